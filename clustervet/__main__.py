@@ -1,0 +1,3 @@
+from clustervet.cli import main
+
+main()

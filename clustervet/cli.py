@@ -1,0 +1,54 @@
+"""The entry point behind `clustervet` and `manage.py`."""
+
+import os
+import sys
+import tempfile
+
+from clustervet import __version__
+
+_COMMANDS = {
+    "diligence": "Write a dossier for each bid in a tender folder",
+    "serve": "Serve the site, the admin and the API, and run jobs",
+    "demo": "Load the example data and three users",
+    "token": "Print a new API token for a user",
+    "inspect": "Show what ClusterVet reads from files, storing nothing",
+    "verify": "Recompute a dossier from the snapshot inside it",
+    "goodput": "Calculate what failures add to the cost of a job",
+    "index": "Calculate price indices from a table of quotes",
+    "availability": "Calculate availability from a table of incidents",
+}
+
+#: These run in a throwaway home, so they cannot read or change an installation.
+_STANDALONE = {"availability", "cost", "diligence", "goodput", "index", "inspect", "verify"}
+
+
+def main() -> None:
+    command = sys.argv[1] if sys.argv[1:] else "--help"
+    if command in {"-h", "--help"}:
+        print(_usage())
+    elif command == "--version":
+        print(__version__)
+    elif command in _STANDALONE:
+        with tempfile.TemporaryDirectory(prefix="clustervet-") as home:
+            for name in list(os.environ):
+                if name in {"DATABASE_URL", "REDIS_URL"} or name.startswith("CLUSTERVET_"):
+                    del os.environ[name]
+            os.environ.update(CLUSTERVET_HOME=home, _CLUSTERVET_SCRATCH="1")
+            _run()
+    else:
+        _run()
+
+
+def _run() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "clustervet.settings"
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["clustervet", *sys.argv[1:]])
+
+
+def _usage() -> str:
+    commands = "\n".join(f"  {name:<14}{purpose}" for name, purpose in _COMMANDS.items())
+    return (
+        f"usage: clustervet COMMAND [options]\n\n{commands}\n\n"
+        "`clustervet COMMAND --help` explains one. `clustervet help` lists Django's commands too."
+    )

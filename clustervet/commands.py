@@ -1,0 +1,39 @@
+"""What every `clustervet` command shares: bad input exits with 2, never with a traceback."""
+
+import json
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from clustervet.errors import InputError
+
+
+class Command(BaseCommand):
+    # System checks load every URL and view, which would slow each start for nothing.
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise _BadInput(str(error), returncode=2) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise _BadInput(f"{error.filename}: {error.strerror}", returncode=2) from error
+
+    def write_json(self, value: object) -> None:
+        self.stdout.write(json.dumps(value, ensure_ascii=False, allow_nan=False))
+
+
+# Django prints the class's name before the message.
+_BadInput = type("Error", (CommandError,), {})

@@ -1,0 +1,1 @@
+"""Stored files, the format registry and table reading."""

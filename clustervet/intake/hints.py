@@ -1,0 +1,54 @@
+"""What the person who supplied a file knows and the file does not say."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, tzinfo
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator
+
+from clustervet.schema import Day, Name, PositiveCount, Typed
+
+
+def _known_zone(name: str) -> str:
+    if name not in available_timezones():
+        raise ValueError("should be a time zone such as UTC or Asia/Seoul")
+    return name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints(Typed):
+    """From the upload form, from flags or from `evidence.toml`."""
+
+    tested_on: Day | None = None
+    timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    node: Name | None = None
+    #: The nodes that took part in a test, or that a log watched.
+    nodes: PositiveCount | None = None
+    watched_from: date | datetime | None = None
+    #: The first moment not watched: 2026-12-01 for a log of November.
+    watched_to: date | datetime | None = None
+    window_chosen_by: Literal["buyer", "analyst", "provider"] | None = None
+    storage_tier: Name | None = None
+    via_reseller: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.watched_from is None) != (self.watched_to is None):
+            raise ValueError("watched_from and watched_to should be given together")
+        if self.watched and self.watched[0] >= self.watched[1]:
+            raise ValueError("watched_to should be after watched_from")
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
+
+    @property
+    def watched(self) -> tuple[datetime, datetime] | None:
+        if self.watched_from is None or self.watched_to is None:
+            return None
+        return self._in_utc(self.watched_from), self._in_utc(self.watched_to)
+
+    def _in_utc(self, when: date) -> datetime:
+        moment = when if isinstance(when, datetime) else datetime.combine(when, time())
+        return moment.replace(tzinfo=moment.tzinfo or self.zone or UTC).astimezone(UTC)

@@ -1,0 +1,1 @@
+"""Price indices, goodput and total cost."""

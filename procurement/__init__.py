@@ -1,0 +1,1 @@
+"""Tenders, bids, risks and dossiers."""

@@ -1,0 +1,1 @@
+"""Tenders and bids as people write them."""

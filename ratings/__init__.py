@@ -1,0 +1,1 @@
+"""Providers, clusters, evidence and tiers."""

@@ -1,0 +1,169 @@
+"""What evidence says about a cluster: readers write these, and scoring reads them."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Literal
+
+from clustervet.messages import Message
+from clustervet.provenance import Basis, Source
+from clustervet.schema import Name, PositiveCount, Typed
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterSpec(Typed):
+    """One provider's offering at one site. None means not stated."""
+
+    name: Name | None = None
+    site: Name | None = None
+    region: Name | None = None
+    gpu_model: Name | None = None
+    nodes: PositiveCount | None = None
+    form: Literal["hgx", "nvl72"] | None = None
+    gpus_per_node: PositiveCount | None = None
+    fabric: Literal["infiniband", "roce", "efa", "ethernet"] | None = None
+    fabric_gbit_per_gpu: PositiveCount | None = None
+    scheduler: Literal["slurm", "kubernetes", "none"] | None = None
+
+    @property
+    def node_gpus(self) -> int:
+        return self.gpus_per_node or (4 if self.form == "nvl72" else 8)
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    WARNING = "warning"
+    FAILED = "failed"
+    NOT_APPLICABLE = "not_applicable"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """One number, verdict or observed text. The metric's name ends in its unit."""
+
+    metric: str
+    value: float | None = None
+    outcome: Outcome | None = None
+    text: str = ""
+    node: str = ""
+    #: What tells this result from its neighbours: collective, message size, GPU.
+    labels: dict[str, str | int | float] = field(default_factory=dict)
+    #: How many nodes took part, where the file says.
+    nodes: int | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What a file says of its own circumstances, to date it and check it against its cluster."""
+
+    tested_on: date | None = None
+    nodes: int | None = None
+    gpu_models: tuple[str, ...] = ()
+
+
+class FaultKind(StrEnum):
+    #: An unplanned fault of a node, whatever its cause; the only kind in a failure rate.
+    NODE = "node"
+    APPLICATION = "application"
+    PLANNED = "planned"
+    #: A healthy node that was taken out of service.
+    FALSE_ALARM = "false_alarm"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incident:
+    """One fault and the response to it. Times are in UTC; None means not recorded."""
+
+    node: str
+    occurred_at: datetime
+    rack: str = ""
+    cause: str = ""
+    kind: FaultKind = FaultKind.NODE
+    injected: bool = False
+    detected_at: datetime | None = None
+    classified_at: datetime | None = None
+    isolated_at: datetime | None = None
+    #: When a working node was back: this one repaired, or a spare in its place.
+    recovered_at: datetime | None = None
+    resumed_at: datetime | None = None
+    detected_by: Literal["provider", "customer", "nobody"] | None = None
+    action_correct: bool | None = None
+    sources: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Window:
+    """The fleet and period that a log watched. Without one there is no failure rate."""
+
+    start: datetime
+    end: datetime
+    nodes: int
+    chosen_by: Literal["buyer", "analyst", "provider"]
+    sources: tuple[Source, ...] = ()
+
+
+class FileStatus(StrEnum):
+    READ = "read"
+    PARTIAL = "partial"
+    ATTACHMENT = "attachment"
+    UNREAD = "unread"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceFile:
+    name: str
+    sha256: str
+    status: FileStatus
+    tested_on: date
+    tested_on_assumed: bool = False
+    formats: tuple[str, ...] = ()
+    #: The tested scale, from the file or else from its supplier.
+    nodes: int | None = None
+    gpu_models: tuple[str, ...] = ()
+    via_reseller: bool = False
+    #: Warnings, or for an unread file the reason.
+    notes: tuple[Message, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+
+    def source(self, line: int | None = None) -> Source:
+        return Source(self.name, self.sha256, line=line, dated=self.tested_on)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """A provider's answer on one criterion: claimed, or documented by a file on record."""
+
+    criterion: str
+    answer: Literal["yes", "partly", "no", "not-applicable"]
+    basis: Basis
+    #: The document comes from a third party, such as an auditor or a penetration tester.
+    independent: bool = False
+    dated: date
+    source: Source
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Override:
+    """An analyst's ruling on one criterion, which lapses after `expires_on`."""
+
+    criterion: str
+    status: Literal["met", "partly_met", "not_met", "unknown", "not_applicable"]
+    reason: str
+    analyst: str
+    made_on: date
+    expires_on: date
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterEvidence:
+    """Everything that one reader of the catalogue may know about a cluster."""
+
+    cluster: ClusterSpec
+    files: tuple[EvidenceFile, ...] = ()
+    incidents: tuple[Incident, ...] = ()
+    windows: tuple[Window, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    overrides: tuple[Override, ...] = ()
