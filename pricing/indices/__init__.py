@@ -1,0 +1,1 @@
+"""Rental price indices, from quotes to a verdict on one price."""
