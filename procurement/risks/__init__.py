@@ -1,0 +1,1 @@
+"""The four risks of a bid: SLA, capacity, financing and security."""

@@ -1,0 +1,207 @@
+"""Three measures of availability, from the incidents of one fleet over one period."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from math import ceil
+
+from clustervet.errors import InputError
+from clustervet.messages import Message, msg
+from ratings.records import FaultKind, Incident
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fleet:
+    nodes: int
+    gpus_per_node: int = 8
+    #: None where racks mean nothing to the scheduler or the contract.
+    nodes_per_rack: int | None = None
+    #: A whole rack counts as down while this many of its nodes are.
+    rack_down_nodes: int = 3
+    job_gpus: int | None = None
+    #: The job is placed in blocks of this size, each within one rack. One node unless given.
+    block_gpus: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Downtime:
+    """An unbroken stretch for which one node was down, within the period."""
+
+    node: str
+    rack: str
+    start: datetime
+    end: datetime
+
+    @property
+    def hours(self) -> float:
+        return (self.end - self.start).total_seconds() / 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Availability:
+    """A measure is None where the fleet or the incidents lack what it needs; `notes` says what."""
+
+    gpu_hours_percent: float
+    rack_rule_percent: float | None
+    schedulable_percent: float | None
+    watched_node_hours: float
+    down_node_hours: float
+    notes: tuple[Message, ...] = ()
+
+
+def downtimes(
+    incidents: Iterable[Incident], start: datetime, end: datetime
+) -> tuple[Downtime, ...]:
+    """Overlaps count once, and an incident with no recovery runs to the period's end.
+
+    An application's fault leaves the node up, and an injected one is the tester's doing. To apply
+    a contract's other exclusions, leave those incidents out.
+    """
+    spans: defaultdict[str, list[tuple[datetime, datetime]]] = defaultdict(list)
+    racks: dict[str, str] = {}
+    for incident in sorted(incidents, key=lambda incident: (incident.occurred_at, incident.rack)):
+        if incident.rack:
+            racks.setdefault(incident.node, incident.rack)
+        since, until = max(incident.occurred_at, start), min(incident.recovered_at or end, end)
+        if since >= until or incident.injected or incident.kind == FaultKind.APPLICATION:
+            continue
+        known = spans[incident.node]
+        if known and since <= known[-1][1]:
+            known[-1] = (known[-1][0], max(known[-1][1], until))
+        else:
+            known.append((since, until))
+    return tuple(
+        Downtime(node=node, rack=racks.get(node, ""), start=since, end=until)
+        for node in sorted(spans)
+        for since, until in spans[node]
+    )
+
+
+def measure_availability(
+    incidents: Iterable[Incident], fleet: Fleet, start: datetime, end: datetime
+) -> Availability:
+    """`end` is the first moment outside the period."""
+    if end <= start:
+        raise InputError(msg("availability.period", "the period should end after it starts"))
+    down = downtimes(incidents, start, end)
+    rack_size = fleet.nodes_per_rack or fleet.nodes
+    sizes = [min(rack_size, fleet.nodes - first) for first in range(0, fleet.nodes, rack_size)]
+    # With no racks, or only one, the labels in the table tell nothing apart.
+    placed = len(sizes) == 1 or all(stretch.rack for stretch in down)
+    by_rack = len(sizes) > 1 and placed
+    block_nodes = ceil((fleet.block_gpus or 1) / fleet.gpus_per_node)
+    blocks = ceil((fleet.job_gpus or 0) / (fleet.block_gpus or fleet.gpus_per_node))
+    rack_sizes = _rack_sizes(down, sizes) if by_rack else {"": fleet.nodes}
+    spare_blocks = sum(size // block_nodes for size in sizes) - blocks
+
+    rack_hours = blocked_hours = 0.0
+    for hours, out in _stretches(down, rack_sizes):
+        rack_hours += hours * sum(
+            rack_sizes[rack] if count >= fleet.rack_down_nodes else count
+            for rack, count in out.items()
+        )
+        lost_blocks = sum(
+            rack_sizes[rack] // block_nodes - (rack_sizes[rack] - count) // block_nodes
+            for rack, count in out.items()
+        )
+        blocked_hours += hours * (lost_blocks > spare_blocks)
+
+    period_hours = (end - start).total_seconds() / 3600
+    watched = period_hours * fleet.nodes
+    down_hours = sum(stretch.hours for stretch in down)
+    schedulable = None
+    if blocks and spare_blocks >= 0 and (placed or block_nodes == 1):
+        schedulable = _up_percent(blocked_hours, period_hours)
+    notes = [] if placed else [_NO_RACKS]
+    if spare_blocks < 0:
+        notes.append(_JOB_TOO_LARGE)
+    has_racks = fleet.nodes_per_rack is not None and placed
+    return Availability(
+        gpu_hours_percent=_up_percent(down_hours, watched),
+        rack_rule_percent=_up_percent(rack_hours, watched) if has_racks else None,
+        schedulable_percent=schedulable,
+        watched_node_hours=watched,
+        down_node_hours=float(down_hours),
+        notes=tuple(notes),
+    )
+
+
+def pool_availability(periods: Sequence[Availability]) -> Availability:
+    """Several periods as one, each weighted by its node-hours."""
+    watched = sum(period.watched_node_hours for period in periods)
+
+    def mean(percents: list[float | None]) -> float | None:
+        weighted = [
+            percent * period.watched_node_hours / watched
+            for percent, period in zip(percents, periods, strict=True)
+            if percent is not None
+        ]
+        return round(sum(weighted), 9) if len(weighted) == len(periods) else None
+
+    down = sum(period.down_node_hours for period in periods)
+    return Availability(
+        gpu_hours_percent=_up_percent(down, watched),
+        rack_rule_percent=mean([period.rack_rule_percent for period in periods]),
+        schedulable_percent=mean([period.schedulable_percent for period in periods]),
+        watched_node_hours=watched,
+        down_node_hours=down,
+        notes=tuple({note.code: note for period in periods for note in period.notes}.values()),
+    )
+
+
+def _up_percent(down: float, total: float) -> float:
+    # Rounded so that float noise cannot put an exact 99.5 below a credit step at 99.5.
+    return round(100 * (1 - down / total), 9) + 0.0
+
+
+def _rack_sizes(down: Sequence[Downtime], sizes: list[int]) -> dict[str, int]:
+    """Racks are taken in the order of their names, so a short rack is the last one."""
+    names = sorted({stretch.rack for stretch in down}, key=lambda name: (len(name), name))
+    if len(names) > len(sizes):
+        raise InputError(
+            msg(
+                "availability.too_many_racks",
+                "the incidents name {named} racks, but the fleet has only {racks}",
+                named=len(names),
+                racks=len(sizes),
+            )
+        )
+    return dict(zip(names, sizes, strict=False))
+
+
+def _stretches(
+    down: Sequence[Downtime], rack_sizes: dict[str, int]
+) -> Iterable[tuple[float, Counter[str]]]:
+    """Each span of hours in which nothing changed, with the nodes down in each rack."""
+    changes = sorted(
+        (moment, step, "" if "" in rack_sizes else stretch.rack)
+        for stretch in down
+        for moment, step in ((stretch.start, 1), (stretch.end, -1))
+    )
+    out: Counter[str] = Counter()
+    for (moment, step, rack), (following, _, _) in zip(changes, changes[1:], strict=False):
+        out[rack] += step
+        if out[rack] > rack_sizes[rack]:
+            raise InputError(
+                msg(
+                    "availability.too_many_nodes",
+                    "{down} nodes are down together at {moment}, where there is room for {nodes}",
+                    down=out[rack],
+                    moment=moment,
+                    nodes=rack_sizes[rack],
+                )
+            )
+        if not out[rack]:
+            del out[rack]
+        yield (following - moment).total_seconds() / 3600, out
+
+
+_NO_RACKS = msg(
+    "availability.no_racks",
+    "Some incidents name no rack, so the measures that depend on racks are unknown.",
+)
+_JOB_TOO_LARGE = msg(
+    "availability.job_too_large",
+    "The job would not fit the watched fleet even with every node up.",
+)

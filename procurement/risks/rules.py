@@ -1,0 +1,108 @@
+"""The thresholds and reference tables of the risk rules, which each snapshot keeps a copy of."""
+
+import csv
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from clustervet import schema
+from clustervet.paths import FIXTURES
+from clustervet.schema import Count, Percent, PositiveCount, PositiveQuantity, Quantity, Typed
+from procurement.risks.results import Severity, Yardstick
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlaRules(Typed):
+    needed_availability_percent: Percent
+    needed_detection_minutes: Quantity
+    needed_replacement_hours: Quantity
+    lowest_commitment_percent: Percent
+    lowest_credit_cap_percent: Percent
+    shortest_claim_days: Count
+    longest_ignored_minutes: Quantity
+    shortest_history_days: Quantity
+    #: Words that show an exclusion to cover the provider's own equipment.
+    hardware_words: tuple[str, ...]
+    #: Words that show it to be about the buyer's equipment or conduct instead.
+    customer_words: tuple[str, ...]
+    rack_down_nodes: PositiveCount
+    hgx_nodes_per_rack: PositiveCount
+    node_outage_hours: PositiveQuantity
+    rack_outage_hours: PositiveQuantity
+    fabric_outage_hours: PositiveQuantity
+
+
+@dataclass(frozen=True, kw_only=True)
+class CapacityRules(Typed):
+    site_watts_per_gpu_watt: PositiveQuantity
+    shortest_build_days: Count
+    latest_long_stop_days: Count
+    shortest_acceptance_days: Count
+    smallest_tested_percent: Percent
+    slip_days: tuple[PositiveCount, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bands(Typed):
+    """A ratio is sound at `sound` or better, and weak beyond `weak`."""
+
+    sound: float
+    weak: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class FinancingRules(Typed):
+    unsecured_prepayment_percent: Percent
+    oldest_accounts_months: PositiveCount
+    interest_cover: Bands
+    ebit_cover: Bands
+    leverage: Bands
+    liquidity_cover: Bands
+    runway_months: Bands
+    largest_customer_percent: Bands
+    altman_z2: Bands
+    #: One-year default rates from which an agency rating is a concern, and a red flag.
+    concern_default_percent: Percent
+    red_flag_default_percent: Percent
+    #: By letter grade, then by the number of years.
+    cumulative_default_percent: dict[str, dict[str, Percent]]
+    default_rate_source: str
+    below_index_percent: Percent
+
+
+@dataclass(frozen=True, kw_only=True)
+class SensitivityRules(Typed):
+    no_attestation: Severity
+    failed_check: Severity
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskRules(Typed):
+    version: str
+    sla: SlaRules
+    capacity: CapacityRules
+    financing: FinancingRules
+    security: dict[Literal["public", "internal", "confidential", "regulated"], SensitivityRules]
+    yardsticks: tuple[Yardstick, ...] = ()
+
+
+@cache
+def shipped_rules() -> RiskRules:
+    path = FIXTURES / "risk-rules.toml"
+    data = tomllib.loads(path.read_text(encoding="utf-8"))
+    with (FIXTURES / "reference" / "sla-schedules.csv").open(encoding="utf-8", newline="") as file:
+        data["yardsticks"] = [_yardstick(row) for row in csv.DictReader(file)]
+    return schema.load(RiskRules, data, file=path.name)
+
+
+def _yardstick(row: dict[str, str]) -> dict[str, object]:
+    steps = [step.split(":") for step in row["credit_steps"].split(";") if step]
+    as_written = ("provider", "service", "scope", "claim_deadline", "note", "source", "evidence")
+    return {
+        **{key: row[key] for key in as_written},
+        "commitment_percent": row["commitment_pct"] or None,
+        "credit_steps": [{"below_percent": a, "credit_percent": b} for a, b in steps] or None,
+        "credit_cap_percent": row["max_credit_pct"] or None,
+        "down_means": row["downtime_means"],
+    }
