@@ -1,0 +1,131 @@
+"""Turns HTML into a tagged PDF/A-3, fetching nothing but the bundled assets."""
+
+import io
+import logging
+import os
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from types import ModuleType
+from typing import Any
+
+from clustervet.paths import ASSETS
+
+logger = logging.getLogger(__name__)
+
+#: Every address that a document may name. Each is also the file's path under `ASSETS`.
+_BUNDLED = {
+    "asset:report.css": "text/css",
+    "asset:fonts/Pretendard-Regular.ttf": "font/ttf",
+    "asset:fonts/Pretendard-Bold.ttf": "font/ttf",
+}
+# Rendering borrows the process's environment and two loggers.
+_one_at_a_time = threading.Lock()
+
+
+class RenderError(Exception):
+    """A PDF could not be made. The message says why, in plain words."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file carried inside the PDF. Its media type follows from its name."""
+
+    name: str
+    content: bytes
+    description: str
+
+
+def render_pdf(html: str, *, dated: date, attachments: Sequence[Attachment] = ()) -> bytes:
+    """The same arguments give the same bytes on one machine, since `dated` replaces the clock.
+
+    The renderer's own warnings, such as a missing glyph, are logged here at INFO.
+    """
+    moment = datetime.combine(dated, time(), UTC)
+    with _one_at_a_time, _quiet(), _clock_stopped_at(moment):
+        weasyprint = _weasyprint()
+        try:
+            document = weasyprint.HTML(string=html, url_fetcher=_fetcher(weasyprint)).render(
+                font_config=weasyprint.text.fonts.FontConfiguration(), pdf_variant="pdf/a-3a"
+            )
+            document.metadata.created = document.metadata.modified = f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+            # This also drops any that the HTML links to, which would bypass the fetcher.
+            document.metadata.attachments = [
+                weasyprint.Attachment(
+                    file_obj=io.BytesIO(attachment.content),
+                    name=attachment.name,
+                    description=attachment.description,
+                    created=moment,
+                    modified=moment,
+                    relationship="Source",
+                )
+                for attachment in attachments
+            ]
+            return bytes(document.write_pdf(pdf_variant="pdf/a-3a"))
+        except weasyprint.urls.FatalURLFetchingError as error:
+            # It derives from BaseException, so it would slip past a job runner's handler.
+            raise RenderError(str(error.__cause__ or error)) from None
+
+
+def _weasyprint() -> ModuleType:
+    try:
+        with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
+            warnings.filterwarnings("ignore", "HarfBuzz-Subset")
+            import weasyprint
+    except OSError as error:
+        raise RenderError(
+            "Writing a PDF needs the Pango library, which could not be loaded. Install it with "
+            "`sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0` "
+            "(Debian, Ubuntu), `sudo dnf install pango` (Fedora) or `brew install pango` (macOS)."
+        ) from error
+    module: ModuleType = weasyprint
+    return module
+
+
+def _fetcher(weasyprint: ModuleType) -> Any:
+    def fetch(url: str, headers: object = None) -> Any:
+        if url not in _BUNDLED:
+            raise ValueError(f"The document names {url[:200]}, which is not a bundled asset.")
+        content = (ASSETS / url.removeprefix("asset:")).read_bytes()
+        return weasyprint.urls.URLFetcherResponse(url, content, {"Content-Type": _BUNDLED[url]})
+
+    fetcher = weasyprint.urls.URLFetcher(allowed_protocols=(), fail_on_errors=True)
+    fetcher.fetch = fetch
+    return fetcher
+
+
+class _Relay(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        logger.info("%s", record.getMessage())
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    relay = _Relay(logging.WARNING)
+    noisy = {log: log.propagate for log in map(logging.getLogger, ("weasyprint", "fontTools"))}
+    for log in noisy:
+        log.addHandler(relay)
+        log.propagate = False
+    try:
+        yield
+    finally:
+        for log, propagated in noisy.items():
+            log.removeHandler(relay)
+            log.propagate = propagated
+
+
+@contextmanager
+def _clock_stopped_at(moment: datetime) -> Iterator[None]:
+    """fontTools stamps each font subset with the time, unless this variable gives one."""
+    before = os.environ.get("SOURCE_DATE_EPOCH")
+    os.environ["SOURCE_DATE_EPOCH"] = str(int(moment.timestamp()))
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["SOURCE_DATE_EPOCH"]
+        else:
+            os.environ["SOURCE_DATE_EPOCH"] = before

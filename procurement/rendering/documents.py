@@ -1,0 +1,33 @@
+"""Fills a report's templates, refusing to print a blank for a name that does not exist."""
+
+from functools import cache
+from typing import Any
+
+from django.template import Context, Engine
+
+from clustervet.paths import TEMPLATES
+from clustervet.pdf import RenderError
+
+
+class _Undefined(str):
+    """Django formats this with the variable's name whenever one fails to resolve."""
+
+    def __mod__(self, name: object) -> str:
+        raise RenderError(f"A report template uses {name}, which does not exist.")
+
+
+@cache
+def _engine() -> Engine:
+    return Engine(
+        dirs=[str(TEMPLATES)],
+        string_if_invalid=_Undefined("%s"),
+        libraries={
+            "figures": "clustervet.templatetags.figures",
+            "i18n": "django.templatetags.i18n",
+            "l10n": "django.templatetags.l10n",
+        },
+    )
+
+
+def fill(template: str, context: dict[str, Any]) -> str:
+    return _engine().get_template(template).render(Context(context))
