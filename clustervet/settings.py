@@ -23,7 +23,6 @@ DEBUG = env.bool("CLUSTERVET_DEBUG", False)
 ALLOWED_HOSTS = env.list("CLUSTERVET_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 
 INSTALLED_APPS = [
-    "clustervet",
     "unfold",
     "unfold.contrib.simple_history",
     "django.contrib.admin",
@@ -38,6 +37,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "knox",
     "simple_history",
+    "clustervet",
     "ratings",
     "pricing",
     "procurement",
@@ -88,6 +88,8 @@ if _database["ENGINE"].endswith("sqlite3"):
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+AUTH_USER_MODEL = "clustervet.User"
+AUTHENTICATION_BACKENDS = ["clustervet.accounts.backends.RoleBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")

@@ -1,0 +1,60 @@
+"""The one gate that every query for private records passes through."""
+
+from typing import Any, ClassVar, Self, TypeVar
+
+from django.db import models
+from django.db.models import Q
+
+from clustervet.accounts.models import Organisation
+
+_Model = TypeVar("_Model", bound="Scoped", covariant=True)
+
+
+class ScopedQuerySet(models.QuerySet[_Model]):
+    def owned_by(self, organisation: Organisation | None) -> Self:
+        """One organisation's records, or with None the shared catalogue's."""
+        return self.filter(self._owner_is(organisation))
+
+    def known_to(self, organisation: Organisation | None) -> Self:
+        """The shared catalogue together with one organisation's records."""
+        return self.filter(self._owner_is(None) | self._owner_is(organisation))
+
+    def visible_to(self, user: Any) -> Self:
+        if not (user.is_authenticated and user.is_active):
+            return self.none()
+        if user.is_superuser:
+            return self.all()
+        if user.curates or self.model.shared_with_buyers:
+            return self.known_to(user.procures_for)
+        return self.owned_by(user.procures_for) if user.procures_for else self.none()
+
+    def _owner_is(self, organisation: Organisation | None) -> Q:
+        return Q(**{self.model.owner_path: organisation})
+
+
+class Scoped(models.Model):
+    """A record that is shared (it has no owner) or private to one organisation."""
+
+    #: The lookup that leads from this record to its organisation.
+    owner_path: ClassVar[str] = "owner"
+    #: Whether buyers may see the shared records, or only analysts.
+    shared_with_buyers: ClassVar[bool] = False
+
+    objects = ScopedQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+
+class Owned(Scoped):
+    owner = models.ForeignKey(
+        Organisation,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Empty for the shared catalogue.",
+    )
+
+    class Meta:
+        abstract = True

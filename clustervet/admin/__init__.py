@@ -1,0 +1,3 @@
+from clustervet.admin import accounts, jobs
+
+__all__ = ["accounts", "jobs"]

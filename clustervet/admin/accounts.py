@@ -1,0 +1,49 @@
+"""For the operator: no role grants these pages, so only a superuser sees them."""
+
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
+from django.contrib.auth.models import Group
+from django.http import HttpRequest
+from knox.models import AuthToken
+from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+
+from clustervet.accounts.models import Organisation, User
+from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, user_of
+
+for model in (Group, AuthToken):
+    admin.site.unregister(model)
+
+
+@admin.register(Organisation)
+class OrganisationAdmin(ModelAdmin):
+    search_fields = ["name"]
+
+
+@admin.register(User)
+class UserAdmin(DjangoUserAdmin[User], ModelAdmin):
+    form = UserChangeForm
+    add_form = UserCreationForm
+    change_password_form = AdminPasswordChangeForm
+    list_display = ["username", "email", "role", "organisation", "is_active", "last_login"]
+    list_filter = ["role", "organisation", "is_active"]
+    list_select_related = ["organisation"]
+    filter_horizontal = []
+    fieldsets = [
+        (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
+        ("Access", {"fields": ["role", "organisation", "is_active", "is_staff", "is_superuser"]}),
+    ]
+    add_fieldsets = [
+        (None, {"fields": ["username", "email", "role", "organisation", "password1", "password2"]})
+    ]
+
+
+@admin.register(AuthToken)
+class TokenAdmin(ReadOnlyAdmin):
+    """Deleting a token revokes it."""
+
+    list_display = fields = ["token_key", "user", "created", "expiry"]
+    list_select_related = ["user"]
+    search_fields = ["user__username"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return user_of(request).is_superuser

@@ -1,0 +1,120 @@
+"""What every admin page shares: organisation scoping, read-only records and form pages."""
+
+from typing import Any, cast
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.html import format_html
+from unfold import admin as unfold
+from unfold import widgets
+
+from clustervet.accounts.models import User
+from clustervet.accounts.scoping import ScopedQuerySet
+from clustervet.errors import InputError
+from clustervet.jobs.models import Job
+
+
+def user_of(request: Any) -> User:
+    return cast(User, request.user)
+
+
+def admin_url(record: Model) -> str:
+    return reverse(
+        f"admin:{record._meta.app_label}_{record._meta.model_name}_change", args=[record.pk]
+    )
+
+
+def link(url: str, text: object) -> str:
+    return format_html('<a class="cv-link" href="{}">{}</a>', url, text)
+
+
+def watch(jobs: list[Job]) -> HttpResponse:
+    """Send the user to a list of these jobs, which refreshes until they finish."""
+    ids = ",".join(str(job.pk) for job in jobs)
+    return redirect(f"{reverse('admin:clustervet_job_changelist')}?id__in={ids}")
+
+
+def _scoped(queryset: QuerySet[Any], request: HttpRequest) -> QuerySet[Any]:
+    return queryset.visible_to(request.user) if isinstance(queryset, ScopedQuerySet) else queryset
+
+
+class _Scoping:
+    """Lists, detail pages and drop-downs hold only what the user may see."""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return _scoped(super().get_queryset(request), request)  # type: ignore[misc]
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        choices = kwargs.get("queryset", db_field.related_model._default_manager.all())
+        kwargs["queryset"] = _scoped(choices, request)
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)  # type: ignore[misc]
+
+
+class TabularInline(_Scoping, unfold.TabularInline):
+    extra = 0
+
+
+class ModelAdmin(_Scoping, unfold.ModelAdmin):
+    empty_value_display = "–"
+    list_per_page = 50
+    compressed_fields = True
+
+    def record_or_404(self, request: HttpRequest, object_id: str, *, to: str = "view") -> Any:
+        self.require(request, to)
+        return get_object_or_404(
+            self.get_queryset(request), pk=object_id if str(object_id).isdecimal() else None
+        )
+
+    def require(self, request: HttpRequest, action: str) -> None:
+        if not user_of(request).has_perm(f"{self.opts.app_label}.{action}_{self.opts.model_name}"):
+            raise PermissionDenied
+
+    def refuse(self, request: HttpRequest, error: InputError) -> None:
+        for problem in error.problems:
+            self.message_user(request, str(problem), messages.ERROR)
+
+    def page(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
+        shared = {**self.admin_site.each_context(request), "opts": self.opts}
+        return TemplateResponse(request, template, shared | context)
+
+    def form_page(
+        self,
+        request: HttpRequest,
+        form: forms.BaseForm,
+        *,
+        title: str,
+        submit: str,
+        template: str = "admin/form_page.html",
+        **context: Any,
+    ) -> TemplateResponse:
+        """A page for a plain Django form, dressed like the admin's own."""
+        for field in form.fields.values():
+            field.widget.attrs.setdefault("class", " ".join(_classes_for(field.widget)))
+        return self.page(request, template, form=form, title=title, submit=submit, **context)
+
+
+def _classes_for(widget: forms.Widget) -> list[str]:
+    if isinstance(widget, forms.CheckboxInput):
+        return list(widgets.CHECKBOX_CLASSES)
+    if isinstance(widget, forms.Select):
+        return list(widgets.SELECT_CLASSES)
+    return list(widgets.INPUT_CLASSES)
+
+
+class ReadOnlyAdmin(ModelAdmin):
+    """For records that services write: derived from evidence, or frozen."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

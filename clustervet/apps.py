@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class ClusterVetConfig(AppConfig):
+    name = "clustervet"
+    verbose_name = "Accounts and jobs"

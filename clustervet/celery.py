@@ -1,0 +1,33 @@
+"""The Celery app: `celery -A clustervet.celery worker` and `... beat`."""
+
+import os
+
+from celery import Celery
+from kombu import Queue
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "clustervet.settings")
+
+app = Celery("clustervet")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.update(
+    task_queues=[Queue("ingest"), Queue("render")],
+    task_default_queue="ingest",
+    beat_schedule={"sweep": {"task": "clustervet.sweep", "schedule": 30}},
+)
+
+
+# Workers import this module before Django is set up, so the tasks import their own needs.
+@app.task(name="clustervet.run_job")
+def run_job(job_id: int) -> None:
+    from clustervet.jobs import runner
+
+    runner.run(job_id)
+
+
+@app.task(name="clustervet.sweep")
+def sweep() -> None:
+    """Publish every due job again, which recovers lost messages and dead workers."""
+    from clustervet.jobs import runner, services
+
+    for job in runner.due_jobs():
+        services.publish(job)

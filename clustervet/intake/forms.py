@@ -1,0 +1,83 @@
+"""Form fields for uploads: several files at once, and what the files do not say."""
+
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from clustervet import schema
+from clustervet.errors import InputError
+from clustervet.intake.hints import Hints
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = _FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [clean_one(upload, initial) for upload in data or [None]]
+
+
+def _day(label: Any, help_text: Any = "") -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    return forms.DateField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+def _choice(label: Any, choices: Any, help_text: Any = "") -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=choices, help_text=help_text, required=False)
+
+
+def _zones() -> list[tuple[str, Any]]:
+    return [("", _("Not known")), *((zone, zone) for zone in sorted(available_timezones()))]
+
+
+class HintsForm(forms.Form):
+    """Leaves a `Hints` in `cleaned_data["hints"]`."""
+
+    tested_on = _day(_("Tested on"), _("Used for files that print no date of their own."))
+    nodes = forms.IntegerField(
+        label=_("Nodes"),
+        help_text=_("How many took part in the test, or were watched by the log."),
+        min_value=1,
+        required=False,
+    )
+    node = forms.CharField(
+        label=_("Node name"), help_text=_("For output from a single node."), required=False
+    )
+    storage_tier = forms.CharField(
+        label=_("Storage tier"), help_text=_("For storage tests."), required=False
+    )
+    timezone = _choice(_("Time zone"), _zones, _("For times printed without one."))
+    date_order = _choice(
+        _("Dates such as 03/04/2026"),
+        [("", _("Not known")), ("day-first", _("Day first")), ("month-first", _("Month first"))],
+    )
+    watched_from = _day(_("Watched from"), _("A log needs its window to give a failure rate."))
+    watched_to = _day(_("Watched until"), _("The first day that was not watched."))
+    window_chosen_by = _choice(
+        _("Window chosen by"),
+        [
+            ("", _("Not known")),
+            ("provider", _("The provider")),
+            ("buyer", _("The buyer")),
+            ("analyst", _("An analyst")),
+        ],
+        _("A window that the provider chose can only count against it."),
+    )
+    via_reseller = forms.BooleanField(label=_("Tested through a reseller"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = self.cleaned_data
+        given = {name: cleaned[name] for name in HintsForm.base_fields if cleaned.get(name)}
+        try:
+            cleaned["hints"] = schema.load(Hints, given)
+        except InputError as error:
+            for problem in error.problems:
+                field = problem.place if problem.place in self.fields else None
+                self.add_error(field, str(problem.cause))
+        return cleaned

@@ -1,0 +1,73 @@
+"""Keeps files under their hash, and hands them back."""
+
+import hashlib
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.http import FileResponse
+
+from clustervet.intake.models import StoredFile
+
+
+def store(content: IO[bytes] | Path | bytes) -> StoredFile:
+    """Keep `content`. The row is written last, so it never points at half a file."""
+    if isinstance(content, Path):
+        with content.open("rb") as stream:
+            return store(stream)
+    if isinstance(content, bytes):
+        return store(io.BytesIO(content))
+    content.seek(0)
+    digest, size = hashlib.sha256(), 0
+    while block := content.read(1 << 20):
+        digest.update(block)
+        size += len(block)
+    sha256 = digest.hexdigest()
+    if kept := StoredFile.objects.filter(sha256=sha256).first():
+        return kept
+    content.seek(0)
+    name = default_storage.save(f"{sha256[:2]}/{sha256}", File(content))
+    stored, created = StoredFile.objects.get_or_create(
+        sha256=sha256, defaults={"size_bytes": size, "content": name}
+    )
+    if not created and stored.content.name != name:
+        default_storage.delete(name)
+    return stored
+
+
+def read_bytes(stored: StoredFile) -> bytes:
+    with default_storage.open(stored.content.name) as stream:
+        return bytes(stream.read())
+
+
+@contextmanager
+def local_path(stored: StoredFile) -> Iterator[Path]:
+    """The file on this machine's disk, fetched first if the storage is remote."""
+    if isinstance(default_storage, FileSystemStorage):
+        yield Path(stored.content.path)
+        return
+    with tempfile.NamedTemporaryFile() as copy, default_storage.open(stored.content.name) as stream:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+def download(
+    stored: StoredFile, name: str, content_type: str = "application/octet-stream"
+) -> FileResponse:
+    """Always as an attachment, so that an uploaded page cannot run on this site."""
+    printable = "".join(c if c.isprintable() and c not in "/\\" else "-" for c in name)
+    response = FileResponse(
+        default_storage.open(stored.content.name),
+        as_attachment=True,
+        filename=printable,
+        content_type=content_type,
+    )
+    response["Cache-Control"] = "private, no-store"
+    return response

@@ -1,0 +1,102 @@
+"""Claims a job with a lease, runs it, and records how it ended."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from clustervet.errors import InputError
+from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.jobs.services import NotYetError, handler_for, publish
+
+_log = logging.getLogger(__name__)
+_WAIT_SECONDS = 2
+
+
+def due_jobs() -> QuerySet[Job]:
+    return Job.objects.filter(status__in=UNFINISHED, due_at__lte=timezone.now()).order_by("id")
+
+
+def run(job_id: int) -> None:
+    """Do nothing unless the job is due, so that a message delivered twice is harmless."""
+    job = _claim(job_id)
+    if job is None:
+        return
+    # The attempt number fences off a worker that comes back after losing its lease.
+    mine = Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts)
+    try:
+        with _renewing_lease(mine):
+            result = handler_for(job.task)(job, **job.arguments)
+    except NotYetError:
+        later = timezone.now() + timedelta(seconds=_WAIT_SECONDS)
+        mine.update(status=Job.Status.QUEUED, attempts=F("attempts") - 1, due_at=later)
+        publish(job, delay_seconds=_WAIT_SECONDS + 0.5)
+    except (OperationalError, InterfaceError):
+        _log.exception("Job %s lost the database; it runs again when its lease lapses", job.pk)
+    except Exception as error:
+        if not isinstance(error, InputError):
+            _log.exception("Job %s failed", job.pk)
+        _finish(mine, Job.Status.FAILED, error=_in_plain_words(error))
+    else:
+        _finish(mine, Job.Status.DONE, result=result or {}, progress_percent=100)
+
+
+def _claim(job_id: int) -> Job | None:
+    due = due_jobs().filter(pk=job_id)
+    limit = settings.CLUSTERVET_JOB_ATTEMPTS
+    gave_up = f"Its worker stopped or lost the database {limit} times while running it."
+    _finish(due.filter(attempts__gte=limit), Job.Status.FAILED, error=gave_up)
+    claimed = due.update(
+        status=Job.Status.RUNNING,
+        attempts=F("attempts") + 1,
+        started_at=timezone.now(),
+        due_at=_lease_end(),
+    )
+    return Job.objects.get(pk=job_id) if claimed else None
+
+
+def _finish(jobs: QuerySet[Job], status: Job.Status, **outcome: Any) -> None:
+    jobs.update(status=status, finished_at=timezone.now(), **outcome)
+
+
+def _in_plain_words(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"A file could not be read or written: {error.strerror}."
+    if type(error).__name__ == "SoftTimeLimitExceeded":
+        return "It ran past its time limit and was stopped."
+    return f"ClusterVet hit an unexpected {type(error).__name__}. The worker's log has the details."
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.CLUSTERVET_JOB_LEASE_SECONDS)
+
+
+@contextmanager
+def _renewing_lease(mine: QuerySet[Job]) -> Iterator[None]:
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(settings.CLUSTERVET_JOB_LEASE_SECONDS / 3):
+            try:
+                mine.update(due_at=_lease_end())
+            except DatabaseError as error:
+                _log.warning("A job's lease was not renewed: %s", error)
+            finally:
+                connection.close()
+
+    thread = threading.Thread(target=renew, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()

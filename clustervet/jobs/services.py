@@ -1,0 +1,100 @@
+"""Asking for background work, and naming the functions that do it."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from django.utils.module_loading import autodiscover_modules
+
+from clustervet.accounts.models import Organisation, User
+from clustervet.jobs.models import Job
+
+#: Called as `function(job, **job.arguments)`. It may run twice, so it must be idempotent.
+Handler = Callable[..., dict[str, Any] | None]
+
+_handlers: dict[str, Handler] = {}
+_log = logging.getLogger(__name__)
+
+
+class NotYetError(Exception):
+    """Raised by a handler that waits for another job. It costs no attempt."""
+
+
+def handler(task: str) -> Callable[[Handler], Handler]:
+    """Register a function of an app's `tasks` module under a name that job rows store."""
+
+    def register(function: Handler) -> Handler:
+        _handlers[task] = function
+        return function
+
+    return register
+
+
+def handler_for(task: str) -> Handler:
+    if task not in _handlers:
+        autodiscover_modules("tasks")
+    return _handlers[task]
+
+
+@transaction.atomic
+def enqueue(
+    task: str,
+    arguments: dict[str, Any],
+    *,
+    title: str,
+    owner: Organisation | None = None,
+    requested_by: User | None = None,
+    queue: Literal["ingest", "render"] = "ingest",
+) -> Job:
+    """Record a job, or return the same one if it is still waiting to start."""
+    # The lock keeps a worker from starting that job before the caller's writes are committed.
+    waiting = Job.objects.owned_by(owner).filter(status=Job.Status.QUEUED, task=task)
+    job = waiting.filter(arguments=arguments).select_for_update().first()
+    if job is None:
+        job = Job.objects.create(
+            task=task,
+            arguments=arguments,
+            title=title[:300],
+            owner=owner,
+            requested_by=requested_by,
+            queue=queue,
+        )
+        transaction.on_commit(partial(publish, job))
+    return job
+
+
+def retry(job: Job) -> bool:
+    """Queue a failed job again. Returns False if it had not failed."""
+    queued = Job.objects.filter(pk=job.pk, status=Job.Status.FAILED).update(
+        status=Job.Status.QUEUED,
+        attempts=0,
+        progress_percent=0,
+        error="",
+        finished_at=None,
+        due_at=timezone.now(),
+    )
+    if queued:
+        transaction.on_commit(partial(publish, job))
+    return bool(queued)
+
+
+def report_progress(job: Job, done: int, total: int) -> None:
+    Job.objects.filter(pk=job.pk).update(progress_percent=100 * done // max(total, 1))
+
+
+def publish(job: Job, *, delay_seconds: float = 0) -> None:
+    """Tell the Celery workers. Embedded, there is no broker: the runner polls the table."""
+    if not settings.REDIS_URL:
+        return
+    from kombu.exceptions import OperationalError
+
+    from clustervet.celery import run_job
+
+    try:
+        run_job.apply_async([job.pk], queue=job.queue, countdown=delay_seconds, retry=False)
+    except OperationalError as error:
+        _log.warning("Job %s waits for the next sweep, as Redis is down: %s", job.pk, error)

@@ -1,0 +1,5 @@
+from clustervet.accounts.models import Organisation, Role, User
+from clustervet.intake.models import StoredFile
+from clustervet.jobs.models import Job
+
+__all__ = ["Job", "Organisation", "Role", "StoredFile", "User"]

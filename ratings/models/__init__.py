@@ -1,0 +1,19 @@
+from ratings.models.catalogue import Cluster, Provider, ProviderAlias
+from ratings.models.evidence import Evidence, TestResult
+from ratings.models.incidents import Incident, WatchedWindow
+from ratings.models.judgements import Answer, Override
+from ratings.models.ratings import MethodVersion, Rating
+
+__all__ = [
+    "Answer",
+    "Cluster",
+    "Evidence",
+    "Incident",
+    "MethodVersion",
+    "Override",
+    "Provider",
+    "ProviderAlias",
+    "Rating",
+    "TestResult",
+    "WatchedWindow",
+]

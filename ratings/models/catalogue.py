@@ -1,0 +1,127 @@
+from dataclasses import fields
+
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from simple_history.models import HistoricalRecords
+
+from clustervet.accounts.scoping import Owned, Scoped
+from ratings.records import ClusterSpec
+
+
+class Provider(Owned):
+    class Kind(models.TextChoices):
+        HYPERSCALER = "hyperscaler"
+        NEOCLOUD = "neocloud"
+        MARKETPLACE = "marketplace"
+        SOVEREIGN = "sovereign"
+
+    shared_with_buyers = True
+
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=20, choices=Kind, blank=True)
+    hq_country = models.CharField(
+        "home country", max_length=2, blank=True, help_text="Two letters, such as US or KR."
+    )
+    website = models.URLField(blank=True)
+    invented = models.BooleanField(default=False, help_text="An example, not a real company.")
+    source = models.CharField(max_length=300, blank=True, help_text="Where these facts are from.")
+    note = models.TextField(blank=True, help_text="Buyers do not see this.")
+    history = HistoricalRecords()
+
+    class Meta:
+        ordering = [Lower("name"), "id"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"), condition=Q(owner=None), name="one_shared_provider_per_name"
+            ),
+            models.UniqueConstraint("owner", Lower("name"), name="one_private_provider_per_name"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ProviderAlias(Scoped):
+    owner_path = "provider__owner"
+    shared_with_buyers = True
+
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="aliases")
+    name = models.CharField("alias", max_length=200)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = "alias"
+        verbose_name_plural = "aliases"
+        constraints = [models.UniqueConstraint("provider", Lower("name"), name="alias_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _count(
+    verbose_name: str, help_text: str = ""
+) -> "models.PositiveIntegerField[int | None, int | None]":
+    return models.PositiveIntegerField(
+        verbose_name, null=True, blank=True, validators=[MinValueValidator(1)], help_text=help_text
+    )
+
+
+class Cluster(Owned):
+    """One provider's offering at one site. An empty field means not known."""
+
+    class Form(models.TextChoices):
+        HGX = "hgx", "HGX (8-GPU nodes)"
+        NVL72 = "nvl72", "NVL72 (racks of 18 nodes)"
+
+    class Fabric(models.TextChoices):
+        INFINIBAND = "infiniband", "InfiniBand"
+        ROCE = "roce", "RoCE"
+        EFA = "efa", "EFA"
+        ETHERNET = "ethernet", "Ethernet without RDMA"
+
+    class Scheduler(models.TextChoices):
+        SLURM = "slurm"
+        KUBERNETES = "kubernetes"
+        NONE = "none"
+
+    shared_with_buyers = True
+
+    provider = models.ForeignKey(Provider, models.PROTECT, related_name="clusters")
+    name = models.CharField(max_length=200)
+    site = models.CharField(max_length=200, blank=True)
+    region = models.CharField(max_length=200, blank=True)
+    gpu_model = models.CharField(
+        "GPU model", max_length=200, blank=True, help_text="With its variant, as in H100 SXM."
+    )
+    nodes = _count("nodes")
+    form = models.CharField(max_length=10, choices=Form, blank=True)
+    gpus_per_node = _count("GPUs per node", "If not 8 for HGX or 4 for NVL72.")
+    fabric = models.CharField(max_length=20, choices=Fabric, blank=True)
+    fabric_gbit_per_gpu = _count("fabric Gbit/s per GPU")
+    scheduler = models.CharField(max_length=20, choices=Scheduler, blank=True)
+    history = HistoricalRecords()
+
+    class Meta:
+        ordering = ["provider__name", "name", "id"]
+        constraints = [
+            models.UniqueConstraint(
+                "provider",
+                Lower("name"),
+                condition=Q(owner=None),
+                name="one_shared_cluster_per_name",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.provider.name}: {self.name}"
+
+    @property
+    def spec(self) -> ClusterSpec:
+        return ClusterSpec(**{f.name: getattr(self, f.name) or None for f in fields(ClusterSpec)})
+
+    def describe(self, spec: ClusterSpec) -> None:
+        for name, value in vars(spec).items():
+            nullable = self._meta.get_field(name).null
+            setattr(self, name, "" if value is None and not nullable else value)

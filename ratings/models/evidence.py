@@ -1,0 +1,103 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from clustervet import schema
+from clustervet.accounts.scoping import Owned, Scoped
+from clustervet.intake.models import StoredFile
+from clustervet.jobs.models import Job
+from clustervet.messages import Message
+from ratings.models.catalogue import Cluster
+
+
+class Evidence(Owned):
+    """A file about a cluster. Its bytes never change; what was read from it can be redone."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", _("Waiting to be read")
+        READ = "read", _("Read")
+        PARTIAL = "partial", _("Incomplete")
+        ATTACHMENT = "attachment", _("Document")
+        UNREAD = "unread", _("Unread")
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="evidence")
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=500)
+    hints = models.JSONField(default=dict, blank=True)
+    #: Stands in for the test date when neither the file nor its supplier gives one.
+    received_on = models.DateField()
+    uploaded_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    uploaded_at = models.DateTimeField("uploaded", default=timezone.now)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    status = models.CharField(max_length=12, choices=Status, default=Status.PENDING)
+    #: For each tool's output in the file: its format, reader version and summary.
+    parts = models.JSONField(default=list, blank=True)
+    notes = models.JSONField(default=list, blank=True)
+    tested_on = models.DateField()
+    tested_on_assumed = models.BooleanField("date is assumed", default=True)
+    nodes = models.PositiveIntegerField("nodes tested", null=True, blank=True)
+    gpu_models = models.JSONField("GPU models", default=list, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name = "evidence file"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["cluster", "file"], condition=Q(owner=None), name="shared_evidence_once"
+            ),
+            models.UniqueConstraint(
+                fields=["cluster", "file", "owner"], name="private_evidence_once"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def formats(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(part["format"] for part in self.parts))
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        """Warnings, or for an unread file the reason."""
+        return tuple(schema.load(Message, note) for note in self.notes)
+
+
+class FromEvidence(Scoped):
+    """A record that a reader made, which is replaced when its file is read again."""
+
+    owner_path = "evidence__owner"
+
+    evidence = models.ForeignKey(Evidence, models.CASCADE, related_name="%(class)ss")
+    line = models.PositiveIntegerField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class TestResult(FromEvidence):
+    class Outcome(models.TextChoices):
+        PASSED = "passed", _("Passed")
+        WARNING = "warning", _("Warning")
+        FAILED = "failed", _("Failed")
+        NOT_APPLICABLE = "not_applicable", _("Not applicable")
+        UNKNOWN = "unknown", _("Unknown")
+
+    metric = models.CharField(max_length=200)
+    value = models.FloatField(null=True, blank=True)
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+    text = models.TextField("observed", blank=True)
+    node = models.TextField(blank=True)
+    labels = models.JSONField(default=dict, blank=True)
+    nodes = models.PositiveIntegerField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.metric

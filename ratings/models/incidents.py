@@ -1,0 +1,47 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from ratings.models.evidence import FromEvidence
+
+
+class Incident(FromEvidence):
+    """One file's record of a fault. Scoring joins the records that describe the same fault."""
+
+    class Kind(models.TextChoices):
+        NODE = "node", _("Node fault")
+        APPLICATION = "application", _("Application error")
+        PLANNED = "planned", _("Planned work")
+        FALSE_ALARM = "false_alarm", _("False alarm")
+
+    node = models.TextField()
+    rack = models.TextField(blank=True)
+    cause = models.TextField(blank=True)
+    kind = models.CharField(max_length=20, choices=Kind)
+    injected = models.BooleanField(default=False)
+    occurred_at = models.DateTimeField("occurred")
+    detected_at = models.DateTimeField("detected", null=True, blank=True)
+    classified_at = models.DateTimeField("classified", null=True, blank=True)
+    isolated_at = models.DateTimeField("isolated", null=True, blank=True)
+    recovered_at = models.DateTimeField("recovered", null=True, blank=True)
+    resumed_at = models.DateTimeField("job resumed", null=True, blank=True)
+    detected_by = models.CharField(max_length=20, blank=True)
+    action_correct = models.BooleanField("action was right", null=True, blank=True)
+
+    class Meta:
+        ordering = ["-occurred_at", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.node} at {self.occurred_at:%Y-%m-%d %H:%M} UTC"
+
+
+class WatchedWindow(FromEvidence):
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+    nodes = models.PositiveIntegerField()
+    chosen_by = models.CharField(max_length=20)
+
+    class Meta:
+        ordering = ["start", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.nodes} nodes, {self.start:%Y-%m-%d} to {self.end:%Y-%m-%d}"

@@ -1,0 +1,83 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from clustervet.accounts.scoping import Scoped
+from clustervet.frozen import Frozen
+from ratings.models.catalogue import Cluster
+
+
+class MethodVersion(models.Model):
+    """A method file as it was loaded. The one adopted last is in force."""
+
+    version = models.CharField(max_length=40, unique=True)
+    text = models.TextField()
+    sha256 = models.CharField("SHA-256", max_length=64)
+    loaded_at = models.DateTimeField("loaded", default=timezone.now)
+    adopted_at = models.DateTimeField("adopted", null=True, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.version
+
+
+class TierChoice(models.TextChoices):
+    PLATINUM = "platinum", _("Platinum")
+    GOLD = "gold", _("Gold")
+    SILVER = "silver", _("Silver")
+    BRONZE = "bronze", _("Bronze")
+    RIBBON = "ribbon", _("Ribbon")
+    UNDERPERFORMING = "underperforming", _("Underperforming")
+    UNAVAILABLE = "unavailable", _("Unavailable")
+
+
+class Rating(Frozen, Scoped):
+    """A shared cluster's scorecard. After publishing, only its standing changes."""
+
+    class Status(models.TextChoices):
+        DRAFT = "draft", _("Draft")
+        PUBLISHED = "published", _("Published")
+        SUPERSEDED = "superseded", _("Superseded")
+        WITHDRAWN = "withdrawn", _("Withdrawn")
+
+    owner_path = "cluster__owner"
+    shared_with_buyers = True
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="ratings")
+    method = models.ForeignKey(MethodVersion, models.PROTECT, related_name="ratings")
+    status = models.CharField(max_length=12, choices=Status, default=Status.DRAFT)
+    as_of = models.DateField()
+    tier = models.CharField(max_length=20, choices=TierChoice)
+    proven = models.FloatField()
+    ceiling = models.FloatField()
+    coverage = models.FloatField()
+    valid_until = models.DateField(null=True, blank=True)
+    scorecard = models.JSONField()
+    #: Of the scorecard, so that an analyst publishes exactly what they reviewed.
+    fingerprint = models.CharField(max_length=64)
+    published_at = models.DateTimeField("published", null=True, blank=True)
+    published_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    #: When it was superseded or withdrawn.
+    ended_at = models.DateTimeField("ended", null=True, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["cluster", "status"],
+                condition=Q(status__in=["draft", "published"]),
+                name="one_draft_and_one_current_rating",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.cluster}, {self.get_tier_display()} as of {self.as_of}"
+
+    def _is_frozen(self) -> bool:
+        return Rating.objects.filter(pk=self.pk).exclude(status=self.Status.DRAFT).exists()

@@ -1,0 +1,1 @@
+"""Everything that writes ratings data. Admin, API, commands and tasks call these."""

@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.urls import reverse
+
+from clustervet.jobs.models import Job
+from clustervet.jobs.services import handler
+from ratings.models import Cluster, Evidence
+from ratings.services import evidence, ratings
+
+
+@handler("ratings.read_evidence")
+def read_evidence(job: Job, evidence_id: int) -> dict[str, Any]:
+    stored = Evidence.objects.owned_by(job.owner).filter(pk=evidence_id).first()
+    if stored is None:
+        return {"summary": "The file was removed before it was read."}
+    read = evidence.read_evidence(stored)
+    detail = ", ".join(read.formats) or " ".join(map(str, read.messages[:1]))
+    return {
+        "evidence": read.pk,
+        "summary": f"{read.get_status_display()}: {detail}",
+        "admin_url": reverse("admin:ratings_evidence_change", args=[read.pk]),
+    }
+
+
+@handler("ratings.rescore")
+def rescore(job: Job, cluster_id: int) -> dict[str, Any]:
+    cluster = Cluster.objects.owned_by(None).filter(pk=cluster_id).first()
+    if cluster is None:
+        return {"summary": "The cluster was removed before it was scored."}
+    rating = ratings.rescore(cluster)
+    return {
+        "summary": f"{rating.get_status_display()} rating: {rating.get_tier_display()}",
+        "admin_url": reverse("admin:ratings_cluster_change", args=[cluster.pk]),
+    }
