@@ -1,0 +1,1 @@
+"""Goodput, total cost and cash flow of an offer."""

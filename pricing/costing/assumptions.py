@@ -1,0 +1,89 @@
+"""The defaults that fill what an offer or a need leaves out."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated
+
+from pydantic import Field
+
+from clustervet import schema
+from clustervet.paths import FIXTURES
+from clustervet.schema import Currency, Percent, PositiveQuantity, Typed
+
+_Share = Annotated[Percent, Field(gt=0)]
+_Factor = Annotated[float, Field(ge=1, le=10)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Prices(Typed):
+    orchestration_premium_percent: _Share
+    tax_percent: _Share
+    support_percent: _Share
+    storage_per_tb_month: PositiveQuantity
+    egress_per_tb: PositiveQuantity
+    address_per_month: PositiveQuantity
+    control_plane_per_gpu_month: PositiveQuantity
+    setup_fee_per_gpu: PositiveQuantity
+    exit_fee_per_gpu: PositiveQuantity
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Engineering(Typed):
+    cost_per_year: PositiveQuantity
+    setup_months: PositiveQuantity
+    debugging_engineers: PositiveQuantity
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Times(Typed):
+    detect_minutes: PositiveQuantity
+    repair_hours: PositiveQuantity
+    guaranteed_repair_hours: PositiveQuantity
+    init_minutes: PositiveQuantity
+    failover_minutes: PositiveQuantity
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Spreads(Typed):
+    measured_time: _Factor
+    assumed_time: _Factor
+    restart_time: _Factor
+    data_volume: _Factor
+    engineering: _Factor
+    use: _Factor
+
+
+@dataclass(frozen=True, kw_only=True)
+class PresetJob(Typed):
+    """A job of a preset mix, sized as a share of the need's GPUs but at most `most_gpus`."""
+
+    name: str
+    share_percent: _Share
+    size_percent: _Share = 100
+    most_gpus: int | None = None
+    fault_tolerant: bool = False
+    checkpoint_minutes: PositiveQuantity = 60
+    checkpoint_write_minutes: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assumptions(Typed):
+    """Amounts are in US dollars. A snapshot keeps a copy, so that it can be recomputed."""
+
+    prices: _Prices
+    engineering: _Engineering
+    times: _Times
+    spreads: _Spreads
+    rough_units_per_dollar: dict[Currency, PositiveQuantity]
+    workloads: dict[str, tuple[PresetJob, ...]]
+
+
+@cache
+def shipped_assumptions() -> Assumptions:
+    data = _read("cost-assumptions.toml") | {"workloads": _read("workloads.toml")}
+    return schema.load(Assumptions, data, file="cost-assumptions.toml")
+
+
+def _read(name: str) -> dict[str, object]:
+    return tomllib.loads((FIXTURES / name).read_text(encoding="utf-8"))

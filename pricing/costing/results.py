@@ -1,0 +1,315 @@
+"""What the cost model takes and gives back.
+
+Money is in the need's currency and includes any tax that the buyer cannot recover. A figure that
+depends on goodput is None when a job is too large ever to finish.
+"""
+
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+from typing import Literal
+
+from clustervet.messages import Message, msg
+from clustervet.money import Money
+from clustervet.provenance import Figure
+from pricing.terms import ExchangeRate, Prepayment, Price, Sla
+from ratings.records import ClusterSpec
+from ratings.reliability import Reliability
+
+
+@dataclass(frozen=True, kw_only=True)
+class Offer:
+    name: str
+    price: Price
+    prepayment: Prepayment = field(default_factory=Prepayment)
+    sla: Sla = field(default_factory=Sla)
+    cluster: ClusterSpec = field(default_factory=ClusterSpec)
+    #: None stands for no evidence at all.
+    reliability: Reliability | None = None
+    ready_on: date | None = None
+
+
+class LineKind(StrEnum):
+    GPU = "gpu"
+    STORAGE = "storage"
+    NETWORK = "network"
+    CONTROL_PLANE = "control_plane"
+    SUPPORT = "support"
+    GOODPUT = "goodput"
+    SETUP = "setup"
+    DEBUGGING = "debugging"
+
+    @property
+    def invoiced(self) -> bool:
+        return self not in {LineKind.GOODPUT, LineKind.SETUP, LineKind.DEBUGGING}
+
+    @property
+    def label(self) -> Message:
+        return _LINE_LABELS[self]
+
+
+_LINE_LABELS = {
+    LineKind.GPU: msg("cost.line.gpu", "GPUs"),
+    LineKind.STORAGE: msg("cost.line.storage", "Storage"),
+    LineKind.NETWORK: msg("cost.line.network", "Network"),
+    LineKind.CONTROL_PLANE: msg("cost.line.control_plane", "Control plane"),
+    LineKind.SUPPORT: msg("cost.line.support", "Support"),
+    LineKind.GOODPUT: msg("cost.line.goodput", "Goodput loss"),
+    LineKind.SETUP: msg("cost.line.setup", "Setup"),
+    LineKind.DEBUGGING: msg("cost.line.debugging", "Debugging"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """One of the eight lines. `monthly` is the average over the term."""
+
+    kind: LineKind
+    label: Message
+    invoiced: bool
+    monthly: Money | None
+    total: Money | None
+    per_useful_gpu_hour: Money | None
+    #: It rests in part on a price that the offer does not state.
+    assumed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assumption:
+    """A term that was not stated. `key` is where to state it, such as "price.egress_per_tb"."""
+
+    key: str
+    text: Message
+    line: LineKind | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Totals:
+    """An offer over its whole term, at the planning failure rate."""
+
+    #: The five invoiced lines at the expected use.
+    invoiced: Money
+    #: Goodput loss, setup and debugging.
+    modelled: Money | None
+    total: Money | None
+    per_useful_gpu_hour: Money | None
+    #: What is owed even if the buyer uses no more than the minimum.
+    committed_cash: Money
+    #: Of the cash paid to the provider, at the need's start date.
+    present_value: Money
+    #: Of that cash and the modelled lines: the figure that any change of terms moves.
+    present_cost: Money | None
+    #: What paying early adds to the present value. None if prepayment is not stated.
+    prepayment_cost: Money | None
+    overhead_percent: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Month:
+    """Month 1 starts the term; months up to 0 appear when a prepayment is due before it."""
+
+    number: int
+    starts_on: date
+    gpus: int
+    invoiced: Money
+    prepaid: Money
+    credited: Money
+    #: invoiced + prepaid − credited
+    cash: Money
+    #: The prepayment that the provider holds during the month, before that month's credit.
+    prepayment_outstanding: Money
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """A share of the overhead, in percentage points. The parts add up to the overhead."""
+
+    key: str
+    label: Message
+    percent: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spares:
+    policy: Literal["hold", "wait"]
+    nodes: int
+    #: Those of `nodes` that the offer does not give free.
+    paid_nodes: int
+    reason: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobGoodput:
+    name: Message
+    job_gpus: int
+    share_percent: float
+    fault_tolerant: bool
+    checkpoint_minutes: float
+    #: Start-up time, or failover time if the job is fault tolerant.
+    restart_minutes: Figure
+    overhead_percent: float | None
+    #: The two linear formulas on the same inputs, to reconcile with figures seen elsewhere.
+    published_percent: float
+    calculator_percent: float
+    #: None if the job is fault tolerant, or if its checkpoints take no time to write.
+    best_checkpoint_minutes: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goodput:
+    """Overhead is extra GPU time paid per useful hour; goodput is 1 ÷ (1 + overhead)."""
+
+    overhead_percent: float | None
+    goodput_percent: float | None
+    mtbf_hours: Figure
+    detect_minutes: Figure
+    repair_hours: Figure
+    spares: Spares
+    failures_per_month: float
+    loss: tuple[Part, ...]
+    jobs: tuple[JobGoodput, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario:
+    """The cost if the offer's promised times hold."""
+
+    totals: Totals
+    detect_minutes: Figure
+    repair_hours: Figure
+    spares: Spares
+
+
+@dataclass(frozen=True)
+class Range:
+    p10: Money
+    p50: Money
+    p90: Money
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """A bar of the waterfall, per useful GPU-hour. `running` is the level after it."""
+
+    key: str
+    label: Message
+    amount: Money
+    running: Money
+    invoiced: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sensitivity:
+    """The cost per useful GPU-hour with one input at a low and at a high value."""
+
+    key: str
+    label: Message
+    low: Message
+    high: Message
+    cost_at_low: Money | None
+    cost_at_high: Money | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SizePoint:
+    """The cost if all the work were the mix's main job at this size."""
+
+    job_gpus: int
+    overhead_percent: float | None
+    per_useful_gpu_hour: Money | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostAnalysis:
+    currency: str
+    gpus: int
+    starts_on: date
+    #: The last day of the term.
+    ends_on: date
+    term_months: int
+    #: Contracted hours, and those of them that the buyer expects to use.
+    gpu_hours: float
+    useful_gpu_hours: float
+    #: Before tax, premium, step-ups and free months.
+    headline_per_gpu_hour: Money
+    totals: Totals
+    #: Of `totals.per_useful_gpu_hour`, which is cautious and so usually lies above P50.
+    per_useful_gpu_hour_range: Range | None
+    lines: tuple[Line, ...]
+    #: Already netted from the goodput line, and from nothing else.
+    sla_credits: Money | None
+    #: Already inside the invoiced lines.
+    tax: Money
+    #: None if the offer does not say whether there is one.
+    prepayment: Money | None
+    #: As a share of the committed cash.
+    prepayment_percent: float | None
+    months: tuple[Month, ...]
+    goodput: Goodput
+    #: None if the offer promises nothing better than the times already used.
+    if_promises_hold: Scenario | None
+    #: From the headline price to the cost per useful GPU-hour; the first step is the headline.
+    waterfall: tuple[Step, ...]
+    #: Widest swing first.
+    sensitivity: tuple[Sensitivity, ...]
+    by_job_size: tuple[SizePoint, ...]
+    assumptions: tuple[Assumption, ...]
+    rates: tuple[ExchangeRate, ...]
+    #: What the reader must know of this offer, such as a job that would never finish.
+    warnings: tuple[Message, ...]
+    #: What the model leaves out.
+    limits: tuple[Message, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineGap:
+    kind: LineKind
+    label: Message
+    amount: Money
+    per_useful_gpu_hour: Money
+    #: Of the whole gap; None if there is no gap.
+    share_percent: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """One offer against the cheapest. Gaps are for the cheapest offer's useful GPU-hours."""
+
+    name: str
+    headline_per_gpu_hour: Money
+    totals: Totals
+    lines: tuple[Line, ...]
+    chance_cheapest_percent: float | None
+    gap: Money | None
+    gap_by_line: tuple[LineGap, ...]
+    #: The headline price at which it ties with the cheapest; for the cheapest, with the next.
+    #: None if no price would do.
+    break_even_per_gpu_hour: Money | None
+    #: Negative for the cheapest, which could charge more.
+    break_even_discount_percent: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flip:
+    """The value at which one input, moved alone, makes another offer the cheapest."""
+
+    key: str
+    label: Message
+    #: Whose input it is; None if it is the buyer's own.
+    offer: str | None
+    current: Message
+    flips_at: Message
+    change_percent: float
+    new_cheapest: str
+    text: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostComparison:
+    currency: str
+    #: None if no offer could finish the work.
+    cheapest: str | None
+    #: Cheapest per useful GPU-hour first.
+    standings: tuple[Standing, ...]
+    #: Smallest change first.
+    flips: tuple[Flip, ...]
