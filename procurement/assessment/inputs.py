@@ -1,0 +1,49 @@
+"""Everything that a dossier is computed from."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from clustervet.messages import Message
+from pricing.costing.assumptions import Assumptions, shipped_assumptions
+from pricing.indices.series import IndexPoint
+from pricing.terms import ExchangeRate
+from procurement.risks.rules import RiskRules, shipped_rules
+from procurement.terms.bid import BidTerms
+from procurement.terms.tender import TenderTerms
+from ratings.records import ClusterEvidence
+from ratings.scoring.method import Method
+
+
+@dataclass(frozen=True)
+class PublishedRating:
+    """Someone else's tier for the provider: shown with its credit, and never scored."""
+
+    publisher: str
+    tier: str
+    published_on: date | None
+    edition: str
+    credit: str
+
+
+@dataclass(frozen=True)
+class BidInputs:
+    """One bid and what it is judged by. Nothing here names or prices another bid."""
+
+    name: str
+    as_of: date
+    tender: TenderTerms
+    bid: BidTerms
+    evidence: ClusterEvidence
+    method: Method
+    prices: tuple[IndexPoint, ...]
+    #: Recorded rates; the tender's own are added to these.
+    rates: tuple[ExchangeRate, ...]
+    published: tuple[PublishedRating, ...] = ()
+    #: Warnings from loading the bid, for the dossier's list of sources.
+    notes: tuple[Message, ...] = ()
+    rules: RiskRules = field(default_factory=shipped_rules)
+    assumptions: Assumptions = field(default_factory=shipped_assumptions)
+
+    @property
+    def provider(self) -> str:
+        return self.bid.provider or self.name

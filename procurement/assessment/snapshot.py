@@ -1,0 +1,189 @@
+"""The frozen record behind a dossier: its inputs, and every figure drawn from them."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from clustervet.messages import Message, msg
+from clustervet.money import Money
+from clustervet.provenance import Basis
+from pricing.costing.results import CostAnalysis, Range
+from pricing.indices.series import IndexPlace
+from procurement.assessment.inputs import BidInputs
+from procurement.risks.results import Flag, Level, Risks
+from ratings.reliability import Reliability
+from ratings.scoring.scorecard import Scorecard, Tier
+
+#: Rises when the JSON changes shape.
+FORMAT_VERSION = 1
+#: Rises whenever the same inputs would give another figure or wording.
+CALCULATION_VERSION = 1
+
+RiskArea = Literal["sla", "capacity", "financing", "security"]
+
+
+class Verdict(StrEnum):
+    """From best to worst."""
+
+    PROCEED = "proceed"
+    PROCEED_ON_CONDITIONS = "proceed_on_conditions"
+    NOT_ENOUGH_EVIDENCE = "not_enough_evidence"
+    DO_NOT_PROCEED = "do_not_proceed"
+
+    @property
+    def proceeds(self) -> bool:
+        return self in (Verdict.PROCEED, Verdict.PROCEED_ON_CONDITIONS)
+
+    @property
+    def label(self) -> Message:
+        return {
+            Verdict.PROCEED: msg("verdict.proceed", "Proceed"),
+            Verdict.PROCEED_ON_CONDITIONS: msg("verdict.on_conditions", "Proceed on conditions"),
+            Verdict.NOT_ENOUGH_EVIDENCE: msg("verdict.not_enough", "Not enough evidence"),
+            Verdict.DO_NOT_PROCEED: msg("verdict.do_not_proceed", "Do not proceed"),
+        }[self]
+
+
+class MustHaveStatus(StrEnum):
+    MET = "met"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+    @property
+    def label(self) -> Message:
+        return {
+            MustHaveStatus.MET: msg("must_have.met", "Met"),
+            MustHaveStatus.FAILED: msg("must_have.failed", "Failed"),
+            MustHaveStatus.UNKNOWN: msg("must_have.unknown", "Unknown"),
+        }[self]
+
+
+@dataclass(frozen=True)
+class MustHave:
+    """Every bid for one tender has the same keys and titles, in the same order."""
+
+    key: str
+    title: Message
+    status: MustHaveStatus
+    reason: Message
+
+
+@dataclass(frozen=True)
+class RiskLine:
+    area: RiskArea
+    title: Message
+    level: Level
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """Page one. Amounts are in the tender's currency."""
+
+    verdict: Verdict
+    reasons: tuple[Message, ...]
+    committed_cash: Money
+    #: Of the invoiced cash, at the tender's discount rate.
+    present_value: Money
+    #: None where a job is too large ever to finish.
+    cost_per_useful_gpu_hour: Money | None
+    cost_per_useful_gpu_hour_range: Range | None
+    #: None where the bid does not say whether it wants a prepayment.
+    peak_unsecured_prepayment: Money | None
+    tier: Tier
+    risks: tuple[RiskLine, ...]
+    worst_flags: tuple[Flag, ...]
+    #: What to settle before signing. Under a verdict against, meeting them is not enough.
+    conditions: tuple[Message, ...]
+
+
+class Gain(StrEnum):
+    """A saving is expected; an exposure is only lost if things go wrong. Never add the two."""
+
+    SAVING = "saving"
+    EXPOSURE_REMOVED = "exposure_removed"
+    NOT_PRICED = "not_priced"
+
+    @property
+    def label(self) -> Message:
+        return {
+            Gain.SAVING: msg("gain.saving", "Saving"),
+            Gain.EXPOSURE_REMOVED: msg("gain.exposure_removed", "Exposure removed"),
+            Gain.NOT_PRICED: msg("gain.not_priced", "Not priced"),
+        }[self]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ask:
+    """One change to negotiate, priced alone. Asks overlap, so their values do not add up."""
+
+    key: str
+    title: Message
+    gain: Gain
+    value: Money | None
+    #: What was changed to get the value, and in which scenario.
+    reason: Message
+    clause: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """Fit to send to the bidder: it holds none of the buyer's figures or judgements."""
+
+    key: str
+    topic: Message
+    text: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassMark:
+    """Met when every result for `metric` that carries `labels` meets the comparison."""
+
+    key: str
+    title: Message
+    metric: str
+    comparison: Literal["at_least", "at_most", "passes"]
+    #: In the unit that ends the metric's name; None under "passes".
+    threshold: float | None = None
+    labels: dict[str, str | int | float] = field(default_factory=dict)
+    #: Smaller messages are left out of a bandwidth mark.
+    min_message_bytes: int | None = None
+    #: The comparison and threshold in words, such as "At least 340 GB/s".
+    requirement: Message
+    basis: Basis
+    reason: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStep:
+    key: str
+    title: Message
+    passes_when: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class AcceptancePlan:
+    gpus: int
+    nodes: int
+    marks: tuple[PassMark, ...]
+    #: Run in this order, without a break.
+    chained_run: tuple[RunStep, ...]
+    ground_rules: tuple[Message, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """`freeze(snapshot.inputs)` gives this again, under the same calculation version."""
+
+    format_version: int
+    calculation_version: int
+    inputs: BidInputs
+    rating: Scorecard
+    reliability: Reliability
+    cost: CostAnalysis
+    price_index: IndexPlace | None
+    risks: Risks
+    must_haves: tuple[MustHave, ...]
+    decision: Decision
+    asks: tuple[Ask, ...]
+    questions: tuple[Question, ...]
+    acceptance: AcceptancePlan
