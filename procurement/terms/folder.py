@@ -1,0 +1,230 @@
+"""Reads a tender folder: its terms, and which evidence and price files it holds."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from clustervet.errors import InputError, Problem
+from clustervet.intake.hints import Hints
+from clustervet.messages import Message, msg
+from procurement.terms.bid import BidTerms
+from procurement.terms.evidence_hints import hints_by_name
+from procurement.terms.parsing import parse_terms, terms_as_toml
+from procurement.terms.tender import TenderTerms
+
+__all__ = ["BidFolder", "FolderFile", "TenderFolder", "parse_terms", "read_folder", "terms_as_toml"]
+
+_LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "icon\r", "$recycle.bin"})
+_MAX_TOML_BYTES = 2_000_000
+_MAX_BID_NAME = 100
+
+
+@dataclass(frozen=True)
+class FolderFile:
+    path: Path
+    #: The path below `evidence/`, with forward slashes.
+    name: str
+    hints: Hints
+
+
+@dataclass(frozen=True)
+class BidFolder:
+    name: str
+    terms: BidTerms
+    evidence: tuple[FolderFile, ...] = ()
+    warnings: tuple[Message, ...] = ()
+
+
+@dataclass(frozen=True)
+class TenderFolder:
+    terms: TenderTerms
+    bids: tuple[BidFolder, ...]
+    prices: tuple[Path, ...] = ()
+
+
+def read_folder(path: Path) -> TenderFolder:
+    """Raises one error for the faults of all the files. Bids and files come sorted by name."""
+    folder = _Folder(Path(path))
+    if not folder.root.is_dir():
+        cause = msg("folder.missing", "expected a folder that holds tender.toml and bids/")
+        raise InputError(cause, file=str(path))
+    terms = None
+    with folder.noting_faults():
+        tender = folder.root / "tender.toml"
+        terms = parse_terms(TenderTerms, folder.text(tender), file=folder.label(tender))
+    bids = [_read_bid(folder, entry) for entry in _bid_folders(folder)]
+    prices, skipped = folder.files_under(folder.root / "prices")
+    folder.problems += [Problem(cause) for cause in skipped]
+    if terms is None or folder.problems:
+        raise InputError.of(folder.problems)
+    return TenderFolder(terms, tuple(filter(None, bids)), tuple(prices.values()))
+
+
+class _Folder:
+    """Access that stays inside the tender folder, and the faults found so far."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.problems: list[Problem] = []
+
+    @contextmanager
+    def noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.problems += error.problems
+        except OSError as error:
+            cause = msg("folder.unreadable", "cannot be read: {reason}", reason=error.strerror)
+            self.refuse(Path(error.filename or self.root), cause)
+
+    def refuse(self, path: Path, cause: Message) -> None:
+        self.problems.append(Problem(cause, self.label(path)))
+
+    def label(self, path: Path) -> str:
+        return _name(path, self.root)
+
+    def holds(self, path: Path) -> bool:
+        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.root))
+
+    def text(self, path: Path) -> str:
+        if not self.holds(path):
+            cause = msg("folder.link_out", "is a link that leaves the tender folder; copy it in")
+        elif not path.is_file():
+            cause = msg("folder.file_missing", "this file is required")
+        elif path.stat().st_size > _MAX_TOML_BYTES:
+            cause = msg("folder.too_large", "is too large to be a file of terms")
+        else:
+            return path.read_text("utf-8-sig")
+        raise InputError(cause, file=self.label(path))
+
+    def files_under(self, top: Path) -> tuple[dict[str, Path], list[Message]]:
+        """The files by their name below `top`, and a sentence for each one left out."""
+        files: dict[str, Path] = {}
+        skipped: list[Message] = []
+        if top.is_file():
+            self.refuse(top, msg("folder.not_a_folder", "should be a folder, but is a file"))
+        elif os.path.lexists(top):
+            with self.noting_faults():
+                for path in self._walk(top, (), skipped):
+                    if files.setdefault(_name(path, top), path) != path:
+                        self.refuse(path, msg("folder.same_name", "two files have this name"))
+        return dict(sorted(files.items())), skipped
+
+    def _walk(self, path: Path, above: tuple[Path, ...], skipped: list[Message]) -> Iterator[Path]:
+        if not self.holds(path):
+            skipped.append(
+                msg(
+                    "folder.link_skipped",
+                    "{file} is a link that leaves the tender folder, so it cannot be used.",
+                    file=self.label(path),
+                )
+            )
+        elif path.is_file():
+            yield path
+        elif not path.is_dir():
+            skipped.append(
+                msg(
+                    "folder.not_a_file",
+                    "{file} is a broken link or not an ordinary file, so it cannot be used.",
+                    file=self.label(path),
+                )
+            )
+        elif not any(seen.is_relative_to(path.resolve()) for seen in above):
+            for entry in _entries(path):
+                yield from self._walk(entry, (*above, path.resolve()), skipped)
+
+
+def _entries(path: Path) -> list[Path]:
+    """Without hidden files, and what file managers and office programs leave behind."""
+    return sorted(
+        entry
+        for entry in path.iterdir()
+        if not entry.name.startswith((".", "~$")) and entry.name.lower() not in _LITTER
+    )
+
+
+def _name(path: Path, top: Path) -> str:
+    steps = path.relative_to(top).parts if path.is_relative_to(top) else (path.name,)
+    # macOS stores names decomposed, where people type them composed.
+    return unicodedata.normalize("NFC", "/".join(map(_decoded, steps)))
+
+
+def _decoded(step: str) -> str:
+    raw = os.fsencode(step)
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        # Archives made on Korean Windows unpack with their names still in CP949.
+        return raw.decode("cp949", "backslashreplace")
+
+
+def _bid_folders(folder: _Folder) -> list[Path]:
+    top = folder.root / "bids"
+    entries = []
+    with folder.noting_faults():
+        entries = _entries(top) if top.is_dir() and folder.holds(top) else []
+    bids = [e for e in entries if e.is_dir() or e.is_symlink() or e.suffix.lower() == ".toml"]
+    if not bids:
+        folder.refuse(top, msg("folder.no_bids", "expected at least one bids/NAME/bid.toml"))
+    seen: dict[str, str] = {}
+    for path in bids:
+        name = _name(path, top)
+        if cause := _name_fault(name, seen.get(name.casefold())):
+            folder.refuse(path, cause)
+        seen.setdefault(name.casefold(), name)
+    return bids
+
+
+def _name_fault(name: str, twin: str | None) -> Message | None:
+    if name.casefold() == "comparison":
+        return msg(
+            "folder.reserved_name", "rename this bid: its dossier would replace comparison.pdf"
+        )
+    if twin is not None:
+        return msg(
+            "folder.twin_name",
+            "rename this bid: its name differs from {other} only in case, so one dossier could "
+            "replace the other",
+            other=twin,
+        )
+    if len(name) > _MAX_BID_NAME:
+        return msg(
+            "folder.long_name", "rename this bid: at most {limit} characters", limit=_MAX_BID_NAME
+        )
+    return None
+
+
+def _read_bid(folder: _Folder, path: Path) -> BidFolder | None:
+    if path.is_file():
+        cause = msg("folder.loose_bid", "each bid needs a folder of its own: bids/NAME/bid.toml")
+        folder.refuse(path, cause)
+        return None
+    terms = None
+    with folder.noting_faults():
+        bid = path / "bid.toml"
+        terms = parse_terms(BidTerms, folder.text(bid), file=folder.label(bid))
+    files, warnings = folder.files_under(path / "evidence")
+    with folder.noting_faults():
+        listing = path / "evidence.toml"
+        text = folder.text(listing) if os.path.lexists(listing) else ""
+        hints, unmatched = hints_by_name(text, files, file=folder.label(listing))
+        if terms is not None:
+            evidence = tuple(FolderFile(files[name], name, hints[name]) for name in files)
+            notes = (*warnings, *unmatched, *_strays(folder, path))
+            return BidFolder(_name(path, path.parent), terms, evidence, notes)
+    return None
+
+
+def _strays(folder: _Folder, bid: Path) -> list[Message]:
+    return [
+        msg(
+            "folder.stray",
+            "{file} was not read, as it is outside the bid's evidence folder.",
+            file=folder.label(entry),
+        )
+        for entry in _entries(bid)
+        if entry.name not in ("bid.toml", "evidence.toml", "evidence")
+    ]
