@@ -1,0 +1,50 @@
+"""Keeps credentials that were pasted into a file out of everything derived from it."""
+
+import dataclasses
+import re
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_REMOVED = "[removed]"
+_SECRETS = (
+    # Any variable of an environment dump may be a secret, whatever its name.
+    re.compile(r"""\b([A-Z][A-Z0-9]{0,40}_[A-Z0-9_]{1,80}=)(?:"[^"]*"?|'[^']*'?|\S+)"""),
+    re.compile(
+        r"""(?i)((?:token|secret|passw(?:or)?d|(?:api|access|private)[_-]?key|credentials?)"""
+        r"""["']? ?[=:] ?|--(?:token|password|api-key) |\bBearer |Authorization: Basic )"""
+        r"""(?:"[^"]*"?|'[^']*'?|\S+)"""
+    ),
+    re.compile(r"(://)[^\s/:@]{1,100}:[^\s/@]{1,200}(?=@)"),
+    re.compile(
+        r"\b()(?:(?:hf_|gh[pousr]_|github_pat_|glpat-|sk-|nvapi-|xox[abp]-)[\w-]{16,}"
+        r"|A[KS]IA[A-Z0-9]{16}|eyJ[\w.-]{30,})"
+    ),
+    re.compile(r"(?s)()-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*"),
+)
+
+
+def redact(value: T) -> T:
+    """A text, or any nest of dataclasses and containers, with its secrets removed."""
+    cleaned: T = _redacted(value, {})
+    return cleaned
+
+
+def _redacted(value: Any, seen: dict[str, str]) -> Any:
+    if type(value) is str:
+        if value not in seen:
+            text = value
+            for secret in _SECRETS:
+                text = secret.sub(rf"\1{_REMOVED}", text)
+            seen[value] = text
+        return seen[value]
+    if type(value) in (tuple, list):
+        return type(value)(_redacted(item, seen) for item in value)
+    if isinstance(value, dict):
+        return {_redacted(key, seen): _redacted(item, seen) for key, item in value.items()}
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        names = [field.name for field in dataclasses.fields(value) if field.init]
+        cleaned = {name: _redacted(getattr(value, name), seen) for name in names}
+        if any(cleaned[name] != getattr(value, name) for name in names):
+            return dataclasses.replace(value, **cleaned)
+    return value

@@ -1,0 +1,145 @@
+"""Tells a file's format from its content, and hands it to the readers that apps register."""
+
+import logging
+import re
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from clustervet.errors import InputError
+from clustervet.intake._sheets import is_workbook
+from clustervet.intake.document import Document
+from clustervet.intake.hints import Hints
+from clustervet.intake.reading import ATTACHMENT, Reading
+from clustervet.intake.redaction import redact
+from clustervet.messages import msg
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """One format. `read` is given the whole file, and passes over other tools' lines."""
+
+    format: str
+    #: The line at which this format's output starts, or None if the file has none.
+    find: Callable[[Document], int | None]
+    read: Callable[[Document], Reading]
+    #: Raise it when the same file would now read differently.
+    version: int = 1
+    #: The format is a table: it may be a workbook, and it shares its file with no other format.
+    table: bool = False
+
+
+def signature(pattern: str) -> Callable[[Document], int | None]:
+    """A `find` for output that this expression marks; `^` and `$` match at each line."""
+    compiled = re.compile(pattern, re.MULTILINE)
+    return lambda document: document.find(compiled)
+
+
+_READERS: dict[str, Reader] = {}
+
+
+def register(reader: Reader) -> None:
+    _READERS[reader.format] = reader
+
+
+def readers() -> tuple[Reader, ...]:
+    return tuple(_READERS[name] for name in sorted(_READERS))
+
+
+def read_file(path: Path, hints: Hints, *, name: str) -> tuple[Reading, ...]:
+    """One reading for each format in the file, in order of first appearance."""
+    document = Document(path, hints, name=name)
+    try:
+        if kind := _attachment_kind(document):
+            return (Reading(format=ATTACHMENT, summary={"kind": kind}),)
+        return _read_all(document, _readers_of(document))
+    except InputError as error:
+        raise InputError.of(redact(error.problems)) from None
+    except Exception as error:
+        _log.debug("The format of %s could not be told", name, exc_info=True)
+        raise document.refusal(msg("intake.damaged", "the file is damaged")) from error
+
+
+def _readers_of(document: Document) -> list[Reader]:
+    if document.size == 0:
+        raise document.refusal(msg("intake.empty", "the file is empty"))
+    for reader in readers():
+        if reader.table and reader.find(document) is not None:
+            return [reader]
+    if document.opening.startswith((b"PK", b"\x1f\x8b")) and not is_workbook(document):
+        raise document.refusal(msg("intake.archive", "this is an archive; unpack it first"))
+    logs = [] if document.binary else [reader for reader in readers() if not reader.table]
+    starts = {reader: line for reader in logs if (line := reader.find(document)) is not None}
+    if not starts:
+        raise document.refusal(
+            msg(
+                "intake.unknown_format",
+                "the content matches none of the formats that can be read ({formats})",
+                formats=[reader.format for reader in readers()],
+            )
+        )
+    found = sorted(starts, key=starts.__getitem__)
+    return found[:1] if document.large else found
+
+
+def _read_all(document: Document, found: list[Reader]) -> tuple[Reading, ...]:
+    readings, refused = [], []
+    for reader in found:
+        try:
+            readings.append(_read(document, reader))
+        except InputError as error:
+            refused.append((reader.format, error))
+    if not readings:
+        raise refused[0][1]
+    if refused:
+        notes = tuple(
+            msg(
+                "intake.part_unread",
+                "The {format} output in this file was not read: {cause}.",
+                format=name,
+                cause=error.problems[0].cause,
+            )
+            for name, error in refused
+        )
+        readings[0] = replace(readings[0], warnings=readings[0].warnings + notes, complete=False)
+    return redact(tuple(readings))
+
+
+def _read(document: Document, reader: Reader) -> Reading:
+    try:
+        return replace(reader.read(document), reader_version=reader.version)
+    except InputError:
+        raise
+    except Exception as error:
+        # The exception's own text may quote the file, so it stays out of the message.
+        _log.debug("The %s reader failed on %s", reader.format, document.name, exc_info=True)
+        cause = msg(
+            "intake.reader_failed",
+            "the content looks like {format}, but is damaged or laid out in an unknown way",
+            format=reader.format,
+        )
+        raise document.refusal(cause) from error
+
+
+_ATTACHMENTS = {
+    "pdf": re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-"),
+    "image": re.compile(
+        rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(?:hei|avif|mif1)"
+        rb"|BM....\0\0\0\0"
+    ),
+    # HWP 5 shares its container with the older Office formats.
+    "document": re.compile(rb"\xd0\xcf\x11\xe0|HWP Document File|\{\\rtf"),
+}
+_DOCUMENT_MEMBERS = {"word/document.xml", "ppt/presentation.xml", "Contents/content.hpf"}
+
+
+def _attachment_kind(document: Document) -> str | None:
+    if document.opening.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(document.path) as archive:
+            return "document" if _DOCUMENT_MEMBERS.intersection(archive.namelist()) else None
+    return next(
+        (kind for kind, magic in _ATTACHMENTS.items() if magic.match(document.opening)), None
+    )

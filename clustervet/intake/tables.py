@@ -1,0 +1,399 @@
+"""The one reader of CSV and XLSX tables.
+
+    table = read_table(Document(path, hints), (Column("price", ("rate",)), Column("day")))
+    for row, (price, day) in enumerate(zip(table.numbers("price"), table.dates("day"))):
+        if price < 0:
+            raise table.refusal(row, "price", msg(...))
+
+Values come a whole column at a time, because one cell often settles how its neighbours read.
+Each distinct spelling is parsed once. An empty cell, or an absent optional column, gives None;
+an empty cell in a required column is refused, unless the column says `blanks=True`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, tzinfo
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple, TypeVar
+from zoneinfo import ZoneInfo
+
+from clustervet.errors import InputError
+from clustervet.intake import cells
+from clustervet.intake._sheets import Sheet, sheets
+from clustervet.intake.document import Document
+from clustervet.intake.redaction import redact
+from clustervet.messages import Message, msg
+
+T = TypeVar("T")
+
+_HEADER_WITHIN_ROWS = 50
+_BLANKS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "unknown"}
+_YES_OR_NO = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "예", "wahr", "vrai"), True)
+_YES_OR_NO |= dict.fromkeys(("false", "no", "n", "f", "0", "아니오", "falsch", "faux"), False)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Headings match whatever their case, spacing, punctuation or bracketed unit."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    required: bool = True
+    #: Lets a required column have empty cells.
+    blanks: bool = False
+
+
+class _Header(NamedTuple):
+    sheet: Sheet
+    line: int
+    headings: list[str]
+    positions: dict[str, list[int]]
+    missing: list[str]
+
+
+class _CellError(Exception):
+    def __init__(self, cause: Message) -> None:
+        self.cause = cause
+
+
+class Table:
+    """Rows are counted from 0; `lines[row]` is the row's line in the file or worksheet."""
+
+    def __init__(self, document: Document, columns: Sequence[Column], header: _Header) -> None:
+        self.file = document.name
+        self.lines: list[int] = []
+        #: Complete once the columns have been read.
+        self.warnings: list[Message] = []
+        self._hints = document.hints
+        self._header = header
+        self._filled = {c.name for c in columns if c.required and not c.blanks}
+        self._cells: dict[str, list[str]] = {name: [] for name in header.positions}
+        self._load(document)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def has(self, column: str) -> bool:
+        return column in self._cells
+
+    def heading(self, column: str) -> str:
+        """The column's heading as the file spells it."""
+        found = self._header.positions.get(column)
+        return self._header.headings[found[0]].strip() if found else column
+
+    @property
+    def ignored_headings(self) -> tuple[str, ...]:
+        used = {found[0] for found in self._header.positions.values()}
+        headings = enumerate(self._header.headings)
+        return tuple(text.strip() for at, text in headings if at not in used and _key(text))
+
+    def place(self, row: int, column: str) -> str:
+        sheet = self._header.sheet.name
+        where = f"sheet {sheet}, row" if sheet else "line"
+        return f"{where} {self.lines[row]}, column {self.heading(column)}"
+
+    def refusal(self, row: int, column: str, cause: Message) -> InputError:
+        return InputError(cause, file=self.file, place=self.place(row, column))
+
+    def texts(self, column: str) -> list[str]:
+        """Trimmed text, which is empty where the cell is."""
+        return [text or "" for text in self._parsed(column, str, blanks={""})]
+
+    def numbers(self, column: str) -> list[Decimal | None]:
+        """Exact values. Currency signs are dropped here; `currencies` reports them."""
+        return self._parsed(column, self._number_parser(column))
+
+    def integers(self, column: str) -> list[int | None]:
+        number = self._number_parser(column, whole=True)
+
+        def parse(text: str) -> int:
+            value = number(text)
+            if value != int(value):
+                raise _CellError(
+                    msg("table.not_whole", "“{text}” is not a whole number", text=text)
+                )
+            return int(value)
+
+        return self._parsed(column, parse)
+
+    def currencies(self, column: str) -> list[str | None]:
+        """The ISO code of a sign or code in each cell, or else in the heading."""
+        stated = cells.currency_in(self.heading(column))
+        return self._parsed(column, lambda text: cells.currency_in(text) or stated)
+
+    def booleans(self, column: str) -> list[bool | None]:
+        return self.choices(column, _YES_OR_NO, expected=("yes", "no"))
+
+    def choices(
+        self, column: str, meanings: Mapping[str, T], *, expected: Sequence[str] = ()
+    ) -> list[T | None]:
+        """Each cell's meaning, whatever its case and spacing."""
+        known = {_key(word): meaning for word, meaning in meanings.items()}
+
+        def parse(text: str) -> T:
+            if _key(text) not in known:
+                words = list(expected or meanings)
+                raise _CellError(
+                    msg(
+                        "table.choice",
+                        "“{text}” is not one of {words}",
+                        text=text[:60],
+                        words=words,
+                    )
+                )
+            return known[_key(text)]
+
+        return self._parsed(column, parse, blanks=_BLANKS - set(meanings))
+
+    def dates(self, column: str) -> list[date | None]:
+        """The day as written, without any time that follows it."""
+        moment = self._moment_parser(column)
+        return self._parsed(column, lambda text: date(*moment(text).timetuple()[:3]))
+
+    def datetimes(self, column: str) -> list[datetime | None]:
+        """Times in UTC. One without an offset takes the heading's zone, or else the hinted one."""
+        moment = self._moment_parser(column)
+        named = re.search(r"(?i)(?<![a-z])(?:utc|gmt|(kst))\W*$", self.heading(column))
+        zone = ZoneInfo("Asia/Seoul" if named[1] else "UTC") if named else self._hints.zone
+        timed = set()
+
+        def parse(text: str) -> datetime:
+            when = moment(text)
+            timed.add(isinstance(when, datetime))
+            when = when if isinstance(when, datetime) else datetime.combine(when, time())
+            return (when if when.tzinfo else _localised(when, zone, text)).astimezone(UTC)
+
+        values = self._parsed(column, parse)
+        # A workbook stores midnight as a bare date.
+        if False in timed and not (self._header.sheet.name and True in timed):
+            self.warnings.append(
+                msg(
+                    "table.midnight",
+                    "Dates without a time in the column “{column}” were taken as midnight.",
+                    column=self.heading(column),
+                )
+            )
+        return values
+
+    def _load(self, document: Document) -> None:
+        header = self._header
+        width = len(header.headings)
+        targets = [(self._cells[name].append, at[0]) for name, at in header.positions.items()]
+        for line, row in header.sheet.rows(whole=True):
+            if line <= header.line or row == header.headings:
+                continue
+            if len(row) != width:
+                if "".join(row[width:]).strip() and not row[0].startswith("#"):
+                    raise document.refusal(_TOO_MANY_CELLS, line)
+                row = row + [""] * (width - len(row))
+            if not "".join(row[1:]).strip() and (not row[0].strip() or self._is_note(line, row[0])):
+                continue
+            if row[0].startswith("# "):
+                continue
+            self.lines.append(line)
+            for append, position in targets:
+                append(row[position])
+
+    def _is_note(self, line: int, text: str) -> bool:
+        """A sentence alone on its row is a footnote; a lone word may be a row that lost cells."""
+        if len(self._filled) < 2 or len(text.split()) < 3:
+            return False
+        if len(self.warnings) < 10:
+            self.warnings.append(
+                msg("table.note", "Line {line} was skipped as a note, not a row.", line=line)
+            )
+        return True
+
+    def _parsed(
+        self, column: str, parse: Callable[[str], T], blanks: set[str] = _BLANKS
+    ) -> list[T | None]:
+        if column not in self._cells:
+            return [None] * len(self)
+        spellings = self._cells[column]
+        values: dict[str, T | None] = dict.fromkeys(spellings)
+        for spelling in values:
+            text = spelling.strip()
+            try:
+                if text.casefold() not in blanks:
+                    values[spelling] = parse(text)
+                elif column in self._filled:
+                    raise _CellError(msg("table.empty_cell", "this cell needs a value"))
+            except _CellError as error:
+                cause = redact(error.cause)
+                raise self.refusal(spellings.index(spelling), column, cause) from None
+        return [values[spelling] for spelling in spellings]
+
+    def _spellings(self, column: str) -> Iterable[str]:
+        return (text.strip() for text in dict.fromkeys(self._cells.get(column, ())))
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        return [text for column in self._cells for text in islice(self._spellings(column), 2000)]
+
+    def _number_parser(self, column: str, *, whole: bool = False) -> Callable[[str], Decimal]:
+        marks = _proven(cells.decimal_mark, self._spellings(column))
+        marks = marks or _proven(cells.decimal_mark, self._sample)
+        # Spreadsheets that write decimal commas do not separate cells with commas.
+        marks = marks or ({"."} if self._header.sheet.separator == "," else set())
+
+        def parse(text: str) -> Decimal:
+            readings = _readings(cells.number, text, ".,")
+            if whole:
+                readings = {m: n for m, n in readings.items() if n == int(n)} or readings
+            if not readings:
+                raise _CellError(
+                    msg("table.not_number", "“{text}” is not a number", text=text[:60])
+                )
+            if len(set(readings.values())) == 1:
+                return next(iter(readings.values()))
+            if len(marks) == 1:
+                return readings[next(iter(marks))]
+            raise _CellError(
+                msg(
+                    "table.ambiguous_number",
+                    "“{text}” is ambiguous, as its mark may separate decimals or thousands; "
+                    "write it without a thousands mark, or with one more decimal place",
+                    text=text,
+                )
+            )
+
+        return parse
+
+    def _moment_parser(self, column: str) -> Callable[[str], date]:
+        hinted = {self._hints.date_order} if self._hints.date_order else set()
+        orders = hinted or _proven(cells.date_order, self._spellings(column))
+        orders = orders or _proven(cells.date_order, self._sample)
+        tried: list[cells.DateOrder] = ["day-first", "month-first"]
+        tried = list(orders) if len(orders) == 1 else tried
+
+        def parse(text: str) -> date:
+            readings = set(_readings(cells.moment, text, tried).values())
+            if len(orders) > 1 and cells.date_order(text):
+                raise _CellError(
+                    msg("table.mixed_dates", "the table mixes day-first and month-first dates")
+                )
+            if len(readings) == 1:
+                return readings.pop()
+            if readings:
+                raise _CellError(
+                    msg(
+                        "table.ambiguous_date",
+                        "“{text}” is ambiguous, as the day or the month may come first; "
+                        "state the date order, or write dates like 2026-12-01",
+                        text=text,
+                    )
+                )
+            raise _CellError(
+                msg(
+                    "table.not_date",
+                    "“{text}” is not a date such as 2026-12-01 or 2026-12-01 09:30+09:00",
+                    text=text[:60],
+                )
+            )
+
+        return parse
+
+
+_TOO_MANY_CELLS = msg(
+    "table.too_many_cells",
+    "the row has more cells than the header; put quotes around values that hold the separator",
+)
+
+
+def header_line(document: Document, columns: Sequence[Column]) -> int | None:
+    """The line of a header that has every required column, if the file has one."""
+    return next((h.line for h in _headers(document, columns) if not h.missing), None)
+
+
+def read_table(document: Document, columns: Sequence[Column]) -> Table:
+    """Find the header below any title rows, and take the named columns from the rows under it."""
+    headers = sorted(_headers(document, columns), key=lambda h: (len(h.missing), -len(h.positions)))
+    if not headers or headers[0].missing:
+        missing = headers[0].missing if headers else [c.name for c in columns if c.required]
+        raise document.refusal(
+            msg("table.missing", "the table needs a header with: {columns}", columns=missing),
+            headers[0].line if headers else None,
+        )
+    header = headers[0]
+    matching = [h.sheet.name for h in headers if h.sheet.name and not h.missing]
+    if len(matching) > 1:
+        raise document.refusal(
+            msg(
+                "table.several_sheets",
+                "several sheets hold such a table ({sheets}); merge them or save each on its own",
+                sheets=matching,
+            )
+        )
+    for name, positions in header.positions.items():
+        if len(positions) > 1:
+            cause = msg("table.repeated", "more than one column gives {column}", column=name)
+            raise document.refusal(cause, header.line)
+    return Table(document, columns, header)
+
+
+def _headers(document: Document, columns: Sequence[Column]) -> list[_Header]:
+    """The likeliest header row of each sheet or separator."""
+    found = []
+    for sheet in sheets(document):
+        candidates = []
+        for line, row in islice(sheet.rows(whole=False), _HEADER_WITHIN_ROWS):
+            if positions := _positions(row, columns):
+                missing = [c.name for c in columns if c.required and c.name not in positions]
+                candidates.append(_Header(sheet, line, row, positions, missing))
+        if candidates:
+            found.append(min(candidates, key=lambda header: len(header.missing)))
+    return found
+
+
+def _positions(row: list[str], columns: Sequence[Column]) -> dict[str, list[int]]:
+    headings = [text if len(text) < 100 else "" for text in row[:1000]]
+    spelt = [{_key(text), _key(re.sub(r"[(\[][^()\[\]]*[)\]]", "", text))} for text in headings]
+    positions = {}
+    for column in columns:
+        # The column's own name outranks an alias, which may then mean something else.
+        for names in ({_key(column.name)}, set(map(_key, column.aliases))):
+            if found := [at for at, keys in enumerate(spelt) if keys & names]:
+                positions[column.name] = found
+                break
+    return positions
+
+
+def _key(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _proven(prove: Callable[[str], T | None], spellings: Iterable[str]) -> set[T]:
+    return {proof for proof in map(prove, spellings) if proof is not None}
+
+
+_Way = TypeVar("_Way")
+
+
+def _readings(parse: Callable[[str, _Way], T], text: str, ways: Iterable[_Way]) -> dict[_Way, T]:
+    readings = {}
+    for way in ways:
+        try:
+            readings[way] = parse(text, way)
+        except ValueError:
+            continue
+    return readings
+
+
+def _localised(when: datetime, zone: tzinfo | None, text: str) -> datetime:
+    if zone is None:
+        raise _CellError(
+            msg(
+                "table.no_zone",
+                "“{text}” has no time zone; state the file's time zone, or add an offset such as Z",
+                text=text,
+            )
+        )
+    local = when.replace(tzinfo=zone)
+    if local.utcoffset() != local.replace(fold=1).utcoffset():
+        raise _CellError(
+            msg("table.clock_change", "“{text}” falls in a clock change; add its offset", text=text)
+        )
+    return local
