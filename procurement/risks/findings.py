@@ -1,0 +1,182 @@
+"""Collects one risk's flags and unknowns, and settles its level.
+
+Silence must never pay: a term that can raise a red flag is, when unstated, a decisive unknown.
+"""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, TypedDict
+
+from clustervet.messages import Message, msg, verbatim
+from clustervet.money import Money
+from clustervet.provenance import Source
+from procurement.risks.results import Flag, Level, Severity, Unknown, worst_first
+from procurement.terms.bid import BidTerms
+from ratings.records import EvidenceFile
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The wording of a flag, apart from its fact. The title's code is the rule's id."""
+
+    title: Message
+    why: Message
+    ask: Message
+
+
+@dataclass(frozen=True)
+class Question:
+    """The wording of an unknown. The title's code is its id."""
+
+    title: Message
+    text: Message
+
+
+@dataclass(frozen=True)
+class TermRule:
+    """A flag for one term that holds one of the `bad` values."""
+
+    term: str
+    bad: tuple[object, ...]
+    severity: Severity
+    rule: Rule
+    fact: Message
+    question: Question
+
+
+class Settled(TypedDict):
+    title: Message
+    level: Level
+    summary: Message
+    flags: tuple[Flag, ...]
+    unknowns: tuple[Unknown, ...]
+
+
+class Findings:
+    def __init__(self, bid: BidTerms, files: tuple[EvidenceFile, ...]) -> None:
+        self._bid = bid
+        self._files = files
+        self._flags: list[Flag] = []
+        self._unknowns: list[Unknown] = []
+
+    def flag(
+        self,
+        rule: Rule,
+        severity: Severity,
+        fact: Message,
+        *terms: str,
+        evidence: tuple[Source, ...] = (),
+        at_stake: Money | None = None,
+    ) -> None:
+        cited = tuple(dict.fromkeys(filter(None, map(self._citation, terms))))
+        sources = tuple(dict.fromkeys((*cited, *evidence)))
+        places = [_place(source) for source in sources[:_SOURCES_NAMED]]
+        if terms and not cited:
+            places.insert(0, msg("risk.source.bid", "The bid"))
+        if len(sources) > _SOURCES_NAMED:
+            more = len(sources) - _SOURCES_NAMED
+            places.append(msg("risk.source.more", "and {count} more", count=more))
+        self._flags.append(
+            Flag(
+                rule=_rule_id(rule.title),
+                severity=severity,
+                title=rule.title,
+                fact=fact,
+                why=rule.why,
+                ask=rule.ask,
+                source=msg("risk.source.list", "{places:; }", places=places)
+                if places
+                else msg("risk.source.rating", "The cluster's rating"),
+                sources=sources,
+                terms=terms,
+                at_stake=at_stake,
+            )
+        )
+
+    def unknown(self, question: Question, *terms: str, decisive: bool = False) -> None:
+        self._unknowns.append(
+            Unknown(
+                rule=_rule_id(question.title),
+                title=question.title,
+                question=question.text,
+                decisive=decisive,
+                terms=terms,
+            )
+        )
+
+    def expect(self, question: Question, *terms: str, decisive: bool = False) -> None:
+        """Ask the question if any of the terms is not stated."""
+        if unstated := [term for term in terms if self._value(term) is None]:
+            self.unknown(question, *unstated, decisive=decisive)
+
+    def check(self, *rules: TermRule) -> None:
+        for rule in rules:
+            self.expect(rule.question, rule.term, decisive=rule.severity is Severity.RED_FLAG)
+            if self._value(rule.term) in rule.bad:
+                self.flag(rule.rule, rule.severity, rule.fact, rule.term)
+
+    def settle(self, title: Message) -> Settled:
+        flags = worst_first(self._flags)
+        unknowns = tuple(sorted(self._unknowns, key=lambda unknown: not unknown.decisive))
+        level, summary = _level(flags, unknowns)
+        return Settled(title=title, level=level, summary=summary, flags=flags, unknowns=unknowns)
+
+    def _value(self, term: str) -> Any:
+        return attrgetter(term)(self._bid)
+
+    def _citation(self, term: str) -> Source | None:
+        citations = self._bid.citations
+        citation = citations.get(term) or citations.get(term.partition(".")[0])
+        if citation is None:
+            return None
+        name = citation.document
+        file = next((f for f in self._files if name in (f.name, f.name.split("/")[-1])), None)
+        return Source(name, file.sha256 if file else "", page=citation.page)
+
+
+_SOURCES_NAMED = 3
+_TITLES_NAMED = 3
+
+
+def _rule_id(title: Message) -> str:
+    return title.code.removeprefix("risk.")
+
+
+def _place(source: Source) -> Message:
+    place = verbatim(source.name)
+    if source.page:
+        place = msg("risk.source.page", "{name}, page {page}", name=source.name, page=source.page)
+    elif source.line:
+        place = msg("risk.source.line", "{name}, line {line}", name=source.name, line=source.line)
+    if source.sha256:
+        return place
+    return msg("risk.source.unseen", "{place} (not supplied)", place=place)
+
+
+def _level(flags: tuple[Flag, ...], unknowns: tuple[Unknown, ...]) -> tuple[Level, Message]:
+    if red := [flag.title for flag in flags if flag.severity is Severity.RED_FLAG]:
+        return Level.HIGH, msg("risk.summary.high", "{reasons:. }.", reasons=_few(red))
+    if decisive := [unknown.title for unknown in unknowns if unknown.decisive]:
+        return Level.UNKNOWN, msg(
+            "risk.summary.unknown",
+            "Too little is known to judge. Missing: {topics:; }.",
+            topics=_few(decisive),
+        )
+    if concerns := [flag.title for flag in flags if flag.severity is Severity.CONCERN]:
+        return Level.MEDIUM, msg(
+            "risk.summary.medium", "No red flag. {reasons:. }.", reasons=_few(concerns)
+        )
+    if unknowns:
+        return Level.MEDIUM, msg(
+            "risk.summary.open",
+            "No red flag. Still to be confirmed: {topics:; }.",
+            topics=_few([unknown.title for unknown in unknowns]),
+        )
+    return Level.LOW, msg("risk.summary.low", "No red flag, no concern and no open question.")
+
+
+def _few(titles: list[Message]) -> list[Message]:
+    if len(titles) <= _TITLES_NAMED:
+        return titles
+    more = msg("risk.summary.more", "Plus {count} more", count=len(titles) - _TITLES_NAMED)
+    return [*titles[:_TITLES_NAMED], more]

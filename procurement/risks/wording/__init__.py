@@ -1,0 +1,1 @@
+"""The sentences of the risk rules, apart from the facts that carry figures."""
