@@ -1,0 +1,199 @@
+"""GPU variants under their many spellings, and the bandwidth that they should reach."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Literal
+
+from clustervet.messages import Message, msg
+from clustervet.paths import FIXTURES
+from clustervet.schema import Name, Percent, PositiveQuantity, Text, Typed, load
+from ratings.records import ClusterSpec
+
+_RACK_NODES = 18
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gpu:
+    id: str
+    name: str
+    family: str
+    vendor: Literal["nvidia", "amd"]
+    generation: str
+    #: The board's rated maximum, without its share of the host.
+    watts: int | None = None
+    memory_gb: int | None = None
+    #: None for a card that is not sold in either form.
+    form: Literal["hgx", "nvl72"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Variant(Typed):
+    id: str
+    name: str
+    watts: int | None = None
+    memory_gb: int | None = None
+    form: Literal["hgx", "nvl72"] | None = None
+    marks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Family(Typed):
+    name: str
+    vendor: Literal["nvidia", "amd"]
+    generation: str
+    pattern: str
+    variants: tuple[_Variant, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Catalogue(Typed):
+    families: tuple[_Family, ...]
+
+
+@cache
+def _families() -> tuple[_Family, ...]:
+    path = FIXTURES / "reference" / "gpus.toml"
+    data = tomllib.loads(path.read_text(encoding="utf-8"))
+    return load(_Catalogue, data, file=path.name).families
+
+
+def _words(text: str) -> str:
+    words = re.sub(r"[^a-z0-9]+", " ", text[:200].casefold())
+    words = re.sub(r"(?<=\d)x(?=[a-z]{1,3} ?\d)", "x ", words)
+    words = re.sub(r"(sxm|pcie|nvl)", r" \1", words)
+    return " ".join(re.sub(r"(nvidia|tesla|geforce|instinct|hgx|dgx)", r" \1 ", words).split())
+
+
+@lru_cache(maxsize=4096)
+def _family(text: str) -> _Family | None:
+    words = _words(text)
+    named = [family for family in _families() if re.search(rf"\b(?:{family.pattern})\b", words)]
+    return named[0] if len(named) == 1 else None
+
+
+def gpu_family(text: str) -> str | None:
+    """The name that variants share: "H100" for the SXM, PCIe and NVL boards."""
+    family = _family(text)
+    return family.name if family else None
+
+
+def gpu_generation(text: str) -> str | None:
+    """The architecture, such as "Hopper". It is known even where the variant is not."""
+    family = _family(text)
+    return family.generation if family else None
+
+
+def gpu_vendor(text: str) -> str | None:
+    family = _family(text)
+    return family.vendor if family else None
+
+
+@lru_cache(maxsize=4096)
+def gpu_variant(text: str) -> Gpu | None:
+    """None if the text names no known GPU, or could mean several, as a bare "H100" does."""
+    family = _family(text)
+    if family is None:
+        return None
+    words = _words(text)
+    marked = [
+        variant
+        for variant in family.variants
+        if variant.marks and all(re.search(rf"\b(?:{mark})\b", words) for mark in variant.marks)
+    ]
+    fitting = marked or [variant for variant in family.variants if not variant.marks]
+    if len(fitting) != 1:
+        return None
+    variant = fitting[0]
+    return Gpu(
+        id=variant.id,
+        name=variant.name,
+        family=family.name,
+        vendor=family.vendor,
+        generation=family.generation,
+        watts=variant.watts,
+        memory_gb=variant.memory_gb,
+        form=variant.form,
+    )
+
+
+def cluster_form(cluster: ClusterSpec) -> Literal["hgx", "nvl72"] | None:
+    """The stated form, or else the only one in which its GPU is sold."""
+    gpu = gpu_variant(cluster.gpu_model or "")
+    return cluster.form or (gpu.form if gpu else None)
+
+
+def gpus_per_node(cluster: ClusterSpec) -> int:
+    return cluster.gpus_per_node or (4 if cluster_form(cluster) == "nvl72" else 8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DomainBandwidth(Typed):
+    """All-reduce bus bandwidth inside one HGX node or one NVL72 rack."""
+
+    gpus: tuple[Name, ...]
+    gb_per_s: PositiveQuantity
+    source: Text
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExpectedPerformance(Typed):
+    """What healthy hardware reaches. It is part of the method, since it decides tiers."""
+
+    #: The share of the network's line rate that a collective should reach.
+    fabric_percent: Percent
+    fabric_source: Text
+    domains: tuple[DomainBandwidth, ...]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """`gb_per_s` is None where nothing can be expected, and `reason` then says why."""
+
+    gb_per_s: float | None
+    reason: Message
+
+
+def expected_busbw(
+    expected: ExpectedPerformance, cluster: ClusterSpec, collective: str, nodes: int
+) -> Expectation:
+    """Bus bandwidth at large messages, for a run that uses every GPU of `nodes` nodes."""
+    gpu = gpu_variant(cluster.gpu_model or "")
+    if gpu is None:
+        return Expectation(None, _NO_VARIANT)
+    domain = next((row for row in expected.domains if gpu.id in row.gpus), None)
+    if nodes <= (_RACK_NODES if cluster_form(cluster) == "nvl72" else 1):
+        if domain is None or collective != "all_reduce":
+            return Expectation(None, _NO_REFERENCE)
+        reason = msg("expected.domain", "Reference figure: {source}.", source=domain.source)
+        return Expectation(domain.gb_per_s, reason)
+    if cluster.fabric_gbit_per_gpu is None:
+        return Expectation(None, _NO_LINE_RATE)
+    per_node = gpus_per_node(cluster)
+    per_gpu = cluster.fabric_gbit_per_gpu / 8 * expected.fabric_percent / 100
+    if collective == "alltoall":
+        # Each GPU has only its own link, but traffic to its node's other GPUs stays inside.
+        ranks = nodes * per_node
+        figure = per_gpu * (ranks - 1) / (ranks - per_node)
+    elif collective in ("all_reduce", "all_gather", "reduce_scatter"):
+        figure = per_gpu * per_node
+    else:
+        return Expectation(None, _NO_REFERENCE)
+    reason = msg(
+        "expected.fabric",
+        "Derived from {percent:g}% of {gbit:,} Gbit/s per GPU ({source}).",
+        percent=expected.fabric_percent,
+        gbit=cluster.fabric_gbit_per_gpu,
+        source=expected.fabric_source,
+    )
+    return Expectation(min(figure, domain.gb_per_s) if domain else figure, reason)
+
+
+_NO_VARIANT = msg(
+    "expected.no_variant", "The cluster's GPU variant, such as H100 SXM, is not stated or known."
+)
+_NO_REFERENCE = msg(
+    "expected.no_reference", "The method has no reference figure for this test on this hardware."
+)
+_NO_LINE_RATE = msg("expected.no_line_rate", "The cluster's network speed per GPU is not stated.")

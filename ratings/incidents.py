@@ -1,0 +1,90 @@
+"""Incidents as of a day, with each fault counted once however many logs report it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
+from typing import TypeVar
+
+from ratings.records import FaultKind, Incident
+
+T = TypeVar("T")
+
+# Wide enough for two logs' clocks, or a burst of lines; too short for a repair in between.
+_SAME_FAULT = timedelta(minutes=5)
+_STAGES = ("detected_at", "classified_at", "isolated_at", "recovered_at", "resumed_at")
+
+
+def end_of(day: date) -> datetime:
+    """The first moment that a calculation as of `day` cannot know about."""
+    return datetime.combine(day + timedelta(days=1), time(), UTC)
+
+
+def known_on(incidents: Iterable[Incident], as_of: date) -> tuple[Incident, ...]:
+    """Without the faults, and the stages of a response, that came after `as_of`."""
+    end = end_of(as_of)
+    known = []
+    for incident in incidents:
+        if incident.occurred_at >= end:
+            continue
+        later = {stage: None for stage in _STAGES if (at := getattr(incident, stage)) and at >= end}
+        known.append(replace(incident, **later) if later else incident)  # type: ignore[arg-type]
+    return tuple(known)
+
+
+def join_incidents(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
+    """In order of time. Where two reports of a fault disagree, the less flattering one holds."""
+    joined: list[Incident] = []
+    latest: dict[tuple[str, str, FaultKind], list[int]] = {}
+    for incident in sorted(incidents, key=_order):
+        node = incident.node.strip().casefold()
+        # Faults with no node name are told apart by their time and cause alone.
+        unnamed = "" if node else f"{incident.occurred_at.timestamp()} {incident.cause}"
+        earlier = latest.setdefault((node, unnamed, incident.kind), [])
+        earlier[:] = [
+            at for at in earlier if incident.occurred_at - joined[at].occurred_at <= _SAME_FAULT
+        ]
+        same = next((at for at in earlier if _same_fault(joined[at], incident)), None)
+        if same is None:
+            earlier.append(len(joined))
+            joined.append(incident)
+        else:
+            joined[same] = _merged(joined[same], incident)
+    return tuple(joined)
+
+
+def _order(incident: Incident) -> tuple[datetime, str, str, str]:
+    return incident.occurred_at, incident.node, incident.cause, incident.rack
+
+
+def _same_fault(first: Incident, second: Incident) -> bool:
+    other_rack = first.rack and second.rack and first.rack.casefold() != second.rack.casefold()
+    back = first.recovered_at
+    failed_again = back is not None and first.occurred_at < back <= second.occurred_at
+    return not other_rack and not failed_again
+
+
+def _merged(first: Incident, second: Incident) -> Incident:
+    def later(stage: str) -> datetime | None:
+        return max(filter(None, (getattr(first, stage), getattr(second, stage))), default=None)
+
+    return replace(
+        first,
+        rack=first.rack or second.rack,
+        cause=first.cause or second.cause,
+        # A system log cannot know that the fault it saw was injected.
+        injected=first.injected or second.injected,
+        detected_at=later("detected_at"),
+        classified_at=later("classified_at"),
+        isolated_at=later("isolated_at"),
+        recovered_at=later("recovered_at"),
+        resumed_at=later("resumed_at"),
+        detected_by=_first_of(
+            ("nobody", "customer", "provider"), first.detected_by, second.detected_by
+        ),
+        action_correct=_first_of((False, True), first.action_correct, second.action_correct),
+        sources=tuple(dict.fromkeys(first.sources + second.sources)),
+    )
+
+
+def _first_of(order: tuple[T, ...], *reported: T | None) -> T | None:
+    return next((value for value in order if value in reported), None)

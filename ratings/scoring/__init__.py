@@ -1,0 +1,1 @@
+"""Turns evidence into findings and a tier, by the rules of a method file."""

@@ -1,0 +1,66 @@
+"""Sets aside the evidence that says nothing about this cluster on this day."""
+
+from dataclasses import replace
+from datetime import date
+
+from clustervet.messages import msg
+from clustervet.provenance import Source
+from ratings.hardware import gpu_generation
+from ratings.incidents import end_of, join_incidents, known_on
+from ratings.records import ClusterEvidence, EvidenceFile
+from ratings.scoring.scorecard import SetAside
+
+
+def admissible(
+    evidence: ClusterEvidence, as_of: date
+) -> tuple[ClusterEvidence, tuple[SetAside, ...]]:
+    """The evidence that counts, with incidents joined, and the files that were left out."""
+    generation = gpu_generation(evidence.cluster.gpu_model or "")
+    verdicts = [(file, _set_aside(file, generation, as_of)) for file in evidence.files]
+    set_aside = tuple(verdict for _, verdict in verdicts if verdict)
+    foreign = {file.source.sha256 for file in set_aside if file.cause == "other_generation"}
+
+    def ours(sources: tuple[Source, ...]) -> bool:
+        return not sources or any(source.sha256 not in foreign for source in sources)
+
+    # Incidents and windows carry their own times, so a log that runs past the day is cut there.
+    end = end_of(as_of)
+    incidents = (incident for incident in evidence.incidents if ours(incident.sources))
+    kept = replace(
+        evidence,
+        files=tuple(file for file, verdict in verdicts if verdict is None),
+        incidents=join_incidents(known_on(incidents, as_of)),
+        windows=tuple(
+            replace(window, end=min(window.end, end))
+            for window in evidence.windows
+            if window.start < end and ours(window.sources)
+        ),
+        answers=tuple(answer for answer in evidence.answers if answer.dated <= as_of),
+        overrides=tuple(
+            ruling for ruling in evidence.overrides if ruling.made_on <= as_of <= ruling.expires_on
+        ),
+    )
+    return kept, set_aside
+
+
+def _set_aside(file: EvidenceFile, generation: str | None, as_of: date) -> SetAside | None:
+    tested = {gpu_generation(model) for model in file.gpu_models} - {None}
+    if generation and tested and generation not in tested:
+        reason = msg(
+            "rating.other_generation",
+            "{file} is not used: it tested {tested}, and this cluster's GPUs are {generation}.",
+            file=file.name,
+            tested=file.gpu_models,
+            generation=generation,
+        )
+        return SetAside(source=file.source(), cause="other_generation", reason=reason)
+    if file.tested_on > as_of:
+        reason = msg(
+            "rating.later",
+            "{file} is dated {dated}. Results from after {as_of} are not used.",
+            file=file.name,
+            dated=file.tested_on,
+            as_of=as_of,
+        )
+        return SetAside(source=file.source(), cause="later", reason=reason)
+    return None
