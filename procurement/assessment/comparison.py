@@ -34,11 +34,12 @@ class AwardScore:
 @dataclass(frozen=True, kw_only=True)
 class ComparedBid:
     name: str
+    #: With the bid's name added where one provider made several bids.
     provider: str
     invented: bool
     decision: Decision
     must_haves: tuple[MustHave, ...]
-    #: The invoiced total over the term, which is what the price formula scores.
+    #: All that is invoiced, per contracted GPU-hour, which is what the price formula scores.
     bid_price: Money
     score: AwardScore
     #: Equal scores share a rank. None for a bid that cannot be awarded as it stands.
@@ -71,7 +72,7 @@ class Comparison:
     recommendation: tuple[Message, ...]
     #: How the points were given.
     award_rule: tuple[Message, ...]
-    #: Among all the bids, ranked or not, each under its `name`.
+    #: Among all the bids, ranked or not, each under its `provider`.
     cost: CostComparison
     #: What would change the award, and then what would change which bid costs least.
     flips: tuple[Message, ...]
