@@ -43,6 +43,7 @@ class OutcomesRule(Typed):
     if_applicable: tuple[Name, ...] = ()
     #: "unknown" suits a check that warns whenever a tenant cannot see the answer.
     warning: Literal["partly_met", "not_met", "unknown"] = "partly_met"
+    failure: Literal["not_met", "unknown"] = "not_met"
 
 
 @dataclass(frozen=True, kw_only=True)
