@@ -1,0 +1,1 @@
+"""Evidence for invented clusters, written in the layouts of the real tools."""

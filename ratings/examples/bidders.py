@@ -1,0 +1,139 @@
+"""The four invented bidders of the example tender, and its invented market quotes."""
+
+from dataclasses import replace
+from datetime import date
+from random import Random
+
+from ratings.examples.evidence import example_files
+from ratings.examples.profile import Document, Operations, Profile, scatter
+from ratings.records import ClusterSpec
+
+_TESTED_ON = date(2026, 11, 27)
+_H100 = ClusterSpec(
+    gpu_model="H100 SXM",
+    region="US",
+    form="hgx",
+    fabric="infiniband",
+    fabric_gbit_per_gpu=400,
+    scheduler="slurm",
+)
+_ATTESTATION = Document(
+    "soc2-report.pdf",
+    "SOC 2 Type II report",
+    ("Auditor: Owl Example Assurance", "Period: 2025-10-01 to 2026-09-30", "Opinion: unqualified"),
+)
+_PENETRATION_TEST = Document(
+    "penetration-test.pdf",
+    "Penetration test",
+    (
+        "Tester: Fox Example Security, October 2026",
+        "From one tenant we could reach no other tenant's nodes, fabric, storage or dashboards.",
+        "No management controller was reachable, and no container could be escaped.",
+    ),
+)
+_HANDBOOK = Document(
+    "service-handbook.pdf",
+    "Service handbook",
+    ("Stands for the provider's description of its operations, monitoring and support.",),
+)
+_OFFER = Document("offer.pdf", "Offer", ("Stands for the signed offer that bid.toml records.",))
+
+BIDDERS = (
+    Profile(
+        provider="Tortoise Example Compute",
+        slug="tortoise",
+        cluster=_H100,
+        tested_on=_TESTED_ON,
+        storage_mib_per_s=18_000,
+        operations=Operations(
+            gpu_mtbf_hours=62_000,
+            detect_minutes=1.2,
+            isolate_minutes=0.3,
+            repair_hours=0.5,
+            watched_nodes=128,
+        ),
+        documents=(_OFFER, _ATTESTATION, _PENETRATION_TEST, _HANDBOOK),
+    ),
+    Profile(
+        provider="Hare Example Cloud",
+        slug="hare",
+        cluster=replace(_H100, fabric="roce"),
+        tested_on=_TESTED_ON,
+        flaws=("old-driver", "no-health-checks", "no-profiling", "no-sign-on"),
+        bandwidth_percent=96,
+        storage_mib_per_s=6_000,
+        operations=Operations(
+            gpu_mtbf_hours=10_000,
+            detect_minutes=95,
+            isolate_minutes=25,
+            repair_hours=30,
+            provider_detects_percent=30,
+            watched_nodes=96,
+        ),
+        documents=(_OFFER, _ATTESTATION, _PENETRATION_TEST),
+    ),
+    Profile(
+        provider="Beanstalk Example Systems",
+        slug="beanstalk",
+        cluster=replace(_H100, region="Canada"),
+        tested_on=_TESTED_ON,
+        flaws=("old-runtimes", "no-sign-on"),
+        bandwidth_percent=101,
+        storage_mib_per_s=14_000,
+        operations=Operations(
+            gpu_mtbf_hours=45_000, detect_minutes=1.4, isolate_minutes=0.4, repair_hours=0.7
+        ),
+        documents=(_OFFER, _ATTESTATION, _PENETRATION_TEST),
+    ),
+    Profile(
+        provider="Cheshire Example Hosting",
+        slug="cheshire",
+        cluster=_H100,
+        tested_on=_TESTED_ON,
+        tested_nodes=1,
+        flaws=None,
+        storage_mib_per_s=None,
+    ),
+)
+
+_UNREADABLE = (
+    "Invented example, which no reader is meant to recognise.\n\n"
+    "Cheshire Example Hosting: acceptance summary\n"
+    "All systems were tested and everything was excellent.\n"
+)
+#: Each quoting provider's price, as a multiple of the market's.
+_QUOTERS = {
+    "Ant Example GPU": 0.92,
+    "Crow Example Cloud": 0.96,
+    "Frog Example Compute": 0.99,
+    "Heron Example Hosting": 1.01,
+    "Lion Example Systems": 1.12,
+    "Mouse Example Metal": 0.89,
+    "Stork Example Cloud": 1.06,
+}
+_USD_PER_GPU_HOUR_BY_TERM = {0: 3.35, 12: 2.62, 24: 2.42}
+
+
+def tender_files() -> dict[str, bytes]:
+    """Every generated file of the example tender, by its path within the folder."""
+    files = {
+        f"bids/{profile.slug}/evidence/{file.name}": file.content
+        for profile in BIDDERS
+        for file in example_files(profile)
+    }
+    return files | {
+        "bids/cheshire/evidence/acceptance-summary.txt": _UNREADABLE.encode(),
+        "prices/quotes.csv": _quotes().encode(),
+    }
+
+
+def _quotes() -> str:
+    chance = Random("quotes")
+    rows = [
+        f"{date(2026, month, 18 + number)},{provider},h100-sxm,{term},"
+        f"{scatter(chance, price * level * 1.01 ** (month - 11), 1.5):.2f}"
+        for month in range(6, 12)
+        for number, (provider, level) in enumerate(_QUOTERS.items())
+        for term, price in _USD_PER_GPU_HOUR_BY_TERM.items()
+    ]
+    return "\n".join(["date,provider,gpu,term_months,usd_per_gpu_hour", *rows]) + "\n"

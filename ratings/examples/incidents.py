@@ -1,0 +1,91 @@
+"""Incident tables: a fleet's own faults over months, and faults injected during a test."""
+
+import math
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
+from random import Random
+
+from ratings.examples.profile import RACK_NODES, Operations, Profile, scatter
+
+_COLUMNS = (
+    "node,rack,cause,occurred_at,detected_at,isolated_at,recovered_at,resumed_at,"
+    "detected_by,injected,action_correct"
+)
+_NVIDIA_CAUSES = ("Xid 79", "Xid 48", "Xid 119", "Xid 95", "NVLink down")
+_AMD_CAUSES = ("GPU reset", "Uncorrectable ECC error", "XGMI link down")
+_HOST_CAUSES = ("NIC link down", "PSU failure", "DIMM failure")
+_RESTART_MINUTES = 12
+
+
+def watched_window(profile: Profile, operations: Operations) -> tuple[date, date]:
+    following = profile.tested_on.year * 12 + profile.tested_on.month
+    first = following - operations.watched_months
+    return date(first // 12, first % 12 + 1, 1), date(following // 12, following % 12 + 1, 1)
+
+
+def fault_history(profile: Profile, operations: Operations) -> str:
+    """As many faults as the MTBF implies, at random times, each on a node that was working."""
+    chance = profile.chance("history")
+    start, end = (datetime.combine(d, time(), UTC) for d in watched_window(profile, operations))
+    gpus = operations.watched_nodes * profile.cluster.node_gpus
+    count = round((end - start) / timedelta(hours=1) * gpus / operations.gpu_mtbf_hours)
+    causes = _gpu_causes(profile) + _HOST_CAUSES
+    working_from = dict.fromkeys(range(operations.watched_nodes), start)
+    rows = []
+    for share in sorted(chance.random() for _ in range(count)):
+        occurred = start + (end - start) * share
+        # A day's rest keeps two faults of one node from reading as one fault reported twice.
+        working = [node for node, since in working_from.items() if since <= occurred]
+        if not working:
+            continue
+        node = working[math.floor(chance.random() * len(working))]
+        cause = causes[math.floor(chance.random() * len(causes))]
+        times = _response(profile, operations, chance, occurred)
+        working_from[node] = times[3] + timedelta(days=1)
+        # The table was exported when the window closed, so later steps are still blank.
+        known = [when if when < end else None for when in times]
+        finder = _finder(operations, chance) if known[1] else ""
+        rows.append([*_fault(profile, node, cause, known), finder, "no", ""])
+    return _table(rows)
+
+
+def injected_faults(profile: Profile, operations: Operations) -> str:
+    chance = profile.chance("injected")
+    causes = (*_gpu_causes(profile)[:3], _HOST_CAUSES[0])
+    rows = []
+    for number in range(operations.injected_faults):
+        occurred = datetime.combine(profile.tested_on, time(14), UTC) + timedelta(hours=2 * number)
+        times = _response(profile, operations, chance, occurred)
+        fault = _fault(profile, number % profile.tested_nodes, causes[number % len(causes)], times)
+        rows.append([*fault, _finder(operations, chance), "yes", "yes"])
+    return _table(rows)
+
+
+def _gpu_causes(profile: Profile) -> tuple[str, ...]:
+    return _AMD_CAUSES if profile.device.amd else _NVIDIA_CAUSES
+
+
+def _response(
+    profile: Profile, operations: Operations, chance: Random, occurred: datetime
+) -> list[datetime]:
+    detected = occurred + timedelta(minutes=scatter(chance, operations.detect_minutes, 40))
+    isolated = detected + timedelta(minutes=scatter(chance, operations.isolate_minutes, 40))
+    recovered = isolated + timedelta(hours=scatter(chance, operations.repair_hours, 30))
+    # A rack's job restarts on its idle trays; elsewhere the job waits for the node.
+    ready = isolated if profile.cluster.form == "nvl72" else recovered
+    resumed = ready + timedelta(minutes=scatter(chance, _RESTART_MINUTES, 25))
+    return [occurred, detected, isolated, recovered, resumed]
+
+
+def _finder(operations: Operations, chance: Random) -> str:
+    return "provider" if chance.random() * 100 < operations.provider_detects_percent else "customer"
+
+
+def _fault(profile: Profile, node: int, cause: str, times: Iterable[datetime | None]) -> list[str]:
+    rack = node // (RACK_NODES if profile.cluster.form == "nvl72" else 4) + 1
+    stamps = (f"{when:%Y-%m-%dT%H:%M:%SZ}" if when else "" for when in times)
+    return [profile.host(node), f"r{rack:02}", cause, *stamps]
+
+
+def _table(rows: list[list[str]]) -> str:
+    return "\n".join([_COLUMNS, *map(",".join, rows)]) + "\n"
