@@ -1,6 +1,7 @@
 """What every `clustervet` command shares: bad input exits with 2, never with a traceback."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -33,6 +34,11 @@ class Command(BaseCommand):
 
     def write_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, ensure_ascii=False, allow_nan=False))
+
+    def write_table(self, rows: Sequence[Sequence[str]]) -> None:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 # Django prints the class's name before the message.

@@ -7,4 +7,5 @@ _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 
 ASSETS = _PACKAGE / "assets"
 FIXTURES = _DATA / "fixtures"
+LOCALE = _PACKAGE / "locale"
 TEMPLATES = _DATA / "templates"

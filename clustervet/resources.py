@@ -4,6 +4,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.negotiation import DefaultContentNegotiation
 
 from clustervet import schema
 from clustervet.messages import Message
@@ -18,6 +20,16 @@ class ScopedViewSet(viewsets.ReadOnlyModelViewSet[Any]):
     def get_queryset(self) -> QuerySet[Any]:
         visible: QuerySet[Any] = super().get_queryset().visible_to(self.request.user)  # type: ignore[attr-defined]
         return visible
+
+
+class _AnyAccept(DefaultContentNegotiation):
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+def file_action(view: Any) -> Any:
+    """A download, which a client may ask for by its own type and still get errors as JSON."""
+    return action(detail=True, content_negotiation_class=_AnyAccept)(view)
 
 
 def with_wording(stored: Any) -> Any:

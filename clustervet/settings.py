@@ -99,6 +99,8 @@ LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"
 
 LANGUAGE_CODE = "en"
+LOCALE_PATHS = [paths.LOCALE]
+LANGUAGES = [("en", "English")]
 TIME_ZONE = "UTC"
 USE_TZ = True
 
@@ -146,6 +148,20 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": "/api/v1",
 }
+
+UNFOLD = {
+    "SITE_TITLE": "ClusterVet",
+    "SITE_HEADER": "ClusterVet",
+    "SITE_SYMBOL": "fact_check",
+    "STYLES": [STATIC_URL + "admin.css"],
+    "COLORS": {
+        "primary": {
+            "50": "#eff5fb", "100": "#dbe8f5", "200": "#b9d2ea", "300": "#8bb3da", "400": "#5b92c6",
+            "500": "#3673ac", "600": "#245a8d", "700": "#1d4871", "800": "#193b5c", "900": "#16314b",
+            "950": "#0e2032",
+        }
+    },
+}  # fmt: skip
 
 LOGGING = {
     "version": 1,

@@ -1,6 +1,21 @@
 """Root URLs. Apps are named as strings, so that this layer imports none of them."""
 
 from django.contrib import admin
-from django.urls import path
+from django.contrib.auth import views as auth
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
 
-urlpatterns = [path("admin/", admin.site.urls)]
+from clustervet import views
+
+_API = ["clustervet.jobs.api", "ratings.api", "procurement.api"]
+
+urlpatterns = [
+    path("healthz", views.healthz, name="healthz"),
+    path("admin/", admin.site.urls),
+    path("accounts/login/", auth.LoginView.as_view(), name="login"),
+    path("accounts/logout/", auth.LogoutView.as_view(), name="logout"),
+    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/v1/", views.api_root, name="api-root"),
+    *(path("api/v1/", include(module)) for module in _API),
+    path("", include("procurement.views")),
+]

@@ -1,10 +1,13 @@
+from datetime import date
+from typing import Self
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from clustervet.accounts.scoping import Scoped
+from clustervet.accounts.scoping import Scoped, ScopedQuerySet
 from clustervet.frozen import Frozen
 from ratings.models.catalogue import Cluster
 
@@ -33,6 +36,12 @@ class TierChoice(models.TextChoices):
     RIBBON = "ribbon", _("Ribbon")
     UNDERPERFORMING = "underperforming", _("Underperforming")
     UNAVAILABLE = "unavailable", _("Unavailable")
+
+
+class RatingQuerySet(ScopedQuerySet["Rating"]):
+    def in_force_on(self, day: date) -> Self:
+        """What was published, and neither superseded nor withdrawn, at the end of that day."""
+        return self.filter(published_at__date__lte=day).exclude(ended_at__date__lte=day)
 
 
 class Rating(Frozen, Scoped):
@@ -65,6 +74,8 @@ class Rating(Frozen, Scoped):
     )
     #: When it was superseded or withdrawn.
     ended_at = models.DateTimeField("ended", null=True, blank=True)
+
+    objects = RatingQuerySet.as_manager()  # type: ignore[assignment]
 
     class Meta:
         ordering = ["-id"]

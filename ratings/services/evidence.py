@@ -14,6 +14,7 @@ from clustervet.errors import InputError, Problem
 from clustervet.intake import registry, storage
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import ATTACHMENT, Reading
+from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import Message, msg
 from ratings import models, records
@@ -69,7 +70,7 @@ def add_evidence(
 @transaction.atomic
 def request_reading(
     evidence: models.Evidence, *, user: User | None = None, hints: Hints | None = None
-) -> None:
+) -> Job:
     """Queue a file to be read, or read again with better hints or a better reader."""
     if hints is not None:
         evidence.hints = schema.dump(hints, brief=True)
@@ -81,6 +82,7 @@ def request_reading(
         requested_by=user,
     )
     evidence.save(update_fields=["hints", "job"])
+    return evidence.job
 
 
 def read_evidence(evidence: models.Evidence) -> models.Evidence:

@@ -13,7 +13,6 @@ from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
 from ratings.models import Cluster, Rating
-from ratings.scoring.engine import score
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
 
@@ -27,6 +26,8 @@ def request_rescore(cluster: Cluster, *, user: User | None = None) -> Job:
 @transaction.atomic
 def rescore(cluster: Cluster, *, as_of: date | None = None) -> Rating:
     """Score the shared evidence into the draft, unless that would repeat what is published."""
+    from ratings.scoring.engine import score
+
     if cluster.owner_id is not None:
         raise ValueError("A private cluster is scored in its owner's dossiers only.")
     cluster = _locked(cluster)

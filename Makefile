@@ -1,0 +1,45 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: run test test-full lint pins
+
+run: .venv/.run
+	@scripts/ensure-pango $(BIN)/python
+	@echo "Loading the example tender and writing its dossiers..."
+	@$(BIN)/clustervet demo --out dossiers
+	@$(BIN)/clustervet serve --port $(PORT)
+
+test: lint
+	@scripts/ensure-pango $(BIN)/python
+	$(BIN)/pytest -n auto -q
+
+# Needs redis-server and chromium on the PATH.
+test-full: .venv/.dev
+	@scripts/ensure-pango $(BIN)/python
+	$(BIN)/pytest -q -m full
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/django-admin makemigrations --check --dry-run --settings tests.settings --pythonpath .
+
+# Needs uv. Its output names no package index, so the pins work behind any mirror.
+PIN := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+pins:
+	$(PIN) pyproject.toml -o requirements.txt
+	$(PIN) pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ClusterVet needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.run: requirements.txt pyproject.toml | $(BIN)/python
+.venv/.dev: requirements-dev.txt pyproject.toml | $(BIN)/python
+.venv/.run .venv/.dev:
+	@echo "Installing into .venv, which takes a minute or two..."
+	@$(BIN)/python -m pip install --quiet --require-hashes -r $(filter %.txt,$^)
+	@$(BIN)/python -m pip install --quiet --no-deps -e .
+	@touch $@

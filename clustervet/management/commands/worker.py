@@ -1,0 +1,27 @@
+import logging
+import signal
+import time
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, close_old_connections
+
+from clustervet import commands
+from clustervet.jobs.embedded import POLL_SECONDS, run_next
+
+_log = logging.getLogger(__name__)
+
+
+class Command(commands.Command):
+    help = "Run jobs from the database, with no broker. `serve` starts one of these itself."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # Stopping in the middle of a job is safe: it runs again when its lease lapses.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        while True:
+            try:
+                if not run_next():
+                    time.sleep(POLL_SECONDS)
+            except (OperationalError, InterfaceError) as error:
+                _log.warning("Waiting for the database: %s", error)
+                close_old_connections()
+                time.sleep(2)

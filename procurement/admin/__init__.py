@@ -1,0 +1,3 @@
+from procurement.admin import dossiers, tenders
+
+__all__ = ["dossiers", "tenders"]

@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.contrib import admin
+from django.urls import reverse
+from unfold.decorators import display
+
+from clustervet.admin_base import ReadOnlyAdmin, link
+from procurement.models import Comparison, Dossier
+
+
+class _IssuedAdmin(ReadOnlyAdmin):
+    @display(description="Download")
+    def download(self, issued: Any) -> str:
+        return link(reverse(f"{self.opts.model_name}-pdf", args=[issued.pk]), "PDF")
+
+    @display(description="SHA-256 of the PDF")
+    def sha256(self, issued: Any) -> str:
+        return str(issued.pdf.sha256)
+
+
+@admin.register(Dossier)
+class DossierAdmin(_IssuedAdmin):
+    list_display = ["number", "verdict", "tier", "as_of", "issued_at", "download"]
+    list_filter = ["verdict", "tier"]
+    search_fields = ["number", "bid__tender__title", "pdf__sha256"]
+    fields = [*list_display, "bid", "revision", "language", "issued_by", "sha256"]
+
+
+@admin.register(Comparison)
+class ComparisonAdmin(_IssuedAdmin):
+    list_display = ["tender", "version", "as_of", "issued_at", "download"]
+    list_select_related = ["tender"]
+    search_fields = ["tender__title"]
+    fields = [*list_display, "language", "issued_by", "sha256"]

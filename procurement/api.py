@@ -1,0 +1,176 @@
+"""An organisation's tenders, bids and dossiers."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Prefetch
+from django.http import FileResponse
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
+from rest_framework.routers import SimpleRouter
+
+from clustervet.admin_base import user_of
+from clustervet.intake.storage import download
+from clustervet.jobs.api import JobSerializer
+from clustervet.jobs.models import Job
+from clustervet.resources import ScopedViewSet, file_action
+from procurement.models import Bid, Comparison, Dossier, Tender
+from procurement.services.dossiers import request_comparison, request_dossier
+
+
+class TenderSerializer(serializers.ModelSerializer[Tender]):
+    terms = serializers.JSONField(source="stored_terms")
+
+    class Meta:
+        model = Tender
+        fields = ["id", "title", "terms", "bids", "created_at"]
+
+
+class _IssuedSerializer(serializers.ModelSerializer[Any]):
+    sha256 = serializers.CharField(source="pdf.sha256", help_text="Of the PDF.")
+
+
+class DossierSerializer(_IssuedSerializer):
+    revision = serializers.IntegerField(source="revision.number")
+    pdf = serializers.HyperlinkedIdentityField("dossier-pdf")
+    snapshot = serializers.HyperlinkedIdentityField("dossier-snapshot")
+
+    class Meta:
+        model = Dossier
+        fields = [
+            "id", "bid", "number", "version", "revision", "language", "as_of", "verdict", "tier",
+            "issued_at", "sha256", "pdf", "snapshot",
+        ]  # fmt: skip
+
+
+class ComparisonSerializer(_IssuedSerializer):
+    pdf = serializers.HyperlinkedIdentityField("comparison-pdf")
+    snapshot = serializers.HyperlinkedIdentityField("comparison-snapshot")
+
+    class Meta:
+        model = Comparison
+        fields = [
+            "id", "tender", "version", "language", "as_of", "issued_at", "sha256", "pdf", "snapshot",
+        ]  # fmt: skip
+
+
+class BidSerializer(serializers.ModelSerializer[Bid]):
+    revision = serializers.IntegerField(source="revision.number")
+    terms = serializers.JSONField(source="revision.stored_terms")
+    dossier = DossierSerializer(source="latest_dossier", allow_null=True)
+
+    class Meta:
+        model = Bid
+        fields = ["id", "tender", "name", "cluster", "revision", "terms", "dossier", "created_at"]
+
+
+class IssueSerializer(serializers.Serializer[Any]):
+    language = serializers.ChoiceField(settings.LANGUAGES, default="en")
+
+
+def _language(request: Request) -> str:
+    asked = IssueSerializer(data=request.data)
+    asked.is_valid(raise_exception=True)
+    return str(asked.validated_data["language"])
+
+
+def _accepted(request: Request, job: Job) -> Response:
+    location = reverse("job-detail", [job.pk], request=request)
+    return Response(
+        JobSerializer(job).data, status.HTTP_202_ACCEPTED, headers={"Location": location}
+    )
+
+
+_PDF = {(200, "application/pdf"): OpenApiTypes.BINARY}
+_DOSSIERS = Dossier.objects.select_related("pdf", "revision")
+
+
+class TenderViewSet(ScopedViewSet):
+    queryset = Tender.objects.prefetch_related("bids")
+    serializer_class = TenderSerializer
+    search_fields = ["title"]
+
+    @extend_schema(request=IssueSerializer, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def comparison(self, request: Request, pk: str) -> Response:
+        """Issue a comparison of the tender's bids."""
+        tender, language = self.get_object(), _language(request)
+        return _accepted(
+            request, request_comparison(tender, language=language, user=user_of(request))
+        )
+
+
+class BidFilter(filters.FilterSet):
+    tender = filters.NumberFilter("tender_id")
+
+
+class BidViewSet(ScopedViewSet):
+    queryset = Bid.objects.prefetch_related("revisions", Prefetch("dossiers", _DOSSIERS))
+    serializer_class = BidSerializer
+    filterset_class = BidFilter
+    search_fields = ["name", "cluster__provider__name"]
+
+    @extend_schema(responses=_PDF)
+    @file_action
+    def dossier(self, request: Request, pk: str) -> FileResponse:
+        """Download the bid's latest dossier."""
+        dossier = self.get_object().latest_dossier
+        if dossier is None:
+            raise NotFound("No dossier has been issued for this bid. POST here to issue one.")
+        return download(dossier.pdf, f"{dossier.file_stem}.pdf", "application/pdf")
+
+    @extend_schema(request=IssueSerializer, responses={202: JobSerializer})
+    @dossier.mapping.post
+    def issue_dossier(self, request: Request, pk: str) -> Response:
+        """Issue a dossier. If nothing has changed, the job's result is the latest one."""
+        bid, language = self.get_object(), _language(request)
+        return _accepted(request, request_dossier(bid, language=language, user=user_of(request)))
+
+
+class _IssuedViewSet(ScopedViewSet):
+    @extend_schema(responses=_PDF)
+    @file_action
+    def pdf(self, request: Request, pk: str) -> FileResponse:
+        issued = self.get_object()
+        return download(issued.pdf, f"{issued.file_stem}.pdf", "application/pdf")
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @file_action
+    def snapshot(self, request: Request, pk: str) -> FileResponse:
+        """The JSON that the PDF was rendered from."""
+        issued = self.get_object()
+        return download(issued.snapshot, f"{issued.file_stem}.json", "application/json")
+
+
+class DossierFilter(filters.FilterSet):
+    bid = filters.NumberFilter("bid_id")
+    tender = filters.NumberFilter("bid__tender_id")
+
+
+class DossierViewSet(_IssuedViewSet):
+    queryset = _DOSSIERS
+    serializer_class = DossierSerializer
+    filterset_class = DossierFilter
+    search_fields = ["number", "bid__name"]
+
+
+class ComparisonViewSet(_IssuedViewSet):
+    queryset = Comparison.objects.select_related("pdf")
+    serializer_class = ComparisonSerializer
+    filterset_class = BidFilter
+    search_fields = ["tender__title"]
+
+
+router = SimpleRouter()
+router.register("tenders", TenderViewSet)
+router.register("bids", BidViewSet)
+router.register("dossiers", DossierViewSet)
+router.register("comparisons", ComparisonViewSet)
+urlpatterns = router.urls

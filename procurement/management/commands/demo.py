@@ -1,0 +1,37 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from clustervet import commands
+from clustervet.installation import migrate
+from procurement.services.demo import load_demo
+from procurement.services.diligence import write_out
+
+
+class Command(commands.Command):
+    help = "Load invented example data and three users, whose random passwords it prints."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--out", type=Path, metavar="DIR", help="also write the dossiers here")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        migrate()
+        demo = load_demo()
+        if options["out"]:
+            write_out(demo.diligence, options["out"])
+        if options["json"]:
+            self.write_json({"tender": demo.diligence.tender.pk, "passwords": demo.passwords})
+            return
+        self.stdout.write("Loaded the example. Every provider and figure in it is invented.")
+        if options["out"]:
+            self.stdout.write(f"Its dossiers are in {options['out'].resolve()}")
+        self.stdout.write("")
+        purposes = {
+            "analyst": "curates ratings at /admin/",
+            "buyer": "owns the example tender, at /",
+            "other-buyer": "in another organisation, so cannot see that tender",
+        }
+        rows = [(name, password, purposes[name]) for name, password in demo.passwords.items()]
+        self.write_table([("User", "Password", "Does"), *rows])
+        self.stdout.write("")

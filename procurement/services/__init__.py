@@ -1,0 +1,1 @@
+"""Everything that writes procurement data. Admin, API, pages and tasks call these."""

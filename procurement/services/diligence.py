@@ -1,0 +1,68 @@
+"""The whole path from a tender folder to files on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from clustervet.accounts.models import Organisation, User
+from clustervet.errors import InputError, Problem
+from clustervet.intake.storage import read_bytes
+from clustervet.jobs.embedded import run_until_idle
+from clustervet.jobs.models import Job
+from clustervet.messages import verbatim
+from procurement.models import Comparison, Dossier, Tender
+from procurement.services.dossiers import request_all
+from procurement.services.folders import load_folder, load_prices
+from procurement.terms.folder import TenderFolder
+
+
+@dataclass(frozen=True)
+class Diligence:
+    tender: Tender
+    dossiers: tuple[Dossier, ...]
+    comparison: Comparison
+
+
+def run_diligence(
+    folder: TenderFolder, owner: Organisation, *, language: str = "en", user: User | None = None
+) -> Diligence:
+    """Load the folder, and run its jobs in this process until they have all finished."""
+    load_prices(folder)
+    tender = load_folder(folder, owner, user=user)
+    run_until_idle()
+    jobs = request_all(tender, language=language, user=user)
+    run_until_idle()
+    for job in jobs:
+        job.refresh_from_db()
+
+    *per_bid, comparing = jobs
+    places = [f"bids/{bid.name}/bid.toml" for bid in tender.bids.all()]
+    problems = [
+        Problem(verbatim(job.error), place)
+        for job, place in zip(per_bid, places, strict=True)
+        if job.status == Job.Status.FAILED
+    ]
+    if problems or comparing.status == Job.Status.FAILED:
+        raise InputError.of(problems or [Problem(verbatim(comparing.error), "tender.toml")])
+    return Diligence(
+        tender,
+        tuple(Dossier.objects.get(pk=job.result["dossier"]) for job in per_bid),
+        Comparison.objects.get(pk=comparing.result["comparison"]),
+    )
+
+
+def write_out(diligence: Diligence, out: Path) -> None:
+    """Write every file beside its place first, so that a failure leaves none half-written."""
+    files = {"comparison.pdf": diligence.comparison.pdf}
+    for dossier in diligence.dossiers:
+        files[f"{dossier.bid.name}.pdf"] = dossier.pdf
+        files[f"{dossier.bid.name}.json"] = dossier.snapshot
+    out.mkdir(parents=True, exist_ok=True)
+    drafts = {out / f".{name}.part": out / name for name in files}
+    try:
+        for draft, stored in zip(drafts, files.values(), strict=True):
+            draft.write_bytes(read_bytes(stored))
+        for draft, path in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts:
+            draft.unlink(missing_ok=True)

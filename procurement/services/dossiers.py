@@ -1,0 +1,141 @@
+"""Issues dossiers and comparisons. Asking again with nothing changed issues nothing new."""
+
+import json
+from typing import Any
+
+from django.db import transaction
+
+from clustervet import schema
+from clustervet.accounts.models import User
+from clustervet.errors import InputError
+from clustervet.fingerprint import fingerprint
+from clustervet.intake.storage import store
+from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.jobs.services import NotYetError, enqueue
+from clustervet.messages import msg
+from procurement.assessment.inputs import BidInputs
+from procurement.assessment.snapshot import CALCULATION_VERSION
+from procurement.models import Bid, Comparison, Dossier, Tender
+from procurement.services.inputs import assessment_date, inputs_for
+from ratings.models import Evidence
+
+
+def request_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -> Job:
+    return enqueue(
+        "procurement.issue_dossier",
+        {"bid_id": bid.pk, "language": language},
+        title=f"Dossier for {bid.name}",
+        owner=bid.tender.owner,
+        requested_by=user,
+        queue="render",
+    )
+
+
+def request_comparison(tender: Tender, *, language: str = "en", user: User | None = None) -> Job:
+    return enqueue(
+        "procurement.issue_comparison",
+        {"tender_id": tender.pk, "language": language},
+        title=f"Comparison for {tender.title}",
+        owner=tender.owner,
+        requested_by=user,
+        queue="render",
+    )
+
+
+def request_all(tender: Tender, *, language: str = "en", user: User | None = None) -> list[Job]:
+    """A dossier for each bid in order of name, then the comparison."""
+    jobs = [request_dossier(bid, language=language, user=user) for bid in tender.bids.all()]
+    return [*jobs, request_comparison(tender, language=language, user=user)]
+
+
+def issue_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -> Dossier:
+    # These load numpy and WeasyPrint, which only a worker needs.
+    from procurement.assessment.freeze import freeze
+    from procurement.rendering.dossier import render_dossier
+
+    _wait_for_evidence(bid)
+    revision = bid.revision
+    inputs = inputs_for(revision, assessment_date(bid.tender))
+    content = _fingerprint([inputs])
+    previous = bid.dossiers.filter(language=language).first()
+    if previous and previous.fingerprint == content:
+        return previous
+
+    latest = bid.dossiers.first()
+    version = latest.version + 1 if latest else 1
+    number = f"{inputs.tender.reference or 'CV'}/{bid.name}/{version}"
+    snapshot = freeze(inputs)
+    pdf = store(render_dossier(snapshot, number=number, language=language))
+    stored = store(_as_json(snapshot))
+    with transaction.atomic():
+        Bid.objects.select_for_update().get(pk=bid.pk)
+        if bid.dossiers.filter(version=version).exists():
+            # Another worker took this number while the PDF was being rendered.
+            raise NotYetError
+        return Dossier.objects.create(
+            bid=bid,
+            revision=revision,
+            version=version,
+            number=number,
+            language=language,
+            as_of=inputs.as_of,
+            fingerprint=content,
+            verdict=snapshot.decision.verdict,
+            tier=snapshot.rating.tier,
+            pdf=pdf,
+            snapshot=stored,
+            issued_by=user,
+        )
+
+
+def issue_comparison(
+    tender: Tender, *, language: str = "en", user: User | None = None
+) -> Comparison:
+    from procurement.assessment.comparison import compare_bids
+    from procurement.assessment.freeze import freeze
+    from procurement.rendering.comparison import render_comparison
+
+    bids = list(tender.bids.all())
+    if not bids:
+        raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
+    for bid in bids:
+        _wait_for_evidence(bid)
+    as_of = assessment_date(tender)
+    inputs = [inputs_for(bid.revision, as_of) for bid in bids]
+    content = _fingerprint(inputs)
+    previous = tender.comparisons.filter(language=language).first()
+    if previous and previous.fingerprint == content:
+        return previous
+
+    comparison = compare_bids(tuple(map(freeze, inputs)))
+    pdf = store(render_comparison(comparison, language=language))
+    stored = store(_as_json(comparison))
+    with transaction.atomic():
+        Tender.objects.select_for_update().get(pk=tender.pk)
+        twin = tender.comparisons.filter(language=language).first()
+        if twin and twin.fingerprint == content:
+            return twin
+        return Comparison.objects.create(
+            tender=tender,
+            version=tender.comparisons.count() + 1,
+            language=language,
+            as_of=as_of,
+            fingerprint=content,
+            pdf=pdf,
+            snapshot=stored,
+            issued_by=user,
+        )
+
+
+def _wait_for_evidence(bid: Bid) -> None:
+    known = Evidence.objects.known_to(bid.tender.owner).filter(cluster=bid.cluster)
+    if known.filter(job__status__in=UNFINISHED).exists():
+        raise NotYetError
+
+
+def _fingerprint(inputs: list[BidInputs]) -> str:
+    return fingerprint([CALCULATION_VERSION, *map(schema.dump, inputs)])
+
+
+def _as_json(value: Any) -> bytes:
+    return json.dumps(schema.dump(value), ensure_ascii=False, indent=1).encode() + b"\n"

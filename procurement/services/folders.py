@@ -1,0 +1,55 @@
+"""Loads a tender folder. Loading it again counts nothing twice."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from clustervet import schema
+from clustervet.accounts.models import Organisation, User
+from clustervet.messages import msg
+from pricing.services.quotes import import_quotes
+from procurement.models import Bid, Tender
+from procurement.services.tenders import record_bid, save_tender
+from procurement.terms.folder import BidFolder, TenderFolder
+from ratings.services.evidence import add_evidence
+
+
+@transaction.atomic
+def load_folder(folder: TenderFolder, owner: Organisation, *, user: User | None = None) -> Tender:
+    """Store the tender, its bids and their evidence, and queue the evidence to be read."""
+    existing = Tender.objects.owned_by(owner).filter(title=folder.terms.title).first()
+    tender = save_tender(existing or Tender(owner=owner), folder.terms)
+    for entry in folder.bids:
+        _load_evidence(record_bid(tender, entry.name, entry.terms, user=user), entry, user)
+    return tender
+
+
+def load_prices(folder: TenderFolder) -> None:
+    """Add the folder's quotes to the shared indices. Only for a throwaway or example database."""
+    for path in folder.prices:
+        import_quotes(path, name=f"prices/{path.name}", providers_as_given=True)
+
+
+def _load_evidence(bid: Bid, entry: BidFolder, user: User | None) -> None:
+    notes = list(entry.warnings)
+    received_on = entry.terms.dated or bid.tender.terms.as_of or timezone.localdate()
+    for file in entry.evidence:
+        kept = add_evidence(
+            bid.cluster,
+            file.path,
+            name=file.name,
+            hints=file.hints,
+            owner=bid.tender.owner,
+            user=user,
+            received_on=received_on,
+        ).evidence
+        if kept.name != file.name:
+            notes.append(
+                msg(
+                    "folder.duplicate",
+                    "{name} has the same contents as {first}, so it counts once.",
+                    name=file.name,
+                    first=kept.name,
+                )
+            )
+    bid.notes = [schema.dump(note) for note in notes]
+    bid.save(update_fields=["notes"])

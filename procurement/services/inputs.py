@@ -1,0 +1,57 @@
+"""Gathers what is on record about a bid into the inputs of its dossier."""
+
+from dataclasses import replace
+from datetime import date
+
+from django.utils import timezone
+
+from clustervet import schema
+from clustervet.messages import Message
+from pricing.services.indices import current_points
+from pricing.services.rates import rates_as_of
+from procurement.assessment.inputs import BidInputs, PublishedRating
+from procurement.models import Bid, ContractTerms, Tender
+from procurement.terms.answers import answers_of
+from ratings.models import Rating
+from ratings.services.gathering import gather
+from ratings.services.methods import method_in_force, rules_of
+
+
+def assessment_date(tender: Tender) -> date:
+    return tender.terms.as_of or timezone.localdate()
+
+
+def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
+    bid, terms, tender = revision.bid, revision.terms, revision.bid.tender.terms
+    evidence = gather(bid.cluster, bid.tender.owner)
+    if bid.cluster.owner_id is not None:
+        evidence = replace(evidence, cluster=terms.cluster)
+    answers, warnings = answers_of(
+        terms, evidence.files, undated=min(revision.created_at.date(), as_of)
+    )
+    gpu_model = evidence.cluster.gpu_model or terms.cluster.gpu_model
+    return BidInputs(
+        name=bid.name,
+        as_of=as_of,
+        tender=tender,
+        bid=terms,
+        evidence=replace(evidence, answers=evidence.answers + answers),
+        method=rules_of(method_in_force()),
+        prices=current_points(gpu_model, as_of, invented=tender.invented) if gpu_model else (),
+        rates=rates_as_of(as_of),
+        published=_published(bid, as_of),
+        notes=tuple(schema.load(Message, note) for note in bid.notes) + warnings,
+    )
+
+
+def _published(bid: Bid, as_of: date) -> tuple[PublishedRating, ...]:
+    return tuple(
+        PublishedRating(
+            publisher="ClusterVet",
+            tier=rating.get_tier_display(),
+            published_on=rating.published_at and rating.published_at.date(),
+            edition=rating.method.version,
+            credit="ClusterVet's shared catalogue",
+        )
+        for rating in Rating.objects.filter(cluster=bid.cluster).in_force_on(as_of)
+    )

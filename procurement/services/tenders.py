@@ -1,0 +1,79 @@
+"""Records tenders, bids and revisions of their terms."""
+
+from django.db import transaction
+
+from clustervet import schema
+from clustervet.accounts.models import Organisation, User
+from clustervet.errors import InputError
+from clustervet.messages import msg
+from procurement.models import Bid, ContractTerms, Tender
+from procurement.terms.bid import BidTerms
+from procurement.terms.tender import TenderTerms
+from ratings.models import Cluster, Provider
+from ratings.services.providers import find_provider
+
+
+def check_tender(tender: Tender, terms: TenderTerms) -> None:
+    others = Tender.objects.owned_by(tender.owner).exclude(pk=tender.pk)
+    if others.filter(title=terms.title).exists():
+        cause = msg("tender.title_taken", "your organisation already has a tender with this title")
+        raise InputError(cause, place="title")
+
+
+def save_tender(tender: Tender, terms: TenderTerms) -> Tender:
+    """Create a tender or change its terms. Each change is kept in its history."""
+    check_tender(tender, terms)
+    stored = schema.dump(terms, brief=True)
+    if tender.pk is None or stored != tender.stored_terms:
+        tender.title, tender.stored_terms = terms.title, stored
+        tender.save()
+    return tender
+
+
+@transaction.atomic
+def record_bid(
+    tender: Tender,
+    name: str,
+    terms: BidTerms,
+    *,
+    cluster: Cluster | None = None,
+    user: User | None = None,
+) -> Bid:
+    """Add a bid, or revise the one of that name if its terms differ.
+
+    `cluster` ties the bid to a cluster on record. Without it, the bid gets a private cluster
+    of its own, so that two bids from one provider never share evidence by accident.
+    """
+    tender = Tender.objects.select_for_update().get(pk=tender.pk)
+    if cluster is not None and cluster.owner_id not in (None, tender.owner_id):
+        raise ValueError("A bid cannot use another organisation's cluster.")
+    bid = tender.bids.filter(name=name).first() or Bid(tender=tender, name=name)
+    chosen = cluster or (bid.cluster if bid.pk else Cluster(owner=tender.owner))
+    bid.cluster = chosen
+    latest = bid.revisions.first() if bid.pk else None
+    stored = schema.dump(terms, brief=True)
+    revised = latest is None or latest.stored_terms != stored
+
+    if revised and chosen.owner_id and not _serves_another_bid(chosen, bid):
+        chosen.describe(terms.cluster)
+        chosen.name = chosen.name or name
+        chosen.provider = _provider(terms.provider or name, tender.owner, terms.invented)
+        chosen.save()
+    bid.save()
+    if revised:
+        number = latest.number + 1 if latest else 1
+        ContractTerms.objects.create(bid=bid, number=number, stored_terms=stored, created_by=user)
+    return bid
+
+
+def _serves_another_bid(cluster: Cluster, bid: Bid) -> bool:
+    return cluster.pk is not None and cluster.bids.exclude(pk=bid.pk).exists()
+
+
+def _provider(name: str, owner: Organisation, invented: bool) -> Provider:
+    known = find_provider(name, owner)
+    # An example must never be filed under a real company that happens to share its name.
+    if known and (known.owner_id or known.invented == invented):
+        return known
+    own = Provider.objects.owned_by(owner).filter(name__iexact=name).first()
+    return own or Provider.objects.create(owner=owner, name=name, invented=invented)

@@ -1,0 +1,30 @@
+from typing import Any
+
+from django.urls import reverse
+
+from clustervet.jobs.models import Job
+from clustervet.jobs.services import handler
+from procurement.models import Bid, Tender
+from procurement.services import dossiers
+
+
+@handler("procurement.issue_dossier")
+def issue_dossier(job: Job, bid_id: int, language: str) -> dict[str, Any]:
+    bid = Bid.objects.owned_by(job.owner).get(pk=bid_id)
+    dossier = dossiers.issue_dossier(bid, language=language, user=job.requested_by)
+    return {
+        "dossier": dossier.pk,
+        "summary": f"{dossier.number}: {dossier.get_verdict_display()}",
+        "admin_url": reverse("admin:procurement_dossier_change", args=[dossier.pk]),
+    }
+
+
+@handler("procurement.issue_comparison")
+def issue_comparison(job: Job, tender_id: int, language: str) -> dict[str, Any]:
+    tender = Tender.objects.owned_by(job.owner).get(pk=tender_id)
+    comparison = dossiers.issue_comparison(tender, language=language, user=job.requested_by)
+    return {
+        "comparison": comparison.pk,
+        "summary": f"Comparison {comparison.version}",
+        "admin_url": reverse("admin:procurement_comparison_change", args=[comparison.pk]),
+    }

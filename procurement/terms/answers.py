@@ -1,0 +1,53 @@
+"""Turns a bid's answers into the records that scoring weighs."""
+
+from datetime import date
+from pathlib import PurePosixPath
+
+from clustervet.messages import Message, msg
+from clustervet.provenance import Basis, Source
+from procurement.terms.bid import BidTerms
+from ratings.records import Answer, EvidenceFile, FileStatus
+
+
+def answers_of(
+    bid: BidTerms, files: tuple[EvidenceFile, ...], *, undated: date
+) -> tuple[tuple[Answer, ...], tuple[Message, ...]]:
+    """The answers, and a warning for each cited document that is not on record."""
+    answers, missing = [], {}
+    for criterion, given in sorted(bid.answers.items()):
+        document = find_document(given.document, files) if given.document else None
+        if given.document and document is None:
+            missing[given.document] = msg(
+                "answers.document_missing",
+                "The bid cites {document}, which is not among its readable evidence. "
+                "The answers that cite it count as claims.",
+                document=given.document,
+            )
+        dated = given.dated or bid.dated or undated
+        source = Source("The bid", dated=dated)
+        if document:
+            # An undated answer is as old as its document, where that date is known.
+            dated = given.dated or (dated if document.tested_on_assumed else document.tested_on)
+            source = Source(document.name, document.sha256, page=given.page, dated=dated)
+        answers.append(
+            Answer(
+                criterion=criterion,
+                answer=given.answer,
+                basis=Basis.DOCUMENTED if document else Basis.CLAIMED,
+                independent=given.independent and document is not None,
+                dated=dated,
+                source=source,
+                note=given.note,
+            )
+        )
+    return tuple(answers), tuple(missing.values())
+
+
+def find_document(cited: str, files: tuple[EvidenceFile, ...]) -> EvidenceFile | None:
+    """By its path under `evidence/`, or by its file name if only one file has that."""
+    path = PurePosixPath(cited.replace("\\", "/").removeprefix("./").removeprefix("evidence/"))
+    usable = [file for file in files if file.status != FileStatus.UNREAD]
+    matches = [file for file in usable if file.name == str(path)] or [
+        file for file in usable if PurePosixPath(file.name).name == path.name
+    ]
+    return matches[0] if len(matches) == 1 else None

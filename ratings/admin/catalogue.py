@@ -1,0 +1,137 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Count, Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html_join
+from simple_history.admin import SimpleHistoryAdmin
+from unfold.decorators import action, display
+from unfold.widgets import UnfoldAdminSelectWidget
+
+from clustervet.admin_base import ModelAdmin, TabularInline, admin_url, link, user_of, watch
+from ratings.admin._tiers import TIER_COLOURS
+from ratings.models import Answer, Cluster, Evidence, Override, Provider, ProviderAlias, Rating
+from ratings.services.methods import method_in_force, rules_of
+from ratings.services.ratings import request_rescore
+
+
+class _SharedNameForm(forms.ModelForm[Any]):
+    """The owner is not on these forms, and Django skips the constraints that mention it."""
+
+    def _get_validation_exclusions(self) -> set[str]:
+        return set(super()._get_validation_exclusions()) - {"owner"}  # type: ignore[misc]
+
+
+class AliasInline(TabularInline):
+    model = ProviderAlias
+
+
+@admin.register(Provider)
+class ProviderAdmin(SimpleHistoryAdmin, ModelAdmin):
+    form = _SharedNameForm
+    list_display = ["name", "kind", "hq_country", "cluster_count", "invented"]
+    list_filter = ["kind", "invented"]
+    search_fields = ["name", "aliases__name"]
+    fields = ["name", "kind", "hq_country", "website", "invented", "source", "note"]
+    inlines = [AliasInline]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
+        shared = Count("clusters", filter=Q(clusters__owner=None), distinct=True)
+        providers: QuerySet[Provider] = super().get_queryset(request).annotate(shared=shared)
+        return providers.order_by(*Provider._meta.ordering or ())
+
+    @display(description="Clusters", ordering="shared")
+    def cluster_count(self, provider: Any) -> str:
+        url = reverse("admin:ratings_cluster_changelist", query={"provider": provider.pk})
+        return link(url, provider.shared)
+
+
+class _CriterionInline(TabularInline):
+    tab = True
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name != "criterion":
+            return super().formfield_for_dbfield(db_field, request, **kwargs)
+        criteria = rules_of(method_in_force()).criteria
+        choices = [("", "Choose a criterion"), *((c.id, str(c.title)) for c in criteria)]
+        return forms.ChoiceField(choices=choices, widget=UnfoldAdminSelectWidget)
+
+
+class AnswerInline(_CriterionInline):
+    model = Answer
+    fields = ["criterion", "answer", "dated", "document", "page", "independent"]
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        cluster = request.resolver_match and request.resolver_match.kwargs.get("object_id")
+        kwargs["queryset"] = Evidence.objects.owned_by(None).filter(cluster=cluster)
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
+
+class OverrideInline(_CriterionInline):
+    model = Override
+    fields = ["criterion", "status", "reason", "expires_on"]
+
+
+@admin.register(Cluster)
+class ClusterAdmin(SimpleHistoryAdmin, ModelAdmin):
+    form = _SharedNameForm
+    list_display = ["name", "provider", "gpu_model", "nodes", "region", "published", "draft"]
+    list_filter = ["form", "fabric", "scheduler"]
+    search_fields = ["name", "provider__name", "site", "region", "gpu_model"]
+    autocomplete_fields = ["provider"]
+    readonly_fields = ["standing"]
+    fields = [
+        "standing", "provider", "name", "site", "region", "gpu_model", "nodes", "form",
+        "gpus_per_node", "fabric", "fabric_gbit_per_gpu", "scheduler",
+    ]  # fmt: skip
+    inlines = [AnswerInline, OverrideInline]
+    actions = ["rescore"]
+    actions_detail = ["upload_evidence"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Cluster]:
+        live = Rating.objects.filter(status__in=["draft", "published"]).defer("scorecard")
+        clusters: QuerySet[Cluster] = super().get_queryset(request).select_related("provider")
+        return clusters.prefetch_related(Prefetch("ratings", live, "live"))
+
+    @display(description="Published", label=TIER_COLOURS)
+    def published(self, cluster: Any) -> tuple[str, str] | None:
+        return _tier(cluster, Rating.Status.PUBLISHED)
+
+    @display(description="Draft", label=TIER_COLOURS)
+    def draft(self, cluster: Any) -> tuple[str, str] | None:
+        return _tier(cluster, Rating.Status.DRAFT)
+
+    @display(description="Ratings")
+    def standing(self, cluster: Any) -> str:
+        links = [
+            (link(admin_url(r), f"{r.get_status_display()}: {r.get_tier_display()}"),)
+            for r in getattr(cluster, "live", [])
+        ]
+        return format_html_join(" · ", "{}", links) or "Not scored yet."
+
+    @action(description="Upload evidence", permissions=["change"], url_path="upload")
+    def upload_evidence(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        cluster = self.record_or_404(request, object_id)
+        return redirect(reverse("admin:ratings_evidence_add", query={"cluster": cluster.pk}))
+
+    @admin.action(description="Score the selected clusters again", permissions=["change"])
+    def rescore(self, request: HttpRequest, clusters: Any) -> HttpResponse:
+        return watch([request_rescore(c, user=user_of(request)) for c in clusters.owned_by(None)])
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        for row in formset.forms:
+            if isinstance(row.instance, Override) and row.has_changed():
+                row.instance.analyst = user_of(request)
+        super().save_formset(request, form, formset, change)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if change and form.instance.owner_id is None:
+            request_rescore(form.instance, user=user_of(request))
+
+
+def _tier(cluster: Any, status: Rating.Status) -> tuple[str, str] | None:
+    return next(((r.tier, r.get_tier_display()) for r in cluster.live if r.status == status), None)

@@ -1,0 +1,121 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html_join
+from unfold.decorators import action, display
+
+from clustervet.admin_base import ReadOnlyAdmin, link, user_of, watch
+from clustervet.intake.forms import FilesField, HintsForm
+from clustervet.intake.storage import download
+from clustervet.wording import word
+from ratings.models import Cluster, Evidence
+from ratings.services.evidence import add_evidence, request_reading
+
+_COLOURS = {"read": "success", "partial": "warning", "unread": "danger", "attachment": "info"}
+
+
+class UploadForm(HintsForm):
+    cluster = forms.ModelChoiceField(Cluster.objects.owned_by(None).select_related("provider"))
+    files = FilesField(
+        allow_empty_file=True,
+        help_text="Raw output, as saved. The format is told from the content.",
+    )
+    field_order = ["cluster", "files"]
+
+
+@admin.register(Evidence)
+class EvidenceAdmin(ReadOnlyAdmin):
+    list_display = ["name", "cluster", "state", "format", "tested_on", "nodes"]
+    list_filter = ["status", "tested_on_assumed"]
+    search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
+    fields = [
+        *list_display, "tested_on_assumed", "remarks", "contents", "sha256", "uploaded_by",
+        "uploaded_at",
+    ]  # fmt: skip
+    actions = ["read_again"]
+    actions_detail = ["download_file", "correct_details"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Evidence]:
+        return super().get_queryset(request).select_related("cluster__provider", "file")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return user_of(request).has_perm("ratings.add_evidence")
+
+    @display(description="Status", ordering="status", label=_COLOURS)
+    def state(self, evidence: Evidence) -> tuple[str, str]:
+        return evidence.status, evidence.get_status_display()
+
+    @display(description="Format")
+    def format(self, evidence: Evidence) -> str:
+        return ", ".join(evidence.formats)
+
+    @display(description="SHA-256")
+    def sha256(self, evidence: Evidence) -> str:
+        return evidence.file.sha256
+
+    @display(description="Remarks")
+    def remarks(self, evidence: Evidence) -> str:
+        return format_html_join("", "<p>{}</p>", ((word(m),) for m in evidence.messages)) or "None."
+
+    @display(description="Read from it")
+    def contents(self, evidence: Any) -> str:
+        counts = {
+            "testresult": f"Test results: {evidence.testresults.count():,}",
+            "incident": f"Incidents: {evidence.incidents.count():,}",
+        }
+        query = {"evidence": evidence.pk}
+        links = [
+            (link(reverse(f"admin:ratings_{model}_changelist", query=query), text),)
+            for model, text in counts.items()
+        ]
+        return format_html_join(" · ", "{}", links)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:
+        self.require(request, "add")
+        initial = {"cluster": request.GET.get("cluster")}
+        form = UploadForm(request.POST or None, request.FILES or None, initial=initial)
+        if not form.is_valid():
+            intro = "The details below the files are optional, and apply to all of them."
+            return self.form_page(
+                request, form, title="Upload evidence", submit="Upload", intro=intro
+            )
+        jobs = []
+        for upload in form.cleaned_data["files"]:
+            receipt = add_evidence(
+                form.cleaned_data["cluster"],
+                upload,
+                name=upload.name,
+                hints=form.cleaned_data["hints"],
+                user=user_of(request),
+            )
+            if not receipt.new:
+                note = f"{upload.name} is already on record as {receipt.evidence}; it counts once."
+                self.message_user(request, note, messages.WARNING)
+            if receipt.evidence.job:
+                jobs.append(receipt.evidence.job)
+        return watch(jobs) if jobs else redirect("admin:ratings_evidence_changelist")
+
+    @admin.action(description="Read the selected files again", permissions=["add"])
+    def read_again(self, request: HttpRequest, selected: QuerySet[Evidence]) -> HttpResponse:
+        return watch([request_reading(evidence, user=user_of(request)) for evidence in selected])
+
+    @action(description="Download", url_path="download")
+    def download_file(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
+        evidence = self.record_or_404(request, object_id)
+        return download(evidence.file, evidence.name)
+
+    @action(description="Correct the details", url_path="details")
+    def correct_details(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        evidence = self.record_or_404(request, object_id, to="change")
+        form = HintsForm(request.POST or None, initial=evidence.hints)
+        if not form.is_valid():
+            title = f"What {evidence} does not say"
+            return self.form_page(request, form, title=title, submit="Save and read again")
+        hints = form.cleaned_data["hints"]
+        return watch([request_reading(evidence, user=user_of(request), hints=hints)])
