@@ -11,6 +11,7 @@ from clustervet.money import Money
 from clustervet.provenance import Source
 from pricing.indices.exchange import conversion
 from pricing.terms import ExchangeRate
+from ratings.hardware import gpu_variant
 
 INDEX_CURRENCY = "USD"
 MINIMUM_PROVIDERS = 5
@@ -138,8 +139,9 @@ def place_in_index(
     point = min(
         latest,
         key=lambda p: (
-            abs(p.term_months - term_months),
+            p.term_months != term_months,
             _is_old(p, as_of),
+            abs(p.term_months - term_months),
             bool(p.publisher),
             -p.term_months,
         ),
@@ -229,8 +231,6 @@ def describe_basis(point: IndexPoint) -> Message:
 
 
 def _latest(points: Iterable[IndexPoint], gpu_model: str, as_of: date) -> list[IndexPoint]:
-    from ratings.hardware import gpu_variant
-
     gpu = gpu_variant(gpu_model)
     usable = [
         point

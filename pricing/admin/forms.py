@@ -1,0 +1,67 @@
+import tomllib
+from functools import cache
+from typing import Any
+
+from django import forms
+
+from clustervet.intake.forms import FilesField, HintsForm
+from clustervet.paths import FIXTURES
+from ratings.hardware import gpu_variant
+from ratings.models import Provider
+
+
+@cache
+def gpu_choices() -> list[tuple[str, str]]:
+    catalogue = tomllib.loads((FIXTURES / "reference" / "gpus.toml").read_text(encoding="utf-8"))
+    gpus = [(gpu["id"], gpu["name"]) for kin in catalogue["families"] for gpu in kin["variants"]]
+    return [("", "Not known"), *sorted(gpus, key=lambda gpu: gpu[1])]
+
+
+def gpu_name(gpu_model: str) -> str:
+    gpu = gpu_variant(gpu_model)
+    return gpu.name if gpu else gpu_model
+
+
+class UploadForm(forms.Form):
+    files = FilesField(label="Quote tables", help_text="CSV or XLSX, one or several.")
+    date_order = HintsForm.base_fields["date_order"]
+    invented = forms.BooleanField(
+        label="Invented examples",
+        help_text="Example prices never share an index with real ones.",
+        required=False,
+    )
+
+
+class ResolveForm(forms.Form):
+    provider = forms.ModelChoiceField(
+        Provider.objects.owned_by(None),
+        required=False,
+        empty_label="Not known",
+        help_text="The spelling is kept as an alias of this provider.",
+    )
+    add_provider = forms.BooleanField(
+        label="New provider",
+        help_text="Add it to the catalogue under the name as written.",
+        required=False,
+    )
+    gpu_model = forms.ChoiceField(
+        label="GPU",
+        choices=gpu_choices,
+        help_text="Applies to this provider's use of the spelling, in later files too.",
+        required=False,
+    )
+    withdraw_because = forms.CharField(
+        label="Or withdraw, because",
+        help_text="The quotes stay on record, out of every index.",
+        max_length=300,
+        required=False,
+    )
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("provider") and self.cleaned_data.get("add_provider"):
+            raise forms.ValidationError("Choose a provider or add a new one, not both.")
+        return self.cleaned_data
+
+
+class WithdrawForm(forms.Form):
+    reason = forms.CharField(max_length=300, help_text="Shown beside each revised index value.")

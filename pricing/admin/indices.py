@@ -1,0 +1,178 @@
+"""ClusterVet's indices and their revisions, other publishers' indices, and exchange rates."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html_join
+from simple_history.admin import SimpleHistoryAdmin
+from unfold.decorators import display
+from unfold.widgets import UnfoldAdminSelectWidget
+
+from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, admin_url, link, user_of, watch
+from clustervet.wording import word
+from pricing.admin.forms import gpu_choices, gpu_name
+from pricing.admin.lists import GpuFilter, quotes_url
+from pricing.indices.series import MINIMUM_PROVIDERS, describe_basis, describe_term
+from pricing.models import IndexValue, PublishedIndex, Rate
+from pricing.services.indices import point_of, queue_refresh
+
+
+def _dollars(amount: Decimal | None) -> str:
+    return "–" if amount is None else f"${amount:,.4f}"
+
+
+class _RevisionFilter(admin.SimpleListFilter):
+    title = "revision"
+    parameter_name = "revisions"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("all", "Current and superseded")]
+
+    def choices(self, changelist: Any) -> Any:
+        unset, *others = super().choices(changelist)
+        return [{**unset, "display": "Current"}, *others]
+
+    def queryset(self, request: HttpRequest, values: QuerySet[Any]) -> QuerySet[Any]:
+        return values if self.value() == "all" else values.filter(superseded_at=None)
+
+
+@admin.register(IndexValue)
+class IndexValueAdmin(ReadOnlyAdmin):
+    list_display = [
+        "month",
+        "gpu",
+        "term",
+        "kind",
+        "level",
+        "band",
+        "providers",
+        "move",
+        "revision",
+    ]
+    list_filter = [GpuFilter, "term_months", "kind", "invented", _RevisionFilter]
+    search_fields = ["gpu_model", "month"]
+    actions = ["recompute"]
+    fields = [
+        *("month", "gpu", "term", "kind", "level", "band", "median", "providers", "move"),
+        *("matched_providers", "basis", "used", "excluded", "files", "revisions"),
+    ]
+
+    @display(description="GPU", ordering="gpu_model")
+    def gpu(self, value: IndexValue) -> str:
+        name = gpu_name(value.gpu_model)
+        return f"{name} (invented prices)" if value.invented else name
+
+    @display(description="Term", ordering="term_months")
+    def term(self, value: IndexValue) -> str:
+        return word(describe_term(value.term_months))
+
+    @display(description="Index", ordering="index_usd")
+    def level(self, value: IndexValue) -> str:
+        if value.index_usd is None:
+            return f"Fewer than {MINIMUM_PROVIDERS} providers"
+        return _dollars(value.index_usd) + (" (superseded)" if value.superseded_at else "")
+
+    @display(description="P25 to P75")
+    def band(self, value: IndexValue) -> str:
+        return f"{_dollars(value.p25_usd)} to {_dollars(value.p75_usd)}" if value.p25_usd else "–"
+
+    @display(description="Median")
+    def median(self, value: IndexValue) -> str:
+        return _dollars(value.median_usd)
+
+    @display(description="Monthly move", ordering="move_percent")
+    def move(self, value: IndexValue) -> str:
+        return "–" if value.move_percent is None else f"{value.move_percent:+.2f}%"
+
+    @display(description="Basis")
+    def basis(self, value: IndexValue) -> str:
+        return word(describe_basis(point_of(value)))
+
+    @display(description="Quotes used")
+    def used(self, value: IndexValue) -> str:
+        year, month = map(int, value.month.split("-"))
+        url = quotes_url(
+            gpu=value.gpu_model,
+            term_months=value.term_months,
+            kind__exact=value.kind,
+            dated__year=year,
+            dated__month=month,
+        )
+        return link(url, value.quotes)
+
+    @display(description="Files")
+    def files(self, value: IndexValue) -> str:
+        rows = [(source.name, source.sha256[:12]) for source in point_of(value).sources]
+        return format_html_join("", "<p>{} (SHA-256 {}…)</p>", rows)
+
+    @display(description="Revisions")
+    def revisions(self, value: IndexValue) -> str:
+        series = ("gpu_model", "term_months", "kind", "invented", "month")
+        rows = [
+            (
+                link(admin_url(revision), f"Revision {revision.revision}"),
+                f"{revision.computed_at:%Y-%m-%d %H:%M} UTC",
+                self.level(revision),
+                revision.reason,
+            )
+            for revision in IndexValue.objects.filter(**{n: getattr(value, n) for n in series})
+        ]
+        return format_html_join("", "<p>{}, {}: {}. {}</p>", rows)
+
+    def has_curate_permission(self, request: HttpRequest) -> bool:
+        return user_of(request).has_perm("pricing.change_indexvalue")
+
+    @admin.action(description="Recompute all indices", permissions=["curate"])
+    def recompute(self, request: HttpRequest, values: QuerySet[IndexValue]) -> Any:
+        return watch([queue_refresh("Recomputed on request", requested_by=user_of(request))])
+
+
+@admin.register(PublishedIndex)
+class PublishedIndexAdmin(SimpleHistoryAdmin, ModelAdmin):
+    list_display = ["publisher", "gpu", "term_months", "for_month", "index_usd", "credit"]
+    list_filter = ["publisher", GpuFilter, "term_months"]
+    search_fields = ["publisher", "gpu_model", "credit"]
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "gpu_model":
+            return forms.ChoiceField(
+                label="GPU", choices=gpu_choices, widget=UnfoldAdminSelectWidget
+            )
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    @display(description="GPU", ordering="gpu_model")
+    def gpu(self, figure: PublishedIndex) -> str:
+        return gpu_name(figure.gpu_model)
+
+    @display(description="Month", ordering="month")
+    def for_month(self, figure: PublishedIndex) -> str:
+        return f"{figure.month:%Y-%m}"
+
+
+@admin.register(Rate)
+class RateAdmin(SimpleHistoryAdmin, ModelAdmin):
+    """Each change queues the indices again, since quotes in other currencies hang on it."""
+
+    list_display = ["__str__", "dated", "source"]
+    list_filter = ["base", "quote"]
+    search_fields = ["base", "quote", "source"]
+    date_hierarchy = "dated"
+
+    def save_model(self, request: HttpRequest, obj: Rate, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        self._refresh(request)
+
+    def delete_model(self, request: HttpRequest, obj: Rate) -> None:
+        super().delete_model(request, obj)
+        self._refresh(request)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Rate]) -> None:
+        super().delete_queryset(request, queryset)
+        self._refresh(request)
+
+    def _refresh(self, request: HttpRequest) -> None:
+        queue_refresh("Exchange rates changed", requested_by=user_of(request))

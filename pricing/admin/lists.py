@@ -1,0 +1,57 @@
+"""What the lists of quotes and of indices share."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from unfold.decorators import action
+
+from clustervet.admin_base import ModelAdmin, user_of, watch
+from pricing.admin.forms import UploadForm, gpu_name
+from pricing.services.quotes import queue_import
+
+
+def quotes_url(**filters: object) -> str:
+    return f"{reverse('admin:pricing_pricequote_changelist')}?{urlencode(filters)}"
+
+
+class GpuFilter(admin.SimpleListFilter):
+    title = "GPU"
+    parameter_name = "gpu"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        rows = model_admin.model.objects.exclude(gpu_model="").order_by("gpu_model")
+        return [(gpu, gpu_name(gpu)) for gpu in rows.values_list("gpu_model", flat=True).distinct()]
+
+    def queryset(self, request: HttpRequest, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return rows.filter(gpu_model=self.value()) if self.value() else rows
+
+
+class Uploads(ModelAdmin):
+    @action(description="Upload quotes", url_path="upload", icon="upload")
+    def upload(self, request: HttpRequest) -> HttpResponse:
+        self.require(request, "add")
+        form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+        if not form.is_valid():
+            intro = (
+                "A table needs the columns date, provider, gpu, term_months (0 for on demand) and "
+                "usd_per_gpu_hour, or price with currency. It may add kind, basis, region and "
+                "source. Providers and GPUs that are not known wait for you under Waiting quotes."
+            )
+            return self.form_page(
+                request, form, title="Upload quotes", submit="Upload", intro=intro
+            )
+        jobs = [
+            queue_import(
+                upload,
+                name=upload.name,
+                date_order=form.cleaned_data["date_order"] or None,
+                invented=form.cleaned_data["invented"],
+                requested_by=user_of(request),
+            )
+            for upload in form.cleaned_data["files"]
+        ]
+        return watch(jobs)

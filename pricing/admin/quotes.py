@@ -1,0 +1,241 @@
+"""Price files, their quotes, and the queue of names that only an analyst can settle."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import Count, Min, OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html_join
+from unfold.decorators import action, display
+
+from clustervet import schema
+from clustervet.admin_base import ReadOnlyAdmin, link, user_of
+from clustervet.errors import InputError
+from clustervet.intake.storage import download
+from clustervet.messages import Message
+from clustervet.wording import word
+from pricing.admin.forms import ResolveForm, WithdrawForm, gpu_name
+from pricing.admin.lists import GpuFilter, Uploads, quotes_url
+from pricing.models import PriceImport, PriceQuote, QuoteQuerySet, WaitingQuote
+from pricing.services import quotes as service
+
+_COLOURS = {"used": "success", "waiting": "warning", "excluded": "danger", "withdrawn": "info"}
+
+
+class _StateFilter(admin.SimpleListFilter):
+    title = "status"
+    parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(state, state.capitalize()) for state in _COLOURS]
+
+    def queryset(self, request: HttpRequest, quotes: Any) -> Any:
+        return {
+            "used": quotes.ready().filter(excluded_because=""),
+            "waiting": quotes.waiting(),
+            "excluded": quotes.ready().exclude(excluded_because=""),
+            "withdrawn": quotes.exclude(withdrawn_because=""),
+        }.get(self.value() or "")
+
+
+def _waits_for(quote: PriceQuote) -> str:
+    provider = quote.provider_id is None and not quote.price_import.providers_as_given
+    if not quote.gpu_model:
+        return "Unknown provider and GPU" if provider else "Unknown GPU"
+    return "Unknown provider" if provider else ""
+
+
+def _resolve_url(quote: PriceQuote) -> str:
+    return reverse("admin:pricing_waitingquote_change", args=[quote.pk])
+
+
+@admin.register(PriceImport)
+class PriceImportAdmin(Uploads, ReadOnlyAdmin):
+    list_display = ["name", "rows", "waiting", "imported_at", "imported_by"]
+    list_select_related = ["imported_by"]
+    search_fields = ["name", "file__sha256"]
+    fields = [*list_display, "sha256", "notes"]
+    actions_list = ["upload"]
+    actions_detail = ["download_file"]
+
+    @display(description="Quotes")
+    def rows(self, record: PriceImport) -> str:
+        return link(quotes_url(price_import__id__exact=record.pk), record.quotes.count())
+
+    @display(description="Waiting")
+    def waiting(self, record: PriceImport) -> str:
+        count = PriceQuote.objects.filter(price_import=record).waiting().count()
+        return link(reverse("admin:pricing_waitingquote_changelist"), count) if count else "0"
+
+    @display(description="SHA-256")
+    def sha256(self, record: PriceImport) -> str:
+        return record.file.sha256
+
+    @display(description="Warnings")
+    def notes(self, record: PriceImport) -> str:
+        worded = [(word(schema.load(Message, warning)),) for warning in record.warnings]
+        return format_html_join("", "<p>{}</p>", worded) or "None"
+
+    @action(description="Download", url_path="download")
+    def download_file(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
+        record = self.record_or_404(request, object_id)
+        return download(record.file, record.name)
+
+
+@admin.register(PriceQuote)
+class PriceQuoteAdmin(Uploads, ReadOnlyAdmin):
+    list_display = ["dated", "seller", "gpu", "term_months", "kind", "shown_price", "state"]
+    list_filter = [_StateFilter, GpuFilter, "term_months", "kind", "basis", "price_import"]
+    list_select_related = ["provider", "price_import"]
+    search_fields = ["provider_name", "provider__name", "gpu_name", "gpu_model", "region", "source"]
+    date_hierarchy = "dated"
+    actions = ["withdraw", "restore"]
+    actions_list = ["upload"]
+    fields = [
+        *list_display,
+        *("basis", "region", "source", "checked_on", "as_written", "price_import", "line"),
+        "withdrawn_because",
+    ]
+
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        return lookup == "price_import__id__exact" or super().lookup_allowed(lookup, value, request)
+
+    @display(description="Provider", ordering="provider_name")
+    def seller(self, quote: PriceQuote) -> str:
+        name = quote.provider.name if quote.provider else quote.provider_name
+        invented = quote.invented or (quote.provider and quote.provider.invented)
+        return f"{name} (invented)" if invented else name
+
+    @display(description="GPU", ordering="gpu_model")
+    def gpu(self, quote: PriceQuote) -> str:
+        return gpu_name(quote.gpu_model) or quote.gpu_name
+
+    @display(description="Per GPU-hour", ordering="price")
+    def shown_price(self, quote: PriceQuote) -> str | None:
+        if quote.price is None:
+            return None
+        whole, fraction = f"{quote.price:,.6f}".split(".")
+        return f"{whole}.{fraction.rstrip('0'):0<2} {quote.currency}"
+
+    @display(description="Status", label=_COLOURS)
+    def state(self, quote: PriceQuote) -> tuple[str, str]:
+        if quote.withdrawn_because:
+            return "withdrawn", "Withdrawn"
+        if unknown := _waits_for(quote):
+            return "waiting", unknown
+        if quote.excluded_because:
+            return "excluded", quote.get_excluded_because_display()
+        return "used", "Used"
+
+    @display(description="Names as written")
+    def as_written(self, quote: PriceQuote) -> str:
+        return link(_resolve_url(quote), f"{quote.provider_name}, {quote.gpu_name}")
+
+    def has_curate_permission(self, request: HttpRequest) -> bool:
+        return user_of(request).has_perm("pricing.change_pricequote")
+
+    @admin.action(description="Withdraw the selected quotes", permissions=["curate"])
+    def withdraw(self, request: HttpRequest, quotes: QuoteQuerySet) -> HttpResponse | None:
+        form = WithdrawForm(request.POST if "reason" in request.POST else None)
+        if form.is_valid():
+            count = service.withdraw(quotes, form.cleaned_data["reason"])
+            self.message_user(request, f"Quotes withdrawn: {count}.")
+            return None
+        # The admin finds the selection again from these when the form comes back.
+        for name in ("action", "select_across", "_selected_action"):
+            form.fields[name] = forms.Field(
+                widget=forms.MultipleHiddenInput, initial=request.POST.getlist(name), required=False
+            )
+        intro = f"Quotes selected: {quotes.count()}. They stay on record, out of every index."
+        return self.form_page(
+            request, form, title="Withdraw quotes", submit="Withdraw", intro=intro
+        )
+
+    @admin.action(description="Restore the selected withdrawn quotes", permissions=["curate"])
+    def restore(self, request: HttpRequest, quotes: QuoteQuerySet) -> None:
+        self.message_user(request, f"Quotes restored: {service.restore(quotes)}.")
+
+
+@admin.register(WaitingQuote)
+class WaitingQuoteAdmin(ReadOnlyAdmin):
+    """One line for each spelling, however many quotes use it."""
+
+    list_display = ["provider_name", "gpu_name", "problem", "rows", "price_import", "next_step"]
+    list_select_related = ["price_import"]
+    search_fields = ["provider_name", "gpu_name"]
+    ordering = ["provider_name", "gpu_name"]
+    actions = ["match_again"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        spellings = PriceQuote.objects.waiting().order_by().values("provider_name", "gpu_name")
+        own = spellings.filter(
+            provider_name=OuterRef("provider_name"), gpu_name=OuterRef("gpu_name")
+        )
+        return (
+            super()
+            .get_queryset(request)
+            .filter(pk__in=spellings.annotate(first=Min("pk")).values("first"))
+            .annotate(alike=Subquery(own.annotate(count=Count("pk")).values("count")))
+        )
+
+    @display(description="Waits because")
+    def problem(self, quote: PriceQuote) -> str:
+        return _waits_for(quote)
+
+    @display(description="Quotes", ordering="alike")
+    def rows(self, quote: Any) -> str:
+        names = {"provider_name": quote.provider_name, "gpu_name": quote.gpu_name}
+        return link(quotes_url(status="waiting", **names), quote.alike)
+
+    @display(description="Next step")
+    def next_step(self, quote: PriceQuote) -> str:
+        return link(_resolve_url(quote), "Resolve")
+
+    def has_curate_permission(self, request: HttpRequest) -> bool:
+        return user_of(request).has_perm("pricing.change_waitingquote")
+
+    @admin.action(description="Match the queue with the catalogue again", permissions=["curate"])
+    def match_again(self, request: HttpRequest, quotes: QuoteQuerySet) -> None:
+        self.message_user(request, f"Quotes no longer waiting: {service.match_waiting()}.")
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        """Takes any quote, waiting or not, so that a wrong decision can be put right."""
+        self.require(request, "change")
+        quote = self.admin_site.get_model_admin(PriceQuote).record_or_404(request, object_id)  # type: ignore[attr-defined]
+        initial = {"provider": quote.provider_id, "gpu_model": quote.gpu_model}
+        form = ResolveForm(request.POST if request.method == "POST" else None, initial=initial)
+        if form.is_valid():
+            try:
+                self.message_user(request, _decide(quote, **form.cleaned_data))
+            except InputError as error:
+                form.add_error(None, str(error))
+            else:
+                return redirect("admin:pricing_waitingquote_changelist")
+        intro = (
+            f"{quote.price_import.name}, line {quote.line}, names the provider "
+            f"“{quote.provider_name}” and the GPU “{quote.gpu_name}”. "
+            "Your decision applies to every quote spelt the same way."
+        )
+        return self.form_page(request, form, title="Resolve names", submit="Save", intro=intro)
+
+
+@transaction.atomic
+def _decide(
+    quote: PriceQuote, *, provider: Any, add_provider: bool, gpu_model: str, withdraw_because: str
+) -> str:
+    if withdraw_because:
+        alike = PriceQuote.objects.filter(
+            provider_name=quote.provider_name, gpu_name=quote.gpu_name
+        )
+        return f"Quotes withdrawn: {service.withdraw(alike, withdraw_because)}."
+    if add_provider:
+        provider = service.add_provider(quote)
+    count = service.resolve_names(quote, provider=provider, gpu_model=gpu_model)
+    return f"Saved. Quotes no longer waiting: {count}."

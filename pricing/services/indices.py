@@ -1,0 +1,218 @@
+"""Keeps stored index values in step with stored quotes, and serves indices as of a day."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from clustervet import schema
+from clustervet.accounts.models import User
+from clustervet.jobs.models import Job
+from clustervet.jobs.services import enqueue
+from clustervet.money import Money
+from clustervet.provenance import Source
+from pricing.indices.series import INDEX_CURRENCY, IndexPoint, PriceBasis, PriceKind
+from pricing.models import IndexValue, PriceImport, PriceQuote, PublishedIndex
+from pricing.services.rates import rate_history
+from pricing.terms import ExchangeRate
+from ratings.hardware import gpu_variant
+
+if TYPE_CHECKING:
+    from pricing.indices.compute import Indices
+
+_HISTORY_YEARS = 2
+_BATCH = 500
+_LOCK_KEY = 0x7072696365
+_SERIES = ("term_months", "kind", "invented", "month")
+
+
+def current_points(
+    gpu_model: str, as_of: date, invented: bool = False, *, rates: Sequence[ExchangeRate] = ()
+) -> tuple[IndexPoint, ...]:
+    """One GPU's series over two years, from what was dated `as_of` or before.
+
+    With `invented`, only the series made of example prices. `rates` add to the stored ones.
+    """
+    gpu = gpu_variant(gpu_model)
+    if gpu is None:
+        return ()
+    # The extra month is only there to give the first one its move.
+    first = date(as_of.year - _HISTORY_YEARS, as_of.month, 1)
+    quotes = PriceQuote.objects.ready().filter(gpu_model=gpu.id, dated__range=(first, as_of))
+    points = _compute(quotes, (*rates, *rate_history(as_of))).points
+    own = tuple(p for p in points if p.invented == invented and p.month > f"{first:%Y-%m}")
+    return own if invented else own + _published(gpu.id, first, as_of)
+
+
+def lock_prices() -> None:
+    """Until the transaction ends, so that no index is computed from half of two imports."""
+    # SQLite already admits one writer at a time.
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK_KEY])
+
+
+@transaction.atomic
+def refresh_indices(gpu_models: Iterable[str] | None = None, *, reason: str) -> int:
+    """Recompute these GPUs' series, or all. Returns how many values are new or revised."""
+    lock_prices()
+    if gpu_models is None:
+        gpu_models = [
+            gpu_model
+            for model in (PriceQuote, IndexValue)
+            for gpu_model in model.objects.order_by().values_list("gpu_model", flat=True).distinct()
+        ]
+    rates, revised = rate_history(), 0
+    for gpu_model in sorted(set(gpu_models) - {""}):
+        quotes = PriceQuote.objects.filter(gpu_model=gpu_model)
+        indices = _compute(quotes.ready(), rates)
+        _record_exclusions(quotes, indices)
+        revised += _revise(gpu_model, indices.points, reason[:400])
+    return revised
+
+
+def queue_refresh(reason: str, *, requested_by: User | None = None) -> Job:
+    return enqueue(
+        "pricing.refresh_indices",
+        {"reason": reason},
+        title="Recompute price indices",
+        requested_by=requested_by,
+    )
+
+
+def point_of(value: IndexValue) -> IndexPoint:
+    return IndexPoint(
+        gpu_model=value.gpu_model,
+        term_months=value.term_months,
+        month=value.month,
+        kind=PriceKind(value.kind),
+        providers=value.providers,
+        index=_dollars(value.index_usd),
+        p25=_dollars(value.p25_usd),
+        median=_dollars(value.median_usd),
+        p75=_dollars(value.p75_usd),
+        quotes=value.quotes,
+        excluded=value.excluded,
+        rests_on=tuple(map(PriceBasis, value.rests_on)),
+        move_percent=value.move_percent,
+        matched_providers=value.matched_providers,
+        invented=value.invented,
+        sources=tuple(schema.load(Source, source) for source in value.sources),
+    )
+
+
+def _dollars(amount: Decimal | None) -> Money | None:
+    return None if amount is None else Money.rate(amount, INDEX_CURRENCY)
+
+
+def _compute(quotes: QuerySet[PriceQuote], rates: Sequence[ExchangeRate]) -> "Indices":
+    import pandas as pd
+
+    from pricing.indices.compute import compute_indices
+
+    columns = [
+        *("id", "price_import", "dated", "checked_on", "gpu_model", "term_months", "kind"),
+        *("basis", "price", "currency", "region", "invented"),
+        *("provider_name", "provider__name", "provider__invented"),
+    ]
+    frame = pd.DataFrame(quotes.order_by().values_list(*columns).iterator(), columns=columns)
+    positions, imports = pd.factorize(frame["price_import"], sort=True)
+    files = PriceImport.objects.filter(pk__in=quotes.values("price_import"))
+    sources = {
+        pk: Source(name, sha256)
+        for pk, name, sha256 in files.values_list("pk", "name", "file__sha256")
+    }
+    names = frame["provider__name"].where(frame["provider__name"].notna(), frame["provider_name"])
+    frame = frame.assign(
+        file=positions,
+        provider=names.map(str.casefold),
+        invented=frame["invented"].eq(True) | frame["provider__invented"].eq(True),
+    )
+    return compute_indices(
+        frame.set_index("id"), rates=rates, sources=[sources[pk] for pk in imports]
+    )
+
+
+def _record_exclusions(quotes: QuerySet[PriceQuote], indices: "Indices") -> None:
+    before = dict(quotes.exclude(excluded_because="").values_list("pk", "excluded_because"))
+    changed = defaultdict(list)
+    for pk in before.keys() | indices.excluded.keys():
+        if (reason := str(indices.excluded.get(pk, ""))) != before.get(pk, ""):
+            changed[reason].append(pk)
+    for reason, pks in changed.items():
+        for start in range(0, len(pks), _BATCH):
+            quotes.filter(pk__in=pks[start : start + _BATCH]).update(excluded_because=reason)
+
+
+def _revise(gpu_model: str, points: Iterable[IndexPoint], reason: str) -> int:
+    standing = IndexValue.objects.filter(gpu_model=gpu_model, superseded_at=None)
+    current = {_series_of(value): value for value in standing}
+    # A series that has lost all its quotes is revised to nothing, so its old value cannot stand.
+    wanted = {key: _emptied(value) for key, value in current.items()}
+    wanted |= {_series_of(point): point for point in points}
+    now, revisions = timezone.now(), []
+    for key, point in wanted.items():
+        earlier = current.get(key)
+        # A file of nothing but repeats changes the count of exclusions, and that is no revision.
+        if earlier and replace(point_of(earlier), excluded=point.excluded) == point:
+            if earlier.excluded != point.excluded:
+                standing.filter(pk=earlier.pk).update(excluded=point.excluded)
+            continue
+        if earlier:
+            standing.filter(pk=earlier.pk).update(superseded_at=now)
+        revision = earlier.revision + 1 if earlier else 1
+        revisions.append(
+            IndexValue(**_fields(point), revision=revision, reason=reason, computed_at=now)
+        )
+    return len(IndexValue.objects.bulk_create(revisions, batch_size=_BATCH))
+
+
+def _series_of(value: IndexValue | IndexPoint) -> tuple[Any, ...]:
+    return tuple(getattr(value, name) for name in _SERIES)
+
+
+def _emptied(value: IndexValue) -> IndexPoint:
+    return IndexPoint(
+        gpu_model=value.gpu_model,
+        term_months=value.term_months,
+        month=value.month,
+        kind=PriceKind(value.kind),
+        invented=value.invented,
+        providers=0,
+    )
+
+
+def _fields(point: IndexPoint) -> dict[str, Any]:
+    fields: dict[str, Any] = schema.dump(point)
+    del fields["publisher"], fields["credit"]
+    for name in ("index", "p25", "median", "p75"):
+        price = fields.pop(name)
+        fields[f"{name}_usd"] = price and Decimal(price["amount"])
+    return fields
+
+
+def _published(gpu_model: str, first: date, as_of: date) -> tuple[IndexPoint, ...]:
+    rows = PublishedIndex.objects.filter(
+        gpu_model=gpu_model, month__range=(first, as_of), published_on__lte=as_of
+    ).order_by("publisher", "term_months", "month", "published_on")
+    restated = {(row.publisher, row.term_months, f"{row.month:%Y-%m}"): row for row in rows}
+    return tuple(
+        IndexPoint(
+            gpu_model=gpu_model,
+            term_months=term_months,
+            month=month,
+            index=_dollars(row.index_usd),
+            p25=_dollars(row.p25_usd),
+            p75=_dollars(row.p75_usd),
+            publisher=publisher,
+            credit=row.credit,
+            sources=(Source(row.credit, dated=row.published_on),),
+        )
+        for (publisher, term_months, month), row in restated.items()
+    )

@@ -1,0 +1,208 @@
+"""Imports price files, and applies an analyst's decisions about their rows."""
+
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from clustervet import schema
+from clustervet.accounts.models import User
+from clustervet.errors import InputError
+from clustervet.intake.hints import Hints
+from clustervet.intake.storage import store
+from clustervet.jobs.models import Job
+from clustervet.jobs.services import enqueue
+from clustervet.messages import msg
+from pricing.indices.series import INDEX_CURRENCY, Quote
+from pricing.models import PriceImport, PriceQuote
+from pricing.readers.files import read_prices
+from pricing.services.indices import lock_prices, refresh_indices
+from ratings.hardware import gpu_variant
+from ratings.models import Provider, ProviderAlias
+from ratings.services.providers import find_provider
+
+
+def import_quotes(
+    path: Path,
+    *,
+    name: str,
+    providers_as_given: bool = False,
+    invented: bool = False,
+    hints: Hints | None = None,
+    imported_by: User | None = None,
+) -> PriceImport:
+    """Store every row of a price file and update the indices, or store nothing.
+
+    A file that was imported before is returned as it is. `invented` marks all its prices as
+    examples; so does a row's own column, or its provider's entry in the catalogue.
+    """
+    reading = read_prices(path, hints or Hints(), name=name)
+    stored = store(path)
+    with transaction.atomic():
+        lock_prices()
+        record, new = PriceImport.objects.get_or_create(
+            file=stored,
+            defaults={
+                "name": name[:300],
+                "format": reading.format,
+                "reader_version": reading.reader_version,
+                "providers_as_given": providers_as_given,
+                "warnings": [schema.dump(warning) for warning in reading.warnings],
+                "imported_by": imported_by,
+            },
+        )
+        if new:
+            quotes = [quote for quote in reading.records if isinstance(quote, Quote)]
+            rows = PriceQuote.objects.bulk_create(_rows(record, quotes, invented), batch_size=500)
+            refresh_indices({row.gpu_model for row in rows}, reason=f"Imported {name}")
+    return record
+
+
+def queue_import(
+    content: IO[bytes], *, name: str, date_order: str | None, invented: bool, requested_by: User
+) -> Job:
+    """Keep an uploaded file, and import it as a job."""
+    return enqueue(
+        "pricing.import_quotes",
+        {
+            "file_id": store(content).pk,
+            "name": name,
+            "date_order": date_order,
+            "invented": invented,
+        },
+        title=f"Import quotes from {name}",
+        requested_by=requested_by,
+    )
+
+
+def add_provider(quote: PriceQuote) -> Provider:
+    """Put a quote's provider in the shared catalogue, unless it has got there meanwhile."""
+    return find_provider(quote.provider_name) or Provider.objects.create(
+        name=quote.provider_name, invented=quote.invented, source=quote.price_import.name
+    )
+
+
+@transaction.atomic
+def resolve_names(quote: PriceQuote, *, provider: Provider | None, gpu_model: str) -> int:
+    """Say what a quote's names mean, for it and every quote spelt alike, now and later.
+
+    A GPU's spelling is settled for that provider alone: one seller's "H100" is another's PCIe.
+    Returns how many quotes stopped waiting.
+    """
+    lock_prices()
+    waiting = PriceQuote.objects.waiting().count()
+    alike = PriceQuote.objects.filter(provider_name__iexact=quote.provider_name)
+    touched = _gpu_models(alike)
+    if provider:
+        _remember_alias(quote, provider)
+        alike.filter(price_import__providers_as_given=False).update(provider=provider)
+    if gpu_model:
+        gpu = gpu_variant(gpu_model)
+        if gpu is None:
+            raise InputError(msg("quotes.no_such_gpu", "{gpu} is not a known GPU.", gpu=gpu_model))
+        alike.filter(gpu_name__iexact=quote.gpu_name).update(gpu_model=gpu.id)
+        touched.add(gpu.id)
+    refresh_indices(touched, reason=f"Named {quote.provider_name}, {quote.gpu_name}")
+    return waiting - PriceQuote.objects.waiting().count()
+
+
+@transaction.atomic
+def match_waiting() -> int:
+    """Try the waiting names again, after the catalogue has grown. Returns how many now match."""
+    lock_prices()
+    waiting = PriceQuote.objects.waiting()
+    before, touched = waiting.count(), _gpu_models(waiting)
+    for provider_name, gpu_name in set(waiting.values_list("provider_name", "gpu_name")):
+        rows = PriceQuote.objects.filter(provider_name=provider_name, gpu_name=gpu_name)
+        unmatched = rows.filter(provider=None, price_import__providers_as_given=False)
+        unmatched.update(provider=find_provider(provider_name))
+        gpu_model = _gpu_model(provider_name, gpu_name)
+        rows.filter(gpu_model="").update(gpu_model=gpu_model)
+        touched.add(gpu_model)
+    refresh_indices(touched, reason="Matched waiting quotes with the catalogue")
+    return before - waiting.count()
+
+
+def withdraw(quotes: QuerySet[PriceQuote], reason: str) -> int:
+    """Keep quotes on record but out of every index."""
+    if not reason.strip():
+        raise InputError(msg("quotes.no_reason", "Give a reason for withdrawing the quotes."))
+    return _set_withdrawn(quotes, reason.strip()[:300], f"Withdrew quotes: {reason}")
+
+
+def restore(quotes: QuerySet[PriceQuote]) -> int:
+    return _set_withdrawn(quotes.exclude(withdrawn_because=""), "", "Restored withdrawn quotes")
+
+
+@transaction.atomic
+def _set_withdrawn(quotes: QuerySet[PriceQuote], because: str, reason: str) -> int:
+    lock_prices()
+    touched = _gpu_models(quotes)
+    changed = quotes.update(withdrawn_because=because)
+    refresh_indices(touched, reason=reason)
+    return changed
+
+
+def _gpu_models(quotes: QuerySet[PriceQuote]) -> set[str]:
+    return set(quotes.order_by().values_list("gpu_model", flat=True).distinct())
+
+
+def _remember_alias(quote: PriceQuote, provider: Provider) -> None:
+    name = quote.provider_name
+    if provider.owner_id is not None:
+        raise InputError(msg("quotes.private", "Only a shared provider's prices enter an index."))
+    known = find_provider(name)
+    if known is None:
+        ProviderAlias.objects.get_or_create(
+            provider=provider, name__iexact=name, defaults={"name": name}
+        )
+    elif known != provider:
+        raise InputError(
+            msg(
+                "quotes.name_taken",
+                "The catalogue gives the name {name} to {provider}. Change that entry first.",
+                name=name,
+                provider=known.name,
+            )
+        )
+
+
+def _gpu_model(provider_name: str, gpu_name: str) -> str:
+    """What this provider's spelling was settled to mean before, or else what it plainly says."""
+    earlier = PriceQuote.objects.filter(provider_name=provider_name, gpu_name=gpu_name)
+    if settled := earlier.exclude(gpu_model="").order_by("id").first():
+        return settled.gpu_model
+    gpu = gpu_variant(gpu_name)
+    return gpu.id if gpu else ""
+
+
+def _rows(record: PriceImport, quotes: list[Quote], invented: bool) -> list[PriceQuote]:
+    provider_named, gpu_named = cache(find_provider), cache(_gpu_model)
+    rows = []
+    for quote in quotes:
+        provider = provider_named(quote.provider)
+        # Unlinked from the catalogue, the row itself has to remember that its provider is invented.
+        example = record.providers_as_given and provider is not None and provider.invented
+        rows.append(
+            PriceQuote(
+                price_import=record,
+                line=quote.line,
+                dated=quote.dated,
+                provider_name=quote.provider,
+                provider=None if record.providers_as_given else provider,
+                gpu_name=quote.gpu,
+                gpu_model=gpu_named(quote.provider, quote.gpu),
+                term_months=quote.term_months,
+                kind=quote.kind,
+                basis=quote.basis,
+                price=quote.price.amount if quote.price else None,
+                currency=quote.price.currency if quote.price else INDEX_CURRENCY,
+                region=quote.region,
+                source=quote.source,
+                checked_on=quote.checked_on,
+                invented=invented or quote.invented or example,
+            )
+        )
+    return rows
