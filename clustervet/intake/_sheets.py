@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
 from clustervet.intake.document import MAX_WHOLE_BYTES, Document
 from clustervet.messages import msg
@@ -33,6 +34,10 @@ class Sheet:
     separator: str = ""
 
 
+#: Each table format looks for its header, and a workbook is slow to load.
+_LOADED: WeakKeyDictionary[Document, list[Sheet]] = WeakKeyDictionary()
+
+
 def is_workbook(document: Document) -> bool:
     if not document.opening.startswith(b"PK\x03\x04"):
         return False
@@ -45,7 +50,9 @@ def is_workbook(document: Document) -> bool:
 
 def sheets(document: Document) -> list[Sheet]:
     if is_workbook(document):
-        return _worksheets(document)
+        if document not in _LOADED:
+            _LOADED[document] = _worksheets(document)
+        return _LOADED[document]
     if document.binary:
         return []
     return [Sheet(partial(_split, document, mark), separator=mark) for mark in ",;\t|"]

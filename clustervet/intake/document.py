@@ -30,6 +30,7 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _JSON_START = re.compile(r'^[ \t]*+(\{\s*+"|\[\s*+\{)', re.MULTILINE)
+_JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"?( ?:)?|[{}\[\]]')
 
 
 class Document:
@@ -119,6 +120,24 @@ class Document:
             if value is not None:
                 values.append((numbers[row], value))
         return tuple(values)
+
+    def json_key_lines(self, first_line: int) -> dict[str, int]:
+        """The line of each dotted key in the JSON object that starts at `first_line`."""
+        lines: dict[str, int] = {}
+        parents: list[str] = []
+        key = ""
+        for line in (line for line in self.lines() if line.number >= first_line):
+            for token in _JSON_TOKEN.finditer(line.text):
+                if token[2]:
+                    key = token[1]
+                    lines.setdefault(".".join([*parents[1:], key]), line.number)
+                elif token[0] in "{[":
+                    parents.append(key)
+                elif token[0] in "}]":
+                    if len(parents) <= 1:
+                        return lines
+                    key = parents.pop()
+        return lines
 
     def _json_at(self, text: str, start: int) -> tuple[Any, int]:
         # A failed parse costs as much as the text it was given, so that grows from a little.

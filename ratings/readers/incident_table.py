@@ -1,0 +1,124 @@
+"""A table of faults, one a row, with the time of each stage of the response."""
+
+from collections import Counter
+from typing import Any
+
+from clustervet.intake.document import Document
+from clustervet.intake.reading import Reading
+from clustervet.intake.registry import Reader
+from clustervet.intake.tables import Column, Table, header_line, read_table
+from clustervet.messages import Message, msg
+from clustervet.provenance import Source
+from ratings.readers._shared import known
+from ratings.readers.xid import blames_application
+from ratings.records import FaultKind, Incident, Observed, Window
+
+_STAGES = ("detected_at", "classified_at", "isolated_at", "recovered_at", "resumed_at")
+_COLUMNS = (
+    Column("node", ("node name", "node id", "host", "hostname")),
+    Column("occurred_at", ("occurred", "failed at", "fault time")),
+    Column("rack", ("rack id", "rack name"), required=False),
+    Column("cause", ("reason", "fault"), required=False),
+    *(Column(stage, (stage.removesuffix("_at"),), required=False) for stage in _STAGES),
+    Column("kind", required=False),
+    Column("injected", required=False),
+    Column("detected_by", required=False),
+    Column("action_correct", required=False),
+)
+_KINDS = {kind.value: kind for kind in FaultKind}
+_DETECTORS = {name: name for name in ("provider", "customer", "nobody")}
+
+
+def _find(document: Document) -> int | None:
+    # A table that lacks only its node column is better refused by name than left unrecognised.
+    return header_line(document, _COLUMNS) or header_line(document, (Column("occurred_at"),))
+
+
+def _read(document: Document) -> Reading:
+    table = read_table(document, _COLUMNS)
+    incidents = _incidents(table)
+    windows = _windows(document)
+    times = sorted(incident.occurred_at for incident in incidents)
+    summary = known(
+        incidents=len(incidents),
+        nodes=len({incident.node for incident in incidents}),
+        kinds=dict(sorted(Counter(incident.kind.value for incident in incidents).items())),
+        injected=sum(incident.injected for incident in incidents),
+        unrecovered=sum(incident.recovered_at is None for incident in incidents),
+        first_at=times[0].isoformat() if times else None,
+        last_at=times[-1].isoformat() if times else None,
+    )
+    latest = windows[0].end if windows else max(times, default=None)
+    observed = Observed(tested_on=latest.date() if latest else None)
+    return Reading(
+        format=READER.format,
+        summary=summary,
+        records=(observed, *windows, *incidents),
+        warnings=(*table.warnings, *_warnings(table, windows, incidents)),
+    )
+
+
+def _incidents(table: Table) -> list[Incident]:
+    columns: dict[str, list[Any]] = {
+        **{name: table.texts(name) for name in ("node", "rack", "cause")},
+        **{name: table.datetimes(name) for name in ("occurred_at", *_STAGES)},
+        "kind": table.choices("kind", _KINDS),
+        "injected": [bool(injected) for injected in table.booleans("injected")],
+        "detected_by": table.choices("detected_by", _DETECTORS),
+        "action_correct": table.booleans("action_correct"),
+    }
+    incidents = []
+    for row, line in enumerate(table.lines):
+        fields = {name: values[row] for name, values in columns.items()}
+        for stage in _STAGES:
+            if fields[stage] and fields[stage] < fields["occurred_at"]:
+                cause = msg("incidents.order", "this time is before the fault occurred")
+                raise table.refusal(row, stage, cause)
+        if len(fields["node"]) > 200 or len(fields["rack"]) > 200:
+            cause = msg("incidents.long_name", "a node or rack name is over 200 characters")
+            raise table.refusal(row, "node", cause)
+        if fields["kind"] is None:
+            by_job = blames_application(fields["cause"])
+            fields["kind"] = FaultKind.APPLICATION if by_job else FaultKind.NODE
+        incidents.append(Incident(**fields, sources=(Source(table.file, line=line),)))
+    return incidents
+
+
+def _windows(document: Document) -> tuple[Window, ...]:
+    hints = document.hints
+    if not hints.watched or not hints.nodes:
+        return ()
+    start, end = hints.watched
+    chosen_by = hints.window_chosen_by or "provider"
+    sources = (Source(document.name, line=1),)
+    return (Window(start=start, end=end, nodes=hints.nodes, chosen_by=chosen_by, sources=sources),)
+
+
+def _warnings(
+    table: Table, windows: tuple[Window, ...], incidents: list[Incident]
+) -> list[Message]:
+    warnings = []
+    if table.ignored_headings:
+        warnings.append(
+            msg(
+                "incidents.ignored",
+                "These columns were not read: {columns}.",
+                columns=table.ignored_headings[:20],
+            )
+        )
+    if not windows:
+        warnings.append(
+            msg(
+                "incidents.no_window",
+                "The period and the number of nodes that this table watched are not both stated, "
+                "so it gives no failure rate.",
+            )
+        )
+    elif len({incident.node for incident in incidents}) > windows[0].nodes:
+        warnings.append(
+            msg("incidents.more_nodes", "The table names more nodes than it is said to watch.")
+        )
+    return warnings
+
+
+READER = Reader(format="incident-table", find=_find, read=_read, table=True)
