@@ -2,9 +2,13 @@
 
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from clustervet import schema
 from clustervet.errors import InputError, Problem
@@ -14,9 +18,21 @@ from clustervet.toml import parse_toml
 from procurement.terms.parsing import stated
 
 
+def _moment(value: object) -> date:
+    """Left to the schema, a bare 20260601 would be read as seconds since 1970."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = datetime.fromisoformat(value)
+    if not isinstance(value, date) or not 1990 <= value.year <= 2100:
+        raise ValueError("should be a date such as 2026-12-01, with or without a time")
+    return value
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Rule(Hints):
     pattern: schema.Name
+    watched_from: Annotated[date | datetime | None, BeforeValidator(_moment)] = None
+    watched_to: Annotated[date | datetime | None, BeforeValidator(_moment)] = None
 
     def __post_init__(self) -> None:
         """A table may give half a window; `Hints` checks the whole once tables are merged."""
@@ -67,8 +83,7 @@ def hints_by_name(
 def _matches(pattern: str, name: str) -> bool:
     """A pattern names files or a folder, by the path below `evidence/` or by a part of it."""
     pattern = unicodedata.normalize("NFC", pattern).casefold().replace("\\", "/")
-    pattern = pattern.strip().removeprefix("./").rstrip("/")
-    pattern = pattern.removeprefix("evidence/")
+    pattern = pattern.strip().removeprefix("./").removeprefix("evidence/").rstrip("/") or "*"
     steps = name.casefold().split("/")
     spans = (
         "/".join(steps[first:last])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clustervet.errors import InputError, Problem
+from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.messages import Message, msg
 from procurement.terms.bid import BidTerms
@@ -20,6 +21,7 @@ __all__ = ["BidFolder", "FolderFile", "TenderFolder", "parse_terms", "read_folde
 _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "icon\r", "$recycle.bin"})
 _MAX_TOML_BYTES = 2_000_000
 _MAX_BID_NAME = 100
+_LINK_OUT = msg("folder.link_out", "is a link that leaves the tender folder; copy it in")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,10 @@ def read_folder(path: Path) -> TenderFolder:
     with folder.noting_faults():
         tender = folder.root / "tender.toml"
         terms = parse_terms(TenderTerms, folder.text(tender), file=folder.label(tender))
-    bids = [_read_bid(folder, entry) for entry in _bid_folders(folder)]
+    bids = []
+    for entry in _bid_folders(folder):
+        with folder.noting_faults():
+            bids.append(_read_bid(folder, entry))
     prices, skipped = folder.files_under(folder.root / "prices")
     folder.problems += [Problem(cause) for cause in skipped]
     if terms is None or folder.problems:
@@ -91,13 +96,13 @@ class _Folder:
 
     def text(self, path: Path) -> str:
         if not self.holds(path):
-            cause = msg("folder.link_out", "is a link that leaves the tender folder; copy it in")
+            cause = _LINK_OUT
         elif not path.is_file():
             cause = msg("folder.file_missing", "this file is required")
         elif path.stat().st_size > _MAX_TOML_BYTES:
             cause = msg("folder.too_large", "is too large to be a file of terms")
         else:
-            return path.read_text("utf-8-sig")
+            return Document(path, name=self.label(path)).text()
         raise InputError(cause, file=self.label(path))
 
     def files_under(self, top: Path) -> tuple[dict[str, Path], list[Message]]:
@@ -163,9 +168,12 @@ def _decoded(step: str) -> str:
 
 def _bid_folders(folder: _Folder) -> list[Path]:
     top = folder.root / "bids"
+    if not folder.holds(top):
+        folder.refuse(top, _LINK_OUT)
+        return []
     entries = []
     with folder.noting_faults():
-        entries = _entries(top) if top.is_dir() and folder.holds(top) else []
+        entries = _entries(top) if top.is_dir() else []
     bids = [e for e in entries if e.is_dir() or e.is_symlink() or e.suffix.lower() == ".toml"]
     if not bids:
         folder.refuse(top, msg("folder.no_bids", "expected at least one bids/NAME/bid.toml"))
@@ -198,6 +206,9 @@ def _name_fault(name: str, twin: str | None) -> Message | None:
 
 
 def _read_bid(folder: _Folder, path: Path) -> BidFolder | None:
+    if not folder.holds(path):
+        folder.refuse(path, _LINK_OUT)
+        return None
     if path.is_file():
         cause = msg("folder.loose_bid", "each bid needs a folder of its own: bids/NAME/bid.toml")
         folder.refuse(path, cause)

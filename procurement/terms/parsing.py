@@ -85,7 +85,7 @@ def _settle_free_keys(bid: dict[str, Any], method: Method | None, file: str) -> 
         if not isinstance(bid.get(group), dict):
             continue
         entries: dict[str, Any] = {}
-        for key, entry in _flattened(bid[group], kind):
+        for key, entry in _flattened(bid[group], kind, known):
             if key not in known:
                 problems.append(Problem(_unknown(group, key, known), file, f"{group}.{key}"))
             elif key in entries:
@@ -97,17 +97,23 @@ def _settle_free_keys(bid: dict[str, Any], method: Method | None, file: str) -> 
     return problems
 
 
-def _flattened(table: dict[str, Any], kind: type, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(
+    table: dict[str, Any], kind: type, known: Collection[str], prefix: str = ""
+) -> Iterator[tuple[str, Any]]:
     """TOML reads an unquoted `sla.scope` as a table within a table; this makes it one key."""
     for key, entry in table.items():
         if not isinstance(entry, dict) or not entry:
             yield prefix + key, entry
             continue
         own = {name: item for name, item in entry.items() if not isinstance(item, dict)}
-        if own.keys() & _fields(kind).keys():
+        if own.keys() & _fields(kind).keys() or _is_last_step(prefix + key, known):
             yield prefix + key, own
             entry = {name: item for name, item in entry.items() if name not in own}
-        yield from _flattened(entry, kind, f"{prefix}{key}.")
+        yield from _flattened(entry, kind, known, f"{prefix}{key}.")
+
+
+def _is_last_step(key: str, known: Collection[str]) -> bool:
+    return key in known and not any(other.startswith(f"{key}.") for other in known)
 
 
 def _says_nothing(entry: Any, kind: type) -> bool:
