@@ -252,7 +252,7 @@ class FinancingRisk(Risk):
     #: Also the loss if the provider failed in the worst month. Unstated security counts as none.
     peak_unsecured: Money | None
     peak_month: date | None
-    #: The peak as a share of the contract's GPU fees; None if the security is not stated.
+    #: The peak as a share of the committed cash.
     unsecured_percent: float | None
     #: Only where an agency rating supplies a default rate.
     expected_loss: Money | None
@@ -264,7 +264,7 @@ class FinancingRisk(Risk):
 class SecurityCheck:
     criterion: str
     title: Message
-    #: Failing it rules a cluster out.
+    #: It has ruled the cluster out, or could until it is cleared.
     veto: bool
     state: Literal["met", "partly_met", "not_met", "unknown"]
     note: Message

@@ -24,8 +24,8 @@ class SlaRules(Typed):
     shortest_history_days: Quantity
     #: Words that show an exclusion to cover the provider's own equipment.
     hardware_words: tuple[str, ...]
-    #: Words that show it to be about the buyer's equipment or conduct instead.
-    customer_words: tuple[str, ...]
+    #: Words that show it to be about the buyer's own doing, or planned work, instead.
+    harmless_words: tuple[str, ...]
     rack_down_nodes: PositiveCount
     hgx_nodes_per_rack: PositiveCount
     node_outage_hours: PositiveQuantity
@@ -68,7 +68,6 @@ class FinancingRules(Typed):
     #: By letter grade, then by the number of years.
     cumulative_default_percent: dict[str, dict[str, Percent]]
     default_rate_source: str
-    below_index_percent: Percent
 
 
 @dataclass(frozen=True, kw_only=True)

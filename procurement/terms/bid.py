@@ -65,6 +65,7 @@ class Exit(Typed):
 class Capacity(Typed):
     announced_mw: Quantity | None = None
     powered_mw: Quantity | None = None
+    #: For this site in all, counting those already installed.
     gpus_ordered: Count | None = None
     gpus_installed: Count | None = None
     gpus_accepted: Count | None = None
@@ -114,6 +115,7 @@ class Finances(Typed):
     gpu_backed_loans: bool | None = None
     largest_customer_percent: Percent | None = None
     vendor_backstop: bool | None = None
+    #: As in "BB-" or "Ba3"; "none" states that no agency rates the provider.
     agency_rating: Name | None = None
 
 

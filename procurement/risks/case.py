@@ -1,0 +1,66 @@
+"""Everything that the risk rules may look at for one bid."""
+
+from dataclasses import dataclass
+from datetime import date
+from math import ceil
+
+from clustervet.money import Money
+from pricing.costing.results import CostAnalysis, JobGoodput
+from pricing.indices.series import IndexPoint
+from pricing.terms import ExchangeRate
+from procurement.risks.findings import Findings
+from procurement.risks.rules import RiskRules
+from procurement.terms.bid import BidTerms
+from procurement.terms.tender import TenderTerms
+from ratings.hardware import cluster_form, gpus_per_node
+from ratings.records import ClusterEvidence
+from ratings.scoring.scorecard import Scorecard
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    tender: TenderTerms
+    bid: BidTerms
+    evidence: ClusterEvidence
+    scorecard: Scorecard
+    cost: CostAnalysis
+    prices: tuple[IndexPoint, ...]
+    rates: tuple[ExchangeRate, ...]
+    as_of: date
+    rules: RiskRules
+
+    @property
+    def gpus(self) -> int:
+        return self.tender.need.gpus
+
+    @property
+    def node_gpus(self) -> int:
+        return gpus_per_node(self.bid.cluster)
+
+    @property
+    def nodes(self) -> int:
+        return ceil(self.gpus / self.node_gpus)
+
+    @property
+    def is_nvl72(self) -> bool:
+        return cluster_form(self.bid.cluster) == "nvl72"
+
+    @property
+    def guarantor(self) -> str | None:
+        """None if the bid names none, whether by silence or in so many words."""
+        name = self.bid.parties.guarantor
+        return None if not name or name.strip().casefold() in {"none", "n/a", "없음"} else name
+
+    @property
+    def main_job(self) -> JobGoodput:
+        return max(self.cost.goodput.jobs, key=lambda job: (job.share_percent, job.job_gpus))
+
+    def findings(self) -> Findings:
+        return Findings(self.bid, self.evidence.files)
+
+    def money(self, amount: float) -> Money:
+        return Money.total(amount, self.cost.currency)
+
+    def fee(self, gpu_hours: float) -> Money:
+        """Those hours at the bid's headline price."""
+        return self.money(gpu_hours * float(self.cost.headline_per_gpu_hour.amount))

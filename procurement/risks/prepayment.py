@@ -1,0 +1,134 @@
+"""The prepayment as a loan: how much is at risk in each month, and what may be lost."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from clustervet.messages import Message, msg
+from clustervet.money import Money
+from procurement.risks.case import Case
+from procurement.risks.findings import Findings
+from procurement.risks.ratios import default_percent
+from procurement.risks.results import Exposure, Severity
+from procurement.risks.wording import financing as say
+
+_YEAR_DAYS = 365.25
+
+
+@dataclass(frozen=True, kw_only=True)
+class AtRisk:
+    note: Message
+    exposure: tuple[Exposure, ...] = ()
+    peak: Money | None = None
+    peak_month: date | None = None
+    percent: float | None = None
+    expected_loss: Money | None = None
+
+
+def assess_prepayment(case: Case, found: Findings, grade: str | None) -> AtRisk:
+    terms, prepaid = case.bid.prepayment, case.cost.prepayment
+    if prepaid is None:
+        found.unknown(say.ASK_PREPAYMENT, "prepayment.percent", decisive=True)
+        return AtRisk(
+            note=msg("risk.loss.unstated", "The bid does not say whether it wants a prepayment.")
+        )
+    if not prepaid.amount:
+        note = msg("risk.loss.no_prepayment", "Nothing is paid in advance, so none can be lost.")
+        return AtRisk(note=note, peak=case.money(0), percent=0.0)
+    found.check(say.PREPAYMENT_NOT_REFUNDABLE)
+    found.expect(say.ASK_PREPAYMENT_TIMING, "prepayment.due", "prepayment.credited")
+    secured = terms.security not in {None, "none"}
+    if terms.security != "none":
+        security = "prepayment.security", "prepayment.secured_percent"
+        found.expect(say.ASK_PREPAYMENT_SECURITY, *security, decisive=True)
+    if secured and terms.secured_percent is None:
+        return AtRisk(
+            note=msg(
+                "risk.loss.share_unstated",
+                "The bid offers security for the prepayment of {prepaid}, but does not say for "
+                "how much of it.",
+                prepaid=prepaid,
+            )
+        )
+
+    bare = 1 - Decimal(str(terms.secured_percent if secured else 0)) / 100
+    exposure = tuple(
+        Exposure(
+            month=month.starts_on,
+            prepaid=month.prepayment_outstanding,
+            unsecured=Money.total(month.prepayment_outstanding.amount * bare, prepaid.currency),
+        )
+        for month in case.cost.months
+    )
+    worst = max(exposure, key=lambda month: month.unsecured.amount)
+    percent = (case.cost.prepayment_percent or 0) * float(bare)
+    if terms.security and percent > case.rules.financing.unsecured_prepayment_percent:
+        fact = msg(
+            "risk.financing.unsecured_prepayment.fact",
+            "The buyer would pay {prepaid} in advance, and up to {peak} of it has no security.",
+            prepaid=prepaid,
+            peak=worst.unsecured,
+        )
+        size = "prepayment.percent" if terms.amount is None else "prepayment.amount"
+        found.flag(
+            say.UNSECURED_PREPAYMENT,
+            Severity.RED_FLAG,
+            fact,
+            "prepayment.security",
+            size,
+            at_stake=worst.unsecured,
+        )
+    expected = _expected_loss(case, exposure, grade) if grade else None
+    return AtRisk(
+        note=_note(case, worst, expected),
+        exposure=exposure,
+        peak=worst.unsecured,
+        peak_month=worst.month if worst.unsecured.amount else None,
+        percent=percent,
+        expected_loss=expected,
+    )
+
+
+def _expected_loss(case: Case, exposure: tuple[Exposure, ...], grade: str) -> Money:
+    """Each month's exposure times the chance of a first default in it, with nothing recovered."""
+    held = [month for month in exposure if month.unsecured.amount]
+    if not held:
+        return case.money(0)
+    # The buyer would not pay a provider that had already failed, so the clock starts at payment.
+    years = [(month.month - held[0].month).days / _YEAR_DAYS for month in held]
+    failed = [default_percent(grade, y, case.rules.financing) for y in (*years, years[-1] + 1 / 12)]
+    return case.money(
+        sum(
+            float(month.unsecured.amount) * (after - before) / 100
+            for month, before, after in zip(held, failed, failed[1:], strict=False)
+        )
+    )
+
+
+def _note(case: Case, worst: Exposure, expected: Money | None) -> Message:
+    if not worst.unsecured.amount:
+        return msg("risk.loss.secured", "The whole prepayment is secured.")
+    if case.bid.prepayment.security is None:
+        return msg(
+            "risk.loss.security_unstated",
+            "The bid does not say whether the prepayment is secured. If it is not, the buyer "
+            "could lose up to {peak}.",
+            peak=worst.unsecured,
+        )
+    if expected is None:
+        return msg(
+            "risk.loss.worst_month",
+            "If the provider failed at the worst moment, the buyer could lose {peak}. No agency "
+            "rating is known, so no probability is put on that.",
+            peak=worst.unsecured,
+        )
+    return msg(
+        "risk.loss.expected",
+        "If the provider failed at the worst moment, the buyer could lose {peak}. At the default "
+        "rate for a rating of {rating}, with nothing recovered, the expected loss is {expected}. "
+        "The rates are second-hand, from {source}.",
+        peak=worst.unsecured,
+        rating=case.bid.finances.agency_rating,
+        expected=expected,
+        source=case.rules.financing.default_rate_source,
+    )
