@@ -11,7 +11,7 @@ from clustervet.charts.bars import (
     tornado,
     waterfall,
 )
-from clustervet.charts.drawing import HALF_WIDTH, WIDTH, Chart
+from clustervet.charts.drawing import HALF_WIDTH, WIDTH, Chart, Tone
 from clustervet.charts.lines import Band, Series, lines
 from clustervet.charts.spans import Lane, Range, Span, ranges, timeline
 
@@ -28,6 +28,7 @@ __all__ = [
     "Stack",
     "Step",
     "Swing",
+    "Tone",
     "bars",
     "funnel",
     "lines",

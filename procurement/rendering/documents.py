@@ -5,6 +5,7 @@ from typing import Any
 
 from django.template import Context, Engine
 
+from clustervet.charts.text import shortened
 from clustervet.paths import TEMPLATES
 from clustervet.pdf import RenderError
 
@@ -25,9 +26,15 @@ def _engine() -> Engine:
             "figures": "clustervet.templatetags.figures",
             "i18n": "django.templatetags.i18n",
             "l10n": "django.templatetags.l10n",
+            "report": "procurement.rendering.filters",
         },
     )
 
 
 def fill(template: str, context: dict[str, Any]) -> str:
     return _engine().get_template(template).render(Context(context))
+
+
+def running_head(*parts: str) -> str:
+    """Cut to share the top margin with the mark on invented examples."""
+    return " · ".join(shortened(part, 420 / len(parts), 9.5) for part in parts)

@@ -1,0 +1,38 @@
+"""Words the axes of the reports' charts."""
+
+from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
+from math import ceil
+
+from babel.numbers import format_compact_currency
+
+from clustervet import wording
+from clustervet.money import Money
+from clustervet.templatetags.figures import month
+
+
+def money_axis(currency: str) -> Callable[[float], str]:
+    def show(value: float) -> str:
+        if abs(value) >= 100_000 or not value:
+            return format_compact_currency(
+                Decimal(str(value)), currency, locale=wording.locale(), fraction_digits=2
+            )
+        return wording.word(Money.rate(value, currency))
+
+    return show
+
+
+def month_number(day: date) -> int:
+    return day.year * 12 + day.month - 1
+
+
+def month_ticks(first: date, last: date) -> list[tuple[float, str]]:
+    start, end = month_number(first), month_number(last)
+    rough = (end - start) / 7
+    step = next((step for step in (1, 2, 3, 6) if step >= rough), 12 * ceil(rough / 12))
+    return [
+        (number, month(date(number // 12, number % 12 + 1, 1)))
+        for number in range(start, end + 1)
+        if number % step == 0
+    ]

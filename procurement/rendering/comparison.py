@@ -1,0 +1,104 @@
+"""The comparison of all the bids for one tender."""
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from clustervet import charts
+from clustervet.charts import Chart
+from clustervet.pdf import render_pdf
+from clustervet.templatetags.figures import number, word
+from pricing.costing.results import LineKind
+from procurement.assessment.comparison import ComparedBid, Comparison
+from procurement.rendering.axes import money_axis
+from procurement.rendering.documents import fill, running_head
+
+#: Tables with a column for each bid are repeated in groups of this many.
+_COLUMNS = 4
+_STACK_TONES: tuple[charts.Tone, ...] = (
+    *("dark", "light", "mid", "pale", "grey"),
+    *("warm", "sand", "alert"),
+)
+
+
+def render_comparison(comparison: Comparison, *, language: str = "en") -> bytes:
+    """Raises `RenderError` if the PDF cannot be made."""
+    bids = comparison.bids
+    groups = [bids[n : n + _COLUMNS] for n in range(0, len(bids), _COLUMNS)]
+    with translation.override(language):
+        context = {
+            "comparison": comparison,
+            "tender": comparison.tender,
+            "subject": running_head(comparison.tender.title),
+            "invented": comparison.tender.invented or any(bid.invented for bid in bids),
+            "cheapest": next((bid for bid in bids if bid.name == comparison.cost.cheapest), None),
+            "groups": [_columns(group) for group in groups],
+            "charts": {
+                "costs": _costs(bids),
+                "ranges": _ranges(comparison),
+                "scores": _scores(bids),
+            },
+        }
+        html = fill("comparison/comparison.html", context)
+    return render_pdf(html, dated=comparison.as_of)
+
+
+def _columns(bids: tuple[ComparedBid, ...]) -> dict[str, object]:
+    """Each table's rows, with one cell for each bid."""
+    return {
+        "bids": bids,
+        "must_haves": list(zip(*(bid.must_haves for bid in bids), strict=True)),
+        "risks": list(zip(*(bid.decision.risks for bid in bids), strict=True)),
+        "points": list(zip(*(bid.score.parts for bid in bids), strict=True)),
+        "lines": list(zip(*(bid.cost.lines for bid in bids), strict=True)),
+    }
+
+
+def _costs(bids: tuple[ComparedBid, ...]) -> Chart | None:
+    rows = []
+    for bid in bids:
+        total = bid.cost.totals.per_useful_gpu_hour
+        prices = {line.kind: line.per_useful_gpu_hour for line in bid.cost.lines}
+        values = tuple(
+            max(0, float(price.amount)) if total and (price := prices[kind]) else 0
+            for kind in LineKind
+        )
+        rows.append(charts.Stack(bid.provider, values, word(total)))
+    title = _("What a GPU-hour of useful work costs under each bid, and what that is made of.")
+    return charts.stacked_bars(title, [word(k.label) for k in LineKind], rows, tones=_STACK_TONES)
+
+
+def _ranges(comparison: Comparison) -> Chart | None:
+    rows = []
+    for bid in comparison.bids:
+        planned = bid.decision.cost_per_useful_gpu_hour
+        low = bid.decision.cost_per_useful_gpu_hour_p10
+        high = bid.decision.cost_per_useful_gpu_hour_p90
+        if planned and low and high:
+            text = _("%(low)s to %(high)s") % {"low": word(low), "high": word(high)}
+            ends = float(low.amount), float(high.amount)
+            rows.append(charts.Range(bid.provider, *ends, marker=float(planned.amount), text=text))
+    return charts.ranges(
+        _("How sure each cost per useful GPU-hour is. Less evidence makes a wider range."),
+        rows,
+        money_axis(comparison.cost.currency),
+        band=_("Eight outcomes in ten (P10 to P90)"),
+        marker=_("Planning figure, on which bids are ranked"),
+    )
+
+
+def _scores(bids: tuple[ComparedBid, ...]) -> Chart | None:
+    ranked = [bid for bid in bids if bid.score.total is not None]
+    if len(ranked) < 2:
+        return None
+    return charts.stacked_bars(
+        _("Where each ranked bid’s points come from, out of 100."),
+        [word(part.title) for part in ranked[0].score.parts],
+        [
+            charts.Stack(
+                bid.provider,
+                tuple(part.points or 0 for part in bid.score.parts),
+                number(bid.score.total, 1),
+            )
+            for bid in ranked
+        ],
+    )

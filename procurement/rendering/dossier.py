@@ -1,0 +1,105 @@
+"""One bid's dossier, drawn from its snapshot and nothing else."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from clustervet import schema
+from clustervet.pdf import Attachment, render_pdf
+from clustervet.templatetags.figures import word
+from procurement.assessment.snapshot import Question, Snapshot
+from procurement.rendering.cost_charts import cost_charts
+from procurement.rendering.documents import fill, running_head
+from procurement.rendering.first_page import fit_first_page
+from procurement.rendering.rating_section import rating_section, why_no_medal
+from procurement.rendering.risk_charts import risk_charts
+from procurement.rendering.term_tables import term_tables
+from ratings.records import FileStatus
+
+ATTACHMENT_NAME = "snapshot.json"
+
+
+@dataclass(frozen=True)
+class _Section:
+    key: str
+    number: int
+    title: str
+
+    @property
+    def template(self) -> str:
+        return f"dossier/{self.key}.html"
+
+
+def render_dossier(snapshot: Snapshot, *, number: str, language: str = "en") -> bytes:
+    """A PDF/A-3 with the snapshot attached. Raises `RenderError` if it cannot be made."""
+    record = json.dumps(schema.dump(snapshot), ensure_ascii=False, separators=(",", ":")).encode()
+    with translation.override(language):
+        html = _html(snapshot, number, hashlib.sha256(record).hexdigest())
+        attachment = Attachment(
+            ATTACHMENT_NAME, record, _("Every input and figure of this dossier")
+        )
+    return render_pdf(html, dated=snapshot.inputs.as_of, attachments=[attachment])
+
+
+def _html(snapshot: Snapshot, number: str, snapshot_sha256: str) -> str:
+    inputs = snapshot.inputs
+    files = sorted(inputs.evidence.files, key=lambda file: file.name)
+    titles = {finding.criterion: word(finding.title) for finding in snapshot.rating.findings}
+    sections = _sections()
+    context = {
+        "snapshot": snapshot,
+        "snapshot_sha256": snapshot_sha256,
+        "number": number,
+        "inputs": inputs,
+        "tender": inputs.tender,
+        "provider": inputs.provider,
+        "subject": running_head(inputs.provider, inputs.tender.title),
+        "invented": inputs.tender.invented or inputs.bid.invented,
+        "decision": snapshot.decision,
+        "cost": snapshot.cost,
+        "rating": snapshot.rating,
+        "contents": sections,
+        "sections": {section.key: section for section in sections},
+        "first_page": fit_first_page(
+            snapshot.decision, why_no_medal(snapshot.rating), snapshot.asks
+        ),
+        "charts": cost_charts(snapshot.cost, snapshot.price_index) | risk_charts(snapshot.risks),
+        "tests": rating_section(snapshot),
+        "terms": term_tables(inputs.bid),
+        "questions": _by_topic(snapshot.questions),
+        "files": files,
+        "unread": [file for file in files if file.status is FileStatus.UNREAD],
+        "overrides": [
+            (override, titles.get(override.criterion, override.criterion))
+            for override in inputs.evidence.overrides
+        ],
+    }
+    return fill("dossier/dossier.html", context)
+
+
+def _sections() -> list[_Section]:
+    titles = {
+        "decision": _("Decision"),
+        "price": _("Price"),
+        "goodput": _("Goodput"),
+        "rating": _("Rating and tests"),
+        "sla": _("SLA risk"),
+        "capacity": _("Capacity risk"),
+        "financing": _("Financing risk"),
+        "security": _("Security risk"),
+        "negotiate": _("What to negotiate"),
+        "acceptance": _("Acceptance plan"),
+        "sources": _("Sources"),
+    }
+    return [_Section(key, n, title) for n, (key, title) in enumerate(titles.items(), 1)]
+
+
+def _by_topic(questions: tuple[Question, ...]) -> list[tuple[str, list[tuple[int, Question]]]]:
+    """Each question keeps its place in the snapshot as its number, as in any export of them."""
+    topics: dict[str, list[tuple[int, Question]]] = {}
+    for number, question in enumerate(questions, 1):
+        topics.setdefault(word(question.topic), []).append((number, question))
+    return list(topics.items())
