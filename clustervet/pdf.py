@@ -22,6 +22,7 @@ _BUNDLED = {
     "asset:fonts/Pretendard-Regular.ttf": "font/ttf",
     "asset:fonts/Pretendard-Bold.ttf": "font/ttf",
 }
+_VARIANT = "pdf/a-3a"
 # Rendering borrows the process's environment and two loggers.
 _one_at_a_time = threading.Lock()
 
@@ -45,29 +46,44 @@ def render_pdf(html: str, *, dated: date, attachments: Sequence[Attachment] = ()
     The renderer's own warnings, such as a missing glyph, are logged here at INFO.
     """
     moment = datetime.combine(dated, time(), UTC)
-    with _one_at_a_time, _quiet(), _clock_stopped_at(moment):
+    faults: list[str] = []
+    with _one_at_a_time, _quiet(faults), _clock_stopped_at(moment):
         weasyprint = _weasyprint()
         try:
-            document = weasyprint.HTML(string=html, url_fetcher=_fetcher(weasyprint)).render(
-                font_config=weasyprint.text.fonts.FontConfiguration(), pdf_variant="pdf/a-3a"
-            )
-            document.metadata.created = document.metadata.modified = f"{moment:%Y-%m-%dT%H:%M:%SZ}"
-            # This also drops any that the HTML links to, which would bypass the fetcher.
-            document.metadata.attachments = [
-                weasyprint.Attachment(
-                    file_obj=io.BytesIO(attachment.content),
-                    name=attachment.name,
-                    description=attachment.description,
-                    created=moment,
-                    modified=moment,
-                    relationship="Source",
-                )
-                for attachment in attachments
-            ]
-            return bytes(document.write_pdf(pdf_variant="pdf/a-3a"))
+            content = _write(weasyprint, html, _fetcher(weasyprint, faults), moment, attachments)
         except weasyprint.urls.FatalURLFetchingError as error:
             # It derives from BaseException, so it would slip past a job runner's handler.
             raise RenderError(str(error.__cause__ or error)) from None
+    if faults:
+        # Inside an SVG, WeasyPrint swallows every exception and leaves a blank.
+        raise RenderError(faults[0])
+    return content
+
+
+def _write(
+    weasyprint: ModuleType,
+    html: str,
+    fetcher: Any,
+    moment: datetime,
+    attachments: Sequence[Attachment],
+) -> bytes:
+    document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(
+        font_config=weasyprint.text.fonts.FontConfiguration(), pdf_variant=_VARIANT
+    )
+    document.metadata.created = document.metadata.modified = f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+    # This also drops any that the HTML's head links to.
+    document.metadata.attachments = [
+        weasyprint.Attachment(
+            file_obj=io.BytesIO(attachment.content),
+            name=attachment.name,
+            description=attachment.description,
+            created=moment,
+            modified=moment,
+            relationship="Source",
+        )
+        for attachment in attachments
+    ]
+    return bytes(document.write_pdf(pdf_variant=_VARIANT))
 
 
 def _weasyprint() -> ModuleType:
@@ -85,10 +101,11 @@ def _weasyprint() -> ModuleType:
     return module
 
 
-def _fetcher(weasyprint: ModuleType) -> Any:
+def _fetcher(weasyprint: ModuleType, faults: list[str]) -> Any:
     def fetch(url: str, headers: object = None) -> Any:
         if url not in _BUNDLED:
-            raise ValueError(f"The document names {url[:200]}, which is not a bundled asset.")
+            faults.append(f"The document names {url[:200]}, which is not a bundled asset.")
+            raise ValueError(faults[-1])
         content = (ASSETS / url.removeprefix("asset:")).read_bytes()
         return weasyprint.urls.URLFetcherResponse(url, content, {"Content-Type": _BUNDLED[url]})
 
@@ -98,13 +115,19 @@ def _fetcher(weasyprint: ModuleType) -> Any:
 
 
 class _Relay(logging.Handler):
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__(logging.WARNING)
+        self._faults = faults
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage().startswith("Failed to render SVG"):
+            self._faults.append("A chart could not be drawn.")
         logger.info("%s", record.getMessage())
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    relay = _Relay(logging.WARNING)
+def _quiet(faults: list[str]) -> Iterator[None]:
+    relay = _Relay(faults)
     noisy = {log: log.propagate for log in map(logging.getLogger, ("weasyprint", "fontTools"))}
     for log in noisy:
         log.addHandler(relay)

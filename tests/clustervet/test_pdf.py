@@ -56,7 +56,7 @@ def test_a_pdf_is_tagged_dated_and_carries_its_attachment():
 
 def test_another_process_writes_the_same_bytes_and_nothing_to_stderr():
     script = (
-        "import sys, datetime; from clustervet.pdf import *; "
+        "import sys, datetime; from clustervet.pdf import Attachment, render_pdf; "
         "sys.stdout.buffer.write(render_pdf(sys.argv[1], dated=datetime.date(2026, 12, 1), "
         "attachments=[Attachment('a.json', b'1', 'A')]))"
     )
@@ -118,3 +118,9 @@ def test_a_missing_pango_names_the_command_that_installs_it(monkeypatch):
     monkeypatch.setattr(builtins, "__import__", without_pango)
     with pytest.raises(RenderError, match="apt-get install libpango"):
         render_pdf(page("x"), dated=DAY)
+
+
+def test_a_chart_that_cannot_be_drawn_is_an_error_and_not_a_blank():
+    broken = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><path d="M1 L"/></svg>'
+    with pytest.raises(RenderError, match="chart could not be drawn"):
+        render_pdf(page(broken), dated=DAY)
