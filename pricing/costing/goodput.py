@@ -1,0 +1,112 @@
+"""An offer's goodput as the reader sees it: inputs, spares, each job, and other job sizes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clustervet.messages import msg
+from pricing.costing import formulas
+from pricing.costing.calculator import goodput_percent
+from pricing.costing.formulas import Values
+from pricing.costing.losses import spare_nodes
+from pricing.costing.model import (
+    AS_PLANNED,
+    Factors,
+    Outcome,
+    evaluate,
+    fleet_of,
+    job_losses,
+    job_of,
+    paid_spares,
+)
+from pricing.costing.plan import Plan
+from pricing.costing.results import Goodput, JobGoodput, SizePoint, Spares
+from pricing.costing.uncertainty import unit_money
+from pricing.costing.workload import job_name
+from pricing.terms import JobClass
+
+
+def goodput_of(plan: Plan, outcome: Outcome) -> Goodput:
+    holding = bool(outcome.holds_spares)
+    pairs = list(zip(plan.jobs, job_losses(plan, AS_PLANNED, holding=holding), strict=True))
+    mixed: dict[str, Values] = {}
+    for job, loss in pairs:
+        for key, amount in loss.items():
+            mixed[key] = mixed.get(key, 0.0) + job.share_percent / 100 * amount
+    overhead = None if outcome.endless else 100 * float(outcome.overhead)
+    health = plan.health
+    return Goodput(
+        overhead_percent=overhead,
+        goodput_percent=goodput_percent(overhead),
+        mtbf_hours=health.mtbf_hours,
+        detect_minutes=health.detect_minutes,
+        repair_hours=health.repair_hours,
+        spares=spares_of(plan, outcome),
+        failures_per_month=plan.need.gpus * formulas.HOURS_PER_MONTH / health.mtbf_hours.value,
+        loss=() if outcome.endless else formulas.loss_parts(mixed),
+        jobs=tuple(_job_goodput(plan, job, loss, holding=holding) for job, loss in pairs),
+    )
+
+
+def spares_of(plan: Plan, outcome: Outcome) -> Spares:
+    if not outcome.holds_spares:
+        reason = msg(
+            "cost.spares.wait", "Waiting for each failed node costs less than holding spares."
+        )
+        return Spares(policy="wait", nodes=0, paid_nodes=0, reason=reason)
+    fleet = fleet_of(plan)
+    nodes, paid = int(spare_nodes(fleet)), int(paid_spares(plan, fleet))
+    if plan.offer.cluster.form == "nvl72":
+        reason = msg(
+            "cost.spares.hold_in_rack",
+            "Keeping spare nodes in each rack ({nodes:,} in all, {paid:,} at the buyer's cost)"
+            " costs less than waiting. A rack's 64-GPU block is lost while its spares are used up.",
+            nodes=nodes,
+            paid=paid,
+        )
+    else:
+        reason = msg(
+            "cost.spares.hold",
+            "Holding enough spare nodes for 99% of the time ({nodes:,} in all, {paid:,} at the"
+            " buyer's cost) costs less than waiting for repairs.",
+            nodes=nodes,
+            paid=paid,
+        )
+    return Spares(policy="hold", nodes=nodes, paid_nodes=paid, reason=reason)
+
+
+def by_job_size(plan: Plan) -> tuple[SizePoint, ...]:
+    gpus, job = plan.need.gpus, plan.main_job
+    doublings = (2**power for power in range(3 if gpus > 8 else 0, gpus.bit_length()))
+    sizes = sorted({*doublings, job.job_gpus, gpus})
+    alone = replace(plan, jobs=(replace(job, job_gpus=1, share_percent=100),))
+    outcome = evaluate(alone, Factors(job_size=np.array(sizes, dtype=float)))
+    overheads, costs = np.asarray(outcome.overhead), np.asarray(outcome.unit_cost)
+    return tuple(
+        SizePoint(
+            job_gpus=size,
+            overhead_percent=formulas.percent(overhead),
+            per_useful_gpu_hour=unit_money(cost, plan.need.currency),
+        )
+        for size, overhead, cost in zip(sizes, overheads, costs, strict=True)
+    )
+
+
+def _job_goodput(
+    plan: Plan, job: JobClass, loss: dict[str, Values], *, holding: bool
+) -> JobGoodput:
+    timed = job_of(plan, job, AS_PLANNED, holding=holding)
+    extra = loss.get("spares", 0.0) + loss["slowdown"]
+    best = formulas.best_interval(float(timed.failure_rate), float(timed.write))
+    return JobGoodput(
+        name=job_name(job, plan.need),
+        job_gpus=job.job_gpus,
+        share_percent=float(job.share_percent),
+        fault_tolerant=job.fault_tolerant,
+        checkpoint_minutes=float(job.checkpoint_minutes),
+        restart_minutes=plan.restart_minutes(job),
+        overhead_percent=formulas.percent(sum(loss.values())),
+        published_percent=100 * float(formulas.published(timed) + extra),
+        calculator_percent=100 * float(formulas.calculator(timed) + extra),
+        best_checkpoint_minutes=None if best is None or job.fault_tolerant else 60 * best,
+    )

@@ -1,0 +1,89 @@
+"""A cluster's failure rate and response times, derived by the same rules for every offer."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+from clustervet.errors import InputError
+from clustervet.messages import Message, msg
+from clustervet.provenance import Basis, Figure
+from pricing.costing.assumptions import Assumptions
+from pricing.costing.results import Offer
+from pricing.terms import Sla
+from ratings.records import ClusterEvidence
+from ratings.reliability import Reliability, summarise
+
+_LARGEST = 1e15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Health:
+    mtbf_hours: Figure
+    gamma_shape: float
+    gamma_rate: float
+    detect_minutes: Figure
+    repair_hours: Figure
+
+    def if_promises_hold(self, sla: Sla) -> "Health":
+        return replace(
+            self,
+            detect_minutes=_promised(self.detect_minutes, sla.detection_minutes),
+            repair_hours=_promised(self.repair_hours, sla.replacement_hours),
+        )
+
+
+def derive_health(offer: Offer, as_of: date, defaults: Assumptions) -> Health:
+    known = offer.reliability or summarise(ClusterEvidence(cluster=offer.cluster), as_of)
+    _check(known)
+    sla, times = offer.sla, defaults.times
+    repair = times.guaranteed_repair_hours if sla.guaranteed_spares else times.repair_hours
+    return Health(
+        mtbf_hours=known.planning_mtbf_hours,
+        gamma_shape=known.shape,
+        gamma_rate=known.rate_gpu_hours,
+        detect_minutes=known.detection_minutes
+        or _unmeasured(sla.detection_minutes, times.detect_minutes, _DEFAULT),
+        repair_hours=known.repair_hours
+        or _unmeasured(sla.replacement_hours, repair, _POOL if sla.guaranteed_spares else _NO_POOL),
+    )
+
+
+def _unmeasured(promise: float | None, default: float, reason: Message) -> Figure:
+    if promise is None or promise <= default:
+        return Figure(float(default), Basis.ASSUMED, reason)
+    slower = msg(
+        "cost.time.slow_promise",
+        "Not measured. The offer's promise applies, because it is slower than the default.",
+    )
+    return Figure(float(promise), Basis.ASSUMED, slower)
+
+
+def _promised(used: Figure, promise: float | None) -> Figure:
+    if promise is None or promise >= used.value:
+        return used
+    return Figure(float(promise), Basis.CLAIMED, msg("cost.time.promise", "As the offer promises."))
+
+
+def _check(known: Reliability) -> None:
+    divisors = {
+        "planning_mtbf_hours": known.planning_mtbf_hours.value,
+        "shape": known.shape,
+        "rate_gpu_hours": known.rate_gpu_hours,
+    }
+    for key, value in divisors.items():
+        if not 1 / _LARGEST < value < _LARGEST:
+            cause = msg("cost.not_positive", "should be above zero, but is {found:g}", found=value)
+            raise InputError(cause, place=f"reliability.{key}")
+    for key in ("detection_minutes", "repair_hours"):
+        time: Figure | None = getattr(known, key)
+        if time and not 0 <= time.value < _LARGEST:
+            cause = msg("cost.negative", "should be 0 or more, but is {found:g}", found=time.value)
+            raise InputError(cause, place=f"reliability.{key}")
+
+
+_DEFAULT = msg("cost.time.default", "Not measured, so the default applies.")
+_POOL = msg(
+    "cost.time.pool", "Not measured. This is the default where a replacement is guaranteed."
+)
+_NO_POOL = msg(
+    "cost.time.no_pool", "Not measured. This is the default where no replacement is guaranteed."
+)

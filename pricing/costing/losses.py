@@ -1,0 +1,109 @@
+"""A workload's overhead on one cluster, holding spares or waiting, and the credits it earns."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaincinv, ndtri
+
+from pricing.costing.credits import credit_percent
+from pricing.costing.formulas import Job, Values, renewal_loss
+from pricing.terms import Sla
+from ratings.records import ClusterSpec
+
+_RACK_GPUS, _BLOCK_GPUS = 72, 64
+_SPARES_CONFIDENCE = 0.99
+_EXACT_SPARES = 1024
+_CALENDAR_MONTH_HOURS = 730.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fleet:
+    """Times are in hours."""
+
+    cluster: ClusterSpec
+    gpus: int
+    failures_per_gpu_hour: Values
+    detect: Values
+    repair: Values
+
+    @property
+    def blast_radius(self) -> int:
+        return _BLOCK_GPUS if self.cluster.form == "nvl72" else self.cluster.node_gpus
+
+    @property
+    def rack_nodes(self) -> int:
+        return max(_RACK_GPUS // self.cluster.node_gpus, 1)
+
+    @property
+    def rack_spares(self) -> int:
+        return (_RACK_GPUS - _BLOCK_GPUS) // self.cluster.node_gpus
+
+    def node_down_share(self, outage: Values) -> Values:
+        down_per_up = self.cluster.node_gpus * self.failures_per_gpu_hour * outage
+        return down_per_up / (1 + down_per_up)
+
+
+def spare_nodes(fleet: Fleet) -> Values:
+    if fleet.cluster.form == "nvl72":
+        return float(math.ceil(fleet.gpus / _BLOCK_GPUS) * fleet.rack_spares)
+    mean = fleet.gpus * fleet.failures_per_gpu_hour * fleet.repair
+    exact = np.searchsorted(_largest_means(), mean)
+    # Past the table, the Cornish-Fisher expansion is within one node of the Poisson quantile.
+    z = ndtri(_SPARES_CONFIDENCE)
+    approximate = np.ceil(mean + z * np.sqrt(mean) + (z * z - 1) / 6 - 0.5)
+    # A pool of none would abolish waiting for free.
+    nodes: Values = np.maximum(np.where(exact < _EXACT_SPARES, exact, approximate), 1)
+    return nodes
+
+
+def holding_loss(job: Job, fleet: Fleet, paid_nodes: Values) -> dict[str, Values]:
+    """`job` is one that restarts on a spare at once."""
+    loss = renewal_loss(job)
+    if fleet.cluster.form == "nvl72":
+        down = fleet.node_down_share(fleet.repair)
+        whole = np.maximum(_at_most(fleet.rack_spares, fleet.rack_nodes, down), 1e-12)
+        loss["repair"] = (1 + sum(loss.values())) * np.maximum(1 / whole - 1, 0)
+    return loss | {"spares": paid_nodes * fleet.cluster.node_gpus / fleet.gpus}
+
+
+def credit_share(sla: Sla, fleet: Fleet) -> Values:
+    """The share of the GPU fee that could be claimed back in an average month."""
+    excluded = any("hardware" in exclusion.casefold() for exclusion in sla.exclusions or ())
+    if not sla.credit_steps or sla.down_means in {None, "connectivity"} or excluded:
+        return 0.0
+    # Unless the provider detects the fault, the clock starts with the buyer's ticket.
+    outage = fleet.repair + (fleet.detect if sla.detected_by == "provider" else 0.0)
+    outage = np.where(60 * outage < (sla.shortest_outage_minutes or 0), 0.0, outage)
+    uptime = 1 - fleet.node_down_share(outage)
+    if sla.scope == "rack":
+        tolerated = min((sla.rack_down_nodes or fleet.rack_spares + 1) - 1, fleet.rack_nodes)
+        uptime = _at_most(tolerated, fleet.rack_nodes, 1 - uptime)
+    on_whole_fee = _credit(sla, uptime)
+    if sla.credit_base == "monthly-fee":
+        return on_whole_fee
+    faults = fleet.cluster.node_gpus * fleet.failures_per_gpu_hour * _CALENDAR_MONTH_HOURS
+    if sla.scope == "node":
+        uptime = np.maximum(1 - outage / _CALENDAR_MONTH_HOURS, 0)
+    on_nodes: Values = -np.expm1(-faults) * _credit(sla, uptime)
+    return on_nodes if sla.credit_base else np.minimum(on_nodes, on_whole_fee)
+
+
+def _credit(sla: Sla, uptime: Values) -> Values:
+    thresholds = sorted(step.below_percent for step in sla.credit_steps or ())
+    levels = np.array([credit_percent(sla, floor) for floor in (-1, *thresholds)], dtype=float)
+    share: Values = levels[np.searchsorted(thresholds, 100 * uptime, side="right")] / 100
+    return share
+
+
+def _at_most(count: int, nodes: int, down: Values) -> Values:
+    terms = (math.comb(nodes, k) * down**k * (1 - down) ** (nodes - k) for k in range(count + 1))
+    return sum(terms, 0.0)
+
+
+@cache
+def _largest_means() -> NDArray[np.float64]:
+    """Entry k is the largest Poisson mean that k spares cover."""
+    return np.asarray(gammaincinv(np.arange(1, _EXACT_SPARES + 1), 1 - _SPARES_CONFIDENCE))

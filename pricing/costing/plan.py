@@ -1,0 +1,103 @@
+"""A need and an offer, checked, with every gap filled: all that the model reads."""
+
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+
+from clustervet import schema
+from clustervet.messages import msg
+from clustervet.provenance import Basis, Figure
+from pricing.costing.assumptions import Assumptions, shipped_assumptions
+from pricing.costing.health import Health, derive_health
+from pricing.costing.results import Assumption, Offer
+from pricing.costing.schedule import Schedule, build_schedule
+from pricing.costing.tariff import Tariff, build_tariff
+from pricing.costing.workload import job_mix
+from pricing.terms import ExchangeRate, JobClass, Need, Prepayment, Price, Sla
+from ratings.hardware import gpus_per_node
+from ratings.records import ClusterSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    need: Need
+    offer: Offer
+    assumptions: Assumptions
+    jobs: tuple[JobClass, ...]
+    schedule: Schedule
+    tariff: Tariff
+    health: Health
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.offer.price.currency != self.need.currency
+
+    @property
+    def headline(self) -> float:
+        return self.schedule.headline * self.tariff.exchange
+
+    @property
+    def main_job(self) -> JobClass:
+        return max(self.jobs, key=lambda job: (job.share_percent, job.job_gpus))
+
+    @property
+    def assumed(self) -> tuple[Assumption, ...]:
+        if self.need.jobs:
+            return self.tariff.assumed
+        text = msg("cost.assumed.jobs", "The need lists no jobs, so a preset workload is used.")
+        return (*self.tariff.assumed, Assumption(key="need.jobs", text=text))
+
+    def restart_minutes(self, job: JobClass) -> Figure:
+        """The buyer's software sets this, so it is the same for every offer."""
+        times = self.assumptions.times
+        stated = job.failover_minutes if job.fault_tolerant else job.init_minutes
+        if stated is not None:
+            reason = msg("cost.restart.stated", "As the buyer states for this job.")
+            return Figure(float(stated), Basis.CLAIMED, reason)
+        default = times.failover_minutes if job.fault_tolerant else times.init_minutes
+        reason = msg("cost.restart.default", "Not stated for this job, so the default applies.")
+        return Figure(float(default), Basis.ASSUMED, reason)
+
+    def if_promises_hold(self) -> "Plan":
+        return replace(self, health=self.health.if_promises_hold(self.offer.sla))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Terms:
+    need: Need
+    price: Price
+    prepayment: Prepayment
+    sla: Sla
+    cluster: ClusterSpec
+
+
+def make_plan(
+    need: Need,
+    offer: Offer,
+    rates: tuple[ExchangeRate, ...],
+    as_of: date,
+    assumptions: Assumptions | None,
+) -> Plan:
+    # Terms that were built in code have passed no check yet, and may hold NaN.
+    given = _Terms(
+        need=need,
+        price=offer.price,
+        prepayment=offer.prepayment,
+        sla=offer.sla,
+        cluster=offer.cluster,
+    )
+    terms = schema.load(_Terms, asdict(given))
+    need = terms.need
+    cluster = replace(terms.cluster, gpus_per_node=gpus_per_node(terms.cluster))
+    offer = replace(
+        offer, price=terms.price, prepayment=terms.prepayment, sla=terms.sla, cluster=cluster
+    )
+    assumptions = assumptions or shipped_assumptions()
+    return Plan(
+        need=need,
+        offer=offer,
+        assumptions=assumptions,
+        jobs=job_mix(need, assumptions),
+        schedule=build_schedule(need, offer),
+        tariff=build_tariff(need, offer, rates, as_of, assumptions),
+        health=derive_health(offer, as_of, assumptions),
+    )

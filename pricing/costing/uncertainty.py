@@ -1,0 +1,228 @@
+"""Seeded draws of the uncertain inputs, and the cost with each moved alone."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaincinv, ndtr, ndtri
+
+from clustervet.messages import Message, msg
+from clustervet.money import Money
+from clustervet.provenance import Basis, Figure
+from pricing.costing.formulas import Values
+from pricing.costing.model import Factors, evaluate
+from pricing.costing.plan import Plan
+from pricing.costing.results import Range, Sensitivity
+
+DRAWS = 20_000
+
+_Z90 = float(ndtri(0.9))
+_Z_GRID = np.linspace(-5, 5, 201)
+_CHECKPOINT_SPREAD = 2.0
+_EXCHANGE_SPREAD = 1.1
+
+
+@dataclass(frozen=True)
+class Input:
+    """An input that can move. `key` is its field of Factors; `value` is as planned."""
+
+    key: str
+    label: Message
+    value: float
+    wording: Message
+    #: The factors at P10 and P90, or for a choice of the buyer's, at a plausible low and high.
+    ends: tuple[float, float] | None
+    #: The factors between which a flip is looked for.
+    reach: tuple[float, float]
+    is_buyers: bool = True
+
+    def shown(self, factor: float = 1.0) -> Message:
+        return msg(self.wording.code, self.wording.template, value=float(self.value * factor))
+
+
+def unit_cost_draws(plan: Plan) -> NDArray[np.float64]:
+    """Draw n of every offer shares the buyer's inputs; offers on one cluster share its too."""
+    spreads = plan.assumptions.spreads
+    restart, use, data_volume, engineering = _normals("buyer", 4)
+    failures, detect, repair = _normals(_cluster_key(plan), 3)
+    factors = Factors(
+        mtbf=np.interp(failures, _Z_GRID, _mtbf_factors(plan, ndtr(_Z_GRID))),
+        detect=_spread(_time_spread(plan, plan.health.detect_minutes), detect),
+        repair=_spread(_time_spread(plan, plan.health.repair_hours), repair),
+        restart=_spread(spreads.restart_time, restart),
+        use=_spread(spreads.use, use) if plan.need.expected_use_percent < 100 else 1.0,
+        data_volume=_spread(spreads.data_volume, data_volume),
+        engineering=_spread(spreads.engineering, engineering),
+    )
+    return np.asarray(evaluate(plan, factors).unit_cost)
+
+
+def cost_range(plan: Plan) -> Range | None:
+    costs = np.quantile(unit_cost_draws(plan), (0.1, 0.5, 0.9), method="inverted_cdf")
+    if not np.isfinite(costs).all():
+        return None
+    return Range(*(Money.rate(float(cost), plan.need.currency) for cost in costs))
+
+
+def unit_cost_with(plan: Plan, key: str, factors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.broadcast_to(evaluate(plan, Factors(**{key: factors})).unit_cost, factors.shape)
+
+
+def unit_money(cost: Values, currency: str) -> Money | None:
+    return Money.rate(float(cost), currency) if np.isfinite(cost) else None
+
+
+def sensitivity(plan: Plan) -> tuple[Sensitivity, ...]:
+    rows = []
+    for item in inputs_of(plan):
+        if item.ends is None:
+            continue
+        low, high = unit_cost_with(plan, item.key, np.array(item.ends))
+        if low != high:
+            row = Sensitivity(
+                key=item.key,
+                label=item.label,
+                low=item.shown(item.ends[0]),
+                high=item.shown(item.ends[1]),
+                cost_at_low=unit_money(low, plan.need.currency),
+                cost_at_high=unit_money(high, plan.need.currency),
+            )
+            rows.append((abs(high - low), row))
+    return tuple(row for _, row in sorted(rows, key=lambda pair: -pair[0]))
+
+
+def inputs_of(plan: Plan) -> tuple[Input, ...]:
+    return tuple(item for item in (*_offer_inputs(plan), *_buyer_inputs(plan)) if item.value)
+
+
+def _offer_inputs(plan: Plan) -> list[Input]:
+    health = plan.health
+    worst, best = _mtbf_factors(plan, np.array([0.9, 0.1]))
+    return [
+        Input(
+            "mtbf",
+            msg("cost.input.mtbf", "Time between failures of a GPU"),
+            health.mtbf_hours.value,
+            msg("cost.value.whole_hours", "{value:,.0f} h"),
+            ends=(float(worst), float(best)),
+            reach=(0.1, 10),
+            is_buyers=False,
+        ),
+        Input(
+            "detect",
+            msg("cost.input.detect", "Time to detect a fault"),
+            health.detect_minutes.value,
+            _MINUTES,
+            ends=_ends(_time_spread(plan, health.detect_minutes)),
+            reach=(0.02, 20),
+            is_buyers=False,
+        ),
+        Input(
+            "repair",
+            msg("cost.input.repair", "Time until a working node is back"),
+            health.repair_hours.value,
+            msg("cost.value.hours", "{value:,.1f} h"),
+            ends=_ends(_time_spread(plan, health.repair_hours)),
+            reach=(0.02, 20),
+            is_buyers=False,
+        ),
+    ]
+
+
+def _buyer_inputs(plan: Plan) -> list[Input]:
+    job, spreads, use = plan.main_job, plan.assumptions.spreads, plan.need.expected_use_percent
+    return [
+        Input(
+            "checkpoint",
+            msg("cost.input.checkpoint", "Checkpoint interval"),
+            job.checkpoint_minutes,
+            _MINUTES,
+            ends=_ends(_CHECKPOINT_SPREAD),
+            reach=(0.05, 10),
+        ),
+        Input(
+            "restart",
+            msg("cost.input.restart", "Time to restart or fail over"),
+            plan.restart_minutes(job).value,
+            _MINUTES,
+            ends=_ends(spreads.restart_time),
+            reach=(0.1, 10),
+        ),
+        Input(
+            "job_size",
+            msg("cost.input.job_size", "GPUs in the main job"),
+            job.job_gpus,
+            msg("cost.value.count", "{value:,.0f}"),
+            ends=None,
+            reach=(1 / job.job_gpus, plan.need.gpus / job.job_gpus),
+        ),
+        Input(
+            "use",
+            msg("cost.input.use", "Expected use"),
+            use,
+            msg("cost.value.percent", "{value:.0f}%"),
+            ends=(1 / spreads.use, min(spreads.use, 100 / use)),
+            reach=(0.2, 100 / use),
+        ),
+        Input(
+            "data_volume",
+            msg("cost.input.data_volume", "Storage and egress volume"),
+            100,
+            _OF_PLANNED,
+            ends=_ends(spreads.data_volume),
+            reach=(0.1, 10),
+        ),
+        Input(
+            "engineering",
+            msg("cost.input.engineering", "Engineering effort"),
+            100,
+            _OF_PLANNED,
+            ends=_ends(spreads.engineering),
+            reach=(0.1, 10),
+        ),
+        Input(
+            "exchange",
+            msg("cost.input.exchange", "Cost of foreign currency"),
+            100,
+            msg("cost.value.of_rate", "{value:.1f}% of the recorded rate"),
+            ends=_ends(_EXCHANGE_SPREAD),
+            reach=(0.5, 2),
+        ),
+    ]
+
+
+def _mtbf_factors(plan: Plan, rate_quantiles: NDArray[np.float64]) -> NDArray[np.float64]:
+    health = plan.health
+    rates = gammaincinv(health.gamma_shape, rate_quantiles) / health.gamma_rate
+    return np.asarray(1 / (rates * health.mtbf_hours.value))
+
+
+def _cluster_key(plan: Plan) -> str:
+    cluster = plan.offer.cluster
+    if cluster.name and cluster.site:
+        return f"cluster\n{cluster.name}\n{cluster.site}".casefold()
+    return f"offer\n{plan.offer.name}"
+
+
+def _normals(key: str, rows: int) -> NDArray[np.float64]:
+    seed = int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:4])
+    # Only the legacy generator promises the same stream in every NumPy release.
+    return np.random.RandomState(seed).standard_normal((rows, DRAWS))
+
+
+def _time_spread(plan: Plan, time: Figure) -> float:
+    spreads = plan.assumptions.spreads
+    return spreads.measured_time if time.basis == Basis.MEASURED else spreads.assumed_time
+
+
+def _spread(factor: float, normals: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(np.exp(np.log(factor) / _Z90 * normals))
+
+
+def _ends(factor: float) -> tuple[float, float]:
+    return 1 / factor, factor
+
+
+_MINUTES = msg("cost.value.minutes", "{value:,.1f} min")
+_OF_PLANNED = msg("cost.value.of_planned", "{value:,.0f}% of the plan")
