@@ -115,7 +115,8 @@ class PriceQuote(models.Model):
 class WaitingQuote(PriceQuote):
     class Meta:
         proxy = True
-        verbose_name = "waiting quote"
+        verbose_name = "name to resolve"
+        verbose_name_plural = "names to resolve"
 
 
 class IndexValue(models.Model):

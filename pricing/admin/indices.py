@@ -25,6 +25,10 @@ def _dollars(amount: Decimal | None) -> str:
     return "–" if amount is None else f"${amount:,.4f}"
 
 
+def _band(value: IndexValue) -> str:
+    return f"{_dollars(value.p25_usd)}\u00a0to\u00a0{_dollars(value.p75_usd)}"
+
+
 class _RevisionFilter(admin.SimpleListFilter):
     title = "revision"
     parameter_name = "revisions"
@@ -55,18 +59,19 @@ class IndexValueAdmin(ReadOnlyAdmin):
     ]
     list_filter = [GpuFilter, "term_months", "kind", "invented", _RevisionFilter]
     search_fields = ["gpu_model", "month"]
+    sortable_by = ["month", "level", "providers", "move"]
     actions = ["recompute"]
     fields = [
         *("month", "gpu", "term", "kind", "level", "band", "median", "providers", "move"),
         *("matched_providers", "basis", "used", "excluded", "files", "revisions"),
     ]
 
-    @display(description="GPU", ordering="gpu_model")
+    @display(description="GPU")
     def gpu(self, value: IndexValue) -> str:
         name = gpu_name(value.gpu_model)
         return f"{name} (invented prices)" if value.invented else name
 
-    @display(description="Term", ordering="term_months")
+    @display(description="Term")
     def term(self, value: IndexValue) -> str:
         return word(describe_term(value.term_months))
 
@@ -78,13 +83,13 @@ class IndexValueAdmin(ReadOnlyAdmin):
 
     @display(description="P25 to P75")
     def band(self, value: IndexValue) -> str:
-        return f"{_dollars(value.p25_usd)} to {_dollars(value.p75_usd)}" if value.p25_usd else "–"
+        return _band(value) if value.p25_usd else "–"
 
     @display(description="Median")
     def median(self, value: IndexValue) -> str:
         return _dollars(value.median_usd)
 
-    @display(description="Monthly move", ordering="move_percent")
+    @display(description="Move", ordering="move_percent")
     def move(self, value: IndexValue) -> str:
         return "–" if value.move_percent is None else f"{value.move_percent:+.2f}%"
 

@@ -39,7 +39,7 @@ class Uploads(ModelAdmin):
             intro = (
                 "A table needs the columns date, provider, gpu, term_months (0 for on demand) and "
                 "usd_per_gpu_hour, or price with currency. It may add kind, basis, region and "
-                "source. Providers and GPUs that are not known wait for you under Waiting quotes."
+                "source. Providers and GPUs that are not known wait for you under Names to resolve."
             )
             return self.form_page(
                 request, form, title="Upload quotes", submit="Upload", intro=intro

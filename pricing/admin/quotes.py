@@ -79,7 +79,7 @@ class PriceImportAdmin(Uploads, ReadOnlyAdmin):
     @display(description="Warnings")
     def notes(self, record: PriceImport) -> str:
         worded = [(word(schema.load(Message, warning)),) for warning in record.warnings]
-        return format_html_join("", "<p>{}</p>", worded) or "None"
+        return format_html_join("", "<p>{}</p>", worded)
 
     @action(description="Download", url_path="download")
     def download_file(self, request: HttpRequest, object_id: str) -> HttpResponseBase:

@@ -42,7 +42,7 @@ def current_points(
     gpu = gpu_variant(gpu_model)
     if gpu is None:
         return ()
-    # The extra month is only there to give the first one its move.
+    # The earliest month is read only to give the next one its move.
     first = date(as_of.year - _HISTORY_YEARS, as_of.month, 1)
     quotes = PriceQuote.objects.ready().filter(gpu_model=gpu.id, dated__range=(first, as_of))
     points = _compute(quotes, (*rates, *rate_history(as_of))).points
