@@ -4,7 +4,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -227,7 +227,13 @@ class Method(Typed):
     def criterion(self, name: str) -> Criterion | None:
         return next((criterion for criterion in self.criteria if criterion.id == name), None)
 
+    def valid_days(self, criterion: Criterion) -> int:
+        return criterion.valid_days or next(
+            each.valid_days for each in self.procedures if each.id == criterion.procedure
+        )
 
+
+@lru_cache(maxsize=2048)
 def wording(code: str, text: str) -> Message:
     """Text from a method file, as a message that a catalogue can translate."""
     return Message(f"method.{code}", text.replace("{", "{{").replace("}", "}}"))

@@ -1,0 +1,145 @@
+"""Rules over an audit's verdicts and the versions that it found."""
+
+import re
+from collections.abc import Iterator
+from math import inf
+
+from clustervet.messages import Message, msg
+from ratings.hardware import gpu_family
+from ratings.metrics import describe
+from ratings.records import Measurement, Outcome
+from ratings.scoring.method import Criterion, MinimumVersions, OutcomesRule, VersionsRule
+from ratings.scoring.samples import Context, Graded, Sample
+from ratings.scoring.scorecard import Stage, Status
+
+_VERSION = re.compile(r"\s*v?(?:\d:)?(\d{1,9}(?:\.\d{1,9})+)(?:[-~.]?rc\.?(\d{1,9}))?", re.I)
+_PARTS = 5
+
+
+def grade_outcomes(criterion: Criterion, rule: OutcomesRule, context: Context) -> Graded:
+    statuses: dict[Outcome | None, Status] = {
+        Outcome.PASSED: Status.MET,
+        Outcome.WARNING: Status(rule.warning),
+        Outcome.FAILED: Status(rule.failure),
+    }
+    required = {metric: describe(metric) for metric in rule.metrics + rule.if_applicable}
+    samples = []
+    for metric, title in required.items():
+        for file, found in context.results(metric):
+            status = statuses.get(found.outcome, Status.UNKNOWN)
+            if found.outcome is Outcome.NOT_APPLICABLE and metric in rule.if_applicable:
+                status = Status.NOT_APPLICABLE
+            scale = (found.nodes or file.nodes or 0) if criterion.stage is Stage.PERFORMANCE else 0
+            labels = tuple(sorted(pair for pair in found.labels.items() if pair[0] != "run"))
+            reason = _verdict(title, found, status)
+            samples.append(
+                context.sample(
+                    file, found, status, reason, group=metric, subject=(labels, scale), scale=scale
+                )
+            )
+    return Graded(samples, required)
+
+
+def _verdict(check: Message, found: Measurement, status: Status) -> Message:
+    if status is Status.MET:
+        return msg("check.passed", "The check “{check}” passed.", check=check)
+    if status is Status.NOT_APPLICABLE:
+        return msg("check.not_applicable", "The check “{check}” does not apply.", check=check)
+    if status is Status.UNKNOWN:
+        return msg("check.open", "The test could not settle “{check}”.", check=check)
+    if found.node:
+        check = msg("check.on_node", "{check}, on {node}", check=check, node=found.node)
+    if found.outcome is Outcome.WARNING:
+        return msg("check.warned", "The check “{check}” gave a warning.", check=check)
+    return msg("check.failed", "The check “{check}” failed.", check=check)
+
+
+def grade_versions(criterion: Criterion, rule: VersionsRule, context: Context) -> Graded:
+    tables = [table for table in context.method.minimum_versions if table.as_of <= context.as_of]
+    table = max(tables, key=lambda each: each.as_of, default=None)
+    required = {name: describe(f"audit.version.{name}") for name in rule.components}
+    samples = [
+        sample
+        for component, title in required.items()
+        for sample in _component(component, title, rule, table, context)
+    ]
+    return Graded(samples, required)
+
+
+def _component(
+    component: str,
+    title: Message,
+    rule: VersionsRule,
+    table: MinimumVersions | None,
+    context: Context,
+) -> Iterator[Sample]:
+    compared = set()
+    for file, found in context.results(f"audit.version.{component}"):
+        minimum = rule.at_least or _minimum(component, found.text, table, context)
+        ignored = table.ignored_parts.get(component, 0) if table and not rule.at_least else 0
+        version, floor = _parsed(found.text, ignored), _parsed(minimum or "")
+        if version is None or floor is None:
+            continue
+        compared.add(file.sha256)
+        shown = {"component": title, "version": found.text[:60], "minimum": minimum}
+        if version >= floor:
+            status = Status.MET
+            reason = msg(
+                "version.met", "{component} {version} meets the minimum of {minimum}.", **shown
+            )
+        else:
+            status = Status.NOT_MET
+            reason = msg(
+                "version.below", "{component} {version} is below the minimum of {minimum}.", **shown
+            )
+        yield context.sample(file, found, status, reason, group=component)
+
+    # The tool's own pass is not trusted, because minimums rise after the file is written.
+    metric = f"audit.securityVersions.{component}.status"
+    for file, found in context.results(metric):
+        if file.sha256 in compared:
+            continue
+        if found.outcome is Outcome.NOT_APPLICABLE:
+            status = Status.NOT_APPLICABLE
+        elif found.outcome is Outcome.FAILED and not rule.at_least:
+            status = Status.NOT_MET
+        else:
+            status = Status.UNKNOWN
+        reason = _verdict(describe(metric), found, status)
+        yield context.sample(file, found, status, reason, group=component)
+
+
+def _minimum(
+    component: str, text: str, table: MinimumVersions | None, context: Context
+) -> str | None:
+    """None for a branch that the table does not list, unless it is newer than all that it does."""
+    if table is None:
+        return None
+    branches = table.components.get(component, {})
+    family = gpu_family(context.evidence.cluster.gpu_model or "") or ""
+    if named := branches.get("all") or branches.get(family):
+        return named
+    version = _parsed(text, table.ignored_parts.get(component, 0))
+    numbered = {
+        tuple(map(int, branch.split("."))): minimum
+        for branch, minimum in branches.items()
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)*", branch)
+    }
+    if version is None or not numbered:
+        return None
+    for branch, minimum in numbered.items():
+        if version[: len(branch)] == branch:
+            return minimum
+    # A version outside the table's range is judged by the nearest branch.
+    if version > max(numbered):
+        return numbered[max(numbered)]
+    return numbered[min(numbered)] if version < min(numbered) else None
+
+
+def _parsed(text: str, ignored: int = 0) -> tuple[float, ...] | None:
+    """Numbers to compare in order. A release candidate comes before its release."""
+    match = _VERSION.match(text)
+    if match is None:
+        return None
+    numbers = [int(part) for part in match[1].split(".")][ignored:]
+    return (*(numbers + [0] * _PARTS)[:_PARTS], int(match[2]) if match[2] else inf)

@@ -1,0 +1,278 @@
+"""Decides one criterion from its tests, answers and overrides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import assert_never
+
+from clustervet.messages import Message, msg
+from clustervet.provenance import Basis
+from ratings.hardware import cluster_form, gpu_vendor
+from ratings.records import Answer, ClusterSpec, Override
+from ratings.scoring import method as rules
+from ratings.scoring.answers import contradiction, deciding_answer, is_independent, weigh
+from ratings.scoring.checks import grade_outcomes, grade_versions
+from ratings.scoring.method import Criterion, wording
+from ratings.scoring.performance import grade_bandwidth, grade_threshold
+from ratings.scoring.responses import grade_mistakes, grade_response
+from ratings.scoring.samples import SHORTFALLS, Context, Graded, Sample, latest_round, worst_first
+from ratings.scoring.scorecard import Attempt, Benchmark, Finding, Status
+
+_REASONS_SHOWN = 3
+_SOURCES_SHOWN = 20
+_NO_EVIDENCE = msg("finding.no_evidence", "No evidence has been supplied.")
+_ELSEWHERE = msg("finding.elsewhere", "It does not apply to this kind of cluster.")
+_UNSTATED = {
+    "form": msg(
+        "finding.no_form", "It cannot count until the cluster's form, HGX or NVL72, is stated."
+    ),
+    "scheduler": msg("finding.no_scheduler", "It cannot count until the scheduler is stated."),
+    "fabric": msg("finding.no_fabric", "It cannot count until the kind of network is stated."),
+    "vendor": msg("finding.no_vendor", "It cannot count until a known GPU model is stated."),
+}
+
+
+@dataclass(frozen=True)
+class Decided:
+    finding: Finding
+    #: The finding of a veto criterion that stands failed, whatever an override says.
+    failure: Finding | None = None
+    benchmarks: tuple[Benchmark, ...] = ()
+    #: The largest test that counts, in nodes.
+    scale: int = 0
+
+
+def attributes(cluster: ClusterSpec) -> dict[str, str | None]:
+    return {
+        "form": cluster_form(cluster),
+        "scheduler": cluster.scheduler,
+        "fabric": cluster.fabric,
+        "vendor": gpu_vendor(cluster.gpu_model or ""),
+    }
+
+
+def decide(
+    criterion: Criterion,
+    context: Context,
+    stated: dict[str, str | None],
+    answers: Sequence[Answer],
+    overrides: Sequence[Override],
+) -> Decided:
+    limits = {name: allowed for name in stated if (allowed := getattr(criterion.applies, name))}
+    if any(stated[name] and stated[name] not in allowed for name, allowed in limits.items()):
+        decided = Decided(_blank(criterion, Status.NOT_APPLICABLE, _ELSEWHERE))
+    else:
+        decided = _from_evidence(criterion, context, answers)
+        unstated = next((name for name in limits if stated[name] is None), None)
+        # Otherwise a cluster could collect the credit of every kind by naming none.
+        if unstated and decided.finding.earned:
+            unknown = _blank(criterion, Status.UNKNOWN, _UNSTATED[unstated])
+            attempts = decided.finding.earlier_attempts
+            decided = replace(decided, finding=replace(unknown, earlier_attempts=attempts))
+    if not overrides:
+        return decided
+    finding = _overridden(decided.finding, max(overrides, key=lambda ruling: ruling.made_on))
+    ruled_out = finding if criterion.veto and finding.status is Status.NOT_MET else None
+    return replace(decided, finding=finding, failure=decided.failure or ruled_out)
+
+
+def _blank(criterion: Criterion, status: Status, reason: Message) -> Finding:
+    return Finding(
+        criterion=criterion.id,
+        title=wording(f"criterion.{criterion.id}", criterion.title),
+        category=criterion.category,
+        stage=criterion.stage,
+        weight=criterion.weight,
+        status=status,
+        reason=reason,
+    )
+
+
+def _grade(criterion: Criterion, context: Context) -> Graded:
+    match rule := criterion.rule:
+        case None:
+            return Graded((), {})
+        case rules.OutcomesRule():
+            return grade_outcomes(criterion, rule, context)
+        case rules.VersionsRule():
+            return grade_versions(criterion, rule, context)
+        case rules.ThresholdRule():
+            return grade_threshold(criterion, rule, context)
+        case rules.BandwidthRule():
+            return grade_bandwidth(criterion, rule, context)
+        case rules.ResponseRule():
+            return grade_response(criterion, rule, context)
+        case rules.MistakesRule():
+            return grade_mistakes(criterion, rule, context)
+        case _:
+            assert_never(rule)
+
+
+def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Answer]) -> Decided:
+    graded = _grade(criterion, context)
+    if not graded.samples and not answers:
+        return Decided(_blank(criterion, Status.UNKNOWN, _NO_EVIDENCE))
+    life = timedelta(days=context.method.valid_days(criterion))
+    oldest = context.as_of - life
+    fresh = [sample for sample in graded.samples if sample.dated >= oldest]
+    failures = _standing_failures(graded, context) if criterion.veto else []
+    standing = failures or latest_round(fresh, context.method.round_days)
+    answer = deciding_answer([each for each in answers if each.dated >= oldest])
+
+    if finding := _tested(criterion, graded, standing, life):
+        if answer:
+            finding = replace(finding, contradiction=contradiction(answer, finding.status))
+    elif answer := _standing_admission(criterion, graded, answers) or answer:
+        finding = _answered(criterion, answer, life)
+    else:
+        finding = _gap(criterion, graded, standing, fresh, answers, life)
+
+    counted = set(standing) if finding.basis is Basis.MEASURED else set()
+    if attempts := _attempts(graded.samples, counted):
+        finding = replace(finding, earlier_attempts=attempts)
+    failed = bool(criterion.veto) and finding.status is Status.NOT_MET
+    if failed:
+        finding = replace(finding, valid_until=None)
+    scale = max((sample.scale for sample in standing), default=0)
+    return Decided(finding, finding if failed else None, _benchmarks(fresh, counted), scale)
+
+
+def _standing_failures(graded: Graded, context: Context) -> list[Sample]:
+    """A veto never expires. A file with an assumed date cannot show that it is the newer."""
+    dated = [
+        sample
+        for sample in graded.samples
+        if sample.status is Status.NOT_MET
+        or (sample.status is not Status.PARTLY_MET and not sample.date_assumed)
+    ]
+    standing = latest_round(dated, context.method.round_days)
+    return [sample for sample in standing if sample.status is Status.NOT_MET]
+
+
+def _standing_admission(
+    criterion: Criterion, graded: Graded, answers: Sequence[Answer]
+) -> Answer | None:
+    """A veto that rests on an answer lasts until a newer test or independent report passes."""
+    admissions = [answer for answer in answers if answer.answer == "no"]
+    if not criterion.veto or not admissions:
+        return None
+    latest = max(admissions, key=lambda answer: answer.dated)
+    passes = [each.dated for each in answers if each.answer == "yes" and is_independent(each)]
+    passes += [each.dated for each in graded.samples if each.status is Status.MET]
+    return None if max(passes, default=date.min) > latest.dated else latest
+
+
+def _tested(
+    criterion: Criterion, graded: Graded, standing: Sequence[Sample], life: timedelta
+) -> Finding | None:
+    if not standing:
+        return None
+    status = standing[0].status
+    # Leaving a check out must not be a way to pass it.
+    if status is not Status.NOT_MET and graded.required.keys() - {each.group for each in standing}:
+        return None
+    deciding = [sample for sample in standing if sample.status is status]
+    worst_by_group = {sample.group: sample for sample in reversed(deciding)}
+    reasons = [sample.reason for sample in sorted(worst_by_group.values(), key=worst_first)]
+    sources = dict.fromkeys(source for sample in deciding for source in sample.sources)
+    return replace(
+        _blank(criterion, status, _together(reasons)),
+        basis=Basis.MEASURED,
+        sources=tuple(sources)[:_SOURCES_SHOWN],
+        dated=max(sample.dated for sample in deciding),
+        valid_until=min(sample.dated for sample in standing) + life,
+    )
+
+
+def _together(reasons: Sequence[Message]) -> Message:
+    if len(reasons) == 1:
+        return reasons[0]
+    if len(reasons) <= _REASONS_SHOWN:
+        return msg("finding.reasons", "{reasons: }", reasons=reasons)
+    return msg(
+        "finding.more_reasons",
+        "{reasons: } Other checks with the same result: {more}.",
+        reasons=reasons[:_REASONS_SHOWN],
+        more=len(reasons) - _REASONS_SHOWN,
+    )
+
+
+def _answered(criterion: Criterion, answer: Answer, life: timedelta) -> Finding:
+    status, reason = weigh(criterion, answer)
+    return replace(
+        _blank(criterion, status, reason),
+        basis=answer.basis,
+        independent=is_independent(answer),
+        sources=(answer.source,),
+        dated=answer.dated,
+        valid_until=None if status is Status.UNKNOWN else answer.dated + life,
+    )
+
+
+def _gap(
+    criterion: Criterion,
+    graded: Graded,
+    standing: Sequence[Sample],
+    fresh: Sequence[Sample],
+    answers: Sequence[Answer],
+    life: timedelta,
+) -> Finding:
+    """An unknown finding that says why the evidence on record does not settle it."""
+    settled = {sample.group for sample in standing}
+    open_results = [sample for sample in fresh if sample.group not in settled]
+    if open_results:
+        sample = max(open_results, key=lambda each: each.dated)
+        return replace(_blank(criterion, Status.UNKNOWN, sample.reason), sources=sample.sources)
+    if standing:
+        missing = [title for group, title in graded.required.items() if group not in settled]
+        reason = msg("finding.missing", "There is no current result for: {checks}.", checks=missing)
+        return replace(_blank(criterion, Status.UNKNOWN, reason), sources=standing[0].sources)
+    lapsed = [(sample.dated, sample.sources) for sample in graded.samples]
+    lapsed += [(answer.dated, (answer.source,)) for answer in answers]
+    dated, sources = max(lapsed, key=lambda pair: pair[0])
+    reason = msg(
+        "finding.expired",
+        "The evidence from {dated} expired after {until}.",
+        dated=dated,
+        until=dated + life,
+    )
+    return replace(_blank(criterion, Status.UNKNOWN, reason), sources=sources)
+
+
+def _attempts(samples: Sequence[Sample], counted: set[Sample]) -> tuple[Attempt, ...]:
+    shortfalls = [each for each in samples if each.status in SHORTFALLS and each not in counted]
+    return tuple(
+        Attempt(dated=each.dated, status=each.status, reason=each.reason, sources=each.sources)
+        for each in sorted(shortfalls, key=lambda each: (each.dated, worst_first(each)))
+    )
+
+
+def _benchmarks(fresh: Sequence[Sample], counted: set[Sample]) -> tuple[Benchmark, ...]:
+    """One row for each test and scale: the worst result that counts, or else the worst."""
+    measured = [sample for sample in fresh if sample.benchmark]
+    rows: dict[tuple[str, int | None], Benchmark] = {}
+    for sample in sorted(measured, key=lambda each: (each not in counted, worst_first(each))):
+        if row := sample.benchmark:
+            rows.setdefault((str(row.title), row.nodes), row)
+    return tuple(rows[key] for key in sorted(rows, key=lambda key: (key[0], key[1] or 0)))
+
+
+def _overridden(finding: Finding, ruling: Override) -> Finding:
+    status = Status(ruling.status)
+    reason = msg(
+        "finding.overridden",
+        "{analyst} set this finding until {until}: {reason}",
+        analyst=ruling.analyst,
+        until=ruling.expires_on,
+        reason=ruling.reason,
+    )
+    agrees = status is finding.status
+    return replace(
+        finding,
+        status=status,
+        reason=reason,
+        basis=finding.basis if agrees else None,
+        independent=finding.independent and agrees,
+        valid_until=min(ruling.expires_on, finding.valid_until or date.max),
+        override=ruling,
+    )

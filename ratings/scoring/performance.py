@@ -1,0 +1,230 @@
+"""Rules over measured speeds: fixed marks, and bandwidth against the hardware's."""
+
+from collections.abc import Hashable, Iterator
+from math import isfinite
+
+from clustervet.messages import Message, msg, verbatim
+from ratings.hardware import Expectation, expected_busbw, gpus_per_node
+from ratings.metrics import describe
+from ratings.records import EvidenceFile, Measurement, Outcome
+from ratings.scoring.method import BandwidthRule, Criterion, ThresholdRule, wording
+from ratings.scoring.samples import Context, Graded, Sample, against_marks
+from ratings.scoring.scorecard import Benchmark, Status
+
+_COLLECTIVES = {
+    "all_reduce": msg("collective.all_reduce", "All-reduce"),
+    "all_gather": msg("collective.all_gather", "All-gather"),
+    "reduce_scatter": msg("collective.reduce_scatter", "Reduce-scatter"),
+    "alltoall": msg("collective.alltoall", "All-to-all"),
+    "broadcast": msg("collective.broadcast", "Broadcast"),
+    "reduce": msg("collective.reduce", "Reduce"),
+    "sendrecv": msg("collective.sendrecv", "Send and receive"),
+    "unknown": msg("collective.unknown", "Unnamed collective"),
+}
+_SMALL_MESSAGES = msg("bandwidth.small", "The run stopped short of the large messages that count.")
+_NO_SCALE = msg("bandwidth.no_scale", "The log does not say how many nodes took part.")
+_PART_NODES = msg("bandwidth.part_nodes", "The run did not use every GPU of its nodes.")
+_NOT_GRADED = msg("bandwidth.not_graded", "The method does not grade this test.")
+_METHOD_MARK = msg("threshold.mark", "The rating method's own mark.")
+
+
+def grade_threshold(criterion: Criterion, rule: ThresholdRule, context: Context) -> Graded:
+    higher_is_better = rule.met >= rule.partly_met
+    sign = 1 if higher_is_better else -1
+    # A file may sweep queue depths and job counts, so its best figure is the device's.
+    best: dict[Hashable, tuple[float, EvidenceFile, Measurement]] = {}
+    for file, found in context.results(rule.metric):
+        if found.value is None or not isfinite(found.value) or not _selected(rule, found):
+            continue
+        value = found.value / _clients(found) if rule.per_node else found.value
+        key = file.sha256, found.node, found.labels.get("storage_tier")
+        if key not in best or sign * value > sign * best[key][0]:
+            best[key] = value, file, found
+
+    samples = []
+    for value, file, found in best.values():
+        status = against_marks(value, rule.met, rule.partly_met, higher_is_better=higher_is_better)
+        title = wording(f"criterion.{criterion.id}", criterion.title)
+        if tier := found.labels.get("storage_tier"):
+            title = msg("threshold.on_tier", "{title} ({tier})", title=title, tier=tier)
+        reason = msg(
+            "threshold.measured",
+            "The test measured {value:,.0f} {unit}, against a mark of {mark:,.0f} {unit}.",
+            value=value,
+            mark=rule.met,
+            unit=rule.unit,
+        )
+        row = Benchmark(
+            criterion=criterion.id,
+            title=title,
+            measured=value,
+            expected=rule.met,
+            unit=rule.unit,
+            higher_is_better=higher_is_better,
+            status=status,
+            nodes=_clients(found) if rule.per_node else found.nodes,
+            source=file.source(found.line),
+            note=_METHOD_MARK,
+        )
+        samples.append(
+            context.sample(
+                file,
+                found,
+                status,
+                reason,
+                group=rule.metric,
+                subject=tier,
+                margin=sign * value,
+                benchmark=row,
+            )
+        )
+    return Graded(samples, {rule.metric: describe(rule.metric)})
+
+
+def _selected(rule: ThresholdRule, found: Measurement) -> bool:
+    labels = found.labels
+    if any(labels.get(name) != wanted for name, wanted in rule.labels.items()):
+        return False
+    limits = [(name, limit, 1) for name, limit in rule.labels_at_least.items()]
+    limits += [(name, limit, -1) for name, limit in rule.labels_at_most.items()]
+    # fio's JSON often omits the block size, and a missing one cannot put a result out of range.
+    return not any(
+        isinstance(value := labels.get(name), int | float) and sign * value < sign * limit
+        for name, limit, sign in limits
+    )
+
+
+def _clients(found: Measurement) -> int:
+    clients = found.labels.get("clients") or found.nodes
+    return max(1, int(clients)) if isinstance(clients, int | float) else 1
+
+
+def grade_bandwidth(criterion: Criterion, rule: BandwidthRule, context: Context) -> Graded:
+    def ours(file: EvidenceFile, found: Measurement) -> bool:
+        nodes = found.nodes or file.nodes
+        in_scope = nodes is None or (nodes == 1) == (rule.min_nodes == 1)
+        return in_scope and found.labels.get("collective") in rule.collectives
+
+    failed = {
+        _run_key(file, found): (file, found)
+        for file, found in context.results(rule.run_metric)
+        if found.outcome is Outcome.FAILED and ours(file, found)
+    }
+    samples = [
+        _graded_run(criterion, rule, file, found, context)
+        for file, found in context.largest_messages(rule.metric)
+        if ours(file, found) and _run_key(file, found) not in failed
+    ]
+    for file, found in failed.values():
+        if nodes := found.nodes or file.nodes:
+            reason = msg(
+                "bandwidth.failed",
+                "{collective} hung, crashed or gave wrong values (nodes: {nodes:,}).",
+                collective=_collective(found),
+                nodes=nodes,
+            )
+            group = str(found.labels["collective"])
+            samples.append(
+                context.sample(
+                    file, found, Status.NOT_MET, reason, group=group, subject=nodes, scale=nodes
+                )
+            )
+    return Graded(samples, {})
+
+
+def ungraded_bandwidth(context: Context) -> Iterator[Benchmark]:
+    """Runs of collectives that no criterion names, so that none vanishes from a report."""
+    rules = [each.rule for each in context.method.criteria if isinstance(each.rule, BandwidthRule)]
+    for metric in dict.fromkeys(rule.metric for rule in rules):
+        for file, found in context.largest_messages(metric):
+            single = (found.nodes or file.nodes) == 1
+            if not any(
+                found.labels.get("collective") in rule.collectives
+                and single == (rule.min_nodes == 1)
+                for rule in rules
+            ):
+                yield _row("", file, found, Status.UNKNOWN, Expectation(None, _NOT_GRADED))
+
+
+def _run_key(file: EvidenceFile, found: Measurement) -> Hashable:
+    return file.sha256, found.labels.get("run"), found.labels.get("collective")
+
+
+def _collective(found: Measurement) -> Message:
+    name = str(found.labels.get("collective", "unknown"))
+    return _COLLECTIVES.get(name) or verbatim(name.replace("_", "-").capitalize())
+
+
+def _expectation(
+    rule: BandwidthRule, found: Measurement, nodes: int, context: Context
+) -> Expectation:
+    cluster = context.evidence.cluster
+    size, ranks = found.labels.get("message_bytes"), found.labels.get("ranks")
+    if not isinstance(size, int | float) or size < rule.min_message_bytes:
+        return Expectation(None, _SMALL_MESSAGES)
+    if not nodes:
+        return Expectation(None, _NO_SCALE)
+    if isinstance(ranks, int | float) and ranks < nodes * gpus_per_node(cluster):
+        return Expectation(None, _PART_NODES)
+    return expected_busbw(context.method.expected, cluster, str(found.labels["collective"]), nodes)
+
+
+def _graded_run(
+    criterion: Criterion,
+    rule: BandwidthRule,
+    file: EvidenceFile,
+    found: Measurement,
+    context: Context,
+) -> Sample:
+    nodes = found.nodes or file.nodes or 0
+    expectation = _expectation(rule, found, nodes, context)
+    status, reason, percent = Status.UNKNOWN, expectation.reason, 0.0
+    if expectation.gb_per_s:
+        percent = 100 * (found.value or 0.0) / expectation.gb_per_s
+        status = against_marks(
+            percent, rule.met_percent, rule.partly_met_percent, higher_is_better=True
+        )
+        reason = msg(
+            "bandwidth.measured",
+            "{collective} reached {measured:,.1f} GB/s, {percent}% of the expected "
+            "{expected:,.0f} GB/s (nodes: {nodes:,}).",
+            collective=_collective(found),
+            measured=found.value,
+            percent=int(percent),
+            expected=expectation.gb_per_s,
+            nodes=nodes,
+        )
+        if nodes < rule.min_nodes and status is not Status.NOT_MET:
+            reason = msg(
+                "bandwidth.few_nodes",
+                "A run on fewer than {nodes} nodes flatters the network, so it cannot pass.",
+                nodes=rule.min_nodes,
+            )
+            status, expectation = Status.UNKNOWN, Expectation(None, reason)
+    return context.sample(
+        file,
+        found,
+        status,
+        reason,
+        group=str(found.labels["collective"]),
+        subject=nodes,
+        scale=nodes,
+        margin=percent,
+        benchmark=_row(criterion.id, file, found, status, expectation),
+    )
+
+
+def _row(
+    criterion: str, file: EvidenceFile, found: Measurement, status: Status, expectation: Expectation
+) -> Benchmark:
+    return Benchmark(
+        criterion=criterion,
+        title=_collective(found),
+        measured=found.value or 0.0,
+        expected=expectation.gb_per_s,
+        unit="GB/s",
+        status=status,
+        nodes=found.nodes or file.nodes,
+        source=file.source(found.line),
+        note=expectation.reason,
+    )

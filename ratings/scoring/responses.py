@@ -1,0 +1,206 @@
+"""Rules over incidents: how fast faults were handled, and how often wrongly."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, date, timedelta
+from math import ceil, inf
+
+from clustervet.messages import Message, msg
+from clustervet.provenance import Source
+from ratings.records import FaultKind, Incident
+from ratings.scoring.method import Criterion, MistakesRule, ResponseRule, wording
+from ratings.scoring.samples import Context, Graded, Sample, against_marks
+from ratings.scoring.scorecard import Benchmark, Status
+
+_SOURCES_SHOWN = 5
+_INJECTED, _LOGGED = "injected", "logged"
+_UNRECORDED = msg("response.unrecorded", "The incident records leave this out for too many faults.")
+
+
+def grade_response(criterion: Criterion, rule: ResponseRule, context: Context) -> Graded:
+    samples = []
+    for group, batch in _batches(criterion, context, (FaultKind.NODE,)):
+        timed = [(minutes, each) for each in batch if (minutes := _minutes(each, rule)) is not None]
+        if not timed:
+            samples.append(_sample(group, batch, [], Status.UNKNOWN, _UNRECORDED, context))
+            continue
+        timed.sort(key=lambda pair: pair[0])
+        rank = max(1, ceil(len(timed) * context.method.incidents.percentile / 100))
+        minutes, incident = timed[rank - 1]
+        status = against_marks(
+            minutes, rule.met_minutes, rule.partly_met_minutes, higher_is_better=False
+        )
+        reason = _timing(rule, minutes, incident, rank, len(timed), context)
+        shown = [each for _, each in timed[rank - 1 :]]
+        sample = _sample(group, batch, shown, status, reason, context, recorded=len(timed))
+        row = None
+        if minutes < inf and incident.sources:
+            row = Benchmark(
+                criterion=criterion.id,
+                title=wording(f"criterion.{criterion.id}", criterion.title),
+                measured=minutes,
+                expected=rule.met_minutes,
+                unit="min",
+                higher_is_better=False,
+                status=sample.status,
+                source=incident.sources[0],
+                note=sample.reason,
+            )
+        samples.append(replace(sample, margin=-minutes, benchmark=row))
+    return Graded(samples, {})
+
+
+def grade_mistakes(criterion: Criterion, rule: MistakesRule, context: Context) -> Graded:
+    missed = rule.count == "missed"
+    kinds = (FaultKind.NODE,) if missed else (FaultKind.NODE, FaultKind.FALSE_ALARM)
+    samples = []
+    for group, batch in _batches(criterion, context, kinds):
+        verdicts = [_missed(each) if missed else _mishandled(each) for each in batch]
+        wrong = [each for each, verdict in zip(batch, verdicts, strict=True) if verdict]
+        percent = 100 * len(wrong) / len(batch)
+        status = against_marks(
+            percent, rule.met_percent, rule.partly_met_percent, higher_is_better=False
+        )
+        reason = _mistakes(missed, len(wrong), batch)
+        recorded = sum(verdict is not None for verdict in verdicts)
+        sample = _sample(group, batch, wrong or batch, status, reason, context, recorded=recorded)
+        samples.append(replace(sample, margin=-percent))
+    return Graded(samples, {})
+
+
+def _batches(
+    criterion: Criterion, context: Context, kinds: tuple[FaultKind, ...]
+) -> Iterator[tuple[str, list[Incident]]]:
+    """Each injected fault is a test of its own, so that a long log cannot dilute it."""
+    logged = []
+    for incident in context.evidence.incidents:
+        if incident.kind in kinds and incident.injected:
+            yield _INJECTED, [incident]
+        elif incident.kind in kinds:
+            logged.append(incident)
+    if logged:
+        oldest = context.as_of - timedelta(days=context.method.valid_days(criterion))
+        yield _LOGGED, [each for each in logged if _day(each) >= oldest] or logged
+
+
+def _day(incident: Incident) -> date:
+    return incident.occurred_at.astimezone(UTC).date()
+
+
+def _minutes(incident: Incident, rule: ResponseRule) -> float | None:
+    """Infinite where the provider never got there, and None where it is not recorded."""
+    if rule.until == "detected" and _missed(incident):
+        return inf
+    reached = getattr(incident, f"{rule.until}_at")
+    if reached is None:
+        return inf if incident.detected_by == "nobody" else None
+    minutes: float = (reached - incident.occurred_at).total_seconds() / 60
+    return minutes if minutes >= 0 else None
+
+
+def _missed(incident: Incident) -> bool | None:
+    return None if incident.detected_by is None else incident.detected_by != "provider"
+
+
+def _mishandled(incident: Incident) -> bool | None:
+    if incident.kind is FaultKind.FALSE_ALARM:
+        return True
+    return None if incident.action_correct is None else not incident.action_correct
+
+
+def _sample(
+    group: str,
+    batch: Sequence[Incident],
+    shown: Sequence[Incident],
+    status: Status,
+    reason: Message,
+    context: Context,
+    recorded: int = 0,
+) -> Sample:
+    policy = context.method.incidents
+    if status is not Status.NOT_MET and 100 * recorded < policy.recorded_percent * len(batch):
+        status, reason = Status.UNKNOWN, _UNRECORDED
+    elif status is not Status.NOT_MET and _fleet(batch, context) < policy.min_nodes:
+        status = Status.UNKNOWN
+        reason = msg(
+            "response.few_nodes",
+            "A test on fewer than {nodes} nodes cannot show how faults are handled.",
+            nodes=policy.min_nodes,
+        )
+    sources: list[Source] = [source for each in shown[:_SOURCES_SHOWN] for source in each.sources]
+    return Sample(
+        group=group,
+        subject=(batch[0].node, batch[0].cause) if group == _INJECTED else None,
+        status=status,
+        reason=reason,
+        dated=_day(batch[-1]),
+        sources=tuple(sources),
+    )
+
+
+def _fleet(batch: Sequence[Incident], context: Context) -> float:
+    files = {source.sha256 for incident in batch for source in incident.sources}
+    watched = [
+        window.nodes
+        for window in context.evidence.windows
+        if any(source.sha256 in files for source in window.sources)
+    ]
+    return max(watched, default=context.evidence.cluster.nodes or inf)
+
+
+def _length(minutes: float) -> Message:
+    if minutes < 120:
+        return msg("length.minutes", "{minutes:g} min", minutes=round(minutes, 1))
+    hours, rest = divmod(round(minutes), 60)
+    if rest:
+        return msg("length.hours_minutes", "{hours:,} h {minutes} min", hours=hours, minutes=rest)
+    return msg("length.hours", "{hours:,} h", hours=hours)
+
+
+def _timing(
+    rule: ResponseRule, minutes: float, incident: Incident, rank: int, faults: int, context: Context
+) -> Message:
+    where = {"node": incident.node or None, "day": _day(incident)}
+    if minutes == inf:
+        return msg(
+            "response.missed", "The provider did not detect the fault on {node} on {day}.", **where
+        )
+    times = {"time": _length(minutes), "mark": _length(rule.met_minutes)}
+    if rank == faults:
+        return msg(
+            "response.slowest",
+            "The slowest case, on {node} on {day}, took {time} from the fault; the mark is {mark}.",
+            **where,
+            **times,
+        )
+    return msg(
+        "response.percentile",
+        "Of {faults:,} faults, {percent:g}% took {time} or less; the mark is {mark}.",
+        faults=faults,
+        percent=context.method.incidents.percentile,
+        **times,
+    )
+
+
+def _mistakes(missed: bool, wrong: int, batch: Sequence[Incident]) -> Message:
+    if batch[0].injected and not wrong:
+        return msg("mistakes.drill_passed", "The provider did this for the injected faults.")
+    if batch[0].injected:
+        return msg(
+            "mistakes.drill_failed",
+            "The provider did not do this for the fault injected on {node} on {day}.",
+            node=batch[0].node or None,
+            day=_day(batch[0]),
+        )
+    counts = {"wrong": wrong, "total": len(batch)}
+    if missed:
+        return msg(
+            "mistakes.missed",
+            "Logged faults that the provider did not detect: {wrong:,} of {total:,}.",
+            **counts,
+        )
+    return msg(
+        "mistakes.wrong_action",
+        "Logged interventions on a healthy node or with the wrong remedy: {wrong:,} of {total:,}.",
+        **counts,
+    )

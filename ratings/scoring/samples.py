@@ -1,0 +1,156 @@
+"""Graded results, and which of them count when a test was run more than once."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from math import isfinite
+
+from clustervet.messages import Message
+from clustervet.provenance import Source
+from ratings.records import ClusterEvidence, EvidenceFile, Measurement
+from ratings.scoring.method import Method, wording
+from ratings.scoring.scorecard import Benchmark, Status
+
+SHORTFALLS = (Status.NOT_MET, Status.PARTLY_MET)
+WORST_FIRST = {
+    Status.NOT_MET: 0,
+    Status.UNKNOWN: 1,
+    Status.PARTLY_MET: 2,
+    Status.MET: 3,
+    Status.NOT_APPLICABLE: 4,
+}
+
+
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
+class Sample:
+    """One result, graded. An unknown one decides nothing, and its reason says why."""
+
+    #: The check. Each has rounds of its own.
+    group: str
+    #: What was tested, such as a node. A retest replaces results for the same subject only.
+    subject: Hashable
+    status: Status
+    reason: Message
+    dated: date
+    sources: tuple[Source, ...]
+    date_assumed: bool = False
+    #: Nodes under load. A smaller test does not replace the shortfall of a larger one.
+    scale: int = 0
+    #: How near its mark it came, to find the worst of results with one status.
+    margin: float = 0.0
+    benchmark: Benchmark | None = None
+
+
+@dataclass(frozen=True)
+class Graded:
+    samples: Sequence[Sample]
+    #: The groups that need a result before the criterion can be met, with their names.
+    required: dict[str, Message]
+
+
+class Context:
+    """Admissible evidence, indexed once for all the rules."""
+
+    def __init__(self, evidence: ClusterEvidence, method: Method, as_of: date) -> None:
+        self.evidence = evidence
+        self.method = method
+        self.as_of = as_of
+        self._index: dict[str, list[tuple[EvidenceFile, Measurement]]] = defaultdict(list)
+        for file in evidence.files:
+            for measurement in file.measurements:
+                self._index[measurement.metric].append((file, measurement))
+        self._largest: dict[str, list[tuple[EvidenceFile, Measurement]]] = {}
+        self._blind = {
+            file.sha256: wording("blind_spot", spot.reason)
+            for spot in method.blind_spots
+            for file, measurement in self.results(spot.metric)
+            if measurement.text.strip().casefold() == spot.text.casefold()
+        }
+
+    def results(self, metric: str) -> Sequence[tuple[EvidenceFile, Measurement]]:
+        return self._index.get(metric, ())
+
+    def largest_messages(self, metric: str) -> Sequence[tuple[EvidenceFile, Measurement]]:
+        """From each run of a sweep over message sizes, the slowest row at the largest size."""
+        if metric not in self._largest:
+            rows: dict[Hashable, tuple[tuple[float, float], EvidenceFile, Measurement]] = {}
+            for file, found in self.results(metric):
+                labels = found.labels
+                size = labels.get("message_bytes", 0)
+                if found.value is None or isinstance(size, str) or not isfinite(found.value):
+                    continue
+                run = file.sha256, labels.get("run"), labels.get("collective"), found.node
+                order = size, -found.value
+                if run not in rows or order > rows[run][0]:
+                    rows[run] = order, file, found
+            self._largest[metric] = [(file, found) for _, file, found in rows.values()]
+        return self._largest[metric]
+
+    def sample(
+        self,
+        file: EvidenceFile,
+        measurement: Measurement,
+        status: Status,
+        reason: Message,
+        *,
+        group: str,
+        subject: Hashable = None,
+        scale: int = 0,
+        margin: float = 0.0,
+        benchmark: Benchmark | None = None,
+    ) -> Sample:
+        if file.sha256 in self._blind and status is not Status.NOT_MET:
+            status, reason = Status.UNKNOWN, self._blind[file.sha256]
+        return Sample(
+            group=group,
+            subject=(measurement.node, subject),
+            status=status,
+            reason=reason,
+            dated=file.tested_on,
+            sources=(file.source(measurement.line),),
+            date_assumed=file.tested_on_assumed,
+            scale=scale,
+            margin=margin,
+            benchmark=benchmark,
+        )
+
+
+def against_marks(value: float, met: float, partly_met: float, *, higher_is_better: bool) -> Status:
+    sign = 1 if higher_is_better else -1
+    if sign * value >= sign * met:
+        return Status.MET
+    return Status.PARTLY_MET if sign * value >= sign * partly_met else Status.NOT_MET
+
+
+def latest_round(samples: Iterable[Sample], round_days: int) -> list[Sample]:
+    """The results that stand, worst first."""
+    groups: dict[str, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        if sample.status is not Status.UNKNOWN:
+            groups[sample.group].append(sample)
+    standing = [sample for group in groups.values() for sample in _standing(group, round_days)]
+    return sorted(standing, key=worst_first)
+
+
+def worst_first(sample: Sample) -> tuple[int, float, str, str]:
+    name = sample.sources[0].name if sample.sources else ""
+    return WORST_FIRST[sample.status], sample.margin, sample.group, name
+
+
+def _standing(group: list[Sample], round_days: int) -> list[Sample]:
+    if len(group) == 1:
+        return group
+    retested: dict[Hashable, date] = {}
+    by_scale: dict[int, date] = {}
+    for sample in group:
+        retested[sample.subject] = max(sample.dated, retested.get(sample.subject, date.min))
+        by_scale[sample.scale] = max(sample.dated, by_scale.get(sample.scale, date.min))
+
+    def stands(sample: Sample) -> bool:
+        floor = sample.scale if sample.status in SHORTFALLS else 0
+        newest = max(dated for scale, dated in by_scale.items() if scale >= floor)
+        in_round = (newest - sample.dated).days <= round_days
+        return in_round and sample.dated == retested[sample.subject]
+
+    return [sample for sample in group if stands(sample)]
