@@ -57,8 +57,16 @@ class ComparisonSerializer(_IssuedSerializer):
     class Meta:
         model = Comparison
         fields = [
-            "id", "tender", "version", "language", "as_of", "issued_at", "sha256", "pdf", "snapshot",
-        ]  # fmt: skip
+            "id",
+            "tender",
+            "version",
+            "language",
+            "as_of",
+            "issued_at",
+            "sha256",
+            "pdf",
+            "snapshot",
+        ]
 
 
 class BidSerializer(serializers.ModelSerializer[Bid]):

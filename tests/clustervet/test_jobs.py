@@ -1,0 +1,132 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from clustervet.errors import InputError
+from clustervet.jobs import runner, services
+from clustervet.jobs.embedded import run_next, run_until_idle
+from clustervet.jobs.models import Job
+from clustervet.messages import verbatim
+from tests.support import free_port
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def job_doing(monkeypatch):
+    def queue(function, **arguments):
+        task = f"test.{len(services._handlers)}"
+        monkeypatch.setitem(services._handlers, task, function)
+        return services.enqueue(task, arguments, title="A test")
+
+    return queue
+
+
+def raising(error):
+    def function(job):
+        raise error
+
+    return function
+
+
+def lapse(job, **changes):
+    Job.objects.filter(pk=job.pk).update(due_at=timezone.now() - timedelta(seconds=1), **changes)
+
+
+def test_a_message_delivered_twice_runs_the_job_once(job_doing):
+    calls = []
+    job = job_doing(lambda job, n: calls.append(n) or {"twice": 2 * n}, n=21)
+    runner.run(job.pk)
+    runner.run(job.pk)
+    job.refresh_from_db()
+    assert calls == [21]
+    assert (job.status, job.result, job.progress_percent) == ("done", {"twice": 42}, 100)
+
+
+def test_a_running_job_cannot_be_claimed_until_its_lease_lapses(job_doing):
+    calls = []
+    job = job_doing(lambda job: calls.append(job.attempts))
+    Job.objects.update(status="running", attempts=1, due_at=timezone.now() + timedelta(minutes=1))
+    runner.run(job.pk)
+    assert calls == []
+    lapse(job)
+    runner.run(job.pk)
+    assert calls == [2]
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_and_can_be_retried(job_doing):
+    job = job_doing(lambda job: None)
+    lapse(job, status="running", attempts=3)
+    run_until_idle()
+    job.refresh_from_db()
+    assert job.status == "failed"
+    assert "3 times" in job.error
+    assert services.retry(job)
+    run_until_idle()
+    job.refresh_from_db()
+    assert (job.status, job.error) == ("done", "")
+    assert not services.retry(job)
+
+
+def test_a_worker_that_lost_its_lease_does_not_overwrite_the_next_attempt(job_doing):
+    job = job_doing(lambda job: Job.objects.update(attempts=2) and {"from": "the old worker"})
+    runner.run(job.pk)
+    job.refresh_from_db()
+    assert (job.status, job.result) == ("running", {})
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"),
+    [
+        (
+            InputError(verbatim("too low"), file="bid.toml", place="price"),
+            "bid.toml: price: too low",
+        ),
+        (OSError(28, "No space left on device"), "No space left on device"),
+        (KeyError("a secret"), "unexpected KeyError"),
+    ],
+)
+def test_a_failure_is_put_in_plain_words_and_blocks_no_other_job(job_doing, error, shown):
+    failing, other = job_doing(raising(error)), job_doing(lambda job: None)
+    run_until_idle()
+    failing.refresh_from_db()
+    other.refresh_from_db()
+    assert shown in failing.error
+    assert "secret" not in failing.error
+    assert (failing.status, other.status) == ("failed", "done")
+
+
+def test_waiting_for_another_job_costs_no_attempt(job_doing):
+    job = job_doing(raising(services.NotYetError()))
+    assert run_next()
+    job.refresh_from_db()
+    assert (job.status, job.attempts) == ("queued", 0)
+    assert not run_next()
+
+
+def test_the_same_request_joins_a_job_that_has_not_started(procurer):
+    first = services.enqueue("test", {"n": 1}, title="One")
+    assert services.enqueue("test", {"n": 1}, title="One") == first
+    assert services.enqueue("test", {"n": 2}, title="Two") != first
+    assert services.enqueue("test", {"n": 1}, title="One", owner=procurer.organisation) != first
+    Job.objects.update(status="running")
+    assert services.enqueue("test", {"n": 1}, title="One") != first
+
+
+def test_a_job_is_kept_when_redis_is_down(
+    settings, monkeypatch, django_capture_on_commit_callbacks
+):
+    from kombu.exceptions import OperationalError
+
+    from clustervet.celery import run_job
+
+    def refuse(*args, **kwargs):
+        raise OperationalError("Connection refused")
+
+    settings.REDIS_URL = f"redis://127.0.0.1:{free_port()}"
+    monkeypatch.setattr(run_job, "apply_async", refuse)
+    with django_capture_on_commit_callbacks(execute=True) as published:
+        job = services.enqueue("test", {}, title="Kept")
+    assert len(published) == 1
+    assert list(runner.due_jobs()) == [job]

@@ -1,0 +1,127 @@
+"""Small builders and helpers that tests of several packages share."""
+
+import io
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from pypdf import PdfReader
+
+from clustervet.accounts.services import issue_token
+from clustervet.paths import FIXTURES
+from procurement.models import Tender
+from procurement.services.tenders import record_bid, save_tender
+from procurement.terms.bid import BidTerms
+from procurement.terms.parsing import parse_terms
+from procurement.terms.tender import TenderTerms
+from ratings.models import Cluster, Provider
+
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLE = FIXTURES / "example-tender"
+SOUND_EVIDENCE = EXAMPLE / "bids/tortoise/evidence"
+
+TENDER_TOML = """
+title = "Invented tender"
+as_of = 2026-12-01
+invented = true
+[need]
+gpus = 64
+start = 2027-02-01
+term_months = 12
+"""
+BID_TOML = """
+provider = "Invented Bidder"
+invented = true
+[price]
+currency = "USD"
+per_gpu_hour = 2.5
+"""
+INCIDENTS = (
+    b"node,cause,occurred_at,detected_at,recovered_at\n"
+    b"n1,Xid 79,2026-11-02T00:00:00Z,2026-11-02T00:02:00Z,2026-11-02T01:00:00Z\n"
+    b"n2,Xid 48,2026-11-09T00:00:00Z,2026-11-09T00:01:00Z,2026-11-09T00:40:00Z\n"
+)
+
+
+def make_cluster(provider="Invented Cloud", name="North", owner=None):
+    company, _ = Provider.objects.get_or_create(name=provider, owner=owner, invented=True)
+    return Cluster.objects.create(
+        provider=company,
+        owner=owner,
+        name=name,
+        gpu_model="H100 SXM",
+        nodes=512,
+        form="hgx",
+        fabric="infiniband",
+        fabric_gbit_per_gpu=400,
+        scheduler="slurm",
+    )
+
+
+def make_bid(user, name="first", cluster=None, toml=BID_TOML):
+    tender = Tender.objects.owned_by(user.organisation).first() or save_tender(
+        Tender(owner=user.organisation), parse_terms(TenderTerms, TENDER_TOML, file="tender.toml")
+    )
+    return record_bid(tender, name, parse_terms(BidTerms, toml, file="bid.toml"), cluster=cluster)
+
+
+def bearer(user):
+    return {"Authorization": f"Bearer {issue_token(user)}"}
+
+
+def pdf_pages(pdf):
+    """Each page's text, with every run of white space as one space."""
+    reader = PdfReader(io.BytesIO(pdf) if isinstance(pdf, bytes) else pdf)
+    return [" ".join(page.extract_text().split()) for page in reader.pages]
+
+
+def environment(home, **variables):
+    """For a process that runs the product with its own settings, not the tests'."""
+    ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL")
+    inherited = {name: value for name, value in os.environ.items() if name not in ours}
+    return inherited | {"CLUSTERVET_HOME": str(home)} | variables
+
+
+def clustervet(*arguments, home, **variables):
+    return subprocess.run(
+        [sys.executable, "-m", "clustervet", *map(str, arguments)],
+        env=environment(home, **variables),
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    """The condition's first true value. A refused connection counts as not yet."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        try:
+            if value := condition():
+                return value
+        except OSError:
+            pass
+        time.sleep(0.2)
+    raise TimeoutError(f"still waiting after {seconds} seconds")
+
+
+@contextmanager
+def running(command, **options):
+    process = subprocess.Popen(list(map(str, command)), **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            process.kill()
