@@ -12,6 +12,8 @@ from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+#: Spaces that come with pasted or East Asian text, and that look like plain ones.
+_WIDE_SPACE = re.compile("[\u00a0\u202f\u3000]")
 _GROUPED_NUMBER = re.compile(r"=\s*[$€£₩]?\s*-?\d[\d.,]*(?:,\d|\s*%)|=\s*[$€£₩]\s*\d")
 
 
@@ -21,6 +23,8 @@ def parse_toml(text: str, *, file: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:
+        if _WIDE_SPACE.search(text):
+            return parse_toml(_WIDE_SPACE.sub(" ", text), file=file)
         lines = text.rstrip().split("\n")
         position = _POSITION.search(str(error))
         number = min(int(position[1]), len(lines)) if position and position[1] else len(lines)

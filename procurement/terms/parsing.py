@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 from collections.abc import Collection, Iterator
 from functools import cache
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from clustervet import schema
 from clustervet.errors import InputError, Problem
@@ -14,7 +14,7 @@ from procurement.terms.bid import BidAnswer, BidTerms, Citation
 from procurement.terms.tender import TenderTerms
 from ratings.scoring.method import Method, shipped_method
 
-Terms = TypeVar("Terms", TenderTerms, BidTerms)
+Terms = TypeVar("Terms", bound=TenderTerms | BidTerms)
 
 
 def parse_terms(kind: type[Terms], text: str, *, file: str, method: Method | None = None) -> Terms:
@@ -35,14 +35,14 @@ def terms_as_toml(terms: TenderTerms | BidTerms) -> str:
 
 
 def stated(kind: type, value: Any) -> Any:
-    """`value` without the keys of `kind` that are "not stated". A misspelt key stays."""
+    """`value` with its choices respelt, less what is "not stated". A misspelt key stays."""
     if isinstance(value, list):
         return [stated(kind, item) for item in value]
     if not isinstance(value, dict):
         return value
     fields = _fields(kind)
     return {
-        key: stated(inner, item) if (inner := fields.get(key)) else item
+        key: stated(inner, item) if (inner := fields.get(key)) else _as_choice(kind, key, item)
         for key, item in value.items()
         if key not in fields or not _is_not_stated(item)
     }
@@ -51,14 +51,37 @@ def stated(kind: type, value: Any) -> Any:
 def _is_not_stated(value: object) -> bool:
     if isinstance(value, list) and len(value) == 1:
         return _is_not_stated(value[0])
-    return isinstance(value, str) and value.lower().replace("-", " ").split() == ["not", "stated"]
+    return isinstance(value, str) and _hyphenated(value) in ("not-stated", "")
+
+
+def _hyphenated(text: str) -> str:
+    return "-".join(text.lower().replace("_", " ").split())
+
+
+def _as_choice(kind: type, key: str, value: Any) -> Any:
+    """People write "InfiniBand" and "letter of credit"."""
+    choices = _choices(_hints(kind).get(key))
+    if isinstance(value, str) and choices:
+        return next((each for each in choices if _hyphenated(each) == _hyphenated(value)), value)
+    return value
+
+
+def _choices(hint: Any) -> tuple[str, ...]:
+    if get_origin(hint) is Literal:
+        return get_args(hint)
+    return tuple(choice for inner in get_args(hint) for choice in _choices(inner))
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
 
 
 @cache
 def _fields(kind: type) -> dict[str, type | None]:
     """Each key of `kind`, with the dataclass of the table or tables that it holds."""
-    hints = get_type_hints(kind)
-    return {field.name: _table_kind(hints[field.name]) for field in dataclasses.fields(kind)}
+    return {key: _table_kind(hint) for key, hint in _hints(kind).items()}
 
 
 def _table_kind(hint: Any) -> type | None:
@@ -92,7 +115,7 @@ def _settle_free_keys(bid: dict[str, Any], method: Method | None, file: str) -> 
                 twice = msg("terms.repeated", "this key is given twice")
                 problems.append(Problem(twice, file, f"{group}.{key}"))
             elif not _says_nothing(entry, kind):
-                entries[key] = stated(kind, entry)
+                entries[key] = _as_choice(kind, "answer", stated(kind, entry))
         bid[group] = entries
     return problems
 

@@ -27,7 +27,7 @@ def audit_json(profile: Profile, flaws: Collection[Flaw]) -> str:
     stamp = f"{profile.tested_on}T09:12:00Z"
     versions = _versions(profile, flaws)
     driver = "6.16.6" if profile.device.amd else versions["nvidiaDriver"]["version"]
-    data = {
+    data: dict[str, dict[str, Any]] = {
         "audit": {"timestamp": stamp, "clusterName": f"{profile.slug}-invented-example"},
         "nodes": {"total": profile.tested_nodes},
         "gpus": _gpus(profile, flaws, driver),

@@ -116,3 +116,17 @@ def test_terms_survive_being_written_as_toml():
     assert (stated_none.attestations, stated_none.price.exit_fee) == ((), 0)
     for terms in (stated_none, *(each.terms for each in example.bids)):
         assert bid(terms_as_toml(terms)) == terms
+
+
+def test_choices_and_spaces_as_people_type_and_paste_them():
+    terms = bid(
+        f'provider =\u00a0"Not a Choice"\n{PRICE}'
+        'storage = [{ tier = "Hot", per_month = 1, unit = "tib" }]\n'
+        '[cluster]\nfabric = "InfiniBand"\nsite = ""\n'
+        '[prepayment]\nsecurity = "Letter of credit"\n'
+        f'[answers]\n{CRITERION} = "Not applicable"\n'
+    )
+    assert (terms.provider, terms.cluster.site) == ("Not a Choice", None)
+    assert (terms.price.storage[0].tier, terms.price.storage[0].unit) == ("Hot", "TiB")
+    assert (terms.cluster.fabric, terms.prepayment.security) == ("infiniband", "letter-of-credit")
+    assert terms.answers[CRITERION].answer == "not-applicable"
