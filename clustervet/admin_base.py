@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
+from simple_history.admin import SimpleHistoryAdmin
 from unfold import admin as unfold
 from unfold import widgets
 
@@ -105,6 +106,18 @@ def _classes_for(widget: forms.Widget) -> list[str]:
     if isinstance(widget, forms.Select):
         return list(widgets.SELECT_CLASSES)
     return list(widgets.INPUT_CLASSES)
+
+
+class HistoryAdmin(SimpleHistoryAdmin, ModelAdmin):
+    """Shows who changed what. The library's own views would look past the scoped queryset."""
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
+        self.record_or_404(request, object_id)
+        return super().history_view(request, object_id, extra_context)
+
+    def history_form_view(self, request: HttpRequest, object_id: str, *args: Any) -> Any:
+        self.record_or_404(request, object_id)
+        return super().history_form_view(request, object_id, *args)
 
 
 class ReadOnlyAdmin(ModelAdmin):

@@ -3,14 +3,13 @@
 import os
 
 from celery import Celery
-from kombu import Queue
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "clustervet.settings")
 
 app = Celery("clustervet")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.update(
-    task_queues=[Queue("ingest"), Queue("render")],
+    task_queues={"ingest": {}, "render": {"routing_key": "render", "exchange": "render"}},
     task_default_queue="ingest",
     beat_schedule={"sweep": {"task": "clustervet.sweep", "schedule": 30}},
 )

@@ -2,10 +2,11 @@
 
 import dataclasses
 import difflib
+from collections.abc import Hashable
 from datetime import date
 from decimal import Decimal
 from functools import cache
-from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
 
 from babel.numbers import is_currency
 from pydantic import (
@@ -67,13 +68,15 @@ Text = Annotated[str, Field(max_length=5000, pattern=r"^[^\x00]*$")]
 
 def dump(value: Any, *, brief: bool = False) -> Any:
     """A dataclass as JSON values. `brief` leaves out the fields that hold their default."""
-    return _adapter(type(value)).dump_python(value, mode="json", exclude_defaults=brief)
+    return _adapter(cast(Hashable, type(value))).dump_python(
+        value, mode="json", exclude_defaults=brief
+    )
 
 
 def load(kind: type[T], data: object, *, file: str = "") -> T:
     """Build `kind` from JSON or TOML values, or raise an error that names every bad key."""
     try:
-        loaded: T = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
+        loaded: T = _adapter(cast(Hashable, kind)).validate_python(data)
     except ValidationError as error:
         problems = [
             Problem(_cause(kind, fault), file, _key(fault["loc"])) for fault in error.errors()
@@ -83,7 +86,7 @@ def load(kind: type[T], data: object, *, file: str = "") -> T:
 
 
 @cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
+def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Prefetch
 from django.http import FileResponse
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
@@ -97,7 +96,6 @@ def _accepted(request: Request, job: Job) -> Response:
 
 
 _PDF = {(200, "application/pdf"): OpenApiTypes.BINARY}
-_DOSSIERS = Dossier.objects.select_related("pdf", "revision")
 
 
 class TenderViewSet(ScopedViewSet):
@@ -120,7 +118,7 @@ class BidFilter(filters.FilterSet):
 
 
 class BidViewSet(ScopedViewSet):
-    queryset = Bid.objects.prefetch_related("revisions", Prefetch("dossiers", _DOSSIERS))
+    queryset = Bid.objects.prefetch_related("revisions", "dossiers__pdf", "dossiers__revision")
     serializer_class = BidSerializer
     filterset_class = BidFilter
     search_fields = ["name", "cluster__provider__name"]
@@ -163,7 +161,7 @@ class DossierFilter(filters.FilterSet):
 
 
 class DossierViewSet(_IssuedViewSet):
-    queryset = _DOSSIERS
+    queryset = Dossier.objects.select_related("pdf", "revision")
     serializer_class = DossierSerializer
     filterset_class = DossierFilter
     search_fields = ["number", "bid__name"]

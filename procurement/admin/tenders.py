@@ -98,7 +98,9 @@ class BidForm(_TermsForm):
 
 
 class _EvidenceForm(HintsForm):
-    files = FilesField(allow_empty_file=True, help_text="Only your organisation sees these.")
+    files = FilesField(  # type: ignore[assignment]
+        allow_empty_file=True, help_text="Only your organisation sees these."
+    )
     field_order = ["files"]
 
 

@@ -7,11 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html_join
-from simple_history.admin import SimpleHistoryAdmin
 from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from clustervet.admin_base import ModelAdmin, TabularInline, admin_url, link, user_of, watch
+from clustervet.admin_base import HistoryAdmin, TabularInline, admin_url, link, user_of, watch
 from ratings.admin._tiers import TIER_COLOURS
 from ratings.models import Answer, Cluster, Evidence, Override, Provider, ProviderAlias, Rating
 from ratings.services.methods import method_in_force, rules_of
@@ -30,7 +29,7 @@ class AliasInline(TabularInline):
 
 
 @admin.register(Provider)
-class ProviderAdmin(SimpleHistoryAdmin, ModelAdmin):
+class ProviderAdmin(HistoryAdmin):
     form = _SharedNameForm
     list_display = ["name", "kind", "hq_country", "cluster_count", "invented"]
     list_filter = ["kind", "invented"]
@@ -65,7 +64,7 @@ class AnswerInline(_CriterionInline):
     fields = ["criterion", "answer", "dated", "document", "page", "independent"]
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        cluster = request.resolver_match and request.resolver_match.kwargs.get("object_id")
+        cluster = request.resolver_match.kwargs.get("object_id") if request.resolver_match else None
         kwargs["queryset"] = Evidence.objects.owned_by(None).filter(cluster=cluster)
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
@@ -76,7 +75,7 @@ class OverrideInline(_CriterionInline):
 
 
 @admin.register(Cluster)
-class ClusterAdmin(SimpleHistoryAdmin, ModelAdmin):
+class ClusterAdmin(HistoryAdmin):
     form = _SharedNameForm
     list_display = ["name", "provider", "gpu_model", "nodes", "region", "published", "draft"]
     list_filter = ["form", "fabric", "scheduler"]

@@ -22,7 +22,7 @@ _COLOURS = {"read": "success", "partial": "warning", "unread": "danger", "attach
 
 class UploadForm(HintsForm):
     cluster = forms.ModelChoiceField(Cluster.objects.owned_by(None).select_related("provider"))
-    files = FilesField(
+    files = FilesField(  # type: ignore[assignment]
         allow_empty_file=True,
         help_text="Raw output, as saved. The format is told from the content.",
     )

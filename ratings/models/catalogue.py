@@ -123,5 +123,5 @@ class Cluster(Owned):
 
     def describe(self, spec: ClusterSpec) -> None:
         for name, value in vars(spec).items():
-            nullable = self._meta.get_field(name).null
+            nullable = getattr(self._meta.get_field(name), "null", False)
             setattr(self, name, "" if value is None and not nullable else value)

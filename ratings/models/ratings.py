@@ -75,7 +75,7 @@ class Rating(Frozen, Scoped):
     #: When it was superseded or withdrawn.
     ended_at = models.DateTimeField("ended", null=True, blank=True)
 
-    objects = RatingQuerySet.as_manager()  # type: ignore[assignment]
+    objects = RatingQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-id"]

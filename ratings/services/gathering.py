@@ -20,8 +20,12 @@ def gather(cluster: models.Cluster, owner: Organisation | None = None) -> record
     files = {pk: _file(evidence, tuple(measurements[pk])) for pk, evidence in stored.items()}
     incidents = [
         records.Incident(
-            **_values(row, records.Incident)
-            | {"kind": records.FaultKind(row.kind), "detected_by": row.detected_by or None},
+            **_values(
+                row,
+                records.Incident,
+                kind=records.FaultKind(row.kind),
+                detected_by=row.detected_by or None,
+            ),
             sources=(files[row.evidence_id].source(row.line),),
         )
         for row in models.Incident.objects.filter(evidence__in=list(files)).order_by("id")
@@ -95,8 +99,8 @@ def _file(
     )
 
 
-def _values(row: object, kind: type) -> dict[str, Any]:
-    return {f.name: getattr(row, f.name) for f in fields(kind) if f.name != "sources"}
+def _values(row: object, record: type, **changed: object) -> dict[str, Any]:
+    return {f.name: getattr(row, f.name) for f in fields(record) if f.name != "sources"} | changed
 
 
 def _answer(row: models.Answer) -> records.Answer:
@@ -116,4 +120,4 @@ def _answer(row: models.Answer) -> records.Answer:
 
 def _override(row: models.Override) -> records.Override:
     analyst = row.analyst.get_full_name() or row.analyst.username
-    return records.Override(**_values(row, records.Override) | {"analyst": analyst})
+    return records.Override(**_values(row, records.Override, analyst=analyst))

@@ -55,7 +55,9 @@ class Command(commands.Command):
         self.stdout.write(f"\nComparison: {out / 'comparison.pdf'}")
 
     def _print_table(self, dossiers: tuple[Dossier, ...], bids: list[dict[str, Any]]) -> None:
-        rows = [("Bid", "Verdict", "Tier", "Quoted", "Per useful hour", "Dossier")]
+        rows: list[tuple[str, ...]] = [
+            ("Bid", "Verdict", "Tier", "Quoted", "Per useful hour", "Dossier")
+        ]
         for dossier, bid in zip(dossiers, bids, strict=True):
             prices = [
                 schema.load(Money, bid[key]).shown() if bid[key] else "unknown"
