@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from math import ceil
 
 from clustervet.errors import InputError
@@ -180,7 +181,7 @@ def _stretches(
         for moment, step in ((stretch.start, 1), (stretch.end, -1))
     )
     out: Counter[str] = Counter()
-    for (moment, step, rack), (following, _, _) in zip(changes, changes[1:], strict=False):
+    for (moment, step, rack), (following, _, _) in pairwise(changes):
         out[rack] += step
         if out[rack] > rack_sizes[rack]:
             raise InputError(

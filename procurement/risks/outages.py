@@ -10,6 +10,7 @@ from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis, Source
 from pricing.costing.credits import credit_percent
+from pricing.terms import Sla
 from procurement.risks.availability import (
     Availability,
     Fleet,
@@ -126,7 +127,7 @@ def uncompensated(case: Case, record: Record | None) -> Uncompensated:
 def _paid_node_hours(case: Case, outages: list[tuple[float, float]]) -> float:
     """One outage's surplus credit makes good none of another's hours."""
     count = sum(count for _, count in outages)
-    if case.bid.sla.scope == "cluster" and count:
+    if _pooled(case.bid.sla) and count:
         total, nodes = sum(hours * count for hours, count in outages), min(count, case.nodes)
         return min(total, _credit(case, "node", nodes, total / nodes)[0] or 0)
     return sum(n * min(hours, _credit(case, "node", 1, hours)[0] or 0) for hours, n in outages)
@@ -194,14 +195,14 @@ def _lost_gpu_hours(case: Case, nodes: int, hours: float) -> float:
 def _credit(case: Case, kind: _Kind, nodes: float, hours: float) -> tuple[float | None, Message]:
     """The credit in node-hours of fees, and the reason for it."""
     sla = case.bid.sla
-    if refusal := _not_counted(case, kind, nodes, hours):
+    if refusal := _not_counted(case, kind, hours):
         return 0.0, refusal
-    pooled = sla.scope == "cluster"
+    pooled = _pooled(sla)
     uptime = max(0, round(100 - 100 * hours / _MONTH_HOURS * (nodes / case.nodes) ** pooled, 9))
     percent = credit_percent(sla, uptime)
     # A rack without power is down by any definition.
     undefined = sla.down_means is None and kind != "rack"
-    if percent is None or sla.scope is None or undefined or (pooled and sla.credit_base is None):
+    if percent is None or sla.scope is None or undefined or sla.credit_base is None:
         return None, msg("risk.outage.unstated", "The bid says too little to work out a credit.")
     if not percent:
         return 0.0, msg(
@@ -210,7 +211,7 @@ def _credit(case: Case, kind: _Kind, nodes: float, hours: float) -> tuple[float 
             uptime=min(uptime, 99.99),
         )
     figures = {"uptime": uptime, "percent": percent}
-    if pooled and sla.credit_base == "monthly-fee":
+    if sla.credit_base == "monthly-fee":
         return percent / 100 * case.nodes * _MONTH_HOURS, msg(
             "risk.outage.credit_on_all",
             "Uptime of {uptime:.2f}% earns {percent:g}% of the whole monthly fee.",
@@ -223,7 +224,12 @@ def _credit(case: Case, kind: _Kind, nodes: float, hours: float) -> tuple[float 
     )
 
 
-def _not_counted(case: Case, kind: _Kind, nodes: float, hours: float) -> Message | None:
+def _pooled(sla: Sla) -> bool:
+    """A credit on the whole fee goes by the average uptime of all the nodes."""
+    return sla.scope == "cluster" or sla.credit_base == "monthly-fee"
+
+
+def _not_counted(case: Case, kind: _Kind, hours: float) -> Message | None:
     sla = case.bid.sla
     if sla.down_means == "connectivity" and kind != "rack":
         return msg("risk.outage.reachable", "The nodes can still be reached, so it does not count.")
@@ -232,7 +238,7 @@ def _not_counted(case: Case, kind: _Kind, nodes: float, hours: float) -> Message
     if hours * 60 < (sla.shortest_outage_minutes or 0):
         return msg("risk.outage.too_short", "It is shorter than the SLA counts.")
     needed = sla.rack_down_nodes or case.rules.sla.rack_down_nodes
-    if sla.scope == "rack" and kind == "node" and nodes < needed:
+    if sla.scope == "rack" and kind == "node" and needed > 1:
         return msg(
             "risk.outage.rack_rule",
             "A rack counts as down only once {needed} of its nodes are.",

@@ -61,7 +61,8 @@ def assess_prepayment(case: Case, found: Findings, grade: str | None) -> AtRisk:
         for month in case.cost.months
     )
     worst = max(exposure, key=lambda month: month.unsecured.amount)
-    percent = (case.cost.prepayment_percent or 0) * float(bare)
+    # Where nothing else is committed, the prepayment is the whole commitment.
+    percent = (case.cost.prepayment_percent or 100) * float(bare)
     if terms.security and percent > case.rules.financing.unsecured_prepayment_percent:
         fact = msg(
             "risk.financing.unsecured_prepayment.fact",

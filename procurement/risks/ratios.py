@@ -28,9 +28,11 @@ _LABELS = {
     "altman_z2": msg("risk.ratio.altman", "Altman Z″ (a screen only)"),
 }
 _MOODYS = {"AAA": "AAA", "AA": "AA", "A": "A", "BAA": "BBB", "BA": "BB", "B": "B"}
+_ORDER = ("AAA", "AA", "A", "BBB", "BB", "B", "CCC", "D")
+#: A lone letter before other words is a grade only where those words name an agency or outlook.
 _GRADE = re.compile(
-    r"(?<![A-Za-z0-9'’])(?:(Aaa|(?:Aa|A|Baa|Ba|B)[123]|Caa[123]?|Ca)"
-    r"|(AAA|AA|A|BBB|BB|B|CCC|CC|C|SD|RD|D))(?![A-Za-z1-9]|-\d)"
+    r"(?<![\w'’&])(?:(AAA|(?:AA|A|BAA|BA|B)[123]|CAA[123]?|CA)|(AA|BBB|BB|CCC|CC|SD|RD"
+    r"|[ABCD](?!\s+(?!BY|FROM|S&P|FITCH|STABLE|POSITIVE|NEGATIVE)[A-Z])))(?![A-Z1-9&]|-\d)"
 )
 
 
@@ -58,14 +60,13 @@ def credit_ratios(
 
 def letter_grade(rating: str) -> str | None:
     """The lowest grade named, on S&P's scale without notches: "Ba3 / B+" gives "B"."""
-    order = ["AAA", "AA", "A", "BBB", "BB", "B", "CCC", "D"]
     grades = []
-    for moodys, plain in _GRADE.findall(rating.upper() if rating.islower() else rating):
+    for moodys, plain in _GRADE.findall(rating.upper()):
         if moodys:
-            grades.append(_MOODYS.get(moodys.rstrip("123").upper(), "CCC"))
+            grades.append(_MOODYS.get(moodys.rstrip("123"), "CCC"))
         else:
             grades.append("D" if plain.endswith("D") else "CCC" if plain[0] == "C" else plain)
-    return max(grades, key=order.index, default=None)
+    return max(grades, key=_ORDER.index, default=None)
 
 
 def default_percent(grade: str, years: float, rules: FinancingRules) -> float:

@@ -29,7 +29,7 @@ class Command(BaseCommand):
         add("--rack-down-nodes", type=_count, default=3, help="nodes that down a rack; default: 3")
         add("--job-gpus", type=_count, help="size of the job that must be schedulable")
         add("--block-gpus", type=_count, help="GPUs that must share a rack; default: one node's")
-        add("--timezone", help="for times that name none, as in Asia/Seoul; default: UTC")
+        add("--timezone", help="as in Asia/Seoul; --from and --to are otherwise in UTC")
         add("--date-order", choices=["day-first", "month-first"], help="for dates like 03/04/2026")
         add("--json", action="store_true", help="print JSON")
 

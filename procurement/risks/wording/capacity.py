@@ -181,7 +181,8 @@ TERM_RULES = (
             ),
             msg(
                 "risk.capacity.no_repair_authority.ask",
-                "Obtain the manufacturer's response times in writing, or authority for the staff on "
+                "Obtain the manufacturer's response times in writing, or authority "
+                "for the staff on "
                 "site.",
             ),
         ),

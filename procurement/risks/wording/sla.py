@@ -59,7 +59,8 @@ TERM_RULES = (
             msg("risk.sla.sole_remedy_unknown", "Remedies beyond credits"),
             msg(
                 "risk.sla.sole_remedy_unknown.question",
-                "Are service credits our only remedy for downtime, or may we also claim damages and "
+                "Are service credits our only remedy for downtime, or may we also "
+                "claim damages and "
                 "terminate?",
             ),
         ),
