@@ -23,7 +23,7 @@ def gpu_name(gpu_model: str) -> str:
 
 
 class UploadForm(forms.Form):
-    files = FilesField(label="Quote tables", help_text="CSV or XLSX, one or several.")
+    tables = FilesField(label="Quote tables", help_text="CSV or XLSX, one or several.")
     date_order = HintsForm.base_fields["date_order"]
     invented = forms.BooleanField(
         label="Invented examples",

@@ -52,6 +52,6 @@ class Uploads(ModelAdmin):
                 invented=form.cleaned_data["invented"],
                 requested_by=user_of(request),
             )
-            for upload in form.cleaned_data["files"]
+            for upload in form.cleaned_data["tables"]
         ]
         return watch(jobs)

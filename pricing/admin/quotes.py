@@ -176,12 +176,9 @@ class WaitingQuoteAdmin(ReadOnlyAdmin):
         own = spellings.filter(
             provider_name=OuterRef("provider_name"), gpu_name=OuterRef("gpu_name")
         )
-        return (
-            super()
-            .get_queryset(request)
-            .filter(pk__in=spellings.annotate(first=Min("pk")).values("first"))
-            .annotate(alike=Subquery(own.annotate(count=Count("pk")).values("count")))
-        )
+        return WaitingQuote.objects.filter(
+            pk__in=spellings.annotate(first=Min("pk")).values("first")
+        ).annotate(alike=Subquery(own.annotate(count=Count("pk")).values("count")))
 
     @display(description="Waits because")
     def problem(self, quote: PriceQuote) -> str:
@@ -208,7 +205,7 @@ class WaitingQuoteAdmin(ReadOnlyAdmin):
     ) -> HttpResponse:
         """Takes any quote, waiting or not, so that a wrong decision can be put right."""
         self.require(request, "change")
-        quote = self.admin_site.get_model_admin(PriceQuote).record_or_404(request, object_id)  # type: ignore[attr-defined]
+        quote = self.admin_site.get_model_admin(PriceQuote).record_or_404(request, object_id)
         initial = {"provider": quote.provider_id, "gpu_model": quote.gpu_model}
         form = ResolveForm(request.POST if request.method == "POST" else None, initial=initial)
         if form.is_valid():

@@ -13,7 +13,7 @@ from clustervet.intake.hints import Hints
 from clustervet.messages import Message, msg
 from clustervet.provenance import Source
 from pricing.indices.compute import compute_indices
-from pricing.indices.series import IndexPoint
+from pricing.indices.series import IndexPoint, voter
 from pricing.readers.quote_table import read_columns
 from pricing.terms import ExchangeRate
 from ratings.hardware import gpu_variant
@@ -55,7 +55,7 @@ def index_files(paths: Sequence[Path], hints: Hints, rates: Sequence[ExchangeRat
     quotes = pd.concat(frames, ignore_index=True)
     gpus = {name: gpu_variant(name) for name in quotes["gpu"].unique()}
     quotes["gpu_model"] = quotes["gpu"].map({name: gpu.id for name, gpu in gpus.items() if gpu})
-    quotes["provider"] = quotes["provider"].map(str.casefold)
+    quotes["provider"] = quotes["provider"].map(voter)
     if unknown := sorted(name for name, gpu in gpus.items() if gpu is None):
         warnings.append(
             msg(

@@ -1,10 +1,12 @@
 """Quotes, index values, and where one price stands among them."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 
 from clustervet.messages import Message, msg
 from clustervet.money import Money
@@ -178,6 +180,13 @@ def place_in_index(
             p for p in latest if p.publisher and p.term_months == term_months and p is not point
         ),
     )
+
+
+@lru_cache(maxsize=4096)
+def voter(provider: str) -> str:
+    """A name without its case, spacing or punctuation, which must not earn it a second vote."""
+    folded = unicodedata.normalize("NFKC", provider).casefold()
+    return "".join(filter(str.isalnum, folded)) or folded
 
 
 def describe_term(term_months: int) -> Message:

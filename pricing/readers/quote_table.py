@@ -1,6 +1,7 @@
 """Reads a table of prices per GPU-hour, one quote a row."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.messages import Message, msg
 from clustervet.money import Money
-from pricing.indices.series import INDEX_CURRENCY, PriceBasis, PriceKind, Quote
+from pricing.indices.series import INDEX_CURRENCY, PriceBasis, PriceKind, Quote, voter
 from ratings.hardware import gpu_variant
 
 _T = TypeVar("_T")
@@ -50,6 +51,7 @@ _BASES |= {"list price": PriceBasis.LIST, "deal": PriceBasis.TRANSACTION}
 _BASES |= {"quoted": PriceBasis.QUOTE, "contract": PriceBasis.TRANSACTION}
 _TERM = re.compile(r"'?(\d{1,3})(?:[.,]0+)?[ -]?(?:(y|yrs?|years?|년)|m|mos?|months?|개월)?")
 _OTHER_UNIT = re.compile(r"node|instance|server|month|day|year|week|min|sec|cent|\d ?x|x ?\d")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_TERM = 180
 _LONGEST_NAME = 200
 _HIGHEST_PRICE = 10**9
@@ -95,7 +97,7 @@ def _read(document: Document) -> Reading:
     summary = {
         "quotes": len(quotes),
         "priced_gpu_rows": sum(1 for quote in quotes if quote.price and quote.price.amount > 0),
-        "providers": len({name.casefold() for name in columns["provider"]}),
+        "providers": len(set(map(voter, columns["provider"]))),
         "gpus": sorted({gpu.id for gpu in gpus.values() if gpu}),
         "unknown_gpus": sorted(name for name, gpu in gpus.items() if gpu is None),
         "first_date": min(columns["dated"]).isoformat(),
@@ -140,15 +142,17 @@ def _check_units(table: Table, document: Document) -> None:
 
 
 def _printable(text: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(text.split())))
+    words = _COLOUR_CODE.sub("", text).split()
+    return "".join(filter(str.isprintable, " ".join(words)))
 
 
 def _name(text: str) -> str:
+    text = _printable(unicodedata.normalize("NFKC", text))
     if len(text) > _LONGEST_NAME:
         raise _BadCellError(
             msg("quotes.long", "this is longer than {limit} characters", limit=_LONGEST_NAME)
         )
-    return _printable(text)
+    return text
 
 
 def _term(text: str) -> int:

@@ -17,7 +17,7 @@ from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.money import Money
 from clustervet.provenance import Source
-from pricing.indices.series import INDEX_CURRENCY, IndexPoint, PriceBasis, PriceKind
+from pricing.indices.series import INDEX_CURRENCY, IndexPoint, PriceBasis, PriceKind, voter
 from pricing.models import IndexValue, PriceImport, PriceQuote, PublishedIndex
 from pricing.services.rates import rate_history
 from pricing.terms import ExchangeRate
@@ -131,7 +131,7 @@ def _compute(quotes: QuerySet[PriceQuote], rates: Sequence[ExchangeRate]) -> "In
     names = frame["provider__name"].where(frame["provider__name"].notna(), frame["provider_name"])
     frame = frame.assign(
         file=positions,
-        provider=names.map(str.casefold),
+        provider=names.map(voter),
         invented=frame["invented"].eq(True) | frame["provider__invented"].eq(True),
     )
     return compute_indices(

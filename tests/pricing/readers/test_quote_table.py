@@ -50,6 +50,18 @@ def test_spellings_give_the_same_index(saved, text):
     assert (point["p25"], point["median"], point["p75"], point["index"]) == (2.2, 2.4, 2.8, 2.5)
 
 
+def test_a_respelt_provider_gains_no_second_vote(saved):
+    names = (
+        "Café Cloud",
+        "CAFE\u0301 CLOUD",
+        "café-cloud.",
+        "\uff23afé Cloud",
+        "\x1b[1mCafé Cloud",
+    )
+    rows = "".join(f"2026-07-21,{name},h100-sxm,12,2\n" for name in names)
+    assert index(saved(HEADER + rows), "--json")["series"][0]["providers"] == 1
+
+
 def test_a_workbook_gives_the_same_index(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(HEADER.strip().split(","))

@@ -142,7 +142,7 @@ def test_an_analyst_uploads_and_resolves(analyst_client):
     rows = FIVE + "2026-07-10,<b>New</b>,H100,12,10\n2026-07-11,<b>New</b>,H100,12,10\n"
     good = SimpleUploadedFile("july.csv", (HEADER + rows).encode())
     bad = SimpleUploadedFile("bad.csv", (HEADER + "soon,A,H100,1,1\n").encode())
-    analyst_client.post(page("pricequote_upload"), {"files": [good, bad]})
+    analyst_client.post(page("pricequote_upload"), {"tables": [good, bad]})
     run_jobs()
     assert "Waiting for you: 2" in Job.objects.get(status="done").result["summary"]
     assert "bad.csv: line 2" in Job.objects.get(status="failed").error
