@@ -212,7 +212,7 @@ def _evidence(case: Case, found: Findings) -> None:
             needed=case.gpus,
         )
         nodes = tested // case.node_gpus
-        largest = tuple(file.source() for file in case.evidence.files if file.nodes == nodes)
+        largest = tuple(row.source for row in case.scorecard.benchmarks if row.nodes == nodes)[:1]
         found.flag(say.SMALL_SCALE_EVIDENCE, Severity.CONCERN, fact, evidence=largest)
     offered = gpu_family(cluster.gpu_model or "")
     if strays := tuple(

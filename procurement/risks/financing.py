@@ -223,7 +223,8 @@ def _debt(case: Case, found: Findings, accounts: Statement | None) -> Money | No
     due = Money.total(amount, currency)
     if accounts and accounts.cash is not None and accounts.operating_cash_flow is not None:
         months = Decimal(max(0, (end - case.as_of).days) / _MONTH_DAYS)
-        means = accounts.cash + max(accounts.operating_cash_flow, 0) * months / accounts.months
+        monthly = max(accounts.operating_cash_flow, Decimal(0)) / accounts.months
+        means = accounts.cash + monthly * months
         if amount > means:
             fact = msg(
                 "risk.financing.debt_due_in_term.fact",

@@ -70,7 +70,7 @@ class Findings:
     ) -> None:
         cited = tuple(dict.fromkeys(filter(None, map(self._citation, terms))))
         sources = tuple(dict.fromkeys((*cited, *evidence)))
-        places = [_place(source) for source in sources[:_SOURCES_NAMED]]
+        places = [_place(source, source in cited) for source in sources[:_SOURCES_NAMED]]
         if terms and not cited:
             places.insert(0, msg("risk.source.bid", "The bid"))
         if len(sources) > _SOURCES_NAMED:
@@ -142,13 +142,13 @@ def _rule_id(title: Message) -> str:
     return title.code.removeprefix("risk.")
 
 
-def _place(source: Source) -> Message:
+def _place(source: Source, cited: bool) -> Message:
     place = verbatim(source.name)
     if source.page:
         place = msg("risk.source.page", "{name}, page {page}", name=source.name, page=source.page)
     elif source.line:
         place = msg("risk.source.line", "{name}, line {line}", name=source.name, line=source.line)
-    if source.sha256:
+    if source.sha256 or not cited:
         return place
     return msg("risk.source.unseen", "{place} (not supplied)", place=place)
 

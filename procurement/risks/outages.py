@@ -1,7 +1,7 @@
 """What outages cost the buyer, against what the SLA pays for them."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from math import ceil
 from typing import Literal
@@ -20,6 +20,8 @@ from procurement.risks.availability import (
 )
 from procurement.risks.case import Case
 from procurement.risks.results import Outage, Uncompensated
+from ratings.records import Incident
+from ratings.scoring.admissible import admissible
 
 _MONTH_HOURS = 730
 _NVL72_NODES = 18
@@ -39,9 +41,9 @@ class Record:
 
 def uptime_record(case: Case) -> Record | None:
     """Where windows overlap, the time counts once, for the larger fleet."""
-    windows, incidents = case.evidence.windows, case.evidence.incidents
-    cutoff = datetime.combine(case.as_of + timedelta(days=1), time(), UTC)
-    edges = sorted({min(edge, cutoff) for w in windows for edge in (w.start, w.end)})
+    evidence, _ = admissible(case.evidence, case.as_of)
+    windows, incidents = evidence.windows, evidence.incidents
+    edges = sorted({edge for w in windows for edge in (w.start, w.end)})
     spans: list[tuple[datetime, datetime, int]] = []
     for start, end in pairwise(edges):
         nodes = max((w.nodes for w in windows if w.start <= start and end <= w.end), default=0)
@@ -49,7 +51,7 @@ def uptime_record(case: Case) -> Record | None:
             spans[-1] = (spans[-1][0], end, nodes)
         elif nodes:
             spans.append((start, end, nodes))
-    periods = [_measure(case, *span) for span in spans]
+    periods = [_measure(case, incidents, *span) for span in spans]
     if not periods or None in periods:
         return None
     return Record(
@@ -60,7 +62,9 @@ def uptime_record(case: Case) -> Record | None:
     )
 
 
-def _measure(case: Case, start: datetime, end: datetime, nodes: int) -> Availability | None:
+def _measure(
+    case: Case, incidents: tuple[Incident, ...], start: datetime, end: datetime, nodes: int
+) -> Availability | None:
     plain = Fleet(nodes=nodes, gpus_per_node=case.node_gpus)
     job = case.main_job.job_gpus
     fleet = replace(plain, job_gpus=job)
@@ -74,7 +78,7 @@ def _measure(case: Case, start: datetime, end: datetime, nodes: int) -> Availabi
     # A log that contradicts the stated racks still tells how many hours were lost.
     for layout in (fleet, plain):
         try:
-            return measure_availability(case.evidence.incidents, layout, start, end)
+            return measure_availability(incidents, layout, start, end)
         except InputError:
             continue
     return None
@@ -98,8 +102,8 @@ def uncompensated(case: Case, record: Record | None) -> Uncompensated:
     if unpaid is None:
         note = msg(
             "risk.uncompensated.unknown",
-            "Failed nodes lose about {total:,.0f} node-hours a month. The bid says too little to "
-            "tell how many of them earn a credit.",
+            "Failed nodes would lose an estimated {total:,.0f} node-hours a month. The bid says "
+            "too little to tell how many of them earn a credit.",
             total=total,
         )
     elif record:

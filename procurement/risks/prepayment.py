@@ -70,6 +70,12 @@ def assess_prepayment(case: Case, found: Findings, grade: str | None) -> AtRisk:
             prepaid=prepaid,
             peak=worst.unsecured,
         )
+        if bare == 1:
+            fact = msg(
+                "risk.financing.unsecured_prepayment.whole",
+                "The buyer would pay {prepaid} in advance, with no escrow or guarantee behind it.",
+                prepaid=prepaid,
+            )
         size = "prepayment.percent" if terms.amount is None else "prepayment.amount"
         found.flag(
             say.UNSECURED_PREPAYMENT,

@@ -174,7 +174,7 @@ class Slip:
     cover: Money | None
     fees_not_billed: Money | None
     damages: Money | None
-    #: Gives no credit for fees or damages that the bid leaves unstated.
+    #: Counts no fees or damages that the bid leaves unstated. Negative if damages exceed the cost.
     net_cost: Money | None
 
 

@@ -74,6 +74,8 @@ class FinancingRules(Typed):
 class SensitivityRules(Typed):
     no_attestation: Severity
     failed_check: Severity
+    #: Criteria of the rating that have no bearing on such data.
+    ignored: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -77,7 +77,9 @@ def _attestation(case: Case, found: Findings) -> None:
 
 
 def _other_checks(case: Case, found: Findings, findings: list[Finding]) -> None:
-    severity = case.rules.security[case.tender.data_sensitivity].failed_check
+    rules = case.rules.security[case.tender.data_sensitivity]
+    severity = rules.failed_check
+    findings = [finding for finding in findings if finding.criterion not in rules.ignored]
     if failed := [finding for finding in findings if finding.status is Status.NOT_MET]:
         fact = msg(
             "risk.security.failed_checks.fact",

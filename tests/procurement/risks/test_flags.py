@@ -296,6 +296,8 @@ def test_security_is_weighed_by_the_data(sensitivity, unattested, failed, unseen
     assert level(replace(CARD, findings=(finding("driver", "not_met"),))) == failed
     assert level(replace(CARD, findings=(finding("driver", "unknown"),))) == unseen
     assert level(replace(CARD, findings=(finding("driver", "met"),))) == "low"
+    unapproved = level(replace(CARD, findings=(finding("regulated-work", "not_met"),)))
+    assert unapproved == ("high" if sensitivity == "regulated" else "low")
 
 
 def test_a_veto_is_high_and_an_uncleared_one_unknown_even_for_public_data():
