@@ -31,7 +31,7 @@ class JobClass(Typed):
     job_gpus: PositiveCount
     share_percent: Percent = 100
     fault_tolerant: bool = False
-    checkpoint_minutes: PositiveQuantity = 60
+    checkpoint_minutes: Annotated[PositiveQuantity, Field(ge=0.001)] = 60
     checkpoint_write_minutes: Quantity = 0
     init_minutes: Quantity | None = None
     failover_minutes: Quantity | None = None
@@ -56,7 +56,7 @@ class Need(Typed):
     #: A preset mix, used when no `jobs` are listed.
     workload: Literal["pretraining", "research", "inference"] = "pretraining"
     jobs: tuple[JobClass, ...] = ()
-    expected_use_percent: Annotated[Percent, Field(gt=0)] = 100
+    expected_use_percent: Annotated[Percent, Field(ge=1)] = 100
     storage: tuple[StorageNeed, ...] = ()
     egress_tb_per_month: Quantity = 0
     exit_tb: Quantity | None = None
@@ -101,7 +101,7 @@ class StoragePrice(Typed):
     per_month: Amount
     unit: Literal["TB", "TiB", "GB", "GiB"] = "TB"
     #: Below 100 where the price is for raw capacity.
-    usable_percent: Annotated[Percent, Field(gt=0)] = 100
+    usable_percent: Annotated[Percent, Field(ge=1)] = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +121,7 @@ class Price(Typed):
     per_node_month: PositiveAmount | None = None
     total: PositiveAmount | None = None
     #: Billed hours in a month, where the contract does not use the calendar's.
-    hours_per_month: Annotated[PositiveQuantity, Field(le=744)] | None = None
+    hours_per_month: Annotated[PositiveQuantity, Field(ge=1, le=744)] | None = None
     tax_percent: Percent | None = None
     orchestration_premium_percent: Percent | None = None
     tranches: tuple[Tranche, ...] = ()

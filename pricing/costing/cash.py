@@ -48,20 +48,20 @@ def cash_flow(plan: Plan) -> Cash:
         prepayment = terms.percent / 100 * committed
     due = min(terms.due or need.start, bounds[-1])
     due_month = min(_month_number(bounds[0], due), need.term_months)
-    credits = _credits(invoices, prepayment or 0, max(due_month - 1, 0), terms.credited)
+    offsets = _credits(invoices, prepayment or 0, max(due_month - 1, 0), terms.credited)
     growth = 1 + need.discount_rate_percent / 100
     delay = (bounds[0] - need.start).days / _DAYS_PER_YEAR
     discounts = growth ** -(delay + np.arange(1, need.term_months + 1) / 12)
     paid_early = (prepayment or 0) * growth ** -((due - need.start).days / _DAYS_PER_YEAR)
     return Cash(
         invoices=invoices,
-        credits=credits,
+        credits=offsets,
         discounts=discounts,
         committed=committed,
         prepayment=prepayment,
         due=due,
         due_month=due_month,
-        prepayment_cost=float(paid_early - credits @ discounts),
+        prepayment_cost=float(paid_early - offsets @ discounts),
     )
 
 
@@ -70,7 +70,7 @@ def month_rows(plan: Plan, cash: Cash, invoiced: Money) -> tuple[Month, ...]:
     currency, schedule = plan.need.currency, plan.schedule
     prepayment = Money.total(cash.prepayment or 0, currency)
     invoices = _rounded(cash.invoices, invoiced)
-    credits = _rounded(cash.credits, prepayment)
+    offsets = _rounded(cash.credits, prepayment)
     nothing = Money.total(0, currency).amount
     first = min(cash.due_month, 1) if prepayment.amount else 1
     rows = []
@@ -78,7 +78,7 @@ def month_rows(plan: Plan, cash: Cash, invoiced: Money) -> tuple[Month, ...]:
     for number in range(first, plan.need.term_months + 1):
         prepaid = prepayment.amount if number == cash.due_month else nothing
         billed = invoices[number - 1] if number > 0 else nothing
-        credited = credits[number - 1] if number > 0 else nothing
+        credited = offsets[number - 1] if number > 0 else nothing
         held += prepaid
         rows.append(
             Month(
@@ -148,7 +148,7 @@ def _credits(
     invoices: NDArray[np.float64], prepayment: float, first: int, credited: str | None
 ) -> NDArray[np.float64]:
     """No invoice is credited by more than its amount, or before the prepayment is made."""
-    credits = np.zeros(len(invoices))
+    offsets = np.zeros(len(invoices))
     months = list(range(first, len(invoices)))
     if credited == "evenly":
         # Smallest first, so that what a small invoice cannot take is spread over the rest.
@@ -158,10 +158,10 @@ def _credits(
     left = prepayment
     for done, month in enumerate(months):
         wanted = left / (len(months) - done) if credited == "evenly" else left
-        credits[month] = min(wanted, invoices[month])
-        left -= credits[month]
-    credits[-1] += left
-    return credits
+        offsets[month] = min(wanted, invoices[month])
+        left -= offsets[month]
+    offsets[-1] += left
+    return offsets
 
 
 def _rounded(amounts: NDArray[np.float64], total: Money) -> list[Decimal]:

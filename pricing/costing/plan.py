@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 
 from clustervet import schema
+from clustervet.errors import InputError
 from clustervet.messages import msg
 from clustervet.provenance import Basis, Figure
 from pricing.costing.assumptions import Assumptions, shipped_assumptions
@@ -13,8 +14,10 @@ from pricing.costing.schedule import Schedule, build_schedule
 from pricing.costing.tariff import Tariff, build_tariff
 from pricing.costing.workload import job_mix
 from pricing.terms import ExchangeRate, JobClass, Need, Prepayment, Price, Sla
-from ratings.hardware import gpus_per_node
+from ratings.hardware import cluster_form, gpus_per_node
 from ratings.records import ClusterSpec
+
+_PLAUSIBLE_PRICES = 1e-12, 1e24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,12 +90,14 @@ def make_plan(
     )
     terms = schema.load(_Terms, asdict(given))
     need = terms.need
-    cluster = replace(terms.cluster, gpus_per_node=gpus_per_node(terms.cluster))
+    cluster = replace(
+        terms.cluster, form=cluster_form(terms.cluster), gpus_per_node=gpus_per_node(terms.cluster)
+    )
     offer = replace(
         offer, price=terms.price, prepayment=terms.prepayment, sla=terms.sla, cluster=cluster
     )
     assumptions = assumptions or shipped_assumptions()
-    return Plan(
+    plan = Plan(
         need=need,
         offer=offer,
         assumptions=assumptions,
@@ -101,3 +106,12 @@ def make_plan(
         tariff=build_tariff(need, offer, rates, as_of, assumptions),
         health=derive_health(offer, as_of, assumptions),
     )
+    if not _PLAUSIBLE_PRICES[0] < plan.headline < _PLAUSIBLE_PRICES[1]:
+        cause = msg(
+            "cost.wild_price",
+            "works out at {price:g} {currency} per GPU-hour; check it and the exchange rate",
+            price=plan.headline,
+            currency=need.currency,
+        )
+        raise InputError(cause, place="price")
+    return plan

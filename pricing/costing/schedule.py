@@ -13,6 +13,7 @@ from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from pricing.costing.results import Offer
 from pricing.terms import Need, Tranche
+from ratings.records import ClusterSpec
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +57,7 @@ def build_schedule(need: Need, offer: Offer) -> Schedule:
         gpu_hours=float(gpu_hours.sum()),
         fees=fees,
         headline=float(headline),
-        warnings=_warnings(need, start, gpus[-1]),
+        warnings=_warnings(need, offer.cluster, start, gpus[-1]),
     )
 
 
@@ -91,7 +92,7 @@ def _price_steps(need: Need, offer: Offer) -> NDArray[np.float64]:
     return steps
 
 
-def _warnings(need: Need, start: date, gpus: int) -> tuple[Message, ...]:
+def _warnings(need: Need, cluster: ClusterSpec, start: date, gpus: int) -> tuple[Message, ...]:
     warnings = []
     if start > need.start:
         warnings.append(
@@ -111,6 +112,15 @@ def _warnings(need: Need, start: date, gpus: int) -> tuple[Message, ...]:
                 " Totals cover those delivered, so compare costs per useful GPU-hour.",
                 gpus=gpus,
                 need=need.gpus,
+            )
+        )
+    if cluster.nodes and cluster.nodes * cluster.node_gpus < gpus:
+        warnings.append(
+            msg(
+                "cost.small_cluster",
+                "The offer is costed at a GPU count of {gpus:,}, but its cluster has {has:,}.",
+                gpus=gpus,
+                has=cluster.nodes * cluster.node_gpus,
             )
         )
     return tuple(warnings)

@@ -40,15 +40,15 @@ def totals_of(plan: Plan, outcome: Outcome, cash: Cash) -> Totals:
     modelled = sum((x for kind, x in rounded.items() if not kind.invoiced), Decimal(0))
     finishes = not outcome.endless
     present_cost = cash.present_value + _present_modelled(plan, outcome, cash)
+    committed = Money.total(cash.committed, currency).amount
+    is_flexible = plan.tariff.minimum < plan.need.expected_use_percent / 100
     stated = cash.prepayment is not None
     return Totals(
         invoiced=Money(invoiced, currency),
         modelled=Money(modelled, currency) if finishes else None,
         total=Money(invoiced + modelled, currency) if finishes else None,
         per_useful_gpu_hour=unit_money(outcome.unit_cost, currency),
-        committed_cash=Money.total(min(cash.committed, float(invoiced)), currency)
-        if plan.tariff.minimum < plan.need.expected_use_percent / 100
-        else Money(invoiced, currency),
+        committed_cash=Money(min(committed, invoiced) if is_flexible else invoiced, currency),
         present_value=Money.total(cash.present_value, currency),
         present_cost=Money.total(present_cost, currency) if finishes else None,
         prepayment_cost=Money.total(cash.prepayment_cost, currency) if stated else None,
@@ -79,8 +79,8 @@ def _steps(plan: Plan, outcome: Outcome) -> list[tuple[str, Message, float, bool
     tax = tariff.tax * sum(untaxed.values())
     average = float(plan.schedule.fees.sum()) * tariff.exchange / plan.schedule.gpu_hours
     unused = untaxed.pop(LineKind.GPU) - average * (1 + tariff.premium)
-    credits = float(outcome.credits) / hours
-    unit[LineKind.GOODPUT] += credits
+    claimed = float(outcome.credits) / hours
+    unit[LineKind.GOODPUT] += claimed
     gpu_steps = [
         ("headline", msg("cost.step.headline", "Headline price"), plan.headline),
         ("schedule", msg("cost.step.schedule", "Step-ups, free months"), average - plan.headline),
@@ -93,7 +93,7 @@ def _steps(plan: Plan, outcome: Outcome) -> list[tuple[str, Message, float, bool
         *((kind.value, kind.label, amount, True) for kind, amount in untaxed.items()),
         ("tax", msg("cost.step.tax", "Tax"), tax, True),
         goodput,
-        ("sla_credits", msg("cost.step.credits", "SLA credits"), -credits, False),
+        ("sla_credits", msg("cost.step.credits", "SLA credits"), -claimed, False),
         *work,
     ]
 
