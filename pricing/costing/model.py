@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pricing.costing.formulas import ENDLESS_OVERHEAD, Job, Recovery, Values, renewal_loss
 from pricing.costing.losses import Fleet, credit_share, holding_loss, spare_nodes
@@ -38,8 +39,8 @@ class Outcome:
 
     lines: dict[LineKind, Values]
     overhead: Values
-    holds_spares: Values
-    endless: Values
+    holds_spares: bool | NDArray[np.bool_]
+    endless: bool | NDArray[np.bool_]
     credits: Values
     useful_hours: Values
 
