@@ -26,7 +26,12 @@ def load_folder(folder: TenderFolder, owner: Organisation, *, user: User | None 
 def load_prices(folder: TenderFolder) -> None:
     """Add the folder's quotes to the shared indices. Only for a throwaway or example database."""
     for path in folder.prices:
-        import_quotes(path, name=f"prices/{path.name}", providers_as_given=True)
+        import_quotes(
+            path,
+            name=f"prices/{path.name}",
+            providers_as_given=True,
+            invented=folder.terms.invented,
+        )
 
 
 def _load_evidence(bid: Bid, entry: BidFolder, user: User | None) -> None:

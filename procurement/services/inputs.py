@@ -37,7 +37,11 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
         bid=terms,
         evidence=replace(evidence, answers=evidence.answers + answers),
         method=rules_of(method_in_force()),
-        prices=current_points(gpu_model, as_of, invented=tender.invented) if gpu_model else (),
+        prices=current_points(
+            gpu_model, as_of, invented=tender.invented, rates=tender.exchange_rates
+        )
+        if gpu_model
+        else (),
         rates=rates_as_of(as_of),
         published=_published(bid, as_of),
         notes=tuple(schema.load(Message, note) for note in bid.notes) + warnings,
