@@ -71,9 +71,9 @@ def _ranges(comparison: Comparison) -> Chart | None:
     rows = []
     for bid in comparison.bids:
         planned = bid.decision.cost_per_useful_gpu_hour
-        low = bid.decision.cost_per_useful_gpu_hour_p10
-        high = bid.decision.cost_per_useful_gpu_hour_p90
-        if planned and low and high:
+        likely = bid.decision.cost_per_useful_gpu_hour_range
+        if planned and likely:
+            low, high = likely.p10, likely.p90
             text = _("%(low)s to %(high)s") % {"low": word(low), "high": word(high)}
             ends = float(low.amount), float(high.amount)
             rows.append(charts.Range(bid.provider, *ends, marker=float(planned.amount), text=text))

@@ -120,7 +120,9 @@ def test_a_missing_pango_names_the_command_that_installs_it(monkeypatch):
         render_pdf(page("x"), dated=DAY)
 
 
-def test_a_chart_that_cannot_be_drawn_is_an_error_and_not_a_blank():
-    broken = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><path d="M1 L"/></svg>'
+def test_a_chart_that_cannot_be_drawn_is_an_error_and_not_a_blank(monkeypatch):
+    render_pdf(page("x"), dated=DAY)
+    monkeypatch.setattr("weasyprint.svg.SVG.draw", lambda *args: 1 / 0)
+    chart = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"></svg>'
     with pytest.raises(RenderError, match="chart could not be drawn"):
-        render_pdf(page(broken), dated=DAY)
+        render_pdf(page(chart), dated=DAY)
