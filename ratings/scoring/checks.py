@@ -29,7 +29,8 @@ def grade_outcomes(criterion: Criterion, rule: OutcomesRule, context: Context) -
             status = statuses.get(found.outcome, Status.UNKNOWN)
             if found.outcome is Outcome.NOT_APPLICABLE and metric in rule.if_applicable:
                 status = Status.NOT_APPLICABLE
-            scale = (found.nodes or file.nodes or 0) if criterion.stage is Stage.PERFORMANCE else 0
+            under_load = criterion.stage is Stage.PERFORMANCE and "ranks" in found.labels
+            scale = context.gpus_loaded(file, found) if under_load else 0
             labels = tuple(sorted(pair for pair in found.labels.items() if pair[0] != "run"))
             reason = _verdict(title, found, status)
             samples.append(

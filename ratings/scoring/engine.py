@@ -6,7 +6,6 @@ from datetime import date
 from typing import TypeVar
 
 from clustervet.messages import Message
-from ratings.hardware import gpus_per_node
 from ratings.records import Answer, ClusterEvidence, Override
 from ratings.scoring.admissible import admissible
 from ratings.scoring.advice import held_back_by, next_steps, plan_tests
@@ -46,7 +45,6 @@ def score(evidence: ClusterEvidence, method: Method, as_of: date) -> Scorecard:
     gates_hold = all(gate.holds for gate in gates)
     tier = name_tier(method, total, vetoed=bool(vetoes), gates_hold=gates_hold)
     next_tier, steps = next_steps(method, tier, total, findings, vetoes, gates)
-    tested_nodes = max((each.scale for each in decided), default=0)
     return Scorecard(
         tier=tier,
         proven=total.proven,
@@ -76,7 +74,7 @@ def score(evidence: ClusterEvidence, method: Method, as_of: date) -> Scorecard:
         next_steps=steps,
         test_plan=plan_tests(method, total, findings, gates),
         benchmarks=_benchmarks(decided, context),
-        tested_gpus=tested_nodes * gpus_per_node(evidence.cluster) or None,
+        tested_gpus=max((each.scale for each in decided), default=0) or None,
         valid_until=min((each.valid_until for each in listed if each.valid_until), default=None),
         set_aside=set_aside,
     )

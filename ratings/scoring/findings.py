@@ -38,7 +38,7 @@ class Decided:
     #: The finding of a veto criterion that stands failed, whatever an override says.
     failure: Finding | None = None
     benchmarks: tuple[Benchmark, ...] = ()
-    #: The largest test that counts, in nodes.
+    #: The largest test that counts and ran to its end, in GPUs.
     scale: int = 0
 
 
@@ -133,7 +133,8 @@ def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Ans
     failed = bool(criterion.veto) and finding.status is Status.NOT_MET
     if failed:
         finding = replace(finding, valid_until=None)
-    scale = max((sample.scale for sample in standing), default=0)
+    finished = (each for each in standing if each.benchmark or each.status is Status.MET)
+    scale = max((sample.scale for sample in finished), default=0)
     return Decided(finding, finding if failed else None, _benchmarks(fresh, counted), scale)
 
 

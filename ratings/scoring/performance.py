@@ -100,20 +100,15 @@ def _clients(found: Measurement) -> int:
 
 
 def grade_bandwidth(criterion: Criterion, rule: BandwidthRule, context: Context) -> Graded:
-    def ours(file: EvidenceFile, found: Measurement) -> bool:
-        nodes = found.nodes or file.nodes
-        in_scope = nodes is None or (nodes == 1) == (rule.min_nodes == 1)
-        return in_scope and found.labels.get("collective") in rule.collectives
-
     failed = {
         _run_key(file, found): (file, found)
         for file, found in context.results(rule.run_metric)
-        if found.outcome is Outcome.FAILED and ours(file, found)
+        if found.outcome is Outcome.FAILED and _covers(rule, file, found)
     }
     samples = [
         _graded_run(criterion, rule, file, found, context)
         for file, found in context.largest_messages(rule.metric)
-        if ours(file, found) and _run_key(file, found) not in failed
+        if _covers(rule, file, found) and _run_key(file, found) not in failed
     ]
     for file, found in failed.values():
         if nodes := found.nodes or file.nodes:
@@ -123,10 +118,10 @@ def grade_bandwidth(criterion: Criterion, rule: BandwidthRule, context: Context)
                 collective=_collective(found),
                 nodes=nodes,
             )
-            group = str(found.labels["collective"])
+            group, gpus = str(found.labels["collective"]), context.gpus_loaded(file, found)
             samples.append(
                 context.sample(
-                    file, found, Status.NOT_MET, reason, group=group, subject=nodes, scale=nodes
+                    file, found, Status.NOT_MET, reason, group=group, subject=nodes, scale=gpus
                 )
             )
     return Graded(samples, {})
@@ -137,13 +132,14 @@ def ungraded_bandwidth(context: Context) -> Iterator[Benchmark]:
     rules = [each.rule for each in context.method.criteria if isinstance(each.rule, BandwidthRule)]
     for metric in dict.fromkeys(rule.metric for rule in rules):
         for file, found in context.largest_messages(metric):
-            single = (found.nodes or file.nodes) == 1
-            if not any(
-                found.labels.get("collective") in rule.collectives
-                and single == (rule.min_nodes == 1)
-                for rule in rules
-            ):
+            if not any(_covers(rule, file, found) for rule in rules):
                 yield _row("", file, found, Status.UNKNOWN, Expectation(None, _NOT_GRADED))
+
+
+def _covers(rule: BandwidthRule, file: EvidenceFile, found: Measurement) -> bool:
+    single_node = (found.nodes or file.nodes) == 1
+    named = found.labels.get("collective") in rule.collectives
+    return named and single_node == (rule.min_nodes == 1)
 
 
 def _run_key(file: EvidenceFile, found: Measurement) -> Hashable:
@@ -208,7 +204,7 @@ def _graded_run(
         reason,
         group=str(found.labels["collective"]),
         subject=nodes,
-        scale=nodes,
+        scale=context.gpus_loaded(file, found),
         margin=percent,
         benchmark=_row(criterion.id, file, found, status, expectation),
     )

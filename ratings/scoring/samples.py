@@ -8,6 +8,7 @@ from math import isfinite
 
 from clustervet.messages import Message
 from clustervet.provenance import Source
+from ratings.hardware import gpus_per_node
 from ratings.records import ClusterEvidence, EvidenceFile, Measurement
 from ratings.scoring.method import Method, wording
 from ratings.scoring.scorecard import Benchmark, Status
@@ -35,7 +36,7 @@ class Sample:
     dated: date
     sources: tuple[Source, ...]
     date_assumed: bool = False
-    #: Nodes under load. A smaller test does not replace the shortfall of a larger one.
+    #: GPUs under load. A smaller test does not replace the shortfall of a larger one.
     scale: int = 0
     #: How near its mark it came, to find the worst of results with one status.
     margin: float = 0.0
@@ -86,6 +87,13 @@ class Context:
                     rows[run] = order, file, found
             self._largest[metric] = [(file, found) for _, file, found in rows.values()]
         return self._largest[metric]
+
+    def gpus_loaded(self, file: EvidenceFile, found: Measurement) -> int:
+        """0 where a result does not say."""
+        ranks = found.labels.get("ranks")
+        if isinstance(ranks, int | float):
+            return int(ranks)
+        return (found.nodes or file.nodes or 0) * gpus_per_node(self.evidence.cluster)
 
     def sample(
         self,
