@@ -3,8 +3,20 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from math import inf
 
-from clustervet.charts.drawing import COLOURS, MUTED, WIDTH, Canvas, Chart, Tone, widest
+from clustervet.charts.drawing import (
+    COLOURS,
+    MUTED,
+    PAPER,
+    WIDTH,
+    Canvas,
+    Chart,
+    Shape,
+    Tone,
+    path_through,
+    widest,
+)
 from clustervet.charts.scales import Scale
 
 
@@ -16,6 +28,8 @@ class Bar:
     value: float | None
     text: str
     tone: Tone = "dark"
+    #: The bar is drawn shorter than its figure, with a break in it.
+    broken: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,13 +72,17 @@ def bars(
     gutter = canvas.gutter(row.label for row in rows)
     x = _scale(canvas, gutter, [*known, mark[0] if mark else 0], (row.text for row in rows))
     if mark:
-        canvas.text(mark[1], x(mark[0]), canvas.y + 6, "middle", COLOURS["warm"], bold=True)
+        canvas.text(mark[1], x(mark[0]), canvas.y + 6, "middle", COLOURS["dark"], bold=True)
         canvas.y += 14
     top = canvas.y
     for row in rows:
         middle = canvas.row(row.label, gutter)
         if row.value:
             canvas.box(x(0), x(row.value), middle, row.tone)
+        if row.value and row.broken:
+            for at in (x(row.value) - 22, x(row.value) - 16):
+                slash = path_through([(at - 2, middle + 7), (at + 2, middle - 7)])
+                canvas.shapes.append(Shape(slash, "none", PAPER, 2.5))
         # A marked chart keeps its figures in a column, clear of the line.
         end = x.end if mark else x(max(row.value or 0, 0))
         if row.value is None:
@@ -73,22 +91,38 @@ def bars(
             canvas.text(row.text, end + 5, middle)
     canvas.rule(x(0), top, x(0), canvas.y, MUTED)
     if mark:
-        canvas.rule(x(mark[0]), top, x(mark[0]), canvas.y, COLOURS["warm"])
+        canvas.rule(x(mark[0]), top, x(mark[0]), canvas.y, COLOURS["dark"])
     return canvas.chart()
 
 
 def funnel(
     title: str, stages: Sequence[Bar], *, needed: tuple[float, str], width: float = WIDTH
 ) -> Chart | None:
-    """Stages against what is needed. Those that fall short stand out."""
+    """Stages against what is needed. Those that fall short stand out.
+
+    A stage of more than three times the need is drawn broken, or it would flatten the rest.
+    """
+    longest = 3 * needed[0] if needed[0] > 0 else inf
     toned = [
-        Bar(s.label, s.value, s.text, "dark" if (s.value or 0) < needed[0] else "light")
-        for s in stages
+        Bar(
+            stage.label,
+            stage.value and min(stage.value, longest),
+            stage.text,
+            "warm" if (stage.value or 0) < needed[0] else "light",
+            broken=(stage.value or 0) > longest,
+        )
+        for stage in stages
     ]
     return bars(title, toned, mark=needed, width=width)
 
 
-def waterfall(title: str, steps: Sequence[Step], *, width: float = WIDTH) -> Chart | None:
+def waterfall(
+    title: str,
+    steps: Sequence[Step],
+    *,
+    legend: Sequence[tuple[str, Tone]] = (),
+    width: float = WIDTH,
+) -> Chart | None:
     if not steps:
         return None
     level, spans = 0.0, []
@@ -97,6 +131,7 @@ def waterfall(title: str, steps: Sequence[Step], *, width: float = WIDTH) -> Cha
         level = start + step.value
         spans.append((start, level))
     canvas = Canvas(title, width)
+    canvas.legend((name, tone, "box") for name, tone in legend)
     gutter = canvas.gutter(step.label for step in steps)
     x = _scale(canvas, gutter, [end for _, end in spans], (step.text for step in steps))
     above: tuple[float, float] | None = None

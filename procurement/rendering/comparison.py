@@ -30,7 +30,9 @@ def render_comparison(comparison: Comparison, *, language: str = "en") -> bytes:
             "tender": comparison.tender,
             "subject": running_head(comparison.tender.title),
             "invented": comparison.tender.invented or any(bid.invented for bid in bids),
-            "cheapest": next((bid for bid in bids if bid.name == comparison.cost.cheapest), None),
+            "cheapest": next(
+                (bid for bid in bids if bid.cost.name == comparison.cost.cheapest), None
+            ),
             "groups": [_columns(group) for group in groups],
             "charts": {
                 "costs": _costs(bids),

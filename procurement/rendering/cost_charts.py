@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from clustervet import charts
 from clustervet.charts import HALF_WIDTH, Chart
+from clustervet.money import Money
 from clustervet.templatetags.figures import compact, month, number, percent, word
 from pricing.costing.results import CostAnalysis
 from pricing.indices.series import IndexPlace, describe_term
@@ -31,25 +32,33 @@ def _waterfall(cost: CostAnalysis) -> Chart | None:
     headline, *changes = cost.waterfall
     steps = [
         charts.Step(
-            word(headline.label), float(headline.amount.amount), rate(headline.amount), True
+            word(headline.label), float(headline.amount.amount), word(headline.amount), True
         ),
         *(
             charts.Step(
                 word(change.label),
                 float(change.amount.amount),
-                ("+" if change.amount.amount > 0 else "") + rate(change.amount),
+                _signed(change.amount),
                 tone="light" if change.invoiced else "warm",
             )
             for change in changes
             if change.amount.amount
         ),
-        charts.Step(_("Per useful GPU-hour"), float(effective.amount), rate(effective), True),
+        charts.Step(_("Per useful GPU-hour"), float(effective.amount), word(effective), True),
     ]
     title = _(
-        "The headline price of %(headline)s becomes %(effective)s for each GPU-hour of useful "
-        "work. Light steps are invoiced; darker ones are modelled."
+        "The headline price of %(headline)s becomes %(effective)s for each GPU-hour of useful work."
     ) % {"headline": word(headline.amount), "effective": word(effective)}
-    return charts.waterfall(title, steps)
+    legend: list[tuple[str, charts.Tone]] = [
+        (_("On the invoice"), "light"),
+        (_("Modelled, on no invoice"), "warm"),
+    ]
+    return charts.waterfall(title, steps, legend=legend)
+
+
+def _signed(amount: Money) -> str:
+    shown = rate(amount)
+    return f"+{shown}" if amount.amount > 0 and not shown.startswith("<") else shown
 
 
 def _cash(cost: CostAnalysis) -> Chart | None:
@@ -126,7 +135,7 @@ def _job_size(cost: CostAnalysis) -> Chart | None:
     return charts.lines(
         title,
         [charts.Series("", tuple((log2(gpus), float(price.amount)) for gpus, price in known))],
-        ticks=[(log2(gpus), number(gpus)) for gpus, _price in known],
+        ticks=[(log2(gpus), number(gpus)) for gpus, _price in known[::-2][::-1]],
         show=money_axis(cost.currency),
         from_zero=False,
         width=HALF_WIDTH,

@@ -1,7 +1,7 @@
 """Template filters for the states and sources that only reports show."""
 
 from collections.abc import Sequence
-from decimal import ROUND_HALF_UP
+from decimal import ROUND_HALF_UP, Decimal
 
 from babel.numbers import format_currency, get_currency_precision
 from django import template
@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from clustervet import wording
 from clustervet.charts.text import shortened
+from clustervet.messages import Message
 from clustervet.money import Money
 from clustervet.provenance import Source
 from clustervet.templatetags import figures
@@ -71,11 +72,18 @@ def cite_all(sources: Sequence[Source]) -> str:
 
 
 @register.filter
+def cite_beside(sources: Sequence[Source], text: Message) -> str:
+    """Leaves out a whole file that `text` already names."""
+    said = figures.word(text)
+    return cite_all([source for source in sources if figures.cite(source) not in said])
+
+
+@register.filter
 def read_as(file: EvidenceFile) -> str:
     if file.status is FileStatus.UNREAD:
         return _("unread")
     if file.status is FileStatus.ATTACHMENT:
-        return _("document, kept but not parsed")
+        return _("document")
     formats = ", ".join(file.formats) or _("unknown")
     if file.status is FileStatus.PARTIAL:
         return _("%(formats)s (incomplete)") % {"formats": formats}
@@ -91,7 +99,13 @@ def whole(value: Money | None) -> str:
 @register.filter
 def rate(value: Money | None) -> str:
     """A unit price to one more place than usual, so that small lines do not read as nothing."""
-    return _to_places(value, get_currency_precision(value.currency) + 1 if value else 0)
+    if value is None:
+        return _("unknown")
+    places = get_currency_precision(value.currency) + 1
+    least = Decimal(1).scaleb(-places)
+    if 0 < value.amount < least / 2:
+        return "< " + _to_places(Money(least, value.currency), places)
+    return _to_places(value, places)
 
 
 def _to_places(value: Money | None, places: int) -> str:
@@ -121,7 +135,7 @@ def in_unit(value: float | None, unit: str) -> str:
 @register.filter
 def within(text: str, width: int) -> str:
     """Cut to what `width` pixels hold at the size of body text."""
-    return shortened(text, width, 11)
+    return shortened(text, width, 11.5)
 
 
 @register.filter

@@ -10,16 +10,16 @@ from procurement.assessment.snapshot import Ask, Decision
 from procurement.risks.results import Flag
 
 #: Lines of text that the page holds besides its masthead, headings and figures.
-_LINES = 33
+_LINES = 31
 _REASON_LINES = 9
 _ASK_LINES = 6
 _LINES_EACH = 3
 # Widths are in ems of the text's own size in report.css.
-_REASON_EMS = (WIDTH - 34) / 11.5
-_RATING_EMS = WIDTH / 11
-_FLAG_EMS = WIDTH * 0.69 / 10.5
-_FLAG_TITLE_EMS = WIDTH * 0.28 / 10.5
-_CONDITION_EMS = (WIDTH - 20) / 10.5
+_REASON_EMS = (WIDTH - 34) / 12
+_RATING_EMS = WIDTH / 11.5
+_FLAG_EMS = WIDTH * 0.69 / 11.5
+_FLAG_TITLE_EMS = WIDTH * 0.28 / 11.5
+_CONDITION_EMS = (WIDTH - 20) / 11.5
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from procurement.assessment.snapshot import Snapshot
 from procurement.rendering.filters import score
 from ratings.records import FaultKind, Incident
 from ratings.scoring.admissible import admissible
-from ratings.scoring.scorecard import Finding, Scorecard, Status
+from ratings.scoring.scorecard import Benchmark, Finding, Scorecard, Status
 
 _INCIDENTS_DRAWN = 6
 
@@ -27,18 +27,22 @@ class RatingSection:
     unknown: tuple[Finding, ...]
     #: Where the expected figures come from, each said once.
     notes: tuple[str, ...]
+    #: Each with the number of its note.
+    benchmarks: tuple[tuple[Benchmark, int | None], ...]
 
 
 def rating_section(snapshot: Snapshot) -> RatingSection:
     rating = snapshot.rating
     evidence, _set_aside = admissible(snapshot.inputs.evidence, snapshot.inputs.as_of)
     findings = sorted(rating.findings, key=lambda f: (f.status is not Status.NOT_MET, -f.weight))
+    notes = tuple(dict.fromkeys(word(test.note) for test in rating.benchmarks if test.note))
     return RatingSection(
         _categories(rating),
         _incidents(evidence.incidents),
         tuple(filter(_needs_a_word, findings)),
         tuple(finding for finding in findings if finding.status is Status.UNKNOWN),
-        tuple(dict.fromkeys(word(test.note) for test in rating.benchmarks if test.note)),
+        notes,
+        tuple((t, notes.index(word(t.note)) + 1 if t.note else None) for t in rating.benchmarks),
     )
 
 

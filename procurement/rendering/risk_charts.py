@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from clustervet import charts
 from clustervet.charts import Chart
-from clustervet.templatetags.figures import compact, duration, month, number, word
+from clustervet.templatetags.figures import compact, month, number, word
 from procurement.rendering.axes import money_axis, month_number, month_ticks
 from procurement.risks.results import CapacityRisk, FinancingRisk, FunnelStage, Risks, SlaRisk
 
@@ -27,9 +27,10 @@ def _outages(risk: SlaRisk) -> Chart | None:
             "loss": compact(outage.loss),
             "credit": compact(outage.credit),
         }
-        label = f"{word(outage.label)} ({duration(outage.hours)})"
+        if credit == 0:
+            text = _("loss %(loss)s, no credit") % {"loss": compact(outage.loss)}
         values = (0, 0, loss) if credit is None else (credit, loss - credit, 0)
-        rows.append(charts.Stack(label, values, text))
+        rows.append(charts.Stack(word(outage.label), values, text))
     return charts.stacked_bars(
         _("What one outage would cost the buyer, and how much of it the SLA would pay back."),
         (_("Paid back as credit"), _("Borne by the buyer"), _("Loss, with the credit unknown")),
