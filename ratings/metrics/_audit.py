@@ -1,26 +1,7 @@
-"""The catalogue of what readers measure. A metric's name is its key in the method file."""
-
-from dataclasses import dataclass
-
-from clustervet.messages import Message, msg
-
-
-@dataclass(frozen=True)
-class Metric:
-    title: Message
-    #: Empty for a verdict, a text or a count.
-    unit: str = ""
-
+from clustervet.messages import msg
+from ratings.metrics._metric import Metric
 
 METRICS: dict[str, Metric] = {
-    "nccl.busbw_gb_per_s": Metric(msg("metric.nccl_busbw", "NCCL bus bandwidth"), "GB/s"),
-    "nccl.run": Metric(msg("metric.nccl_run", "NCCL test run")),
-    "fio.read_mib_per_s": Metric(msg("metric.fio_read", "Storage read throughput"), "MiB/s"),
-    "fio.write_mib_per_s": Metric(msg("metric.fio_write", "Storage write throughput"), "MiB/s"),
-    "fio.read_iops": Metric(msg("metric.fio_read_iops", "Storage read operations"), "IOPS"),
-    "fio.write_iops": Metric(msg("metric.fio_write_iops", "Storage write operations"), "IOPS"),
-    "fio.clat_p99_us": Metric(msg("metric.fio_p99", "Storage latency, 99th percentile"), "µs"),
-    "fio.run": Metric(msg("metric.fio_run", "Storage test run")),
     "audit.fact.environment": Metric(msg("metric.environment", "Audited environment")),
     "audit.fact.harness": Metric(msg("metric.harness", "Audited scheduler")),
     "audit.fact.virtualized": Metric(msg("metric.virtualized", "Runs in a virtual machine")),
@@ -110,14 +91,3 @@ _CHECKS = {
     "access.slurmCommandsOk": msg("metric.slurm_commands", "Working Slurm commands"),
 }
 METRICS.update({f"audit.{key}": Metric(title) for key, title in _CHECKS.items()})
-
-
-def describe(metric: str) -> Message:
-    """A metric's title. A newer tool may report one that the catalogue lacks."""
-    if metric in METRICS:
-        return METRICS[metric].title
-    return msg("metric.other", "Result “{name}”", name=metric)
-
-
-def unit_of(metric: str) -> str:
-    return METRICS[metric].unit if metric in METRICS else ""

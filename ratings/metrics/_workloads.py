@@ -1,0 +1,3 @@
+from ratings.metrics._metric import Metric
+
+METRICS: dict[str, Metric] = {}
