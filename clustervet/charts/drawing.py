@@ -121,7 +121,7 @@ class Canvas:
 
     def gutter(self, labels: Iterable[str]) -> float:
         """Where the plot begins, to the right of the rows' labels."""
-        return min(widest(labels) + 9, self.width * 0.42)
+        return min(widest(labels) + 9, self.width * (0.5 if self.width >= WIDTH else 0.42))
 
     def row(self, label: str, gutter: float, *, bold: bool = False) -> float:
         """Starts a row under the last one, and returns its middle."""

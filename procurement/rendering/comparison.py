@@ -1,5 +1,7 @@
 """The comparison of all the bids for one tender."""
 
+from math import ceil
+
 from django.utils import translation
 from django.utils.translation import gettext as _
 
@@ -12,7 +14,7 @@ from procurement.assessment.comparison import ComparedBid, Comparison
 from procurement.rendering.axes import money_axis
 from procurement.rendering.documents import fill, running_head
 
-#: Tables with a column for each bid are repeated in groups of this many.
+#: Tables with a column for each bid are repeated in groups of at most this many.
 _COLUMNS = 4
 _STACK_TONES: tuple[charts.Tone, ...] = (
     *("dark", "light", "mid", "pale", "grey"),
@@ -23,7 +25,8 @@ _STACK_TONES: tuple[charts.Tone, ...] = (
 def render_comparison(comparison: Comparison, *, language: str = "en") -> bytes:
     """Raises `RenderError` if the PDF cannot be made."""
     bids = comparison.bids
-    groups = [bids[n : n + _COLUMNS] for n in range(0, len(bids), _COLUMNS)]
+    size = ceil(len(bids) / ceil(len(bids) / _COLUMNS))
+    groups = [bids[n : n + size] for n in range(0, len(bids), size)]
     with translation.override(language):
         context = {
             "comparison": comparison,

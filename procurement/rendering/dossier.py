@@ -60,6 +60,7 @@ def _html(snapshot: Snapshot, number: str, snapshot_sha256: str) -> str:
         "invented": inputs.tender.invented or inputs.bid.invented,
         "decision": snapshot.decision,
         "cost": snapshot.cost,
+        "fees_assumed": any(line.assumed and line.invoiced for line in snapshot.cost.lines),
         "rating": snapshot.rating,
         "contents": sections,
         "sections": {section.key: section for section in sections},

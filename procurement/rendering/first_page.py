@@ -10,7 +10,7 @@ from procurement.assessment.snapshot import Ask, Decision
 from procurement.risks.results import Flag
 
 #: Lines of text that the page holds besides its masthead, headings and figures.
-_LINES = 31
+_LINES = 30
 _REASON_LINES = 9
 _ASK_LINES = 6
 _LINES_EACH = 3
