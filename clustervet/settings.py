@@ -101,6 +101,7 @@ LOGOUT_REDIRECT_URL = "login"
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [paths.LOCALE]
 LANGUAGES = [("en", "English")]
+FORMAT_MODULE_PATH = "clustervet.formats"
 TIME_ZONE = "UTC"
 USE_TZ = True
 
@@ -153,6 +154,7 @@ UNFOLD = {
     "SITE_TITLE": "ClusterVet",
     "SITE_HEADER": "ClusterVet",
     "SITE_SYMBOL": "fact_check",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": STATIC_URL + "icon.svg"}],
     "STYLES": [STATIC_URL + "admin.css"],
     "COLORS": {
         "primary": {
