@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _REMOVED = "[removed]"
+#: Databases and terminals choke on these, and JSON can spell them.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _SECRETS = (
     # Any variable of an environment dump may be a secret, whatever its name.
     re.compile(r"""\b([A-Z][A-Z0-9]{0,40}_[A-Z0-9_]{1,80}=)(?:"[^"]*"?|'[^']*'?|\S+)"""),
@@ -33,7 +35,7 @@ def redact(value: T) -> T:
 def _redacted(value: Any, seen: dict[str, str]) -> Any:
     if type(value) is str:
         if value not in seen:
-            text = value
+            text = _UNPRINTABLE.sub("", value)
             for secret in _SECRETS:
                 text = secret.sub(rf"\1{_REMOVED}", text)
             seen[value] = text

@@ -25,6 +25,7 @@ from clustervet.intake import cells
 from clustervet.intake._sheets import Sheet, sheets
 from clustervet.intake.document import Document
 from clustervet.intake.redaction import redact
+from clustervet.intake.unwrap import without_colours
 from clustervet.messages import Message, msg
 
 T = TypeVar("T")
@@ -191,7 +192,7 @@ class Table:
                 row = row + [""] * (width - len(row))
             if not "".join(row[1:]).strip() and (not row[0].strip() or self._is_note(line, row[0])):
                 continue
-            if row[0].startswith("# "):
+            if row[0].startswith(("# ", "```")):
                 continue
             self.lines.append(line)
             for append, position in targets:
@@ -215,7 +216,7 @@ class Table:
         spellings = self._cells[column]
         values: dict[str, T | None] = dict.fromkeys(spellings)
         for spelling in values:
-            text = spelling.strip()
+            text = _tidy(spelling)
             try:
                 if text.casefold() not in blanks:
                     values[spelling] = parse(text)
@@ -227,7 +228,7 @@ class Table:
         return [values[spelling] for spelling in spellings]
 
     def _spellings(self, column: str) -> Iterable[str]:
-        return (text.strip() for text in dict.fromkeys(self._cells.get(column, ())))
+        return map(_tidy, dict.fromkeys(self._cells.get(column, ())))
 
     @cached_property
     def _sample(self) -> list[str]:
@@ -359,6 +360,10 @@ def _positions(row: list[str], columns: Sequence[Column]) -> dict[str, list[int]
                 positions[column.name] = found
                 break
     return positions
+
+
+def _tidy(text: str) -> str:
+    return " ".join(without_colours(text).replace("\u200b", "").split())
 
 
 def _key(text: str) -> str:

@@ -32,8 +32,7 @@ def unwrap(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
     """Strip colour codes, launcher tags and prompts. Indentation stays, as layouts rely on it."""
     output: list[Line] = []
     for number, raw in numbered:
-        plain = _ESCAPE.sub("", raw) if "\x1b" in raw else raw
-        for text in plain.strip("\r").split("\r"):
+        for text in without_colours(raw).strip("\r").split("\r"):
             if prompt := _PROMPT.match(text):
                 yield from _without_hosts(output)
                 output = []
@@ -41,6 +40,10 @@ def unwrap(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
             else:
                 output.append(Line(number, _without_rank(text)))
     yield from _without_hosts(output)
+
+
+def without_colours(text: str) -> str:
+    return _ESCAPE.sub("", text) if "\x1b" in text else text
 
 
 def _without_rank(text: str) -> str:

@@ -199,7 +199,9 @@ def _observed(audit: _Audit) -> Observed:
         day = None
     model = audit.stored("gpus.model") or audit.cluster.get("gpu_model")
     named = isinstance(model, str) and model.lower() not in {"unknown", "none"}
-    return Observed(day, whole(audit.cluster.get("nodes")) or None, (model[:100],) if named else ())
+    return Observed(
+        day, whole(audit.cluster.get("nodes")) or None, (str(model)[:100],) if named else ()
+    )
 
 
 def _warnings(audit: _Audit) -> Iterator[Message]:

@@ -87,7 +87,8 @@ class _Text:
     def _start_entry(self, line: Line, match: re.Match[str]) -> None:
         self._entry, self._direction = None, ""
         if _TOTAL in line.text:
-            self.invocations[-1].finished = True
+            for invocation in self.invocations[-1:]:
+                invocation.finished = True
             return
         pid = re.search(r"pid=\d+", line.text)
         identity = f"{match[1]} {pid[0] if pid else line.number}"
@@ -245,6 +246,9 @@ def _invocations(document: Document) -> list[_Invocation]:
     printed = [invocation for invocation in printed if invocation.entries]
     if not written and not printed:
         raise document.refusal(msg("fio.cut_json", "fio's JSON is cut off or damaged"))
+    opened = [line.number for line in document.lines_with('"fio version"')]
+    if len(opened) > sum("fio version" in data for _, data in document.json_values):
+        written.append(_Invocation(opened[-1]))
     return sorted(printed + written, key=lambda invocation: invocation.line)
 
 

@@ -167,7 +167,7 @@ def _row(line: int, start: re.Match[str]) -> _Row | None:
     # srun's "0:" tag can land between the pieces of a row.
     words = re.sub(r"(?<= )\d+: ", "", start.string[start.end() :]).split()
     redop = words.pop(0) if words and words[0].isalpha() else ""
-    cells = []
+    cells: list[str] = []
     for word in words:
         if not _CELL.fullmatch(word) and (cells or word != "-1"):
             break
