@@ -1,0 +1,121 @@
+"""IO500's printed summary, from 2017 on, and its result.txt in INI form."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date
+
+from clustervet.intake.document import Document
+from clustervet.intake.reading import Reading
+from clustervet.intake.registry import Reader, signature
+from clustervet.intake.unwrap import Line
+from clustervet.messages import msg
+from ratings.readers import _benchmark_runs as runs
+from ratings.readers._benchmark_runs import Figure, Run
+from ratings.readers._shared import quantity
+from ratings.records import Outcome
+
+# Older versions write GB/s for GiB/s.
+_PHASE = re.compile(
+    r"\[(?:RESULT(?:-invalid)?| {1,6})\] {1,40}(?:(?:BW|IOPS) {1,9}phase \d\d? {1,40})?"
+    r"([\w-]{4,40}) {1,40}([\d.]{1,30}) (Gi?B/s|kIOPS|kiops)"
+)
+_SCORE = re.compile(
+    r"\[SCORE ?(?:-invalid)?\] {1,9}Bandwidth ([\d.]{1,30}) Gi?B/s : "
+    r"IOPS ([\d.]{1,30}) (?i:kiops) : TOTAL ([\d.]{1,30})"
+)
+_VERSION = r"IO500 version \w|^[ \t]{0,20}version {1,20}= io500"
+_SECTION = re.compile(r"\s*+\[([\w-]{3,40})\]\s*+$")
+_SETTING = re.compile(r"\s*+(score|MD|BW|SCORE) *+= *+([\d.]++)")
+_TOTALS = {"BW": "bandwidth_gib_per_s", "MD": "metadata_kiops", "SCORE": "score"}
+
+
+@dataclass
+class _Result:
+    first: Line
+    announced: bool
+    phases: dict[str, Figure] = field(default_factory=dict)
+    totals: dict[str, Figure] = field(default_factory=dict)
+    invalid: bool = False
+    day: date | None = None
+
+    def add_phase(self, name: str, rate: str, line: int, *, data: bool) -> None:
+        name = name.replace("_", "-")
+        if name != "timestamp":
+            metric = "phase_gib_per_s" if data else "phase_kiops"
+            self.phases[name] = Figure(metric, quantity(rate), line, {"phase": name})
+
+    def run(self, storage_tier: str | None) -> Run:
+        score = self.totals.get("score")
+        idle = not score.value if score else self.announced and not self.phases
+        outcome = runs.verdict(failed=idle, finished=score is not None)
+        warning = None
+        if self.invalid and outcome is Outcome.PASSED:
+            outcome = Outcome.WARNING
+            warning = msg(
+                "io500.invalid",
+                "IO500 marks the run at line {line} as invalid, so caches may flatter its figures.",
+                line=self.first.number,
+            )
+        return Run(
+            line=self.first.number,
+            outcome=outcome,
+            figures=[*self.totals.values(), *self.phases.values()],
+            labels={"storage_tier": storage_tier},
+            day=self.day,
+            warning=warning,
+        )
+
+
+def _results(document: Document) -> list[_Result]:
+    results: list[_Result] = []
+    section = ""
+    for line in (line for line in document.lines() if not line.command):
+        text, number = line.text, line.number
+        phase, score = _PHASE.search(text), _SCORE.search(text)
+        if re.search(_VERSION, text):
+            results.append(_Result(line, announced=True))
+        elif heading := _SECTION.match(text):
+            section = heading[1]
+        elif phase:
+            if not results or results[-1].totals:
+                results.append(_Result(line, announced=False))
+            results[-1].add_phase(phase[1], phase[2], number, data="B/s" in phase[3])
+        elif score:
+            if not results or results[-1].totals:
+                results.append(_Result(line, announced=False))
+            for name, value in zip(_TOTALS.values(), score.groups(), strict=True):
+                results[-1].totals[name] = Figure(name, quantity(value), number)
+        elif section.startswith(("ior", "md", "find", "SCORE")) and (item := _SETTING.match(text)):
+            results = results or [_Result(line, announced=False)]
+            if item[1] == "score":
+                results[-1].add_phase(section, item[2], number, data=section.startswith("ior"))
+            elif section == "SCORE":
+                name = _TOTALS[item[1]]
+                results[-1].totals[name] = Figure(name, quantity(item[2]), number)
+        elif results and text.lstrip().startswith("; START"):
+            results[-1].day = runs.printed_day(text)
+        if results and ("[INVALID]" in text or "-invalid]" in text):
+            results[-1].invalid = True
+    return results
+
+
+def _read(document: Document) -> Reading:
+    results = _results(document)
+    summary = {}
+    if results:
+        best = max(
+            results, key=lambda r: r.totals["score"].value or 0 if "score" in r.totals else 0
+        )
+        summary = {name: figure.value for name, figure in best.totals.items()}
+        for access in ("write", "read"):
+            if phase := best.phases.get(f"ior-easy-{access}"):
+                summary[f"ior_easy_{access}_gib_per_s"] = phase.value
+    found = [result.run(document.hints.storage_tier) for result in results]
+    return runs.reading(document, READER.format, "io500", found, summary)
+
+
+READER = Reader(
+    format="io500",
+    find=signature(rf"{_VERSION}|{_PHASE.pattern}|{_SCORE.pattern}|^\[SCORE\]\nMD {{1,20}}="),
+    read=_read,
+)

@@ -1,0 +1,89 @@
+"""mdtest 1.9 to 4: the table of rates, and never the table of times that shares its row names."""
+
+import re
+
+from clustervet.intake.document import Document
+from clustervet.intake.reading import Reading
+from clustervet.intake.registry import Reader, signature
+from clustervet.intake.unwrap import Line
+from ratings.readers import _benchmark_runs as runs
+from ratings.readers._benchmark_runs import Figure, Run
+from ratings.readers._shared import quantity
+
+_LAUNCH = re.compile(r"was launched with (\d{1,9}) total task\(s\) on (\d{1,9}) node")
+_STARTED = re.compile(r"-- started at (\d\d)/(\d\d)/(\d{4})")
+_TABLE = re.compile(r"SUMMARY( rate| time)?(?: \([^()]{1,20}\))? ?: \(of \d{1,9} iterations")
+_ROW = re.compile(r"\s*+((?:File|Directory|Tree) [a-z]{4,10})[\s:]++(\d.*)")
+_TASKS = re.compile(r"\s*+(\d{1,9}) tasks, \d")
+_FAILURE = re.compile(r"^(?:ior )?ERROR\b|MPI_ABORT|: FAILED in \w|[Vv]erification errors?\b")
+
+
+def _run(lines: list[Line], started: re.Match[str] | None) -> Run | None:
+    launch = _LAUNCH.search(lines[0].text)
+    tasks = runs.count(launch[1]) if launch else None
+    phase_tasks = tasks
+    figures = []
+    mean_at = 2
+    tabled = rates = failed = finished = False
+    for line in lines:
+        if table := _TABLE.search(line.text):
+            tabled, rates = True, table[1] != " time"
+        elif "Operation" in line.text and "Mean" in line.text.split():
+            # With per-rank statistics there are two, and the last is that of the iterations.
+            headings = line.text.split()[1:]
+            mean_at = max(at for at, heading in enumerate(headings) if heading == "Mean")
+        elif rates and (row := _ROW.match(line.text)):
+            cells = row[2].split()
+            # A phase that was skipped prints zero, and a whole row ends with its deviation.
+            if len(cells) > mean_at + 1 and (mean := quantity(cells[mean_at])):
+                labels: dict[str, runs.Label] = {"operation": row[1].lower().replace(" ", "_")}
+                labels |= {"tasks": phase_tasks} if phase_tasks else {}
+                figures.append(Figure("ops_per_s", mean, line.number, labels))
+        elif stated := _TASKS.match(line.text):
+            phase_tasks = runs.count(stated[1])
+        elif "-- finished at" in line.text:
+            finished = True
+            break
+        elif "MPI Coordinated Test" in line.text and (launch or tabled):
+            break
+        elif (launch or tabled) and _FAILURE.search(line.text):
+            failed = True
+    if not launch and not tabled:
+        return None
+    did_nothing = bool(launch) and not figures and (rates or not tabled)
+    return Run(
+        line=lines[0].number,
+        outcome=runs.verdict(failed=failed or did_nothing, finished=finished),
+        figures=figures,
+        labels={"tasks": tasks},
+        node=lines[0].node,
+        nodes=runs.count(launch[2]) if launch else None,
+        day=runs.calendar_day(started[3], started[1], started[2]) if started else None,
+    )
+
+
+def _read(document: Document) -> Reading:
+    found = []
+    started: dict[str, re.Match[str] | None] = {}
+    for lines in runs.sections(
+        document, lambda text: _LAUNCH.search(text) or _STARTED.search(text)
+    ):
+        node = lines[0].node
+        if run := _run(lines, started.get(node)):
+            run.labels["storage_tier"] = document.hints.storage_tier
+            found.append(run)
+        started[node] = _STARTED.search(lines[0].text)
+    summary = {
+        "tasks": max((runs.count(run.labels["tasks"]) or 0 for run in found), default=0) or None,
+        "nodes": runs.largest(run.nodes for run in found),
+        "mean_file_create_ops_per_s": runs.largest(
+            figure.value
+            for run in found
+            for figure in run.figures
+            if figure.labels["operation"] == "file_creation"
+        ),
+    }
+    return runs.reading(document, READER.format, "mdtest", found, summary)
+
+
+READER = Reader(format="mdtest", find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}"), read=_read)

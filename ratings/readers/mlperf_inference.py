@@ -1,0 +1,66 @@
+"""MLPerf Inference's mlperf_log_summary.txt, from version 0.5 on."""
+
+import re
+from typing import Any
+
+from clustervet.intake.document import Document
+from clustervet.intake.reading import Reading
+from clustervet.intake.registry import Reader, signature
+from clustervet.intake.unwrap import Line
+from clustervet.messages import msg
+from ratings.readers import _benchmark_runs as runs
+from ratings.readers._benchmark_runs import Figure, Run
+from ratings.readers._shared import quantity
+
+_TITLE = "MLPerf Results Summary"
+_RESULT = r"Result is : (?:IN)?VALID"
+#: Each figure's captions, the preferred one first, and what to divide it by.
+_FIGURES = {
+    "samples_per_s": (("Completed samples per second", "Samples per second"), 1),
+    "tokens_per_s": (("Completed tokens per second", "Tokens per second"), 1),
+    "p99_latency_ms": (("99.00 percentile latency (ns)",), 1e6),
+}
+
+
+def _result(lines: list[Line]) -> tuple[Run, dict[str, Any]]:
+    rows: dict[str, Line] = {}
+    for line in lines:
+        caption, _, value = line.text.partition(":")
+        rows.setdefault(caption.strip(), line._replace(text=value.strip()))
+    figures = []
+    for name, (captions, divisor) in _FIGURES.items():
+        row = next((rows[caption] for caption in captions if caption in rows), None)
+        if row and (number := quantity(row.text)) is not None:
+            figures.append(Figure(name, number / divisor, row.number))
+    stated = {caption: row.text for caption, row in rows.items()}
+    valid = {"VALID": True, "INVALID": False}.get(stated.get("Result is", ""))
+    scenario = stated.get("Scenario", "")
+    named = scenario if re.fullmatch(r"[A-Za-z ]{1,30}", scenario) else None
+    run = Run(
+        line=lines[0].number,
+        outcome=runs.verdict(failed=valid is False, finished=bool(valid)),
+        figures=figures if valid else [],
+        labels={"scenario": named},
+        node=lines[0].node,
+    )
+    if valid is False:
+        run.warning = msg(
+            "mlperf.invalid",
+            "MLPerf marks the run at line {line} as invalid, so its figures are not kept.",
+            line=run.line,
+        )
+    return run, {"scenario": named, "valid": valid} | {f.name: f.value for f in figures}
+
+
+def _read(document: Document) -> Reading:
+    results = [
+        _result(lines)
+        for lines in runs.sections(document, lambda text: _TITLE in text)
+        if _TITLE in lines[0].text or any(re.search(_RESULT, line.text) for line in lines)
+    ]
+    summary = results[-1][1] if results else {}
+    found = [run for run, _ in results]
+    return runs.reading(document, READER.format, "mlperf_inference", found, summary)
+
+
+READER = Reader(format="mlperf-inference", find=signature(f"{_TITLE}|{_RESULT}"), read=_read)

@@ -1,0 +1,186 @@
+"""The step lines of torchtitan, and of Megatron-LM and its forks."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import prod
+from statistics import median
+from typing import Any
+
+from clustervet.intake.document import Document
+from clustervet.intake.reading import Reading
+from clustervet.intake.registry import Reader, signature
+from clustervet.intake.unwrap import Line
+from ratings.readers import _benchmark_runs as runs
+from ratings.readers._benchmark_runs import Figure, Run
+from ratings.readers._shared import quantity
+
+_STEPS = {
+    "torchtitan": re.compile(
+        r"(?<!validate )\bstep: {1,12}(\d{1,12}) {1,12}loss: {1,12}(\S{1,30}) .{0,80}?memory: "
+    ),
+    "megatron": re.compile(
+        r"\biteration {1,12}(\d{1,12})/ {0,12}(\d{1,12}) \| (?:consumed samples|elapsed time)"
+    ),
+}
+_STARTS = {
+    "torchtitan": re.compile(r" - INFO - Training starts at step \d"),
+    "megatron": re.compile(r"\[before the start of training step\]"),
+}
+# A figure must be followed by something, or else it may have lost digits to a cut.
+_NUMBER = r" {0,12}(\d[\d,]{0,20}(?:\.\d{1,20})?(?:[Ee][+-]?\d\d?)?)(?=[\s|%])"
+_FIGURES = {
+    "tokens_per_s_per_gpu": r"(?:\b[tw]ps|tokens per gpu per second \(tgs\)|\(tokens/s/GPU\)):",
+    "tflops_per_gpu": r"(?:\btflops|\(TFLOP/s/GPU\)):",
+    "mfu_pct": r"\bmfu:",
+    "step_time_ms": r"elapsed time per iteration \(ms\):",
+    "step_time_s": r"elapsed time per iteration \(s\):",
+}
+_PATTERNS = {name: re.compile(caption + _NUMBER, re.I) for name, caption in _FIGURES.items()}
+_LOSS = re.compile(r"\bloss: {1,12}(\S{1,30})")
+_STAMP = re.compile(r"\b20\d\d-\d\d-\d\d \d\d:\d\d:\d\d")
+_GPUS = re.compile(
+    r"using world size: (\d{1,9})|Building \d-D device mesh with \[.{0,200}?\], \[(.{1,80}?)\]"
+)
+_END = re.compile(r"Training completed|\[after training is done\]|\[exiting program (?:at|after) ")
+_FAILURE = re.compile(
+    r"Traceback \(most recent call last\)|ChildFailedError|CUDA error|out of memory"
+    r"|Watchdog caught collective|exits with return code|srun: error: .{0,200}task"
+)
+
+
+@dataclass(frozen=True)
+class _Step:
+    line: int
+    loss: str
+    at: datetime | None
+    figures: dict[str, float]
+
+
+@dataclass
+class _Training:
+    framework: str
+    line: int
+    gpus: int | None
+    steps: dict[int, _Step] = field(default_factory=dict)
+    crashed: bool = False
+    finished: bool = False
+
+    def run(self) -> Run:
+        steps = list(self.steps.values())
+        first = steps[0].line if steps else self.line
+        figures = [Figure(name, value, first) for name, value in _medians(steps).items()]
+        times = [step.at for step in steps if step.at]
+        if len(times) > 1:
+            figures.append(Figure("duration_s", (max(times) - min(times)).total_seconds(), first))
+        diverged = bool(steps) and steps[-1].loss.lower() in {"nan", "inf"}
+        return Run(
+            line=self.line,
+            outcome=runs.verdict(
+                failed=self.crashed or diverged or not steps, finished=self.finished
+            ),
+            figures=figures,
+            labels={"framework": self.framework, "steps": len(steps), "gpus": self.gpus},
+            day=times[0].date() if times else None,
+        )
+
+
+def _medians(steps: Iterable[_Step]) -> dict[str, float]:
+    printed: dict[str, list[float]] = {}
+    for step in steps:
+        for name, value in step.figures.items():
+            printed.setdefault(name, []).append(value)
+    return {name: median(values) for name, values in printed.items()}
+
+
+def _step(line: Line) -> _Step:
+    figures = {
+        name: value
+        for name, pattern in _PATTERNS.items()
+        if (match := pattern.search(line.text))
+        and (value := quantity(match[1].replace(",", ""))) is not None
+    }
+    if "step_time_s" in figures:
+        figures["step_time_ms"] = figures.pop("step_time_s") * 1000
+    loss, stamp = _LOSS.search(line.text), _STAMP.search(line.text)
+    try:
+        at = datetime.fromisoformat(stamp[0]) if stamp else None
+    except ValueError:
+        at = None
+    return _Step(line.number, loss[1] if loss else "", at, figures)
+
+
+class _Log:
+    def __init__(self) -> None:
+        self.trainings: list[_Training] = []
+        self._current: _Training | None = None
+        self._gpus: int | None = None
+
+    def feed(self, line: Line) -> None:
+        text, current = line.text, self._current
+        if line.command:
+            self._current = self._gpus = None
+            return
+        for framework, pattern in _STEPS.items():
+            if step := pattern.search(text):
+                self._add_step(framework, line, step)
+                return
+            if _STARTS[framework].search(text):
+                if not current or current.steps:
+                    self._open(framework, line)
+                return
+        if size := _GPUS.search(text):
+            self._gpus = runs.count(prod(map(int, re.findall(r"\d+", size[1] or size[2]))))
+        elif current and _END.search(text):
+            current.finished = True
+            # An error on the way out, such as a checkpoint that fails, still belongs to the run.
+            self._current = current if current.framework == "megatron" else None
+        elif current and _FAILURE.search(text):
+            current.crashed = True
+
+    def _open(self, framework: str, line: Line) -> _Training:
+        self._current = _Training(framework, line.number, self._gpus)
+        self.trainings.append(self._current)
+        return self._current
+
+    def _add_step(self, framework: str, line: Line, match: re.Match[str]) -> None:
+        number, step, current = int(match[1]), _step(line), self._current
+        latest = current or (self.trainings[-1] if self.trainings else None)
+        earlier = latest.steps.get(number) if latest and latest.framework == framework else None
+        if latest and earlier:
+            # Every rank may print a step, at about the same time and with the same loss.
+            apart = step.at and earlier.at and abs((step.at - earlier.at).total_seconds()) > 60
+            went_back = number != next(reversed(latest.steps)) and step.loss != earlier.loss
+            if not apart and not went_back:
+                return
+        if not current or earlier or current.framework != framework:
+            current = self._open(framework, line)
+        current.steps[number] = step
+        # An error that training outlived was not fatal.
+        current.crashed = False
+        current.finished |= framework == "megatron" and number == int(match[2])
+
+
+def _read(document: Document) -> Reading:
+    log = _Log()
+    for line in document.lines():
+        log.feed(line)
+    steps: dict[int, _Step] = {}
+    for training in reversed(log.trainings):
+        steps |= training.steps
+    summary: dict[str, Any] = {
+        "framework": log.trainings[0].framework if log.trainings else None,
+        "steps_logged": len(steps),
+        "last_step": max(steps, default=None),
+        **{f"median_{name}": value for name, value in _medians(steps.values()).items()},
+    }
+    found = [training.run() for training in log.trainings]
+    return runs.reading(document, READER.format, "training", found, summary)
+
+
+READER = Reader(
+    format="training-log",
+    find=signature("|".join(p.pattern for p in (*_STEPS.values(), *_STARTS.values()))),
+    read=_read,
+)
