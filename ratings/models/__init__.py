@@ -3,6 +3,7 @@ from ratings.models.evidence import Evidence, TestResult
 from ratings.models.incidents import Incident, WatchedWindow
 from ratings.models.judgements import Answer, Override
 from ratings.models.ratings import MethodVersion, Rating
+from ratings.models.uploads import Upload
 
 __all__ = [
     "Answer",
@@ -15,5 +16,6 @@ __all__ = [
     "ProviderAlias",
     "Rating",
     "TestResult",
+    "Upload",
     "WatchedWindow",
 ]
