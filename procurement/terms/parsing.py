@@ -9,7 +9,9 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.messages import Message, msg
+from clustervet.stated import as_choice, is_not_stated, keys_of, stated
 from clustervet.toml import as_toml, parse_toml
+from pricing.costing.workload import check_jobs
 from procurement.terms.bid import BidAnswer, BidTerms, Citation
 from procurement.terms.tender import TenderTerms
 from ratings.scoring.method import Method, shipped_method
@@ -25,6 +27,11 @@ def parse_terms(kind: type[Terms], text: str, *, file: str, method: Method | Non
         terms = schema.load(kind, stated(kind, table), file=file)
     except InputError as error:
         raise InputError.of([*error.problems, *problems]) from None
+    if isinstance(terms, TenderTerms):
+        try:
+            check_jobs(terms.need)
+        except InputError as error:
+            problems += [dataclasses.replace(problem, file=file) for problem in error.problems]
     if problems:
         raise InputError.of(problems)
     return terms
@@ -34,66 +41,8 @@ def terms_as_toml(terms: TenderTerms | BidTerms) -> str:
     return as_toml(terms)
 
 
-def stated(kind: type, value: Any) -> Any:
-    """`value` with its choices respelt, less what is "not stated". A misspelt key stays."""
-    if isinstance(value, list):
-        return [stated(kind, item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    fields = _fields(kind)
-    return {
-        key: stated(inner, item) if (inner := fields.get(key)) else _as_choice(kind, key, item)
-        for key, item in value.items()
-        if key not in fields or not _is_not_stated(item)
-    }
-
-
-def _is_not_stated(value: object) -> bool:
-    if isinstance(value, list) and len(value) == 1:
-        return _is_not_stated(value[0])
-    return isinstance(value, str) and _hyphenated(value) in ("not-stated", "")
-
-
-def _hyphenated(text: str) -> str:
-    return "-".join(text.lower().replace("_", " ").split())
-
-
-def _as_choice(kind: type, key: str, value: Any) -> Any:
-    """People write "InfiniBand" and "letter of credit"."""
-    choices = _choices(_hints(kind).get(key))
-    if isinstance(value, str) and choices:
-        return next((each for each in choices if _hyphenated(each) == _hyphenated(value)), value)
-    return value
-
-
-def _choices(hint: Any) -> tuple[str, ...]:
-    if get_origin(hint) is Literal:
-        return get_args(hint)
-    return tuple(choice for inner in get_args(hint) for choice in _choices(inner))
-
-
-@cache
-def _hints(kind: type) -> dict[str, Any]:
-    hints = get_type_hints(kind)
-    return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
-
-
-@cache
-def _fields(kind: type) -> dict[str, type | None]:
-    """Each key of `kind`, with the dataclass of the table or tables that it holds."""
-    return {key: _table_kind(hint) for key, hint in _hints(kind).items()}
-
-
-def _table_kind(hint: Any) -> type | None:
-    if isinstance(hint, type) and dataclasses.is_dataclass(hint):
-        return hint
-    if get_origin(hint) is dict:
-        return None
-    return next(filter(None, map(_table_kind, get_args(hint))), None)
-
-
 def _dotted_keys(kind: type) -> Iterator[str]:
-    for key, inner in _fields(kind).items():
+    for key, inner in keys_of(kind).items():
         yield key
         if inner:
             yield from (f"{key}.{below}" for below in _dotted_keys(inner))
@@ -115,7 +64,7 @@ def _settle_free_keys(bid: dict[str, Any], method: Method | None, file: str) -> 
                 twice = msg("terms.repeated", "this key is given twice")
                 problems.append(Problem(twice, file, f"{group}.{key}"))
             elif not _says_nothing(entry, kind):
-                entries[key] = _as_choice(kind, "answer", stated(kind, entry))
+                entries[key] = as_choice(kind, "answer", stated(kind, entry))
         bid[group] = entries
     return problems
 
@@ -129,7 +78,7 @@ def _flattened(
             yield prefix + key, entry
             continue
         own = {name: item for name, item in entry.items() if not isinstance(item, dict)}
-        if own.keys() & _fields(kind).keys() or _is_last_step(prefix + key, known):
+        if own.keys() & keys_of(kind).keys() or _is_last_step(prefix + key, known):
             yield prefix + key, own
             entry = {name: item for name, item in entry.items() if name not in own}
         yield from _flattened(entry, kind, known, f"{prefix}{key}.")
@@ -140,8 +89,8 @@ def _is_last_step(key: str, known: Collection[str]) -> bool:
 
 
 def _says_nothing(entry: Any, kind: type) -> bool:
-    first_key = next(iter(_fields(kind)))
-    return _is_not_stated(entry.get(first_key) if isinstance(entry, dict) else entry)
+    first_key = next(iter(keys_of(kind)))
+    return is_not_stated(entry.get(first_key) if isinstance(entry, dict) else entry)
 
 
 def _unknown(group: str, key: str, known: Collection[str]) -> Message:

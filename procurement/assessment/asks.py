@@ -1,0 +1,323 @@
+"""What to negotiate, each ask priced by running the models again with that term changed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from clustervet.messages import Message, msg
+from clustervet.money import Money
+from pricing.costing.results import CostAnalysis, Offer
+from pricing.indices.series import IndexPlace
+from pricing.terms import CreditStep
+from procurement.assessment.inputs import BidInputs
+from procurement.assessment.protections import protections
+from procurement.assessment.repricing import reprice, with_gpu_price_times
+from procurement.assessment.snapshot import Ask, Gain
+from procurement.risks.results import Risks
+from procurement.terms.bid import BidTerms
+
+#: Opening positions of ClusterVet's own; no public contract gives a figure for either.
+_DELAY_DAMAGES_PERCENT = 25.0
+_CREDIT_STEPS = (
+    CreditStep(below_percent=99, credit_percent=10),
+    CreditStep(below_percent=95, credit_percent=25),
+)
+
+
+@dataclass(frozen=True)
+class _Change:
+    key: str
+    offer: Offer
+    title: Message
+    clause: Message
+
+
+def what_to_negotiate(
+    inputs: BidInputs,
+    offer: Offer,
+    cost: CostAnalysis,
+    price_index: IndexPlace | None,
+    risks: Risks,
+    reassess: Callable[[BidTerms], Risks],
+) -> tuple[Ask, ...]:
+    """Largest first, and then the protections that have no price."""
+    terms = (*_price(offer, cost, price_index), *_fees(offer), *_payment(inputs, offer, cost))
+    asks = (
+        *_savings(inputs, offer, terms, promises_hold=False),
+        *_savings(inputs, offer, tuple(_promises(inputs, offer)), promises_hold=True),
+        *_secured_prepayment(risks),
+        *_late_delivery(inputs.bid, risks, reassess),
+        *protections(inputs),
+    )
+    return tuple(sorted(asks, key=lambda ask: -ask.value.amount if ask.value else 0))
+
+
+def _savings(
+    inputs: BidInputs, offer: Offer, changes: tuple[_Change, ...], *, promises_hold: bool
+) -> Iterator[Ask]:
+    before = reprice(inputs, offer, promises_hold=promises_hold).present_cost
+    reason = (
+        msg("ask.priced_as_promise", "Present value over the term, if the promises hold.")
+        if promises_hold
+        else msg("ask.priced", "Present value over the term.")
+    )
+    for change in changes:
+        after = reprice(inputs, change.offer, promises_hold=promises_hold).present_cost
+        if saving := _fall(before, after):
+            yield Ask(
+                key=change.key,
+                title=change.title,
+                gain=Gain.SAVING,
+                value=saving,
+                reason=reason,
+                clause=change.clause,
+            )
+
+
+def _fall(before: Money | None, after: Money | None) -> Money | None:
+    if before is None or after is None or after.amount >= before.amount:
+        return None
+    return Money.total(before.amount - after.amount, before.currency)
+
+
+def _priced(offer: Offer, **changes: Any) -> Offer:
+    return replace(offer, price=replace(offer.price, **changes))
+
+
+def _promised(offer: Offer, **changes: Any) -> Offer:
+    return replace(offer, sla=replace(offer.sla, **changes))
+
+
+def _price(offer: Offer, cost: CostAnalysis, place: IndexPlace | None) -> Iterator[_Change]:
+    if place and place.gap_percent and place.gap_percent > 0:
+        factor = 100 / (100 + place.gap_percent)
+        target = Money.rate(float(cost.headline_per_gpu_hour.amount) * factor, cost.currency)
+        yield _Change(
+            "index_price",
+            with_gpu_price_times(offer, factor),
+            msg("ask.index_price", "Bring the GPU price down to the index, {price}", price=target),
+            msg("clause.index_price", "The GPU fee is {price} per GPU-hour.", price=target),
+        )
+    if any(step.percent > 0 for step in offer.price.step_ups):
+        yield _Change(
+            "step_ups",
+            _priced(offer, step_ups=tuple(s for s in offer.price.step_ups if s.percent < 0)),
+            msg("ask.step_ups", "Remove the price rises"),
+            msg("clause.step_ups", "No fee rises during the term."),
+        )
+    if cost.goodput.spares.paid_nodes:
+        nodes = cost.goodput.spares.nodes
+        yield _Change(
+            "free_spares",
+            _priced(offer, free_spare_nodes=nodes),
+            msg(
+                "ask.free_spares", "Have the provider pay for spare nodes ({nodes:,})", nodes=nodes
+            ),
+            msg(
+                "clause.free_spares",
+                "The provider keeps spare nodes ({nodes:,} in all) tested, on the cluster's fabric "
+                "and reserved for the buyer, at no charge.",
+                nodes=nodes,
+            ),
+        )
+
+
+def _fees(offer: Offer) -> Iterator[_Change]:
+    """Only stated fees: waiving one that the model merely assumed would save nothing."""
+    price, nothing = offer.price, Decimal(0)
+    if price.orchestration_premium_percent:
+        yield _Change(
+            "orchestration_premium",
+            _priced(offer, orchestration_premium_percent=0),
+            msg("ask.orchestration", "Drop the premium for the managed scheduler"),
+            msg("clause.orchestration", "The GPU fee includes the managed scheduler."),
+        )
+    if price.support_percent or price.support_bands:
+        yield _Change(
+            "support",
+            _priced(offer, support_percent=0, support_bands=()),
+            msg("ask.support", "Include support in the price"),
+            msg("clause.support", "The GPU fee includes support at the level offered in the bid."),
+        )
+    if price.control_plane_per_month:
+        yield _Change(
+            "control_plane",
+            _priced(offer, control_plane_per_month=nothing),
+            msg("ask.control_plane", "Include the login and control nodes"),
+            msg("clause.control_plane", "The GPU fee includes the login and control nodes."),
+        )
+    if price.egress_per_tb or price.exit_fee:
+        yield _Change(
+            "egress",
+            _priced(
+                offer,
+                egress_per_tb=price.egress_per_tb and nothing,
+                exit_fee=price.exit_fee and nothing,
+            ),
+            msg("ask.egress", "Waive the fees for moving data out"),
+            msg(
+                "clause.egress",
+                "The buyer may move its data out free of charge, during the term and at its end.",
+            ),
+        )
+    if price.setup_fee or price.paid_trial:
+        yield _Change(
+            "setup",
+            _priced(
+                offer,
+                setup_fee=price.setup_fee and nothing,
+                paid_trial=price.paid_trial and nothing,
+            ),
+            msg("ask.setup", "Waive the setup and trial fees"),
+            msg("clause.setup", "Setup and any trial before acceptance are free of charge."),
+        )
+
+
+def _payment(inputs: BidInputs, offer: Offer, cost: CostAnalysis) -> Iterator[_Change]:
+    use = inputs.tender.need.expected_use_percent
+    minimum = offer.price.minimum_commitment_percent
+    if use < (100 if minimum is None else minimum):
+        yield _Change(
+            "minimum_commitment",
+            _priced(offer, minimum_commitment_percent=use),
+            msg("ask.minimum", "Lower the minimum commitment to {percent:g}%", percent=use),
+            msg(
+                "clause.minimum",
+                "The buyer pays for the GPU-hours that it uses, and for no fewer than {percent:g}% "
+                "of those reserved.",
+                percent=use,
+            ),
+        )
+    if cost.prepayment and cost.prepayment.amount and offer.prepayment.credited != "first-months":
+        yield _Change(
+            "prepayment_credit",
+            replace(offer, prepayment=replace(offer.prepayment, credited="first-months")),
+            msg("ask.prepayment_credit", "Credit the prepayment against the first invoices"),
+            msg(
+                "clause.prepayment_credit",
+                "The prepayment is set against each invoice, from the first, until it is used up.",
+            ),
+        )
+
+
+def _promises(inputs: BidInputs, offer: Offer) -> Iterator[_Change]:
+    sla, rules = offer.sla, inputs.rules.sla
+    minutes, hours = rules.needed_detection_minutes, rules.needed_replacement_hours
+    if sla.detection_minutes is None or sla.detection_minutes > minutes:
+        yield _Change(
+            "detection",
+            _promised(offer, detection_minutes=minutes, detected_by="provider"),
+            msg("ask.detection", "Have faults detected within {minutes:g} min", minutes=minutes),
+            msg(
+                "clause.detection",
+                "The provider's own checks detect each GPU, node or fabric fault and take the node "
+                "out of scheduling within {minutes:g} min, with no ticket from the buyer.",
+                minutes=minutes,
+            ),
+        )
+    slow = sla.replacement_hours is None or sla.replacement_hours > hours
+    # A tray of an NVL72 rack cannot be replaced from a pool elsewhere.
+    if slow and offer.cluster.form != "nvl72":
+        yield _Change(
+            "replacement",
+            _promised(offer, replacement_hours=hours, guaranteed_spares=True),
+            msg("ask.replacement", "Have failed nodes replaced within {hours:g} h", hours=hours),
+            msg(
+                "clause.replacement",
+                "The provider returns a working node from a guaranteed pool of spares within "
+                "{hours:g} h of a fault, at any time of day.",
+                hours=hours,
+            ),
+        )
+    if not sla.credit_steps:
+        mild, severe = _CREDIT_STEPS
+        yield _Change(
+            "credits",
+            _promised(
+                offer,
+                credit_steps=_CREDIT_STEPS,
+                credit_base="monthly-fee",
+                credit_cap_percent=severe.credit_percent,
+                down_means="gpu-or-fabric-fault",
+            ),
+            msg("ask.credits", "Add credits for lost GPU-hours"),
+            msg(
+                "clause.credits",
+                "Counting every GPU and fabric fault as downtime, the buyer is credited {low:g}% "
+                "of the monthly fee below {first:g}% availability, and {high:g}% below {second:g}%.",
+                low=mild.credit_percent,
+                first=mild.below_percent,
+                high=severe.credit_percent,
+                second=severe.below_percent,
+            ),
+        )
+
+
+def _secured_prepayment(risks: Risks) -> Iterator[Ask]:
+    peak = risks.financing.peak_unsecured
+    if peak and peak.amount:
+        yield Ask(
+            key="prepayment_security",
+            title=msg("ask.prepayment_security", "Secure the whole prepayment"),
+            gain=Gain.EXPOSURE_REMOVED,
+            value=peak,
+            reason=msg(
+                "ask.prepayment_security.reason",
+                "The loss if the provider failed in the worst month. It is not an expected saving.",
+            ),
+            clause=msg(
+                "clause.prepayment_security",
+                "Until it is credited, the whole prepayment is held in escrow or backed by a "
+                "bank's on-demand guarantee, and is repaid if the contract ends early.",
+            ),
+        )
+
+
+def _late_delivery(
+    bid: BidTerms, risks: Risks, reassess: Callable[[BidTerms], Risks]
+) -> Iterator[Ask]:
+    if not risks.capacity.slips:
+        return
+    slip = risks.capacity.slips[-1]
+
+    def ask(key: str, title: Message, clause: Message, **changes: Any) -> Ask:
+        after = reassess(replace(bid, delivery=replace(bid.delivery, **changes)))
+        value = _fall(slip.net_cost, after.capacity.slips[-1].net_cost)
+        priced = msg(
+            "ask.slip",
+            "What the buyer would keep if delivery slipped by {days} days.",
+            days=slip.days,
+        )
+        unpriced = msg("ask.slip.unpriced", "It matters only if delivery or acceptance is late.")
+        return Ask(
+            key=key,
+            title=title,
+            gain=Gain.EXPOSURE_REMOVED if value else Gain.NOT_PRICED,
+            value=value,
+            reason=priced if value else unpriced,
+            clause=clause,
+        )
+
+    if bid.delivery.billing_starts != "acceptance":
+        yield ask(
+            "billing_start",
+            msg("ask.billing_start", "Start billing at acceptance"),
+            msg("clause.billing_start", "No fee accrues for a tranche until it has been accepted."),
+            billing_starts="acceptance",
+        )
+    if (bid.delivery.delay_damages_percent or 0) < _DELAY_DAMAGES_PERCENT:
+        days = max(slip.days, bid.delivery.delay_damages_cap_days or 0)
+        yield ask(
+            "delay_damages",
+            msg("ask.delay_damages", "Get damages for late delivery"),
+            msg(
+                "clause.delay_damages",
+                "For each day that a tranche is late, up to {days} days, the provider pays "
+                "{percent:g}% of that tranche's daily fee.",
+                days=days,
+                percent=_DELAY_DAMAGES_PERCENT,
+            ),
+            delay_damages_percent=_DELAY_DAMAGES_PERCENT,
+            delay_damages_cap_days=days,
+        )

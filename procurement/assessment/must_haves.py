@@ -1,0 +1,236 @@
+"""Checks a bid against the conditions that would put it out of the tender."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from clustervet.messages import Message, msg
+from procurement.assessment.inputs import BidInputs
+from procurement.assessment.snapshot import MustHave, MustHaveStatus
+from procurement.terms.bid import BidTerms
+from ratings.hardware import gpu_family, gpu_variant
+from ratings.scoring.scorecard import Tier, tier_label
+
+_MET, _FAILED, _UNKNOWN = MustHaveStatus.MET, MustHaveStatus.FAILED, MustHaveStatus.UNKNOWN
+_Result = tuple[MustHaveStatus, Message]
+_LADDER = ("underperforming", "ribbon", "bronze", "silver", "gold", "platinum")
+
+
+def check_must_haves(
+    inputs: BidInputs, *, tier: Tier, watched_days: float, unsecured_percent: float | None
+) -> tuple[MustHave, ...]:
+    """A term left out is unknown, so that silence never clears what disclosure would fail."""
+    checks = (*_of_need(inputs), *_of_tender(inputs, tier, watched_days, unsecured_percent))
+    return tuple(MustHave(key, title, *result) for key, title, result in checks)
+
+
+def _of_need(inputs: BidInputs) -> Iterator[tuple[str, Message, _Result]]:
+    need, bid = inputs.tender.need, inputs.bid
+    title = msg("must_have.gpus", "GPUs offered: at least {gpus:,}", gpus=need.gpus)
+    yield "gpus", title, _gpu_count(bid, need.gpus)
+    if need.gpu_models:
+        title = msg("must_have.model", "GPU model: {models}", models=need.gpu_models)
+        yield "gpu_model", title, _gpu_model(bid.cluster.gpu_model, need.gpu_models)
+    yield "validity", msg("must_have.validity", "The offer is still open"), _open(bid, inputs.as_of)
+
+
+def _of_tender(
+    inputs: BidInputs, tier: Tier, watched_days: float, unsecured_percent: float | None
+) -> Iterator[tuple[str, Message, _Result]]:
+    wanted, bid = inputs.tender.must_haves, inputs.bid
+    if wanted.scheduler:
+        title = msg("must_have.scheduler", "Scheduler: {name}", name=wanted.scheduler.title())
+        yield "scheduler", title, _scheduler(bid.cluster.scheduler, wanted.scheduler)
+    if wanted.regions:
+        title = msg("must_have.region", "Region: {regions}", regions=wanted.regions)
+        yield "region", title, _region(bid.cluster.region, wanted.regions)
+    if wanted.attestations:
+        title = msg("must_have.attestations", "Attestations: {names}", names=wanted.attestations)
+        yield "attestations", title, _attestations(bid.attestations, wanted.attestations)
+    if wanted.minimum_tier:
+        least = Tier(wanted.minimum_tier)
+        title = msg("must_have.tier", "Rated {tier} or better", tier=tier_label(least))
+        yield "tier", title, _tier(tier, least)
+    if (uptime := wanted.minimum_sla_percent) is not None:
+        title = msg("must_have.sla", "Uptime commitment of at least {percent:g}%", percent=uptime)
+        yield "sla", title, _uptime(bid.sla.commitment_percent, uptime)
+    if days := wanted.incident_history_days:
+        title = msg("must_have.history", "Days of incident history: at least {days:,}", days=days)
+        yield "incident_history", title, _history(watched_days, days)
+    if deadline := wanted.delivery_by:
+        title = msg("must_have.delivery", "Delivered by {day}", day=deadline)
+        yield "delivery", title, _delivery(bid, inputs.tender.need.gpus, deadline)
+    if (most := wanted.maximum_unsecured_prepayment_percent) is not None:
+        title = msg("must_have.prepayment", "Unsecured prepayment of at most {most:g}%", most=most)
+        yield "prepayment", title, _prepayment(bid, unsecured_percent, most)
+
+
+def _holds(condition: bool) -> MustHaveStatus:
+    return _MET if condition else _FAILED
+
+
+def _gpu_count(bid: BidTerms, needed: int) -> _Result:
+    if bid.price.tranches:
+        offered = sum(tranche.gpus for tranche in bid.price.tranches)
+    elif bid.cluster.nodes:
+        offered = bid.cluster.nodes * bid.cluster.node_gpus
+    else:
+        return _UNKNOWN, msg(
+            "must_have.gpus.unstated", "The bid does not say how many GPUs it offers."
+        )
+    if bid.cluster.nodes:
+        offered = min(offered, bid.cluster.nodes * bid.cluster.node_gpus)
+    return _holds(offered >= needed), msg(
+        "must_have.gpus.offered",
+        "The bid covers {offered:,} of the {needed:,} GPUs needed.",
+        offered=min(offered, needed),
+        needed=needed,
+    )
+
+
+def _gpu_model(offered: str | None, accepted: tuple[str, ...]) -> _Result:
+    if offered is None:
+        return _UNKNOWN, msg("must_have.model.unstated", "The bid does not name its GPU model.")
+    matches = [_same_gpu(offered, model) for model in accepted]
+    if any(matches) or None not in matches:
+        reason = msg("must_have.model.offered", "The bid offers {model}.", model=offered)
+        return _holds(any(matches)), reason
+    return _UNKNOWN, msg(
+        "must_have.model.vague",
+        "The bid offers “{model}”, which does not identify the exact variant.",
+        model=offered,
+    )
+
+
+def _same_gpu(offered: str, accepted: str) -> bool | None:
+    if _plain(offered) == _plain(accepted):
+        return True
+    ours, theirs = gpu_family(accepted), gpu_family(offered)
+    if theirs is None:
+        return None
+    if ours != theirs:
+        return False
+    wanted, variant = gpu_variant(accepted), gpu_variant(offered)
+    if wanted is None:
+        return True
+    return None if variant is None else variant.id == wanted.id
+
+
+def _open(bid: BidTerms, as_of: date) -> _Result:
+    if bid.valid_until is None:
+        return _UNKNOWN, msg(
+            "must_have.validity.unstated", "The bid does not say until when it is valid."
+        )
+    if bid.valid_until < as_of:
+        return _FAILED, msg(
+            "must_have.validity.lapsed",
+            "The bid was valid until {day}, and has lapsed.",
+            day=bid.valid_until,
+        )
+    return _MET, msg(
+        "must_have.validity.open", "The bid is valid until {day}.", day=bid.valid_until
+    )
+
+
+def _scheduler(offered: str | None, wanted: str) -> _Result:
+    if offered is None:
+        return _UNKNOWN, msg("must_have.scheduler.unstated", "The bid does not name a scheduler.")
+    if offered == "none":
+        return _FAILED, msg("must_have.scheduler.none", "The cluster comes with no scheduler.")
+    reason = msg("must_have.scheduler.offered", "The cluster runs {name}.", name=offered.title())
+    return _holds(offered == wanted), reason
+
+
+def _region(region: str | None, accepted: tuple[str, ...]) -> _Result:
+    if region is None:
+        return _UNKNOWN, msg("must_have.region.unstated", "The bid does not state its region.")
+    reason = msg("must_have.region.offered", "The cluster's region is {region}.", region=region)
+    return _holds(_plain(region) in map(_plain, accepted)), reason
+
+
+def _attestations(held: tuple[str, ...] | None, wanted: tuple[str, ...]) -> _Result:
+    if held is None:
+        return _UNKNOWN, msg(
+            "must_have.attestations.unstated", "The bid does not say which attestations are held."
+        )
+    missing = [name for name in wanted if not any(_covers(offered, name) for offered in held)]
+    if missing:
+        return _FAILED, msg(
+            "must_have.attestations.missing", "The bid does not list {names}.", names=missing
+        )
+    return _MET, msg("must_have.attestations.listed", "The bid lists {names}.", names=held)
+
+
+def _covers(held: str, wanted: str) -> bool:
+    """ISO/IEC 27001:2022 covers ISO 27001; SOC 2 Type I does not cover SOC 2 Type II."""
+    ours, theirs = _standard(wanted), _standard(held)
+    return bool(ours) and theirs[: len(ours)] == ours
+
+
+def _standard(name: str) -> list[str]:
+    words = re.findall(r"\d+|[^\W\d_]+", name.casefold())
+    return [{"i": "1", "ii": "2"}.get(word, word) for word in words if word != "iec"]
+
+
+def _tier(tier: Tier, least: Tier) -> _Result:
+    if tier is Tier.UNAVAILABLE:
+        return _UNKNOWN, msg("must_have.tier.unrated", "The cluster has no rating yet.")
+    reason = msg("must_have.tier.rated", "The cluster is rated {tier}.", tier=tier_label(tier))
+    return _holds(_LADDER.index(tier) >= _LADDER.index(least)), reason
+
+
+def _uptime(promised: float | None, least: float) -> _Result:
+    if promised is None:
+        return _UNKNOWN, msg("must_have.sla.unstated", "The bid states no uptime commitment.")
+    reason = msg("must_have.sla.promised", "The bid commits to {percent:g}%.", percent=promised)
+    return _holds(promised >= least), reason
+
+
+def _history(watched_days: float, needed: int) -> _Result:
+    """A short record is evidence still to come, where a short delivery is a refusal."""
+    if not watched_days:
+        return _UNKNOWN, msg(
+            "must_have.history.none", "No incident record says which period it covers."
+        )
+    return (_MET if watched_days >= needed else _UNKNOWN), msg(
+        "must_have.history.covered",
+        "Incident records cover {days:,} of the {needed:,} days asked for.",
+        days=min(int(watched_days), needed),
+        needed=needed,
+    )
+
+
+def _delivery(bid: BidTerms, needed: int, deadline: date) -> _Result:
+    last, delivered = bid.delivery.ready_on, 0
+    for tranche in sorted(bid.price.tranches, key=lambda tranche: tranche.delivery):
+        if delivered < needed:
+            last, delivered = tranche.delivery, delivered + tranche.gpus
+    if last is None:
+        return _UNKNOWN, msg("must_have.delivery.unstated", "The bid gives no delivery date.")
+    reason = msg("must_have.delivery.dated", "Delivery is complete on {day}.", day=last)
+    return _holds(last <= deadline), reason
+
+
+def _prepayment(bid: BidTerms, unsecured_percent: float | None, most: float) -> _Result:
+    if unsecured_percent is None:
+        return _UNKNOWN, msg(
+            "must_have.prepayment.unstated", "The bid does not say whether it wants a prepayment."
+        )
+    if unsecured_percent == 0:
+        return _MET, msg("must_have.prepayment.none", "No prepayment is left unsecured.")
+    within = round(unsecured_percent, 6) <= most
+    if not within and bid.prepayment.security is None:
+        return _UNKNOWN, msg(
+            "must_have.prepayment.security_unstated",
+            "The bid wants {percent:.3g}% in advance and does not say how it is secured.",
+            percent=unsecured_percent,
+        )
+    return _holds(within), msg(
+        "must_have.prepayment.unsecured",
+        "{percent:.3g}% of the contract is prepaid without security.",
+        percent=unsecured_percent,
+    )
+
+
+def _plain(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

@@ -1,0 +1,54 @@
+"""Hands a bid to the cost model, as it stands or with a term changed."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from pricing.costing.analysis import total_cost
+from pricing.costing.results import Offer, Totals
+from pricing.terms import ExchangeRate
+from procurement.assessment.inputs import BidInputs
+from ratings.reliability import Reliability
+
+
+def offer_of(inputs: BidInputs, reliability: Reliability) -> Offer:
+    bid = inputs.bid
+    return Offer(
+        name=inputs.provider,
+        price=bid.price,
+        prepayment=bid.prepayment,
+        sla=bid.sla,
+        cluster=bid.cluster,
+        reliability=reliability,
+        ready_on=bid.delivery.ready_on,
+    )
+
+
+def rates_of(inputs: BidInputs) -> tuple[ExchangeRate, ...]:
+    """A rate that the tender fixes displaces any recorded one between the same currencies."""
+    fixed = inputs.tender.exchange_rates
+    pairs = [{rate.base, rate.quote} for rate in fixed]
+    return (*fixed, *(rate for rate in inputs.rates if {rate.base, rate.quote} not in pairs))
+
+
+def reprice(inputs: BidInputs, offer: Offer, *, promises_hold: bool = False) -> Totals:
+    return total_cost(
+        inputs.tender.need,
+        offer,
+        rates=rates_of(inputs),
+        as_of=inputs.as_of,
+        assumptions=inputs.assumptions,
+        promises_hold=promises_hold,
+    )
+
+
+def with_gpu_price_times(offer: Offer, factor: float) -> Offer:
+    def scaled(amount: Decimal | None) -> Decimal | None:
+        return None if amount is None else amount * Decimal(str(factor))
+
+    price = replace(
+        offer.price,
+        per_gpu_hour=scaled(offer.price.per_gpu_hour),
+        per_node_month=scaled(offer.price.per_node_month),
+        total=scaled(offer.price.total),
+    )
+    return replace(offer, price=price)
