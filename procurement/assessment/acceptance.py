@@ -1,191 +1,225 @@
-"""The tests that a delivered cluster must pass, at the contract's full scale."""
+"""The tests that the delivered cluster must pass, with marks taken from the rating method."""
 
-import math
 from collections.abc import Iterator
+from math import ceil, floor
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import AcceptancePlan, PassMark, RunStep
-from ratings.hardware import cluster_form, expected_busbw, gpus_per_node
-from ratings.metrics import describe
-from ratings.scoring.method import BandwidthRule, Criterion, ThresholdRule
+from ratings.hardware import cluster_form, expected_busbw, gpu_vendor, gpus_per_node
+from ratings.records import ClusterSpec
+from ratings.scoring.method import (
+    BandwidthRule,
+    Criterion,
+    OutcomesRule,
+    ResponseRule,
+    ThresholdRule,
+    wording,
+)
+from ratings.scoring.scorecard import Stage
 
-_BURN_IN_HOURS = 8
+_BY_METHOD = msg("acceptance.by_method", "The rating method's mark.")
 _COLLECTIVES = {
-    "all_reduce": msg("acceptance.all_reduce", "All-reduce across every node"),
-    "all_gather": msg("acceptance.all_gather", "All-gather across every node"),
-    "reduce_scatter": msg("acceptance.reduce_scatter", "Reduce-scatter across every node"),
+    "all_reduce": msg("acceptance.all_reduce", "All-reduce"),
+    "all_gather": msg("acceptance.all_gather", "All-gather"),
+    "reduce_scatter": msg("acceptance.reduce_scatter", "Reduce-scatter"),
+    "alltoall": msg("acceptance.alltoall", "All-to-all"),
 }
-_FROM_METHOD = msg("acceptance.from_method", "The rating method's mark.")
-_PROMISED = msg("acceptance.promised", "The bid's own promise.")
-
-
-def acceptance_plan(inputs: BidInputs) -> AcceptancePlan:
-    gpus = inputs.tender.need.gpus
-    nodes = math.ceil(gpus / gpus_per_node(inputs.evidence.cluster))
-    marks = (*_health(), *_fabric(inputs, nodes), *_storage(inputs), *_response(inputs))
-    return AcceptancePlan(
-        gpus=gpus, nodes=nodes, marks=marks, chained_run=_CHAINED_RUN, ground_rules=_GROUND_RULES
-    )
-
-
-def _passes(key: str, metric: str, requirement: Message, reason: Message) -> PassMark:
-    return PassMark(
-        key=key,
-        title=describe(metric),
-        metric=metric,
-        comparison="passes",
-        requirement=requirement,
-        basis=Basis.ASSUMED,
-        reason=reason,
-    )
-
-
-def _health() -> Iterator[PassMark]:
-    every_node = msg("acceptance.every_node", "Passes on every node")
-    early = msg("acceptance.early_failures", "New servers often fail in their first hours.")
-    yield _passes("burn_in", "gpu_burn.run", every_node, early)
-    yield PassMark(
-        key="burn_in_length",
-        title=describe("gpu_burn.duration_s"),
-        metric="gpu_burn.duration_s",
-        comparison="at_least",
-        threshold=_BURN_IN_HOURS * 3600,
-        requirement=msg("acceptance.hours", "At least {hours} hours", hours=_BURN_IN_HOURS),
-        basis=Basis.ASSUMED,
-        reason=_FROM_METHOD,
-    )
-    yield _passes(
-        "collectives_complete",
-        "nccl.run",
-        msg("acceptance.no_errors", "Finishes with no wrong results"),
-        msg("acceptance.hang", "A run that hangs or fails validation is a failure."),
-    )
-
-
-def _fabric(inputs: BidInputs, nodes: int) -> Iterator[PassMark]:
-    for criterion in inputs.method.criteria:
-        rule = criterion.rule
-        if not isinstance(rule, BandwidthRule) or (rule.min_nodes > 1) != (nodes > 1):
-            continue
-        for collective in (name for name in rule.collectives if name in _COLLECTIVES):
-            expected = expected_busbw(
-                inputs.method.expected, inputs.evidence.cluster, collective, nodes
-            )
-            threshold = expected.gb_per_s and math.floor(expected.gb_per_s * rule.met_percent / 100)
-            requirement = (
-                msg("acceptance.gb_per_s", "At least {mark:,} GB/s", mark=threshold)
-                if threshold
-                else msg("acceptance.to_agree", "To be agreed once the hardware is stated")
-            )
-            yield PassMark(
-                key=collective,
-                title=_COLLECTIVES[collective],
-                metric=rule.metric,
-                comparison="at_least",
-                threshold=threshold and float(threshold),
-                labels={"collective": collective},
-                min_message_bytes=rule.min_message_bytes,
-                requirement=requirement,
-                basis=Basis.ASSUMED,
-                reason=msg(
-                    "acceptance.share",
-                    "{percent:g}% of the expected figure. {why}",
-                    percent=rule.met_percent,
-                    why=expected.reason,
-                ),
-            )
-
-
-def _storage(inputs: BidInputs) -> Iterator[PassMark]:
-    for name in ("storage-read", "storage-write"):
-        criterion: Criterion | None = inputs.method.criterion(name)
-        if criterion and isinstance(rule := criterion.rule, ThresholdRule):
-            yield PassMark(
-                key=name.replace("-", "_"),
-                title=describe(rule.metric),
-                metric=rule.metric,
-                comparison="at_least",
-                threshold=rule.met,
-                labels=dict(rule.labels),
-                requirement=msg(
-                    "acceptance.per_node",
-                    "At least {mark:,.0f} {unit} from one node",
-                    mark=rule.met,
-                    unit=rule.unit,
-                ),
-                basis=Basis.ASSUMED,
-                reason=_FROM_METHOD,
-            )
-
-
-def _response(inputs: BidInputs) -> Iterator[PassMark]:
-    """These two are measured from the incident record of an injected fault."""
-    sla = inputs.bid.sla
-    title = msg("acceptance.detection", "Injected fault detected")
-    yield from _within(inputs, "detection", "fault-detection", title, sla.detection_minutes)
-    if cluster_form(inputs.evidence.cluster) != "nvl72":
-        title = msg("acceptance.replacement", "Working node back after an injected fault")
-        promised = None if sla.replacement_hours is None else sla.replacement_hours * 60
-        yield from _within(inputs, "replacement", "node-replacement", title, promised)
-
-
-def _within(
-    inputs: BidInputs, key: str, criterion: str, title: Message, promised: float | None
-) -> Iterator[PassMark]:
-    found = inputs.method.criterion(criterion)
-    minutes = getattr(found and found.rule, "met_minutes", None) if promised is None else promised
-    if minutes is not None:
-        yield PassMark(
-            key=key,
-            title=title,
-            metric=f"incident.{key}_min",
-            comparison="at_most",
-            threshold=float(minutes),
-            requirement=msg("acceptance.minutes", "Within {minutes:,g} min", minutes=minutes),
-            basis=Basis.ASSUMED if promised is None else Basis.CLAIMED,
-            reason=_FROM_METHOD if promised is None else _PROMISED,
-        )
-
 
 _CHAINED_RUN = (
     RunStep(
         key="training",
-        title=msg("run.training", "Train with heavy communication, on every node"),
-        passes_when=msg("run.training.pass", "It runs for an hour at a steady step time."),
+        title=msg("run.training", "Train a communication-heavy model on every GPU for 8 hours"),
+        passes_when=msg(
+            "run.training.passes",
+            "No node drops out, no hardware Xid is logged, and the last hour's step time is "
+            "within 5% of the first hour's.",
+        ),
     ),
     RunStep(
         key="checkpoint",
-        title=msg("run.checkpoint", "Save a checkpoint, and restore it"),
-        passes_when=msg("run.checkpoint.pass", "Training carries on from the same loss."),
+        title=msg("run.checkpoint", "Save a checkpoint to shared storage and restore it"),
+        passes_when=msg(
+            "run.checkpoint.passes", "Checksums agree, and training goes on from the saved step."
+        ),
     ),
     RunStep(
         key="inference",
-        title=msg("run.inference", "Serve that model across several nodes"),
-        passes_when=msg("run.inference.pass", "Every request is answered."),
+        title=msg("run.inference", "Serve the restored model across several nodes"),
+        passes_when=msg("run.inference.passes", "Every request is answered during an hour's load."),
     ),
     RunStep(
-        key="resumption",
-        title=msg("run.resumption", "Train again, and inject a fault into one node"),
+        key="fault",
+        title=msg("run.fault", "Train again, and inject a fault on one node"),
         passes_when=msg(
-            "run.resumption.pass",
-            "The node is fenced and the job resumes, with no one stepping in.",
+            "run.fault.passes",
+            "With no ticket from the buyer, the node is fenced and the job resumes within the "
+            "pass marks.",
         ),
     ),
 )
 _GROUND_RULES = (
     msg(
-        "acceptance.rule.delivered",
-        "Only tests on the delivered nodes count. Evidence sent with the bid does not.",
+        "acceptance.fresh",
+        "Each tranche is tested as delivered, on all of its nodes. Evidence from the bid does not "
+        "count.",
     ),
     msg(
-        "acceptance.rule.tranches",
-        "Each tranche is tested whole, and its worst node counts. An untested node has not passed.",
-    ),
-    msg(
-        "acceptance.rule.permission",
+        "acceptance.permission",
         "Tests stay inside the rented resources. Faults are injected only with the provider's "
         "written permission.",
     ),
+    msg("acceptance.worst", "The worst result counts, and a test that hangs has failed."),
 )
+
+
+def plan_acceptance(inputs: BidInputs) -> AcceptancePlan:
+    cluster, gpus = inputs.bid.cluster, inputs.tender.need.gpus
+    nodes = ceil(gpus / gpus_per_node(cluster))
+    marks = [
+        mark
+        for criterion in inputs.method.criteria
+        if _applies(criterion, cluster)
+        for mark in _marks(inputs, criterion, nodes)
+    ]
+    gaps = []
+    if not any(mark.key.startswith("fabric.") for mark in marks):
+        gaps.append(
+            msg(
+                "acceptance.no_bandwidth",
+                "No mark could be set for bandwidth between nodes. Get the GPU variant and the "
+                "network speed per GPU, and agree one before signing.",
+            )
+        )
+    return AcceptancePlan(
+        gpus=gpus,
+        nodes=nodes,
+        marks=tuple(marks),
+        chained_run=_CHAINED_RUN,
+        ground_rules=(*(gaps if nodes > 1 else ()), *_GROUND_RULES),
+    )
+
+
+def _applies(criterion: Criterion, cluster: ClusterSpec) -> bool:
+    limits = criterion.applies
+    facts = (
+        (limits.form, cluster_form(cluster) or "hgx"),
+        (limits.scheduler, cluster.scheduler),
+        (limits.fabric, cluster.fabric),
+        (limits.vendor, gpu_vendor(cluster.gpu_model or "")),
+    )
+    return all(not allowed or fact is None or fact in allowed for allowed, fact in facts)
+
+
+def _marks(inputs: BidInputs, criterion: Criterion, nodes: int) -> Iterator[PassMark]:
+    rule, title = criterion.rule, wording(f"{criterion.id}.title", criterion.title)
+    if isinstance(rule, BandwidthRule):
+        yield from _bandwidth(inputs, rule, nodes)
+    elif isinstance(rule, ResponseRule):
+        yield _response(inputs, criterion.id, title, rule)
+    elif isinstance(rule, ThresholdRule):
+        yield _threshold(criterion.id, title, rule)
+    elif isinstance(rule, OutcomesRule) and (
+        criterion.veto or criterion.stage is Stage.PERFORMANCE
+    ):
+        for metric in rule.metrics:
+            yield PassMark(
+                key=metric,
+                title=title,
+                metric=metric,
+                comparison="passes",
+                requirement=msg("acceptance.passes", "Passes every time"),
+                basis=Basis.ASSUMED,
+                reason=_BY_METHOD,
+            )
+
+
+def _bandwidth(inputs: BidInputs, rule: BandwidthRule, all_nodes: int) -> Iterator[PassMark]:
+    alone = rule.min_nodes == 1
+    if all_nodes == 1 and not alone:
+        return
+    nodes = 1 if alone else all_nodes
+    for collective in rule.collectives:
+        expected = expected_busbw(inputs.method.expected, inputs.bid.cluster, collective, nodes)
+        if expected.gb_per_s is None:
+            continue
+        mark = floor(expected.gb_per_s * rule.met_percent / 100)
+        name = _COLLECTIVES.get(collective, collective)
+        yield PassMark(
+            key=f"{'node' if alone else 'fabric'}.{collective}",
+            title=msg("acceptance.each_node", "{collective} inside each node", collective=name)
+            if alone
+            else msg("acceptance.all_nodes", "{collective} across all nodes", collective=name),
+            metric=rule.metric,
+            comparison="at_least",
+            threshold=float(mark),
+            labels={"collective": collective},
+            labels_at_least={"message_bytes": float(rule.min_message_bytes)},
+            nodes=nodes,
+            requirement=msg(
+                "acceptance.bandwidth",
+                "At least {mark:,} GB/s, with messages of {mib:,} MiB or more",
+                mark=mark,
+                mib=rule.min_message_bytes // 2**20,
+            ),
+            basis=Basis.ASSUMED,
+            reason=msg(
+                "acceptance.bandwidth.reason",
+                "{percent:g}% of the {expected:,.0f} GB/s that this hardware should reach.",
+                percent=rule.met_percent,
+                expected=expected.gb_per_s,
+            ),
+        )
+
+
+def _threshold(key: str, title: Message, rule: ThresholdRule) -> PassMark:
+    at_least = rule.met >= rule.partly_met
+    requirement = (
+        msg("acceptance.at_least", "At least {mark:,g} {unit}", mark=rule.met, unit=rule.unit)
+        if at_least
+        else msg("acceptance.at_most", "At most {mark:,g} {unit}", mark=rule.met, unit=rule.unit)
+    )
+    return PassMark(
+        key=key,
+        title=title,
+        metric=rule.metric,
+        comparison="at_least" if at_least else "at_most",
+        threshold=rule.met,
+        labels=dict(rule.labels),
+        labels_at_least=rule.labels_at_least,
+        labels_at_most=rule.labels_at_most,
+        per_node=rule.per_node,
+        requirement=requirement,
+        basis=Basis.ASSUMED,
+        reason=_BY_METHOD,
+    )
+
+
+def _response(inputs: BidInputs, key: str, title: Message, rule: ResponseRule) -> PassMark:
+    """A bid is held to its own promise where that is stricter than the method."""
+    sla = inputs.bid.sla
+    replacement = None if sla.replacement_hours is None else sla.replacement_hours * 60
+    promised = {"detected": sla.detection_minutes, "recovered": replacement}.get(rule.until)
+    minutes, basis, reason = rule.met_minutes, Basis.ASSUMED, _BY_METHOD
+    if promised is not None and promised <= minutes:
+        minutes, basis = promised, Basis.CLAIMED
+        reason = msg("acceptance.promised", "The bid's own promise.")
+    elif promised is not None:
+        reason = msg(
+            "acceptance.stricter",
+            "The rating method's mark. The bid promises only {minutes:,g} min.",
+            minutes=promised,
+        )
+    return PassMark(
+        key=key,
+        title=title,
+        metric=f"incident.{rule.until}_minutes",
+        comparison="at_most",
+        threshold=float(minutes),
+        requirement=msg(
+            "acceptance.within", "Within {minutes:,g} min of the fault", minutes=minutes
+        ),
+        basis=basis,
+        reason=reason,
+    )

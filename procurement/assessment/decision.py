@@ -1,41 +1,27 @@
-"""The verdict on a bid, and the reasons and conditions that go with it."""
+"""The verdict on one bid, its reasons and its conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from clustervet.messages import Message, msg
 from pricing.costing.results import CostAnalysis
 from procurement.assessment.snapshot import Decision, MustHave, MustHaveStatus, RiskLine, Verdict
-from procurement.risks.results import Level, Risks, Severity
+from procurement.risks.results import Flag, Level, Risk, Risks
 from ratings.scoring.scorecard import Scorecard, Tier, tier_label
 
-_WORRYING = (Level.HIGH, Level.UNKNOWN)
-
-
-def verdict_on(tier: Tier, must_haves: tuple[MustHave, ...], risks: Risks) -> Verdict:
-    statuses = {must_have.status for must_have in must_haves}
-    if tier is Tier.UNDERPERFORMING or MustHaveStatus.FAILED in statuses:
-        return Verdict.DO_NOT_PROCEED
-    if tier is Tier.UNAVAILABLE or MustHaveStatus.UNKNOWN in statuses:
-        return Verdict.NOT_ENOUGH_EVIDENCE
-    if risks.red_flags or any(risk.level in _WORRYING for risk in risks.by_key.values()):
-        return Verdict.PROCEED_ON_CONDITIONS
-    return Verdict.PROCEED
+# What one page has room for. The rest is named or counted, and set out in its own section.
+_MOST_REASONS = 2
+_MOST_FLAGS_SPELT_OUT = 6
+_MOST_TOPICS = 3
 
 
 def decide(
-    rating: Scorecard, must_haves: tuple[MustHave, ...], cost: CostAnalysis, risks: Risks
+    rating: Scorecard, cost: CostAnalysis, risks: Risks, must_haves: Sequence[MustHave]
 ) -> Decision:
-    verdict = verdict_on(rating.tier, must_haves, risks)
-    reasons = (
-        *_rating_reasons(rating),
-        *_must_have_reasons(must_haves),
-        *(_risk_reasons(risks) if verdict.proceeds else ()),
-        *_cost_reasons(cost),
-    )
-    conditions = (*_evidence_conditions(rating, must_haves), *_risk_conditions(risks))
+    conditions = tuple(_conditions(cost, risks))
+    verdict = verdict_of(rating.tier, [item.status for item in must_haves], bool(conditions))
     return Decision(
         verdict=verdict,
-        reasons=reasons,
+        reasons=tuple(_reasons(verdict, rating, risks, must_haves)),
         committed_cash=cost.totals.committed_cash,
         present_value=cost.totals.present_value,
         cost_per_useful_gpu_hour=cost.totals.per_useful_gpu_hour,
@@ -49,104 +35,155 @@ def decide(
             RiskLine("security", risks.security.title, risks.security.level),
         ),
         worst_flags=risks.flags[:3],
-        conditions=tuple({str(condition): condition for condition in conditions}.values()),
+        conditions=conditions,
     )
 
 
-def _rating_reasons(rating: Scorecard) -> Iterator[Message]:
-    for veto in rating.vetoes:
+def verdict_of(tier: Tier, must_haves: Sequence[MustHaveStatus], has_conditions: bool) -> Verdict:
+    if tier is Tier.UNDERPERFORMING or MustHaveStatus.FAILED in must_haves:
+        return Verdict.DO_NOT_PROCEED
+    if tier is Tier.UNAVAILABLE or MustHaveStatus.UNKNOWN in must_haves:
+        return Verdict.NOT_ENOUGH_EVIDENCE
+    return Verdict.PROCEED_ON_CONDITIONS if has_conditions else Verdict.PROCEED
+
+
+def _reasons(
+    verdict: Verdict, rating: Scorecard, risks: Risks, must_haves: Sequence[MustHave]
+) -> Iterator[Message]:
+    """Whatever decided the verdict comes first."""
+    failed = [item for item in must_haves if item.status is MustHaveStatus.FAILED]
+    unknown = [item for item in must_haves if item.status is MustHaveStatus.UNKNOWN]
+    rating_decides = rating.tier is Tier.UNDERPERFORMING or (
+        rating.tier is Tier.UNAVAILABLE and not failed
+    )
+    if rating_decides:
+        yield from _rating_reasons(rating)
+    yield from _failed(failed)
+    yield from _unknown(unknown)
+    if verdict.proceeds:
+        yield from _risk_reasons(risks)
+    if not rating_decides:
+        yield from _rating_reasons(rating)
+
+
+def _failed(items: Sequence[MustHave]) -> Iterator[Message]:
+    for item in items[:_MOST_REASONS]:
         yield msg(
-            "decision.veto",
-            "A veto stands. {reason} Shown by: {files}.",
-            reason=veto.reason,
-            files=list(dict.fromkeys(source.name for source in veto.sources)) or None,
+            "reason.failed",
+            "It fails the must-have “{title}”. {reason}",
+            title=item.title,
+            reason=item.reason,
         )
-    if rating.tier is Tier.UNAVAILABLE:
-        yield msg("decision.unrated", "There is too little evidence to rate the cluster.")
-    elif not rating.vetoes:
+    if rest := [item.title for item in items[_MOST_REASONS:]]:
+        yield msg("reason.failed_too", "It also fails: {titles:; }.", titles=rest)
+
+
+def _unknown(items: Sequence[MustHave]) -> Iterator[Message]:
+    if len(items) > _MOST_REASONS:
+        titles = [item.title for item in items]
+        yield msg("reason.unknowns", "These must-haves are not shown: {titles:; }.", titles=titles)
+        return
+    for item in items:
         yield msg(
-            "decision.rated",
-            "The cluster is rated {tier}, with {proven:.1f} of 100 points proven.",
-            tier=tier_label(rating.tier),
-            proven=rating.proven,
+            "reason.unknown",
+            "The must-have “{title}” is not shown. {reason}",
+            title=item.title,
+            reason=item.reason,
         )
-
-
-def _must_have_reasons(must_haves: tuple[MustHave, ...]) -> Iterator[Message]:
-    for must_have in must_haves:
-        if must_have.status is MustHaveStatus.FAILED:
-            yield msg(
-                "decision.must_have_failed",
-                "It fails a must-have ({title}). {reason}",
-                title=must_have.title,
-                reason=must_have.reason,
-            )
-    if unknown := _unknown_titles(must_haves):
-        yield msg(
-            "decision.must_haves_unknown",
-            "Must-haves that it has not shown to be met: {count} of {total}.",
-            count=len(unknown),
-            total=len(must_haves),
-        )
-    elif all(must_have.status is MustHaveStatus.MET for must_have in must_haves):
-        yield msg("decision.must_haves_met", "It meets every must-have.")
-
-
-def _unknown_titles(must_haves: tuple[MustHave, ...]) -> list[Message]:
-    return [each.title for each in must_haves if each.status is MustHaveStatus.UNKNOWN]
 
 
 def _risk_reasons(risks: Risks) -> Iterator[Message]:
-    high, unknown = ([r.title for r in risks.by_key.values() if r.level is at] for at in _WORRYING)
+    high = [risk.title for risk in risks.by_key.values() if risk.level is Level.HIGH]
+    unknown = [risk.title for risk in risks.by_key.values() if risk.level is Level.UNKNOWN]
     if high:
-        yield msg("decision.high_risks", "High risk: {risks}.", risks=high)
-    if unknown:
-        yield msg("decision.unknown_risks", "Too little is disclosed on: {risks}.", risks=unknown)
-    if not high and not unknown:
-        yield msg("decision.no_risks", "No risk is high or unknown, and no red flag stands.")
-
-
-def _cost_reasons(cost: CostAnalysis) -> Iterator[Message]:
-    if cost.totals.per_useful_gpu_hour is None or cost.totals.overhead_percent is None:
-        yield msg("decision.never_finishes", "At this failure rate a job would never finish.")
-        return
-    yield msg(
-        "decision.cost",
-        "The quoted {headline} a GPU-hour becomes {effective} a useful GPU-hour, with fees and "
-        "{overhead:.1f}% more GPU time for failures, checkpoints and spares.",
-        headline=cost.headline_per_gpu_hour,
-        effective=cost.totals.per_useful_gpu_hour,
-        overhead=cost.totals.overhead_percent,
-    )
-
-
-def _evidence_conditions(rating: Scorecard, must_haves: tuple[MustHave, ...]) -> Iterator[Message]:
-    if rating.tier is Tier.UNAVAILABLE and rating.test_plan:
         yield msg(
-            "condition.evidence",
-            "Get evidence, starting with: {tests:; }.",
-            tests=[test.title for test in rating.test_plan[:3]],
+            "reason.high", "Every must-have is met, but risk is high in: {areas}.", areas=high
         )
-    if unknown := _unknown_titles(must_haves):
-        yield msg("condition.must_haves", "Confirm the must-haves: {titles:; }.", titles=unknown)
+    elif unknown:
+        yield msg("reason.met", "Every must-have is met, and no red flag stands.")
+    else:
+        yield msg("reason.clear", "Every must-have is met, and no risk is high or unknown.")
+    if unknown:
+        yield msg("reason.risk_unknown", "Too little is known about: {areas}.", areas=unknown)
 
 
-def _risk_conditions(risks: Risks) -> Iterator[Message]:
-    yield from (flag.ask for flag in risks.red_flags)
+def _rating_reasons(rating: Scorecard) -> Iterator[Message]:
+    if rating.vetoes:
+        yield from _vetoes(rating)
+    elif rating.tier.is_medal:
+        yield msg(
+            "reason.medal",
+            "The cluster is rated {tier}, with a proven score of {proven:g} out of 100.",
+            tier=tier_label(rating.tier),
+            proven=rating.proven,
+        )
+    elif rating.tier is Tier.UNAVAILABLE:
+        yield msg(
+            "reason.unrated", "The cluster cannot be rated. {why: }", why=rating.held_back_by[:1]
+        )
+    else:
+        shut = [gate.reason for gate in rating.gates if not gate.holds]
+        yield msg(
+            "reason.no_medal",
+            "The cluster is rated {tier} and holds no medal. {why: }",
+            tier=tier_label(rating.tier),
+            why=(shut if rating.tier is Tier.RIBBON and shut else rating.held_back_by)[:3],
+        )
+
+
+def _vetoes(rating: Scorecard) -> Iterator[Message]:
+    for veto in rating.vetoes[:_MOST_REASONS]:
+        if veto.sources:
+            yield msg(
+                "reason.veto",
+                "A veto rules the cluster out, on the evidence of {file}. {danger}",
+                file=veto.sources[0].name,
+                danger=veto.reason,
+            )
+        else:
+            yield msg(
+                "reason.veto_ruled",
+                "A veto rules the cluster out. {danger} {detail}",
+                danger=veto.reason,
+                detail=veto.detail,
+            )
+    if len(rating.vetoes) > _MOST_REASONS:
+        yield msg("reason.vetoes", "In all, {count} vetoes stand.", count=len(rating.vetoes))
+
+
+def _conditions(cost: CostAnalysis, risks: Risks) -> Iterator[Message]:
+    """A risk is high only through a red flag, so the flags' conditions cover it."""
+    if cost.totals.per_useful_gpu_hour is None:
+        yield msg(
+            "condition.never_finishes",
+            "Shrink the largest job or checkpoint it more often: as planned it would never finish.",
+        )
+    flags: list[Flag] = []
+    for flag in risks.red_flags:
+        if all(flag.ask != earlier.ask for earlier in flags):
+            flags.append(flag)
+    room = len(flags) if len(flags) <= _MOST_FLAGS_SPELT_OUT else _MOST_FLAGS_SPELT_OUT - 2
+    yield from (flag.ask for flag in flags[:room])
+    if rest := [flag.title for flag in flags[room:]]:
+        yield msg("condition.other_flags", "Clear the other red flags: {flags:; }.", flags=rest)
     for risk in risks.by_key.values():
-        if open_points := [unknown.title for unknown in risk.unknowns if unknown.decisive]:
-            yield msg(
-                "condition.disclose",
-                "{risk}: get written answers on these points: {points:; }.",
-                risk=risk.title,
-                points=open_points,
-            )
-        elif risk.level in _WORRYING and all(
-            flag.severity is not Severity.RED_FLAG for flag in risk.flags
-        ):
-            yield msg(
-                "condition.risk",
-                "{risk}: settle this first. {why}",
-                risk=risk.title,
-                why=risk.summary,
-            )
+        yield from _answers_needed(risk)
+
+
+def _answers_needed(risk: Risk) -> Iterator[Message]:
+    topics = [unknown.title for unknown in risk.unknowns if unknown.decisive]
+    if len(topics) > _MOST_TOPICS:
+        yield msg(
+            "condition.many_answers",
+            "{risk}: get satisfactory written answers on {count} points that could each hide a "
+            "red flag.",
+            risk=risk.title,
+            count=len(topics),
+        )
+    elif topics:
+        yield msg(
+            "condition.answers",
+            "{risk}: get satisfactory written answers on “{topics:”, “}”.",
+            risk=risk.title,
+            topics=topics,
+        )

@@ -1,13 +1,13 @@
-"""Computes every figure of a dossier from its inputs, with no database and no clock."""
+"""Computes everything in a dossier from one bid's inputs."""
 
 from pricing.costing.analysis import analyse
 from pricing.indices.series import place_in_index
-from procurement.assessment.acceptance import acceptance_plan
+from procurement.assessment.acceptance import plan_acceptance
 from procurement.assessment.asks import what_to_negotiate
 from procurement.assessment.decision import decide
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.must_haves import check_must_haves
-from procurement.assessment.questions import questions_for
+from procurement.assessment.questions import questions_for_bidder
 from procurement.assessment.repricing import offer_of, rates_of
 from procurement.assessment.snapshot import CALCULATION_VERSION, FORMAT_VERSION, Snapshot
 from procurement.risks.assess import assess_risks
@@ -18,11 +18,20 @@ from ratings.scoring.engine import score
 
 
 def freeze(inputs: BidInputs) -> Snapshot:
+    """Reads no database and no clock, so the same inputs give the same snapshot."""
     need, as_of, rates = inputs.tender.need, inputs.as_of, rates_of(inputs)
     rating = score(inputs.evidence, inputs.method, as_of)
     reliability = summarise(inputs.evidence, as_of)
     offer = offer_of(inputs, reliability)
     cost = analyse(need, offer, rates=rates, as_of=as_of, assumptions=inputs.assumptions)
+    price_index = place_in_index(
+        cost.headline_per_gpu_hour,
+        inputs.bid.cluster.gpu_model or "",
+        need.term_months,
+        inputs.prices,
+        as_of,
+        rates=rates,
+    )
 
     def risks_of(bid: BidTerms) -> Risks:
         return assess_risks(
@@ -38,20 +47,7 @@ def freeze(inputs: BidInputs) -> Snapshot:
         )
 
     risks = risks_of(inputs.bid)
-    price_index = place_in_index(
-        cost.headline_per_gpu_hour,
-        inputs.evidence.cluster.gpu_model or inputs.bid.cluster.gpu_model or "",
-        need.term_months,
-        inputs.prices,
-        as_of,
-        rates=rates,
-    )
-    must_haves = check_must_haves(
-        inputs,
-        tier=rating.tier,
-        watched_days=reliability.watched_days,
-        unsecured_percent=risks.financing.unsecured_percent,
-    )
+    must_haves = check_must_haves(inputs, rating.tier, reliability.watched_days, risks.financing)
     return Snapshot(
         format_version=FORMAT_VERSION,
         calculation_version=CALCULATION_VERSION,
@@ -62,8 +58,8 @@ def freeze(inputs: BidInputs) -> Snapshot:
         price_index=price_index,
         risks=risks,
         must_haves=must_haves,
-        decision=decide(rating, must_haves, cost, risks),
+        decision=decide(rating, cost, risks, must_haves),
         asks=what_to_negotiate(inputs, offer, cost, price_index, risks, risks_of),
-        questions=questions_for(rating, must_haves, cost, risks),
-        acceptance=acceptance_plan(inputs),
+        questions=questions_for_bidder(inputs, rating, reliability, cost, risks, must_haves),
+        acceptance=plan_acceptance(inputs),
     )

@@ -7,20 +7,20 @@ from datetime import date
 from clustervet.messages import Message, msg
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import MustHave, MustHaveStatus
+from procurement.risks.results import FinancingRisk
 from procurement.terms.bid import BidTerms
-from ratings.hardware import gpu_family, gpu_variant
+from ratings.hardware import gpu_family, gpu_variant, gpus_per_node
 from ratings.scoring.scorecard import Tier, tier_label
 
 _MET, _FAILED, _UNKNOWN = MustHaveStatus.MET, MustHaveStatus.FAILED, MustHaveStatus.UNKNOWN
 _Result = tuple[MustHaveStatus, Message]
-_LADDER = ("underperforming", "ribbon", "bronze", "silver", "gold", "platinum")
 
 
 def check_must_haves(
-    inputs: BidInputs, *, tier: Tier, watched_days: float, unsecured_percent: float | None
+    inputs: BidInputs, tier: Tier, watched_days: float, financing: FinancingRisk
 ) -> tuple[MustHave, ...]:
     """A term left out is unknown, so that silence never clears what disclosure would fail."""
-    checks = (*_of_need(inputs), *_of_tender(inputs, tier, watched_days, unsecured_percent))
+    checks = (*_of_need(inputs), *_of_tender(inputs, tier, watched_days, financing))
     return tuple(MustHave(key, title, *result) for key, title, result in checks)
 
 
@@ -35,7 +35,7 @@ def _of_need(inputs: BidInputs) -> Iterator[tuple[str, Message, _Result]]:
 
 
 def _of_tender(
-    inputs: BidInputs, tier: Tier, watched_days: float, unsecured_percent: float | None
+    inputs: BidInputs, tier: Tier, watched_days: float, financing: FinancingRisk
 ) -> Iterator[tuple[str, Message, _Result]]:
     wanted, bid = inputs.tender.must_haves, inputs.bid
     if wanted.scheduler:
@@ -62,7 +62,7 @@ def _of_tender(
         yield "delivery", title, _delivery(bid, inputs.tender.need.gpus, deadline)
     if (most := wanted.maximum_unsecured_prepayment_percent) is not None:
         title = msg("must_have.prepayment", "Unsecured prepayment of at most {most:g}%", most=most)
-        yield "prepayment", title, _prepayment(bid, unsecured_percent, most)
+        yield "prepayment", title, _prepayment(financing.unsecured_percent, most)
 
 
 def _holds(condition: bool) -> MustHaveStatus:
@@ -73,13 +73,16 @@ def _gpu_count(bid: BidTerms, needed: int) -> _Result:
     if bid.price.tranches:
         offered = sum(tranche.gpus for tranche in bid.price.tranches)
     elif bid.cluster.nodes:
-        offered = bid.cluster.nodes * bid.cluster.node_gpus
+        offered = bid.cluster.nodes * gpus_per_node(bid.cluster)
+        if offered >= needed and not (bid.cluster.gpus_per_node and bid.delivery.ready_on):
+            return _UNKNOWN, msg(
+                "must_have.gpus.uncommitted",
+                "The bid lists no tranches, and lacks a delivery date or the GPUs per node.",
+            )
     else:
         return _UNKNOWN, msg(
             "must_have.gpus.unstated", "The bid does not say how many GPUs it offers."
         )
-    if bid.cluster.nodes:
-        offered = min(offered, bid.cluster.nodes * bid.cluster.node_gpus)
     return _holds(offered >= needed), msg(
         "must_have.gpus.offered",
         "The bid covers {offered:,} of the {needed:,} GPUs needed.",
@@ -176,7 +179,7 @@ def _tier(tier: Tier, least: Tier) -> _Result:
     if tier is Tier.UNAVAILABLE:
         return _UNKNOWN, msg("must_have.tier.unrated", "The cluster has no rating yet.")
     reason = msg("must_have.tier.rated", "The cluster is rated {tier}.", tier=tier_label(tier))
-    return _holds(_LADDER.index(tier) >= _LADDER.index(least)), reason
+    return _holds((tier.rank or 0) >= (least.rank or 0)), reason
 
 
 def _uptime(promised: float | None, least: float) -> _Result:
@@ -211,20 +214,15 @@ def _delivery(bid: BidTerms, needed: int, deadline: date) -> _Result:
     return _holds(last <= deadline), reason
 
 
-def _prepayment(bid: BidTerms, unsecured_percent: float | None, most: float) -> _Result:
+def _prepayment(unsecured_percent: float | None, most: float) -> _Result:
     if unsecured_percent is None:
         return _UNKNOWN, msg(
-            "must_have.prepayment.unstated", "The bid does not say whether it wants a prepayment."
+            "must_have.prepayment.unstated",
+            "The bid does not say how much is prepaid without security.",
         )
     if unsecured_percent == 0:
         return _MET, msg("must_have.prepayment.none", "No prepayment is left unsecured.")
     within = round(unsecured_percent, 6) <= most
-    if not within and bid.prepayment.security is None:
-        return _UNKNOWN, msg(
-            "must_have.prepayment.security_unstated",
-            "The bid wants {percent:.3g}% in advance and does not say how it is secured.",
-            percent=unsecured_percent,
-        )
     return _holds(within), msg(
         "must_have.prepayment.unsecured",
         "{percent:.3g}% of the contract is prepaid without security.",

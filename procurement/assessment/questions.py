@@ -1,64 +1,168 @@
-"""What to ask the bidder: one question for each unknown that matters."""
+"""What to ask the bidder. These go out as they are, so none quotes the buyer's own figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from clustervet.messages import msg
-from pricing.costing.results import CostAnalysis, LineKind
+from clustervet.messages import Message, msg
+from pricing.costing.results import CostAnalysis
+from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import MustHave, MustHaveStatus, Question
 from procurement.risks.results import Risks
-from ratings.scoring.scorecard import Scorecard
+from ratings.reliability import Reliability
+from ratings.scoring.method import wording
+from ratings.scoring.scorecard import Scorecard, Status
+
+#: By must-have: the term that a risk may already be asking about, and the question otherwise.
+_MUST_HAVES = {
+    "gpus": (
+        "",
+        msg("question.gpus", "How many GPUs do you offer, in how many nodes, and on which dates?"),
+    ),
+    "gpu_model": (
+        "cluster.gpu_model",
+        msg("question.gpu_model", "Which GPU model and variant, exactly, do you offer?"),
+    ),
+    "validity": ("valid_until", msg("question.validity", "Until what date is your offer open?")),
+    "scheduler": (
+        "cluster.scheduler",
+        msg("question.scheduler", "Which scheduler do you run and manage on the cluster?"),
+    ),
+    "region": ("cluster.region", msg("question.region", "In which country is the cluster?")),
+    "attestations": (
+        "attestations",
+        msg("question.attestations", "Which security attestations do you hold for this site?"),
+    ),
+    "sla": (
+        "sla.commitment_percent",
+        msg("question.sla", "What monthly availability do you commit to?"),
+    ),
+    "delivery": (
+        "delivery.ready_on",
+        msg("question.delivery", "On what date will all the GPUs be ready for acceptance?"),
+    ),
+    "prepayment": (
+        "prepayment.security",
+        msg("question.prepayment", "Do you ask for a prepayment, and if so how is it secured?"),
+    ),
+}
+
+#: By the key of a term that the cost model had to assume.
+_PRICES = {
+    "price.tax_percent": msg("question.tax", "What tax is added to your prices?"),
+    "price.orchestration_premium_percent": msg(
+        "question.orchestration", "Is there an extra charge for the managed scheduler?"
+    ),
+    "price.storage": msg(
+        "question.storage", "What does each storage tier cost a month, per usable terabyte?"
+    ),
+    "price.egress_per_tb": msg("question.egress", "What do you charge per terabyte sent out?"),
+    "price.address_per_month": msg("question.address", "What does a public address cost a month?"),
+    "price.exit_fee": msg("question.exit_fee", "Is any fee due when the contract ends?"),
+    "price.control_plane_per_month": msg(
+        "question.control_plane", "What do the login and control nodes cost a month?"
+    ),
+    "price.support_percent": msg("question.support", "What do you charge for support?"),
+    "price.setup_fee": msg("question.setup", "Is there a setup fee?"),
+    "price.minimum_commitment_percent": msg(
+        "question.minimum", "What share of the reserved GPU-hours is payable even if unused?"
+    ),
+    "price.free_spare_nodes": msg(
+        "question.spares", "How many spare nodes do you hold for us at no charge?"
+    ),
+}
+_PAYMENT = {
+    "prepayment.due": msg("question.prepayment_due", "When is the prepayment due?"),
+    "prepayment.credited": msg(
+        "question.prepayment_credited", "Against which invoices is the prepayment credited?"
+    ),
+}
 
 
-def questions_for(
-    rating: Scorecard, must_haves: tuple[MustHave, ...], cost: CostAnalysis, risks: Risks
+def questions_for_bidder(
+    inputs: BidInputs,
+    rating: Scorecard,
+    reliability: Reliability,
+    cost: CostAnalysis,
+    risks: Risks,
+    must_haves: Sequence[MustHave],
 ) -> tuple[Question, ...]:
-    asked = (*_requirements(must_haves), *_evidence(rating), *_fees(cost), *_risks(risks))
-    return tuple({str(question.text): question for question in asked}.values())
+    """Must-haves first, then missing evidence, the four risks, and unstated prices."""
+    asked = {term for unknown in risks.unknowns for term in unknown.terms}
+    questions = (
+        *_on_must_haves(must_haves, asked),
+        *_on_evidence(inputs, rating, reliability, must_haves),
+        *(
+            Question(key=unknown.rule, topic=risk.title, text=unknown.question)
+            for risk in risks.by_key.values()
+            for unknown in risk.unknowns
+        ),
+        *_on_prices(cost, asked),
+    )
+    return tuple({str(question.text): question for question in questions}.values())
 
 
-def _requirements(must_haves: tuple[MustHave, ...]) -> Iterator[Question]:
-    for must_have in must_haves:
-        if must_have.status is MustHaveStatus.UNKNOWN:
-            yield Question(
-                key=f"must_have.{must_have.key}",
-                topic=msg("question.topic.requirements", "Requirements"),
-                text=msg(
-                    "question.must_have",
-                    "Can you show that you meet this requirement? {title}.",
-                    title=must_have.title,
-                ),
-            )
+def _on_must_haves(must_haves: Sequence[MustHave], asked: set[str]) -> Iterator[Question]:
+    topic = msg("question.topic.offer", "The offer")
+    for item in must_haves:
+        if item.status is MustHaveStatus.UNKNOWN and item.key in _MUST_HAVES:
+            term, text = _MUST_HAVES[item.key]
+            if term not in asked:
+                yield Question(key=f"must_have.{item.key}", topic=topic, text=text)
 
 
-def _evidence(rating: Scorecard) -> Iterator[Question]:
+def _on_evidence(
+    inputs: BidInputs, rating: Scorecard, reliability: Reliability, must_haves: Sequence[MustHave]
+) -> Iterator[Question]:
+    topic = msg("question.topic.evidence", "Evidence")
+    short = any(
+        item.key == "incident_history" and item.status is MustHaveStatus.UNKNOWN
+        for item in must_haves
+    )
+    if short or not reliability.watched_days:
+        text = msg(
+            "question.history",
+            "Can you send the cluster's full incident log for the last {days:,} days or more, with "
+            "the period and the number of nodes that it covers?",
+            days=max(inputs.tender.must_haves.incident_history_days or 0, 180),
+        )
+        yield Question(key="evidence.history", topic=topic, text=text)
     for test in rating.test_plan:
-        yield Question(
-            key=f"evidence.{test.id}",
-            topic=msg("question.topic.evidence", "Tests and documents"),
-            text=msg(
-                "question.evidence", "Can you supply this evidence? {title}.", title=test.title
-            ),
-        )
+        findings = [found for name in test.criteria if (found := rating.finding(name))]
+        criteria = [inputs.method.criterion(f.criterion) for f in findings if not f.override]
+        if all(criterion and criterion.rule is None for criterion in criteria):
+            continue
+        yield Question(key=f"evidence.{test.id}", topic=topic, text=_request(test.title))
+    yield from _on_criteria(inputs, rating)
 
 
-def _fees(cost: CostAnalysis) -> Iterator[Question]:
-    assumed: list[LineKind | None] = [
-        each.line for each in cost.assumptions if each.key.startswith("price.")
+def _request(title: Message) -> Message:
+    return msg(
+        "question.test",
+        "Can you send current results for “{test}” on the offered cluster, or let us run it?",
+        test=title,
+    )
+
+
+def _on_criteria(inputs: BidInputs, rating: Scorecard) -> Iterator[Question]:
+    """The security risk asks about what shuts a gate; of the rest, only the weightiest matter."""
+    topic = msg("question.topic.service", "The service")
+    open_ = [
+        criterion
+        for found in rating.findings
+        if found.status is Status.UNKNOWN
+        and (criterion := inputs.method.criterion(found.criterion))
+        and criterion.rule is None
+        and not criterion.veto
+        and criterion.id != inputs.method.attestation
+        and criterion.id not in inputs.bid.answers
     ]
-    if titles := [line.label for line in cost.lines if line.invoiced and line.kind in assumed]:
-        yield Question(
-            key="price.fees",
-            topic=msg("question.topic.price", "Price"),
-            text=msg(
-                "question.fees",
-                "What fees and taxes apply beyond the quoted price, under these headings: "
-                "{lines}? State zero for any that the price includes.",
-                lines=titles,
-            ),
-        )
+    for criterion in sorted(open_, key=lambda criterion: -criterion.weight)[:5]:
+        text = wording(f"{criterion.id}.question", criterion.question)
+        yield Question(key=f"answers.{criterion.id}", topic=topic, text=text)
 
 
-def _risks(risks: Risks) -> Iterator[Question]:
-    for area, risk in risks.by_key.items():
-        for unknown in risk.unknowns:
-            yield Question(key=f"{area}.{unknown.rule}", topic=risk.title, text=unknown.question)
+def _on_prices(cost: CostAnalysis, asked: set[str]) -> Iterator[Question]:
+    topic = msg("question.topic.price", "Price")
+    assumed = [assumption.key for assumption in cost.assumptions]
+    for key, text in (_PRICES | (_PAYMENT if cost.prepayment_percent else {})).items():
+        if key not in asked and any(found.startswith(key) for found in assumed):
+            yield Question(key=key, topic=topic, text=text)

@@ -136,7 +136,10 @@ class Question:
 
 @dataclass(frozen=True, kw_only=True)
 class PassMark:
-    """Met when every result for `metric` that carries `labels` meets the comparison."""
+    """Met when every result for `metric` that carries `labels` meets the comparison.
+
+    A metric such as "incident.detected_minutes" is the time from an injected fault to that stage.
+    """
 
     key: str
     title: Message
@@ -145,8 +148,13 @@ class PassMark:
     #: In the unit that ends the metric's name; None under "passes".
     threshold: float | None = None
     labels: dict[str, str | int | float] = field(default_factory=dict)
-    #: Smaller messages are left out of a bandwidth mark.
-    min_message_bytes: int | None = None
+    #: Inclusive limits on numeric labels, such as the message size.
+    labels_at_least: dict[str, float] = field(default_factory=dict)
+    labels_at_most: dict[str, float] = field(default_factory=dict)
+    #: How many nodes a run must span; 1 asks for a run on each node. None if any number will do.
+    nodes: int | None = None
+    #: The result is divided by the nodes that took part.
+    per_node: bool = False
     #: The comparison and threshold in words, such as "At least 340 GB/s".
     requirement: Message
     basis: Basis
