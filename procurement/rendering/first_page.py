@@ -26,6 +26,8 @@ _CONDITION_EMS = (WIDTH - 20) / 11.5
 class FirstPage:
     reasons: tuple[str, ...]
     rating: tuple[str, ...]
+    #: The reasons have already said some of why there is no medal.
+    rating_continued: bool
     flags: tuple[tuple[Flag, str], ...]
     conditions: tuple[str, ...]
     #: Only where room is left.
@@ -52,6 +54,7 @@ def fit_first_page(decision: Decision, rating: Sequence[str], asks: Sequence[Ask
     return FirstPage(
         reasons=reasons,
         rating=why,
+        rating_continued=len(unsaid) < len(rating),
         flags=tuple(flags),
         conditions=conditions,
         asks=tuple([ask for ask in asks if ask.value][:3]) if room else (),
