@@ -113,7 +113,7 @@ def _applies(criterion: Criterion, cluster: ClusterSpec) -> bool:
 
 
 def _marks(inputs: BidInputs, criterion: Criterion, nodes: int) -> Iterator[PassMark]:
-    rule, title = criterion.rule, wording(f"{criterion.id}.title", criterion.title)
+    rule, title = criterion.rule, wording(f"criterion.{criterion.id}", criterion.title)
     if isinstance(rule, BandwidthRule):
         yield from _bandwidth(inputs, rule, nodes)
     elif isinstance(rule, ResponseRule):

@@ -74,7 +74,8 @@ def _gpu_count(bid: BidTerms, needed: int) -> _Result:
         offered = sum(tranche.gpus for tranche in bid.price.tranches)
     elif bid.cluster.nodes:
         offered = bid.cluster.nodes * gpus_per_node(bid.cluster)
-        if offered >= needed and not (bid.cluster.gpus_per_node and bid.delivery.ready_on):
+        sized = bid.cluster.gpus_per_node or bid.cluster.form
+        if offered >= needed and not (sized and bid.delivery.ready_on):
             return _UNKNOWN, msg(
                 "must_have.gpus.uncommitted",
                 "The bid lists no tranches, and lacks a delivery date or the GPUs per node.",

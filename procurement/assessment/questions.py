@@ -156,7 +156,7 @@ def _on_criteria(inputs: BidInputs, rating: Scorecard) -> Iterator[Question]:
         and criterion.id not in inputs.bid.answers
     ]
     for criterion in sorted(open_, key=lambda criterion: -criterion.weight)[:5]:
-        text = wording(f"{criterion.id}.question", criterion.question)
+        text = wording(f"question.{criterion.id}", criterion.question)
         yield Question(key=f"answers.{criterion.id}", topic=topic, text=text)
 
 
