@@ -11,7 +11,10 @@ _COMMANDS = {
     "serve": "Serve the site, the admin and the API, and run jobs",
     "demo": "Load the example data and three users",
     "token": "Print a new API token for a user",
+    "ingest": "Add files, folders or archives to a cluster's evidence",
+    "reread": "Read stored evidence again with the current readers",
     "inspect": "Show what ClusterVet reads from files, storing nothing",
+    "template": "Print a table of measurements or incidents to fill in",
     "verify": "Recompute a dossier from the snapshot inside it",
     "goodput": "Calculate what failures add to the cost of a job",
     "index": "Calculate price indices from a table of quotes",
@@ -19,7 +22,16 @@ _COMMANDS = {
 }
 
 #: These run in a throwaway home, so they cannot read or change an installation.
-_STANDALONE = {"availability", "cost", "diligence", "goodput", "index", "inspect", "verify"}
+_STANDALONE = {
+    "availability",
+    "cost",
+    "diligence",
+    "goodput",
+    "index",
+    "inspect",
+    "template",
+    "verify",
+}
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ METRICS: dict[str, Metric] = {
     ),
     "exporter.gpus_reported": Metric(msg("metric.gpus_reported", "GPUs reported by the exporter")),
     "exporter.gpus_present": Metric(msg("metric.gpus_present", "GPUs present")),
-    # Calculated from the two counts above, for each node and date that has both.
+    # Calculated from the two counts above, for each node that has both.
     "exporter.coverage_pct": Metric(
         msg("metric.exporter_coverage", "Share of GPUs that the exporter reports"), "%"
     ),

@@ -66,32 +66,33 @@ class _Result:
         )
 
 
+def _unscored(results: list[_Result], line: Line) -> _Result:
+    """The result that a line belongs to: a score closes the one before."""
+    if not results or "score" in results[-1].totals:
+        results.append(_Result(line, announced=False))
+    return results[-1]
+
+
 def _results(document: Document) -> list[_Result]:
     results: list[_Result] = []
     section = ""
     for line in (line for line in document.lines() if not line.command):
         text, number = line.text, line.number
-        phase, score = _PHASE.search(text), _SCORE.search(text)
         if re.search(_VERSION, text):
             results.append(_Result(line, announced=True))
         elif heading := _SECTION.match(text):
             section = heading[1]
-        elif phase:
-            if not results or results[-1].totals:
-                results.append(_Result(line, announced=False))
-            results[-1].add_phase(phase[1], phase[2], number, data="B/s" in phase[3])
-        elif score:
-            if not results or results[-1].totals:
-                results.append(_Result(line, announced=False))
-            for name, value in zip(_TOTALS.values(), score.groups(), strict=True):
-                results[-1].totals[name] = Figure(name, quantity(value), number)
-        elif section.startswith(("ior", "md", "find", "SCORE")) and (item := _SETTING.match(text)):
-            results = results or [_Result(line, announced=False)]
-            if item[1] == "score":
-                results[-1].add_phase(section, item[2], number, data=section.startswith("ior"))
-            elif section == "SCORE":
-                name = _TOTALS[item[1]]
-                results[-1].totals[name] = Figure(name, quantity(item[2]), number)
+        elif phase := _PHASE.search(text):
+            _unscored(results, line).add_phase(phase[1], phase[2], number, data="B/s" in phase[3])
+        elif score := _SCORE.search(text):
+            totals = zip(_TOTALS.values(), map(quantity, score.groups()), strict=True)
+            _unscored(results, line).totals |= {n: Figure(n, value, number) for n, value in totals}
+        elif item := _SETTING.match(text):
+            if item[1] == "score" and section.startswith(("ior", "md", "find")):
+                data = section.startswith("ior")
+                _unscored(results, line).add_phase(section, item[2], number, data=data)
+            elif section == "SCORE" and (name := _TOTALS.get(item[1])):
+                _unscored(results, line).totals[name] = Figure(name, quantity(item[2]), number)
         elif results and text.lstrip().startswith("; START"):
             results[-1].day = runs.printed_day(text)
         if results and ("[INVALID]" in text or "-invalid]" in text):

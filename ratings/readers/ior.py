@@ -42,7 +42,7 @@ class _Text:
 
     def _feed(self, line: Line) -> None:
         text = line.text
-        if _BANNER in text or text.startswith(("TestID", "Test ")) and _STARTS.search(text):
+        if _BANNER in text or (text.startswith(("TestID", "Test ")) and _STARTS.search(text)):
             self.announced = True
         elif re.search(_HEADER, text):
             self.tabled = True
