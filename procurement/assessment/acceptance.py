@@ -159,9 +159,9 @@ def _bandwidth(inputs: BidInputs, rule: BandwidthRule, all_nodes: int) -> Iterat
             nodes=nodes,
             requirement=msg(
                 "acceptance.bandwidth",
-                "At least {mark:,} GB/s, with messages of {mib:,} MiB or more",
+                "At least {mark:,} GB/s, with messages of {gigabytes:.3g} GB or more",
                 mark=mark,
-                mib=rule.min_message_bytes // 2**20,
+                gigabytes=rule.min_message_bytes / 1e9,
             ),
             basis=Basis.ASSUMED,
             reason=msg(
@@ -175,6 +175,7 @@ def _bandwidth(inputs: BidInputs, rule: BandwidthRule, all_nodes: int) -> Iterat
 
 def _threshold(key: str, title: Message, rule: ThresholdRule) -> PassMark:
     at_least = rule.met >= rule.partly_met
+    each = msg("acceptance.per_node", "The rating method's mark, for each node that takes part.")
     requirement = (
         msg("acceptance.at_least", "At least {mark:,g} {unit}", mark=rule.met, unit=rule.unit)
         if at_least
@@ -192,7 +193,7 @@ def _threshold(key: str, title: Message, rule: ThresholdRule) -> PassMark:
         per_node=rule.per_node,
         requirement=requirement,
         basis=Basis.ASSUMED,
-        reason=_BY_METHOD,
+        reason=each if rule.per_node else _BY_METHOD,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from clustervet.messages import Message, msg
 from pricing.costing.results import CostAnalysis
 from procurement.assessment.snapshot import Decision, MustHave, MustHaveStatus, RiskLine, Verdict
-from procurement.risks.results import Flag, Level, Risk, Risks
+from procurement.risks.results import Flag, Level, Risk, Risks, Severity
 from ratings.scoring.scorecard import Scorecard, Tier, tier_label
 
 # What one page has room for. The rest is named or counted, and set out in its own section.
@@ -81,12 +81,14 @@ def _failed(items: Sequence[MustHave]) -> Iterator[Message]:
 def _unknown(items: Sequence[MustHave]) -> Iterator[Message]:
     if len(items) > _MOST_REASONS:
         titles = [item.title for item in items]
-        yield msg("reason.unknowns", "These must-haves are not shown: {titles:; }.", titles=titles)
+        yield msg(
+            "reason.unknowns", "These must-haves are unconfirmed: {titles:; }.", titles=titles
+        )
         return
     for item in items:
         yield msg(
             "reason.unknown",
-            "The must-have “{title}” is not shown. {reason}",
+            "The must-have “{title}” is unconfirmed. {reason}",
             title=item.title,
             reason=item.reason,
         )
@@ -163,7 +165,8 @@ def _conditions(cost: CostAnalysis, risks: Risks) -> Iterator[Message]:
         if all(flag.ask != earlier.ask for earlier in flags):
             flags.append(flag)
     room = len(flags) if len(flags) <= _MOST_FLAGS_SPELT_OUT else _MOST_FLAGS_SPELT_OUT - 2
-    yield from (flag.ask for flag in flags[:room])
+    for flag in flags[:room]:
+        yield msg("condition.flag", "{flag}. {ask}", flag=flag.title, ask=flag.ask)
     if rest := [flag.title for flag in flags[room:]]:
         yield msg("condition.other_flags", "Clear the other red flags: {flags:; }.", flags=rest)
     for risk in risks.by_key.values():
@@ -171,7 +174,14 @@ def _conditions(cost: CostAnalysis, risks: Risks) -> Iterator[Message]:
 
 
 def _answers_needed(risk: Risk) -> Iterator[Message]:
-    topics = [unknown.title for unknown in risk.unknowns if unknown.decisive]
+    flagged = {
+        term for flag in risk.flags if flag.severity is Severity.RED_FLAG for term in flag.terms
+    }
+    topics = [
+        unknown.title
+        for unknown in risk.unknowns
+        if unknown.decisive and not (unknown.terms and flagged.issuperset(unknown.terms))
+    ]
     if len(topics) > _MOST_TOPICS:
         yield msg(
             "condition.many_answers",

@@ -11,6 +11,9 @@ from ratings.reliability import Reliability
 from ratings.scoring.method import wording
 from ratings.scoring.scorecard import Scorecard, Status
 
+#: The SLA risk's key for the same request, so that it is made once.
+_HISTORY = "sla.history_unknown"
+
 #: By must-have: the term that a risk may already be asking about, and the question otherwise.
 _MUST_HAVES = {
     "gpus": (
@@ -97,7 +100,10 @@ def questions_for_bidder(
         ),
         *_on_prices(cost, asked),
     )
-    return tuple({str(question.text): question for question in questions}.values())
+    first: dict[str, Question] = {}
+    for question in questions:
+        first.setdefault(question.key, question)
+    return tuple(first.values())
 
 
 def _on_must_haves(must_haves: Sequence[MustHave], asked: set[str]) -> Iterator[Question]:
@@ -124,7 +130,7 @@ def _on_evidence(
             "the period and the number of nodes that it covers?",
             days=max(inputs.tender.must_haves.incident_history_days or 0, 180),
         )
-        yield Question(key="evidence.history", topic=topic, text=text)
+        yield Question(key=_HISTORY, topic=topic, text=text)
     for test in rating.test_plan:
         findings = [found for name in test.criteria if (found := rating.finding(name))]
         criteria = [inputs.method.criterion(f.criterion) for f in findings if not f.override]

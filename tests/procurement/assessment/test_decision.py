@@ -1,0 +1,222 @@
+import json
+import random
+from dataclasses import replace
+
+import pytest
+
+from clustervet import schema
+from procurement.assessment.freeze import freeze
+from procurement.assessment.snapshot import Gain, Snapshot, Verdict
+from tests.procurement.builders import (
+    bid_inputs,
+    no_evidence,
+    price_only_inputs,
+    sound_evidence,
+)
+
+UNSECURED = {"percent": 25, "credited": "last-months", "security": "none", "due": "2027-01-01"}
+
+
+def words(messages):
+    return " ".join(map(str, messages))
+
+
+def test_a_sound_bid_proceeds_with_no_conditions():
+    decision = freeze(bid_inputs()).decision
+    assert (decision.verdict, decision.conditions) == (Verdict.PROCEED, ())
+    assert decision.committed_cash.amount == 512 * 8760 * 2
+
+
+def test_a_red_flag_becomes_one_condition():
+    snapshot = freeze(bid_inputs(sla__sole_remedy=True))
+    assert snapshot.decision.verdict is Verdict.PROCEED_ON_CONDITIONS
+    assert snapshot.decision.conditions == (snapshot.risks.red_flags[0].ask,)
+
+
+def test_an_unknown_risk_becomes_a_condition():
+    decision = freeze(bid_inputs(delivery__billing_starts=None)).decision
+    assert decision.verdict is Verdict.PROCEED_ON_CONDITIONS
+    assert "When billing starts" in words(decision.conditions)
+
+
+def test_a_veto_is_named_with_its_file():
+    decision = freeze(bid_inputs(evidence=sound_evidence(failing=["audit.bmc-ipmi"]))).decision
+    assert decision.verdict is Verdict.DO_NOT_PROCEED
+    assert "BMC" in str(decision.reasons[0])
+    assert "tests.json" in str(decision.reasons[0])
+
+
+def test_a_shut_gate_is_given_as_the_reason_for_no_medal():
+    snapshot = freeze(bid_inputs(evidence=replace(sound_evidence(), incidents=(), windows=())))
+    (gate,) = (gate for gate in snapshot.rating.gates if not gate.holds)
+    assert f"holds no medal. {gate.reason}" in words(snapshot.decision.reasons)
+
+
+def test_a_failed_must_have_outranks_missing_evidence():
+    decision = freeze(bid_inputs(evidence=no_evidence(), valid_until="2026-11-30")).decision
+    assert decision.verdict is Verdict.DO_NOT_PROCEED
+    assert "lapsed" in str(decision.reasons[0])
+
+
+@pytest.mark.parametrize(
+    ("key", "wanted", "changes", "status"),
+    [
+        ("gpus", None, {"cluster__nodes": 63}, "failed"),
+        ("gpus", None, {"cluster__nodes": None}, "unknown"),
+        ("gpu_model", None, {"cluster__gpu_model": "NVIDIA H100 80GB HBM3"}, "met"),
+        ("gpu_model", None, {"cluster__gpu_model": "H100 PCIe"}, "failed"),
+        ("gpu_model", None, {"cluster__gpu_model": "H100"}, "unknown"),
+        ("validity", None, {"valid_until": "2026-12-01"}, "met"),
+        ("validity", None, {"valid_until": None}, "unknown"),
+        ("scheduler", {"scheduler": "kubernetes"}, {}, "failed"),
+        ("region", {"regions": ["US", "canada"]}, {}, "met"),
+        ("region", {"regions": ["US"]}, {}, "failed"),
+        ("attestations", {"attestations": ["ISO 27001", "SOC2 type 2"]}, {}, "met"),
+        (
+            "attestations",
+            {"attestations": ["SOC 2 Type II"]},
+            {"attestations": ["SOC 2"]},
+            "failed",
+        ),
+        ("attestations", {"attestations": ["SOC 2"]}, {"attestations": None}, "unknown"),
+        ("tier", {"minimum_tier": "bronze"}, {}, "met"),
+        ("tier", {"minimum_tier": "bronze"}, {"evidence": no_evidence()}, "unknown"),
+        ("sla", {"minimum_sla_percent": 99.5}, {}, "met"),
+        ("sla", {"minimum_sla_percent": 99.6}, {}, "failed"),
+        ("incident_history", {"incident_history_days": 120}, {}, "met"),
+        ("incident_history", {"incident_history_days": 121}, {}, "unknown"),
+        ("delivery", {"delivery_by": "2026-12-31"}, {}, "failed"),
+        ("prepayment", {"maximum_unsecured_prepayment_percent": 0}, {}, "met"),
+        (
+            "prepayment",
+            {"maximum_unsecured_prepayment_percent": 24},
+            {"prepayment": UNSECURED},
+            "failed",
+        ),
+    ],
+)
+def test_must_haves(key, wanted, changes, status):
+    snapshot = freeze(bid_inputs(tender={"must_haves": wanted}, **changes))
+    assert {item.key: item.status for item in snapshot.must_haves}[key] == status
+
+
+def test_a_bid_with_only_a_price_lists_what_to_ask():
+    snapshot = freeze(price_only_inputs())
+    assert snapshot.decision.verdict is Verdict.NOT_ENOUGH_EVIDENCE
+    assert snapshot.decision.peak_unsecured_prepayment is None
+    assert len(snapshot.decision.conditions) == 4
+    keys = [question.key for question in snapshot.questions]
+    assert {"must_have.gpus", "evidence.audit", "price.tax_percent"} <= set(keys)
+    assert len(keys) == len(set(keys))
+
+
+def test_questions_do_not_move_with_the_buyers_private_figures():
+    private = {
+        "need__cover_per_gpu_hour": 9,
+        "need__discount_rate_percent": 3,
+        "award__technical_cutoff_percent": 80,
+        "needed_availability_percent": 99.9,
+    }
+    assert freeze(price_only_inputs(**private)).questions == freeze(price_only_inputs()).questions
+
+
+@pytest.mark.parametrize("inputs", [bid_inputs(prepayment=UNSECURED), price_only_inputs()])
+def test_a_snapshot_is_recomputed_from_its_own_json(inputs):
+    snapshot = freeze(inputs)
+    text = json.dumps(schema.dump(snapshot), allow_nan=False)
+    loaded = schema.load(Snapshot, json.loads(text))
+    assert loaded == snapshot
+    assert schema.dump(freeze(loaded.inputs)) == json.loads(text)
+
+
+def test_asks_are_priced_and_ranked_by_money():
+    undiscounted = {"need__discount_rate_percent": 0}
+    inputs = bid_inputs(
+        tender=undiscounted, prepayment=UNSECURED, price__support_percent=5, sla__log_access=False
+    )
+    asks = {ask.key: ask for ask in freeze(inputs).asks}
+    fees = 512 * 8760 * 2
+    assert list(asks) == ["prepayment_security", "support", "log_access"]
+    assert asks["support"].gain is Gain.SAVING
+    assert float(asks["support"].value.amount) == pytest.approx(0.05 * fees, rel=0.01)
+    assert asks["prepayment_security"].gain is Gain.EXPOSURE_REMOVED
+    assert float(asks["prepayment_security"].value.amount) == pytest.approx(0.25 * 1.05 * fees)
+    assert asks["log_access"].value is None
+
+
+def test_delay_damages_are_priced_over_the_longest_slip():
+    (ask,) = freeze(bid_inputs(delivery__delay_damages_percent=0)).asks
+    assert float(ask.value.amount) == pytest.approx(0.25 * 512 * 24 * 2 * 90)
+
+
+def test_a_promise_is_priced_as_if_it_holds():
+    inputs = bid_inputs(evidence=no_evidence(), sla__detection_minutes=45)
+    ask = next(ask for ask in freeze(inputs).asks if ask.key == "detection")
+    assert ask.value.amount > 0
+    assert "if the promises hold" in str(ask.reason)
+
+
+def test_pass_marks_follow_the_hardware_and_the_promises():
+    def marks(**changes):
+        return {mark.key: mark for mark in freeze(bid_inputs(**changes)).acceptance.marks}
+
+    sound, slower = marks(), marks(cluster__fabric_gbit_per_gpu=200)
+    assert sound["fabric.all_reduce"].nodes == 64
+    # Eight 400 Gbit/s links carry 400 GB/s at most.
+    assert 280 < sound["fabric.all_reduce"].threshold < 400
+    assert slower["fabric.all_reduce"].threshold == sound["fabric.all_reduce"].threshold // 2
+    assert sound["fault-detection"].threshold == 2
+    assert "fabric.all_reduce" not in marks(cluster__fabric_gbit_per_gpu=None)
+    assert "node-replacement" not in marks(cluster__form="nvl72", cluster__gpu_model="GB200")
+
+
+BAD_TERMS = {
+    "valid_until": "2026-11-01",
+    "attestations": [],
+    "cluster__nodes": 32,
+    "cluster__gpu_model": "A100 SXM 80GB",
+    "cluster__region": "Elsewhere",
+    "cluster__scheduler": "none",
+    "parties__reseller": True,
+    "parties__signer_is_special_purpose": True,
+    "price__tranches": [{"gpus": 256, "delivery": "2027-01-01"}],
+    "prepayment": UNSECURED,
+    "sla__down_means": "connectivity",
+    "sla__commitment_percent": 90,
+    "sla__sole_remedy": True,
+    "sla__exclusions": ["Hardware failure"],
+    "sla__credit_steps": [],
+    "delivery__ready_on": "2027-06-01",
+    "delivery__acceptance_tests": False,
+    "delivery__billing_starts": "signature",
+    "capacity__powered_mw": 0.1,
+    "capacity__gpus_uncommitted": 0,
+    "capacity__hardware_funded": False,
+    "finances__largest_customer_percent": 95,
+    "finances__maturities": [{"due": "2027-03-01", "amount": 5e9}],
+}
+STRICT = {
+    "must_haves": {
+        "scheduler": "slurm",
+        "regions": ["Canada"],
+        "attestations": ["SOC 2"],
+        "minimum_sla_percent": 99,
+        "delivery_by": "2027-02-01",
+        "maximum_unsecured_prepayment_percent": 10,
+    }
+}
+
+
+@pytest.mark.parametrize("tender", [{}, STRICT], ids=["lax", "strict"])
+@pytest.mark.parametrize("term", BAD_TERMS)
+def test_withholding_a_term_never_lifts_a_bid_into_proceeding(term, tender):
+    others = random.Random(term).sample(sorted(BAD_TERMS), 2)
+    order = list(Verdict)
+    for spoilt in ([term], [term, *others]):
+        stated = {key: BAD_TERMS[key] for key in spoilt}
+        if term == "price__tranches":
+            stated["delivery__ready_on"] = None
+        before = freeze(bid_inputs(tender=tender, **stated)).decision.verdict
+        hidden = "prepayment__security" if term == "prepayment" and spoilt[1:] else term
+        after = freeze(bid_inputs(tender=tender, **stated | {hidden: None})).decision.verdict
+        assert not after.proceeds or order.index(after) >= order.index(before)
