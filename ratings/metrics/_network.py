@@ -7,6 +7,7 @@ METRICS: dict[str, Metric] = {
     "nccl.run": Metric(msg("metric.nccl_run", "NCCL test run")),
     # Labels: run, operation (write, read, send, atomic), device, memory ("gpu", where the output
     # says so), message_bytes. Two-way figures add both directions, so they are kept apart.
+    # A timed latency test prints only a mean, which has the label statistic="mean".
     "perftest.bandwidth_gbit_per_s": Metric(msg("metric.rdma_bw", "RDMA bandwidth"), "Gbit/s"),
     "perftest.bidirectional_gbit_per_s": Metric(
         msg("metric.rdma_two_way", "RDMA bandwidth, both directions together"), "Gbit/s"

@@ -21,18 +21,26 @@ _TEMPERATURE = re.compile(r"(\d{1,3}) C|--")
 _VERDICT = re.compile(r"\s*+GPU (\d{1,3}): (OK|FAULTY)\s*+$")
 _MODEL = re.compile(r"\s*+GPU \d{1,3}: (.{1,100}?) \(UUID")
 _TESTED = re.compile(r"Tested (\d{1,3}) GPUs:")
+#: A worker reports every few seconds. One that hangs is still called OK at the end.
+_STALL_S = 600
 
 
 @dataclass
 class _Gpu:
     line: int
     verdict: str | None = None
-    worked: bool = False
+    #: The highest count of work done, and the share of the run that had passed by then.
+    done: int = 0
+    done_at_percent: float = 0
     erred: bool = False
     died: bool = False
     gflops: float | None = None
     #: The highest temperature, and its line.
     hottest: tuple[int, int] | None = None
+
+    @property
+    def worked(self) -> bool:
+        return self.done > 0
 
 
 @dataclass
@@ -65,8 +73,12 @@ class _Run(Run):
         watched = self.planned_s is not None or self.percent == 100
         return gpu.verdict == "OK" and not gpu.worked and watched
 
+    def stalled(self, gpu: _Gpu) -> bool:
+        quiet_percent = (self.percent or 0) - gpu.done_at_percent
+        return (self.planned_s or 0) * quiet_percent / 100 > _STALL_S
+
     def outcome_of(self, gpu: _Gpu) -> Outcome:
-        if gpu.verdict == "FAULTY" or gpu.erred or gpu.died or self.idle(gpu):
+        if gpu.verdict == "FAULTY" or gpu.erred or gpu.died or self.idle(gpu) or self.stalled(gpu):
             return Outcome.FAILED
         return Outcome.PASSED if gpu.verdict and gpu.worked else Outcome.UNKNOWN
 
@@ -135,7 +147,8 @@ def _progress(runs: list[_Run], line: Line, start: re.Match[str]) -> None:
     for index, ((done, gflops), (wrong, died)) in enumerate(columns):
         gpu = run.gpus.setdefault(index, _Gpu(line.number))
         gpu.line, gpu.gflops = line.number, quantity(gflops)
-        gpu.worked |= int(done) > 0
+        if int(done) > gpu.done:
+            gpu.done, gpu.done_at_percent = int(done), percent
         # The count starts again after each summary, so every record has to be looked at.
         gpu.erred |= int(wrong) != 0
         gpu.died |= bool(died)

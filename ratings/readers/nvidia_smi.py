@@ -109,6 +109,7 @@ def _summary(runs: list[Listing]) -> dict[str, Any]:
         mig_enabled_gpus=enabled("mig"),
         remapped_rows_uncorrectable=sum(remapped) if gpus and len(remapped) == len(gpus) else None,
         remap_pending_gpus=pending.count(True) if gpus and None not in pending else None,
+        completed=all(map(_lists_all, runs)),
     )
 
 

@@ -23,7 +23,7 @@ _TITLE_TEXT = (
 _TITLE = re.compile(_TITLE_TEXT)
 _DEVICE = re.compile(r'\bDevice"?\s*+: *+"?([^\s",]{1,64})')
 _GPU_MEMORY = re.compile(
-    r'allocated GPU buffer|cuMemAlloc|Using (?:ROCm|CUDA) Device'
+    r"allocated GPU buffer|cuMemAlloc|Using (?:ROCm|CUDA) Device"
     r'|(?:ROCm|CUDA)[ _]memory"?\s*+: "?ON'
 )
 _ROW = re.compile(r"\s*+(\d{1,12})\s++\d{1,15}((?:\s++\d{1,15}\.\d++){2,12})(?:\s|$)")
