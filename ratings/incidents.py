@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import TypeVar
 
-from ratings.records import FaultKind, Incident
+from ratings.records import ClusterEvidence, FaultKind, Incident
 
 T = TypeVar("T")
 
@@ -52,6 +52,56 @@ def join_incidents(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
     return tuple(joined)
 
 
+def join_with_logs(
+    reported: Iterable[Incident], logged: Iterable[Incident]
+) -> tuple[Incident, ...]:
+    """What the logs show during an outage that a table or trace reports is part of that outage."""
+    joined = list(join_incidents(reported))
+    on_node: dict[str, list[int]] = {}
+    for at, incident in enumerate(joined):
+        on_node.setdefault(node_key(incident.node), []).append(at)
+    for seen in logged:
+        candidates = reversed(on_node.get(node_key(seen.node), []))
+        same = next((at for at in candidates if _during(joined[at], seen)), None)
+        if same is None:
+            joined.append(seen)
+            continue
+        report = joined[same]
+        # A provider has other monitors than its scheduler, whose silence cannot refute a report.
+        refuted = seen.detected_by == "nobody" and report.detected_at is not None
+        merged = _merged(report, replace(seen, detected_by=None) if refuted else seen)
+        joined[same] = replace(merged, occurred_at=min(report.occurred_at, seen.occurred_at))
+    return join_incidents(joined)
+
+
+def showing_downtime(evidence: ClusterEvidence) -> ClusterEvidence:
+    """Only the incidents and windows from which an availability can be measured."""
+    return replace(
+        evidence,
+        incidents=tuple(incident for incident in evidence.incidents if incident.shows_downtime),
+        windows=tuple(window for window in evidence.windows if window.shows_downtime),
+    )
+
+
+def node_key(name: str) -> str:
+    """One log gives a host's full name where another gives its first part."""
+    name = name.strip().casefold()
+    first = name.partition(".")[0]
+    return name if first.isdecimal() else first
+
+
+def _during(report: Incident, seen: Incident) -> bool:
+    if FaultKind.APPLICATION in (report.kind, seen.kind):
+        return False
+    # Only a kernel log's faults have a detection time; a mere drain is what the table calls it.
+    fault_shown = seen.kind is FaultKind.NODE and bool(seen.detected_at or not seen.shows_downtime)
+    if fault_shown and report.kind is not FaultKind.NODE:
+        return False
+    end = report.recovered_at or report.isolated_at or report.detected_at or report.occurred_at
+    grace = timedelta() if report.recovered_at else _SAME_FAULT
+    return report.occurred_at - _SAME_FAULT <= seen.occurred_at < end + grace
+
+
 def _order(incident: Incident) -> tuple[datetime, str, str, str]:
     return incident.occurred_at, incident.node, incident.cause, incident.rack
 
@@ -82,6 +132,7 @@ def _merged(first: Incident, second: Incident) -> Incident:
             ("nobody", "customer", "provider"), first.detected_by, second.detected_by
         ),
         action_correct=_first_of((False, True), first.action_correct, second.action_correct),
+        shows_downtime=first.shows_downtime or second.shows_downtime,
         sources=tuple(dict.fromkeys(first.sources + second.sources)),
     )
 

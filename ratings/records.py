@@ -90,6 +90,47 @@ class Incident:
     resumed_at: datetime | None = None
     detected_by: Literal["provider", "customer", "nobody"] | None = None
     action_correct: bool | None = None
+    #: False where no record follows the node's state, so that no recovery does not mean still down.
+    shows_downtime: bool = True
+    sources: tuple[Source, ...] = ()
+
+
+class EventKind(StrEnum):
+    """Of two events at one moment, the kind listed first is taken to come first."""
+
+    RETURNED = "returned"
+    FAULT = "fault"
+    #: A fault that lasts until someone acts, however seldom the log repeats it.
+    GPU_LOST = "gpu_lost"
+    APPLICATION = "application"
+    PLANNED = "planned"
+    #: Taken out of service with no reason given.
+    CORDONED = "cordoned"
+    UNRESPONSIVE = "unresponsive"
+    #: Taken out of service by a health check.
+    FENCED = "fenced"
+    #: Taken out of service for a stated reason, perhaps by a person and at a customer's request.
+    DRAINED = "drained"
+    #: Given up by the scheduler, which lost contact with it.
+    DOWN = "down"
+    JOB_FAILED = "job_failed"
+    #: A period in which a scheduler's log would have shown any node being taken out.
+    WATCHED = "watched"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """What one log saw of a fault or of the response to it. Events are joined into incidents."""
+
+    kind: EventKind
+    at: datetime
+    #: The end of a burst or period; how long the node is known to be out; when the job resumed.
+    until: datetime | None = None
+    node: str = ""
+    #: The nodes that a failed job ran on, or that a watching log names.
+    among: tuple[str, ...] = ()
+    job: str = ""
+    cause: str = ""
     sources: tuple[Source, ...] = ()
 
 
@@ -101,6 +142,8 @@ class Window:
     end: datetime
     nodes: int
     chosen_by: Literal["buyer", "analyst", "provider"]
+    #: False for a log that shows faults but not how long nodes were out.
+    shows_downtime: bool = True
     sources: tuple[Source, ...] = ()
 
 

@@ -22,6 +22,8 @@ MAX_JSON_DEPTH = 100
 MAX_LINE_CHARACTERS = 20_000
 
 _BLOCK_BYTES = 1 << 20
+#: Seldom seen in logs, the rarest last.
+_RARE_BYTES = b"VKYJQZX"
 _BOMS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -241,10 +243,23 @@ def _joined(lines: list[Line]) -> tuple[list[int], str]:
 
 def _spans(block: bytes, needle: bytes) -> Iterator[tuple[int, int]]:
     end = 0
-    while (at := block.find(needle, end)) >= 0:
+    while (at := _next(block, needle, end)) >= 0:
         end = block.find(b"\n", at)
         end = len(block) if end < 0 else end
         yield block.rfind(b"\n", 0, at) + 1, end
+
+
+def _next(block: bytes, needle: bytes, start: int) -> int:
+    """`block.find`, but many times faster while one of the needle's bytes is rare."""
+    offset = max(range(len(needle)), key=lambda at: _RARE_BYTES.find(needle[at]))
+    for _ in range(200):
+        at = block.find(needle[offset], start + offset) - offset
+        if at < start:
+            return -1
+        if block.startswith(needle, at):
+            return at
+        start = at + 1
+    return block.find(needle, start)
 
 
 def _too_deep(value: Any) -> bool:

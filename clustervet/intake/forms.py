@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from clustervet import schema
 from clustervet.errors import InputError
+from clustervet.intake.document import MAX_FILE_BYTES
 from clustervet.intake.hints import Hints
 
 
@@ -20,12 +21,25 @@ class FilesField(forms.FileField):
 
     def clean(self, data: Any, initial: Any = None) -> list[Any]:
         clean_one = super().clean
-        return [clean_one(upload, initial) for upload in data or [None]]
+        uploads = [clean_one(upload, initial) for upload in data or [None]]
+        for upload in uploads:
+            if upload and upload.size > MAX_FILE_BYTES:
+                raise forms.ValidationError(
+                    _("%(name)s is over the limit of %(limit)s MB; split it."),
+                    params={"name": upload.name, "limit": f"{MAX_FILE_BYTES // 10**6:,}"},
+                )
+        return uploads
 
 
 def _day(label: Any, help_text: Any = "") -> forms.DateField:
     widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
     return forms.DateField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+def _moment(label: Any, help_text: Any) -> forms.CharField:
+    # A DateTimeField would put the time in the server's zone, and not in the log's.
+    widget = forms.TextInput({"type": "datetime-local", "step": "1"})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
 def _choice(label: Any, choices: Any, help_text: Any = "") -> forms.ChoiceField:
@@ -57,6 +71,14 @@ class HintsForm(forms.Form):
         _("Dates such as 03/04/2026"),
         [("", _("Not known")), ("day-first", _("Day first")), ("month-first", _("Month first"))],
     )
+    year = forms.IntegerField(
+        label=_("Year"),
+        help_text=_("In which a log begins, if its dates have none."),
+        required=False,
+    )
+    booted_at = _moment(_("Node booted"), _("For a kernel log stamped in seconds of uptime."))
+    captured_at = _moment(_("Events listed"), _("For Kubernetes events with ages such as 18m."))
+    trace_starts_at = _moment(_("Trace starts"), _("Day zero of a fault trace."))
     watched_from = _day(_("Watched from"), _("A log needs its window to give a failure rate."))
     watched_to = _day(_("Watched until"), _("The first day that was not watched."))
     window_chosen_by = _choice(

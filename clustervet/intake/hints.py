@@ -1,11 +1,12 @@
 """What the person who supplied a file knows and the file does not say."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from clustervet.schema import Day, Name, PositiveCount, Typed
 
@@ -14,6 +15,21 @@ def _known_zone(name: str) -> str:
     if name not in available_timezones():
         raise ValueError("should be a time zone such as UTC or Asia/Seoul")
     return name
+
+
+def _origin(value: object) -> object:
+    """Left to the schema, a bare 20260601 would be read as seconds since 1970."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = datetime.fromisoformat(value)
+    if isinstance(value, date) and not isinstance(value, datetime):
+        value = datetime.combine(value, time())
+    if not isinstance(value, datetime) or not 1990 <= value.year <= 2100:
+        raise ValueError("should be a time such as 2026-12-01T09:30:00")
+    return value
+
+
+_Origin = Annotated[datetime, BeforeValidator(_origin)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +46,14 @@ class Hints(Typed):
     #: The first moment not watched: 2026-12-01 for a log of November.
     watched_to: date | datetime | None = None
     window_chosen_by: Literal["buyer", "analyst", "provider"] | None = None
+    #: The year in which a log begins, where its dates have none.
+    year: Annotated[int, Field(ge=1990, le=2100)] | None = None
+    #: What uptime stamps count from.
+    booted_at: _Origin | None = None
+    #: What relative ages, such as "18m", count back from.
+    captured_at: _Origin | None = None
+    #: Day zero of a fault trace.
+    trace_starts_at: _Origin | None = None
     storage_tier: Name | None = None
     via_reseller: bool = False
 

@@ -1,14 +1,19 @@
+from datetime import UTC
 from typing import Any
 
 from django.contrib import admin
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.decorators import display
 
 from clustervet.admin_base import ReadOnlyAdmin, admin_url, link
 from clustervet.wording import word
+from ratings import records
+from ratings.incidents import node_key
 from ratings.metrics import describe, unit_of
-from ratings.models import Incident, TestResult
+from ratings.models import Evidence, Incident, TestResult
+from ratings.services.gathering import gather_incidents
 
 
 class _FromEvidenceAdmin(ReadOnlyAdmin):
@@ -53,11 +58,93 @@ class TestResultAdmin(_FromEvidenceAdmin):
 
 @admin.register(Incident)
 class IncidentAdmin(_FromEvidenceAdmin):
-    list_display = ["occurred_at", "node", "cause", "kind", "injected", "recovered_at", "cluster"]
+    """Lists each file's own account of a fault, and shows it joined with every other file's."""
+
+    list_display = ["occurred_at", "node", "cause", "kind", "injected", "cluster", "source"]
     list_filter = ["kind", "injected"]
-    search_fields = ["node", "cause", "evidence__cluster__name"]
-    fields = [
-        "cluster", "node", "rack", "cause", "kind", "injected", "occurred_at", "detected_at",
-        "classified_at", "isolated_at", "recovered_at", "resumed_at", "detected_by",
-        "action_correct", "source",
-    ]  # fmt: skip
+    search_fields = ["node", "cause", "evidence__cluster__name", "evidence__name"]
+    date_hierarchy = "occurred_at"
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> Any:
+        row = self.record_or_404(request, object_id)
+        cluster, owner = row.evidence.cluster, row.evidence.owner
+        joined = gather_incidents(cluster, owner)
+        place = row.evidence.file.sha256, row.line
+        citing = [i for i in joined if any((s.sha256, s.line) == place for s in i.sources)]
+        shown = min(
+            citing,
+            key=lambda each: (node_key(each.node) != node_key(row.node), each.kind != row.kind),
+            default=None,
+        )
+        files = Evidence.objects.known_to(owner).filter(cluster=cluster).select_related("file")
+        page = Paginator(joined[::-1], self.list_per_page).get_page(request.GET.get("page"))
+        return self.page(
+            request,
+            "admin/ratings/incident.html",
+            title=f"Incident on {shown.node}" if shown and shown.node else "Incident",
+            cluster=cluster,
+            incident=shown and _summary(shown),
+            sources=_sources(shown, {e.file.sha256: e for e in files}) if shown else (),
+            page=page,
+            others=[_summary(each) for each in page],
+        )
+
+
+_STAGES = {
+    "occurred_at": "First record",
+    "detected_at": "Detected",
+    "classified_at": "Classified",
+    "isolated_at": "Taken out of service",
+    "recovered_at": "Working node back",
+    "resumed_at": "Job resumed",
+}
+_DETECTORS = {"provider": "The provider", "customer": "The customer", "nobody": "Nobody"}
+_ACTIONS = {True: "Right", False: "Wrong"}
+
+
+def _summary(incident: records.Incident) -> dict[str, Any]:
+    return {
+        "record": incident,
+        "kind": Incident.Kind(incident.kind).label,
+        "detected_by": _DETECTORS.get(incident.detected_by or ""),
+        "action": None if incident.action_correct is None else _ACTIONS[incident.action_correct],
+        "stages": _stages(incident),
+        "files": len({source.sha256 for source in incident.sources}),
+    }
+
+
+def _stages(incident: records.Incident) -> list[dict[str, Any]]:
+    moments = {name: getattr(incident, stage) for stage, name in _STAGES.items()}
+    return [
+        {
+            "name": name,
+            "at": at and f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S}",
+            "after": at and _elapsed((at - incident.occurred_at).total_seconds()),
+        }
+        for name, at in moments.items()
+    ]
+
+
+def _elapsed(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
+def _sources(incident: records.Incident, files: dict[str, Evidence]) -> list[tuple[str, str]]:
+    """A link to each file, and its lines with runs shortened, as in 3–9, 14."""
+    runs: dict[str, list[list[int]]] = {source.sha256: [] for source in incident.sources}
+    for sha256, line in sorted({(s.sha256, s.line) for s in incident.sources if s.line}):
+        if runs[sha256] and runs[sha256][-1][1] == line - 1:
+            runs[sha256][-1][1] = line
+        else:
+            runs[sha256].append([line, line])
+    return [
+        (
+            link(admin_url(files[sha256]), files[sha256]),
+            ", ".join(str(first) if first == last else f"{first}–{last}" for first, last in spans),
+        )
+        for sha256, spans in runs.items()
+    ]

@@ -1,6 +1,6 @@
 from ratings.models.catalogue import Cluster, Provider, ProviderAlias
 from ratings.models.evidence import Evidence, TestResult
-from ratings.models.incidents import Incident, WatchedWindow
+from ratings.models.incidents import Event, Incident, WatchedWindow
 from ratings.models.judgements import Answer, Override
 from ratings.models.ratings import MethodVersion, Rating
 from ratings.models.uploads import Upload
@@ -8,6 +8,7 @@ from ratings.models.uploads import Upload
 __all__ = [
     "Answer",
     "Cluster",
+    "Event",
     "Evidence",
     "Incident",
     "MethodVersion",

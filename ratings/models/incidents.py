@@ -26,6 +26,7 @@ class Incident(FromEvidence):
     resumed_at = models.DateTimeField("job resumed", null=True, blank=True)
     detected_by = models.CharField(max_length=20, blank=True)
     action_correct = models.BooleanField("action was right", null=True, blank=True)
+    shows_downtime = models.BooleanField(default=True)
 
     class Meta:
         ordering = ["-occurred_at", "id"]
@@ -34,11 +35,31 @@ class Incident(FromEvidence):
         return f"{self.node} at {self.occurred_at:%Y-%m-%d %H:%M} UTC"
 
 
+class Event(FromEvidence):
+    """What a kernel, scheduler or job log saw. See `ratings.records.Event`."""
+
+    kind = models.CharField(max_length=20)
+    at = models.DateTimeField()
+    until = models.DateTimeField(null=True, blank=True)
+    node = models.TextField(blank=True)
+    among = models.JSONField(default=list, blank=True)
+    job = models.TextField(blank=True)
+    cause = models.TextField(blank=True)
+    lines = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        ordering = ["at", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.node} at {self.at:%Y-%m-%d %H:%M} UTC"
+
+
 class WatchedWindow(FromEvidence):
     start = models.DateTimeField()
     end = models.DateTimeField()
     nodes = models.PositiveIntegerField()
     chosen_by = models.CharField(max_length=20)
+    shows_downtime = models.BooleanField(default=True)
 
     class Meta:
         ordering = ["start", "id"]

@@ -12,13 +12,18 @@ from clustervet import schema
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError, Problem
 from clustervet.intake import registry, storage
+from clustervet.intake.archives import unpacking_fault
 from clustervet.intake.hints import Hints
+from clustervet.intake.models import StoredFile
 from clustervet.intake.reading import ATTACHMENT, Reading
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import Message, msg
 from ratings import models, records
+from ratings.contradictions import contradictions
 from ratings.services.ratings import request_rescore
+
+_MAX_NODES = 10**8
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Receipt:
 
 def add_evidence(
     cluster: models.Cluster,
-    content: IO[bytes] | Path | bytes,
+    content: IO[bytes] | Path | bytes | StoredFile,
     *,
     name: str,
     hints: Hints | None = None,
@@ -45,7 +50,7 @@ def add_evidence(
     """
     if cluster.owner_id not in (None, owner and owner.pk):
         raise ValueError("A private cluster takes evidence from its owner alone.")
-    stored = storage.store(content)
+    stored = content if isinstance(content, StoredFile) else storage.store(content)
     given = schema.dump(hints or Hints(), brief=True)
     received_on = received_on or timezone.localdate()
     with transaction.atomic():
@@ -54,14 +59,14 @@ def add_evidence(
             file=stored,
             owner=owner,
             defaults={
-                "name": _storable_name(name),
+                "name": storable_name(name),
                 "hints": given,
                 "received_on": received_on,
                 "tested_on": received_on,
                 "uploaded_by": user,
             },
         )
-        corrected = evidence.name == _storable_name(name) and given and given != evidence.hints
+        corrected = evidence.name == storable_name(name) and given and given != evidence.hints
         if new or corrected:
             request_reading(evidence, user=user, hints=hints)
     return Receipt(evidence, new)
@@ -85,12 +90,28 @@ def request_reading(
     return evidence.job
 
 
+def is_outdated(evidence: models.Evidence) -> bool:
+    """Whether the file is still unread, or a reader of it has changed since it was read."""
+    versions = {reader.format: reader.version for reader in registry.readers()}
+    return (
+        not evidence.parts
+        or any(
+            part["format"] != ATTACHMENT and part["reader_version"] != versions.get(part["format"])
+            for part in evidence.parts
+        )
+        or any(note["code"] == "intake.part_unread" for note in evidence.notes)
+    )
+
+
 def read_evidence(evidence: models.Evidence) -> models.Evidence:
     """Replace whatever was read from this file before. An unreadable file is kept as unread."""
     hints = schema.load(Hints, evidence.hints)
     try:
         with storage.local_path(evidence.file) as path:
+            if fault := unpacking_fault(path):
+                raise InputError(fault)
             readings = registry.read_file(path, hints, name=evidence.name)
+        _check_counts(readings)
         notes = [warning for reading in readings for warning in reading.warnings]
     except InputError as error:
         readings, notes = (), [_placed(problem) for problem in error.problems]
@@ -103,6 +124,13 @@ def read_evidence(evidence: models.Evidence) -> models.Evidence:
             if current.owner_id is None:
                 request_rescore(current.cluster)
     return current
+
+
+def _check_counts(readings: tuple[Reading, ...]) -> None:
+    """A damaged file can spell a number that no column holds."""
+    counts = (getattr(r, "nodes", None) for reading in readings for r in reading.records)
+    if any(isinstance(count, int) and not 0 <= count <= _MAX_NODES for count in counts):
+        raise InputError(msg("evidence.impossible_nodes", "it gives an impossible number of nodes"))
 
 
 def _store(
@@ -128,12 +156,19 @@ def _store(
     ]
     if readings and not found and evidence.status != models.Evidence.Status.ATTACHMENT:
         notes.append(msg("evidence.says_nothing", "It holds no test results and no incidents."))
+    watched = [record.nodes for record in found if isinstance(record, records.Window)]
+    notes += contradictions(
+        evidence.cluster.spec,
+        gpu_models=evidence.gpu_models,
+        nodes=max([evidence.nodes or 0, *watched]),
+    )
     evidence.notes = [schema.dump(note) for note in notes]
     evidence.save()
 
 
 _TABLES: dict[type, Any] = {
     records.Measurement: models.TestResult,
+    records.Event: models.Event,
     records.Incident: models.Incident,
     records.Window: models.WatchedWindow,
 }
@@ -143,6 +178,8 @@ def _columns(model: Any, record: object) -> dict[str, Any]:
     columns = dict(vars(record))
     if sources := columns.pop("sources", None):
         columns["line"] = sources[0].line
+        if model is models.Event:
+            columns["lines"] = [source.line for source in sources]
     return {
         name: "" if value is None and not model._meta.get_field(name).null else value
         for name, value in columns.items()
@@ -165,6 +202,6 @@ def _placed(problem: Problem) -> Message:
     return msg("evidence.problem_at", "{place}: {cause}", place=problem.place, cause=problem.cause)
 
 
-def _storable_name(name: str) -> str:
+def storable_name(name: str) -> str:
     # File systems allow names that are not valid text, and databases do not.
     return name.encode(errors="replace").decode().replace("\0", "?")[-500:]

@@ -8,7 +8,8 @@ from clustervet.accounts.models import Organisation
 from clustervet.messages import msg
 from clustervet.provenance import Basis, Source
 from ratings import models, records
-from ratings.incidents import join_incidents
+from ratings.events import join_events
+from ratings.incidents import join_with_logs
 
 _OUTCOMES = {outcome.value: outcome for outcome in records.Outcome}
 
@@ -18,7 +19,47 @@ def gather(cluster: models.Cluster, owner: Organisation | None = None) -> record
     stored = _one_per_content(cluster, owner)
     measurements = _measurements(list(stored))
     files = {pk: _file(evidence, tuple(measurements[pk])) for pk, evidence in stored.items()}
-    incidents = [
+    windows = _windows(files)
+    return records.ClusterEvidence(
+        cluster=cluster.spec,
+        files=tuple(files.values()),
+        incidents=_incidents(files, windows),
+        windows=windows,
+        answers=tuple(map(_answer, cluster.answers.select_related("document__file"))),
+        overrides=tuple(map(_override, cluster.overrides.select_related("analyst"))),
+    )
+
+
+def gather_incidents(
+    cluster: models.Cluster, owner: Organisation | None = None
+) -> tuple[records.Incident, ...]:
+    """The incidents of `gather`, without loading the test results."""
+    files = {pk: _file(evidence, ()) for pk, evidence in _one_per_content(cluster, owner).items()}
+    return _incidents(files, _windows(files))
+
+
+def _windows(files: dict[int, records.EvidenceFile]) -> tuple[records.Window, ...]:
+    return tuple(
+        records.Window(
+            **_values(row, records.Window), sources=(files[row.evidence_id].source(row.line),)
+        )
+        for row in models.WatchedWindow.objects.filter(evidence__in=list(files))
+    )
+
+
+def _incidents(
+    files: dict[int, records.EvidenceFile], windows: tuple[records.Window, ...]
+) -> tuple[records.Incident, ...]:
+    events = [
+        records.Event(
+            **_values(row, records.Event, kind=records.EventKind(row.kind), among=tuple(row.among)),
+            sources=tuple(map(files[row.evidence_id].source, row.lines)),
+        )
+        for row in models.Event.objects.filter(evidence__in=list(files))
+    ]
+    # A log's own incidents are made again from its events, this time beside every other log's.
+    logged = {source for event in events for source in event.sources}
+    reported = [
         records.Incident(
             **_values(
                 row,
@@ -26,24 +67,15 @@ def gather(cluster: models.Cluster, owner: Organisation | None = None) -> record
                 kind=records.FaultKind(row.kind),
                 detected_by=row.detected_by or None,
             ),
-            sources=(files[row.evidence_id].source(row.line),),
+            sources=(source,),
         )
-        for row in models.Incident.objects.filter(evidence__in=list(files)).order_by("id")
-    ]
-    windows = [
-        records.Window(
-            **_values(row, records.Window), sources=(files[row.evidence_id].source(row.line),)
+        for row in models.Incident.objects.filter(evidence__in=list(files)).order_by(
+            "evidence__name", "evidence__file__sha256", "id"
         )
-        for row in models.WatchedWindow.objects.filter(evidence__in=list(files))
+        if (source := files[row.evidence_id].source(row.line)) not in logged
     ]
-    return records.ClusterEvidence(
-        cluster=cluster.spec,
-        files=tuple(files.values()),
-        incidents=join_incidents(incidents),
-        windows=tuple(windows),
-        answers=tuple(map(_answer, cluster.answers.select_related("document__file"))),
-        overrides=tuple(map(_override, cluster.overrides.select_related("analyst"))),
-    )
+    watched_to = max((window.end for window in windows), default=None)
+    return join_with_logs(reported, join_events(events, watched_to))
 
 
 def _one_per_content(

@@ -1,0 +1,240 @@
+"""Kernel logs: NVIDIA's Xid and SXid errors, and GPUs that die with neither."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from clustervet.intake.document import Document
+from clustervet.intake.reading import Reading
+from clustervet.intake.registry import Reader
+from clustervet.messages import msg
+from ratings.events import BURST, RESPONSE
+from ratings.readers._logs import Log
+from ratings.readers._stamps import Clock, Stamp, host_of, stamp_of
+from ratings.readers.xid import xid_class
+from ratings.records import EventKind, Measurement
+
+_NEEDLES = ("NVRM", "SXid")
+_DRIVER = re.compile(r"NVRM: |(?:nvidia-nvswitch\d{1,3}: )?SXid \(")
+_XID = re.compile(r"(NVRM: Xid|SXid) \(([^()]{1,60})\): (\d{1,6})\b(, Fatal)?")
+_ADDRESS = re.compile(r"\b[0-9a-fA-F]{4,8}:[0-9a-fA-F]{2}(?::[0-9a-fA-F]{2})?\b")
+# A Kubernetes event or a scheduler's reason may quote the driver, and is not a kernel log.
+_QUOTED = re.compile(r'\bnode/|\||[Rr]eason|"[Mm]essage"|"note"')
+_DMESG = r"(?:<\d>|kern {0,2}:\w{3,6} {0,3}: )?(?:\[ {0,6}\d{1,9}\.\d{6}\]|\[\w{2,4} \w{3,4} [ \d]\d [\d:]{8} \d{4}\]|[\d-]{10}T[\d:]{8},\d{6}[+-][\d:]{5}) "  # noqa: E501
+# Each pattern starts with a literal, which is many times faster to search for.
+_SIGNATURES = tuple(
+    map(
+        re.compile,
+        (
+            r" kernel: (?:\[ {0,6}\d{1,9}\.\d{6}\] |Linux version )",
+            r"\] Linux version \d",
+            r":\d\d(?:[.+-][\d:+-]{4,13}|Z)? [\w.-]{1,100} kernel: ",
+            rf"\n{_DMESG}.*\n{_DMESG}.*\n{_DMESG}",
+        ),
+    )
+)
+_SYSLOG = re.compile(r":\d\d(?:[.+-][\d:+-]{4,13}|Z)? [\w.-]{1,100} [\w.-]{1,40}\[\d{1,9}\]: ")
+#: A storm can run to millions of lines; a burst cites its first ones and its last.
+_LINES_CITED = 1000
+_NO_NODE = msg(
+    "kernel.no_node", "The lines name no host. Supply the node's name (node) to get incidents."
+)
+
+
+class _Sign(NamedTuple):
+    #: None for a line that belongs with a fault but is not one.
+    kind: EventKind | None
+    cause: str = ""
+
+
+@dataclass
+class _Burst:
+    kind: EventKind
+    seconds: float
+    at: datetime | None
+    until: datetime | None = None
+    causes: dict[str, None] = field(default_factory=dict)
+    lines: list[int] = field(default_factory=list)
+
+    def reaches(self, seconds: float) -> bool:
+        return abs(seconds - self.seconds) <= BURST.total_seconds()
+
+    def cite(self, line: int) -> None:
+        self.lines[_LINES_CITED - 1 :] = [line]
+
+
+@dataclass
+class _Node:
+    first_line: int
+    #: Lines by "Xid" or "SXid" and code, and the first of each.
+    counts: Counter[tuple[str, int]] = field(default_factory=Counter)
+    firsts: dict[tuple[str, int], int] = field(default_factory=dict)
+    lost: dict[str, int] = field(default_factory=dict)
+    faults: list[_Burst] = field(default_factory=list)
+    crashes: list[_Burst] = field(default_factory=list)
+
+
+class _Message(NamedTuple):
+    line: int
+    node: str
+    stamp: Stamp | None
+    text: str
+
+
+def _find(document: Document) -> int | None:
+    starts = [line for pattern in _SIGNATURES if (line := document.find(pattern))]
+    if not starts and (not document.large or document.find(_DRIVER) or document.find(_SYSLOG)):
+        return next((message.line for message in _messages(document)), None)
+    return min(starts, default=None)
+
+
+def _messages(document: Document) -> Iterator[_Message]:
+    previous = None
+    for line in document.lines_with(*_NEEDLES):
+        found = None if line.command else _DRIVER.search(line.text)
+        if found is None:
+            continue
+        prefix, text = line.text[: found.start()], line.text[found.start() :]
+        if '"MESSAGE"' in prefix:
+            prefix = line.text
+        elif len(prefix) > 300 or _QUOTED.search(prefix):
+            continue
+        tagged = "" if line.node.startswith("nvidia-") else line.node
+        node, stamp = host_of(prefix) or tagged or document.hints.node or "", stamp_of(prefix)
+        if stamp is None and previous and line.number - previous.line == 1 and not prefix.strip():
+            node, stamp = previous.node, previous.stamp
+        previous = _Message(line.number, node, stamp, text)
+        yield previous
+
+
+def _read(document: Document) -> Reading:
+    log = Log(document)
+    opening = document.opening_text[:5000].split("\n")
+    clock = Clock(log, next(filter(None, map(stamp_of, opening)), None))
+    nodes: dict[str, _Node] = {}
+    addresses: set[str] = set()
+    last_address: defaultdict[str, str] = defaultdict(str)
+    fallen, init_failures = False, 0
+    for message in _messages(document):
+        node = nodes.setdefault(message.node, _Node(message.line))
+        if address := _ADDRESS.search(message.text[:80].partition("(PCI ID")[0]):
+            last_address[message.node] = address[0].lower()
+        sign = None
+        if xid := _XID.search(message.text):
+            key = xid[1].removeprefix("NVRM: "), int(xid[3])
+            node.counts[key] += 1
+            node.firsts.setdefault(key, message.line)
+            if key[0] == "Xid":
+                addresses.add(xid[2].split(" ")[0].removeprefix("PCI:").lower())
+            sign = _classified(*key, fatal=bool(xid[4]))
+        if "fallen off the bus" in message.text:
+            fallen, sign = True, _Sign(EventKind.GPU_LOST, sign.cause if sign else "")
+        elif "RmInitAdapter failed" in message.text:
+            init_failures += 1
+            sign = _Sign(EventKind.GPU_LOST, "RmInitAdapter failed")
+        if sign is not None:
+            if sign.kind is EventKind.GPU_LOST:
+                node.lost.setdefault(last_address[message.node], message.line)
+            _note(node, sign, message, clock)
+
+    _add_events(nodes, log)
+    counts = sum((node.counts for node in nodes.values()), Counter[tuple[str, int]]())
+    summary = {
+        "xid_lines": sum(count for (tool, _), count in counts.items() if tool == "Xid"),
+        "xid_codes": sorted(code for tool, code in counts if tool == "Xid"),
+        "xid_gpu_count": len(addresses),
+        "sxid_lines": sum(count for (tool, _), count in counts.items() if tool == "SXid"),
+        "sxid_codes": sorted(code for tool, code in counts if tool == "SXid"),
+        "fallen_off_bus": fallen,
+        "rm_init_failures": init_failures,
+    }
+    quiet = {next(filter(None, map(host_of, opening)), document.hints.node or ""): _Node(1)}
+    measurements = [m for each in (nodes or quiet).items() for m in _measurements(*each)]
+    return log.reading(
+        READER.format, summary, measurements, shows_downtime=False, period=document.hints.watched
+    )
+
+
+def _add_events(nodes: dict[str, _Node], log: Log) -> None:
+    for name, node in nodes.items():
+        for burst in (*node.faults, *node.crashes):
+            if not name:
+                log.lacks(_NO_NODE)
+                continue
+            cause = "; ".join(cause for cause in burst.causes if cause)
+            if "" in burst.causes or "Xid 79" in burst.causes:
+                cause = "; ".join(filter(None, (cause, "GPU has fallen off the bus")))
+            log.add(burst.kind, burst.at, *burst.lines, until=burst.until, node=name, cause=cause)
+
+
+def _classified(tool: str, code: int, *, fatal: bool) -> _Sign:
+    cause = f"{tool} {code}"
+    if tool == "SXid":
+        return _Sign(EventKind.FAULT if fatal else None, cause)
+    if code == 79:
+        return _Sign(EventKind.GPU_LOST, cause)
+    kinds = {"application": EventKind.APPLICATION, "informational": None}
+    return _Sign(kinds.get(xid_class(code) or "", EventKind.FAULT), cause)
+
+
+def _note(node: _Node, sign: _Sign, message: _Message, clock: Clock) -> None:
+    seconds = message.stamp.seconds if message.stamp else 0.0
+    if sign.kind is None:
+        latest = (*node.faults[-1:], *node.crashes[-1:])
+        if cited := next((burst for burst in latest if burst.reaches(seconds)), None):
+            cited.cite(message.line)
+        return
+    bursts = node.crashes if sign.kind is EventKind.APPLICATION else node.faults
+    at = clock.place(message.stamp, message.node)
+    if not bursts or not bursts[-1].reaches(seconds) or (at is None) != (bursts[-1].at is None):
+        bursts.append(_Burst(sign.kind, seconds, at, at))
+    burst = bursts[-1]
+    burst.seconds = seconds
+    if at and burst.at and burst.until:
+        burst.at, burst.until = min(burst.at, at), max(burst.until, at)
+    if sign.kind is EventKind.GPU_LOST:
+        burst.kind = sign.kind
+    if len(burst.causes) < 8:
+        burst.causes[sign.cause] = None
+    burst.cite(message.line)
+
+
+def _distinct_faults(bursts: list[_Burst]) -> int:
+    count, lost, previous = 0, False, 0.0
+    for burst in bursts:
+        repeated = lost and 0 <= burst.seconds - previous <= RESPONSE.total_seconds()
+        count += not repeated
+        lost, previous = repeated or burst.kind is EventKind.GPU_LOST, burst.seconds
+    return count
+
+
+def _measurements(name: str, node: _Node) -> Iterator[Measurement]:
+    yield Measurement(
+        metric="kernel.faults",
+        value=_distinct_faults(node.faults),
+        node=name,
+        line=node.faults[0].lines[0] if node.faults else node.first_line,
+    )
+    yield Measurement(
+        metric="kernel.lost_gpus",
+        value=len(node.lost),
+        node=name,
+        line=min(node.lost.values(), default=node.first_line),
+    )
+    for (tool, code), count in sorted(node.counts.items()):
+        labels: dict[str, str | int | float] = {"code": code}
+        if tool == "Xid":
+            labels["class"] = xid_class(code) or "unknown"
+        yield Measurement(
+            metric=f"kernel.{tool.lower()}_lines",
+            value=count,
+            node=name,
+            labels=labels,
+            line=node.firsts[tool, code],
+        )
+
+
+READER = Reader(format="kernel-log", find=_find, read=_read)

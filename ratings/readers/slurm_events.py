@@ -1,0 +1,245 @@
+"""Nodes going out of service and coming back: sacctmgr's events, `sinfo -R` and slurmctld.log."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from clustervet.intake.document import Document
+from clustervet.intake.reading import Reading
+from clustervet.intake.registry import Reader
+from clustervet.messages import msg
+from ratings.readers._logs import Log, iso_time, plain
+from ratings.readers._shared import known
+from ratings.readers._slurm import Row, hosts, rows
+from ratings.readers.xid import blames_application
+from ratings.records import EventKind, Measurement
+
+_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d"
+_SACCTMGR = re.compile(
+    r"^(?=[\w |+]{0,400}$)(?=.*\bNodeName\b)(?=.*\b(?:Time)?Start\b)", re.MULTILINE
+)
+_SINFO = re.compile(r"REASON[ |]++USER[ |]++TIMESTAMP[ |]++(?:STATE[ |]++)?NODELIST")
+_SINFO_ROW = re.compile(rf"[ |]({_TIME}|Unknown)[ |]++(?:(\S{{1,20}}) ++)?(\S++) *+$")
+_STAMP = re.compile(rf"\[?({_TIME}(?:\.\d{{1,6}})?(?:Z|[+-]\d\d:?\d\d)?)\]? ")
+_CONTROLLER = re.compile(
+    r"(?:\d\]|slurmctld(?:\[\d{1,9}\])?:) (?:slurmctld version |update_node: |drain_nodes: "
+    r"|_slurm_rpc_\w|sched: |_job_complete: |error: Nodes \S++ not responding"
+    r"|[Nn]ode \S++ (?:returned to service|now responding))"
+)
+_NODE_LINE = re.compile(
+    r"Nodes? (?P<silent>\S++) not responding(?P<down>, setting DOWN)?"
+    r"|(?P<by>update_node|drain_nodes): node (?P<set>\S++) state set to (?P<state>[A-Z_]++)"
+    r"|(?:update_node: node|Setting node) (?P<why>\S++) "
+    r"(?:reason set to|state to \w++ with reason): ?(?P<reason>.*)"
+    r"|[Nn]ode (?P<back>\S++) returned to service"
+    r"|(?:Killing|[Rr]equeue job) (?:JobId=|job_id )(?P<job>\d[\d_+]{0,30})\S*+ "
+    r"(?:on failed|due to failure of) node (?P<failed>[\w.-]++)"
+)
+_PLANNED = re.compile(
+    r"(?i)(?<![a-z])(?:maint|planned|scheduled|upgrad|updat(?:e|ing)|patch|reimag|reinstall|"
+    r"decommission|reserv|reboot (?:asap|requested|issued)|power(?:ed|ing)?[ _-](?:down|sav)|"
+    r"scal(?:e|ing)[ _-]?(?:down|in))|정기|예정"
+)
+_TROUBLE = re.compile(
+    r"(?i)(?<![a-z])(?:s?xid|ecc\b|rma\b|fail|fault|error|unplanned|unscheduled|emergency|"
+    r"off the bus|unexpected)"
+)
+_CHECK = re.compile(
+    r"(?i)\bNHC|health|prolog|epilog|kill task|\blow \w|gres/|dcgm|batch job complete"
+)
+_LOST_CONTACT = re.compile(r"(?i)^not res|unexpectedly re")
+_SNAPSHOT = msg(
+    "slurm.snapshot",
+    "sinfo -R lists only the nodes that are out now. Supply the output of sacctmgr -P show event "
+    "for a failure rate and repair times.",
+)
+_SYSLOG_DATES = msg(
+    "slurm.no_stamp",
+    "Some lines have no full date, and give no incidents. Supply slurmctld.log itself, or the "
+    "output of journalctl -u slurmctld -o short-iso.",
+)
+
+
+@dataclass(frozen=True)
+class _Out:
+    node: str
+    start: datetime | None
+    line: int
+
+
+def _kind(reason: str, state: str = "", *, automatic: bool = False) -> EventKind:
+    if not _TROUBLE.search(reason) and (_PLANNED.search(reason) or "MAINT" in state.upper()):
+        return EventKind.PLANNED
+    if _LOST_CONTACT.search(reason):
+        return EventKind.DOWN
+    # A drain for a job's own Xid is no fault of the node, unless another record shows one.
+    if blames_application(reason):
+        return EventKind.CORDONED
+    if automatic or _CHECK.search(reason):
+        return EventKind.FENCED
+    explained = reason.lower() not in ("", "none", "(null)")
+    broken = state.upper().startswith(("DOWN", "FAIL"))
+    return EventKind.DRAINED if explained or broken else EventKind.CORDONED
+
+
+def _starts(document: Document) -> tuple[int | None, int | None, int | None]:
+    table = document.find(_SACCTMGR) if document.find(re.compile("NodeName")) else None
+    return table, document.find(_SINFO), document.find(_CONTROLLER)
+
+
+def _find(document: Document) -> int | None:
+    return min(filter(None, _starts(document)), default=None)
+
+
+def _read(document: Document) -> Reading:
+    log = Log(document)
+    table, snapshot, controller = _starts(document)
+    outs: list[_Out] = []
+    open_events = downtime = returns = None
+    if table:
+        open_events, downtime = _sacctmgr(document, log, outs)
+    if snapshot:
+        listed = list(_sinfo(document, log))
+        open_events = (open_events or 0) + len(listed)
+        outs += listed
+    if controller:
+        returns = _controller(document, log, outs)
+    if not table and not controller:
+        log.lacks(_SNAPSHOT)
+    starts = sorted(out.start.isoformat()[:19] for out in outs if out.start)
+    summary = known(
+        out_events=len(outs),
+        nodes=len({out.node for out in outs}),
+        first_event=starts[0] if starts else None,
+        last_event=starts[-1] if starts else None,
+        open_events=open_events,
+        closed_downtime_s=downtime,
+        return_events=returns,
+    )
+    line = outs[0].line if outs else _find(document)
+    count = Measurement(metric="slurm.out_events", value=len(outs), line=line)
+    return log.reading(
+        READER.format, summary, (count,), shows_downtime=True, period=document.hints.watched
+    )
+
+
+def _start(row: Row) -> datetime | None:
+    return iso_time(row.get("timestart") or row.get("start"))
+
+
+def _sacctmgr(document: Document, log: Log, outs: list[_Out]) -> tuple[int | None, int | None]:
+    def is_row(row: Row) -> bool:
+        return (row.get("timestart") or row.get("start", ""))[:2].isdecimal()
+
+    table = [(n, row) for n, row in rows(document, log, _SACCTMGR, is_row) if row["nodename"]]
+    watched = document.hints.watched
+    latest = max((at for _, row in table if (at := _start(row))), key=str, default=None)
+    open_events, downtime, has_ends = 0, 0, True
+    for line, row in table:
+        start, printed_end = _start(row), row.get("timeend", row.get("end"))
+        end, names = iso_time(printed_end), hosts(row["nodename"])
+        has_ends &= printed_end is not None
+        still_out = printed_end in (None, "Unknown", "None")
+        if not start or not names or not (still_out or (end and str(end) >= str(start))):
+            log.damaged(line)
+            continue
+        open_events += still_out * len(names)
+        downtime += int((end - start).total_seconds()) * len(names) if end else 0
+        reason = plain(row.get("reason"))
+        at, back = log.in_utc(start), log.in_utc(end) if end else None
+        until = back
+        if not end and printed_end:
+            until = watched[1] if watched else log.in_utc(latest)
+        for node in names:
+            outs.append(_Out(node, start, line))
+            kind = _kind(reason, row.get("state", ""))
+            log.add(kind, at, line, until=until, node=node, cause=reason)
+            # A return sorts before a removal of the same moment, so it is put just after one.
+            after = back.replace(microsecond=1) if back and back == at else back
+            log.add(EventKind.RETURNED, after, line, node=node)
+    if watched and log.complete and (log.events or not table):
+        among = tuple(sorted({out.node for out in outs}))
+        log.add(EventKind.WATCHED, watched[0], 1, until=watched[1], among=among)
+    return (open_events, downtime) if has_ends else (None, None)
+
+
+def _sinfo(document: Document, log: Log) -> Iterator[_Out]:
+    width = None
+    for line in document.lines():
+        if header := _SINFO.search(line.text):
+            width = line.text.index("USER") - header.start()
+        elif line.command:
+            width = None
+        elif width and (row := _SINFO_ROW.search(line.text)):
+            before = line.text[: row.start()]
+            reason = plain(before.rpartition("|")[0] if "|" in row[0] else before[:width])
+            start, names = iso_time(row[1]), hosts(row[3])
+            if not names:
+                log.damaged(line.number)
+            for node in names:
+                kind = _kind(reason, row[2] or "")
+                log.add(kind, log.in_utc(start), line.number, node=node, cause=reason)
+                yield _Out(node, start, line.number)
+
+
+def _node_lines(
+    document: Document,
+) -> tuple[list[tuple[int, datetime | None, re.Match[str]]], str, str]:
+    """The controller's lines about nodes, and the first and last time of the whole log."""
+    found = []
+    first = last = ""
+    for line in document.lines():
+        if stamp := _STAMP.match(line.text):
+            first, last = min(first or stamp[1], stamp[1]), max(last, stamp[1])
+        if "ode" in line.text and not line.command and (said := _NODE_LINE.search(line.text)):
+            found.append((line.number, iso_time(stamp[1]) if stamp else None, said))
+    return found, first, last
+
+
+def _controller(document: Document, log: Log, outs: list[_Out]) -> int:
+    found, first, last = _node_lines(document)
+    # The reason is logged on a line of its own, just before or after the state.
+    reasons = {
+        (said["why"], str(at)[:19]): (line, plain(said["reason"]))
+        for line, at, said in found
+        if said["why"]
+    }
+    ended = log.in_utc(iso_time(last)) if last else None
+    watched = document.hints.watched
+    until = max(filter(None, (ended, watched and watched[1])), default=None)
+    returns = 0
+    named: set[str] = set()
+    for line, printed, said in found:
+        if said["why"]:
+            continue
+        if printed is None:
+            log.lacks(_SYSLOG_DATES)
+        at, state = log.in_utc(printed) if printed else None, said["state"] or ""
+        names = hosts(said["silent"] or said["set"] or said["back"] or said["failed"])
+        if not names:
+            log.damaged(line)
+        named.update(names)
+        returns += bool(said["back"]) or state == "IDLE"
+        why_line, reason = reasons.get((said["set"], str(printed)[:19]), (line, ""))
+        for node in names:
+            if said["job"]:
+                cause = f"NODE_FAIL, job {said['job']}"
+                log.add(EventKind.JOB_FAILED, at, line, node=node, job=said["job"], cause=cause)
+            elif said["back"] or state in ("IDLE", "ALLOCATED", "MIXED"):
+                log.add(EventKind.RETURNED, at, line, node=node)
+            elif said["down"] or state.startswith(("DOWN", "DRAIN", "FAIL")):
+                outs.append(_Out(node, printed, line))
+                cause = "Not responding" if said["down"] else reason
+                kind = _kind(cause, state, automatic=said["by"] == "drain_nodes")
+                lines = sorted({line, why_line})
+                log.add(kind, at, *lines, until=until, node=node, cause=cause or state)
+            elif said["silent"]:
+                log.add(EventKind.UNRESPONSIVE, at, line, node=node, cause="Not responding")
+    if ended and log.complete:
+        began = log.in_utc(iso_time(first))
+        log.add(EventKind.WATCHED, began, 1, until=ended, among=tuple(sorted(named)))
+    return returns
+
+
+READER = Reader(format="slurm-events", find=_find, read=_read)
