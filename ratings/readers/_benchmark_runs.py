@@ -64,7 +64,7 @@ def reading(
     )
     return Reading(
         format=tool,
-        summary=known(**summary),
+        summary=known(runs=len(runs), **summary),
         records=(observed, *measurements),
         warnings=_distinct(warnings),
         complete=bool(runs) and all(r.outcome in {Outcome.PASSED, Outcome.WARNING} for r in runs),

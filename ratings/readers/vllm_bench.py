@@ -168,7 +168,6 @@ def _summary(results: list[_Result]) -> dict[str, Any]:
     completed = [n for r in results if (n := whole(r.values.get("completed"))) is not None]
     failed = [n for result in results if (n := result.failed()) is not None]
     summary: dict[str, Any] = {
-        "runs": len(results),
         "successful_requests": sum(completed) if completed else None,
         "failed_requests": sum(failed) if failed else None,
     }

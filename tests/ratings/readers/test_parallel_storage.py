@@ -29,7 +29,7 @@ def test_ior_2_names_its_tasks_as_clients(read, measured):
         "\tclients            = 24 (12 per node)\n"
         "Max Write: 900.50 MiB/sec (944.24 MB/sec)\n"
     )
-    assert reading.summary == {"api": "MPIIO", "tasks": 24, "max_write_mib_per_s": 900.5}
+    assert reading.summary == {"runs": 1, "api": "MPIIO", "tasks": 24, "max_write_mib_per_s": 900.5}
     assert measured(reading, "ior.run")[0].nodes == 2
 
 
@@ -70,7 +70,7 @@ def test_mdtest_with_per_rank_columns_gives_the_mean_of_iterations(read):
         "   Operation   Max   Min   Mean   Max   Min   Mean   Std Dev\n"
         "   File creation :  12.0  8.0  10.0  330.0  310.0  320.0  1.0\n"
     )
-    assert reading.summary == {"mean_file_create_ops_per_s": 320}
+    assert reading.summary == {"runs": 1, "mean_file_create_ops_per_s": 320}
 
 
 def test_io500_in_its_older_spelling_and_marked_invalid(read, measured):
@@ -88,7 +88,7 @@ def test_io500_ini(read, measured):
         "[find]\nscore           = 9.0\n[SCORE]\nMD              = 9.0\nBW              = 4.0\n"
         "SCORE           = 6.0\n[SCOREX]\nSCORE           = 5.0\n"
     )
-    assert reading.summary == {"metadata_kiops": 9, "bandwidth_gib_per_s": 4, "score": 6}
+    assert reading.summary == {"runs": 1, "metadata_kiops": 9, "bandwidth_gib_per_s": 4, "score": 6}
     assert measured(reading, "io500.phase_kiops")[0].labels["phase"] == "find"
 
 

@@ -64,6 +64,7 @@ def test_only_a_successful_mlperf_run_has_a_time_to_train(read, sample, measured
 def test_mlperf_inference_takes_completed_load_and_plain_latency(read, sample):
     (reading,) = read(sample(SERVER))
     assert reading.summary == {
+        "runs": 1,
         "scenario": "Server",
         "valid": True,
         "samples_per_s": 50,
