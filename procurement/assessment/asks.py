@@ -244,7 +244,7 @@ def _promises(inputs: BidInputs, offer: Offer) -> Iterator[_Change]:
             msg("ask.credits", "Add credits for lost GPU-hours"),
             msg(
                 "clause.credits",
-                "Counting every GPU and fabric fault as downtime, the buyer is credited {low:g}% "
+                "With GPU and fabric faults as downtime, the buyer is credited {low:g}% "
                 "of the monthly fee below {first:g}% availability, and {high:g}% below {second:g}%.",
                 low=mild.credit_percent,
                 first=mild.below_percent,

@@ -121,6 +121,7 @@ BID = {
         "gpu_backed_loans": False,
         "largest_customer_percent": 15,
         "vendor_backstop": False,
+        "agency_rating": "none",
         "statements": [
             {
                 "period_end": "2026-06-30",

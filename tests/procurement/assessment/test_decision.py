@@ -30,13 +30,18 @@ def test_a_sound_bid_proceeds_with_no_conditions():
 def test_a_red_flag_becomes_one_condition():
     snapshot = freeze(bid_inputs(sla__sole_remedy=True))
     assert snapshot.decision.verdict is Verdict.PROCEED_ON_CONDITIONS
-    assert snapshot.decision.conditions == (snapshot.risks.red_flags[0].ask,)
+    (condition,) = snapshot.decision.conditions
+    assert str(condition).startswith("Credits are the only remedy. Keep the right")
 
 
 def test_an_unknown_risk_becomes_a_condition():
     decision = freeze(bid_inputs(delivery__billing_starts=None)).decision
     assert decision.verdict is Verdict.PROCEED_ON_CONDITIONS
     assert "When billing starts" in words(decision.conditions)
+
+
+def test_a_term_that_is_both_flagged_and_unknown_is_one_condition():
+    assert len(freeze(bid_inputs(delivery__long_stop=None)).decision.conditions) == 1
 
 
 def test_a_veto_is_named_with_its_file():
@@ -47,7 +52,9 @@ def test_a_veto_is_named_with_its_file():
 
 
 def test_a_shut_gate_is_given_as_the_reason_for_no_medal():
-    snapshot = freeze(bid_inputs(evidence=replace(sound_evidence(), incidents=(), windows=())))
+    sound = sound_evidence()
+    answers = tuple(answer for answer in sound.answers if answer.criterion != "attestation")
+    snapshot = freeze(bid_inputs(evidence=replace(sound, answers=answers)))
     (gate,) = (gate for gate in snapshot.rating.gates if not gate.holds)
     assert f"holds no medal. {gate.reason}" in words(snapshot.decision.reasons)
 
