@@ -245,7 +245,8 @@ def _promises(inputs: BidInputs, offer: Offer) -> Iterator[_Change]:
             msg(
                 "clause.credits",
                 "With GPU and fabric faults as downtime, the buyer is credited {low:g}% "
-                "of the monthly fee below {first:g}% availability, and {high:g}% below {second:g}%.",
+                "of the monthly fee below {first:g}% availability, and {high:g}% below "
+                "{second:g}%.",
                 low=mild.credit_percent,
                 first=mild.below_percent,
                 high=severe.credit_percent,
