@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from clustervet.intake.document import Document
@@ -70,23 +71,27 @@ def begin(runs: list[R], kind: type[R], line: Line) -> R:
     return runs[-1]
 
 
-def json_reports(document: Document, first_key: str) -> Iterator[tuple[Line, Any, bool]]:
-    """Each JSON object that opens with such a key: its first line, and whether it is whole."""
-    opening = re.compile(rf'^[ \t]*+\{{\s*+"(?:{first_key})"', re.MULTILINE)
-    if document.find(opening) is None:
-        return
+def json_reports(document: Document, key: str) -> list[tuple[Line, Any, bool]]:
+    """Each JSON object that has such a key, with its first line and whether it is whole."""
+    if document.find(re.compile(rf'"(?:{key})"\s*+:')) is None:
+        return []
     lines = sorted((line for line in document.lines() if not line.command), key=lambda x: x.node)
-    whole = dict(document.json_values)
+    numbered = {line.number: line for line in lines}
+    whole = {
+        number: data
+        for number, data in document.json_values
+        if isinstance(data, dict) and any(re.fullmatch(key, name) for name in data)
+    }
+    reports = [(numbered[number], data, True) for number, data in whole.items()]
     text = "\n".join(line.text for line in lines)
-    starts = [match.start() for match in opening.finditer(text)]
+    openings = re.finditer(rf'^[ \t]*+\{{\s*+"(?:{key})"', text, re.MULTILINE)
     row = counted = 0
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
+    for start, end in pairwise([*(opening.start() for opening in openings), len(text)]):
         row += text.count("\n", counted, start)
         counted = start
-        if lines[row].number in whole:
-            yield lines[row], whole[lines[row].number], True
-        else:
-            yield lines[row], *_salvaged(text[start:end])
+        if lines[row].number not in whole:
+            reports.append((lines[row], *_salvaged(text[start:end])))
+    return sorted(reports, key=lambda found: (found[0].node, found[0].number))
 
 
 def _salvaged(text: str) -> tuple[Any, bool]:

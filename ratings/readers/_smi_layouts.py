@@ -1,5 +1,6 @@
 """The four layouts of nvidia-smi, each reduced to the same few fields for each GPU."""
 
+import csv
 import io
 import re
 from dataclasses import dataclass, field
@@ -15,13 +16,16 @@ _BUS = r"[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.\d"
 _BANNER = r"\| NVIDIA-SMI \d"
 _NO_DRIVER = "NVIDIA-SMI has failed because"
 _LOST = r"Unable to determine the device handle for (?:GPU|gpu) ?"
-_COLUMN = r"[a-z][\w.]{0,80}+(?: \[[^\]\n]{1,8}\])?"
+_COLUMN = r'[ "]*+[a-z][\w. ]{0,80}+(?:\[[^\]\n]{1,8}\])?[ "]*+'
 _OWN_COLUMN = (
     r"\b(?:driver_version|pci\.bus_id|gpu_bus_id|(?:temperature|utilization)\.gpu"
     r"|memory\.(?:total|used|free)|(?:ecc|mig)\.mode|ecc\.errors|power\.(?:draw|limit)"
     r"|remapped_rows\.\w)"
 )
-_CSV_HEADER = rf"^[ \t]*+(?=[^\n]*?{_OWN_COLUMN}){_COLUMN}(?:, ?{_COLUMN})++[ \t]*+$"
+_CSV_HEADER = (
+    rf"(?i:^\t*+(?={_COLUMN}[,;\t])(?=[^\n]*?{_OWN_COLUMN})"
+    rf"{_COLUMN}(?:[,;\t]{_COLUMN})++[,; \t]*+$)"
+)
 SIGNATURE = (
     rf"{_BANNER}|=NVSMI LOG=|<nvidia_smi_log>|^[ \t]*+Attached GPUs ++: \d"
     rf"|{_NO_DRIVER}|{_LOST}|{_CSV_HEADER}"
@@ -86,7 +90,7 @@ class Gpu:
             else:
                 self.fault_line = self.fault_line or line
         elif name:
-            self.fields[name] = value.strip(), line
+            self.fields[name] = " ".join(value.split()), line
 
     def text(self, name: str) -> str:
         return self.fields.get(name, ("", 0))[0]
@@ -104,6 +108,7 @@ class Listing(Run):
     cut: bool = False
     heading: str = ""
     volatile: bool = False
+    separator: str = ","
     columns: list[str] = field(default_factory=list)
     xml: list[Line] = field(default_factory=list)
 
@@ -124,8 +129,10 @@ def feed(runs: list[Listing], line: Line) -> None:
         dated = run if run and not run.layout and not run.no_driver else None
         run = dated or begin(runs, Listing, line)
         run.layout = layout
-        run.columns = [c.split()[0] for c in text.split(",")] if layout == "csv" else []
-        if layout != "csv":
+        if layout == "csv":
+            run.separator = max(",;\t", key=text.count)
+            run.columns = [c.partition("[")[0].strip().lower() for c in _cells(run, line)]
+        else:
             _continue(runs, line)
     elif run and not run.closed:
         _continue(runs, line)
@@ -139,7 +146,7 @@ def _layout(text: str, run: Listing | None) -> Literal["table", "query", "xml", 
     expected = run and run.layout == "query" and run.attached is None
     if "=NVSMI LOG=" in text or (text.startswith("Attached GPUs") and not expected):
         return "query"
-    return "csv" if "," in text and re.match(_CSV_HEADER, text) else None
+    return "csv" if re.match(_CSV_HEADER, text) else None
 
 
 def _continue(runs: list[Listing], line: Line) -> None:
@@ -216,20 +223,27 @@ def _query_line(run: Listing, line: Line) -> None:
             run.gpus[-1].put(name, value, line.number, fan=name is None)
 
 
+def _cells(run: Listing, line: Line) -> list[str]:
+    rows = csv.reader([line.text], delimiter=run.separator, skipinitialspace=True)
+    return [cell.strip() for cell in next(rows, [])]
+
+
 def _csv_line(runs: list[Listing], line: Line) -> None:
     run = runs[-1]
-    cells = [cell.strip() for cell in line.text.split(",")]
+    if not any(map(str.isalnum, line.text)):
+        return
+    cells = _cells(run, line)
     if len(cells) != len(run.columns):
         run.cut |= 1 < len(cells) < len(run.columns)
-        run.closed = bool(line.text.strip())
+        run.closed = True
         return
     row = dict(zip(run.columns, cells, strict=True))
     index, bus = whole(row.get("index")), row.get("pci.bus_id") or row.get("gpu_bus_id") or ""
     name = index if index is not None else bus if re.fullmatch(_BUS, bus) else len(run.gpus)
     # With --loop, the GPUs come round again under one header.
     if run.gpus and name == run.gpus[0].id:
-        columns, run = run.columns, begin(runs, Listing, line)
-        run.layout, run.columns = "csv", columns
+        earlier, run = run, begin(runs, Listing, line)
+        run.layout, run.separator, run.columns = "csv", earlier.separator, earlier.columns
     gpu = Gpu(line.number, name)
     run.gpus.append(gpu)
     for column, cell in row.items():

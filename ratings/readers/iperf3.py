@@ -166,7 +166,7 @@ def _json_total(line: int, part: Any) -> _Total | None:
 
 def _json_runs(document: Document) -> list[_Run]:
     reports: list[tuple[Line, Any]] = []
-    for line, data, _ in json_reports(document, "start|end|event"):
+    for line, data, _ in json_reports(document, "start|event"):
         event = dig(data, "event")
         if event == "start" and dig(data, "data", "connected") is not None:
             reports.append((line, {"start": data["data"]}))

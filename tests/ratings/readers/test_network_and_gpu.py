@@ -272,3 +272,24 @@ def test_a_waived_nvbandwidth_test_is_no_error(one):
     assert [(m.outcome, m.node) for m in results(reading, "nvbandwidth.run")] == [
         (PASSED, "gpu-001")
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (", ", ";"),
+        (", ", "\t"),
+        ("name", '"Name"'),
+        ("\n", ",\n"),
+        ("\n", "\n" + "-," * 10 + "-\n"),
+    ],
+)
+def test_a_query_saved_from_a_spreadsheet_reads_the_same(one, old, new):
+    text = sample("nvidia-smi/query.csv")
+    assert one(text.replace(old, new)).summary == one(text).summary
+
+
+@pytest.mark.parametrize("name", ["dcgm-diag/v4.json", "iperf3/udp.json"])
+def test_the_order_of_json_keys_changes_nothing(one, name):
+    backwards = dict(reversed(json.loads(sample(name)).items()))
+    assert one(json.dumps(backwards)).summary == one(sample(name)).summary
