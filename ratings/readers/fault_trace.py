@@ -18,9 +18,8 @@ from ratings.records import FaultKind, Incident, Measurement
 
 _EVENT_TYPE = re.compile(r'"event_type" ?: ?"fault_(?:start|end)"')
 # Flat but for `fault_type`; finding each event by itself keeps those of a list that is cut off.
-_OBJECT = re.compile(
-    r'\{(?:[^{}"]|"(?:[^"\\]|\\.)*+"|\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+\}){1,2000}+\}'
-)
+_PIECE = r'[^{}"]|"(?:[^"\\]|\\.){0,500}+"'
+_OBJECT = re.compile(rf"\{{(?=\s*+\"\w++\")(?:{_PIECE}|\{{(?:{_PIECE}){{0,500}}+\}}){{1,2000}}+\}}")
 _NO_START = msg(
     "trace.no_start",
     "The trace counts days from an unstated start. Supply day zero (trace_starts_at) to get "

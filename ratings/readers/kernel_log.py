@@ -94,12 +94,14 @@ def _find(document: Document) -> int | None:
 def _messages(document: Document) -> Iterator[_Message]:
     previous = None
     for line in document.lines_with(*_NEEDLES):
-        found = None if line.command else _DRIVER.search(line.text)
+        # Text copied from a ticket or a web page can hold no-break spaces.
+        whole = line.text.replace("\xa0", " ")
+        found = None if line.command else _DRIVER.search(whole)
         if found is None:
             continue
-        prefix, text = line.text[: found.start()], line.text[found.start() :]
+        prefix, text = whole[: found.start()], whole[found.start() :]
         if '"MESSAGE"' in prefix:
-            prefix = line.text
+            prefix = whole
         elif len(prefix) > 300 or _QUOTED.search(prefix):
             continue
         tagged = "" if line.node.startswith("nvidia-") else line.node

@@ -1,10 +1,12 @@
+import random
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
 
+from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
-from clustervet.intake.registry import read_file
+from clustervet.intake.registry import read_file, readers
 from ratings.readers._slurm import hosts
 from ratings.records import Incident, Measurement, Window
 
@@ -166,3 +168,24 @@ def test_a_trace_needs_a_start_and_a_fleet():
 def test_a_cut_trace_gives_what_it_holds_and_no_window(read_text):
     reading = read_text((SAMPLES / "fault-trace/trace.json").read_text()[:-40], **MARCH)
     assert (reading.complete, len(records(reading)), records(reading, Window)) == (False, 1, [])
+
+
+def test_no_break_spaces_hide_no_fault(read_text):
+    assert read_text(XID + XID.replace(" ", "\xa0")).summary["xid_lines"] == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["kernel-log", "slurm-events", "sacct", "k8s-events", "fault-trace"]
+)
+def test_cut_and_corrupted_logs_give_no_stage_before_its_fault(name, tmp_path):
+    draw, path = random.Random(1), tmp_path / "log"
+    (reader,) = (reader for reader in readers() if reader.format == name)
+    hints = Hints(timezone="UTC", node="n1", booted_at=march(1), captured_at=march(1), **MARCH)
+    for sample in sorted((SAMPLES / name).iterdir()) * 100:
+        data = bytearray(sample.read_bytes())
+        for _ in range(3):
+            data[draw.randrange(len(data))] = draw.choice(b'019 |[]{}"-:\n\xff')
+        path.write_bytes(data[: draw.randrange(len(data) // 2, 2 * len(data))])
+        for incident in records(reader.read(Document(path, hints))):
+            stages = (incident.isolated_at, incident.recovered_at, incident.resumed_at)
+            assert all(at >= incident.occurred_at for at in stages if at)
