@@ -28,5 +28,6 @@ def sweep() -> None:
     """Publish every due job again, which recovers lost messages and dead workers."""
     from clustervet.jobs import runner, services
 
+    services.enqueue_daily()
     for job in runner.due_jobs():
         services.publish(job)

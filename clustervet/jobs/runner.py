@@ -39,7 +39,10 @@ def run(job_id: int) -> None:
         mine.update(status=Job.Status.QUEUED, attempts=F("attempts") - 1, due_at=later)
         publish(job, delay_seconds=_WAIT_SECONDS + 0.5)
     except (OperationalError, InterfaceError):
-        _log.exception("Job %s lost the database; it runs again when its lease lapses", job.pk)
+        _log.exception("Job %s lost the database, and will run again", job.pk)
+        # If this fails too, the lease lapses and brings the job back.
+        connection.close_if_unusable_or_obsolete()
+        mine.update(due_at=timezone.now() + timedelta(seconds=_WAIT_SECONDS))
     except Exception as error:
         if not isinstance(error, InputError):
             _log.exception("Job %s failed", job.pk)

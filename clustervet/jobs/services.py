@@ -17,6 +17,7 @@ from clustervet.jobs.models import Job
 Handler = Callable[..., dict[str, Any] | None]
 
 _handlers: dict[str, Handler] = {}
+_daily: dict[str, str] = {}
 _log = logging.getLogger(__name__)
 
 
@@ -24,11 +25,16 @@ class NotYetError(Exception):
     """Raised by a handler that waits for another job. It costs no attempt."""
 
 
-def handler(task: str) -> Callable[[Handler], Handler]:
-    """Register a function of an app's `tasks` module under a name that job rows store."""
+def handler(task: str, *, daily: str = "") -> Callable[[Handler], Handler]:
+    """Register a function of an app's `tasks` module under a name that job rows store.
+
+    With `daily`, a job of that title runs it once each day, with no arguments.
+    """
 
     def register(function: Handler) -> Handler:
         _handlers[task] = function
+        if daily:
+            _daily[task] = daily
         return function
 
     return register
@@ -65,6 +71,15 @@ def enqueue(
         )
         transaction.on_commit(partial(publish, job))
     return job
+
+
+def enqueue_daily() -> None:
+    """Queue each daily task that has had no job yet today. Beat and `serve` both call this."""
+    autodiscover_modules("tasks")
+    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    today = Job.objects.filter(task__in=_daily, created_at__gte=midnight)
+    for task in _daily.keys() - set(today.values_list("task", flat=True)):
+        enqueue(task, {}, title=_daily[task])
 
 
 def retry(job: Job) -> bool:

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.utils import timezone
@@ -130,3 +131,17 @@ def test_a_job_is_kept_when_redis_is_down(
         job = services.enqueue("test", {}, title="Kept")
     assert len(published) == 1
     assert list(runner.due_jobs()) == [job]
+
+
+def test_a_daily_task_is_queued_once_a_day():
+    services.handler_for("ratings.rescore")
+
+    def nightly():
+        services.enqueue_daily()
+        Job.objects.update(status="done")
+        return Job.objects.filter(task="test.nightly").count()
+
+    with patch.dict(services._daily, {"test.nightly": "Nightly"}):
+        assert (nightly(), nightly()) == (1, 1)
+        Job.objects.update(created_at=timezone.now() - timedelta(days=1))
+        assert nightly() == 2

@@ -7,6 +7,7 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 
 from clustervet import commands
 from clustervet.jobs.embedded import POLL_SECONDS, run_next
+from clustervet.jobs.services import enqueue_daily
 
 _log = logging.getLogger(__name__)
 
@@ -17,8 +18,12 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         # Stopping in the middle of a job is safe: it runs again when its lease lapses.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+        next_look = 0.0
         while True:
             try:
+                if time.monotonic() >= next_look:
+                    enqueue_daily()
+                    next_look = time.monotonic() + 60
                 if not run_next():
                     time.sleep(POLL_SECONDS)
             except (OperationalError, InterfaceError) as error:
