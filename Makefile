@@ -14,10 +14,12 @@ test: lint
 	@scripts/ensure-pango $(BIN)/python
 	$(BIN)/pytest -n auto -q
 
-# Needs redis-server and chromium on the PATH.
+# Needs redis-server and chromium on the PATH. CORPUS=path/to/folder names a folder of real tool
+# output that has a `check` script of its own.
 test-full: .venv/.dev
 	@scripts/ensure-pango $(BIN)/python
 	$(BIN)/pytest -q -m full
+	$(if $(CORPUS),CLUSTERVET="'$(CURDIR)/$(BIN)/clustervet'" "$(CORPUS)/check" corpus)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -4,8 +4,8 @@ from django.urls import reverse
 
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
-from ratings.models import Cluster, Evidence
-from ratings.services import evidence, ratings
+from ratings.models import Cluster, Evidence, Upload
+from ratings.services import evidence, ratings, upload_reports, uploads
 
 
 @handler("ratings.read_evidence")
@@ -19,6 +19,19 @@ def read_evidence(job: Job, evidence_id: int) -> dict[str, Any]:
         "evidence": read.pk,
         "summary": f"{read.get_status_display()}: {detail}",
         "admin_url": reverse("admin:ratings_evidence_change", args=[read.pk]),
+    }
+
+
+@handler("ratings.ingest")
+def ingest(job: Job, upload_id: int) -> dict[str, Any]:
+    upload = uploads.unpack_upload(Upload.objects.owned_by(job.owner).get(pk=upload_id))
+    uploads.read_upload(upload, job)
+    report = upload_reports.report_on(upload)
+    return {
+        "upload": upload.pk,
+        "summary": str(report.summary),
+        "counts": report.counts,
+        "admin_url": reverse("admin:ratings_upload_change", args=[upload.pk]),
     }
 
 

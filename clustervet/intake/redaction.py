@@ -1,6 +1,7 @@
 """Keeps credentials that were pasted into a file out of everything derived from it."""
 
 import dataclasses
+import math
 import re
 from typing import Any, TypeVar
 
@@ -32,6 +33,13 @@ def redact(value: T) -> T:
     return cleaned
 
 
+def _is_unstorable(value: object) -> bool:
+    """JSON and databases cannot hold such a number, so it counts as unknown."""
+    if isinstance(value, float):
+        return not math.isfinite(value)
+    return isinstance(value, int) and abs(value) >= 2**63
+
+
 def _redacted(value: Any, seen: dict[str, str]) -> Any:
     if type(value) is str:
         if value not in seen:
@@ -40,10 +48,13 @@ def _redacted(value: Any, seen: dict[str, str]) -> Any:
                 text = secret.sub(rf"\1{_REMOVED}", text)
             seen[value] = text
         return seen[value]
+    if _is_unstorable(value):
+        return None
     if type(value) in (tuple, list):
         return type(value)(_redacted(item, seen) for item in value)
     if isinstance(value, dict):
-        return {_redacted(key, seen): _redacted(item, seen) for key, item in value.items()}
+        kept = ((key, item) for key, item in value.items() if not _is_unstorable(item))
+        return {_redacted(key, seen): _redacted(item, seen) for key, item in kept}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         names = [field.name for field in dataclasses.fields(value) if field.init]
         cleaned = {name: _redacted(getattr(value, name), seen) for name in names}

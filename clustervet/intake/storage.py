@@ -63,8 +63,13 @@ def download(
 ) -> FileResponse:
     """Always as an attachment, so that an uploaded page cannot run on this site."""
     printable = "".join(c if c.isprintable() and c not in "/\\" else "-" for c in name)
+    stream = default_storage.open(stored.content.name)
+    if stream.read(2) != b"\x1f\x8b":
+        # A compressed log is kept unpacked, under the name that it came with.
+        printable = printable.removesuffix(".gz")
+    stream.seek(0)
     response = FileResponse(
-        default_storage.open(stored.content.name),
+        stream,
         as_attachment=True,
         filename=printable,
         content_type=content_type,

@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html
 from unfold.decorators import action, display
 
@@ -19,7 +20,7 @@ from procurement.services.tenders import check_tender, record_bid, save_tender
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import parse_terms, terms_as_toml
 from procurement.terms.tender import TenderTerms
-from ratings.services.evidence import add_evidence
+from ratings.services.uploads import submit_upload
 
 
 class _TermsForm(forms.ModelForm[Any]):
@@ -99,7 +100,7 @@ class BidForm(_TermsForm):
 
 class _EvidenceForm(HintsForm):
     files = FilesField(  # type: ignore[assignment]
-        allow_empty_file=True, help_text="Only your organisation sees these."
+        allow_empty_file=True, help_text="Files or archives. Only your organisation sees them."
     )
     field_order = ["files"]
 
@@ -139,19 +140,16 @@ class BidAdmin(ModelAdmin):
         bid = self.record_or_404(request, object_id, to="change")
         form = _EvidenceForm(request.POST or None, request.FILES or None)
         if not form.is_valid():
-            return self.form_page(request, form, title=f"Evidence for {bid.name}", submit="Upload")
-        receipts = [
-            add_evidence(
-                bid.cluster,
-                upload,
-                name=upload.name,
-                hints=form.cleaned_data["hints"],
-                owner=bid.tender.owner,
-                user=user_of(request),
-            )
-            for upload in form.cleaned_data["files"]
-        ]
-        return watch([receipt.evidence.job for receipt in receipts if receipt.evidence.job])
+            title, page = f"Evidence for {bid.name}", "admin/ratings/upload_form.html"
+            return self.form_page(request, form, title=title, submit="Upload", template=page)
+        upload = submit_upload(
+            bid.cluster,
+            [(file.name, file) for file in form.cleaned_data["files"]],
+            hints=form.cleaned_data["hints"],
+            owner=bid.tender.owner,
+            user=user_of(request),
+        )
+        return redirect(admin_url(upload))
 
 
 @admin.register(ContractTerms)

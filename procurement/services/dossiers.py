@@ -17,7 +17,7 @@ from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import CALCULATION_VERSION
 from procurement.models import Bid, Comparison, Dossier, Tender
 from procurement.services.inputs import assessment_date, inputs_for
-from ratings.models import Evidence
+from ratings.models import Evidence, Upload
 
 
 def request_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -> Job:
@@ -128,9 +128,10 @@ def issue_comparison(
 
 
 def _wait_for_evidence(bid: Bid) -> None:
-    known = Evidence.objects.known_to(bid.tender.owner).filter(cluster=bid.cluster)
-    if known.filter(job__status__in=UNFINISHED).exists():
-        raise NotYetError
+    for model in (Upload, Evidence):
+        known = model.objects.known_to(bid.tender.owner).filter(cluster=bid.cluster)
+        if known.filter(job__status__in=UNFINISHED).exists():
+            raise NotYetError
 
 
 def _fingerprint(inputs: list[BidInputs]) -> str:

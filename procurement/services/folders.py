@@ -10,7 +10,7 @@ from pricing.services.quotes import import_quotes
 from procurement.models import Bid, Tender
 from procurement.services.tenders import record_bid, save_tender
 from procurement.terms.folder import BidFolder, TenderFolder
-from ratings.services.evidence import add_evidence
+from ratings.services.uploads import take_in
 
 
 @transaction.atomic
@@ -35,26 +35,24 @@ def load_prices(folder: TenderFolder) -> None:
 
 
 def _load_evidence(bid: Bid, entry: BidFolder, user: User | None) -> None:
-    notes = list(entry.warnings)
-    received_on = entry.terms.dated or bid.tender.terms.as_of or timezone.localdate()
-    for file in entry.evidence:
-        kept = add_evidence(
-            bid.cluster,
-            file.path,
-            name=file.name,
-            hints=file.hints,
-            owner=bid.tender.owner,
-            user=user,
-            received_on=received_on,
-        ).evidence
-        if kept.name != file.name:
-            notes.append(
-                msg(
-                    "folder.duplicate",
-                    "{name} has the same contents as {first}, so it counts once.",
-                    name=file.name,
-                    first=kept.name,
-                )
-            )
+    taken = take_in(
+        bid.cluster,
+        [(file.name, file.path) for file in entry.evidence],
+        listings=entry.listings,
+        owner=bid.tender.owner,
+        user=user,
+        received_on=entry.terms.dated or bid.tender.terms.as_of or timezone.localdate(),
+    )
+    notes = [*entry.warnings, *(note for note in taken.notes if note not in entry.warnings)]
+    notes += [
+        msg(
+            "folder.duplicate",
+            "{name} has the same contents as {first}, so it counts once.",
+            name=name,
+            first=receipt.evidence.name,
+        )
+        for name, receipt in taken.receipts
+        if receipt.evidence.name != name
+    ]
     bid.notes = [schema.dump(note) for note in notes]
     bid.save(update_fields=["notes"])

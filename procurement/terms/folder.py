@@ -1,24 +1,24 @@
 """Reads a tender folder: its terms, and which evidence and price files it holds."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from clustervet.errors import InputError, Problem
+from clustervet.intake.archives import is_archive
 from clustervet.intake.document import Document
+from clustervet.intake.folders import entries, files_under, is_inside, name_below
 from clustervet.intake.hints import Hints
+from clustervet.intake.listings import Listing, hints_by_name
 from clustervet.messages import Message, msg
 from procurement.terms.bid import BidTerms
-from procurement.terms.evidence_hints import hints_by_name
 from procurement.terms.parsing import parse_terms, terms_as_toml
 from procurement.terms.tender import TenderTerms
 
 __all__ = ["BidFolder", "FolderFile", "TenderFolder", "parse_terms", "read_folder", "terms_as_toml"]
 
-_LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "icon\r", "$recycle.bin"})
 _MAX_TOML_BYTES = 2_000_000
 _MAX_BID_NAME = 100
 _LINK_OUT = msg("folder.link_out", "is a link that leaves the tender folder; copy it in")
@@ -38,6 +38,8 @@ class BidFolder:
     terms: BidTerms
     evidence: tuple[FolderFile, ...] = ()
     warnings: tuple[Message, ...] = ()
+    #: Its `evidence.toml`, which also covers the files inside archives.
+    listings: tuple[Listing, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,10 @@ class _Folder:
         self.problems.append(Problem(cause, self.label(path)))
 
     def label(self, path: Path) -> str:
-        return _name(path, self.root)
+        return name_below(path, self.root)
 
     def holds(self, path: Path) -> bool:
-        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.root))
+        return is_inside(path, self.root)
 
     def text(self, path: Path) -> str:
         if not self.holds(path):
@@ -107,63 +109,12 @@ class _Folder:
 
     def files_under(self, top: Path) -> tuple[dict[str, Path], list[Message]]:
         """The files by their name below `top`, and a sentence for each one left out."""
-        files: dict[str, Path] = {}
-        skipped: list[Message] = []
         if top.is_file():
             self.refuse(top, msg("folder.not_a_folder", "should be a folder, but is a file"))
         elif os.path.lexists(top):
             with self.noting_faults():
-                for path in self._walk(top, (), skipped):
-                    if files.setdefault(_name(path, top), path) != path:
-                        self.refuse(path, msg("folder.same_name", "two files have this name"))
-        return dict(sorted(files.items())), skipped
-
-    def _walk(self, path: Path, above: tuple[Path, ...], skipped: list[Message]) -> Iterator[Path]:
-        if not self.holds(path):
-            skipped.append(
-                msg(
-                    "folder.link_skipped",
-                    "{file} is a link that leaves the tender folder, so it cannot be used.",
-                    file=self.label(path),
-                )
-            )
-        elif path.is_file():
-            yield path
-        elif not path.is_dir():
-            skipped.append(
-                msg(
-                    "folder.not_a_file",
-                    "{file} is a broken link or not an ordinary file, so it cannot be used.",
-                    file=self.label(path),
-                )
-            )
-        elif not any(seen.is_relative_to(path.resolve()) for seen in above):
-            for entry in _entries(path):
-                yield from self._walk(entry, (*above, path.resolve()), skipped)
-
-
-def _entries(path: Path) -> list[Path]:
-    """Without hidden files, and what file managers and office programs leave behind."""
-    return sorted(
-        entry
-        for entry in path.iterdir()
-        if not entry.name.startswith((".", "~$")) and entry.name.lower() not in _LITTER
-    )
-
-
-def _name(path: Path, top: Path) -> str:
-    steps = path.relative_to(top).parts if path.is_relative_to(top) else (path.name,)
-    # macOS stores names decomposed, where people type them composed.
-    return unicodedata.normalize("NFC", "/".join(map(_decoded, steps)))
-
-
-def _decoded(step: str) -> str:
-    raw = os.fsencode(step)
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        # Archives made on Korean Windows unpack with their names still in CP949.
-        return raw.decode("cp949", "backslashreplace")
+                return files_under(top, self.root)
+        return {}, []
 
 
 def _bid_folders(folder: _Folder) -> list[Path]:
@@ -171,15 +122,15 @@ def _bid_folders(folder: _Folder) -> list[Path]:
     if not folder.holds(top):
         folder.refuse(top, _LINK_OUT)
         return []
-    entries = []
+    listed = []
     with folder.noting_faults():
-        entries = _entries(top) if top.is_dir() else []
-    bids = [e for e in entries if e.is_dir() or e.is_symlink() or e.suffix.lower() == ".toml"]
+        listed = entries(top) if top.is_dir() else []
+    bids = [e for e in listed if e.is_dir() or e.is_symlink() or e.suffix.lower() == ".toml"]
     if not bids:
         folder.refuse(top, msg("folder.no_bids", "expected at least one bids/NAME/bid.toml"))
     seen: dict[str, str] = {}
     for path in bids:
-        name = _name(path, top)
+        name = name_below(path, top)
         if cause := _name_fault(name, seen.get(name.casefold())):
             folder.refuse(path, cause)
         seen.setdefault(name.casefold(), name)
@@ -221,11 +172,15 @@ def _read_bid(folder: _Folder, path: Path) -> BidFolder | None:
     with folder.noting_faults():
         listing = path / "evidence.toml"
         text = folder.text(listing) if os.path.lexists(listing) else ""
-        hints, unmatched = hints_by_name(text, files, file=folder.label(listing))
+        listings = (Listing(text, folder.label(listing)),)
+        hints, unmatched = hints_by_name(listings, files, Hints())
+        if any(map(is_archive, files.values())):
+            # Whether a pattern matches is known only once these are unpacked.
+            unmatched = []
         if terms is not None:
             evidence = tuple(FolderFile(files[name], name, hints[name]) for name in files)
             notes = (*warnings, *unmatched, *_strays(folder, path))
-            return BidFolder(_name(path, path.parent), terms, evidence, notes)
+            return BidFolder(name_below(path, path.parent), terms, evidence, notes, listings)
     return None
 
 
@@ -236,6 +191,6 @@ def _strays(folder: _Folder, bid: Path) -> list[Message]:
             "{file} was not read, as it is outside the bid's evidence folder.",
             file=folder.label(entry),
         )
-        for entry in _entries(bid)
+        for entry in entries(bid)
         if entry.name not in ("bid.toml", "evidence.toml", "evidence")
     ]

@@ -3,8 +3,7 @@
 import dataclasses
 import difflib
 from collections.abc import Collection, Iterator
-from functools import cache
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar
 
 from clustervet import schema
 from clustervet.errors import InputError, Problem

@@ -1,3 +1,3 @@
-from ratings.admin import catalogue, evidence, ratings, results
+from ratings.admin import catalogue, evidence, ratings, results, uploads
 
-__all__ = ["catalogue", "evidence", "ratings", "results"]
+__all__ = ["catalogue", "evidence", "ratings", "results", "uploads"]

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -10,12 +10,13 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
-from clustervet.admin_base import ReadOnlyAdmin, link, user_of, watch
+from clustervet.admin_base import ReadOnlyAdmin, admin_url, link, user_of, watch
 from clustervet.intake.forms import FilesField, HintsForm
 from clustervet.intake.storage import download
 from clustervet.wording import word
 from ratings.models import Cluster, Evidence
-from ratings.services.evidence import add_evidence, request_reading
+from ratings.services.evidence import request_reading
+from ratings.services.uploads import submit_upload
 
 _COLOURS = {"read": "success", "partial": "warning", "unread": "danger", "attachment": "info"}
 
@@ -24,7 +25,7 @@ class UploadForm(HintsForm):
     cluster = forms.ModelChoiceField(Cluster.objects.owned_by(None).select_related("provider"))
     files = FilesField(  # type: ignore[assignment]
         allow_empty_file=True,
-        help_text="Raw output, as saved. The format is told from the content.",
+        help_text="Raw output as saved, or a .zip, .gz or .tar.gz of it. Up to 100 files at once.",
     )
     field_order = ["cluster", "files"]
 
@@ -81,25 +82,17 @@ class EvidenceAdmin(ReadOnlyAdmin):
         initial = {"cluster": request.GET.get("cluster")}
         form = UploadForm(request.POST or None, request.FILES or None, initial=initial)
         if not form.is_valid():
-            intro = "The details below the files are optional, and apply to all of them."
+            page = "admin/ratings/upload_form.html"
             return self.form_page(
-                request, form, title="Upload evidence", submit="Upload", intro=intro
+                request, form, title="Upload evidence", submit="Upload", template=page
             )
-        jobs = []
-        for upload in form.cleaned_data["files"]:
-            receipt = add_evidence(
-                form.cleaned_data["cluster"],
-                upload,
-                name=upload.name,
-                hints=form.cleaned_data["hints"],
-                user=user_of(request),
-            )
-            if not receipt.new:
-                note = f"{upload.name} is already on record as {receipt.evidence}; it counts once."
-                self.message_user(request, note, messages.WARNING)
-            if receipt.evidence.job:
-                jobs.append(receipt.evidence.job)
-        return watch(jobs) if jobs else redirect("admin:ratings_evidence_changelist")
+        upload = submit_upload(
+            form.cleaned_data["cluster"],
+            [(file.name, file) for file in form.cleaned_data["files"]],
+            hints=form.cleaned_data["hints"],
+            user=user_of(request),
+        )
+        return redirect(admin_url(upload))
 
     @admin.action(description="Read the selected files again", permissions=["add"])
     def read_again(self, request: HttpRequest, selected: QuerySet[Evidence]) -> HttpResponse:

@@ -17,7 +17,7 @@ def upload(client, cluster, **fields):
 def test_a_rating_reaches_buyers_only_when_it_is_published(analyst_client, buyer):
     cluster, api = make_cluster(), Client(headers=bearer(buyer))
     watching = upload(analyst_client, cluster)
-    assert "Read audit.json" in watching.text
+    assert "Upload of audit.json" in watching.text
     assert watching["Refresh"]
     run_until_idle()
 

@@ -57,6 +57,7 @@ def test_upload_rating_and_dossier(tmp_path, redis_url):
 
     seen = json.loads(run.stdout)
     assert seen["jobs"] == [
+        ["ratings.ingest", "done", 1],
         ["ratings.read_evidence", "done", 1],
         ["ratings.rescore", "done", 1],
         ["procurement.issue_dossier", "done", 1],

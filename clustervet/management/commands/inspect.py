@@ -1,50 +1,50 @@
 """`clustervet inspect`: what the readers make of some files."""
 
+import os
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from clustervet import schema
 from clustervet.commands import Command as BaseCommand
 from clustervet.errors import InputError, Problem
+from clustervet.intake.batches import files_at, open_batch
+from clustervet.intake.flags import add_hint_flags, hints_from_flags
+from clustervet.intake.folders import decoded_name
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import read_file
+from clustervet.messages import msg
 
-_HINTS = {
-    "tested_on": ("DATE", "the day of the test"),
-    "timezone": ("ZONE", "the zone of times that have no offset, such as Asia/Seoul"),
-    "date_order": ("ORDER", "day-first or month-first, for dates such as 03/04/2026"),
-    "node": ("NAME", "the node that the file came from"),
-    "nodes": ("N", "how many nodes took part in the test, or were watched"),
-    "watched_from": ("TIME", "the start of the period that a log watched"),
-    "watched_to": ("TIME", "the first moment after that period"),
-    "window_chosen_by": ("WHO", "who chose that period: buyer, analyst or provider"),
-    "storage_tier": ("NAME", "the storage that was tested"),
-}
+
+@dataclass
+class _Contents:
+    """Of one argument: each reading with its file's name, and what else there is to say."""
+
+    readings: list[tuple[str, Reading]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
 
 
 class Command(BaseCommand):
-    help = "Show what ClusterVet reads from each file, storing nothing."
+    help = "Show what ClusterVet reads from each file, folder or archive, storing nothing."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="+", metavar="FILE")
         parser.add_argument(
-            "--json", action="store_true", help="print a line of JSON for each file"
+            "--json", action="store_true", help="print a line of JSON for each FILE"
         )
-        hints = parser.add_argument_group("what the files do not say themselves")
-        for name, (metavar, purpose) in _HINTS.items():
-            hints.add_argument(_flag(name), metavar=metavar, help=purpose)
+        add_hint_flags(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        hints = _hints(options)
+        hints = hints_from_flags(options)
         refused = False
-        for name in options["files"]:
+        for argument in options["files"]:
+            name = decoded_name(os.fsencode(argument)) if not argument.isprintable() else argument
             try:
-                readings = read_file(Path(name), hints, name=name)
+                contents = _contents(Path(argument), name, hints)
             except InputError as error:
                 refused = True
                 if options["json"]:
@@ -53,30 +53,45 @@ class Command(BaseCommand):
                     self.stderr.write(str(error))
                 continue
             if options["json"]:
-                parts = [_part(reading) for reading in readings]
-                several = {"parts": parts} if len(parts) > 1 else {}
-                self.write_json({"file": name, **parts[0], **several})
-            else:
-                for reading in readings:
-                    self.stdout.write("\n".join(_described(name, reading)))
+                self.write_json(_line(name, contents))
+                continue
+            for file, reading in contents.readings:
+                self.stdout.write("\n".join(_described(file, reading)))
+            for remark in contents.remarks:
+                self.stdout.write(f"Warning: {remark}")
         if refused:
             sys.exit(2)
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def _hints(options: dict[str, Any]) -> Hints:
-    given = {name: options[name] for name in _HINTS if options[name] is not None}
+def _contents(path: Path, name: str, hints: Hints) -> _Contents:
+    contents = _Contents()
+    problems: list[Problem] = []
     try:
-        return schema.load(Hints, given)
-    except InputError as error:
-        problems = [
-            Problem(problem.cause, place=problem.place and _flag(problem.place.split(".")[0]))
-            for problem in error.problems
-        ]
-        raise InputError.of(problems) from None
+        files, skipped = files_at([path]) if path.is_dir() else ([(name, path)], [])
+    except OSError as error:
+        cause = msg("folder.unreadable", "cannot be read: {reason}", reason=error.strerror)
+        raise InputError(cause, file=name) from None
+    with open_batch(files, hints) as batch:
+        for file in batch.files:
+            if file.fault:
+                problems.append(Problem(file.fault, file.name))
+                continue
+            try:
+                readings = read_file(file.path, file.hints, name=file.name)
+                contents.readings += [(file.name, reading) for reading in readings]
+            except InputError as error:
+                problems += error.problems
+    if not contents.readings:
+        nothing = Problem(msg("intake.no_files", "there are no files to read"), name)
+        raise InputError.of(problems or [nothing])
+    contents.remarks = [str(remark) for remark in (*problems, *skipped, *batch.notes)]
+    return contents
+
+
+def _line(name: str, contents: _Contents) -> dict[str, Any]:
+    parts = [{"file": file, **_part(reading)} for file, reading in contents.readings]
+    line = parts[0] | {"file": name, "warnings": parts[0]["warnings"] + contents.remarks}
+    return line | {"parts": parts} if len(parts) > 1 or parts[0]["file"] != name else line
 
 
 def _part(reading: Reading) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The contents of `evidence.toml`: what the tools do not print, by file pattern."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -14,8 +14,8 @@ from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.intake.hints import Hints
 from clustervet.messages import Message, msg
+from clustervet.stated import stated
 from clustervet.toml import parse_toml
-from procurement.terms.parsing import stated
 
 
 def _moment(value: object) -> date:
@@ -39,42 +39,53 @@ class _Rule(Hints):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Listing(schema.Typed):
+class _Rules(schema.Typed):
     files: tuple[_Rule, ...] = ()
 
 
+@dataclass(frozen=True)
+class Listing:
+    """The text of one `evidence.toml`, which covers the names below `folder`."""
+
+    text: str
+    file: str
+    folder: str = ""
+
+
 def hints_by_name(
-    text: str, names: Collection[str], *, file: str
+    listings: Sequence[Listing], names: Collection[str], defaults: Hints
 ) -> tuple[dict[str, Hints], list[Message]]:
-    """Hints for every name, and a warning for each pattern that matches none."""
-    table = stated(_Listing, parse_toml(text, file=file))
-    rules = schema.load(_Listing, table, file=file).files
+    """Hints for every name, and a warning for each pattern that matches none. Later rules win."""
     given: dict[str, dict[str, Any]] = {name: {} for name in names}
-    places: dict[str, str] = {}
+    places: dict[str, tuple[str, str]] = {}
     warnings = []
-    for number, (rule, keys) in enumerate(zip(rules, table.get("files", ()), strict=True), 1):
-        matched = [name for name in names if _matches(rule.pattern, name)]
-        for name in matched:
-            given[name] |= {key: getattr(rule, key) for key in keys if key != "pattern"}
-            if keys.keys() & {"watched_from", "watched_to"}:
-                places[name] = f"files[{number}]"
-        if not matched:
-            warnings.append(
-                msg(
-                    "folder.pattern_unmatched",
-                    "The pattern {pattern} in {file} matches no evidence file.",
-                    pattern=rule.pattern,
-                    file=file,
+    for listing in listings:
+        table = stated(_Rules, parse_toml(listing.text, file=listing.file))
+        rules = schema.load(_Rules, table, file=listing.file).files
+        top = listing.folder and f"{listing.folder}/"
+        below = {name: name.removeprefix(top) for name in names if name.startswith(top)}
+        for number, (rule, keys) in enumerate(zip(rules, table.get("files", ()), strict=True), 1):
+            matched = [name for name in below if _matches(rule.pattern, below[name])]
+            for name in matched:
+                given[name] |= {key: getattr(rule, key) for key in keys if key != "pattern"}
+                if name not in places or keys.keys() & {"watched_from", "watched_to"}:
+                    places[name] = listing.file, f"files[{number}]"
+            if not matched:
+                warnings.append(
+                    msg(
+                        "folder.pattern_unmatched",
+                        "The pattern {pattern} in {file} matches no evidence file.",
+                        pattern=rule.pattern,
+                        file=listing.file,
+                    )
                 )
-            )
     hints = {}
     problems = {}
     for name, keys in given.items():
         try:
-            hints[name] = schema.load(Hints, keys)
+            hints[name] = schema.load(Hints, vars(defaults) | keys) if keys else defaults
         except InputError as error:
-            place = places.get(name, "files")
-            problems[place] = Problem(error.problems[0].cause, file, place)
+            problems[places[name]] = Problem(error.problems[0].cause, *places[name])
     if problems:
         raise InputError.of(list(problems.values()))
     return hints, warnings
@@ -86,7 +97,8 @@ def _matches(pattern: str, name: str) -> bool:
     pattern = pattern.strip().removeprefix("./").removeprefix("evidence/").rstrip("/") or "*"
     steps = name.casefold().split("/")
     spans = (
-        "/".join(steps[first:last])
+        "/".join(steps[first:last]).removesuffix(suffix)
+        for suffix in {"", ".gz" if steps[-1].endswith(".gz") else ""}
         for first in range(len(steps))
         for last in range(first + 1, len(steps) + 1)
     )

@@ -1,0 +1,76 @@
+"""Turns what someone handed over into plain files, each with its hints."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from clustervet.intake.archives import unpack
+from clustervet.intake.document import Document
+from clustervet.intake.folders import files_under, name_below
+from clustervet.intake.hints import Hints
+from clustervet.intake.listings import Listing, hints_by_name
+from clustervet.messages import Message
+
+_MAX_LISTING_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class BatchFile:
+    name: str
+    path: Path
+    hints: Hints
+    #: Why an archive could not be unpacked in full.
+    fault: Message | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    files: tuple[BatchFile, ...]
+    notes: tuple[Message, ...]
+
+
+def files_at(paths: Iterable[Path]) -> tuple[list[tuple[str, Path]], list[Message]]:
+    """Files by name, with each folder's files under its own name, and what was left out."""
+    files, skipped = [], []
+    for path in paths:
+        if path.is_dir():
+            top = path.resolve()
+            found, notes = files_under(top, top)
+            prefix = name_below(top, top.parent)
+            files += [(f"{prefix}/{name}", file) for name, file in found.items()]
+            skipped += notes
+        else:
+            files.append((name_below(path, path.parent), path))
+    return files, skipped
+
+
+@contextmanager
+def open_batch(
+    files: Iterable[tuple[str, Path]], hints: Hints, listings: Sequence[Listing] = ()
+) -> Iterator[Batch]:
+    """Unpack the archives among `files`, which last until the block ends.
+
+    An `evidence.toml` among the files is applied to those beside and below it, and is not itself
+    in the batch. The nearest one wins, then `listings`, then `hints`.
+    """
+    with tempfile.TemporaryDirectory(prefix="clustervet-") as scratch:
+        members, found, notes = [], [], []
+        for name, path in files:
+            unpacked, skipped = unpack(path, name, Path(scratch))
+            notes += skipped
+            for member in unpacked:
+                folder, _, last = member.name.rpartition("/")
+                if last.lower() == "evidence.toml":
+                    document = Document(member.path, name=member.name)
+                    document.limit_size(_MAX_LISTING_BYTES)
+                    found.append(Listing(document.text(), member.name, folder))
+                else:
+                    members.append(member)
+        found.sort(key=lambda listing: len(listing.folder))
+        by_name, unmatched = hints_by_name([*listings, *found], [m.name for m in members], hints)
+        yield Batch(
+            tuple(BatchFile(m.name, m.path, by_name[m.name], m.fault) for m in members),
+            (*notes, *unmatched),
+        )

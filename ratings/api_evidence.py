@@ -1,0 +1,155 @@
+"""Sending evidence, and seeing what was read from it."""
+
+from typing import Any
+
+from django.http import FileResponse
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
+from rest_framework.routers import SimpleRouter
+
+from clustervet import schema
+from clustervet.admin_base import user_of
+from clustervet.intake.document import MAX_FILE_BYTES
+from clustervet.intake.hints import Hints
+from clustervet.intake.storage import download
+from clustervet.jobs.api import JobSerializer
+from clustervet.resources import ScopedViewSet, file_action, with_wording
+from ratings.models import Cluster, Evidence, Upload
+from ratings.services.upload_reports import report_on
+from ratings.services.uploads import submit_upload
+
+
+class EvidenceSerializer(serializers.ModelSerializer[Evidence]):
+    sha256 = serializers.CharField(source="file.sha256")
+    size_bytes = serializers.IntegerField(source="file.size_bytes")
+    formats = serializers.ListField(child=serializers.CharField())
+    private = serializers.SerializerMethodField()
+    notes = serializers.SerializerMethodField(help_text="Warnings, or why it was not read.")
+    download = serializers.HyperlinkedIdentityField("evidence-download")
+
+    class Meta:
+        model = Evidence
+        fields = [
+            "id", "cluster", "name", "private", "status", "formats", "notes", "tested_on",
+            "tested_on_assumed", "nodes", "gpu_models", "sha256", "size_bytes", "uploaded_at",
+            "download",
+        ]  # fmt: skip
+
+    def get_private(self, evidence: Evidence) -> bool:
+        return evidence.owner_id is not None
+
+    def get_notes(self, evidence: Evidence) -> list[dict[str, Any]]:
+        return list(with_wording(evidence.notes))
+
+
+class EvidenceDetailSerializer(EvidenceSerializer):
+    class Meta(EvidenceSerializer.Meta):
+        fields = [*EvidenceSerializer.Meta.fields, "hints", "parts"]
+
+
+class NewEvidenceSerializer(serializers.Serializer[Any]):
+    cluster = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
+    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
+
+    def get_fields(self) -> dict[str, Any]:
+        hints = {name: serializers.CharField(required=False) for name in vars(Hints())}
+        return super().get_fields() | hints
+
+    def validate_files(self, files: list[Any]) -> list[Any]:
+        if any(file.size > MAX_FILE_BYTES for file in files):
+            raise ValidationError(f"A file is over the limit of {MAX_FILE_BYTES // 10**6:,} MB.")
+        return files
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if unknown := self.initial_data.keys() - self.fields.keys():
+            raise ValidationError(dict.fromkeys(sorted(unknown), "There is no such field."))
+        return attrs
+
+
+class EvidenceFilter(filters.FilterSet):
+    cluster = filters.NumberFilter("cluster_id")
+
+    class Meta:
+        model = Evidence
+        fields = ["status"]
+
+
+class EvidenceViewSet(ScopedViewSet):
+    """Analysts see and add shared evidence; procurement, its own organisation's."""
+
+    queryset = Evidence.objects.select_related("file")
+    filterset_class = EvidenceFilter
+    search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
+    parser_classes = [MultiPartParser]
+
+    def get_serializer_class(self) -> type[EvidenceSerializer]:
+        return EvidenceDetailSerializer if self.detail else EvidenceSerializer
+
+    @extend_schema(request=NewEvidenceSerializer, responses={202: JobSerializer})
+    def create(self, request: Request) -> Response:
+        """Send files or archives. The finished job's result names the upload and its report."""
+        user = user_of(request)
+        if not (user.curates or user.procures_for):
+            raise PermissionDenied("Only analysts and procurement may add evidence.")
+        form = NewEvidenceSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        given = dict(form.validated_data)
+        files, owner = given.pop("files"), user.procures_for
+        cluster = Cluster.objects.known_to(owner).filter(pk=given.pop("cluster")).first()
+        if cluster is None:
+            raise ValidationError({"cluster": ["There is no such cluster."]})
+        upload = submit_upload(
+            cluster,
+            [(file.name, file) for file in files],
+            hints=schema.load(Hints, given),
+            owner=owner,
+            user=user,
+        )
+        location = reverse("job-detail", [upload.job_id], request=request)
+        body = JobSerializer(upload.job).data
+        return Response(body, status.HTTP_202_ACCEPTED, headers={"Location": location})
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @file_action
+    def download(self, request: Request, pk: str) -> FileResponse:
+        evidence = self.get_object()
+        return download(evidence.file, evidence.name)
+
+
+class UploadSerializer(serializers.ModelSerializer[Upload]):
+    class Meta:
+        model = Upload
+        fields = ["id", "cluster", "title", "job", "uploaded_at"]
+
+
+class UploadDetailSerializer(UploadSerializer):
+    report = serializers.SerializerMethodField()
+
+    class Meta(UploadSerializer.Meta):
+        fields = [*UploadSerializer.Meta.fields, "report"]
+
+    def get_report(self, upload: Upload) -> dict[str, Any]:
+        return report_on(upload).as_json()
+
+
+class UploadViewSet(ScopedViewSet):
+    """Each upload's report of what was new, duplicate, partial or unread."""
+
+    queryset = Upload.objects.all()
+    search_fields = ["title", "cluster__name"]
+
+    def get_serializer_class(self) -> type[UploadSerializer]:
+        return UploadDetailSerializer if self.detail else UploadSerializer
+
+
+router = SimpleRouter()
+router.register("evidence", EvidenceViewSet)
+router.register("uploads", UploadViewSet)
+urlpatterns = router.urls

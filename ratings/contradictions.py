@@ -1,0 +1,38 @@
+"""Notices evidence that may have come from another cluster."""
+
+from collections.abc import Iterable
+
+from clustervet.messages import Message, msg
+from ratings.hardware import gpu_family, gpu_variant
+from ratings.records import ClusterSpec
+
+
+def contradictions(
+    cluster: ClusterSpec, *, gpu_models: Iterable[str], nodes: int | None
+) -> list[Message]:
+    """What is unknown on either side contradicts nothing."""
+    found = []
+    if others := [model for model in gpu_models if _differ(model, cluster.gpu_model or "")]:
+        found.append(
+            msg(
+                "evidence.other_gpu",
+                "The file shows {shown}, but the cluster's GPU model is {stated}.",
+                shown=others,
+                stated=cluster.gpu_model,
+            )
+        )
+    if nodes and cluster.nodes and nodes > cluster.nodes:
+        found.append(
+            msg(
+                "evidence.more_nodes",
+                "The file covers {shown:,} nodes, but the cluster has only {stated:,}.",
+                shown=nodes,
+                stated=cluster.nodes,
+            )
+        )
+    return found
+
+
+def _differ(shown: str, stated: str) -> bool:
+    pairs = ((gpu_family(shown), gpu_family(stated)), (gpu_variant(shown), gpu_variant(stated)))
+    return any(one and other and one != other for one, other in pairs)

@@ -1,0 +1,54 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from tqdm import tqdm
+
+from clustervet import commands
+from clustervet.installation import migrate
+from ratings.management._clusters import CLUSTER_HELP, find_cluster, find_organisation
+from ratings.management._waiting import finish, finish_scoring
+from ratings.models import Evidence
+from ratings.services.evidence import is_outdated, request_reading
+
+
+class Command(commands.Command):
+    help = "Read again the stored evidence that is unread, or that an older reader read."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--all", action="store_true", help="read up-to-date files too")
+        parser.add_argument("--cluster", help=f"only this cluster: {CLUSTER_HELP}")
+        parser.add_argument(
+            "--organisation", metavar="NAME", help="only this organisation's private evidence"
+        )
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        migrate()
+        owner = find_organisation(options["organisation"])
+        stored = Evidence.objects.owned_by(owner) if owner else Evidence.objects.all()
+        if options["cluster"]:
+            stored = stored.filter(cluster=find_cluster(options["cluster"], owner))
+        chosen = [file for file in stored.order_by("id") if options["all"] or is_outdated(file)]
+        files = []
+        for evidence in tqdm(chosen, desc="Reading", unit="file", disable=None, leave=False):
+            before, job = evidence.status, request_reading(evidence)
+            finish(job)
+            evidence.refresh_from_db()
+            files.append(
+                {
+                    "evidence": evidence.pk,
+                    "name": evidence.name,
+                    "status_before": before,
+                    "status": evidence.status,
+                    "error": job.error,
+                }
+            )
+        finish_scoring({evidence.cluster_id for evidence in chosen})
+        if options["json"]:
+            self.write_json({"files": files})
+            return
+        if files:
+            columns = ("name", "status_before", "status", "error")
+            rows = [[str(file[key]) for key in columns] for file in files]
+            self.write_table([["File", "Was", "Now", ""], *rows])
+        self.stdout.write(f"Files read again: {len(files):,}.")

@@ -1,0 +1,151 @@
+"""The one way in for files, folders and archives of evidence."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import IO
+
+from django.db import transaction
+from django.utils import timezone
+
+from clustervet import schema
+from clustervet.accounts.models import Organisation, User
+from clustervet.errors import InputError
+from clustervet.intake import storage
+from clustervet.intake.batches import open_batch
+from clustervet.intake.document import Document
+from clustervet.intake.hints import Hints
+from clustervet.intake.listings import Listing
+from clustervet.intake.models import StoredFile
+from clustervet.jobs import runner
+from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.jobs.services import NotYetError, enqueue, report_progress
+from clustervet.messages import Message, msg
+from ratings.models import Cluster, Evidence, Upload
+from ratings.services.evidence import Receipt, add_evidence, storable_name
+
+_Kept = list[tuple[str, StoredFile, Hints]]
+
+
+@dataclass(frozen=True)
+class Taken:
+    #: Each file's name as it was sent, with the evidence that it became.
+    receipts: list[tuple[str, Receipt]]
+    notes: tuple[Message, ...]
+
+
+def take_in(
+    cluster: Cluster,
+    files: Iterable[tuple[str, Path]],
+    *,
+    listings: Sequence[Listing] = (),
+    owner: Organisation | None = None,
+    user: User | None = None,
+    received_on: date | None = None,
+) -> Taken:
+    """Unpack now, and queue the reading. A web request calls `submit_upload` instead."""
+    kept, notes = _keep(files, Hints(), listings)
+    return Taken(_add(cluster, kept, owner, user, received_on), notes)
+
+
+def submit_upload(
+    cluster: Cluster,
+    files: Sequence[tuple[str, IO[bytes] | Path]],
+    *,
+    hints: Hints | None = None,
+    notes: Iterable[Message] = (),
+    owner: Organisation | None = None,
+    user: User | None = None,
+) -> Upload:
+    """Keep the files as they came, and queue a job to unpack and read them."""
+    if cluster.owner_id not in (None, owner and owner.pk):
+        raise ValueError("A private cluster takes evidence from its owner alone.")
+    if not files:
+        raise InputError(msg("intake.no_files", "there are no files to read"))
+    for name, content in files:
+        if isinstance(content, Path):
+            # Refuses what is missing, too large or not a file, before anything is kept.
+            Document(content, name=name)
+    sent = [
+        {"name": storable_name(name), "sha256": storage.store(content).sha256}
+        for name, content in files
+    ]
+    title = ", ".join(dict.fromkeys(file["name"].partition("/")[0] for file in sent))
+    with transaction.atomic():
+        upload = Upload.objects.create(
+            cluster=cluster,
+            owner=owner,
+            title=title if len(title) <= 100 else f"{title[:99]}…",
+            sent=sent,
+            hints=schema.dump(hints or Hints(), brief=True),
+            notes=[schema.dump(note) for note in notes],
+            uploaded_by=user,
+        )
+        upload.job = enqueue(
+            "ratings.ingest",
+            {"upload_id": upload.pk},
+            title=f"Take in {upload.title}",
+            owner=owner,
+            requested_by=user,
+        )
+        upload.save(update_fields=["job"])
+    return upload
+
+
+def unpack_upload(upload: Upload) -> Upload:
+    """All of the evidence appears at once or none does, so a second run reports the same."""
+    if upload.unpacked:
+        return upload
+    with ExitStack() as stack:
+        files = []
+        for file in upload.sent:
+            stored = StoredFile.objects.get(sha256=file["sha256"])
+            files.append((file["name"], stack.enter_context(storage.local_path(stored))))
+        kept, notes = _keep(files, schema.load(Hints, upload.hints), ())
+    with transaction.atomic():
+        current = Upload.objects.select_for_update().get(pk=upload.pk)
+        if not current.unpacked:
+            day = timezone.localdate(upload.uploaded_at)
+            current.entries = [
+                {"name": name, "evidence": receipt.evidence.pk, "new": receipt.new}
+                for name, receipt in _add(
+                    upload.cluster, kept, upload.owner, upload.uploaded_by, day
+                )
+            ]
+            current.notes += [schema.dump(note) for note in notes]
+            current.unpacked = True
+            current.save()
+    return current
+
+
+def read_upload(upload: Upload, job: Job) -> None:
+    """Run the files' own jobs, which other workers may share, so that `job` ends last."""
+    ids = [entry["evidence"] for entry in upload.entries]
+    waiting = Evidence.objects.filter(pk__in=ids, job__status__in=UNFINISHED).order_by("id")
+    job_ids = list(waiting.values_list("job_id", flat=True))
+    for done, job_id in enumerate(job_ids, len(ids) - len(job_ids) + 1):
+        runner.run(job_id)
+        report_progress(job, done, len(ids))
+    if waiting.exists():
+        raise NotYetError
+
+
+def _keep(
+    files: Iterable[tuple[str, Path]], hints: Hints, listings: Sequence[Listing]
+) -> tuple[_Kept, tuple[Message, ...]]:
+    with open_batch(files, hints, listings) as batch:
+        return [(f.name, storage.store(f.path), f.hints) for f in batch.files], batch.notes
+
+
+def _add(
+    cluster: Cluster, kept: _Kept, owner: Organisation | None, user: User | None, day: date | None
+) -> list[tuple[str, Receipt]]:
+    receipts = []
+    for name, stored, hints in kept:
+        receipt = add_evidence(
+            cluster, stored, name=name, hints=hints, owner=owner, user=user, received_on=day
+        )
+        receipts.append((storable_name(name), receipt))
+    return receipts
