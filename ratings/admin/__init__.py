@@ -1,3 +1,3 @@
-from ratings.admin import catalogue, evidence, ratings, results, uploads
+from ratings.admin import clusters, evidence, providers, ratings, results, uploads
 
-__all__ = ["catalogue", "evidence", "ratings", "results", "uploads"]
+__all__ = ["clusters", "evidence", "providers", "ratings", "results", "uploads"]

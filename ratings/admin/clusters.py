@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Count, Prefetch, Q, QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -11,41 +11,11 @@ from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from clustervet.admin_base import HistoryAdmin, TabularInline, admin_url, link, user_of, watch
+from ratings.admin._forms import SharedNameForm
 from ratings.admin._tiers import TIER_COLOURS
-from ratings.models import Answer, Cluster, Evidence, Override, Provider, ProviderAlias, Rating
+from ratings.models import Answer, Cluster, Evidence, Override, Rating
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.ratings import request_rescore
-
-
-class _SharedNameForm(forms.ModelForm[Any]):
-    """The owner is not on these forms, and Django skips the constraints that mention it."""
-
-    def _get_validation_exclusions(self) -> set[str]:
-        return set(super()._get_validation_exclusions()) - {"owner"}  # type: ignore[misc]
-
-
-class AliasInline(TabularInline):
-    model = ProviderAlias
-
-
-@admin.register(Provider)
-class ProviderAdmin(HistoryAdmin):
-    form = _SharedNameForm
-    list_display = ["name", "kind", "hq_country", "cluster_count", "invented"]
-    list_filter = ["kind", "invented"]
-    search_fields = ["name", "aliases__name"]
-    fields = ["name", "kind", "hq_country", "website", "invented", "source", "note"]
-    inlines = [AliasInline]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
-        shared = Count("clusters", filter=Q(clusters__owner=None), distinct=True)
-        providers: QuerySet[Provider] = super().get_queryset(request).annotate(shared=shared)
-        return providers.order_by(*Provider._meta.ordering or ())
-
-    @display(description="Clusters", ordering="shared")
-    def cluster_count(self, provider: Any) -> str:
-        url = reverse("admin:ratings_cluster_changelist", query={"provider": provider.pk})
-        return link(url, provider.shared)
 
 
 class _CriterionInline(TabularInline):
@@ -76,7 +46,7 @@ class OverrideInline(_CriterionInline):
 
 @admin.register(Cluster)
 class ClusterAdmin(HistoryAdmin):
-    form = _SharedNameForm
+    form = SharedNameForm
     list_display = ["name", "provider", "gpu_model", "nodes", "region", "published", "draft"]
     list_filter = ["form", "fabric", "scheduler"]
     search_fields = ["name", "provider__name", "site", "region", "gpu_model"]
