@@ -122,7 +122,7 @@ class _Unpacker:
         try:
             fault = extract(path, name, found)
         except _DAMAGE:
-            # A stream that fails its checksum may be wrong anywhere.
+            # A stream that fails or lacks its checksum may be wrong anywhere.
             found, fault = [], _DAMAGED
         if not found and not fault:
             fault = msg("archive.empty", "the archive holds no files that can be used")
@@ -182,10 +182,10 @@ class _Unpacker:
                         self._skip_link(inner)
             # The library takes a bad header for the end, and stops short of the checksum.
             ended = watched.last_read == bytes(tarfile.BLOCKSIZE)
-            while block := stream.read(_BLOCK_BYTES):
-                self._count_bytes(len(block), len(block))
-        except (EOFError, tarfile.ReadError):
-            return _DAMAGED
+        except tarfile.ReadError:
+            ended = False
+        while block := stream.read(_BLOCK_BYTES):
+            self._count_bytes(len(block), len(block))
         return None if ended else _DAMAGED
 
     def _write(self, stream: IO[bytes] | gzip.GzipFile, *, counted: bool = True) -> Path:

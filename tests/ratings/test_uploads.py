@@ -134,7 +134,7 @@ def test_a_bids_upload_ends_in_a_report_for_its_organisation_only(client, procur
 def test_the_upload_page_offers_the_measurements_template(analyst_client):
     url = "/admin/ratings/upload/measurements.csv"
     assert url in analyst_client.get("/admin/ratings/evidence/add/").text
-    assert "metric" in analyst_client.get(url).text.splitlines()[0].lower()
+    assert "measurement,value" in analyst_client.get(url).text.splitlines()[0].lower()
 
 
 def test_the_command_takes_a_folder(tmp_path):

@@ -83,9 +83,9 @@ def test_links_are_left_out(unpack, tmp_path):
     assert (files, [note.code for note in skipped]) == ([], ["folder.link_skipped"])
 
 
-def test_a_cut_archive_gives_its_whole_files_and_is_listed(unpack):
+def test_a_cut_archive_is_listed_and_a_stream_without_its_checksum_is_not_used(unpack):
     packed = tarred({"first": b"whole", "second": NOISE})
-    assert unpack(packed[:30_000])[:2] == ({"a/first": b"whole"}, {"a": "archive.damaged"})
+    assert unpack(packed[:30_000])[:2] == ({}, {"a": "archive.damaged"})
     between_members = gzip.decompress(packed)[:1024]
     assert unpack(between_members)[:2] == ({"a/first": b"whole"}, {"a": "archive.damaged"})
 
