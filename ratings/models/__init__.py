@@ -1,13 +1,15 @@
 from ratings.models.catalogue import Cluster, Provider, ProviderAlias
 from ratings.models.evidence import Evidence, TestResult
 from ratings.models.incidents import Event, Incident, WatchedWindow
-from ratings.models.judgements import Answer, Override
+from ratings.models.judgements import Answer, Conflict, Dispute, Override
 from ratings.models.ratings import MethodVersion, Rating
 from ratings.models.uploads import Upload
 
 __all__ = [
     "Answer",
     "Cluster",
+    "Conflict",
+    "Dispute",
     "Event",
     "Evidence",
     "Incident",

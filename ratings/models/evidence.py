@@ -43,6 +43,10 @@ class Evidence(Owned):
     nodes = models.PositiveIntegerField("nodes tested", null=True, blank=True)
     gpu_models = models.JSONField("GPU models", default=list, blank=True)
 
+    #: A file that is set aside is kept, and counts towards no rating or dossier.
+    set_aside_at = models.DateTimeField("set aside", null=True, blank=True)
+    set_aside_reason = models.TextField("why it is set aside", blank=True)
+
     class Meta:
         ordering = ["-id"]
         verbose_name = "evidence file"

@@ -12,20 +12,33 @@ from clustervet.frozen import Frozen
 from ratings.models.catalogue import Cluster
 
 
-class MethodVersion(models.Model):
-    """A method file as it was loaded. The one adopted last is in force."""
+class MethodVersion(Frozen):
+    """A method file as it was loaded. The one adopted last is in force.
+
+    Its name and text are frozen once it has been adopted or has scored a rating.
+    """
 
     version = models.CharField(max_length=40, unique=True)
     text = models.TextField()
     sha256 = models.CharField("SHA-256", max_length=64)
     loaded_at = models.DateTimeField("loaded", default=timezone.now)
     adopted_at = models.DateTimeField("adopted", null=True, blank=True)
+    adopted_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    #: The latest `Preview` of the tiers that adopting this text would move.
+    preview = models.JSONField(null=True, blank=True)
 
     class Meta:
         ordering = ["-id"]
 
     def __str__(self) -> str:
         return self.version
+
+    def _is_frozen(self) -> bool:
+        used = Q(adopted_at__isnull=False) | Q(ratings__isnull=False)
+        stored = MethodVersion.objects.filter(used, pk=self.pk)
+        return stored.exclude(version=self.version, text=self.text).exists()
 
 
 class TierChoice(models.TextChoices):
@@ -74,6 +87,18 @@ class Rating(Frozen, Scoped):
     )
     #: When it was superseded or withdrawn.
     ended_at = models.DateTimeField("ended", null=True, blank=True)
+    withdrawn_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    withdrawal_reason = models.TextField(blank=True)
+    #: When it was marked as being in force past `valid_until`.
+    expired_at = models.DateTimeField("marked as expired", null=True, blank=True)
+    approved_at = models.DateTimeField("approved", null=True, blank=True)
+    approved_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    #: An approval lapses as soon as the draft's fingerprint differs from this.
+    approved_fingerprint = models.CharField(max_length=64, blank=True)
 
     objects = RatingQuerySet.as_manager()  # type: ignore[misc]
 
@@ -89,6 +114,16 @@ class Rating(Frozen, Scoped):
 
     def __str__(self) -> str:
         return f"{self.cluster}, {self.get_tier_display()} as of {self.as_of}"
+
+    @property
+    def is_approved(self) -> bool:
+        return self.approved_by_id is not None and self.approved_fingerprint == self.fingerprint
+
+    @property
+    def tier_shown(self) -> str:
+        """The tier's name, with the mark that goes wherever an expired rating's tier does."""
+        tier = self.get_tier_display()
+        return _("%(tier)s (evidence expired)") % {"tier": tier} if self.expired_at else tier
 
     def _is_frozen(self) -> bool:
         return Rating.objects.filter(pk=self.pk).exclude(status=self.Status.DRAFT).exists()
