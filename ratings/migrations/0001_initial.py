@@ -18,20 +18,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='MethodVersion',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('version', models.CharField(max_length=40, unique=True)),
-                ('text', models.TextField()),
-                ('sha256', models.CharField(max_length=64, verbose_name='SHA-256')),
-                ('loaded_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='loaded')),
-                ('adopted_at', models.DateTimeField(blank=True, null=True, verbose_name='adopted')),
-            ],
-            options={
-                'ordering': ['-id'],
-            },
-        ),
-        migrations.CreateModel(
             name='Cluster',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -66,6 +52,8 @@ class Migration(migrations.Migration):
                 ('tested_on_assumed', models.BooleanField(default=True, verbose_name='date is assumed')),
                 ('nodes', models.PositiveIntegerField(blank=True, null=True, verbose_name='nodes tested')),
                 ('gpu_models', models.JSONField(blank=True, default=list, verbose_name='GPU models')),
+                ('set_aside_at', models.DateTimeField(blank=True, null=True, verbose_name='set aside')),
+                ('set_aside_reason', models.TextField(blank=True, verbose_name='why it is set aside')),
                 ('cluster', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='evidence', to='ratings.cluster')),
                 ('file', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
                 ('job', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='clustervet.job')),
@@ -216,6 +204,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='MethodVersion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.CharField(max_length=40, unique=True)),
+                ('text', models.TextField()),
+                ('sha256', models.CharField(max_length=64, verbose_name='SHA-256')),
+                ('loaded_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='loaded')),
+                ('adopted_at', models.DateTimeField(blank=True, null=True, verbose_name='adopted')),
+                ('preview', models.JSONField(blank=True, null=True)),
+                ('adopted_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Override',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -249,6 +253,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='HistoricalConflict',
+            fields=[
+                ('id', models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name='ID')),
+                ('interest', models.TextField(help_text='Such as shares, paid work or free cluster time. Buyers see this as written.')),
+                ('began_on', models.DateField(default=django.utils.timezone.localdate)),
+                ('ended_on', models.DateField(blank=True, help_text='Empty while it lasts.', null=True)),
+                ('history_id', models.AutoField(primary_key=True, serialize=False)),
+                ('history_date', models.DateTimeField(db_index=True)),
+                ('history_change_reason', models.CharField(max_length=100, null=True)),
+                ('history_type', models.CharField(choices=[('+', 'Created'), ('~', 'Changed'), ('-', 'Deleted')], max_length=1)),
+                ('analyst', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('history_user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('provider', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='ratings.provider')),
+            ],
+            options={
+                'verbose_name': 'historical conflict of interest',
+                'verbose_name_plural': 'historical conflicts of interest',
+                'ordering': ('-history_date', '-history_id'),
+                'get_latest_by': ('history_date', 'history_id'),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
             name='HistoricalCluster',
             fields=[
                 ('id', models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name='ID')),
@@ -277,6 +304,22 @@ class Migration(migrations.Migration):
                 'get_latest_by': ('history_date', 'history_id'),
             },
             bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
+            name='Conflict',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('interest', models.TextField(help_text='Such as shares, paid work or free cluster time. Buyers see this as written.')),
+                ('began_on', models.DateField(default=django.utils.timezone.localdate)),
+                ('ended_on', models.DateField(blank=True, help_text='Empty while it lasts.', null=True)),
+                ('analyst', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('provider', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='conflicts', to='ratings.provider')),
+            ],
+            options={
+                'verbose_name': 'conflict of interest',
+                'verbose_name_plural': 'conflicts of interest',
+                'ordering': ['-began_on', '-id'],
+            },
         ),
         migrations.AddField(
             model_name='cluster',
@@ -311,12 +354,63 @@ class Migration(migrations.Migration):
                 ('fingerprint', models.CharField(max_length=64)),
                 ('published_at', models.DateTimeField(blank=True, null=True, verbose_name='published')),
                 ('ended_at', models.DateTimeField(blank=True, null=True, verbose_name='ended')),
+                ('withdrawal_reason', models.TextField(blank=True)),
+                ('expired_at', models.DateTimeField(blank=True, null=True, verbose_name='marked as expired')),
+                ('approved_at', models.DateTimeField(blank=True, null=True, verbose_name='approved')),
+                ('approved_fingerprint', models.CharField(blank=True, max_length=64)),
+                ('approved_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('cluster', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='ratings', to='ratings.cluster')),
                 ('method', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='ratings', to='ratings.methodversion')),
                 ('published_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('withdrawn_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
             options={
                 'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='HistoricalDispute',
+            fields=[
+                ('id', models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('dispute', 'Dispute'), ('reply', 'Reply')], default='dispute', max_length=10)),
+                ('status', models.CharField(choices=[('open', 'Open'), ('resolved', 'Resolved')], default='open', max_length=10)),
+                ('received_on', models.DateField(default=django.utils.timezone.localdate)),
+                ('statement', models.TextField(help_text='Buyers see this as written.', verbose_name="provider's statement")),
+                ('response', models.TextField(blank=True, help_text='Buyers see this too.', verbose_name="analyst's response")),
+                ('resolved_on', models.DateField(blank=True, editable=False, null=True)),
+                ('history_id', models.AutoField(primary_key=True, serialize=False)),
+                ('history_date', models.DateTimeField(db_index=True)),
+                ('history_change_reason', models.CharField(max_length=100, null=True)),
+                ('history_type', models.CharField(choices=[('+', 'Created'), ('~', 'Changed'), ('-', 'Deleted')], max_length=1)),
+                ('cluster', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='ratings.cluster')),
+                ('history_user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('rating', models.ForeignKey(blank=True, db_constraint=False, help_text='The published rating that it answers. If empty, it is shown with every rating of the cluster from the day it was received.', limit_choices_to={'published_at__isnull': False}, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='ratings.rating')),
+            ],
+            options={
+                'verbose_name': 'historical dispute or reply',
+                'verbose_name_plural': 'historical disputes and replies',
+                'ordering': ('-history_date', '-history_id'),
+                'get_latest_by': ('history_date', 'history_id'),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
+            name='Dispute',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('dispute', 'Dispute'), ('reply', 'Reply')], default='dispute', max_length=10)),
+                ('status', models.CharField(choices=[('open', 'Open'), ('resolved', 'Resolved')], default='open', max_length=10)),
+                ('received_on', models.DateField(default=django.utils.timezone.localdate)),
+                ('statement', models.TextField(help_text='Buyers see this as written.', verbose_name="provider's statement")),
+                ('response', models.TextField(blank=True, help_text='Buyers see this too.', verbose_name="analyst's response")),
+                ('resolved_on', models.DateField(blank=True, editable=False, null=True)),
+                ('cluster', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='disputes', to='ratings.cluster')),
+                ('rating', models.ForeignKey(blank=True, help_text='The published rating that it answers. If empty, it is shown with every rating of the cluster from the day it was received.', limit_choices_to={'published_at__isnull': False}, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='disputes', to='ratings.rating')),
+            ],
+            options={
+                'verbose_name': 'dispute or reply',
+                'verbose_name_plural': 'disputes and replies',
+                'ordering': ['-received_on', '-id'],
             },
         ),
         migrations.CreateModel(
