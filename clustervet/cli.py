@@ -13,6 +13,7 @@ _COMMANDS = {
     "token": "Print a new API token for a user",
     "ingest": "Add files, folders or archives to a cluster's evidence",
     "reread": "Read stored evidence again with the current readers",
+    "rescore": "Bring every shared cluster's draft rating up to date",
     "inspect": "Show what ClusterVet reads from files, storing nothing",
     "template": "Print a table of measurements or incidents to fill in",
     "verify": "Recompute a dossier from the snapshot inside it",

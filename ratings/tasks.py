@@ -1,11 +1,13 @@
+from functools import partial
 from typing import Any
 
 from django.urls import reverse
 
+from clustervet import schema
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import handler
+from clustervet.jobs.services import handler, report_progress
 from ratings.models import Cluster, Evidence, Upload
-from ratings.services import evidence, ratings, upload_reports, uploads
+from ratings.services import evidence, ratings, rescoring, upload_reports, uploads
 
 
 @handler("ratings.read_evidence")
@@ -32,6 +34,16 @@ def ingest(job: Job, upload_id: int) -> dict[str, Any]:
         "summary": str(report.summary),
         "counts": report.counts,
         "admin_url": reverse("admin:ratings_upload_change", args=[upload.pk]),
+    }
+
+
+@handler("ratings.rescore_all")
+def rescore_all(job: Job) -> dict[str, Any]:
+    done = rescoring.rescore_all(progress=partial(report_progress, job))
+    return {
+        "summary": str(done.summary),
+        **schema.dump(done),
+        "admin_url": reverse("admin:ratings_rating_changelist"),
     }
 
 

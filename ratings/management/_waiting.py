@@ -30,10 +30,10 @@ def finish_scoring(cluster_ids: set[int]) -> None:
 
 
 @contextmanager
-def progress_bar(job: Job) -> Iterator[None]:
+def progress_bar(job: Job, title: str = "Reading") -> Iterator[None]:
     """Follows the job's row, and is drawn only on a terminal."""
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(total=100, desc="Reading", bar_format=layout, disable=None, leave=False) as bar:
+    with tqdm(total=100, desc=title, bar_format=layout, disable=None, leave=False) as bar:
         ended = threading.Event()
 
         def follow() -> None:

@@ -1,8 +1,9 @@
 """Gathers a cluster's stored rows into the records that scoring works on."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeVar
 
 from clustervet.accounts.models import Organisation
 from clustervet.messages import msg
@@ -11,81 +12,124 @@ from ratings import models, records
 from ratings.events import join_events
 from ratings.incidents import join_with_logs
 
+_T = TypeVar("_T")
 _OUTCOMES = {outcome.value: outcome for outcome in records.Outcome}
 
 
 def gather(cluster: models.Cluster, owner: Organisation | None = None) -> records.ClusterEvidence:
     """The shared evidence on a cluster, together with `owner`'s private evidence."""
-    stored = _one_per_content(cluster, owner)
-    measurements = _measurements(list(stored))
-    files = {pk: _file(evidence, tuple(measurements[pk])) for pk, evidence in stored.items()}
-    windows = _windows(files)
-    return records.ClusterEvidence(
-        cluster=cluster.spec,
-        files=tuple(files.values()),
-        incidents=_incidents(files, windows),
-        windows=windows,
-        answers=tuple(map(_answer, cluster.answers.select_related("document__file"))),
-        overrides=tuple(map(_override, cluster.overrides.select_related("analyst"))),
+    return gather_many([cluster], owner)[0]
+
+
+def gather_many(
+    clusters: Sequence[models.Cluster], owner: Organisation | None = None
+) -> list[records.ClusterEvidence]:
+    """`gather` for each cluster, in as many queries as one needs. All of it is held in memory."""
+    stored = _one_per_content(clusters, owner)
+    measurements = _measurements([evidence.pk for evidence in stored])
+    files = {e.pk: _file(e, tuple(measurements[e.pk])) for e in stored}
+    by_cluster = _grouped((e.cluster_id, files[e.pk]) for e in stored)
+    faults = _Faults(stored, files)
+    answers = _grouped(
+        (row.cluster_id, _answer(row))
+        for row in models.Answer.objects.filter(cluster__in=clusters).select_related(
+            "document__file"
+        )
     )
+    overrides = _grouped(
+        (row.cluster_id, _override(row))
+        for row in models.Override.objects.filter(cluster__in=clusters).select_related("analyst")
+    )
+    return [
+        records.ClusterEvidence(
+            cluster=cluster.spec,
+            files=tuple(by_cluster[cluster.pk]),
+            incidents=faults.incidents(cluster),
+            windows=tuple(faults.windows[cluster.pk]),
+            answers=tuple(answers[cluster.pk]),
+            overrides=tuple(overrides[cluster.pk]),
+        )
+        for cluster in clusters
+    ]
 
 
 def gather_incidents(
     cluster: models.Cluster, owner: Organisation | None = None
 ) -> tuple[records.Incident, ...]:
     """The incidents of `gather`, without loading the test results."""
-    files = {pk: _file(evidence, ()) for pk, evidence in _one_per_content(cluster, owner).items()}
-    return _incidents(files, _windows(files))
+    stored = _one_per_content([cluster], owner)
+    return _Faults(stored, {e.pk: _file(e, ()) for e in stored}).incidents(cluster)
 
 
-def _windows(files: dict[int, records.EvidenceFile]) -> tuple[records.Window, ...]:
-    return tuple(
-        records.Window(
-            **_values(row, records.Window), sources=(files[row.evidence_id].source(row.line),)
+class _Faults:
+    """The windows, events and reported incidents in some files, by cluster."""
+
+    def __init__(
+        self, stored: Sequence[models.Evidence], files: dict[int, records.EvidenceFile]
+    ) -> None:
+        cluster_of = {evidence.pk: evidence.cluster_id for evidence in stored}
+        self.windows = _grouped(
+            (cluster_of[pk], records.Window(**row, sources=(files[pk].source(line),)))
+            for pk, line, row in _rows(models.WatchedWindow, records.Window, files, "line")
         )
-        for row in models.WatchedWindow.objects.filter(evidence__in=list(files))
-    )
+        self._events = _grouped(
+            (cluster_of[pk], _event(row, tuple(map(files[pk].source, lines))))
+            for pk, lines, row in _rows(models.Event, records.Event, files, "lines")
+        )
+        by_file = _grouped(
+            (pk, _incident(row, files[pk].source(line)))
+            for pk, line, row in _rows(models.Incident, records.Incident, files, "line", "id")
+        )
+        self._reported = _grouped(
+            (evidence.cluster_id, incident)
+            for evidence in stored
+            for incident in by_file[evidence.pk]
+        )
+
+    def incidents(self, cluster: models.Cluster) -> tuple[records.Incident, ...]:
+        events = self._events[cluster.pk]
+        # A log's own incidents are made again from its events, this time beside every other log's.
+        logged = {source for event in events for source in event.sources}
+        reported = [each for each in self._reported[cluster.pk] if each.sources[0] not in logged]
+        watched_to = max((window.end for window in self.windows[cluster.pk]), default=None)
+        return join_with_logs(reported, join_events(events, watched_to))
 
 
-def _incidents(
-    files: dict[int, records.EvidenceFile], windows: tuple[records.Window, ...]
-) -> tuple[records.Incident, ...]:
-    events = [
-        records.Event(
-            **_values(row, records.Event, kind=records.EventKind(row.kind), among=tuple(row.among)),
-            sources=tuple(map(files[row.evidence_id].source, row.lines)),
-        )
-        for row in models.Event.objects.filter(evidence__in=list(files))
-    ]
-    # A log's own incidents are made again from its events, this time beside every other log's.
-    logged = {source for event in events for source in event.sources}
-    reported = [
-        records.Incident(
-            **_values(
-                row,
-                records.Incident,
-                kind=records.FaultKind(row.kind),
-                detected_by=row.detected_by or None,
-            ),
-            sources=(source,),
-        )
-        for row in models.Incident.objects.filter(evidence__in=list(files)).order_by(
-            "evidence__name", "evidence__file__sha256", "id"
-        )
-        if (source := files[row.evidence_id].source(row.line)) not in logged
-    ]
-    watched_to = max((window.end for window in windows), default=None)
-    return join_with_logs(reported, join_events(events, watched_to))
+def _rows(
+    model: Any, record: type, evidence_ids: Iterable[int], place: str, order: str = ""
+) -> Iterator[tuple[int, Any, dict[str, Any]]]:
+    """Each row's file, its place in that file, and the columns that its record has too."""
+    names = [field.name for field in fields(record) if field.name != "sources"]
+    rows = model.objects.filter(evidence__in=list(evidence_ids))
+    for row in (rows.order_by(order) if order else rows).values("evidence_id", place, *names):
+        yield row.pop("evidence_id"), row.pop(place), row
+
+
+def _event(row: dict[str, Any], sources: tuple[Source, ...]) -> records.Event:
+    row.update(kind=records.EventKind(row["kind"]), among=tuple(row["among"]))
+    return records.Event(**row, sources=sources)
+
+
+def _incident(row: dict[str, Any], source: Source) -> records.Incident:
+    row.update(kind=records.FaultKind(row["kind"]), detected_by=row["detected_by"] or None)
+    return records.Incident(**row, sources=(source,))
+
+
+def _grouped(pairs: Iterable[tuple[int, _T]]) -> dict[int, list[_T]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
 
 
 def _one_per_content(
-    cluster: models.Cluster, owner: Organisation | None
-) -> dict[int, models.Evidence]:
+    clusters: Sequence[models.Cluster], owner: Organisation | None
+) -> list[models.Evidence]:
     """A buyer may hold a copy of a shared file. It counts once, as the analyst described it."""
-    known = models.Evidence.objects.known_to(owner).filter(cluster=cluster).select_related("file")
-    shared_last = sorted(known, key=lambda evidence: evidence.owner_id is None)
-    chosen = {evidence.file_id: evidence for evidence in shared_last}.values()
-    return {e.pk: e for e in sorted(chosen, key=lambda e: (e.name, e.file.sha256))}
+    known = models.Evidence.objects.known_to(owner).filter(cluster__in=clusters)
+    shared_last = sorted(known.select_related("file"), key=lambda e: e.owner_id is None)
+    chosen = {(e.cluster_id, e.file_id): e for e in shared_last}.values()
+    return sorted(chosen, key=lambda e: (e.name, e.file.sha256))
 
 
 def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement]]:
@@ -131,10 +175,6 @@ def _file(
     )
 
 
-def _values(row: object, record: type, **changed: object) -> dict[str, Any]:
-    return {f.name: getattr(row, f.name) for f in fields(record) if f.name != "sources"} | changed
-
-
 def _answer(row: models.Answer) -> records.Answer:
     source = Source("Provider's answer", dated=row.dated)
     if row.document:
@@ -152,4 +192,5 @@ def _answer(row: models.Answer) -> records.Answer:
 
 def _override(row: models.Override) -> records.Override:
     analyst = row.analyst.get_full_name() or row.analyst.username
-    return records.Override(**_values(row, records.Override, analyst=analyst))
+    values = {field.name: getattr(row, field.name) for field in fields(records.Override)}
+    return records.Override(**values | {"analyst": analyst})

@@ -12,7 +12,8 @@ from clustervet.fingerprint import fingerprint
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
-from ratings.models import Cluster, Rating
+from ratings.models import Cluster, MethodVersion, Rating
+from ratings.scoring.scorecard import Scorecard
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
 
@@ -33,6 +34,11 @@ def rescore(cluster: Cluster, *, as_of: date | None = None) -> Rating:
     cluster = _locked(cluster)
     method = method_in_force()
     scorecard = score(gather(cluster), rules_of(method), as_of or timezone.localdate())
+    return keep_as_draft(cluster, method, scorecard)
+
+
+def keep_as_draft(cluster: Cluster, method: MethodVersion, scorecard: Scorecard) -> Rating:
+    """The second half of `rescore`. The caller holds the lock on the cluster."""
     stored = schema.dump(scorecard)
     # The date alone is no reason for an analyst to review a rating again.
     content = fingerprint(stored | {"as_of": None})

@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from clustervet import commands
+from clustervet.installation import migrate
+from clustervet.jobs.models import Job
+from ratings.management._waiting import finish, progress_bar
+from ratings.services.rescoring import request_rescore_all
+
+
+class Command(commands.Command):
+    help = "Score every shared cluster into its draft rating. Nothing is published."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        migrate()
+        job = request_rescore_all()
+        with progress_bar(job, "Scoring"):
+            finish(job)
+        if job.status == Job.Status.FAILED:
+            raise CommandError(job.error)
+        if options["json"]:
+            self.write_json({key: job.result[key] for key in ("clusters", "drafts")})
+        else:
+            self.stdout.write(job.result["summary"])

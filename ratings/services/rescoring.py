@@ -1,0 +1,99 @@
+"""Scores every shared cluster, a few at a time, so that memory does not grow with the market."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from django.db import transaction
+from django.utils import timezone
+
+from clustervet.accounts.models import User
+from clustervet.jobs.models import Job
+from clustervet.jobs.services import enqueue
+from clustervet.messages import Message, msg
+from ratings.models import Cluster, Rating
+from ratings.scoring.method import Method
+from ratings.scoring.scorecard import Scorecard
+from ratings.services.gathering import gather_many
+from ratings.services.methods import method_in_force, rules_of
+from ratings.services.ratings import keep_as_draft, rescore
+
+_BATCH_CLUSTERS = 20
+
+
+@dataclass(frozen=True)
+class Rescored:
+    clusters: int
+    #: The clusters whose score is not the published one.
+    drafts: int
+
+    @property
+    def summary(self) -> Message:
+        return msg(
+            "rating.rescored",
+            "Clusters scored: {clusters:,}. Drafts to review: {drafts:,}.",
+            clusters=self.clusters,
+            drafts=self.drafts,
+        )
+
+
+def request_rescore_all(*, user: User | None = None) -> Job:
+    return enqueue("ratings.rescore_all", {}, title="Score every cluster", requested_by=user)
+
+
+def score_all(method: Method, as_of: date) -> Iterator[tuple[Cluster, Scorecard]]:
+    """Each shared cluster, oldest first, with the score of its shared evidence. Stores nothing."""
+    for batch in _batches():
+        yield from _scored(batch, method, as_of)
+
+
+def rescore_all(
+    *, as_of: date | None = None, progress: Callable[[int, int], None] | None = None
+) -> Rescored:
+    """`rescore` for every shared cluster. `progress` is told how many are done, and of how many."""
+    as_of, total = as_of or timezone.localdate(), Cluster.objects.owned_by(None).count()
+    done = drafts = 0
+    for batch in _batches():
+        method, before = method_in_force(), _current_ratings(batch)
+        # Scoring holds no lock, because on SQLite that would stop every other writer.
+        scored = _scored(batch, rules_of(method), as_of)
+        with transaction.atomic():
+            locked = Cluster.objects.filter(pk__in=[cluster.pk for cluster in batch])
+            remaining = set(locked.order_by("pk").select_for_update().values_list("pk", flat=True))
+            overtaken = {pk for pk, *_ in before ^ _current_ratings(batch)}
+            for cluster, scorecard in scored:
+                if cluster.pk not in remaining:
+                    continue
+                if cluster.pk in overtaken:
+                    # Whoever got there first may have seen newer evidence.
+                    rating = rescore(cluster, as_of=as_of)
+                else:
+                    rating = keep_as_draft(cluster, method, scorecard)
+                done += 1
+                drafts += rating.status == Rating.Status.DRAFT
+        if progress:
+            progress(done, max(done, total))
+    return Rescored(done, drafts)
+
+
+def _batches() -> Iterator[list[Cluster]]:
+    shared, last = Cluster.objects.owned_by(None).select_related("provider").order_by("pk"), 0
+    while batch := list(shared.filter(pk__gt=last)[:_BATCH_CLUSTERS]):
+        last = batch[-1].pk
+        yield batch
+
+
+def _scored(batch: list[Cluster], method: Method, as_of: date) -> list[tuple[Cluster, Scorecard]]:
+    from ratings.scoring.engine import score
+
+    return [
+        (cluster, score(evidence, method, as_of))
+        for cluster, evidence in zip(batch, gather_many(batch), strict=True)
+    ]
+
+
+def _current_ratings(batch: list[Cluster]) -> set[tuple[int, int, str, str]]:
+    current = Rating.objects.filter(
+        cluster__in=batch, status__in=[Rating.Status.DRAFT, Rating.Status.PUBLISHED]
+    )
+    return set(current.values_list("cluster_id", "pk", "status", "fingerprint"))
