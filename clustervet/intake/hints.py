@@ -29,7 +29,13 @@ def _origin(value: object) -> object:
     return value
 
 
+def _edge(value: object) -> object:
+    _origin(value)
+    return value
+
+
 _Origin = Annotated[datetime, BeforeValidator(_origin)]
+_Edge = Annotated[date | datetime, BeforeValidator(_edge)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +48,9 @@ class Hints(Typed):
     node: Name | None = None
     #: The nodes that took part in a test, or that a log watched.
     nodes: PositiveCount | None = None
-    watched_from: date | datetime | None = None
+    watched_from: _Edge | None = None
     #: The first moment not watched: 2026-12-01 for a log of November.
-    watched_to: date | datetime | None = None
+    watched_to: _Edge | None = None
     window_chosen_by: Literal["buyer", "analyst", "provider"] | None = None
     #: The year in which a log begins, where its dates have none.
     year: Annotated[int, Field(ge=1990, le=2100)] | None = None

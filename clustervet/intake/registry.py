@@ -77,8 +77,8 @@ def _readers_of(document: Document) -> list[Reader]:
         raise document.refusal(
             msg(
                 "intake.unknown_format",
-                "the content matches none of the formats that can be read ({formats})",
-                formats=[reader.format for reader in readers()],
+                "the content matches none of the formats that can be read; supply a tool's own "
+                "output, or a table with the headings of one of the templates",
             )
         )
     found = sorted(starts, key=starts.__getitem__)

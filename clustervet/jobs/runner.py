@@ -15,6 +15,7 @@ from django.utils import timezone
 from clustervet.errors import InputError
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import NotYetError, handler_for, publish
+from clustervet.pdf import RenderError
 
 _log = logging.getLogger(__name__)
 _WAIT_SECONDS = 2
@@ -70,7 +71,7 @@ def _finish(jobs: QuerySet[Job], status: Job.Status, **outcome: Any) -> None:
 
 
 def _in_plain_words(error: Exception) -> str:
-    if isinstance(error, InputError):
+    if isinstance(error, InputError | RenderError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"A file could not be read or written: {error.strerror}."

@@ -20,6 +20,7 @@ from procurement.risks.availability import (
 )
 from procurement.risks.case import Case
 from procurement.risks.results import Outage, Uncompensated
+from ratings.incidents import showing_downtime
 from ratings.records import Incident
 from ratings.scoring.admissible import admissible
 
@@ -41,7 +42,7 @@ class Record:
 
 def uptime_record(case: Case) -> Record | None:
     """Where windows overlap, the time counts once, for the larger fleet."""
-    evidence, _ = admissible(case.evidence, case.as_of)
+    evidence = showing_downtime(admissible(case.evidence, case.as_of)[0])
     windows, incidents = evidence.windows, evidence.incidents
     edges = sorted({edge for w in windows for edge in (w.start, w.end)})
     spans: list[tuple[datetime, datetime, int]] = []

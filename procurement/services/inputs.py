@@ -26,10 +26,14 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
     evidence = gather(bid.cluster, bid.tender.owner)
     if bid.cluster.owner_id is not None:
         evidence = replace(evidence, cluster=terms.cluster)
+    else:
+        # The catalogue answers for what the bid leaves out, except for how much is on offer.
+        stated = {name: value for name, value in vars(terms.cluster).items() if value is not None}
+        terms = replace(terms, cluster=replace(evidence.cluster, **{"nodes": None} | stated))
     answers, warnings = answers_of(
         terms, evidence.files, undated=min(revision.created_at.date(), as_of)
     )
-    gpu_model = evidence.cluster.gpu_model or terms.cluster.gpu_model
+    gpu_model = terms.cluster.gpu_model
     return BidInputs(
         name=bid.name,
         as_of=as_of,

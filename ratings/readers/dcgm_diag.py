@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
+from clustervet.intake.redaction import redact
 from clustervet.intake.registry import Reader, signature
 from clustervet.intake.unwrap import Line
 from ratings.readers._node_runs import Labels, Run, begin, gather, json_reports, report
@@ -131,7 +132,7 @@ def _json_run(line: Line, data: Any, whole: bool) -> _Run:
 
 def _key(test: str) -> str:
     """Version 3's "GPU Memory" is version 4's "memory"."""
-    return re.sub(r"\W+", "_", test.lower()).removeprefix("gpu_")
+    return re.sub(r"\W+", "_", redact(test).lower()).removeprefix("gpu_")
 
 
 def _measurements(run: _Run, number: int) -> list[Measurement]:

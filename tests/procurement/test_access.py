@@ -1,6 +1,7 @@
 """Procurement gets its dossiers, and nobody else does."""
 
 import hashlib
+from datetime import date
 
 import pytest
 from django.contrib import admin
@@ -11,8 +12,9 @@ from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from procurement.models import Bid, ContractTerms, Dossier, Tender
 from procurement.services.dossiers import request_all
+from procurement.services.inputs import inputs_for
 from ratings.services.evidence import add_evidence
-from tests.support import BID_TOML, INCIDENTS, TENDER_TOML, bearer, make_bid
+from tests.support import BID_TOML, INCIDENTS, TENDER_TOML, bearer, make_bid, make_cluster
 
 
 @pytest.fixture
@@ -85,6 +87,12 @@ def test_a_new_version_is_issued_only_when_something_changed(client, bid, procur
     make_bid(procurer, toml=BID_TOML.replace("2.5", "2.25"))
     second = issue()
     assert (second.version, second.revision.number) == (2, 2)
+
+
+def test_a_catalogue_cluster_fills_in_the_hardware_but_not_the_amount_offered(procurer):
+    bid = make_bid(procurer, cluster=make_cluster(), toml=BID_TOML + '[cluster]\nfabric = "roce"')
+    offered = inputs_for(bid.revision, date(2026, 12, 1)).bid.cluster
+    assert (offered.gpu_model, offered.fabric, offered.nodes) == ("H100 SXM", "roce", None)
 
 
 def test_an_analyst_sees_no_private_record_in_the_admin(analyst_client, bid):

@@ -127,10 +127,7 @@ def test_a_paste_of_several_tools_gives_them_all(tmp_path):
 
 
 @each_sample
-def test_planted_secrets_reach_neither_results_nor_notes(sample, tmp_path, request):
-    if sample == FOLDER / "dcgm-diag/v4.json":
-        reason = "a test's name is respelt as a label before secrets are removed from it"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_planted_secrets_reach_neither_results_nor_notes(sample, tmp_path):
     content = sample.read_bytes()
     dump = "\n".join(["ops@login1:~$ env", *PLANTS, f"PGPASS={SECRET}", ""]).encode()
     variants = [dump + content, content + dump]

@@ -97,7 +97,9 @@ def _hints(options: dict[str, Any]) -> Hints:
 
 def _read_incidents(path: Path, hints: Hints) -> tuple[list[Incident], list[Message]]:
     readings = read_file(path, hints, name=str(path))
-    records = [record for reading in readings for record in reading.records]
+    found = [record for reading in readings for record in reading.records]
+    # A kernel log shows that a fault began, and never that it ended.
+    records = [record for record in found if getattr(record, "shows_downtime", False)]
     # Any other file would hold no incidents, and so pass for a perfect month.
     if not any(isinstance(record, Incident | Window) for record in records):
         raise InputError(

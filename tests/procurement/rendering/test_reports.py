@@ -10,7 +10,6 @@ from html import unescape
 
 import pytest
 from django.template import Context, Engine, Template
-from procurement.assessment.freeze import freeze
 from pypdf import PdfReader
 
 from clustervet import schema
@@ -20,6 +19,7 @@ from clustervet.pdf import RenderError
 from pricing.indices.series import IndexPoint
 from pricing.terms import JobClass, Price, Tranche
 from procurement.assessment.comparison import compare_bids
+from procurement.assessment.freeze import freeze
 from procurement.assessment.inputs import PublishedRating
 from procurement.assessment.snapshot import Snapshot
 from procurement.rendering import dossier

@@ -246,6 +246,11 @@ def test_a_record_below_the_promise_cites_its_log():
     assert "99.24%" in str(flag.fact)
 
 
+def test_a_fault_seen_only_in_a_kernel_log_is_not_an_endless_outage():
+    seen = Incident(node="n1", occurred_at=NOVEMBER.start + timedelta(days=1), shows_downtime=False)
+    assert assess(incidents=(seen,)).flags == ()
+
+
 def test_a_flag_cites_the_term_before_its_group():
     citations = {
         "sla": {"document": "sla.pdf"},
