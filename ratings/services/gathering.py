@@ -193,4 +193,5 @@ def _answer(row: models.Answer) -> records.Answer:
 def _override(row: models.Override) -> records.Override:
     analyst = row.analyst.get_full_name() or row.analyst.username
     values = {field.name: getattr(row, field.name) for field in fields(records.Override)}
-    return records.Override(**values | {"analyst": analyst})
+    values["analyst"] = analyst
+    return records.Override(**values)
