@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -94,6 +94,22 @@ class Document:
                 found.append((number, _decode(block[start:end])[:MAX_LINE_CHARACTERS]))
             number += block.count(b"\n", counted)
             yield from unwrap(found)
+
+    def lines_at(self, numbers: Iterable[int]) -> dict[int, str]:
+        """These lines as saved, cut to a safe length. Reading stops at the last of them."""
+        wanted, found, first = sorted(set(numbers), reverse=True), {}, 1
+        for block in self._blocks():
+            ends = block.count(b"\n")
+            last = first + ends - block.endswith(b"\n")
+            if wanted and wanted[-1] <= last:
+                rows = _decode(block).split("\n")
+                while wanted and wanted[-1] <= last:
+                    number = wanted.pop()
+                    found[number] = rows[number - first][:MAX_LINE_CHARACTERS]
+            if not wanted:
+                break
+            first += ends
+        return found
 
     def find(self, pattern: re.Pattern[str]) -> int | None:
         """The first line of output that matches. Of a large file, only the start is searched."""

@@ -10,10 +10,11 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
-from clustervet.admin_base import ReadOnlyAdmin, admin_url, link, user_of, watch
+from clustervet.admin_base import admin_url, link, user_of, watch
 from clustervet.intake.forms import FilesField, HintsForm
 from clustervet.intake.storage import download
 from clustervet.wording import word
+from ratings.admin._excerpts import ExcerptPage
 from ratings.models import Cluster, Evidence
 from ratings.services.evidence import request_reading
 from ratings.services.uploads import submit_upload
@@ -31,7 +32,7 @@ class UploadForm(HintsForm):
 
 
 @admin.register(Evidence)
-class EvidenceAdmin(ReadOnlyAdmin):
+class EvidenceAdmin(ExcerptPage):
     list_display = ["name", "cluster", "state", "format", "tested_on", "nodes"]
     list_filter = ["status", "tested_on_assumed"]
     search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
@@ -40,7 +41,7 @@ class EvidenceAdmin(ReadOnlyAdmin):
         "uploaded_at",
     ]  # fmt: skip
     actions = ["read_again"]
-    actions_detail = ["download_file", "correct_details"]
+    actions_detail = ["show_contents", "download_file", "correct_details"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Evidence]:
         return super().get_queryset(request).select_related("cluster__provider", "file")
@@ -97,6 +98,10 @@ class EvidenceAdmin(ReadOnlyAdmin):
     @admin.action(description="Read the selected files again", permissions=["add"])
     def read_again(self, request: HttpRequest, selected: QuerySet[Evidence]) -> HttpResponse:
         return watch([request_reading(evidence, user=user_of(request)) for evidence in selected])
+
+    @action(description="Show the contents", url_path="contents")
+    def show_contents(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return self.excerpt_page(request, self.record_or_404(request, object_id))
 
     @action(description="Download", url_path="download")
     def download_file(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
