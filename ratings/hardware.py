@@ -13,6 +13,8 @@ from ratings.records import ClusterSpec
 
 _RACK_NODES = 18
 
+Reference = Literal["port_gbit_per_s", "host_link_gb_per_s", "matmul_tflops", "matmul_mfu_pct"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Gpu:
@@ -138,6 +140,17 @@ class DomainBandwidth(Typed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class GpuSpeed(Typed):
+    """One GPU's dense BF16 speed, rated and as measured, and its link to the host."""
+
+    gpus: tuple[Name, ...]
+    peak_tflops: PositiveQuantity
+    matmul_tflops: PositiveQuantity
+    host_link_gb_per_s: PositiveQuantity | None = None
+    source: Text
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExpectedPerformance(Typed):
     """What healthy hardware reaches. It is part of the method, since it decides tiers."""
 
@@ -145,6 +158,9 @@ class ExpectedPerformance(Typed):
     fabric_percent: Percent
     fabric_source: Text
     domains: tuple[DomainBandwidth, ...]
+    speeds: tuple[GpuSpeed, ...] = ()
+    #: A faster network may give each GPU several ports, so no port is held to more than this.
+    max_port_gbit_per_s: PositiveQuantity | None = None
 
 
 @dataclass(frozen=True)
@@ -190,6 +206,29 @@ def expected_busbw(
     return Expectation(min(figure, domain.gb_per_s) if domain else figure, reason)
 
 
+def reference_figure(
+    expected: ExpectedPerformance, cluster: ClusterSpec, reference: Reference
+) -> tuple[float | None, Message]:
+    """The figure and where it comes from, or None and why there is none."""
+    if reference == "port_gbit_per_s":
+        if (stated := cluster.fabric_gbit_per_gpu) is None:
+            return None, _NO_LINE_RATE
+        return min(stated, expected.max_port_gbit_per_s or stated), _FROM_LINE_RATE
+    gpu = gpu_variant(cluster.gpu_model or "")
+    if gpu is None:
+        return None, _NO_VARIANT
+    row = next((row for row in expected.speeds if gpu.id in row.gpus), None)
+    if row is None:
+        return None, _NO_REFERENCE
+    if reference == "host_link_gb_per_s":
+        return row.host_link_gb_per_s, _FROM_PCIE if row.host_link_gb_per_s else _NO_REFERENCE
+    scale = 100 / row.peak_tflops if reference == "matmul_mfu_pct" else 1
+    reason = msg("expected.domain", "Reference figure: {source}.", source=row.source)
+    return row.matmul_tflops * scale, reason
+
+
+_FROM_LINE_RATE = msg("expected.port", "Derived from the cluster's network speed per GPU.")
+_FROM_PCIE = msg("expected.pcie", "Derived from the nominal speed of the GPU's PCIe link.")
 _NO_VARIANT = msg(
     "expected.no_variant", "The cluster's GPU variant, such as H100 SXM, is not stated or known."
 )

@@ -158,7 +158,10 @@ KINDS = (
     Kind(
         "resumption.time_min",
         ("job resumption", "job resume time", "time to resume", "resumption time"),
-        msg("how.resumption_time", "Time from that fault to the job's next training step."),
+        msg(
+            "how.resumption_time",
+            "Time from that fault to the job's next training step. Enter the node count too.",
+        ),
     ),
     Kind(
         "isolation.bmc_closed",

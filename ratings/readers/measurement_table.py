@@ -294,12 +294,11 @@ def _warnings(rows: _Rows, dated: list[date]) -> list[Message]:
         )
     if not rows.filled:
         warnings.append(msg("measurements.empty", "No row of the table has a value."))
-    if len(set(dated)) > 1:
+    if len(set(dated)) > 1 and len(dated) < len(rows.filled):
         warnings.append(
             msg(
                 "measurements.several_days",
-                "The rows run from {first} to {last}, and all count as of {first}. "
-                "Put a retest in a table of its own.",
+                "The rows run from {first} to {last}. Those without a date count as of {first}.",
                 first=min(dated),
                 last=max(dated),
             )

@@ -24,6 +24,7 @@ from ratings.scoring.tiers import (
     medal_cutoffs,
     name_tier,
     percent,
+    shows_a_test,
     verified_weight,
 )
 
@@ -145,9 +146,9 @@ def _once_met(total: Tally, chosen: Sequence[Finding]) -> Tally:
     )
 
 
-def _stage_share(
-    findings: Mapping[str, Finding], stage: str, chosen: Mapping[str, Finding]
-) -> float:
+def _stage_opens(
+    method: Method, findings: Mapping[str, Finding], stage: str, chosen: Mapping[str, Finding]
+) -> bool:
     members = [
         each
         for each in findings.values()
@@ -156,7 +157,9 @@ def _stage_share(
     earned = (
         each.weight if each.criterion in chosen else verified_weight(each) for each in members
     )
-    return percent(sum(earned), sum(each.weight for each in members))
+    share = percent(sum(earned), sum(each.weight for each in members))
+    tested = any(each.criterion in chosen or shows_a_test(each) for each in members)
+    return tested and share >= method.cutoffs.stage
 
 
 def _gates_open(
@@ -166,7 +169,7 @@ def _gates_open(
     chosen: Mapping[str, Finding],
 ) -> bool:
     return all(
-        _stage_share(findings, gate.id, chosen) >= method.cutoffs.stage
+        _stage_opens(method, findings, gate.id, chosen)
         if gate.id in TEST_STAGES
         else chosen.keys() >= set(gate.criteria)
         for gate in gates
@@ -182,7 +185,7 @@ def _to_open_gates(
         members = [findings[criterion] for criterion in gate.criteria]
         for finding in sorted(members, key=lambda each: verified_weight(each) - each.weight):
             is_stage = gate.id in TEST_STAGES
-            if is_stage and _stage_share(findings, gate.id, chosen) >= method.cutoffs.stage:
+            if is_stage and _stage_opens(method, findings, gate.id, chosen):
                 break
             chosen[finding.criterion] = finding
     return chosen
@@ -198,9 +201,9 @@ def _is_unproven(finding: Finding) -> bool:
 
 def _step(finding: Finding, total: Tally) -> Step:
     title = finding.title
-    if finding.status is Status.MET:
+    if finding.status is Status.MET and finding.stage is Stage.DESK:
         action = msg("step.verify", "Confirm “{title}” with independent evidence.", title=title)
-    elif not _is_unproven(finding):
+    elif finding.status is not Status.MET and not _is_unproven(finding):
         action = msg("step.fix", "Put “{title}” right, and supply new evidence.", title=title)
     elif finding.stage is Stage.DESK:
         action = msg("step.document", "Supply a document or report for “{title}”.", title=title)

@@ -14,6 +14,8 @@ from ratings.scoring.scorecard import Stage, Status
 
 _VERSION = re.compile(r"\s*v?(?:\d:)?(\d{1,9}(?:\.\d{1,9})+)(?:[-~.]?rc\.?(\d{1,9}))?", re.I)
 _PARTS = 5
+#: Labels that tell one try from the next, and not what was tested.
+_OCCASION = frozenset({"run", "tested_on", "steps", "seconds"})
 
 
 def grade_outcomes(criterion: Criterion, rule: OutcomesRule, context: Context) -> Graded:
@@ -24,21 +26,33 @@ def grade_outcomes(criterion: Criterion, rule: OutcomesRule, context: Context) -
     }
     required = {metric: describe(metric) for metric in rule.metrics + rule.if_applicable}
     samples = []
-    for metric, title in required.items():
+    for metric in (*required, *rule.stand_ins):
+        group = rule.stand_ins.get(metric, metric)
         for file, found in context.results(metric):
             status = statuses.get(found.outcome, Status.UNKNOWN)
+            if status is not Status.NOT_MET and _shallow(rule, found):
+                status = Status.UNKNOWN
             if found.outcome is Outcome.NOT_APPLICABLE and metric in rule.if_applicable:
                 status = Status.NOT_APPLICABLE
             under_load = criterion.stage is Stage.PERFORMANCE and "ranks" in found.labels
             scale = context.gpus_loaded(file, found) if under_load else 0
-            labels = tuple(sorted(pair for pair in found.labels.items() if pair[0] != "run"))
-            reason = _verdict(title, found, status)
+            labels = tuple(
+                sorted(pair for pair in found.labels.items() if pair[0] not in _OCCASION)
+            )
+            reason = _verdict(describe(metric), found, status)
             samples.append(
                 context.sample(
-                    file, found, status, reason, group=metric, subject=(labels, scale), scale=scale
+                    file, found, status, reason, group=group, subject=(labels, scale), scale=scale
                 )
             )
     return Graded(samples, required)
+
+
+def _shallow(rule: OutcomesRule, found: Measurement) -> bool:
+    return any(
+        not isinstance(value := found.labels.get(name), int | float) or value < limit
+        for name, limit in rule.labels_at_least.items()
+    )
 
 
 def _verdict(check: Message, found: Measurement, status: Status) -> Message:

@@ -11,11 +11,21 @@ from ratings.hardware import cluster_form, gpu_vendor
 from ratings.records import Answer, ClusterSpec, Override
 from ratings.scoring import method as rules
 from ratings.scoring.answers import contradiction, deciding_answer, is_independent, weigh
+from ratings.scoring.burn_in import grade_burn_in
 from ratings.scoring.checks import grade_outcomes, grade_versions
+from ratings.scoring.figures import grade_figures
 from ratings.scoring.method import Criterion, wording
-from ratings.scoring.performance import grade_bandwidth, grade_threshold
+from ratings.scoring.performance import grade_bandwidth
 from ratings.scoring.responses import grade_mistakes, grade_response
-from ratings.scoring.samples import SHORTFALLS, Context, Graded, Sample, latest_round, worst_first
+from ratings.scoring.samples import (
+    SHORTFALLS,
+    Context,
+    Graded,
+    Results,
+    Sample,
+    latest_round,
+    worst_first,
+)
 from ratings.scoring.scorecard import Attempt, Benchmark, Finding, Status
 
 _REASONS_SHOWN = 3
@@ -88,16 +98,16 @@ def _blank(criterion: Criterion, status: Status, reason: Message) -> Finding:
     )
 
 
-def _grade(criterion: Criterion, context: Context) -> Graded:
-    match rule := criterion.rule:
-        case None:
-            return Graded((), {})
+def _grade(criterion: Criterion, rule: rules.Rule, context: Context) -> Graded:
+    match rule:
         case rules.OutcomesRule():
             return grade_outcomes(criterion, rule, context)
         case rules.VersionsRule():
             return grade_versions(criterion, rule, context)
-        case rules.ThresholdRule():
-            return grade_threshold(criterion, rule, context)
+        case rules.ThresholdRule() | rules.RelativeRule():
+            return grade_figures(criterion, rule, context)
+        case rules.BurnInRule():
+            return grade_burn_in(rule, context)
         case rules.BandwidthRule():
             return grade_bandwidth(criterion, rule, context)
         case rules.ResponseRule():
@@ -108,8 +118,15 @@ def _grade(criterion: Criterion, context: Context) -> Graded:
             assert_never(rule)
 
 
+def _results(criterion: Criterion, context: Context) -> Results:
+    graded = [_grade(criterion, rule, context) for rule in criterion.rules]
+    ways = len(graded) - len(criterion.counter_checks)
+    counter = frozenset(sample for each in graded[ways:] for sample in each.samples)
+    return Results([sample for each in graded for sample in each.samples], graded[:ways], counter)
+
+
 def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Answer]) -> Decided:
-    graded = _grade(criterion, context)
+    graded = _results(criterion, context)
     if not graded.samples and not answers:
         return Decided(_blank(criterion, Status.UNKNOWN, _NO_EVIDENCE))
     life = timedelta(days=context.method.valid_days(criterion))
@@ -117,12 +134,18 @@ def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Ans
     fresh = [sample for sample in graded.samples if sample.dated >= oldest]
     failures = _standing_failures(graded, context) if criterion.veto else []
     standing = failures or latest_round(fresh, context.method.round_days)
+    passed_counter = {each for each in graded.counter if each.status not in SHORTFALLS}
+    standing = [sample for sample in standing if sample not in passed_counter]
     answer = deciding_answer([each for each in answers if each.dated >= oldest])
+    admission = None if failures else _standing_admission(criterion, graded, answers)
 
-    if finding := _tested(criterion, graded, standing, life):
+    finding: Finding | None
+    if admission:
+        finding = _answered(criterion, admission, life)
+    elif finding := _tested(criterion, graded, standing, life):
         if answer:
             finding = replace(finding, contradiction=contradiction(answer, finding.status))
-    elif answer := _standing_admission(criterion, graded, answers) or answer:
+    elif answer:
         finding = _answered(criterion, answer, life)
     else:
         finding = _gap(criterion, graded, standing, fresh, answers, life)
@@ -133,12 +156,13 @@ def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Ans
     failed = bool(criterion.veto) and finding.status is Status.NOT_MET
     if failed:
         finding = replace(finding, valid_until=None)
+    shown = [sample for sample in fresh if sample not in graded.counter]
     finished = (each for each in standing if each.benchmark or each.status is Status.MET)
     scale = max((sample.scale for sample in finished), default=0)
-    return Decided(finding, finding if failed else None, _benchmarks(fresh, counted), scale)
+    return Decided(finding, finding if failed else None, _benchmarks(shown, counted), scale)
 
 
-def _standing_failures(graded: Graded, context: Context) -> list[Sample]:
+def _standing_failures(graded: Results, context: Context) -> list[Sample]:
     """A veto never expires. A file with an assumed date cannot show that it is the newer."""
     dated = [
         sample
@@ -151,7 +175,7 @@ def _standing_failures(graded: Graded, context: Context) -> list[Sample]:
 
 
 def _standing_admission(
-    criterion: Criterion, graded: Graded, answers: Sequence[Answer]
+    criterion: Criterion, graded: Results, answers: Sequence[Answer]
 ) -> Answer | None:
     """A veto that rests on an answer lasts until a newer test or independent report passes."""
     admissions = [answer for answer in answers if answer.answer == "no"]
@@ -159,18 +183,24 @@ def _standing_admission(
         return None
     latest = max(admissions, key=lambda answer: answer.dated)
     passes = [each.dated for each in answers if each.answer == "yes" and is_independent(each)]
-    passes += [each.dated for each in graded.samples if each.status is Status.MET]
-    return None if max(passes, default=date.min) > latest.dated else latest
+    if max(passes, default=date.min) > latest.dated:
+        return None
+    retests = (
+        each
+        for each in graded.samples
+        if each.status is Status.MET and each.dated > latest.dated and not each.date_assumed
+    )
+    return None if graded.settling(retests) else latest
 
 
 def _tested(
-    criterion: Criterion, graded: Graded, standing: Sequence[Sample], life: timedelta
+    criterion: Criterion, graded: Results, standing: Sequence[Sample], life: timedelta
 ) -> Finding | None:
     if not standing:
         return None
     status = standing[0].status
     # Leaving a check out must not be a way to pass it.
-    if status is not Status.NOT_MET and graded.required.keys() - {each.group for each in standing}:
+    if status is not Status.NOT_MET and not graded.settling(standing):
         return None
     deciding = [sample for sample in standing if sample.status is status]
     worst_by_group = {sample.group: sample for sample in reversed(deciding)}
@@ -212,7 +242,7 @@ def _answered(criterion: Criterion, answer: Answer, life: timedelta) -> Finding:
 
 def _gap(
     criterion: Criterion,
-    graded: Graded,
+    graded: Results,
     standing: Sequence[Sample],
     fresh: Sequence[Sample],
     answers: Sequence[Answer],
@@ -220,16 +250,21 @@ def _gap(
 ) -> Finding:
     """An unknown finding that says why the evidence on record does not settle it."""
     settled = {sample.group for sample in standing}
-    open_results = [sample for sample in fresh if sample.group not in settled]
+    open_results = [s for s in fresh if s.group not in settled and s not in graded.counter]
     if open_results:
         sample = max(open_results, key=lambda each: each.dated)
         return replace(_blank(criterion, Status.UNKNOWN, sample.reason), sources=sample.sources)
     if standing:
-        missing = [title for group, title in graded.required.items() if group not in settled]
+        begun = (way for way in graded.ways if not settled.isdisjoint(way.required))
+        required = next(begun, graded.ways[0]).required if graded.ways else {}
+        missing = [title for group, title in required.items() if group not in settled]
         reason = msg("finding.missing", "There is no current result for: {checks}.", checks=missing)
+        reason = reason if missing else standing[0].reason
         return replace(_blank(criterion, Status.UNKNOWN, reason), sources=standing[0].sources)
-    lapsed = [(sample.dated, sample.sources) for sample in graded.samples]
+    lapsed = [(each.dated, each.sources) for each in graded.samples if each not in fresh]
     lapsed += [(answer.dated, (answer.source,)) for answer in answers]
+    if not lapsed:
+        return _blank(criterion, Status.UNKNOWN, _NO_EVIDENCE)
     dated, sources = max(lapsed, key=lambda pair: pair[0])
     reason = msg(
         "finding.expired",

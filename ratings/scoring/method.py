@@ -24,7 +24,8 @@ from clustervet.schema import (
     Typed,
     load,
 )
-from ratings.hardware import ExpectedPerformance
+from ratings.hardware import ExpectedPerformance, Reference
+from ratings.metrics import unit_of
 from ratings.scoring.scorecard import Stage
 
 SHIPPED_METHOD = FIXTURES / "method" / "method.toml"
@@ -44,22 +45,62 @@ class OutcomesRule(Typed):
     #: "unknown" suits a check that warns whenever a tenant cannot see the answer.
     warning: Literal["partly_met", "not_met", "unknown"] = "partly_met"
     failure: Literal["not_met", "unknown"] = "not_met"
+    #: Other tests of the same thing, each with the check that it stands in for.
+    stand_ins: dict[str, Name] = field(default_factory=dict)
+    #: A result with a lower label, such as a shallow diagnostic's, can fail but cannot pass.
+    labels_at_least: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ThresholdRule(Typed):
-    """A file's best figure against fixed marks. Lower is better if `met` is the lower mark."""
+class FigureRule(Typed):
+    """Which figures to grade."""
 
-    kind: Literal["threshold"]
     metric: Name
     unit: Name
-    met: PositiveQuantity
-    partly_met: PositiveQuantity
     labels: dict[str, str] = field(default_factory=dict)
     #: Inclusive limits on numeric labels, such as the block size.
     labels_at_least: dict[str, float] = field(default_factory=dict)
     labels_at_most: dict[str, float] = field(default_factory=dict)
     per_node: bool = False
+    #: Of a file's figures for one node. "best" suits a sweep over queue depths or sizes.
+    pick: Literal["best", "worst"] = "best"
+    #: A label whose values are graded apart, such as the adapter.
+    each: Name = "storage_tier"
+    #: A figure cannot pass if this verdict on its run is a failure or a warning.
+    run_metric: Name | None = None
+    #: A test of fewer nodes, or of an unstated number, can fail but cannot pass.
+    min_nodes: PositiveCount | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThresholdRule(FigureRule):
+    """A figure against fixed marks. Lower is better if `met` is the lower mark."""
+
+    kind: Literal["threshold"]
+    met: Quantity
+    partly_met: Quantity
+
+
+@dataclass(frozen=True, kw_only=True)
+class RelativeRule(FigureRule):
+    """A figure as a share of a reference for the cluster's hardware."""
+
+    kind: Literal["relative"]
+    reference: Reference
+    met_percent: Percent
+    partly_met_percent: Percent
+
+
+@dataclass(frozen=True, kw_only=True)
+class BurnInRule(Typed):
+    """Load sustained without a fault. Shorter or smaller runs can fail but cannot pass."""
+
+    kind: Literal["burn_in"]
+    #: The run's length, in a unit of seconds or hours.
+    metric: Name
+    run_metric: Name
+    hours: PositiveQuantity
+    min_nodes: PositiveCount
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +147,17 @@ class MistakesRule(Typed):
     partly_met_percent: Percent
 
 
-Rule = OutcomesRule | ThresholdRule | BandwidthRule | VersionsRule | ResponseRule | MistakesRule
+Rule = (
+    OutcomesRule
+    | ThresholdRule
+    | RelativeRule
+    | BurnInRule
+    | BandwidthRule
+    | VersionsRule
+    | ResponseRule
+    | MistakesRule
+)
+_TaggedRule = Annotated[Rule, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,13 +185,21 @@ class Criterion(Typed):
     procedure: Name
     #: The procedure's period unless given.
     valid_days: _Days | None = None
-    rule: Annotated[Rule, Field(discriminator="kind")] | None = None
+    rule: _TaggedRule | None = None
+    #: Other tools' rules, any one of which is enough. The worst result of them all counts.
+    alternatives: tuple[_TaggedRule, ...] = ()
+    #: Rules that can lower the finding but cannot earn it.
+    counter_checks: tuple[_TaggedRule, ...] = ()
     #: Worded so that "yes" meets the criterion.
     question: Text = ""
     #: The danger that makes "not met" a veto.
     veto: Text = ""
     #: Another criterion that, when met on more than a claim, lifts the veto.
     veto_unless: Name | None = None
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return (*([self.rule] if self.rule else []), *self.alternatives, *self.counter_checks)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -275,7 +334,16 @@ def _inconsistencies(method: Method) -> Iterator[tuple[str, Message]]:
         yield from _dangling(f"{place}.veto_unless", criterion.veto_unless, ids["criteria"])
         if criterion.rule is None and not criterion.question:
             yield place, msg("method.undecidable", "a criterion needs a rule or a question")
-        if _marks_reversed(criterion.rule):
+        if criterion.alternatives and criterion.rule is None:
+            yield place, msg("method.no_first_rule", "a criterion with alternatives needs a rule")
+        for rule in criterion.rules:
+            if isinstance(rule, OutcomesRule):
+                for name in rule.stand_ins.values():
+                    yield from _dangling(f"{place}.rule.stand_ins", name, rule.metrics)
+            if isinstance(rule, BurnInRule) and unit_of(rule.metric) not in ("s", "h"):
+                cause = msg("method.no_length", "{id} is not a length of time", id=rule.metric)
+                yield f"{place}.rule.metric", cause
+        if any(map(_marks_reversed, criterion.rules)):
             cause = msg("method.marks", "the mark for met should be the stricter of the two")
             yield f"{place}.rule", cause
 
@@ -285,8 +353,8 @@ def _dangling(place: str, name: str | None, known: Iterable[str]) -> Iterator[tu
         yield place, msg("method.undefined", "{id} is not defined in this file", id=name)
 
 
-def _marks_reversed(rule: Rule | None) -> bool:
-    if isinstance(rule, BandwidthRule):
+def _marks_reversed(rule: Rule) -> bool:
+    if isinstance(rule, BandwidthRule | RelativeRule):
         return rule.met_percent < rule.partly_met_percent
     if isinstance(rule, MistakesRule):
         return rule.met_percent > rule.partly_met_percent

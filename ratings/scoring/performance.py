@@ -1,13 +1,11 @@
-"""Rules over measured speeds: fixed marks, and bandwidth against the hardware's."""
+"""Collective bandwidth against what the hardware should reach."""
 
 from collections.abc import Hashable, Iterator
-from math import isfinite
 
 from clustervet.messages import Message, msg, verbatim
 from ratings.hardware import Expectation, expected_busbw, gpus_per_node
-from ratings.metrics import describe
 from ratings.records import EvidenceFile, Measurement, Outcome
-from ratings.scoring.method import BandwidthRule, Criterion, ThresholdRule, wording
+from ratings.scoring.method import BandwidthRule, Criterion
 from ratings.scoring.samples import Context, Graded, Sample, against_marks
 from ratings.scoring.scorecard import Benchmark, Status
 
@@ -25,78 +23,6 @@ _SMALL_MESSAGES = msg("bandwidth.small", "The run stopped short of the large mes
 _NO_SCALE = msg("bandwidth.no_scale", "The log does not say how many nodes took part.")
 _PART_NODES = msg("bandwidth.part_nodes", "The run did not use every GPU of its nodes.")
 _NOT_GRADED = msg("bandwidth.not_graded", "The method does not grade this test.")
-_METHOD_MARK = msg("threshold.mark", "The rating method's own mark.")
-
-
-def grade_threshold(criterion: Criterion, rule: ThresholdRule, context: Context) -> Graded:
-    higher_is_better = rule.met >= rule.partly_met
-    sign = 1 if higher_is_better else -1
-    # A file may sweep queue depths and job counts, so its best figure is the device's.
-    best: dict[Hashable, tuple[float, EvidenceFile, Measurement]] = {}
-    for file, found in context.results(rule.metric):
-        if found.value is None or not isfinite(found.value) or not _selected(rule, found):
-            continue
-        value = found.value / _clients(found) if rule.per_node else found.value
-        key = file.sha256, found.node, found.labels.get("storage_tier")
-        if key not in best or sign * value > sign * best[key][0]:
-            best[key] = value, file, found
-
-    samples = []
-    for value, file, found in best.values():
-        status = against_marks(value, rule.met, rule.partly_met, higher_is_better=higher_is_better)
-        title = wording(f"criterion.{criterion.id}", criterion.title)
-        if tier := found.labels.get("storage_tier"):
-            title = msg("threshold.on_tier", "{title} ({tier})", title=title, tier=tier)
-        reason = msg(
-            "threshold.measured",
-            "The test measured {value:,.0f} {unit}, against a mark of {mark:,.0f} {unit}.",
-            value=value,
-            mark=rule.met,
-            unit=rule.unit,
-        )
-        row = Benchmark(
-            criterion=criterion.id,
-            title=title,
-            measured=value,
-            expected=rule.met,
-            unit=rule.unit,
-            higher_is_better=higher_is_better,
-            status=status,
-            nodes=_clients(found) if rule.per_node else found.nodes,
-            source=file.source(found.line),
-            note=_METHOD_MARK,
-        )
-        samples.append(
-            context.sample(
-                file,
-                found,
-                status,
-                reason,
-                group=rule.metric,
-                subject=tier,
-                margin=sign * value,
-                benchmark=row,
-            )
-        )
-    return Graded(samples, {rule.metric: describe(rule.metric)})
-
-
-def _selected(rule: ThresholdRule, found: Measurement) -> bool:
-    labels = found.labels
-    if any(labels.get(name) != wanted for name, wanted in rule.labels.items()):
-        return False
-    limits = [(name, limit, 1) for name, limit in rule.labels_at_least.items()]
-    limits += [(name, limit, -1) for name, limit in rule.labels_at_most.items()]
-    # fio's JSON often omits the block size, and a missing one cannot put a result out of range.
-    return not any(
-        isinstance(value := labels.get(name), int | float) and sign * value < sign * limit
-        for name, limit, sign in limits
-    )
-
-
-def _clients(found: Measurement) -> int:
-    clients = found.labels.get("clients") or found.nodes
-    return max(1, int(clients)) if isinstance(clients, int | float) else 1
 
 
 def grade_bandwidth(criterion: Criterion, rule: BandwidthRule, context: Context) -> Graded:

@@ -7,6 +7,7 @@ from math import ceil, inf
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Source
+from ratings.incidents import node_key
 from ratings.records import FaultKind, Incident
 from ratings.scoring.method import Criterion, MistakesRule, ResponseRule, wording
 from ratings.scoring.samples import Context, Graded, Sample, against_marks
@@ -73,7 +74,7 @@ def _batches(
 ) -> Iterator[tuple[str, list[Incident]]]:
     """Each injected fault is a test of its own, so that a long log cannot dilute it."""
     logged = []
-    for incident in context.evidence.incidents:
+    for incident in _with_unseen_faults(context):
         if incident.kind in kinds and incident.injected:
             yield _INJECTED, [incident]
         elif incident.kind in kinds:
@@ -81,6 +82,37 @@ def _batches(
     if logged:
         oldest = context.as_of - timedelta(days=context.method.valid_days(criterion))
         yield _LOGGED, [each for each in logged if _day(each) >= oldest] or logged
+
+
+def _with_unseen_faults(context: Context) -> Sequence[Incident]:
+    """A lost GPU with no recorded response was missed, if its node's exporter then showed none."""
+    incidents = context.evidence.incidents
+    blind = [pair for pair in context.results("exporter.coverage_pct") if pair[1].value == 0]
+    unseen = {
+        (node_key(lost.node), log.sha256): table.source(share.line)
+        for table, share in blind
+        for log, lost in context.results("kernel.lost_gpus")
+        if lost.value
+        and node_key(lost.node) == node_key(share.node)
+        and abs((log.tested_on - table.tested_on).days) <= context.method.round_days
+    }
+    if not unseen:
+        return incidents
+    latest = {
+        key: place
+        for place, incident in enumerate(incidents)
+        for source in incident.sources
+        if incident.kind is FaultKind.NODE
+        and (key := (node_key(incident.node), source.sha256 or "")) in unseen
+    }
+    marked = list(incidents)
+    for key, place in latest.items():
+        each = incidents[place]
+        if not (each.detected_by or each.detected_at or each.isolated_at or each.recovered_at):
+            marked[place] = replace(
+                each, detected_by="nobody", sources=(*each.sources, unseen[key])
+            )
+    return marked
 
 
 def _day(incident: Incident) -> date:

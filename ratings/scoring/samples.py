@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from math import isfinite
 
@@ -50,6 +50,27 @@ class Graded:
     required: dict[str, Message]
 
 
+@dataclass(frozen=True)
+class Results:
+    """What all the rules of one criterion found."""
+
+    samples: Sequence[Sample]
+    #: The rules that can earn it. One is enough.
+    ways: Sequence[Graded]
+    #: The results of rules that can only lower it.
+    counter: frozenset[Sample]
+
+    def settling(self, standing: Iterable[Sample]) -> set[Sample]:
+        """Those of `standing` whose rule has a result for every check that it needs."""
+        stands = set(standing)
+        settling: set[Sample] = set()
+        for way in self.ways:
+            own = stands.intersection(way.samples)
+            if way.required.keys() <= {sample.group for sample in own}:
+                settling |= own
+        return settling
+
+
 class Context:
     """Admissible evidence, indexed once for all the rules."""
 
@@ -60,7 +81,10 @@ class Context:
         self._index: dict[str, list[tuple[EvidenceFile, Measurement]]] = defaultdict(list)
         for file in evidence.files:
             for measurement in file.measurements:
-                self._index[measurement.metric].append((file, measurement))
+                if "tested_on" not in measurement.labels:
+                    self._index[measurement.metric].append((file, measurement))
+                elif (dated := _on_its_own_day(file, measurement)).tested_on <= as_of:
+                    self._index[measurement.metric].append((dated, measurement))
         self._largest: dict[str, list[tuple[EvidenceFile, Measurement]]] = {}
         self._blind = {
             file.sha256: wording("blind_spot", spot.reason)
@@ -95,6 +119,13 @@ class Context:
             return int(ranks)
         return (found.nodes or file.nodes or 0) * gpus_per_node(self.evidence.cluster)
 
+    def nodes_loaded(self, file: EvidenceFile, found: Measurement) -> int:
+        """0 where a result does not say."""
+        gpus = found.labels.get("gpus")
+        if not found.nodes and isinstance(gpus, int | float):
+            return int(gpus) // gpus_per_node(self.evidence.cluster)
+        return found.nodes or file.nodes or 0
+
     def sample(
         self,
         file: EvidenceFile,
@@ -122,6 +153,19 @@ class Context:
             margin=margin,
             benchmark=benchmark,
         )
+
+
+def _on_its_own_day(file: EvidenceFile, row: Measurement) -> EvidenceFile:
+    try:
+        day = date.fromisoformat(str(row.labels["tested_on"]))
+    except ValueError:
+        return file
+    return replace(file, tested_on=day, tested_on_assumed=False)
+
+
+def run_of(file: EvidenceFile, found: Measurement) -> Hashable:
+    """What a figure shares with the verdict on its run."""
+    return file.sha256, file.tested_on, found.node, found.labels.get("run")
 
 
 def against_marks(value: float, met: float, partly_met: float, *, higher_is_better: bool) -> Status:

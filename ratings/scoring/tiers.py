@@ -85,6 +85,11 @@ def verified_weight(finding: Finding) -> float:
     return finding.earned if is_verified(finding) or finding.override else 0.0
 
 
+def shows_a_test(finding: Finding) -> bool:
+    """Reports add to a stage, but only a test or an analyst's ruling shows that it took place."""
+    return bool(finding.earned and (finding.basis is Basis.MEASURED or finding.override))
+
+
 def waiver(criterion: Criterion, findings: Mapping[str, Finding]) -> Finding | None:
     """The finding that lifts this criterion's veto, if there is one."""
     other = findings.get(criterion.veto_unless or "")
@@ -141,9 +146,18 @@ def _stage_gate(method: Method, stage: Stage, findings: Sequence[Finding]) -> Ga
     ]
     share = percent(sum(map(verified_weight, members)), sum(each.weight for each in members))
     holds = share >= method.cutoffs.stage
+    title = msg("gate.stage", "{stage} stage", stage=stage_label(stage))
+    if holds and members and not any(map(shows_a_test, members)):
+        reason = msg(
+            "gate.stage_untested",
+            "The {stage} stage rests on reports alone; a medal needs a test in it.",
+            stage=stage_label(stage),
+        )
+        criteria = tuple(each.criterion for each in members)
+        return Gate(id=stage.value, title=title, holds=False, reason=reason, criteria=criteria)
     return Gate(
         id=stage.value,
-        title=msg("gate.stage", "{stage} stage", stage=stage_label(stage)),
+        title=title,
         holds=holds,
         reason=msg(
             "gate.stage_share",

@@ -146,7 +146,30 @@ def desk_answers(*, without=()):
 
 
 def speed_tests():
-    return nccl(360), nccl(355, collective="all_gather"), nccl(475, nodes=1), fio()
+    return nccl(360), nccl(355, collective="all_gather"), nccl(475, nodes=1), fio(), further_tests()
+
+
+def further_tests():
+    """Healthy results of every other tool."""
+    figures = {
+        "mdtest.ops_per_s": (40_000, {"operation": "file_creation"}),
+        "startup.import_torch_s": (1.5, {}),
+        "startup.vllm_serve_s": (30, {}),
+        "training.tflops_per_gpu": (400, {}),
+        "training.duration_s": (30_000, {}),
+        "perftest.bandwidth_gbit_per_s": (390, {}),
+        "iperf3.received_gbit_per_s": (90, {"protocol": "TCP"}),
+        "nvbandwidth.host_to_device_gb_per_s": (55, {}),
+        "exporter.coverage_pct": (100, {}),
+    }
+    passes = ("training.run", "serving.run", "ibstat.port", "dcgm.run")
+    return file(
+        "further.log",
+        [
+            *(Measurement(metric=k, value=v, labels=by, nodes=4) for k, (v, by) in figures.items()),
+            *(Measurement(metric=k, outcome=Outcome.PASSED, labels={"level": 3}) for k in passes),
+        ],
+    )
 
 
 def excellent(**changes):

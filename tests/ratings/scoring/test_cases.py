@@ -43,7 +43,7 @@ def ladder():
         Tier.PLATINUM: excellent(),
         Tier.GOLD: excellent(answers=gates + claims),
         Tier.SILVER: excellent(answers=gates),
-        Tier.BRONZE: excellent(answers=gates, files=(audit(), nccl(360), nccl(475, nodes=1))),
+        Tier.BRONZE: excellent(answers=gates, files=(audit(), nccl(360), fio())),
         Tier.RIBBON: excellent(incidents=(), answers=()),
         Tier.UNDERPERFORMING: excellent(
             files=(audit(rest="warning"), nccl(100), fio(100, 100)),
@@ -154,7 +154,7 @@ def test_the_plan_puts_gates_before_points_and_gives_commands():
     plan = rate_only(audit(), *speed_tests()).test_plan
     assert [test.id for test in plan][:4] == [
         "incidents",
-        "isolation-report",
+        "isolation-checks",
         "attestation",
         "documents",
     ]

@@ -29,9 +29,12 @@ def test_every_category_and_topic_is_accounted_for():
 
 def test_rules_name_metrics_that_readers_report():
     named = set()
-    for rule in (criterion.rule for criterion in shipped_method().criteria):
+    for rule in (rule for criterion in shipped_method().criteria for rule in criterion.rules):
+        named |= set(getattr(rule, "stand_ins", ()))
         named |= {*getattr(rule, "metrics", ()), *getattr(rule, "if_applicable", ())}
-        named |= {getattr(rule, key) for key in ("metric", "run_metric") if hasattr(rule, key)}
+        named |= {
+            getattr(rule, key) for key in ("metric", "run_metric") if getattr(rule, key, None)
+        }
     assert named
     assert named <= set(METRICS)
 
