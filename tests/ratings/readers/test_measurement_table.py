@@ -85,7 +85,7 @@ def test_a_workbook(read):
     (reading,) = read(saved.getvalue())
     assert [result for _, result in results(reading)] == [1.482, Outcome.FAILED]
     assert reading.records[0].tested_on == date(2026, 11, 3)
-    assert "all count as of 2026-11-03" in str(reading.warnings[0])
+    assert reading.records[1].labels["tested_on"] == "2026-11-09"
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def ladder():
         Tier.GOLD: excellent(answers=gates + claims),
         Tier.SILVER: excellent(answers=gates),
         Tier.BRONZE: excellent(answers=gates, files=(audit(), nccl(360), fio())),
-        Tier.RIBBON: excellent(incidents=(), answers=()),
+        Tier.RIBBON: excellent(files=(audit(), nccl(360), fio()), incidents=(), answers=()),
         Tier.UNDERPERFORMING: excellent(
             files=(audit(rest="warning"), nccl(100), fio(100, 100)),
             incidents=(fault(detected=600, isolated=610, recovered=900),),
