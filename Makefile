@@ -1,8 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
+SCALE ?= 1
 BIN := .venv/bin
 
-.PHONY: run test test-full lint pins
+.PHONY: run test test-full bench lint pins
 
 run: .venv/.run
 	@scripts/ensure-pango $(BIN)/python
@@ -20,6 +21,10 @@ test-full: .venv/.dev
 	@scripts/ensure-pango $(BIN)/python
 	$(BIN)/pytest -q -m full
 	$(if $(CORPUS),CLUSTERVET="'$(CURDIR)/$(BIN)/clustervet'" "$(CORPUS)/check" corpus)
+
+# SCALE=0.1 gives a quick trial on a tenth of the data.
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks --scale $(SCALE)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

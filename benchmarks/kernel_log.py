@@ -1,7 +1,4 @@
-"""`clustervet inspect` on a 200 MB kernel log with sparse faults, against `grep -c Xid`.
-
-Run `python benchmarks/kernel_log.py`. It exits with 1 if a goal is missed.
-"""
+"""`clustervet inspect` on a 200 MB kernel log with sparse faults, against `grep -c Xid`."""
 
 import json
 import os
@@ -11,6 +8,8 @@ import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+from benchmarks.harness import Report, options
 
 MEGABYTES = 200
 GOAL_TIMES_GREP = 10
@@ -66,22 +65,26 @@ def inspected(path: Path, megabytes: float) -> tuple[float, float]:
 
 
 def main() -> int:
+    scale = options(__doc__).parse_args().scale
+    megabytes = MEGABYTES * scale
+    report = Report(f"Inspecting a kernel log of {megabytes:g} MB", scale)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CLUSTERVET_HOME"] = folder
         path = Path(folder) / "kern.log"
         start_up, _ = inspected(path, 0.0001)
-        tenth, _ = inspected(path, MEGABYTES / 10)
-        whole, memory = inspected(path, MEGABYTES)
+        tenth, _ = inspected(path, megabytes / 10)
+        whole, memory = inspected(path, megabytes)
         grep, _, _ = measured("grep", "-c", "Xid", path)
     reading = whole - start_up
     # A tenth can vanish in the noise of start-up, and cannot truly be quicker than grep.
     growth = reading / max(tenth - start_up, grep / 10)
-    print(f"grep -c Xid         {grep:.2f} s")
-    print(f"start-up            {start_up:.2f} s")
-    print(f"inspect             {reading:.2f} s, {reading / grep:.1f}× (goal {GOAL_TIMES_GREP}×)")
-    print(f"memory              {memory:.0f} MB (goal {GOAL_MEMORY_MB} MB)")
-    print(f"ten times the input {growth:.1f}× the time (goal {GOAL_GROWTH}×)")
-    return int(reading > GOAL_TIMES_GREP * grep or memory > GOAL_MEMORY_MB or growth > GOAL_GROWTH)
+    report.figure("grep -c Xid", grep)
+    report.figure("start-up", start_up)
+    report.figure("inspect, less start-up", reading)
+    report.at_most("inspect against grep", reading / grep, GOAL_TIMES_GREP)
+    report.at_most("memory", memory, GOAL_MEMORY_MB, " MB")
+    report.at_most("time for ten times the input", growth, GOAL_GROWTH)
+    return report.exit_status
 
 
 if __name__ == "__main__":

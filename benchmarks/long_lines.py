@@ -6,10 +6,10 @@ length is just inside what readers are given of a line; a last case is one line 
 
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 
+from benchmarks.harness import Report, cpu_seconds, options
 from clustervet.errors import InputError
 from clustervet.intake.document import MAX_LINE_CHARACTERS
 from clustervet.intake.hints import Hints
@@ -38,13 +38,12 @@ def stretched(sample: bytes, filler: bytes, length: int) -> bytes:
 
 def seconds(content: bytes, path: Path, repeats: int) -> float:
     path.write_bytes(content)
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
+
+    def read() -> None:
         with suppress(InputError):
             read_file(path, Hints(timezone="UTC", node="n1"), name=path.name)
-        times.append(time.process_time() - start)
-    return min(times)
+
+    return cpu_seconds(read, repeat=repeats)
 
 
 def ratio(short: bytes, long: bytes, path: Path) -> float:
@@ -53,13 +52,17 @@ def ratio(short: bytes, long: bytes, path: Path) -> float:
 
 
 def main() -> int:
+    parser = options(__doc__)
+    parser.add_argument("formats", nargs="*", help="only these folders of samples")
+    chosen = parser.parse_args()
+    report = Report(f"Readers' time for lines {GROWTH} times as long, at worst", chosen.scale)
     register_readers()
-    length = (MAX_LINE_CHARACTERS - 1000) // GROWTH
-    slow = False
+    length = int((MAX_LINE_CHARACTERS - 1000) * min(chosen.scale, 1)) // GROWTH
+    huge = round(50_000 * chosen.scale)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "file"
         for folder in sorted(SAMPLES.iterdir()):
-            if sys.argv[1:] and folder.name not in sys.argv[1:]:
+            if chosen.formats and folder.name not in chosen.formats:
                 continue
             ratios = []
             for sample in sorted(filter(Path.is_file, folder.iterdir())):
@@ -67,13 +70,13 @@ def main() -> int:
                 for filler in FILLERS:
                     short, long = (stretched(content, filler, length * n) for n in (1, GROWTH))
                     ratios.append((ratio(short, long, path), f"{filler!r} in {sample.name}"))
-                short, long = (content + b"a 1 " * 50_000 * n for n in (1, GROWTH))
+                short, long = (content + b"a 1 " * huge * n for n in (1, GROWTH))
                 ratios.append((ratio(short, long, path), f"one huge line in {sample.name}"))
             worst, case = max(ratios)
-            slow |= worst > LIMIT
-            verdict = "TOO SLOW" if worst > LIMIT else "ok"
-            print(f"{folder.name:<20}{worst:6.1f}x  {verdict:<9} worst: {case}", flush=True)
-    return int(slow)
+            report.at_most(
+                folder.name if worst <= LIMIT else f"{folder.name}: {case}", worst, LIMIT
+            )
+    return report.exit_status
 
 
 if __name__ == "__main__":

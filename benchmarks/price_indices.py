@@ -1,17 +1,13 @@
-"""Indices over a million quotes, against the time that pandas takes to read them.
-
-Run `python benchmarks/price_indices.py`. It exits with 1 if the goal is missed.
-"""
+"""Indices over a million quotes, against the time that pandas takes to read them."""
 
 import sys
 import tempfile
-import time
-import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import Report, cpu_seconds, options
 from clustervet.intake.hints import Hints
 from pricing.indices.calculator import index_files
 from pricing.indices.compute import compute_indices
@@ -20,38 +16,36 @@ ROWS = 1_000_000
 GOAL = 3
 
 
-def invented_quotes() -> pd.DataFrame:
+def invented_quotes(rows: int) -> pd.DataFrame:
     draw = np.random.default_rng(1)
     return pd.DataFrame(
         {
-            "date": draw.choice(pd.date_range("2025-01-01", "2026-12-31"), ROWS),
-            "provider": draw.choice([f"Invented {n}" for n in range(60)], ROWS),
-            "gpu": draw.choice(["h100-sxm", "h100-pcie", "h100-nvl", "b200", "l40s"], ROWS),
-            "term_months": draw.choice([0, 12, 36], ROWS),
-            "usd_per_gpu_hour": draw.lognormal(1, 0.45, ROWS).round(2),
+            "date": draw.choice(pd.date_range("2025-01-01", "2026-12-31"), rows),
+            "provider": draw.choice([f"Invented {n}" for n in range(60)], rows),
+            "gpu": draw.choice(["h100-sxm", "h100-pcie", "h100-nvl", "b200", "l40s"], rows),
+            "term_months": draw.choice([0, 12, 36], rows),
+            "usd_per_gpu_hour": draw.lognormal(1, 0.45, rows).round(2),
         }
     )
 
 
 def main() -> int:
+    scale = options(__doc__).parse_args().scale
+    rows = max(round(ROWS * scale), 1)
+    report = Report(f"Price indices over {rows:,} quotes", scale)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "quotes.csv"
-        invented_quotes().to_csv(path, index=False)
+        invented_quotes(rows).to_csv(path, index=False)
         names = {"date": "dated", "gpu": "gpu_model", "usd_per_gpu_hour": "price"}
         quotes = pd.read_csv(path).rename(columns=names)
-        reading, computing = (
-            min(timeit.repeat(step, timer=time.process_time, number=1, repeat=3))
-            for step in (lambda: pd.read_csv(path), lambda: compute_indices(quotes))
-        )
-        whole = timeit.timeit(
-            lambda: index_files([path], Hints(), ()), timer=time.process_time, number=1
-        )
-    print(f"pandas.read_csv             {reading:.2f} s")
-    print(
-        f"indices                     {computing:.2f} s, {computing / reading:.1f}× (goal {GOAL}×)"
-    )
-    print(f"checked reading and indices {whole:.2f} s, {whole / reading:.1f}×")
-    return int(computing > GOAL * reading)
+        reading = cpu_seconds(lambda: pd.read_csv(path))
+        computing = cpu_seconds(lambda: compute_indices(quotes))
+        whole = cpu_seconds(lambda: index_files([path], Hints(), ()), repeat=1)
+    report.figure("pandas.read_csv", reading)
+    report.figure("indices", computing)
+    report.figure("checked reading and indices", whole)
+    report.at_most("indices against pandas.read_csv", computing / reading, GOAL)
+    return report.exit_status
 
 
 if __name__ == "__main__":
