@@ -1,4 +1,8 @@
 from django.apps import AppConfig
+from django.conf import settings
+from django.db.models.signals import post_migrate
+
+from clustervet.installation import is_migrated, migrated
 
 
 class RatingsConfig(AppConfig):
@@ -8,3 +12,18 @@ class RatingsConfig(AppConfig):
         from ratings.readers import register_readers
 
         register_readers()
+        migrated.connect(_load_catalogue)
+        post_migrate.connect(_after_migrating, sender=self)
+
+
+def _load_catalogue(**_: object) -> None:
+    from ratings.services.shipped import load_shipped_catalogue
+
+    if settings.CLUSTERVET_SHIPPED_CATALOGUE:
+        load_shipped_catalogue()
+
+
+def _after_migrating(**_: object) -> None:
+    # `migrate` can also stop short of the last migration, or go backwards.
+    if is_migrated():
+        _load_catalogue()

@@ -14,3 +14,4 @@ from clustervet.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True
+CLUSTERVET_SHIPPED_CATALOGUE = False

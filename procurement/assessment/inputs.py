@@ -23,6 +23,8 @@ class PublishedRating:
     published_on: date | None
     edition: str
     credit: str
+    #: What a reader must know in order not to misread the tier.
+    cautions: tuple[Message, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from procurement.terms.answers import answers_of
 from ratings.models import Rating
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
+from ratings.services.providers import find_provider
+from ratings.services.published_tiers import cautions_on, tiers_as_of
 
 
 def assessment_date(tender: Tender) -> date:
@@ -47,7 +49,7 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
         if gpu_model
         else (),
         rates=rates_as_of(as_of),
-        published=_published(bid, as_of),
+        published=_published(bid, as_of) + _published_elsewhere(revision, as_of),
         notes=tuple(schema.load(Message, note) for note in bid.notes) + warnings,
     )
 
@@ -62,4 +64,23 @@ def _published(bid: Bid, as_of: date) -> tuple[PublishedRating, ...]:
             credit="ClusterVet's shared catalogue",
         )
         for rating in Rating.objects.filter(cluster=bid.cluster).in_force_on(as_of)
+    )
+
+
+def _published_elsewhere(revision: ContractTerms, as_of: date) -> tuple[PublishedRating, ...]:
+    filed = revision.bid.cluster.provider
+    # A bidder can have been filed privately before its name entered the shared catalogue.
+    provider = find_provider(filed.name) if filed.owner_id else filed
+    if provider is None or provider.invented or revision.terms.invented:
+        return ()
+    return tuple(
+        PublishedRating(
+            publisher=tier.publisher,
+            tier=tier.tier,
+            published_on=tier.published_on,
+            edition=f"{tier.scheme} {tier.edition}",
+            credit=tier.source,
+            cautions=cautions_on(tier, as_of, known_as=revision.terms.provider or provider.name),
+        )
+        for tier in tiers_as_of(provider, as_of)
     )

@@ -1,35 +1,215 @@
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import Count, Q, QuerySet
+from django import forms
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import Count, Prefetch, Q, QuerySet
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from unfold.admin import StackedInline
 from unfold.decorators import display
 
-from clustervet.admin_base import HistoryAdmin, TabularInline, link
+from clustervet.admin_base import HistoryAdmin, TabularInline, admin_url, link, user_of
+from clustervet.errors import InputError
+from ratings.admin._changes import ChangeLog
+from ratings.admin._deletion import DiscreetDeletion
 from ratings.admin._forms import SharedNameForm
-from ratings.models import Provider, ProviderAlias
+from ratings.admin._tables import TableExport, TableImport
+from ratings.admin._tier_filters import ClusterMaxFilter, TierFilter
+from ratings.models import Cluster, Provider, ProviderAlias, PublishedTier, Rating
+from ratings.models.ratings import TierChoice
+from ratings.scoring.scorecard import Tier
+from ratings.services.merging import merge_providers
+from ratings.services.providers import find_provider
+from ratings.services.published_tiers import latest_tiers
+from ratings.standing import tier_range
+
+
+def _unclaimed(name: str, provider_id: int | None) -> str:
+    holder = find_provider(name)
+    if holder and holder.pk != provider_id:
+        raise forms.ValidationError(
+            f"This already names {holder}. Merge the two if they are one company."
+        )
+    return " ".join(name.split())
+
+
+class _ProviderForm(SharedNameForm):
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        checked = "name" in self.changed_data and self.instance.owner_id is None
+        # The same name in full is left to the table's own constraint.
+        if checked and not Provider.objects.filter(owner=None, name__iexact=name).exists():
+            return _unclaimed(name, self.instance.pk)
+        return name
+
+    def clean_invented(self) -> bool:
+        invented: bool = self.cleaned_data["invented"]
+        if invented and self.instance.pk and self.instance.published_tiers.exists():
+            raise forms.ValidationError("A provider with a published tier cannot be invented.")
+        return invented
+
+
+class _AliasForm(forms.ModelForm[ProviderAlias]):
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        return _unclaimed(name, self.instance.provider_id) if self.has_changed() else name
 
 
 class AliasInline(TabularInline):
     model = ProviderAlias
+    form = _AliasForm
+
+
+class PublishedTierInline(StackedInline):
+    model = PublishedTier
+    extra = 0
+    tab = True
+    verbose_name_plural = "Edit others' tiers"
+
+
+class _SelectionForm(forms.Form):
+    """Carries a list's selection through the page that asks about it."""
+
+    def __init__(self, request: HttpRequest, providers: list[Provider]) -> None:
+        super().__init__(request.POST if "confirmed" in request.POST else None)
+        carried = {"action": request.POST["action"], "confirmed": "yes"}
+        for name, value in carried.items():
+            self.fields[name] = forms.CharField(initial=value, widget=forms.HiddenInput)
+        self.fields["_selected_action"] = forms.Field(
+            initial=[provider.pk for provider in providers], widget=forms.MultipleHiddenInput
+        )
 
 
 @admin.register(Provider)
-class ProviderAdmin(HistoryAdmin):
-    form = SharedNameForm
-    list_display = ["name", "kind", "hq_country", "cluster_count", "invented"]
-    list_filter = ["kind", "invented"]
-    search_fields = ["name", "aliases__name"]
-    fields = ["name", "kind", "hq_country", "website", "invented", "source", "note"]
-    inlines = [AliasInline]
+class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, HistoryAdmin):
+    form = _ProviderForm
+    table_kind = "providers"
+    in_use = "Clusters or prices filed under the provider. If it is a duplicate, merge it instead."
+    list_display = [
+        "name", "kind", "hq_country", "cluster_count", "own_tier", "others_tier", "example",
+    ]  # fmt: skip
+    list_filter = [TierFilter, ClusterMaxFilter, "kind", "invented", "hq_country"]
+    search_fields = ["name", "aliases__name", "website"]
+    search_help_text = "Name, alias or website"
+    readonly_fields = ["own_tier", "cluster_count", "others_tiers"]
+    fields = [
+        "name", "own_tier", "cluster_count", "others_tiers", "kind", "hq_country", "website",
+        "invented", "source", "note",
+    ]  # fmt: skip
+    inlines = [AliasInline, PublishedTierInline]
+    actions = ["merge", "set_kind"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
         shared = Count("clusters", filter=Q(clusters__owner=None), distinct=True)
         providers: QuerySet[Provider] = super().get_queryset(request).annotate(shared=shared)
-        return providers.order_by(*Provider._meta.ordering or ())
+        current = Rating.objects.filter(status=Rating.Status.PUBLISHED).only("cluster", "tier")
+        clusters = Cluster.objects.owned_by(None).prefetch_related(
+            Prefetch("ratings", current, "current")
+        )
+        return providers.order_by(*Provider._meta.ordering or ()).prefetch_related(
+            "published_tiers", Prefetch("clusters", clusters, "shared_clusters")
+        )
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [name for name in self.fields if obj or name not in self.readonly_fields]
 
     @display(description="Clusters", ordering="shared")
     def cluster_count(self, provider: Any) -> str:
         url = reverse("admin:ratings_cluster_changelist", query={"provider": provider.pk})
         return link(url, provider.shared)
+
+    @display(description="Invented", ordering="invented")
+    def example(self, provider: Provider) -> str:
+        return "Invented" if provider.invented else ""
+
+    @display(description="ClusterVet tier")
+    def own_tier(self, provider: Any) -> str:
+        tiers = [Tier(r.tier) for cluster in provider.shared_clusters for r in cluster.current]
+        ends = dict.fromkeys(str(TierChoice(tier).label) for tier in tier_range(tiers) if tier)
+        return " to ".join(ends) or "Not rated"
+
+    @display(description="Others' latest tier")
+    def others_tier(self, provider: Provider) -> str | None:
+        tiers = latest_tiers(provider.published_tiers.all())
+        rows = ((t.tier, t.scheme, t.edition, ", transcribed" * t.transcribed) for t in tiers)
+        return (
+            format_html_join("", '<div>{} <span class="cv-quiet">{} {}{}</span></div>', rows)
+            or None
+        )
+
+    @display(description="Others' tiers")
+    def others_tiers(self, provider: Provider) -> str:
+        rows = format_html_join(
+            "",
+            '<p><b>{}</b> in {} {}{}<br><span class="cv-quiet">{}</span></p>',
+            (
+                (t.tier, t.scheme, t.edition, _remarks(t, provider), t.source)
+                for t in provider.published_tiers.all()
+            ),
+        )
+        apart = "These are separate ratings, and have no part in ClusterVet's."
+        return format_html("{}<p>{}</p>", rows, apart) if rows else "None on record."
+
+    @admin.action(description="Merge the selected providers", permissions=["delete"])
+    def merge(self, request: HttpRequest, selected: Any) -> Any:
+        self.require(request, "change")
+        providers = list(selected.owned_by(None).prefetch_related("aliases"))
+        if len(providers) < 2:
+            self.message_user(request, "Select two or more shared providers.", messages.ERROR)
+            return None
+        form = _SelectionForm(request, providers)
+        choices = [("", "Choose one"), *((str(p.pk), p.name) for p in providers)]
+        form.fields["keep"] = forms.ChoiceField(label="Provider to keep", choices=choices)
+        if form.is_valid():
+            kept = next(p for p in providers if str(p.pk) == form.cleaned_data["keep"])
+            try:
+                with transaction.atomic():
+                    for duplicate in (p for p in providers if p != kept):
+                        merge_providers(duplicate, into=kept, user=user_of(request))
+            except InputError as error:
+                self.refuse(request, error)
+            else:
+                self.message_user(request, f"Merged into {kept}.")
+                return redirect(admin_url(kept))
+        intro = (
+            "The others' clusters, prices, tiers and aliases move to the one that you keep, and "
+            "their names become its aliases. Published ratings do not change. There is no undo."
+        )
+        return self._ask(request, form, providers, "Merge providers", intro)
+
+    @admin.action(description="Set the kind of the selected providers", permissions=["change"])
+    def set_kind(self, request: HttpRequest, selected: Any) -> Any:
+        providers = list(selected.owned_by(None).prefetch_related("aliases"))
+        form = _SelectionForm(request, providers)
+        form.fields["kind"] = forms.ChoiceField(choices=Provider.Kind.choices)
+        if not form.is_valid():
+            return self._ask(request, form, providers, "Set the kind", "")
+        changed = [p for p in providers if p.kind != form.cleaned_data["kind"]]
+        with transaction.atomic():
+            for provider in changed:
+                provider.kind = form.cleaned_data["kind"]
+                provider.save(update_fields=["kind"])
+        self.message_user(request, f"Providers changed: {len(changed)}.")
+        return None
+
+    def _ask(
+        self, request: HttpRequest, form: forms.Form, providers: Any, title: str, intro: str
+    ) -> Any:
+        template = "admin/ratings/bulk_form.html"
+        context = {"providers": providers, "intro": intro}
+        return self.form_page(
+            request, form, title=title, submit=title, template=template, **context
+        )
+
+
+def _remarks(tier: PublishedTier, provider: Provider) -> str:
+    remarks = {
+        f"listed as {tier.listed_as}": tier.listed_as not in ("", provider.name),
+        "not tested, which is no verdict": tier.tier.casefold() == "unavailable",
+        "transcribed": tier.transcribed,
+    }
+    said = "; ".join(remark for remark, holds in remarks.items() if holds)
+    return f" ({said})" if said else ""

@@ -10,13 +10,14 @@ from unfold.decorators import display
 from clustervet.admin_base import ReadOnlyAdmin, admin_url, link
 from clustervet.wording import word
 from ratings import records
+from ratings.admin._tables import TableExport
 from ratings.incidents import node_key
 from ratings.metrics import describe, unit_of
 from ratings.models import Evidence, Incident, TestResult
 from ratings.services.gathering import gather_incidents
 
 
-class _FromEvidenceAdmin(ReadOnlyAdmin):
+class _FromEvidenceAdmin(TableExport, ReadOnlyAdmin):
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:

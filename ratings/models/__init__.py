@@ -2,6 +2,8 @@ from ratings.models.catalogue import Cluster, Provider, ProviderAlias
 from ratings.models.evidence import Evidence, TestResult
 from ratings.models.incidents import Event, Incident, WatchedWindow
 from ratings.models.judgements import Answer, Conflict, Dispute, Override
+from ratings.models.published import PublishedTier, ShippedRow
+from ratings.models.questionnaires import Questionnaire
 from ratings.models.ratings import MethodVersion, Rating
 from ratings.models.uploads import Upload
 
@@ -17,7 +19,10 @@ __all__ = [
     "Override",
     "Provider",
     "ProviderAlias",
+    "PublishedTier",
+    "Questionnaire",
     "Rating",
+    "ShippedRow",
     "TestResult",
     "Upload",
     "WatchedWindow",

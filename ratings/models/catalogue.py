@@ -1,6 +1,6 @@
 from dataclasses import fields
 
-from django.core.validators import MinValueValidator
+from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
@@ -22,7 +22,11 @@ class Provider(Owned):
     name = models.CharField(max_length=200)
     kind = models.CharField(max_length=20, choices=Kind, blank=True)
     hq_country = models.CharField(
-        "home country", max_length=2, blank=True, help_text="Two letters, such as US or KR."
+        "home country",
+        max_length=2,
+        blank=True,
+        validators=[RegexValidator("^[A-Z]{2}$", "Use two capital letters, such as US.")],
+        help_text="Two letters, such as US or KR.",
     )
     website = models.URLField(blank=True)
     invented = models.BooleanField(default=False, help_text="An example, not a real company.")
@@ -49,6 +53,7 @@ class ProviderAlias(Scoped):
 
     provider = models.ForeignKey(Provider, models.CASCADE, related_name="aliases")
     name = models.CharField("alias", max_length=200)
+    history = HistoricalRecords()
 
     class Meta:
         ordering = ["name"]

@@ -1,0 +1,280 @@
+"""Adds and updates shared providers and clusters from a table. An empty cell changes nothing."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from clustervet.accounts.models import User
+from clustervet.errors import InputError, Problem
+from clustervet.fingerprint import fingerprint
+from clustervet.intake.document import Document
+from clustervet.intake.tables import Column, Table, read_table
+from clustervet.messages import Message, msg, verbatim
+from ratings.models import Cluster, Provider, ProviderAlias
+from ratings.services._history import signed
+from ratings.services.providers import name_key, shared_names
+from ratings.services.ratings import request_rescore
+
+TableKind = Literal["providers", "clusters"]
+
+_MAX_ROWS = 20_000
+#: The mark with which a CSV export keeps a spreadsheet from reading text as a formula.
+_GUARD = re.compile(r"^'\s*(?=[=+\-@])")
+
+
+def _optional(name: str, *aliases: str) -> Column:
+    return Column(name, aliases, required=False)
+
+
+COLUMNS: dict[TableKind, tuple[Column, ...]] = {
+    "providers": (
+        Column("provider", ("name", "provider name", "company")),
+        _optional("aliases", "alias"),
+        _optional("kind", "type"),
+        _optional("hq_country", "home country", "country"),
+        _optional("website", "url"),
+        _optional("invented"),
+        _optional("source"),
+        _optional("note", "notes"),
+    ),
+    "clusters": (
+        Column("provider", ("provider name", "company")),
+        Column("cluster", ("name", "cluster name")),
+        _optional("site"),
+        _optional("region"),
+        _optional("gpu_model", "gpu"),
+        _optional("nodes", "node count"),
+        _optional("form"),
+        _optional("gpus_per_node"),
+        _optional("fabric"),
+        _optional("fabric_gbit_per_gpu", "fabric Gbit/s per GPU"),
+        _optional("scheduler"),
+    ),
+}
+_NOT_FIELDS = {"provider", "cluster", "aliases"}
+
+
+@dataclass(frozen=True)
+class Edit:
+    field: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class RowChange:
+    line: int
+    name: str
+    new: bool
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class ImportPlan:
+    changes: tuple[RowChange, ...]
+    unchanged: int
+    warnings: tuple[Message, ...]
+
+    @property
+    def added(self) -> int:
+        return sum(change.new for change in self.changes)
+
+    @property
+    def changed(self) -> int:
+        return len(self.changes) - self.added
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint([repr(change) for change in self.changes])
+
+
+def plan_import(kind: TableKind, document: Document) -> ImportPlan:
+    """The dry run: what importing would do, with nothing written."""
+    return _Import(kind, document).plan
+
+
+@transaction.atomic
+def import_table(
+    kind: TableKind, document: Document, *, user: User | None = None, reviewed: str | None = None
+) -> ImportPlan:
+    """Every row or none. `reviewed` is the fingerprint of the dry run that the user saw."""
+    work = _Import(kind, document)
+    if reviewed not in (None, work.plan.fingerprint):
+        raise InputError(
+            msg("import.changed", "The catalogue changed after the dry run. Check the file again.")
+        )
+    reason = f"Imported from {document.name}"
+    for record in work.records:
+        rescored = isinstance(record, Cluster) and record.pk and record.ratings.exists()
+        signed(record, user, reason).save()
+        if rescored:
+            request_rescore(record, user=user)
+    return work.plan
+
+
+class _Import:
+    """Checks every row against the catalogue, and holds the records to save, in order."""
+
+    def __init__(self, kind: TableKind, document: Document) -> None:
+        self.records: list[Any] = []
+        self._problems: list[Problem] = []
+        self._table = table = _read(kind, document)
+        self._providers = shared_names()
+        self._clusters = {
+            (cluster.provider_id, name_key(cluster.name)): cluster
+            for cluster in Cluster.objects.owned_by(None).select_related("provider")
+        }
+        self._first_rows: dict[int, int] = {}
+        model = Provider if kind == "providers" else Cluster
+        columns = {column.name: self._column(model, column.name) for column in COLUMNS[kind]}
+        changes = []
+        for row in range(len(table)):
+            cells = {name: values[row] for name, values in columns.items()}
+            record = self._provider(cells) if kind == "providers" else self._cluster(row, cells)
+            if record and (change := self._change(row, record, cells)):
+                changes.append(change)
+        if self._problems:
+            raise InputError.of(self._problems)
+        warnings = list(table.warnings)
+        if ignored := table.ignored_headings:
+            warnings.append(msg("import.ignored", "Columns not read: {names}.", names=ignored))
+        self.plan = ImportPlan(tuple(changes), len(table) - len(changes), tuple(warnings))
+
+    def _column(self, model: Any, name: str) -> Sequence[Any]:
+        try:
+            return _parser(self._table, model, name)(name)
+        except InputError as error:
+            self._problems += error.problems
+            return [None] * len(self._table)
+
+    def _refuse(self, row: int, column: str, cause: Message) -> None:
+        self._problems += self._table.refusal(row, column, cause).problems
+
+    def _provider(self, cells: dict[str, Any]) -> Provider | None:
+        if not (name := cells["provider"]):
+            return None
+        return self._providers.setdefault(name_key(name), Provider(name=name))
+
+    def _cluster(self, row: int, cells: dict[str, Any]) -> Cluster | None:
+        if not (cells["provider"] and cells["cluster"]):
+            return None
+        provider = self._providers.get(name_key(cells["provider"]))
+        if provider is None:
+            cause = msg(
+                "import.no_provider",
+                "no provider is called “{name}”; add it, or give one this alias, first",
+                name=cells["provider"][:60],
+            )
+            self._refuse(row, "provider", cause)
+            return None
+        new = Cluster(provider=provider, name=cells["cluster"])
+        return self._clusters.setdefault((provider.pk, name_key(new.name)), new)
+
+    def _change(self, row: int, record: Any, cells: dict[str, Any]) -> RowChange | None:
+        named_by = "cluster" if "cluster" in cells else "provider"
+        if (first := self._first_rows.setdefault(id(record), row)) != row:
+            line = self._table.lines[first]
+            cause = msg(
+                "import.repeated", "row {line} already gives {name}", line=line, name=record
+            )
+            self._refuse(row, named_by, cause)
+            return None
+        new, edits = record.pk is None, []
+        if new:
+            self._set(row, named_by, record, "name", record.name)
+        for name, value in cells.items():
+            if name not in _NOT_FIELDS and _differs(value, getattr(record, name)):
+                edits.append(self._set(row, name, record, name, value))
+        if cells.get("invented") and not new and record.published_tiers.exists():
+            cause = msg("import.real", "a provider with a published tier cannot be invented")
+            self._refuse(row, "invented", cause)
+        if new or edits:
+            self.records.append(record)
+        edits += self._aliases(row, record, cells.get("aliases") or "")
+        change = RowChange(self._table.lines[row], str(record), new, tuple(edits))
+        return change if new or edits else None
+
+    def _set(self, row: int, column: str, record: Any, name: str, value: object) -> Edit:
+        field, before = record._meta.get_field(name), _shown(record, name) if record.pk else ""
+        try:
+            setattr(record, name, field.clean(value, record))
+        except ValidationError as error:
+            self._refuse(row, column, verbatim(" ".join(error.messages)))
+        return Edit(str(field.verbose_name), before, _shown(record, name))
+
+    def _aliases(self, row: int, provider: Any, cell: str) -> list[Edit]:
+        # An alias on record may itself hold a semicolon.
+        for held in provider.aliases.all() if provider.pk and cell else ():
+            cell = cell.replace(held.name, "") if ";" in held.name else cell
+        edits = []
+        for name in filter(None, map(str.strip, cell.split(";"))):
+            holder = self._providers.get(name_key(name))
+            if holder is None and not _has_alias(provider, name):
+                self._providers[name_key(name)] = provider
+                self.records.append(alias := ProviderAlias(provider=provider))
+                edits.append(self._set(row, "aliases", alias, "name", name))
+            elif holder is not provider and not _has_alias(provider, name):
+                cause = msg(
+                    "import.alias_taken",
+                    "“{name}” already names {provider}; merge the two if they are one company",
+                    name=name,
+                    provider=holder,
+                )
+                self._refuse(row, "aliases", cause)
+        return edits
+
+
+def _read(kind: TableKind, document: Document) -> Table:
+    telltales = (_optional("cluster", "gpu_model"),) if kind == "providers" else ()
+    table = read_table(document, COLUMNS[kind] + telltales)
+    if telltales and table.has("cluster"):
+        raise document.refusal(
+            msg("import.clusters", "this is a table of clusters; import it on the clusters' page")
+        )
+    if not 0 < len(table) <= _MAX_ROWS:
+        raise document.refusal(
+            msg("import.rows", "the table should have from 1 to {limit:,} rows", limit=_MAX_ROWS)
+        )
+    return table
+
+
+def _parser(table: Table, model: Any, name: str) -> Callable[[str], Sequence[Any]]:
+    field: Any = None if name in _NOT_FIELDS else model._meta.get_field(name)
+    if field and field.choices:
+        meanings = {word: value for value, label in field.choices for word in (value, label)}
+        return lambda column: table.choices(column, meanings, expected=list(dict(field.choices)))
+    if field and field.null:
+        return table.integers
+    if name == "invented":
+        return table.booleans
+    return lambda column: [_text(column, text) for text in table.texts(column)]
+
+
+def _text(column: str, text: str) -> str:
+    text = _GUARD.sub("", text.replace("\0", ""))
+    if column == "website" and text and ":" not in text:
+        return f"https://{text}"
+    return text.upper() if column == "hq_country" else text
+
+
+def _differs(value: object, held: object) -> bool:
+    """A table's cell has lost the line breaks that a stored text may have."""
+    return value not in (None, "") and value != (
+        " ".join(held.split()) if isinstance(held, str) else held
+    )
+
+
+def _has_alias(provider: Provider, name: str) -> bool:
+    held = provider.aliases.all() if provider.pk else ()
+    return any(name_key(alias.name) == name_key(name) for alias in held)
+
+
+def _shown(record: Any, name: str) -> str:
+    value = getattr(record, name)
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return str(dict(record._meta.get_field(name).flatchoices).get(value, value) or "")
