@@ -158,7 +158,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name='ID')),
                 ('name', models.CharField(max_length=200)),
                 ('kind', models.CharField(blank=True, choices=[('hyperscaler', 'Hyperscaler'), ('neocloud', 'Neocloud'), ('marketplace', 'Marketplace'), ('sovereign', 'Sovereign')], max_length=20)),
-                ('hq_country', models.CharField(blank=True, help_text='Two letters, such as US or KR.', max_length=2, verbose_name='home country')),
+                ('hq_country', models.CharField(blank=True, help_text='Two letters, such as US or KR.', max_length=2, validators=[django.core.validators.RegexValidator('^[A-Z]{2}$', 'Use two capital letters, such as US.')], verbose_name='home country')),
                 ('website', models.URLField(blank=True)),
                 ('invented', models.BooleanField(default=False, help_text='An example, not a real company.')),
                 ('source', models.CharField(blank=True, help_text='Where these facts are from.', max_length=300)),
@@ -241,7 +241,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200)),
                 ('kind', models.CharField(blank=True, choices=[('hyperscaler', 'Hyperscaler'), ('neocloud', 'Neocloud'), ('marketplace', 'Marketplace'), ('sovereign', 'Sovereign')], max_length=20)),
-                ('hq_country', models.CharField(blank=True, help_text='Two letters, such as US or KR.', max_length=2, verbose_name='home country')),
+                ('hq_country', models.CharField(blank=True, help_text='Two letters, such as US or KR.', max_length=2, validators=[django.core.validators.RegexValidator('^[A-Z]{2}$', 'Use two capital letters, such as US.')], verbose_name='home country')),
                 ('website', models.URLField(blank=True)),
                 ('invented', models.BooleanField(default=False, help_text='An example, not a real company.')),
                 ('source', models.CharField(blank=True, help_text='Where these facts are from.', max_length=300)),
@@ -251,6 +251,53 @@ class Migration(migrations.Migration):
             options={
                 'ordering': [django.db.models.functions.text.Lower('name'), 'id'],
             },
+        ),
+        migrations.CreateModel(
+            name='HistoricalPublishedTier',
+            fields=[
+                ('id', models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name='ID')),
+                ('publisher', models.CharField(default='SemiAnalysis', max_length=100)),
+                ('scheme', models.CharField(default='ClusterMAX', max_length=100)),
+                ('edition', models.CharField(max_length=20)),
+                ('published_on', models.DateField()),
+                ('tier', models.CharField(help_text="In the publisher's own words.", max_length=50)),
+                ('listed_as', models.CharField(blank=True, help_text="The provider's name in that edition.", max_length=200)),
+                ('transcribed', models.BooleanField(default=True, help_text='Copied by a third party, not supplied by the publisher.')),
+                ('source', models.CharField(help_text='Shown wherever the tier is.', max_length=500)),
+                ('history_id', models.AutoField(primary_key=True, serialize=False)),
+                ('history_date', models.DateTimeField(db_index=True)),
+                ('history_change_reason', models.CharField(max_length=100, null=True)),
+                ('history_type', models.CharField(choices=[('+', 'Created'), ('~', 'Changed'), ('-', 'Deleted')], max_length=1)),
+                ('history_user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('provider', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='ratings.provider')),
+            ],
+            options={
+                'verbose_name': 'historical published tier',
+                'verbose_name_plural': 'historical published tiers',
+                'ordering': ('-history_date', '-history_id'),
+                'get_latest_by': ('history_date', 'history_id'),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
+            name='HistoricalProviderAlias',
+            fields=[
+                ('id', models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name='ID')),
+                ('name', models.CharField(max_length=200, verbose_name='alias')),
+                ('history_id', models.AutoField(primary_key=True, serialize=False)),
+                ('history_date', models.DateTimeField(db_index=True)),
+                ('history_change_reason', models.CharField(max_length=100, null=True)),
+                ('history_type', models.CharField(choices=[('+', 'Created'), ('~', 'Changed'), ('-', 'Deleted')], max_length=1)),
+                ('history_user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('provider', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='ratings.provider')),
+            ],
+            options={
+                'verbose_name': 'historical alias',
+                'verbose_name_plural': 'historical aliases',
+                'ordering': ('-history_date', '-history_id'),
+                'get_latest_by': ('history_date', 'history_id'),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
         ),
         migrations.CreateModel(
             name='HistoricalConflict',
@@ -340,6 +387,38 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='PublishedTier',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('publisher', models.CharField(default='SemiAnalysis', max_length=100)),
+                ('scheme', models.CharField(default='ClusterMAX', max_length=100)),
+                ('edition', models.CharField(max_length=20)),
+                ('published_on', models.DateField()),
+                ('tier', models.CharField(help_text="In the publisher's own words.", max_length=50)),
+                ('listed_as', models.CharField(blank=True, help_text="The provider's name in that edition.", max_length=200)),
+                ('transcribed', models.BooleanField(default=True, help_text='Copied by a third party, not supplied by the publisher.')),
+                ('source', models.CharField(help_text='Shown wherever the tier is.', max_length=500)),
+                ('provider', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='published_tiers', to='ratings.provider')),
+            ],
+            options={
+                'ordering': ['-published_on', 'scheme', 'listed_as', 'id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Questionnaire',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=500)),
+                ('answered_on', models.DateField()),
+                ('cluster', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='questionnaires', to='ratings.cluster')),
+                ('file', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+                ('imported_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['-answered_on', '-id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Rating',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -412,6 +491,14 @@ class Migration(migrations.Migration):
                 'verbose_name_plural': 'disputes and replies',
                 'ordering': ['-received_on', '-id'],
             },
+        ),
+        migrations.CreateModel(
+            name='ShippedRow',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=500, unique=True)),
+                ('provider', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='ratings.provider')),
+            ],
         ),
         migrations.CreateModel(
             name='TestResult',
@@ -490,6 +577,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='provideralias',
             constraint=models.UniqueConstraint(models.F('provider'), django.db.models.functions.text.Lower('name'), name='alias_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='questionnaire',
+            constraint=models.UniqueConstraint(fields=('cluster', 'file'), name='questionnaire_once'),
         ),
         migrations.AddConstraint(
             model_name='rating',
