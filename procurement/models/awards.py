@@ -1,0 +1,30 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from clustervet.accounts.scoping import Scoped
+from clustervet.frozen import Frozen
+from procurement.models.dossiers import Comparison, Dossier
+from procurement.models.tenders import Bid, Tender
+
+
+class Award(Frozen, Scoped):
+    """Who chose a bid, why, and which documents they had before them."""
+
+    owner_path = "tender__owner"
+
+    tender = models.OneToOneField(Tender, models.PROTECT, related_name="award")
+    bid = models.ForeignKey(Bid, models.PROTECT, related_name="+")
+    dossier = models.ForeignKey(Dossier, models.PROTECT, related_name="+")
+    comparison = models.ForeignKey(
+        Comparison, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    reason = models.TextField()
+    decided_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    decided_at = models.DateTimeField("decided", default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.tender}: {self.bid.name}"

@@ -1,0 +1,111 @@
+"""The comparison as a workbook, and a dossier's questions on their own."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from clustervet.exports import xlsx_bytes
+from clustervet.money import Money
+from clustervet.wording import word
+from procurement.assessment.comparison import Comparison
+from procurement.assessment.snapshot import Snapshot
+from procurement.risks.results import level_label
+from ratings.scoring.scorecard import tier_label
+
+_Row = tuple[object, ...]
+
+
+def questions_workbook(snapshot: Snapshot, *, language: str = "en") -> bytes:
+    """Fit to send to the bidder: it holds the questions and nothing else."""
+    with translation.override(language):
+        rows = [
+            (number, word(question.topic), word(question.text), None)
+            for number, question in enumerate(snapshot.questions, 1)
+        ]
+        return xlsx_bytes({_("Questions"): [("#", _("Topic"), _("Question"), _("Answer")), *rows]})
+
+
+def comparison_workbook(comparison: Comparison, *, language: str = "en") -> bytes:
+    with translation.override(language):
+        names = tuple(bid.provider for bid in comparison.bids)
+        currency = comparison.tender.need.currency
+        in_currency = _("Amounts in %(currency)s") % {"currency": currency}
+        return xlsx_bytes(
+            {
+                _("Summary"): [(in_currency, *names), *_summary(comparison)],
+                _("Must-haves"): [(_("Must-have"), *names), *_must_haves(comparison)],
+                _("Award scores"): [(_("Points for"), _("Weight"), *names), *_scores(comparison)],
+                _("Cost"): [(in_currency, _("Invoiced"), *names), *_lines(comparison)],
+                _("Notes"): [(_("Topic"), _("Note")), *_notes(comparison)],
+            }
+        )
+
+
+def _figure(value: Money | float | None) -> Decimal | float | str:
+    """An empty cell would count as zero in a sum, so unknown is spelt out."""
+    if isinstance(value, Money):
+        return value.amount
+    return _("unknown") if value is None else round(value, 2)
+
+
+def _summary(comparison: Comparison) -> Iterator[_Row]:
+    bids = comparison.bids
+    yield _("Rank"), *(bid.rank or _("not ranked") for bid in bids)
+    yield _("Verdict"), *(word(bid.decision.verdict.label) for bid in bids)
+    yield _("Cluster rating"), *(word(tier_label(bid.decision.tier)) for bid in bids)
+    for risks in zip(*(bid.decision.risks for bid in bids), strict=True):
+        yield word(risks[0].title), *(word(level_label(risk.level)) for risk in risks)
+    figures = {
+        _("Headline price per GPU-hour"): [bid.cost.headline_per_gpu_hour for bid in bids],
+        _("Invoiced per GPU-hour"): [bid.bid_price for bid in bids],
+        _("Cost per useful GPU-hour"): [bid.decision.cost_per_useful_gpu_hour for bid in bids],
+        _("Committed cash"): [bid.decision.committed_cash for bid in bids],
+        _("Present value"): [bid.decision.present_value for bid in bids],
+        _("Peak unsecured prepayment"): [bid.decision.peak_unsecured_prepayment for bid in bids],
+        _("Chance of being cheapest (percent)"): [b.cost.chance_cheapest_percent for b in bids],
+        _("Break-even headline price"): [bid.cost.break_even_per_gpu_hour for bid in bids],
+    }
+    for title, values in figures.items():
+        yield title, *map(_figure, values)  # type: ignore[call-overload]
+
+
+def _must_haves(comparison: Comparison) -> Iterator[_Row]:
+    for row in zip(*(bid.must_haves for bid in comparison.bids), strict=True):
+        yield word(row[0].title), *(f"{word(m.status.label)}: {word(m.reason)}" for m in row)
+
+
+def _scores(comparison: Comparison) -> Iterator[_Row]:
+    for parts in zip(*(bid.score.parts for bid in comparison.bids), strict=True):
+        points = (_("not scored") if part.points is None else part.points for part in parts)
+        yield word(parts[0].title), parts[0].weight, *points
+    totals = (bid.score.total for bid in comparison.bids)
+    yield _("Total"), 100, *(_("not ranked") if total is None else total for total in totals)
+
+
+def _lines(comparison: Comparison) -> Iterator[_Row]:
+    for lines in zip(*(bid.cost.lines for bid in comparison.bids), strict=True):
+        invoiced = _("yes") if lines[0].invoiced else _("no")
+        yield word(lines[0].label), invoiced, *(_figure(line.total) for line in lines)
+    yield _("Total"), None, *(_figure(bid.cost.totals.total) for bid in comparison.bids)
+
+
+def _notes(comparison: Comparison) -> Iterator[_Row]:
+    yield _("Tender"), comparison.tender.title
+    yield _("As of"), comparison.as_of
+    if comparison.tender.invented or any(bid.invented for bid in comparison.bids):
+        yield _("Example"), _("Invented example: not a real company or offer")
+    topics = {
+        _("Recommendation"): comparison.recommendation,
+        _("Award rule"): comparison.award_rule,
+        _("What would change the result"): comparison.flips,
+        _("Shared sites"): [site.text for site in comparison.shared_sites],
+    }
+    for topic, notes in topics.items():
+        yield from ((topic, word(note)) for note in notes)
+    for bid in comparison.bids:
+        yield from ((bid.provider, word(note)) for note in bid.differences)
+        for line in (line for line in bid.cost.lines if line.assumed and line.invoiced):
+            note = _("“%(line)s” rests in part on a price that the bid does not state.")
+            yield bid.provider, note % {"line": word(line.label)}
