@@ -57,7 +57,7 @@ def xlsx_bytes(sheets: Mapping[str, Rows]) -> bytes:
         for row in rows:
             append_row(sheet, row)
         sheet.freeze_panes = "A2"
-        for number, column in enumerate(sheet.iter_cols(max_row=200), 1):
+        for number, column in enumerate(sheet.iter_cols(max_row=min(sheet.max_row, 200)), 1):
             longest = max(len(str(cell.value or "")) for cell in column)
             sheet.column_dimensions[get_column_letter(number)].width = min(longest + 3, 70)
             column[0].font = Font(bold=True)

@@ -1,14 +1,16 @@
 """An organisation's tenders, bids and dossiers."""
 
+import io
 from typing import Any
 
 from django.conf import settings
 from django.http import FileResponse
+from django.urls import re_path
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.decorators import action
+from rest_framework.decorators import action, api_view
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,12 +18,19 @@ from rest_framework.reverse import reverse
 from rest_framework.routers import SimpleRouter
 
 from clustervet.admin_base import user_of
-from clustervet.intake.storage import download
+from clustervet.exports import XLSX
+from clustervet.intake.storage import attachment, download
 from clustervet.jobs.api import JobSerializer
 from clustervet.jobs.models import Job
-from clustervet.resources import ScopedViewSet, file_action
+from clustervet.resources import ScopedViewSet, file_action, with_wording
 from procurement.models import Bid, Comparison, Dossier, Tender
-from procurement.services.dossiers import request_comparison, request_dossier
+from procurement.rendering.workbooks import comparison_workbook, questions_workbook
+from procurement.services.dossiers import (
+    contents_of,
+    request_comparison,
+    request_dossier,
+    snapshot_of,
+)
 
 
 class TenderSerializer(serializers.ModelSerializer[Tender]):
@@ -40,18 +49,26 @@ class DossierSerializer(_IssuedSerializer):
     revision = serializers.IntegerField(source="revision.number")
     pdf = serializers.HyperlinkedIdentityField("dossier-pdf")
     snapshot = serializers.HyperlinkedIdentityField("dossier-snapshot")
+    questions = serializers.HyperlinkedIdentityField("dossier-questions")
+    outdated_by = serializers.ListField(child=serializers.ChoiceField(Dossier.Cause.choices))
+    changes = serializers.SerializerMethodField(help_text="What moved since the version before.")
+
+    def get_changes(self, dossier: Dossier) -> list[dict[str, Any]]:
+        return list(with_wording(dossier.changes))
 
     class Meta:
         model = Dossier
         fields = [
             "id", "bid", "number", "version", "revision", "language", "as_of", "verdict", "tier",
-            "issued_at", "sha256", "pdf", "snapshot",
+            "issued_at", "outdated_at", "outdated_by", "changes", "sha256", "pdf", "snapshot",
+            "questions",
         ]  # fmt: skip
 
 
 class ComparisonSerializer(_IssuedSerializer):
     pdf = serializers.HyperlinkedIdentityField("comparison-pdf")
     snapshot = serializers.HyperlinkedIdentityField("comparison-snapshot")
+    workbook = serializers.HyperlinkedIdentityField("comparison-workbook")
 
     class Meta:
         model = Comparison
@@ -65,6 +82,7 @@ class ComparisonSerializer(_IssuedSerializer):
             "sha256",
             "pdf",
             "snapshot",
+            "workbook",
         ]
 
 
@@ -95,6 +113,7 @@ def _accepted(request: Request, job: Job) -> Response:
     )
 
 
+_WORKBOOK = {(200, XLSX): OpenApiTypes.BINARY}
 _PDF = {(200, "application/pdf"): OpenApiTypes.BINARY}
 
 
@@ -166,6 +185,14 @@ class DossierViewSet(_IssuedViewSet):
     filterset_class = DossierFilter
     search_fields = ["number", "bid__name"]
 
+    @extend_schema(responses=_WORKBOOK)
+    @file_action
+    def questions(self, request: Request, pk: str) -> FileResponse:
+        """The questions alone, fit to send to the bidder."""
+        dossier = self.get_object()
+        workbook = questions_workbook(snapshot_of(dossier), language=dossier.language)
+        return attachment(io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX)
+
 
 class ComparisonViewSet(_IssuedViewSet):
     queryset = Comparison.objects.select_related("pdf")
@@ -173,10 +200,38 @@ class ComparisonViewSet(_IssuedViewSet):
     filterset_class = BidFilter
     search_fields = ["tender__title"]
 
+    @extend_schema(responses=_WORKBOOK)
+    @file_action
+    def workbook(self, request: Request, pk: str) -> FileResponse:
+        comparison = self.get_object()
+        workbook = comparison_workbook(contents_of(comparison), language=comparison.language)
+        return attachment(io.BytesIO(workbook), f"{comparison.file_stem}.xlsx", XLSX)
+
+
+class IssuedSerializer(serializers.Serializer[Any]):
+    issued = serializers.BooleanField()
+    dossier = DossierSerializer(allow_null=True)
+    comparison = ComparisonSerializer(allow_null=True)
+
+
+@extend_schema(responses=IssuedSerializer)
+@api_view(["GET"])
+def issued(request: Request, sha256: str) -> Response:
+    """Whether this server issued the PDF with this hash to your organisation."""
+    found = {
+        name: model.objects.visible_to(request.user).filter(pdf__sha256=sha256.lower()).first()
+        for name, model in (("dossier", Dossier), ("comparison", Comparison))
+    }
+    answer = {"issued": any(found.values()), **found}
+    return Response(IssuedSerializer(answer, context={"request": request}).data)
+
 
 router = SimpleRouter()
 router.register("tenders", TenderViewSet)
 router.register("bids", BidViewSet)
 router.register("dossiers", DossierViewSet)
 router.register("comparisons", ComparisonViewSet)
-urlpatterns = router.urls
+urlpatterns = [
+    *router.urls,
+    re_path(r"^issued/(?P<sha256>[0-9a-fA-F]{64})/$", issued, name="issued"),
+]

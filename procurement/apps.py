@@ -6,6 +6,7 @@ class ProcurementConfig(AppConfig):
 
     def ready(self) -> None:
         from procurement.services.outdating import on_cluster_changed
-        from ratings.signals import cluster_changed
+        from ratings.signals import cluster_changed, tier_changed
 
         cluster_changed.connect(on_cluster_changed)
+        tier_changed.connect(on_cluster_changed)

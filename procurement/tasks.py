@@ -5,7 +5,7 @@ from django.urls import reverse
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
 from procurement.models import Bid, Tender
-from procurement.services import dossiers
+from procurement.services import dossiers, outdating
 
 
 @handler("procurement.issue_dossier")
@@ -28,3 +28,16 @@ def issue_comparison(job: Job, tender_id: int, language: str) -> dict[str, Any]:
         "summary": f"Comparison {comparison.version}",
         "admin_url": reverse("admin:procurement_comparison_change", args=[comparison.pk]),
     }
+
+
+@handler("procurement.review_dossiers")
+def review_dossiers(job: Job, bid_id: int) -> dict[str, Any]:
+    outdated = outdating.review_dossiers(Bid.objects.owned_by(job.owner).get(pk=bid_id))
+    return {"summary": outdated[0].why_outdated if outdated else "It is current."}
+
+
+@handler("procurement.review_open_tenders", daily="Check that open tenders' dossiers are current")
+def review_open_tenders(job: Job) -> None:
+    """Catches what sends no signal, such as a new method version."""
+    for bid in Bid.objects.filter(tender__award=None).select_related("tender__owner"):
+        outdating.request_review(bid)

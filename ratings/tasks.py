@@ -8,6 +8,7 @@ from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler, report_progress
 from ratings.models import Cluster, Evidence, Upload
 from ratings.services import evidence, ratings, rescoring, upload_reports, uploads
+from ratings.signals import cluster_changed
 
 
 @handler("ratings.read_evidence")
@@ -53,6 +54,7 @@ def rescore(job: Job, cluster_id: int) -> dict[str, Any]:
     if cluster is None:
         return {"summary": "The cluster was removed before it was scored."}
     rating = ratings.rescore(cluster)
+    cluster_changed.send(None, cluster=cluster)
     return {
         "summary": f"{rating.get_status_display()} rating: {rating.get_tier_display()}",
         "admin_url": reverse("admin:ratings_cluster_change", args=[cluster.pk]),

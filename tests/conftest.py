@@ -39,3 +39,14 @@ def outsider(db):
 def analyst_client(client, analyst):
     client.force_login(analyst)
     return client
+
+
+@pytest.fixture
+def quick_pdfs(monkeypatch):
+    """For tests of what happens around a report, since rendering one takes seconds."""
+
+    def render(contents, **options):
+        return b"%PDF- " + repr((hash(repr(contents)), options)).encode()
+
+    monkeypatch.setattr("procurement.rendering.dossier.render_dossier", render)
+    monkeypatch.setattr("procurement.rendering.comparison.render_comparison", render)

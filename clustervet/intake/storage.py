@@ -61,15 +61,19 @@ def local_path(stored: StoredFile) -> Iterator[Path]:
 def download(
     stored: StoredFile, name: str, content_type: str = "application/octet-stream"
 ) -> FileResponse:
-    """Always as an attachment, so that an uploaded page cannot run on this site."""
-    printable = "".join(c if c.isprintable() and c not in "/\\" else "-" for c in name)
     stream = default_storage.open(stored.content.name)
     if stream.read(2) != b"\x1f\x8b":
         # A compressed log is kept unpacked, under the name that it came with.
-        printable = printable.removesuffix(".gz")
+        name = name.removesuffix(".gz")
     stream.seek(0)
+    return attachment(stream, name, content_type)
+
+
+def attachment(content: IO[bytes], name: str, content_type: str) -> FileResponse:
+    """Always as an attachment, so that an uploaded page cannot run on this site."""
+    printable = "".join(c if c.isprintable() and c not in "/\\" else "-" for c in name)
     response = FileResponse(
-        stream,
+        content,
         as_attachment=True,
         filename=printable,
         content_type=content_type,

@@ -5,7 +5,7 @@ from django.urls import reverse
 from unfold.decorators import display
 
 from clustervet.admin_base import ReadOnlyAdmin, link
-from procurement.models import Comparison, Dossier
+from procurement.models import Award, Comparison, Dossier
 
 
 class _IssuedAdmin(ReadOnlyAdmin):
@@ -20,7 +20,7 @@ class _IssuedAdmin(ReadOnlyAdmin):
 
 @admin.register(Dossier)
 class DossierAdmin(_IssuedAdmin):
-    list_display = ["number", "verdict", "tier", "as_of", "issued_at", "download"]
+    list_display = ["number", "verdict", "tier", "as_of", "issued_at", "why_outdated", "download"]
     list_filter = ["verdict", "tier"]
     search_fields = ["number", "bid__tender__title", "pdf__sha256"]
     fields = [*list_display, "bid", "revision", "language", "issued_by", "sha256"]
@@ -32,3 +32,11 @@ class ComparisonAdmin(_IssuedAdmin):
     list_select_related = ["tender"]
     search_fields = ["tender__title"]
     fields = [*list_display, "language", "issued_by", "sha256"]
+
+
+@admin.register(Award)
+class AwardAdmin(ReadOnlyAdmin):
+    list_display = ["tender", "dossier", "decided_by", "decided_at"]
+    list_select_related = ["tender", "dossier", "decided_by", "bid"]
+    search_fields = ["tender__title", "bid__name"]
+    fields = [*list_display, "comparison", "reason"]

@@ -73,7 +73,7 @@ class TenderAdmin(ModelAdmin):
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Tender, form: Any, change: bool) -> None:
-        save_tender(obj, form.cleaned_data["terms"])
+        save_tender(obj, form.cleaned_data["terms"], user=user_of(request))
 
     @admin.action(description="Issue dossiers and a comparison", permissions=["change"])
     def issue(self, request: HttpRequest, tenders: QuerySet[Tender]) -> HttpResponse:

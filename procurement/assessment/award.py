@@ -129,3 +129,23 @@ def describe_rule(rule: AwardRule) -> Iterator[Message]:
         yield msg("award.rule.locked", "The weights were locked on {day}.", day=rule.locked_on)
     else:
         yield msg("award.rule.unlocked", "The tender does not say when the weights were locked.")
+    for change in rule.changes:
+        yield msg(
+            "award.rule.changed",
+            "Changed after locking, on {day}, by {by}. Before, cost was scored on {basis}, the "
+            "technical cut-off in percent was {cutoff:g}, and the weights were cost {cost:g}, "
+            "rating {rating:g}, SLA {sla:g}, capacity {capacity:g}, financing {financing:g} and "
+            "security {security:g}. Reason: {reason}",
+            day=change.dated,
+            by=change.by,
+            basis=_COST_BASIS[change.rule],
+            cutoff=change.technical_cutoff_percent or 0,
+            reason=change.reason or msg("award.rule.no_reason", "none was given."),
+            **vars(change.weights),
+        )
+
+
+_COST_BASIS = {
+    "modelled-cost": msg("award.basis.modelled", "cost per useful GPU-hour"),
+    "price-formula": msg("award.basis.price", "the bid price"),
+}

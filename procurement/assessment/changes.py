@@ -21,7 +21,9 @@ def what_moved(before: Snapshot, after: Snapshot) -> tuple[Message, ...]:
 def _figures(before: Snapshot, after: Snapshot) -> Iterator[Message]:
     for (title, old), (_, new) in zip(_headline(before), _headline(after), strict=True):
         if _shown(old) != _shown(new):
-            yield msg("change.figure", "{title}: from {old} to {new}.", title=title, old=old, new=new)
+            yield msg(
+                "change.figure", "{title}: from {old} to {new}.", title=title, old=old, new=new
+            )
 
 
 def _shown(value: Any) -> object:
@@ -65,7 +67,9 @@ def _inputs(before: Snapshot, after: Snapshot) -> Iterator[Message]:
     if old.evidence.overrides != new.evidence.overrides:
         yield msg("change.overrides", "An analyst's overrides changed.")
     if old.method.version != new.method.version:
-        yield msg("change.method", "The rating method is now {version}.", version=new.method.version)
+        yield msg(
+            "change.method", "The rating method is now {version}.", version=new.method.version
+        )
     if old.published != new.published:
         yield msg("change.published", "A published rating changed.")
     if (old.prices, old.rates) != (new.prices, new.rates):

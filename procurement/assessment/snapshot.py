@@ -18,6 +18,8 @@ from ratings.scoring.scorecard import Scorecard, Tier
 FORMAT_VERSION = 1
 #: Rises whenever the same inputs would give another figure or wording.
 CALCULATION_VERSION = 1
+#: What each later version of the calculations corrected, for `clustervet verify` to report.
+CORRECTIONS: dict[int, str] = {}
 
 RiskArea = Literal["sla", "capacity", "financing", "security"]
 

@@ -1,4 +1,5 @@
+from procurement.models.awards import Award
 from procurement.models.dossiers import Comparison, Dossier
 from procurement.models.tenders import Bid, ContractTerms, Tender
 
-__all__ = ["Bid", "Comparison", "ContractTerms", "Dossier", "Tender"]
+__all__ = ["Award", "Bid", "Comparison", "ContractTerms", "Dossier", "Tender"]

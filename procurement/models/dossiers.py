@@ -36,6 +36,13 @@ class Dossier(Issued):
         NOT_ENOUGH_EVIDENCE = "not_enough_evidence", _("Not enough evidence")
         DO_NOT_PROCEED = "do_not_proceed", _("Do not proceed")
 
+    class Cause(models.TextChoices):
+        TERMS = "terms", _("The bid's terms changed.")
+        TENDER = "tender", _("The tender changed.")
+        EVIDENCE = "evidence", _("The evidence changed.")
+        RATING = "rating", _("The rating changed.")
+        SUPERSEDED = "superseded", _("A newer version was issued.")
+
     owner_path = "bid__tender__owner"
 
     bid = models.ForeignKey(Bid, models.PROTECT, related_name="dossiers")
@@ -45,6 +52,13 @@ class Dossier(Issued):
     number = models.CharField(max_length=320)
     verdict = models.CharField(max_length=30, choices=Verdict)
     tier = models.CharField(max_length=20, choices=TierChoice)
+    #: Messages that say what moved since the version before.
+    changes = models.JSONField(default=list, blank=True)
+    #: A hash for each `Cause`, as things stood at issue.
+    grounds = models.JSONField(default=dict)
+    # These two describe its standing, and are the only fields that change after issue.
+    outdated_at = models.DateTimeField("outdated since", null=True, blank=True)
+    outdated_by = models.JSONField(default=list, blank=True)
 
     class Meta:
         ordering = ["-id"]
@@ -56,6 +70,10 @@ class Dossier(Issued):
     @property
     def file_stem(self) -> str:
         return f"{self.bid.name}-v{self.version}"
+
+    @property
+    def why_outdated(self) -> str:
+        return " ".join(str(self.Cause(cause).label) for cause in self.outdated_by)
 
 
 class Comparison(Issued):

@@ -8,9 +8,11 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from clustervet import schema
+from clustervet.messages import Message
 from clustervet.pdf import Attachment, render_pdf
 from clustervet.templatetags.figures import word
 from procurement.assessment.snapshot import Question, Snapshot
+from procurement.assessment.verification import ATTACHMENT_NAME
 from procurement.rendering.cost_charts import cost_charts
 from procurement.rendering.documents import fill, running_head
 from procurement.rendering.first_page import fit_first_page
@@ -18,8 +20,6 @@ from procurement.rendering.rating_section import rating_section, why_no_medal
 from procurement.rendering.risk_charts import risk_charts
 from procurement.rendering.term_tables import term_tables
 from ratings.records import FileStatus
-
-ATTACHMENT_NAME = "snapshot.json"
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,31 @@ class _Section:
         return f"dossier/{self.key}.html"
 
 
-def render_dossier(snapshot: Snapshot, *, number: str, language: str = "en") -> bytes:
+def render_dossier(
+    snapshot: Snapshot,
+    *,
+    number: str,
+    language: str = "en",
+    supersedes: str = "",
+    changes: tuple[Message, ...] = (),
+) -> bytes:
     """A PDF/A-3 with the snapshot attached. Raises `RenderError` if it cannot be made."""
     record = json.dumps(schema.dump(snapshot), ensure_ascii=False, separators=(",", ":")).encode()
     with translation.override(language):
-        html = _html(snapshot, number, hashlib.sha256(record).hexdigest())
+        html = _html(snapshot, number, hashlib.sha256(record).hexdigest(), supersedes, changes)
         attachment = Attachment(
             ATTACHMENT_NAME, record, _("Every input and figure of this dossier")
         )
     return render_pdf(html, dated=snapshot.inputs.as_of, attachments=[attachment])
 
 
-def _html(snapshot: Snapshot, number: str, snapshot_sha256: str) -> str:
+def _html(
+    snapshot: Snapshot,
+    number: str,
+    snapshot_sha256: str,
+    supersedes: str,
+    changes: tuple[Message, ...],
+) -> str:
     inputs = snapshot.inputs
     files = sorted(inputs.evidence.files, key=lambda file: file.name)
     titles = {finding.criterion: word(finding.title) for finding in snapshot.rating.findings}
@@ -53,6 +66,8 @@ def _html(snapshot: Snapshot, number: str, snapshot_sha256: str) -> str:
         "snapshot": snapshot,
         "snapshot_sha256": snapshot_sha256,
         "number": number,
+        "supersedes": supersedes,
+        "changes": changes,
         "inputs": inputs,
         "tender": inputs.tender,
         "provider": inputs.provider,

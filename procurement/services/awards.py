@@ -18,7 +18,9 @@ def record_award(bid: Bid, *, reason: str, by: User) -> Award:
             raise InputError(msg("award.made", "This tender has already been awarded."))
         dossier = bid.dossiers.order_by("id").last()
         if dossier is None or dossier in outdated:
-            cause = msg("award.no_dossier", "Issue a current dossier on this bid before awarding it.")
+            cause = msg(
+                "award.no_dossier", "Issue a current dossier on this bid before awarding it."
+            )
             raise InputError(cause, place="bid")
         return Award.objects.create(
             tender=tender,

@@ -10,7 +10,8 @@ from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from clustervet.messages import verbatim
 from procurement.models import Comparison, Dossier, Tender
-from procurement.services.dossiers import request_all
+from procurement.rendering.workbooks import comparison_workbook, questions_workbook
+from procurement.services.dossiers import contents_of, request_all, snapshot_of
 from procurement.services.folders import load_folder, load_prices
 from procurement.terms.folder import TenderFolder
 
@@ -52,15 +53,22 @@ def run_diligence(
 
 def write_out(diligence: Diligence, out: Path) -> None:
     """Write every file beside its place first, so that a failure leaves none half-written."""
-    files = {"comparison.pdf": diligence.comparison.pdf}
+    comparison = diligence.comparison
+    language = comparison.language
+    files = {
+        "comparison.pdf": read_bytes(comparison.pdf),
+        "comparison.xlsx": comparison_workbook(contents_of(comparison), language=language),
+    }
     for dossier in diligence.dossiers:
-        files[f"{dossier.bid.name}.pdf"] = dossier.pdf
-        files[f"{dossier.bid.name}.json"] = dossier.snapshot
+        files[f"{dossier.bid.name}.pdf"] = read_bytes(dossier.pdf)
+        files[f"{dossier.bid.name}.json"] = read_bytes(dossier.snapshot)
+        questions = questions_workbook(snapshot_of(dossier), language=language)
+        files[f"{dossier.bid.name}-questions.xlsx"] = questions
     out.mkdir(parents=True, exist_ok=True)
     drafts = {out / f".{name}.part": out / name for name in files}
     try:
-        for draft, stored in zip(drafts, files.values(), strict=True):
-            draft.write_bytes(read_bytes(stored))
+        for draft, content in zip(drafts, files.values(), strict=True):
+            draft.write_bytes(content)
         for draft, path in drafts.items():
             draft.replace(path)
     finally:

@@ -4,19 +4,24 @@ import json
 from typing import Any
 
 from django.db import transaction
+from django.db.models.functions import Coalesce, Now
 
 from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.fingerprint import fingerprint
-from clustervet.intake.storage import store
+from clustervet.intake.storage import read_bytes, store
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import NotYetError, enqueue
 from clustervet.messages import msg
+from procurement.assessment.changes import what_moved
+from procurement.assessment.comparison import Comparison as ComparedBids
+from procurement.assessment.comparison import compare_bids
 from procurement.assessment.inputs import BidInputs
-from procurement.assessment.snapshot import CALCULATION_VERSION
+from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
 from procurement.models import Bid, Comparison, Dossier, Tender
 from procurement.services.inputs import assessment_date, inputs_for
+from procurement.services.outdating import grounds_of, review_dossiers
 from ratings.models import Evidence, Upload
 
 
@@ -65,14 +70,25 @@ def issue_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -
     version = latest.version + 1 if latest else 1
     number = f"{inputs.tender.reference or 'CV'}/{bid.name}/{version}"
     snapshot = freeze(inputs)
-    pdf = store(render_dossier(snapshot, number=number, language=language))
+    changes = what_moved(snapshot_of(previous), snapshot) if previous else ()
+    supersedes = previous.number if previous else ""
+    pdf = store(
+        render_dossier(
+            snapshot, number=number, language=language, supersedes=supersedes, changes=changes
+        )
+    )
     stored = store(_as_json(snapshot))
     with transaction.atomic():
         Bid.objects.select_for_update().get(pk=bid.pk)
         if bid.dossiers.filter(version=version).exists():
             # Another worker took this number while the PDF was being rendered.
             raise NotYetError
-        return Dossier.objects.create(
+        bid.dossiers.filter(language=language).update(
+            outdated_at=Coalesce("outdated_at", Now()), outdated_by=[Dossier.Cause.SUPERSEDED]
+        )
+        dossier = Dossier.objects.create(
+            changes=[schema.dump(change) for change in changes],
+            grounds=grounds_of(inputs),
             bid=bid,
             revision=revision,
             version=version,
@@ -86,12 +102,22 @@ def issue_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -
             snapshot=stored,
             issued_by=user,
         )
+    # Something may have changed while it was being rendered.
+    review_dossiers(bid)
+    return dossier
+
+
+def snapshot_of(dossier: Dossier) -> Snapshot:
+    return schema.load(Snapshot, json.loads(read_bytes(dossier.snapshot)))
+
+
+def contents_of(comparison: Comparison) -> ComparedBids:
+    return schema.load(ComparedBids, json.loads(read_bytes(comparison.snapshot)))
 
 
 def issue_comparison(
     tender: Tender, *, language: str = "en", user: User | None = None
 ) -> Comparison:
-    from procurement.assessment.comparison import compare_bids
     from procurement.assessment.freeze import freeze
     from procurement.rendering.comparison import render_comparison
 

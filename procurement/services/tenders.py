@@ -1,14 +1,18 @@
 """Records tenders, bids and revisions of their terms."""
 
+from dataclasses import replace
+
 from django.db import transaction
+from django.utils import timezone
 
 from clustervet import schema
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
 from clustervet.messages import msg
 from procurement.models import Bid, ContractTerms, Tender
+from procurement.services.outdating import request_review
 from procurement.terms.bid import BidTerms
-from procurement.terms.tender import TenderTerms
+from procurement.terms.tender import AwardChange, AwardRule, TenderTerms
 from ratings.models import Cluster, Provider
 from ratings.services.providers import find_provider
 
@@ -20,14 +24,47 @@ def check_tender(tender: Tender, terms: TenderTerms) -> None:
         raise InputError(cause, place="title")
 
 
-def save_tender(tender: Tender, terms: TenderTerms) -> Tender:
-    """Create a tender or change its terms. Each change is kept in its history."""
+@transaction.atomic
+def save_tender(
+    tender: Tender, terms: TenderTerms, *, user: User | None = None, reason: str = ""
+) -> Tender:
+    """Create a tender or change its terms. `reason` explains a change to locked weights."""
     check_tender(tender, terms)
+    if tender.pk:
+        before = Tender.objects.select_for_update().get(pk=tender.pk).terms.award
+        if before.locked_on or tender.bids.exists():
+            terms = replace(terms, award=_on_record(before, terms.award, user, reason))
     stored = schema.dump(terms, brief=True)
     if tender.pk is None or stored != tender.stored_terms:
         tender.title, tender.stored_terms = terms.title, stored
         tender.save()
+        for bid in tender.bids.all():
+            request_review(bid)
     return tender
+
+
+def _on_record(before: AwardRule, asked: AwardRule, user: User | None, reason: str) -> AwardRule:
+    """Once locked, neither the date of the lock nor the list of changes can be edited."""
+    after = replace(asked, locked_on=before.locked_on, changes=before.changes)
+    if after == before:
+        return before
+    change = AwardChange(
+        dated=timezone.localdate(),
+        by=user.username if user else "an import",
+        reason=reason,
+        rule=before.rule,
+        weights=before.weights,
+        technical_cutoff_percent=before.technical_cutoff_percent,
+    )
+    return replace(after, changes=(*before.changes, change))
+
+
+def _lock_award_rule(tender: Tender) -> None:
+    """Called before a first bid is entered, so that the weights are fixed before it is seen."""
+    terms = tender.terms
+    if terms.award.locked_on is None and not tender.bids.exists():
+        locked = replace(terms.award, locked_on=timezone.localdate())
+        save_tender(tender, replace(terms, award=locked))
 
 
 @transaction.atomic
@@ -38,15 +75,19 @@ def record_bid(
     *,
     cluster: Cluster | None = None,
     user: User | None = None,
+    lock: bool = True,
 ) -> Bid:
     """Add a bid, or revise the one of that name if its terms differ.
 
     `cluster` ties the bid to a cluster on record. Without it, the bid gets a private cluster
-    of its own, so that two bids from one provider never share evidence by accident.
+    of its own, so that two bids from one provider never share evidence by accident. `lock` is
+    False where the bids arrived with the tender, so that no lock before them can be vouched for.
     """
     tender = Tender.objects.select_for_update().get(pk=tender.pk)
     if cluster is not None and cluster.owner_id not in (None, tender.owner_id):
         raise ValueError("A bid cannot use another organisation's cluster.")
+    if lock:
+        _lock_award_rule(tender)
     bid = tender.bids.filter(name=name).first() or Bid(tender=tender, name=name)
     chosen = cluster or (bid.cluster if bid.pk else Cluster(owner=tender.owner))
     bid.cluster = chosen
@@ -63,6 +104,7 @@ def record_bid(
     if revised:
         number = latest.number + 1 if latest else 1
         ContractTerms.objects.create(bid=bid, number=number, stored_terms=stored, created_by=user)
+        request_review(bid)
     return bid
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from clustervet.schema import Day, Name, Percent, PositiveCount, Typed
+from clustervet.schema import Day, Name, Percent, PositiveCount, Text, Typed
 from pricing.terms import ExchangeRate, Need
 
 
@@ -37,6 +37,18 @@ class Weights(Typed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AwardChange(Typed):
+    """A change to the award rule after it was locked, with the rule as it was before."""
+
+    dated: Day
+    by: Name
+    reason: Text = ""
+    rule: Literal["modelled-cost", "price-formula"]
+    weights: Weights
+    technical_cutoff_percent: Percent | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class AwardRule(Typed):
     """Under "price-formula" the cost points go by bid price, as public buyers must score it."""
 
@@ -45,6 +57,7 @@ class AwardRule(Typed):
     #: The share of the other points that a bid needs before its price is scored.
     technical_cutoff_percent: Percent | None = None
     locked_on: Day | None = None
+    changes: tuple[AwardChange, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ from clustervet.messages import Message, msg
 from ratings import models, records
 from ratings.contradictions import contradictions
 from ratings.services.ratings import request_rescore
+from ratings.signals import cluster_changed
 
 _MAX_NODES = 10**8
 
@@ -123,6 +124,8 @@ def read_evidence(evidence: models.Evidence) -> models.Evidence:
             _store(current, readings, notes, hints)
             if current.owner_id is None:
                 request_rescore(current.cluster)
+            else:
+                cluster_changed.send(None, cluster=current.cluster, owner_id=current.owner_id)
     return current
 
 

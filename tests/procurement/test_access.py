@@ -18,15 +18,6 @@ from tests.support import BID_TOML, INCIDENTS, TENDER_TOML, bearer, make_bid, ma
 
 
 @pytest.fixture
-def quick_pdfs(monkeypatch):
-    def render(snapshot, **options):
-        return b"%PDF- " + repr(options).encode()
-
-    monkeypatch.setattr("procurement.rendering.dossier.render_dossier", render)
-    monkeypatch.setattr("procurement.rendering.comparison.render_comparison", render)
-
-
-@pytest.fixture
 def bid(procurer, quick_pdfs):
     bid = make_bid(procurer)
     add_evidence(bid.cluster, INCIDENTS, name="private-faults.csv", owner=procurer.organisation)
@@ -47,7 +38,9 @@ def private_urls(bid):
             f"dossiers/{dossier.pk}",
             f"dossiers/{dossier.pk}/pdf",
             f"dossiers/{dossier.pk}/snapshot",
+            f"dossiers/{dossier.pk}/questions",
             f"comparisons/{comparison.pk}/pdf",
+            f"comparisons/{comparison.pk}/workbook",
             f"clusters/{bid.cluster_id}",
             f"providers/{bid.cluster.provider_id}",
             f"jobs/{Job.objects.first().pk}",

@@ -44,7 +44,9 @@ class Command(commands.Command):
         for correction in found.corrections:
             self.stdout.write(f"  - {correction}")
         for each in found.differences[:_SHOWN]:
-            self.stdout.write(f"  {each.key}: stated {each.stated!r}, recomputed {each.recomputed!r}")
+            self.stdout.write(
+                f"  {each.key}: stated {each.stated!r}, recomputed {each.recomputed!r}"
+            )
         if more := len(found.differences[_SHOWN:]):
             self.stdout.write(f"  and {more:,} more; --json lists them all")
         if found.result is Result.AGREES:
