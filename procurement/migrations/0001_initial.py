@@ -57,6 +57,10 @@ class Migration(migrations.Migration):
                 ('number', models.CharField(max_length=320)),
                 ('verdict', models.CharField(choices=[('proceed', 'Proceed'), ('proceed_on_conditions', 'Proceed on conditions'), ('not_enough_evidence', 'Not enough evidence'), ('do_not_proceed', 'Do not proceed')], max_length=30)),
                 ('tier', models.CharField(choices=[('platinum', 'Platinum'), ('gold', 'Gold'), ('silver', 'Silver'), ('bronze', 'Bronze'), ('ribbon', 'Ribbon'), ('underperforming', 'Underperforming'), ('unavailable', 'Unavailable')], max_length=20)),
+                ('changes', models.JSONField(blank=True, default=list)),
+                ('grounds', models.JSONField(default=dict)),
+                ('outdated_at', models.DateTimeField(blank=True, null=True, verbose_name='outdated since')),
+                ('outdated_by', models.JSONField(blank=True, default=list)),
                 ('bid', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='dossiers', to='procurement.bid')),
                 ('issued_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('pdf', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
@@ -124,6 +128,22 @@ class Migration(migrations.Migration):
             model_name='bid',
             name='tender',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='bids', to='procurement.tender'),
+        ),
+        migrations.CreateModel(
+            name='Award',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reason', models.TextField()),
+                ('decided_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='decided')),
+                ('decided_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('bid', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.bid')),
+                ('comparison', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.comparison')),
+                ('dossier', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.dossier')),
+                ('tender', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='award', to='procurement.tender')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
         ),
         migrations.AddConstraint(
             model_name='contractterms',
