@@ -16,6 +16,12 @@ class Pagination(PageNumberPagination):
     page_size_query_param = "page_size"
     max_page_size = 500
 
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        # DRF says `nullable`, which OpenAPI 3.1 dropped.
+        link = {"type": ["string", "null"], "format": "uri"}
+        return page | {"properties": page["properties"] | {"next": link, "previous": link}}
+
 
 def problem_details(error: Exception, context: dict[str, Any]) -> Response | None:
     """Errors as RFC 9457 problem documents."""

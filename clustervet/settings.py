@@ -148,6 +148,9 @@ REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": timedelta(days=90)}
 SPECTACULAR_SETTINGS = {
     "TITLE": "ClusterVet API",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    # Choices stay inline. Named after their keys, they would clash, as "status" and "kind" recur.
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enum_id_removal"],
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": "/api/v1",
 }

@@ -1,6 +1,8 @@
 """Goodput of one job whose inputs are taken as given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -31,6 +33,10 @@ class GoodputInputs(Typed):
     #: The job and its spares, unless given.
     cluster_gpus: PositiveCount | None = None
     spare_gpus: Count = 0
+    #: In any currency.
+    price_per_gpu_hour: PositiveQuantity | None = None
+    #: Another offer's, to find the discount at which the two tie.
+    rival_overhead_percent: Quantity | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +52,10 @@ class GoodputResult:
     inputs: GoodputInputs
     overhead_percent: ByModel
     goodput_percent: ByModel
+    #: Each of these two is None unless its input was given.
+    price_per_useful_gpu_hour: ByModel | None
+    #: Negative where this job's overhead is the lower.
+    break_even_discount_percent: ByModel | None
     job_mtbf_hours: float
     #: In the whole cluster, per 720 hours.
     failures_per_month: float
@@ -85,10 +95,17 @@ def calculate_goodput(inputs: GoodputInputs) -> GoodputResult:
     if best is not None:
         best_loss = formulas.renewal_loss(replace(job, interval=best))
         at_best = formulas.percent(sum(best_loss.values()) + extra)
+    price, rival = inputs.price_per_gpu_hour, inputs.rival_overhead_percent
     return GoodputResult(
         inputs=replace(inputs, cluster_gpus=cluster_gpus),
         overhead_percent=overhead,
-        goodput_percent=ByModel(**{k: goodput_percent(v) for k, v in vars(overhead).items()}),
+        goodput_percent=_each(overhead, goodput_percent),
+        price_per_useful_gpu_hour=(
+            None if price is None else _each(overhead, lambda own: price * (1 + own / 100))
+        ),
+        break_even_discount_percent=(
+            None if rival is None else _each(overhead, partial(break_even_discount_percent, rival))
+        ),
         job_mtbf_hours=inputs.mtbf_hours / inputs.job_gpus,
         failures_per_month=cluster_gpus * formulas.HOURS_PER_MONTH / inputs.mtbf_hours,
         loss=formulas.loss_parts(loss),
@@ -105,6 +122,10 @@ def goodput_percent(overhead_percent: float | None) -> float | None:
 def break_even_discount_percent(better_percent: float, worse_percent: float) -> float:
     """The discount that makes up for the worse of two overheads, on goodput alone."""
     return 100 * (1 - (100 + better_percent) / (100 + worse_percent))
+
+
+def _each(overhead: ByModel, figure: Callable[[float], float | None]) -> ByModel:
+    return ByModel(**{k: None if v is None else figure(v) for k, v in vars(overhead).items()})
 
 
 def _cluster_gpus(inputs: GoodputInputs) -> int:

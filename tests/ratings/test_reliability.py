@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from statistics import mean, variance
@@ -45,6 +46,14 @@ def test_llama_3_plans_below_its_raw_figure():
     assert round(result.planning_mtbf_hours.value) == 43_831
     assert result.mtbf_low_hours < 43_831 < 50_677 < result.mtbf_high_hours
     assert schema.load(Reliability, schema.dump(result)) == result
+
+
+def test_a_clean_burn_in_shows_almost_nothing():
+    result = summary((), Window(start=at(), end=at(minutes=480), nodes=4, chosen_by="buyer"))
+    # With no fault in T GPU-hours, the 95% lower bound on the MTBF is T ÷ ln 20.
+    assert round(result.watched_gpu_hours / math.log(20)) == 85
+    assert result.observed_mtbf_hours is None
+    assert result.planning_mtbf_hours.value == pytest.approx(13_359, rel=0.001)
 
 
 def test_a_window_that_the_provider_chose_can_only_lower_the_estimate():

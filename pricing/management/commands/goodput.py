@@ -9,6 +9,7 @@ from clustervet import schema
 from clustervet.commands import Command as BaseCommand
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
+from clustervet.shapes import as_json
 from clustervet.wording import word
 from pricing.costing.calculator import GoodputInputs, GoodputResult, calculate_goodput
 
@@ -26,6 +27,8 @@ _OPTIONS = {
     "slowdown_percent": "what fault tolerance costs all the time",
     "cluster_gpus": "GPUs in the cluster (default: the job and its spares)",
     "spare_gpus": "spare GPUs that you pay for",
+    "price_per_gpu_hour": "in any currency, to show the price of a useful hour",
+    "rival_overhead_percent": "another offer's overhead, to show the discount that ties with it",
 }
 
 
@@ -52,10 +55,7 @@ class Command(BaseCommand):
             problems = [dataclasses.replace(p, place=_flag(p.place)) for p in error.problems]
             raise InputError.of(problems) from None
         if options["json"]:
-            loss = {part.key: part.percent for part in result.loss}
-            output = schema.dump(result) | {"warnings": [word(w) for w in result.warnings]}
-            del output["loss"]
-            self.write_json(output | {"loss_percent": loss})
+            self.write_json(as_json(result))
         else:
             sections = (_inputs(result), _models(result), _loss(result), _advice(result))
             self.stdout.write("\n\n".join(filter(None, map("\n".join, sections))))
@@ -87,12 +87,19 @@ def _inputs(result: GoodputResult) -> Iterator[str]:
 
 
 def _models(result: GoodputResult) -> Iterator[str]:
-    headings = msg("goodput.overhead", "Overhead"), msg("goodput.goodput", "Goodput")
-    yield _row(msg("goodput.model", "Model"), *map(word, headings), indent="")
+    columns = [
+        (msg("goodput.overhead", "Overhead"), result.overhead_percent, "%"),
+        (msg("goodput.goodput", "Goodput"), result.goodput_percent, "%"),
+        (msg("goodput.useful_hour", "Useful hour"), result.price_per_useful_gpu_hour, ""),
+        (msg("goodput.discount", "Discount"), result.break_even_discount_percent, "%"),
+    ]
+    columns = [column for column in columns if column[1]]
+    yield _row(msg("goodput.model", "Model"), *(word(column[0]) for column in columns), indent="")
     for model, label in _MODELS.items():
-        figures = getattr(result.overhead_percent, model), getattr(result.goodput_percent, model)
-        endless = word(msg("goodput.endless", "never ends")), "–"
-        yield _row(label, *(endless if None in figures else (f"{x:,.2f}%" for x in figures)))
+        if getattr(result.overhead_percent, model) is None:
+            yield _row(label, word(msg("goodput.endless", "never ends")))
+        else:
+            yield _row(label, *(f"{getattr(by, model):,.2f}{unit}" for _, by, unit in columns))
 
 
 def _loss(result: GoodputResult) -> Iterator[str]:

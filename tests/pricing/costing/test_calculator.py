@@ -8,11 +8,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from pytest import approx  # noqa: PT013
 
-from pricing.costing.calculator import (
-    GoodputInputs,
-    break_even_discount_percent,
-    calculate_goodput,
-)
+from pricing.costing.calculator import GoodputInputs, calculate_goodput
 
 GOLD = {"mtbf_hours": 25_000, "detect_minutes": 15, "repair_minutes": 15, "init_minutes": 10}
 SILVER = {"mtbf_hours": 15_000, "detect_minutes": 60, "repair_minutes": 60, "init_minutes": 15}
@@ -51,7 +47,8 @@ def test_linear_models_reproduce_published_figures(inputs, published, calculator
 
 
 def test_overhead_is_extra_time_and_not_a_share_lost():
-    result = calculate_goodput(GoodputInputs(**SILVER, **RACK_JOB))
+    result = calculate_goodput(GoodputInputs(**SILVER, **RACK_JOB, price_per_gpu_hour=2.35))
+    assert round(result.price_per_useful_gpu_hour.calculator, 2) == 2.84
     assert round(2.35 / (result.goodput_percent.calculator / 100), 2) == 2.84
     assert round(result.overhead_percent.renewal, 2) == 57.25
     assert sum(part.percent for part in result.loss) == approx(57.25, abs=0.005)
@@ -92,11 +89,10 @@ def test_best_interval_beats_its_neighbours():
     ],
 )
 def test_break_even_discount(model, recovery, job_gpus, discount):
-    better, worse = (
-        getattr(overhead(**tier, job_gpus=job_gpus, recovery=recovery), model)
-        for tier in (GOLD, SILVER)
-    )
-    assert round(break_even_discount_percent(better, worse), 1) == discount
+    job = {"job_gpus": job_gpus, "recovery": recovery}
+    better = getattr(overhead(**GOLD, **job), model)
+    worse = calculate_goodput(GoodputInputs(**SILVER, **job, rival_overhead_percent=better))
+    assert round(getattr(worse.break_even_discount_percent, model), 1) == discount
 
 
 def test_published_pretraining_totals():
@@ -156,6 +152,8 @@ def test_renewal_agrees_with_an_event_simulation(job):
 def test_command_prints_for_people_and_for_programs():
     args = "--job-gpus 4096 --blast-radius 64 --mtbf-hours 15000 --repair-minutes 60".split()  # noqa: SIM905
     assert "57.25%" in goodput(*args)
+    priced = goodput(*args, "--price-per-gpu-hour=2.35", "--rival-overhead-percent=0")
+    assert "20.91% 82.71% 2.84 17.29%" in " ".join(priced.split())
     assert json.loads(goodput(*args, "--json"))["overhead_percent"]["published"] == approx(48.21333)
 
 
