@@ -17,6 +17,7 @@ _COMMANDS = {
     "inspect": "Show what ClusterVet reads from files, storing nothing",
     "template": "Print a table of measurements or incidents to fill in",
     "verify": "Recompute a dossier from the snapshot inside it",
+    "cost": "Compare what offers would really cost, from one small file",
     "goodput": "Calculate what failures add to the cost of a job",
     "index": "Calculate price indices from a table of quotes",
     "availability": "Calculate availability from a table of incidents",

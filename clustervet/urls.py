@@ -7,7 +7,14 @@ from drf_spectacular.views import SpectacularAPIView
 
 from clustervet import views
 
-_API = ["clustervet.jobs.api", "ratings.api", "ratings.api_evidence", "procurement.api"]
+_API = [
+    "clustervet.jobs.api",
+    "ratings.api",
+    "ratings.api_evidence",
+    "pricing.api",
+    "pricing.api_calculators",
+    "procurement.api",
+]
 
 urlpatterns = [
     path("healthz", views.healthz, name="healthz"),

@@ -24,6 +24,14 @@ def find_rate(
     return None
 
 
+def with_fixed_rates(
+    fixed: tuple[ExchangeRate, ...], recorded: tuple[ExchangeRate, ...]
+) -> tuple[ExchangeRate, ...]:
+    """A rate that the buyer fixes displaces any recorded one between the same currencies."""
+    pairs = [{rate.base, rate.quote} for rate in fixed]
+    return (*fixed, *(rate for rate in recorded if {rate.base, rate.quote} not in pairs))
+
+
 def missing_rate(source: str, target: str, as_of: date) -> InputError:
     cause = msg(
         "cost.missing_rate",

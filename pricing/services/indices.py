@@ -202,17 +202,18 @@ def _published(gpu_model: str, first: date, as_of: date) -> tuple[IndexPoint, ..
         gpu_model=gpu_model, month__range=(first, as_of), published_on__lte=as_of
     ).order_by("publisher", "term_months", "month", "published_on")
     restated = {(row.publisher, row.term_months, f"{row.month:%Y-%m}"): row for row in rows}
-    return tuple(
-        IndexPoint(
-            gpu_model=gpu_model,
-            term_months=term_months,
-            month=month,
-            index=_dollars(row.index_usd),
-            p25=_dollars(row.p25_usd),
-            p75=_dollars(row.p75_usd),
-            publisher=publisher,
-            credit=row.credit,
-            sources=(Source(row.credit, dated=row.published_on),),
-        )
-        for (publisher, term_months, month), row in restated.items()
+    return tuple(map(published_point, restated.values()))
+
+
+def published_point(row: PublishedIndex) -> IndexPoint:
+    return IndexPoint(
+        gpu_model=row.gpu_model,
+        term_months=row.term_months,
+        month=f"{row.month:%Y-%m}",
+        index=_dollars(row.index_usd),
+        p25=_dollars(row.p25_usd),
+        p75=_dollars(row.p75_usd),
+        publisher=row.publisher,
+        credit=row.credit,
+        sources=(Source(row.credit, dated=row.published_on),),
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from pricing.costing.analysis import total_cost
+from pricing.costing.currency import with_fixed_rates
 from pricing.costing.results import Offer, Totals
 from pricing.terms import ExchangeRate
 from procurement.assessment.inputs import BidInputs
@@ -24,10 +25,7 @@ def offer_of(inputs: BidInputs, reliability: Reliability) -> Offer:
 
 
 def rates_of(inputs: BidInputs) -> tuple[ExchangeRate, ...]:
-    """A rate that the tender fixes displaces any recorded one between the same currencies."""
-    fixed = inputs.tender.exchange_rates
-    pairs = [{rate.base, rate.quote} for rate in fixed]
-    return (*fixed, *(rate for rate in inputs.rates if {rate.base, rate.quote} not in pairs))
+    return with_fixed_rates(inputs.tender.exchange_rates, inputs.rates)
 
 
 def reprice(inputs: BidInputs, offer: Offer, *, promises_hold: bool = False) -> Totals:

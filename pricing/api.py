@@ -1,0 +1,178 @@
+"""Price indices and exchange rates."""
+
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.urls import path
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from clustervet.messages import msg
+from clustervet.shapes import problems, shape
+from clustervet.wording import word
+from pricing.indices.series import IndexPoint, PriceKind
+from pricing.models import IndexValue, PublishedIndex, Rate
+from pricing.services.indices import point_of, published_point
+from ratings.hardware import gpu_variant
+
+_MONTH = r"^(19|20)[0-9]{2}-(0[1-9]|1[0-2])$"
+_REFUSALS = problems(400, 401, 404)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PriceIndex(IndexPoint):
+    revision: int
+    #: When ClusterVet computed it, or when its publisher gave it out.
+    revised_on: date
+    #: None for another publisher's figure.
+    revision_reason: str | None
+    superseded: bool
+
+
+class _IndexQuery(serializers.Serializer[Any]):
+    gpu_model = serializers.CharField(
+        required=False, max_length=200, help_text="One variant in any spelling, such as H100 SXM."
+    )
+    term_months = serializers.IntegerField(
+        required=False, min_value=0, max_value=1200, help_text="0 is on demand."
+    )
+    kind = serializers.ChoiceField([kind.value for kind in PriceKind], required=False)
+    month = serializers.RegexField(
+        _MONTH, required=False, error_messages={"invalid": "Give a month such as 2026-07."}
+    )
+    invented = serializers.BooleanField(required=False, allow_null=True)
+    revisions = serializers.BooleanField(default=False, help_text="Add superseded values.")
+    search = serializers.CharField(
+        required=False, max_length=200, help_text="Part of a GPU's id or a publisher's name."
+    )
+
+    def validate_gpu_model(self, text: str) -> str:
+        if gpu := gpu_variant(text):
+            return gpu.id
+        cause = msg("api.unknown_gpu", "Name one known GPU variant, such as H100 SXM or H100 PCIe.")
+        raise serializers.ValidationError(word(cause))
+
+
+class _Entry(NamedTuple):
+    """Enough to put a value in order, so that only one page of them is loaded whole."""
+
+    month: str
+    series: tuple[Any, ...]
+    revision: int
+    value: int | PriceIndex
+
+
+class PriceIndexList(ListAPIView[Any]):
+    """Each month of each series, newest first, in US dollars per GPU-hour.
+
+    `publisher` is empty for ClusterVet's own series. Show `credit` wherever you show a figure.
+    With fewer than five providers the prices are null. `invented` marks example data.
+    """
+
+    serializer_class = shape(PriceIndex)
+    filter_backends = ()
+
+    @extend_schema(parameters=[_IndexQuery], responses={200: shape(PriceIndex)} | _REFUSALS)
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        query = _IndexQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        wanted = {key: value for key, value in query.validated_data.items() if value is not None}
+        entries: Any = _own(wanted) + _published(wanted)
+        entries.sort(key=lambda entry: (entry.series, -entry.revision))
+        entries.sort(key=lambda entry: entry.month, reverse=True)
+        page = [entry.value for entry in self.paginate_queryset(entries) or ()]
+        stored = IndexValue.objects.in_bulk([value for value in page if isinstance(value, int)])
+        values = [_computed(stored[value]) if isinstance(value, int) else value for value in page]
+        return self.get_paginated_response(self.get_serializer(values, many=True).data)
+
+
+def _among(wanted: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: wanted[key] for key in keys if key in wanted}
+
+
+def _own(wanted: dict[str, Any]) -> list[_Entry]:
+    series = "gpu_model", "term_months", "kind", "invented"
+    values = IndexValue.objects.filter(
+        gpu_model__icontains=wanted.get("search", ""), **_among(wanted, "month", *series)
+    )
+    if not wanted["revisions"]:
+        values = values.filter(superseded_at=None)
+    rows = values.order_by().values_list("pk", "month", "revision", *series)
+    return [_Entry(month, (*key, ""), revision, pk) for pk, month, revision, *key in rows]
+
+
+def _computed(value: IndexValue) -> PriceIndex:
+    return PriceIndex(
+        **vars(point_of(value)),
+        revision=value.revision,
+        revised_on=value.computed_at.date(),
+        revision_reason=value.reason,
+        superseded=value.superseded_at is not None,
+    )
+
+
+def _published(wanted: dict[str, Any]) -> list[_Entry]:
+    search = wanted.get("search", "")
+    rows = PublishedIndex.objects.filter(
+        Q(gpu_model__icontains=search) | Q(publisher__icontains=search),
+        **_among(wanted, "gpu_model", "term_months"),
+    ).order_by("gpu_model", "term_months", "publisher", "month", "published_on")
+    pairs = [(published_point(row), row.published_on) for row in rows]
+    required = _among(wanted, "month", "kind", "invented").items()
+    entries = []
+    for (month, series), group in groupby(pairs, lambda pair: _place(pair[0])):
+        restated = list(group)
+        for revision, (point, published_on) in enumerate(restated, 1):
+            superseded = revision < len(restated)
+            if required <= vars(point).items() and (wanted["revisions"] or not superseded):
+                value = PriceIndex(
+                    **vars(point),
+                    revision=revision,
+                    revised_on=published_on,
+                    revision_reason=None,
+                    superseded=superseded,
+                )
+                entries.append(_Entry(month, series, revision, value))
+    return entries
+
+
+def _place(point: IndexPoint) -> tuple[str, tuple[Any, ...]]:
+    series = point.gpu_model, point.term_months, point.kind, point.invented, point.publisher
+    return point.month, series
+
+
+class ExchangeRateSerializer(serializers.ModelSerializer[Rate]):
+    class Meta:
+        model = Rate
+        ref_name = "StoredExchangeRate"
+        fields = ["base", "quote", "rate", "dated", "source"]
+
+
+class ExchangeRateFilter(filters.FilterSet):
+    base = filters.CharFilter(lookup_expr="iexact")
+    quote = filters.CharFilter(lookup_expr="iexact")
+    since = filters.DateFilter("dated", "gte")
+    until = filters.DateFilter("dated", "lte")
+
+
+@extend_schema(responses={200: ExchangeRateSerializer} | _REFUSALS)
+class ExchangeRateList(ListAPIView[Rate]):
+    """Recorded rates, newest first. One unit of `base` costs `rate` units of `quote`."""
+
+    queryset: QuerySet[Rate] = Rate.objects.all()
+    serializer_class = ExchangeRateSerializer
+    filterset_class = ExchangeRateFilter
+    search_fields = ["base", "quote", "source"]
+
+
+urlpatterns = [
+    path("price-indices/", PriceIndexList.as_view(), name="price-index-list"),
+    path("exchange-rates/", ExchangeRateList.as_view(), name="exchange-rate-list"),
+]
