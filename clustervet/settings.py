@@ -160,6 +160,8 @@ UNFOLD = {
     "SITE_HEADER": "ClusterVet",
     "SITE_SYMBOL": "fact_check",
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": STATIC_URL + "icon.svg"}],
+    "DASHBOARD_CALLBACK": "clustervet.admin.home.dashboard",
+    "SIDEBAR": {"navigation": "clustervet.admin.home.sidebar"},
     "STYLES": [STATIC_URL + "admin.css"],
     "COLORS": {
         "primary": {

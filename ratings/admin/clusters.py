@@ -10,8 +10,9 @@ from django.utils.html import format_html_join
 from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from clustervet.admin_base import HistoryAdmin, TabularInline, admin_url, link, user_of, watch
+from clustervet.admin_base import TabularInline, admin_url, link, user_of, watch
 from ratings.admin._cluster_catalogue import ClusterCatalogue
+from ratings.admin._cluster_page import ClusterPage
 from ratings.admin._forms import SharedNameForm
 from ratings.admin._tiers import TIER_COLOURS
 from ratings.models import Answer, Cluster, Evidence, Override, Rating
@@ -46,7 +47,7 @@ class OverrideInline(_CriterionInline):
 
 
 @admin.register(Cluster)
-class ClusterAdmin(ClusterCatalogue, HistoryAdmin):
+class ClusterAdmin(ClusterCatalogue, ClusterPage):
     form = SharedNameForm
     list_display = ["name", "provider", "gpu_model", "nodes", "region", "published", "draft"]
     list_filter = ["form", "fabric", "scheduler"]
