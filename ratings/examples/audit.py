@@ -21,12 +21,17 @@ _KERNEL = "6.8.0-146-generic"
 _ABSENT = {"version": "not-installed", "status": "not_applicable"}
 
 
+def driver_version(profile: Profile) -> str:
+    current, old, flaw = _VERSIONS["nvidiaDriver"]
+    return "6.16.6" if profile.device.amd else old if flaw in (profile.flaws or ()) else current
+
+
 def audit_json(profile: Profile, flaws: Collection[Flaw]) -> str:
     slurm = profile.cluster.scheduler != "kubernetes"
     harness = "slurm" if slurm else "k8s"
     stamp = f"{profile.tested_on}T09:12:00Z"
     versions = _versions(profile, flaws)
-    driver = "6.16.6" if profile.device.amd else versions["nvidiaDriver"]["version"]
+    driver = driver_version(profile)
     data: dict[str, dict[str, Any]] = {
         "audit": {"timestamp": stamp, "clusterName": f"{profile.slug}-invented-example"},
         "nodes": {"total": profile.tested_nodes},

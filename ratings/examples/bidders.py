@@ -4,8 +4,9 @@ from dataclasses import replace
 from datetime import date
 from random import Random
 
+from ratings.examples.documents import ATTESTATION, HANDBOOK, OFFER, PENETRATION_TEST
 from ratings.examples.evidence import example_files
-from ratings.examples.profile import Document, Operations, Profile, scatter
+from ratings.examples.profile import Operations, Profile, Trial, scatter
 from ratings.records import ClusterSpec
 
 _TESTED_ON = date(2026, 11, 27)
@@ -17,26 +18,6 @@ _H100 = ClusterSpec(
     fabric_gbit_per_gpu=400,
     scheduler="slurm",
 )
-_ATTESTATION = Document(
-    "soc2-report.pdf",
-    "SOC 2 Type II report",
-    ("Auditor: Owl Example Assurance", "Period: 2025-10-01 to 2026-09-30", "Opinion: unqualified"),
-)
-_PENETRATION_TEST = Document(
-    "penetration-test.pdf",
-    "Penetration test",
-    (
-        "Tester: Fox Example Security, October 2026",
-        "From one tenant we could reach no other tenant's nodes, fabric, storage or dashboards.",
-        "No management controller was reachable, and no container could be escaped.",
-    ),
-)
-_HANDBOOK = Document(
-    "service-handbook.pdf",
-    "Service handbook",
-    ("Stands for the provider's description of its operations, monitoring and support.",),
-)
-_OFFER = Document("offer.pdf", "Offer", ("Stands for the signed offer that bid.toml records.",))
 
 BIDDERS = (
     Profile(
@@ -52,7 +33,8 @@ BIDDERS = (
             repair_hours=0.5,
             watched_nodes=128,
         ),
-        documents=(_OFFER, _ATTESTATION, _PENETRATION_TEST, _HANDBOOK),
+        trial=Trial(),
+        documents=(OFFER, ATTESTATION, PENETRATION_TEST, HANDBOOK),
     ),
     Profile(
         provider="Hare Example Cloud",
@@ -69,8 +51,10 @@ BIDDERS = (
             repair_hours=30,
             provider_detects_percent=30,
             watched_nodes=96,
+            logged_days=7,
         ),
-        documents=(_OFFER, _ATTESTATION, _PENETRATION_TEST),
+        trial=Trial(mfu_percent=39, import_torch_s=6.5),
+        documents=(OFFER, ATTESTATION, PENETRATION_TEST),
     ),
     Profile(
         provider="Beanstalk Example Systems",
@@ -83,7 +67,8 @@ BIDDERS = (
         operations=Operations(
             gpu_mtbf_hours=45_000, detect_minutes=1.4, isolate_minutes=0.4, repair_hours=0.7
         ),
-        documents=(_OFFER, _ATTESTATION, _PENETRATION_TEST),
+        trial=Trial(mfu_percent=43, import_torch_s=1.8),
+        documents=(OFFER, ATTESTATION, PENETRATION_TEST),
     ),
     Profile(
         provider="Cheshire Example Hosting",

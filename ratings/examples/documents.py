@@ -3,6 +3,26 @@
 from ratings.examples.profile import Document, Profile
 
 _NOTICE = "INVENTED EXAMPLE. Neither this company nor the author of this document exists."
+ATTESTATION = Document(
+    "soc2-report.pdf",
+    "SOC 2 Type II report",
+    ("Auditor: Owl Example Assurance", "Period: twelve months", "Opinion: unqualified"),
+)
+PENETRATION_TEST = Document(
+    "penetration-test.pdf",
+    "Penetration test",
+    (
+        "Tester: Fox Example Security",
+        "From one tenant we could reach no other tenant's nodes, fabric, storage or dashboards.",
+        "No management controller was reachable, and no container could be escaped.",
+    ),
+)
+HANDBOOK = Document(
+    "service-handbook.pdf",
+    "Service handbook",
+    ("Stands for the provider's description of its operations, monitoring and support.",),
+)
+OFFER = Document("offer.pdf", "Offer", ("Stands for the provider's signed offer.",))
 
 
 def document_pdf(profile: Profile, document: Document) -> bytes:

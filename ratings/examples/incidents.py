@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from random import Random
 
-from ratings.examples.profile import RACK_NODES, Operations, Profile, scatter
+from ratings.examples.profile import BUSES, RACK_NODES, Operations, Profile, scatter
 
 _COLUMNS = (
     "node,rack,cause,occurred_at,detected_at,isolated_at,recovered_at,resumed_at,"
@@ -14,16 +14,57 @@ _COLUMNS = (
 _NVIDIA_CAUSES = ("Xid 79", "Xid 48", "Xid 119", "Xid 95", "NVLink down")
 _AMD_CAUSES = ("GPU reset", "Uncorrectable ECC error", "XGMI link down")
 _HOST_CAUSES = ("NIC link down", "PSU failure", "DIMM failure")
+_XID_TEXTS = {
+    "Xid 79": "GPU has fallen off the bus.",
+    "Xid 48": "An uncorrectable double bit error (DBE) has been detected on GPU.",
+    "Xid 119": "Timeout after 6s of waiting for RPC response from GPU GSP!",
+    "Xid 95": "Uncontained: FBHUB. RST: Yes, D-RST: No",
+}
 _RESTART_MINUTES = 12
+TRIAL_DAYS = 4
 
 
 def watched_window(profile: Profile, operations: Operations) -> tuple[date, date]:
-    following = profile.tested_on.year * 12 + profile.tested_on.month
-    first = following - operations.watched_months
-    return date(first // 12, first % 12 + 1, 1), date(following // 12, following % 12 + 1, 1)
+    end = profile.tested_on + timedelta(days=TRIAL_DAYS)
+    return end - timedelta(days=operations.watched_days), end
 
 
 def fault_history(profile: Profile, operations: Operations) -> str:
+    return _table(_history(profile, operations))
+
+
+def kernel_log(profile: Profile, operations: Operations) -> str:
+    """The history's last Xids, as `journalctl -k -o short-iso` prints them."""
+    chance = profile.chance("kernel")
+    lines = [
+        f"{fault['occurred_at'].removesuffix('Z')}+00:00 {fault['node']} kernel: NVRM: Xid "
+        f"(PCI:0000:{BUSES[int(chance.random() * profile.cluster.node_gpus)]}:00): "
+        f"{fault['cause'].split()[1]}, pid='<unknown>', name=<unknown>, {text}"
+        for fault in _logged(profile, operations)
+        if (text := _XID_TEXTS.get(fault["cause"]))
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def slurm_events(profile: Profile, operations: Operations) -> str:
+    """The history's last outages, as `sacctmgr -P show event` prints them."""
+    rows = [
+        f"{profile.slug}|{fault['node']}|{fault['isolated_at'].removesuffix('Z')}|"
+        f"{fault['recovered_at'].removesuffix('Z') or 'Unknown'}|DRAIN|{fault['cause']}|root(0)"
+        for fault in _logged(profile, operations)
+        if fault["isolated_at"]
+    ]
+    return "\n".join(["Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User", *rows]) + "\n"
+
+
+def _logged(profile: Profile, operations: Operations) -> list[dict[str, str]]:
+    since = watched_window(profile, operations)[1] - timedelta(days=operations.logged_days)
+    names = _COLUMNS.split(",")
+    faults = (dict(zip(names, row, strict=True)) for row in _history(profile, operations))
+    return [fault for fault in faults if fault["occurred_at"] >= since.isoformat()]
+
+
+def _history(profile: Profile, operations: Operations) -> list[list[str]]:
     """As many faults as the MTBF implies, at random times, each on a node that was working."""
     chance = profile.chance("history")
     start, end = (datetime.combine(d, time(), UTC) for d in watched_window(profile, operations))
@@ -46,7 +87,7 @@ def fault_history(profile: Profile, operations: Operations) -> str:
         known = [when if when < end else None for when in times]
         finder = _finder(operations, chance) if known[1] else ""
         rows.append([*_fault(profile, node, cause, known), finder, "no", ""])
-    return _table(rows)
+    return rows
 
 
 def injected_faults(profile: Profile, operations: Operations) -> str:

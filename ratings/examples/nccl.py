@@ -2,11 +2,10 @@
 
 from random import Random
 
-from ratings.examples.profile import RACK_NODES, Profile, scatter
+from ratings.examples.profile import BUSES, RACK_NODES, Profile, scatter
 
 COLLECTIVES = ("all_reduce", "all_gather", "reduce_scatter", "alltoall")
 _SIZES = tuple(2**power for power in range(25, 35))
-_BUSES = ("19", "3b", "4c", "5d", "9b", "bb", "cb", "db")
 #: The share of the cards' line rate that a healthy fabric delivers to a large collective.
 _FABRIC_EFFICIENCY = 0.93
 _HEADINGS = (
@@ -61,7 +60,7 @@ def _devices(profile: Profile, chance: Random, nodes: int) -> list[str]:
     first_pids = [10_000 + int(chance.random() * 80_000) for _ in range(nodes)]
     return [
         f"#  Rank {node * gpus + gpu:2} Group  0 Pid {pid + gpu:6} on {profile.host(node):>10} "
-        f"device {gpu:2} [0000:{_BUSES[gpu]}:00] {profile.device.name}"
+        f"device {gpu:2} [0000:{BUSES[gpu]}:00] {profile.device.name}"
         for node, pid in enumerate(first_pids)
         for gpu in range(gpus)
     ]

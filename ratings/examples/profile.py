@@ -31,6 +31,9 @@ class Device:
     short_name: str
     memory_mb: int
     link_busbw_gb_per_s: float
+    #: Dense BF16, roughly as the maker gives it.
+    peak_tflops: float
+    power_limit_w: int
 
     @property
     def amd(self) -> bool:
@@ -38,16 +41,17 @@ class Device:
 
 
 _DEVICES = {
-    "h100-sxm": Device("NVIDIA H100 80GB HBM3", "H100", 81559, 478),
-    "h200-sxm": Device("NVIDIA H200", "H200", 143771, 478),
-    "b200": Device("NVIDIA B200", "B200", 183359, 830),
-    "b300": Device("NVIDIA B300 SXM6 AC", "B300", 275040, 830),
-    "gb200": Device("NVIDIA GB200", "GB200", 189471, 840),
-    "gb300": Device("NVIDIA GB300", "GB300", 284208, 840),
-    "mi300x": Device("AMD Instinct MI300X", "MI300X", 196592, 318),
-    "mi355x": Device("AMD Instinct MI355X", "MI355X", 294896, 365),
+    "h100-sxm": Device("NVIDIA H100 80GB HBM3", "H100", 81559, 478, 989, 700),
+    "h200-sxm": Device("NVIDIA H200", "H200", 143771, 478, 989, 700),
+    "b200": Device("NVIDIA B200", "B200", 183359, 830, 2250, 1000),
+    "b300": Device("NVIDIA B300 SXM6 AC", "B300", 275040, 830, 2250, 1100),
+    "gb200": Device("NVIDIA GB200", "GB200", 189471, 840, 2500, 1200),
+    "gb300": Device("NVIDIA GB300", "GB300", 284208, 840, 2500, 1400),
+    "mi300x": Device("AMD Instinct MI300X", "MI300X", 196592, 318, 1300, 750),
+    "mi355x": Device("AMD Instinct MI355X", "MI355X", 294896, 365, 2500, 1400),
 }
 RACK_NODES = 18
+BUSES = ("19", "3b", "4c", "5d", "9b", "bb", "cb", "db")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,10 +65,26 @@ class Operations:
     #: From isolation until a working node is back.
     repair_hours: float
     provider_detects_percent: float = 100
-    #: Whole calendar months, ending with the month of the tests.
-    watched_months: int = 6
+    #: Up to the end of the trial, a few days after the tests.
+    watched_days: int = 183
     watched_nodes: int = 64
     injected_faults: int = 4
+    #: For how many of the last watched days there are also a kernel log and Slurm's events.
+    logged_days: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """What a thorough trial adds to the audit and the benchmarks."""
+
+    burn_in_hours: int = 8
+    #: One GPU miscalculates during the burn-in, and fails its diagnostics.
+    faulty_gpu: bool = False
+    mfu_percent: float = 42
+    #: From shared storage; the other start-up times follow from it.
+    import_torch_s: float = 1.6
+    job_resumes: bool = True
+    enforces_network_policy: bool = True
 
 
 @dataclass(frozen=True)
@@ -90,12 +110,18 @@ class Profile:
     #: One client's sequential reads; the other storage results follow from it.
     storage_mib_per_s: float | None = 10_000
     operations: Operations | None = None
+    trial: Trial | None = None
     documents: tuple[Document, ...] = ()
 
     @property
     def device(self) -> Device:
         model = (self.cluster.gpu_model or "").lower().replace(" ", "-").removesuffix("-nvl72")
         return _DEVICES.get(f"{model}-sxm") or _DEVICES[model]
+
+    @property
+    def examined_hosts(self) -> list[str]:
+        """The nodes on which the tools for a single node ran."""
+        return [self.host(index) for index in range(min(self.tested_nodes, 4))]
 
     def host(self, index: int) -> str:
         return f"{self.slug}-{index + 1:03}"

@@ -60,7 +60,7 @@ def test_the_committed_example_is_what_the_generator_writes():
     generated = tender_files()
     stale = [name for name in committed | generated if committed.get(name) != generated.get(name)]
     assert stale == [], "run python -m ratings.examples"
-    assert sum(map(len, committed.values())) < 380_000
+    assert sum(path.stat().st_size for path in EXAMPLE.rglob("*.*")) < 500_000
     assert all("Example" in profile.provider for profile in BIDDERS)
 
 
@@ -108,7 +108,7 @@ def test_a_history_has_the_faults_that_its_mtbf_implies_inside_its_window():
     )
     history = files(operations=operations)["incidents/history.csv"]
     rows = list(csv.DictReader(io.StringIO(history.content.decode())))
-    # June to November is 183 days: 183 * 24 * 512 / 20,000 = 112.4.
+    # 183 * 24 * 512 / 20,000 = 112.4.
     assert len(rows) == 112
     assert (history.hints.watched_from, history.hints.nodes) == (date(2026, 6, 1), 64)
     for row in rows:
