@@ -1,7 +1,9 @@
-"""Loads the invented example: three users, a tender, and a small rated catalogue."""
+"""Loads the invented example: three users, a tender, and a rated catalogue with prices."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from django.utils import timezone
 
@@ -9,10 +11,13 @@ from clustervet.accounts.models import Role, User
 from clustervet.accounts.services import ensure_example_user
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.paths import FIXTURES
+from pricing.services.quotes import import_quotes
 from procurement.services.diligence import Diligence, run_diligence
 from procurement.terms.answers import answers_of
 from procurement.terms.folder import BidFolder, read_folder
+from ratings.examples.catalogue import quote_table
 from ratings.models import Answer, Cluster, Provider, Rating
+from ratings.services.demo import load_catalogue
 from ratings.services.evidence import add_evidence
 from ratings.services.gathering import gather
 from ratings.services.ratings import publish, rescore
@@ -35,11 +40,22 @@ def load_demo() -> Demo:
     ]
     analyst, buyer, _ = (user for user, _ in accounts)
     assert buyer.organisation is not None
+    load_market(analyst, timezone.localdate())
     folder = read_folder(EXAMPLE_TENDER)
     for bid in folder.bids:
         _add_to_catalogue(bid, analyst, folder.terms.as_of or timezone.localdate())
     diligence = run_diligence(folder, buyer.organisation, user=buyer)
     return Demo(diligence, {user.username: password for user, password in accounts})
+
+
+def load_market(analyst: User, today: date) -> None:
+    """The invented clusters, and their quotes for this month and the last."""
+    load_catalogue(analyst, today)
+    with TemporaryDirectory() as folder:
+        for month in (today - timedelta(days=today.day), today):
+            path = Path(folder, f"example-quotes-{month:%Y-%m}.csv")
+            path.write_bytes(quote_table(month).encode())
+            import_quotes(path, name=path.name, invented=True, imported_by=analyst)
 
 
 def _add_to_catalogue(bid: BidFolder, analyst: User, as_of: date) -> None:
