@@ -33,7 +33,7 @@ BIDDERS = (
             repair_hours=0.5,
             watched_nodes=128,
         ),
-        trial=Trial(),
+        trial=Trial(mfu_percent=44),
         documents=(OFFER, ATTESTATION, PENETRATION_TEST, HANDBOOK),
     ),
     Profile(

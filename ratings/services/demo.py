@@ -116,8 +116,8 @@ def _questions(cluster: Cluster, today: date) -> list["Criterion"]:
 def _document_for(criterion: "Criterion") -> Document:
     if criterion.procedure == "attestation":
         return ATTESTATION
-    isolation = criterion.procedure == "isolation-report" or criterion.id == _UNSEEN_BY_AUDIT
-    return PENETRATION_TEST if isolation or criterion.veto else HANDBOOK
+    isolation = criterion.procedure.startswith("isolation") or criterion.id == _UNSEEN_BY_AUDIT
+    return PENETRATION_TEST if isolation else HANDBOOK
 
 
 @transaction.atomic

@@ -10,11 +10,12 @@ from cmax.audit_report import evaluate
 from cmax.runtime_paths import package_runtime_root
 from pypdf import PdfReader
 
+from clustervet.intake.registry import read_file
 from clustervet.paths import FIXTURES
 from ratings.examples.bidders import BIDDERS, tender_files
 from ratings.examples.evidence import example_files
-from ratings.examples.profile import Document, Flaw, Operations, Profile
-from ratings.records import ClusterSpec
+from ratings.examples.profile import Document, Flaw, Operations, Profile, Trial
+from ratings.records import ClusterSpec, Measurement, Outcome
 
 EXAMPLE = FIXTURES / "example-tender"
 HGX = ClusterSpec(gpu_model="H100 SXM", form="hgx", fabric="infiniband", scheduler="slurm")
@@ -122,3 +123,35 @@ def test_a_document_is_a_valid_pdf_that_says_it_is_invented():
     notice, title = page.extract_text().splitlines()[:2]
     assert notice.startswith("INVENTED EXAMPLE")
     assert title == "Report (draft) \\ café"
+
+
+def read(file, tmp_path):
+    path = tmp_path / "evidence"
+    path.write_bytes(file.content)
+    [reading] = read_file(path, file.hints, name=file.name)
+    return reading
+
+
+def results(reading, metric):
+    return [r for r in reading.records if isinstance(r, Measurement) and r.metric == metric]
+
+
+@pytest.mark.parametrize("cluster", CLUSTERS)
+def test_a_sound_trial_is_read_whole_and_nothing_in_it_fails(cluster, tmp_path):
+    made = files(cluster, trial=Trial(), flaws=None, bandwidth_percent=None, storage_mib_per_s=None)
+    readings = [read(file, tmp_path) for file in made.values()]
+    expected = {"ibstat", "perftest", "training-log", "measurement-table"}
+    if not cluster.gpu_model.startswith("MI"):
+        expected |= {"gpu-burn", "dcgm-diag", "nvidia-smi"}
+    assert {reading.format for reading in readings} == expected
+    assert [(r.format, r.warnings) for r in readings if r.warnings or not r.complete] == []
+    outcomes = {getattr(each, "outcome", None) for r in readings for each in r.records}
+    assert outcomes == {None, Outcome.PASSED}
+
+
+def test_a_burn_in_lasts_eight_hours_on_four_nodes_and_names_the_faulty_gpu(tmp_path):
+    burn = read(files(trial=Trial(faulty_gpu=True))["nodes/gpu-burn.log"], tmp_path)
+    lengths = {r.node: r.value for r in results(burn, "gpu_burn.duration_s")}
+    assert lengths == dict.fromkeys(["x-001", "x-002", "x-003", "x-004"], 28_800)
+    failed = [r for r in results(burn, "gpu_burn.gpu") if r.outcome is Outcome.FAILED]
+    assert [(r.node, r.labels["gpu"]) for r in failed] == [("x-004", 2)]
