@@ -337,11 +337,13 @@ def read_table(document: Document, columns: Sequence[Column]) -> Table:
 
 def _headers(document: Document, columns: Sequence[Column]) -> list[_Header]:
     """The likeliest header row of each sheet or separator."""
+    # Every file is searched for every kind of table, so these are worked out once.
+    keys = {c.name: ({_key(c.name)}, set(map(_key, c.aliases))) for c in columns}
     found = []
     for sheet in sheets(document):
         candidates = []
         for line, row in islice(sheet.rows(whole=False), _HEADER_WITHIN_ROWS):
-            if positions := _positions(row, columns):
+            if positions := _positions(row, keys):
                 missing = [c.name for c in columns if c.required and c.name not in positions]
                 candidates.append(_Header(sheet, line, row, positions, missing))
         if candidates:
@@ -349,15 +351,18 @@ def _headers(document: Document, columns: Sequence[Column]) -> list[_Header]:
     return found
 
 
-def _positions(row: list[str], columns: Sequence[Column]) -> dict[str, list[int]]:
+def _positions(
+    row: list[str], columns: dict[str, tuple[set[str], set[str]]]
+) -> dict[str, list[int]]:
     headings = [text if len(text) < 100 else "" for text in row[:1000]]
     spelt = [{_key(text), _key(re.sub(r"[(\[][^()\[\]]*[)\]]", "", text))} for text in headings]
+    present = set().union(*spelt)
     positions = {}
-    for column in columns:
+    for column, spellings in columns.items():
         # The column's own name outranks an alias, which may then mean something else.
-        for names in ({_key(column.name)}, set(map(_key, column.aliases))):
-            if found := [at for at, keys in enumerate(spelt) if keys & names]:
-                positions[column.name] = found
+        for names in spellings:
+            if not present.isdisjoint(names):
+                positions[column] = [at for at, keys in enumerate(spelt) if keys & names]
                 break
     return positions
 
