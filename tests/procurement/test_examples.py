@@ -103,8 +103,8 @@ def test_the_catalogue_reaches_every_tier_from_files_and_documents(analyst, year
     cheap, dear = (published[site].cluster for site in ("Shallows", "Highmoor"))
     quotes = PriceQuote.objects.ready().filter(gpu_model="h100-sxm", term_months=12, dated=today)
     assert quotes.get(provider=cheap.provider).price < quotes.get(provider=dear.provider).price
-    faults = [summarise(gather(cluster), today).failure_rate for cluster in (cheap, dear)]
-    assert faults[0].gpu_mtbf_hours * 5 < faults[1].gpu_mtbf_hours
+    mtbf_hours = [summarise(gather(each), today).observed_mtbf_hours for each in (cheap, dear)]
+    assert mtbf_hours == pytest.approx([9_000, 75_000], rel=0.02)
     assert min(cheap.nodes, dear.nodes) * 8 >= 4096
     assert not PriceQuote.objects.waiting().exists()
     assert not PriceQuote.objects.filter(invented=False).exists()
