@@ -116,7 +116,8 @@ def listings(today: date) -> tuple[Listing, ...]:
             ),
             country="KR",
             usd_per_gpu_hour=6.60,
-            admissions={"regulated-work": "no", "audit-log": "no", "hot-spares": "no"},
+            admissions={"regulated-work": "no", "audit-log": "no", "hot-spares": "no"}
+            | {"delivery-record": "no", "data-protection": "no", "uptime-commitment": "no"},
             override=(
                 "hot-spares",
                 "A tray cannot come from another rack, but on a site visit we saw two idle trays "
@@ -170,7 +171,8 @@ def listings(today: date) -> tuple[Listing, ...]:
             usd_per_gpu_hour=2.55,
             admissions={"regulated-work": "no", "fleet-experience": "no", "roadmap": "no"}
             | {"hot-spares": "no", "vendor-standing": "no", "support": "no", "fair-exit": "no"}
-            | {"audit-log": "no", "data-protection": "no", "uptime-commitment": "no"},
+            | {"audit-log": "no", "data-protection": "no", "uptime-commitment": "no"}
+            | {"patch-process": "no", "dashboards": "no", "active-checks": "no", "burn-in": "no"},
         ),
         Listing(
             profile=profile(
