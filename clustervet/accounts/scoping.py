@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, Self, TypeVar
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
@@ -21,7 +22,8 @@ class ScopedQuerySet(models.QuerySet[_Model]):
 
     def visible_to(self, user: Any) -> Self:
         if not (user.is_authenticated and user.is_active):
-            return self.none()
+            public = settings.CLUSTERVET_PUBLIC_CATALOGUE and self.model.shared_with_buyers
+            return self.owned_by(None) if public else self.none()
         if user.is_superuser:
             return self.all()
         if user.curates or self.model.shared_with_buyers:
