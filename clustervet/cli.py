@@ -14,6 +14,7 @@ _COMMANDS = {
     "ingest": "Add files, folders or archives to a cluster's evidence",
     "reread": "Read stored evidence again with the current readers",
     "rescore": "Bring every shared cluster's draft rating up to date",
+    "method": "List the rating method's versions, or load a new one",
     "inspect": "Show what ClusterVet reads from files, storing nothing",
     "template": "Print a table of measurements or incidents to fill in",
     "verify": "Recompute a dossier from the snapshot inside it",

@@ -117,6 +117,9 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [paths.ASSETS]
 WHITENOISE_USE_FINDERS = True
 
+#: Whether publishing a rating needs a different analyst's approval of the same draft.
+CLUSTERVET_SECOND_ANALYST = env.bool("CLUSTERVET_SECOND_ANALYST", False)
+
 REDIS_URL = env.str("REDIS_URL", "")
 #: A running job renews its lease; one whose lease lapses is taken to have lost its worker.
 CLUSTERVET_JOB_LEASE_SECONDS = env.int("CLUSTERVET_JOB_LEASE_SECONDS", 60)

@@ -1,5 +1,6 @@
 """Providers, clusters and published ratings."""
 
+from datetime import date
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
@@ -8,40 +9,22 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.routers import SimpleRouter
 
-from clustervet.resources import ScopedViewSet, with_wording
+from ratings.api_ratings import AS_OF, AsOfViewSet, RatingDetailSerializer, RatingSerializer
 from ratings.models import Cluster, Provider, Rating
 from ratings.models.ratings import TierChoice
 from ratings.scoring.scorecard import Tier
+from ratings.services.disclosures import DISCLOSURES
 from ratings.standing import tier_range
 
 _RATINGS = Rating.objects.exclude(status=Rating.Status.DRAFT).select_related("method")
 
 
-def _with_current_rating(clusters: QuerySet[Cluster]) -> QuerySet[Cluster]:
-    current = _RATINGS.filter(status=Rating.Status.PUBLISHED).defer("scorecard", "method__text")
-    return clusters.prefetch_related(Prefetch("ratings", current, "current"))
-
-
-class RatingSerializer(serializers.ModelSerializer[Rating]):
-    provider = serializers.IntegerField(source="cluster.provider_id")
-    method_version = serializers.CharField(source="method.version")
-
-    class Meta:
-        model = Rating
-        fields = [
-            "id", "provider", "cluster", "status", "tier", "proven", "ceiling", "coverage",
-            "as_of", "valid_until", "method_version", "published_at", "ended_at",
-        ]  # fmt: skip
-
-
-class RatingDetailSerializer(RatingSerializer):
-    scorecard = serializers.SerializerMethodField()
-
-    class Meta(RatingSerializer.Meta):
-        fields = [*RatingSerializer.Meta.fields, "scorecard"]
-
-    def get_scorecard(self, rating: Rating) -> dict[str, Any]:
-        return dict(with_wording(rating.scorecard))
+def _with_current_rating(clusters: QuerySet[Cluster], as_of: date | None) -> QuerySet[Cluster]:
+    current = _RATINGS.in_force_on(as_of) if as_of else _RATINGS.filter(status="published")
+    ratings = Prefetch(
+        "ratings", current.defer("scorecard", "method__text", "method__preview"), "current"
+    )
+    return clusters.prefetch_related(ratings, *DISCLOSURES)
 
 
 class ClusterSerializer(serializers.ModelSerializer[Cluster]):
@@ -56,20 +39,23 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
 
     @extend_schema_field(RatingSerializer(allow_null=True))
     def get_rating(self, cluster: Any) -> Any:
-        return RatingSerializer(cluster.current[0]).data if cluster.current else None
+        if not cluster.current:
+            return None
+        return RatingSerializer(cluster.current[0], context=self.context).data
 
 
 class ProviderSerializer(serializers.ModelSerializer[Provider]):
     aliases = serializers.StringRelatedField[Any](many=True)
     tier = serializers.SerializerMethodField(help_text="The lowest of its clusters' tiers.")
     best_tier = serializers.SerializerMethodField()
+    expired = serializers.SerializerMethodField(help_text="Whether any of its ratings has expired.")
     clusters = ClusterSerializer(many=True, source="known_clusters")
 
     class Meta:
         model = Provider
         fields = [
             "id", "name", "aliases", "kind", "hq_country", "website", "invented", "source",
-            "tier", "best_tier", "clusters",
+            "tier", "best_tier", "expired", "clusters",
         ]  # fmt: skip
 
     @extend_schema_field(serializers.ChoiceField(TierChoice.choices, allow_null=True))
@@ -80,12 +66,18 @@ class ProviderSerializer(serializers.ModelSerializer[Provider]):
     def get_best_tier(self, provider: Any) -> Tier | None:
         return _range(provider)[1]
 
+    def get_expired(self, provider: Any) -> bool:
+        day = self.context.get("as_of")
+        ratings = [rating for cluster in provider.known_clusters for rating in cluster.current]
+        return any(rating.expired_on(day) if day else rating.expired for rating in ratings)
+
 
 def _range(provider: Any) -> tuple[Tier | None, Tier | None]:
     return tier_range([Tier(r.tier) for c in provider.known_clusters for r in c.current])
 
 
-class ProviderViewSet(ScopedViewSet):
+@AS_OF
+class ProviderViewSet(AsOfViewSet):
     """A provider with no published rating has a null tier."""
 
     queryset = Provider.objects.all()
@@ -94,7 +86,7 @@ class ProviderViewSet(ScopedViewSet):
     search_fields = ["name", "aliases__name"]
 
     def get_queryset(self) -> QuerySet[Provider]:
-        clusters = _with_current_rating(Cluster.objects.visible_to(self.request.user))
+        clusters = _with_current_rating(Cluster.objects.visible_to(self.request.user), self.as_of)
         known = Prefetch("clusters", clusters, "known_clusters")
         return super().get_queryset().prefetch_related("aliases", known)
 
@@ -108,11 +100,15 @@ class ClusterFilter(filters.FilterSet):
         fields = ["gpu_model", "region", "form", "fabric", "scheduler"]
 
 
-class ClusterViewSet(ScopedViewSet):
-    queryset = _with_current_rating(Cluster.objects.all())
+@AS_OF
+class ClusterViewSet(AsOfViewSet):
+    queryset = Cluster.objects.all()
     serializer_class = ClusterSerializer
     filterset_class = ClusterFilter
     search_fields = ["name", "provider__name", "site", "region", "gpu_model"]
+
+    def get_queryset(self) -> QuerySet[Cluster]:
+        return _with_current_rating(super().get_queryset(), self.as_of)
 
 
 class RatingFilter(filters.FilterSet):
@@ -124,12 +120,23 @@ class RatingFilter(filters.FilterSet):
         fields = ["tier", "status"]
 
 
-class RatingViewSet(ScopedViewSet):
+@AS_OF
+class RatingViewSet(AsOfViewSet):
     """Every rating ever published, newest first. `?status=published` gives those in force."""
 
-    queryset = _RATINGS.select_related("cluster").defer("scorecard", "method__text")
+    queryset = _RATINGS.select_related("cluster").defer(
+        "scorecard", "method__text", "method__preview"
+    )
     filterset_class = RatingFilter
     search_fields = ["cluster__name", "cluster__provider__name"]
+
+    def get_queryset(self) -> QuerySet[Rating]:
+        ratings: Any = super().get_queryset()
+        ratings = ratings.in_force_on(self.as_of) if self.as_of else ratings
+        disclosed: QuerySet[Rating] = ratings.prefetch_related(
+            *(f"cluster__{path}" for path in DISCLOSURES)
+        )
+        return disclosed
 
     def get_serializer_class(self) -> type[RatingSerializer]:
         return RatingDetailSerializer if self.detail else RatingSerializer

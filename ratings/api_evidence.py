@@ -39,7 +39,7 @@ class EvidenceSerializer(serializers.ModelSerializer[Evidence]):
         fields = [
             "id", "cluster", "name", "private", "status", "formats", "notes", "tested_on",
             "tested_on_assumed", "nodes", "gpu_models", "sha256", "size_bytes", "uploaded_at",
-            "download",
+            "set_aside_at", "set_aside_reason", "download",
         ]  # fmt: skip
 
     def get_private(self, evidence: Evidence) -> bool:

@@ -2,12 +2,13 @@ from functools import partial
 from typing import Any
 
 from django.urls import reverse
+from django.utils import timezone
 
 from clustervet import schema
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler, report_progress
-from ratings.models import Cluster, Evidence, Upload
-from ratings.services import evidence, ratings, rescoring, upload_reports, uploads
+from ratings.models import Cluster, Evidence, MethodVersion, Upload
+from ratings.services import adoption, evidence, ratings, rescoring, upload_reports, uploads
 from ratings.signals import cluster_changed
 
 
@@ -56,6 +57,22 @@ def rescore(job: Job, cluster_id: int) -> dict[str, Any]:
     rating = ratings.rescore(cluster)
     cluster_changed.send(None, cluster=cluster)
     return {
-        "summary": f"{rating.get_status_display()} rating: {rating.get_tier_display()}",
+        "summary": f"{rating.get_status_display()} rating: {rating.tier_shown}",
         "admin_url": reverse("admin:ratings_cluster_change", args=[cluster.pk]),
+    }
+
+
+@handler("ratings.mark_expired", daily="Mark ratings whose evidence has expired")
+def mark_expired(job: Job) -> dict[str, Any]:
+    marked = ratings.mark_expired(timezone.localdate())
+    return {"summary": f"Ratings marked as expired: {marked:,}.", "marked": marked}
+
+
+@handler("ratings.preview_method")
+def preview_method(job: Job, method_id: int) -> dict[str, Any]:
+    version = MethodVersion.objects.get(pk=method_id)
+    preview = adoption.make_preview(version, as_of=timezone.localdate())
+    return {
+        "summary": f"Tiers that would move: {len(preview.moves):,} of {preview.clusters:,}.",
+        "admin_url": reverse("admin:ratings_methodversion_change", args=[version.pk]),
     }

@@ -94,4 +94,4 @@ def _add_to_catalogue(bid: BidFolder, analyst: User, as_of: date) -> None:
         )
     draft = rescore(cluster, as_of=as_of)
     if draft.status == Rating.Status.DRAFT:
-        publish(draft, by=analyst, reviewed=draft.fingerprint)
+        publish(draft, by=analyst, reviewed=draft.fingerprint, example=True)

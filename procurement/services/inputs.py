@@ -55,15 +55,18 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
 
 
 def _published(bid: Bid, as_of: date) -> tuple[PublishedRating, ...]:
+    ratings = list(Rating.objects.filter(cluster=bid.cluster).in_force_on(as_of))
+    for rating in ratings:
+        rating.read_on = as_of
     return tuple(
         PublishedRating(
             publisher="ClusterVet",
-            tier=rating.get_tier_display(),
+            tier=rating.tier_shown,
             published_on=rating.published_at and rating.published_at.date(),
             edition=rating.method.version,
             credit="ClusterVet's shared catalogue",
         )
-        for rating in Rating.objects.filter(cluster=bid.cluster).in_force_on(as_of)
+        for rating in ratings
     )
 
 

@@ -1,3 +1,21 @@
-from ratings.admin import clusters, evidence, providers, ratings, results, uploads
+from ratings.admin import (
+    clusters,
+    disclosures,
+    evidence,
+    methods,
+    providers,
+    ratings,
+    results,
+    uploads,
+)
 
-__all__ = ["clusters", "evidence", "providers", "ratings", "results", "uploads"]
+__all__ = [
+    "clusters",
+    "disclosures",
+    "evidence",
+    "methods",
+    "providers",
+    "ratings",
+    "results",
+    "uploads",
+]

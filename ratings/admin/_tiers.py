@@ -5,4 +5,6 @@ TIER_COLOURS = {
     "bronze": "info",
     "ribbon": "warning",
     "underperforming": "danger",
+    # Unfold shows the bare key of any value that has no entry here.
+    "unavailable": "",
 }

@@ -78,7 +78,7 @@ class ClusterAdmin(ClusterCatalogue, ClusterPage):
     @display(description="Ratings")
     def standing(self, cluster: Any) -> str:
         links = [
-            (link(admin_url(r), f"{r.get_status_display()}: {r.get_tier_display()}"),)
+            (link(admin_url(r), f"{r.get_status_display()}: {r.tier_shown}"),)
             for r in getattr(cluster, "live", [])
         ]
         return format_html_join(" · ", "{}", links) or "Not scored yet."
@@ -105,4 +105,4 @@ class ClusterAdmin(ClusterCatalogue, ClusterPage):
 
 
 def _tier(cluster: Any, status: Rating.Status) -> tuple[str, str] | None:
-    return next(((r.tier, r.get_tier_display()) for r in cluster.live if r.status == status), None)
+    return next(((r.tier, r.tier_shown) for r in cluster.live if r.status == status), None)

@@ -15,11 +15,19 @@ from clustervet.intake.forms import FilesField, HintsForm
 from clustervet.intake.storage import download
 from clustervet.wording import word
 from ratings.admin._excerpts import ExcerptPage
+from ratings.admin._setting_aside import SettingAside
 from ratings.models import Cluster, Evidence
 from ratings.services.evidence import request_reading
 from ratings.services.uploads import submit_upload
 
-_COLOURS = {"read": "success", "partial": "warning", "unread": "danger", "attachment": "info"}
+_COLOURS = {
+    "read": "success",
+    "partial": "warning",
+    "unread": "danger",
+    "attachment": "info",
+    "pending": "",
+    "set_aside": "",
+}
 
 
 class UploadForm(HintsForm):
@@ -32,16 +40,22 @@ class UploadForm(HintsForm):
 
 
 @admin.register(Evidence)
-class EvidenceAdmin(ExcerptPage):
+class EvidenceAdmin(SettingAside, ExcerptPage):
     list_display = ["name", "cluster", "state", "format", "tested_on", "nodes"]
-    list_filter = ["status", "tested_on_assumed"]
+    list_filter = ["status", "tested_on_assumed", ("set_aside_at", admin.EmptyFieldListFilter)]
     search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
     fields = [
         *list_display, "tested_on_assumed", "remarks", "contents", "sha256", "uploaded_by",
         "uploaded_at",
     ]  # fmt: skip
     actions = ["read_again"]
-    actions_detail = ["show_contents", "download_file", "correct_details"]
+    actions_detail = [
+        "show_contents",
+        "download_file",
+        "correct_details",
+        "set_file_aside",
+        "restore_file",
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Evidence]:
         return super().get_queryset(request).select_related("cluster__provider", "file")
@@ -51,6 +65,8 @@ class EvidenceAdmin(ExcerptPage):
 
     @display(description="Status", ordering="status", label=_COLOURS)
     def state(self, evidence: Evidence) -> tuple[str, str]:
+        if evidence.set_aside_at:
+            return "set_aside", "Set aside"
         return evidence.status, evidence.get_status_display()
 
     @display(description="Format")

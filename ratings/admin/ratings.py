@@ -1,73 +1,192 @@
+from datetime import date
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from unfold.decorators import display
+from django.utils import timezone
+from unfold.decorators import action, display
 
 from clustervet import schema
 from clustervet.admin_base import ReadOnlyAdmin, admin_url, user_of
 from clustervet.errors import InputError
 from ratings.admin._tiers import TIER_COLOURS
-from ratings.models import MethodVersion, Rating
-from ratings.scoring.scorecard import Scorecard, status_label
-from ratings.services.ratings import publish
+from ratings.models import Rating
+from ratings.scoring.differences import differences, move_label
+from ratings.scoring.scorecard import Finding, Scorecard, status_label
+from ratings.services.disclosures import DISCLOSURES, conflicts_of, disputes_of
+from ratings.services.ratings import approve, publish, withdraw
+
+_STATUS_COLOURS = {"draft": "warning", "published": "success", "superseded": "", "withdrawn": ""}
 
 
-class _PublishForm(forms.Form):
+class _ReviewForm(forms.Form):
     reviewed = forms.CharField(widget=forms.HiddenInput)
-    confirmed = forms.BooleanField(
-        label="I have reviewed these findings",
-        help_text="Buyers see a published rating at once, and it can never be edited.",
+    confirmed = forms.BooleanField(label="I have reviewed these findings")
+    #: Sent with the form, so that an approval never turns into a publication on the way.
+    step = forms.CharField(widget=forms.HiddenInput, required=False)
+
+
+class _WithdrawForm(forms.Form):
+    reason = forms.CharField(
+        widget=forms.Textarea({"rows": 3}), help_text="Buyers see this with the withdrawn rating."
     )
+
+
+class _InForceOn(admin.SimpleListFilter):
+    title = "day in force"
+    parameter_name = "in_force_on"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        today = timezone.localdate().isoformat()
+        chosen = self.value()
+        return [(today, "Today"), *([(chosen, chosen)] if chosen and chosen != today else [])]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        day = _day_asked(request)
+        if self.value() and day is None:
+            raise IncorrectLookupParameters
+        return queryset.in_force_on(day) if day else queryset
+
+
+def _day_asked(request: HttpRequest) -> date | None:
+    try:
+        return date.fromisoformat(request.GET.get(_InForceOn.parameter_name, ""))
+    except ValueError:
+        return None
 
 
 @admin.register(Rating)
 class RatingAdmin(ReadOnlyAdmin):
-    list_display = ["cluster", "standing", "tier_badge", "proven", "ceiling", "coverage", "as_of"]
-    list_filter = ["status", "tier"]
+    list_display = [
+        "cluster", "standing", "tier_badge", "proven", "ceiling", "coverage", "as_of",
+        "valid_until",
+    ]  # fmt: skip
+    list_filter = ["status", "tier", _InForceOn, ("expired_at", admin.EmptyFieldListFilter)]
+    list_before_template = "admin/ratings/rating_day.html"
     search_fields = ["cluster__name", "cluster__provider__name"]
+    actions_detail = ["withdraw_rating"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Rating]:
         return super().get_queryset(request).select_related("cluster__provider").defer("scorecard")
 
-    @display(description="Status", ordering="status", label={"draft": "warning"})
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listing = super().get_changelist_instance(request)
+        if day := _day_asked(request):
+            for rating in listing.result_list:
+                rating.read_on = day
+        return listing
+
+    @display(description="Status today", ordering="status", label=_STATUS_COLOURS)
     def standing(self, rating: Rating) -> tuple[str, str]:
         return rating.status, rating.get_status_display()
 
     @display(description="Tier", ordering="proven", label=TIER_COLOURS)
     def tier_badge(self, rating: Rating) -> tuple[str, str]:
-        return rating.tier, rating.get_tier_display()
+        return rating.tier, rating.tier_shown
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        """The scorecard, and under a draft the form that publishes it."""
-        rating = self.record_or_404(request, object_id)
-        form = _PublishForm(request.POST or None, initial={"reviewed": rating.fingerprint})
+        """The scorecard, and for a draft what it changes and the form that publishes it."""
+        rating, user = self.record_or_404(request, object_id), user_of(request)
+        step = _next_step(rating, user)
+        initial = {"reviewed": rating.fingerprint, "step": step}
+        form = _ReviewForm(request.POST or None, initial=initial)
         if form.is_valid():
             self.require(request, "change")
+            reviewed = form.cleaned_data["reviewed"]
             try:
-                publish(rating, by=user_of(request), reviewed=form.cleaned_data["reviewed"])
-                self.message_user(request, f"Published {rating}.")
+                if form.cleaned_data["step"] == "approve":
+                    approve(rating, by=user, reviewed=reviewed)
+                    self.message_user(request, "Approved. Another analyst can now publish it.")
+                else:
+                    published = publish(rating, by=user, reviewed=reviewed)
+                    self.message_user(request, f"Published {published}.")
             except InputError as error:
                 self.refuse(request, error)
             return redirect(admin_url(rating))
+
         scorecard = schema.load(Scorecard, rating.scorecard)
+        prefetch_related_objects([rating.cluster], *DISCLOSURES)
+        history = list(self.get_queryset(request).filter(cluster=rating.cluster))
         return self.form_page(
             request,
             form,
             template="admin/ratings/rating.html",
             title=str(rating.cluster),
-            submit="Publish" if rating.status == Rating.Status.DRAFT else "",
+            submit=step.capitalize(),
             rating=rating,
+            cluster=rating.cluster,
             scorecard=scorecard,
-            findings=[(finding, status_label(finding.status)) for finding in scorecard.findings],
+            disputes=disputes_of(rating),
+            conflicts=conflicts_of(rating),
+            history=history,
+            lapsed=rating.expired_on(timezone.localdate()),
+            second_analyst=settings.CLUSTERVET_SECOND_ANALYST,
+            **_comparison(rating, scorecard, history),
         )
 
+    @action(description="Withdraw", url_path="withdraw")
+    def withdraw_rating(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        rating = self.record_or_404(request, object_id, to="change")
+        form = _WithdrawForm(request.POST or None)
+        if not form.is_valid():
+            intro = (
+                "The cluster has no tier until a new rating is published; an earlier one does not "
+                "come back. This rating stays on record. A withdrawal cannot be undone."
+            )
+            title = f"Withdraw {rating}"
+            return self.form_page(request, form, title=title, intro=intro, submit="Withdraw")
+        try:
+            withdraw(rating, by=user_of(request), reason=form.cleaned_data["reason"])
+            self.message_user(request, f"Withdrew {rating}.")
+        except InputError as error:
+            self.refuse(request, error)
+        return redirect(admin_url(rating))
 
-@admin.register(MethodVersion)
-class MethodVersionAdmin(ReadOnlyAdmin):
-    list_display = fields = ["version", "adopted_at", "loaded_at", "sha256"]
+
+def _next_step(rating: Rating, user: Any) -> str:
+    """What this analyst can do with the rating: "approve", "publish" or nothing."""
+    if rating.status != Rating.Status.DRAFT:
+        return ""
+    if not settings.CLUSTERVET_SECOND_ANALYST:
+        return "publish"
+    if not rating.is_approved:
+        return "approve"
+    return "" if rating.approved_by_id == user.pk else "publish"
+
+
+def _comparison(rating: Rating, scorecard: Scorecard, history: list[Rating]) -> dict[str, Any]:
+    """A draft against what is published; any other rating against the one before it."""
+    if rating.published_at is None:
+        earlier = [other for other in history if other.status == Rating.Status.PUBLISHED]
+    else:
+        earlier = [r for r in history if r.published_at and r.published_at < rating.published_at]
+    if not earlier:
+        return {}
+    before = schema.load(Scorecard, earlier[0].scorecard)
+    changed = differences(before, scorecard)
+    return {
+        "earlier": earlier[0],
+        "earlier_method": before.method_version,
+        "move": move_label(changed.move),
+        "scores": {
+            "Proven": changed.proven,
+            "Ceiling": changed.ceiling,
+            "Coverage": changed.coverage,
+        },
+        "moved": [(each, _status(each.before), _status(each.after)) for each in changed.findings],
+        "restated": changed.restated,
+    }
+
+
+def _status(finding: Finding | None) -> str:
+    if finding is None:
+        return "Not in the method"
+    label = str(status_label(finding.status))
+    return f"{label} (override)" if finding.override else label

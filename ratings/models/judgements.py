@@ -93,8 +93,8 @@ class Dispute(Scoped):
         blank=True,
         related_name="disputes",
         limit_choices_to={"published_at__isnull": False},
-        help_text="The published rating that it answers. If empty, it is shown with every "
-        "rating of the cluster from the day it was received.",
+        help_text="The published rating that it answers. While it is open, it is also shown "
+        "with whichever rating of the cluster is in force.",
     )
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.DISPUTE)
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
@@ -148,6 +148,10 @@ class Conflict(Scoped):
 
     def __str__(self) -> str:
         return f"{self.analyst}'s interest in {self.provider}"
+
+    @property
+    def analyst_name(self) -> str:
+        return self.analyst.get_full_name() or self.analyst.username
 
     def clean(self) -> None:
         if self.ended_on and self.began_on and self.ended_on < self.began_on:

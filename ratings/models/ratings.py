@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from clustervet.accounts.scoping import Scoped, ScopedQuerySet
@@ -34,6 +35,11 @@ class MethodVersion(Frozen):
 
     def __str__(self) -> str:
         return self.version
+
+    def standing(self, in_force: "MethodVersion | None") -> str:
+        if self == in_force:
+            return gettext("In force")
+        return gettext("Replaced") if self.adopted_at else gettext("Not adopted")
 
     def _is_frozen(self) -> bool:
         used = Q(adopted_at__isnull=False) | Q(ratings__isnull=False)
@@ -100,6 +106,12 @@ class Rating(Frozen, Scoped):
     #: An approval lapses as soon as the draft's fingerprint differs from this.
     approved_fingerprint = models.CharField(max_length=64, blank=True)
 
+    #: The scorecard's overrides, copied at publishing so that a list need not load the scorecard.
+    overrides = models.JSONField(default=list, blank=True)
+
+    #: Set by whoever reads the rating as of some day, for `expired` to speak of that day.
+    read_on: date | None = None
+
     objects = RatingQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
@@ -113,17 +125,24 @@ class Rating(Frozen, Scoped):
         ]
 
     def __str__(self) -> str:
-        return f"{self.cluster}, {self.get_tier_display()} as of {self.as_of}"
+        return f"{self.cluster}, {self.tier_shown} as of {self.as_of}"
 
     @property
     def is_approved(self) -> bool:
         return self.approved_by_id is not None and self.approved_fingerprint == self.fingerprint
 
+    def expired_on(self, day: date) -> bool:
+        return self.valid_until is not None and self.valid_until < day
+
+    @property
+    def expired(self) -> bool:
+        return self.expired_on(self.read_on) if self.read_on else self.expired_at is not None
+
     @property
     def tier_shown(self) -> str:
         """The tier's name, with the mark that goes wherever an expired rating's tier does."""
         tier = self.get_tier_display()
-        return _("%(tier)s (evidence expired)") % {"tier": tier} if self.expired_at else tier
+        return _("%(tier)s (evidence expired)") % {"tier": tier} if self.expired else tier
 
     def _is_frozen(self) -> bool:
         return Rating.objects.filter(pk=self.pk).exclude(status=self.Status.DRAFT).exists()

@@ -126,7 +126,7 @@ def _one_per_content(
     clusters: Sequence[models.Cluster], owner: Organisation | None
 ) -> list[models.Evidence]:
     """A buyer may hold a copy of a shared file. It counts once, as the analyst described it."""
-    known = models.Evidence.objects.known_to(owner).filter(cluster__in=clusters)
+    known = models.Evidence.objects.known_to(owner).filter(cluster__in=clusters, set_aside_at=None)
     shared_last = sorted(known.select_related("file"), key=lambda e: e.owner_id is None)
     chosen = {(e.cluster_id, e.file_id): e for e in shared_last}.values()
     return sorted(chosen, key=lambda e: (e.name, e.file.sha256))
@@ -177,13 +177,15 @@ def _file(
 
 def _answer(row: models.Answer) -> records.Answer:
     source = Source("Provider's answer", dated=row.dated)
-    if row.document:
-        source = Source(row.document.name, row.document.file.sha256, page=row.page, dated=row.dated)
+    # Without its document, an answer is a bare claim again.
+    document = row.document if row.document and not row.document.set_aside_at else None
+    if document:
+        source = Source(document.name, document.file.sha256, page=row.page, dated=row.dated)
     return records.Answer(
         criterion=row.criterion,
         answer=row.answer,  # type: ignore[arg-type]
-        basis=Basis.DOCUMENTED if row.document else Basis.CLAIMED,
-        independent=row.independent and row.document is not None,
+        basis=Basis.DOCUMENTED if document else Basis.CLAIMED,
+        independent=row.independent and document is not None,
         dated=row.dated,
         source=source,
         note=row.note,

@@ -1,7 +1,9 @@
-"""Keeps each shared cluster's draft rating up to date, and publishes it."""
+"""Keeps each shared cluster's draft rating up to date, and publishes and withdraws it."""
 
 from datetime import date
+from functools import partial
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -13,9 +15,11 @@ from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
 from ratings.models import Cluster, MethodVersion, Rating
-from ratings.scoring.scorecard import Scorecard
+from ratings.scoring.scorecard import Scorecard, Tier
+from ratings.services._log import log_change
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
+from ratings.signals import tier_changed
 
 
 def request_rescore(cluster: Cluster, *, user: User | None = None) -> Job:
@@ -56,8 +60,87 @@ def keep_as_draft(cluster: Cluster, method: MethodVersion, scorecard: Scorecard)
 
 
 @transaction.atomic
-def publish(rating: Rating, *, by: User, reviewed: str) -> Rating:
-    """Freeze a draft and supersede the current rating. `reviewed` is the fingerprint seen."""
+def approve(rating: Rating, *, by: User, reviewed: str) -> Rating:
+    """Record that an analyst agrees with the draft whose fingerprint is `reviewed`."""
+    draft = _reviewed_draft(rating, reviewed)
+    if not draft.is_approved:
+        draft.approved_by, draft.approved_at = by, timezone.now()
+        draft.approved_fingerprint = reviewed
+        draft.save()
+        log_change(draft, by, "Approved.")
+    return draft
+
+
+@transaction.atomic
+def publish(rating: Rating, *, by: User, reviewed: str, example: bool = False) -> Rating:
+    """Freeze a draft and supersede the current rating. `reviewed` is the fingerprint seen.
+
+    An `example`, which must be an invented provider's, needs no second analyst.
+    """
+    draft = _reviewed_draft(rating, reviewed)
+    seconded = draft.is_approved and draft.approved_by_id != by.pk
+    exempt = example and draft.cluster.provider.invented
+    if settings.CLUSTERVET_SECOND_ANALYST and not (seconded or exempt):
+        raise InputError(
+            msg("rating.needs_approval", "A different analyst must approve this draft first.")
+        )
+    now = timezone.now()
+    current = draft.cluster.ratings.filter(status=Rating.Status.PUBLISHED)
+    before = current.values_list("tier", flat=True).first()
+    current.update(status=Rating.Status.SUPERSEDED, ended_at=now)
+
+    draft.status, draft.published_at, draft.published_by = Rating.Status.PUBLISHED, now, by
+    draft.expired_at = now if draft.expired_on(timezone.localdate()) else None
+    overridden = schema.load(Scorecard, draft.scorecard).overridden
+    draft.overrides = [schema.dump(finding.override) for finding in overridden]
+    if not draft.is_approved:
+        draft.approved_by, draft.approved_at, draft.approved_fingerprint = None, None, ""
+    draft.save()
+    log_change(draft, by, "Published.")
+    _announce(draft.cluster, before, draft.tier)
+    return draft
+
+
+@transaction.atomic
+def withdraw(rating: Rating, *, by: User, reason: str) -> Rating:
+    """End the rating in force, which leaves the cluster with a new draft and no tier."""
+    reason, cluster = required_reason(reason), _locked(rating.cluster)
+    if not cluster.ratings.filter(pk=rating.pk, status=Rating.Status.PUBLISHED).update(
+        status=Rating.Status.WITHDRAWN,
+        ended_at=timezone.now(),
+        withdrawn_by=by,
+        withdrawal_reason=reason,
+    ):
+        raise InputError(msg("rating.not_in_force", "Only a rating in force can be withdrawn."))
+    withdrawn = cluster.ratings.get(pk=rating.pk)
+    log_change(withdrawn, by, f"Withdrawn: {reason}")
+    request_rescore(cluster, user=by)
+    _announce(cluster, withdrawn.tier, None)
+    return withdrawn
+
+
+@transaction.atomic
+def mark_expired(today: date) -> int:
+    """Mark the ratings in force that are past their last valid day, and say how many.
+
+    Their clusters are scored again, as is each cluster whose draft has lapsed in the same way.
+    """
+    lapsed = Rating.objects.filter(valid_until__lt=today)
+    unmarked = lapsed.filter(status=Rating.Status.PUBLISHED, expired_at=None)
+    stale = (unmarked | lapsed.filter(status=Rating.Status.DRAFT)).values("cluster_id")
+    for cluster in Cluster.objects.filter(pk__in=stale).select_related("provider"):
+        request_rescore(cluster)
+    return unmarked.update(expired_at=timezone.now())
+
+
+def required_reason(reason: str) -> str:
+    if not reason.strip():
+        raise InputError(msg("rating.no_reason", "Give a reason."), place="reason")
+    return reason.strip()
+
+
+def _reviewed_draft(rating: Rating, reviewed: str) -> Rating:
+    """The draft as it is stored, under its cluster's lock, provided that it is what was read."""
     cluster = _locked(rating.cluster)
     draft = cluster.ratings.filter(pk=rating.pk, status=Rating.Status.DRAFT).first()
     if draft is None:
@@ -66,13 +149,24 @@ def publish(rating: Rating, *, by: User, reviewed: str) -> Rating:
         raise InputError(
             msg("rating.changed", "The draft changed while you were reading. Review it again.")
         )
-    now = timezone.now()
-    cluster.ratings.filter(status=Rating.Status.PUBLISHED).update(
-        status=Rating.Status.SUPERSEDED, ended_at=now
-    )
-    draft.status, draft.published_at, draft.published_by = Rating.Status.PUBLISHED, now, by
-    draft.save()
+    if draft.method_id != method_in_force().pk:
+        raise InputError(
+            msg(
+                "rating.old_method",
+                "Another method version has been adopted. Review the draft once it is rescored.",
+            )
+        )
     return draft
+
+
+def _announce(cluster: Cluster, before: str | None, after: str | None) -> None:
+    if before == after:
+        return
+    old, new = (Tier(tier) if tier else None for tier in (before, after))
+    # A receiver that fails is logged: the publication has happened, and must not look failed.
+    transaction.on_commit(
+        partial(tier_changed.send_robust, Rating, cluster=cluster, before=old, after=new)
+    )
 
 
 def _locked(cluster: Cluster) -> Cluster:

@@ -71,6 +71,13 @@ def _file(evidence: Evidence, name: str, *, new: bool) -> FileReport:
     if evidence.job and evidence.job.status == Job.Status.FAILED:
         status = Evidence.Status.UNREAD if status == Evidence.Status.PENDING else status
         notes = (verbatim(evidence.job.error), *notes)
+    if evidence.set_aside_at:
+        aside = msg(
+            "upload.set_aside",
+            "It is set aside, and does not count until it is restored. The reason: {reason}",
+            reason=evidence.set_aside_reason,
+        )
+        notes = (aside, *notes)
     outcome = str(status) if status in OUTCOMES else "new"
     if not new:
         known = msg(
@@ -78,7 +85,7 @@ def _file(evidence: Evidence, name: str, *, new: bool) -> FileReport:
             "It is already on record as {name}, and counts once.",
             name=evidence.name,
         )
-        notes = (known, *notes)
+        notes = notes if evidence.set_aside_at else (known, *notes)
         # Sending an unreadable file twice must not make it look as if it had been used.
         outcome = "unread" if outcome == "unread" else "duplicate"
     return FileReport(

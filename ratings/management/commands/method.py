@@ -1,0 +1,40 @@
+"""`clustervet method`: the versions of the rating method."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from clustervet.commands import Command as BaseCommand
+from ratings.models import MethodVersion
+from ratings.services.methods import load_method_file, method_in_force, offer_shipped_method
+
+
+class Command(BaseCommand):
+    help = "List the rating method's versions, or load a file as a new one."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        actions.add_parser("list", help="list the versions, and say which is in force")
+        load = actions.add_parser("load", help="check and store a file, without adopting it")
+        load.add_argument("file", type=Path, metavar="FILE", help="a method file, in TOML")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        current = method_in_force()
+        if options["action"] == "list":
+            offer_shipped_method()
+            rows = [
+                (v.version, v.standing(current), f"{v.loaded_at:%Y-%m-%d}", v.sha256[:12])
+                for v in MethodVersion.objects.all()
+            ]
+            self.write_table([("Version", "Status", "Loaded", "SHA-256"), *rows])
+            return
+        with options["file"].open("rb") as content:
+            version = load_method_file(content, file=str(options["file"]))
+        if version == current:
+            self.stdout.write(f"Method {version} is already in force.")
+        else:
+            self.stdout.write(
+                f"Loaded method {version}. Preview and adopt it in the admin, under Method "
+                f"versions; until then {current} stays in force."
+            )
