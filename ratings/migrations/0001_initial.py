@@ -437,6 +437,7 @@ class Migration(migrations.Migration):
                 ('expired_at', models.DateTimeField(blank=True, null=True, verbose_name='marked as expired')),
                 ('approved_at', models.DateTimeField(blank=True, null=True, verbose_name='approved')),
                 ('approved_fingerprint', models.CharField(blank=True, max_length=64)),
+                ('overrides', models.JSONField(blank=True, default=list)),
                 ('approved_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('cluster', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='ratings', to='ratings.cluster')),
                 ('method', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='ratings', to='ratings.methodversion')),
@@ -463,7 +464,7 @@ class Migration(migrations.Migration):
                 ('history_type', models.CharField(choices=[('+', 'Created'), ('~', 'Changed'), ('-', 'Deleted')], max_length=1)),
                 ('cluster', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='ratings.cluster')),
                 ('history_user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('rating', models.ForeignKey(blank=True, db_constraint=False, help_text='The published rating that it answers. If empty, it is shown with every rating of the cluster from the day it was received.', limit_choices_to={'published_at__isnull': False}, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='ratings.rating')),
+                ('rating', models.ForeignKey(blank=True, db_constraint=False, help_text='The published rating that it answers. While it is open, it is also shown with whichever rating of the cluster is in force.', limit_choices_to={'published_at__isnull': False}, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='ratings.rating')),
             ],
             options={
                 'verbose_name': 'historical dispute or reply',
@@ -484,7 +485,7 @@ class Migration(migrations.Migration):
                 ('response', models.TextField(blank=True, help_text='Buyers see this too.', verbose_name="analyst's response")),
                 ('resolved_on', models.DateField(blank=True, editable=False, null=True)),
                 ('cluster', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='disputes', to='ratings.cluster')),
-                ('rating', models.ForeignKey(blank=True, help_text='The published rating that it answers. If empty, it is shown with every rating of the cluster from the day it was received.', limit_choices_to={'published_at__isnull': False}, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='disputes', to='ratings.rating')),
+                ('rating', models.ForeignKey(blank=True, help_text='The published rating that it answers. While it is open, it is also shown with whichever rating of the cluster is in force.', limit_choices_to={'published_at__isnull': False}, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='disputes', to='ratings.rating')),
             ],
             options={
                 'verbose_name': 'dispute or reply',
