@@ -6,6 +6,8 @@ from typing import Any
 
 import django_stubs_ext
 import environ
+from babel import Locale
+from django.utils.translation import to_language
 
 from clustervet import paths
 from clustervet._home import prepare_home
@@ -105,7 +107,11 @@ LOGOUT_REDIRECT_URL = "login"
 
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [paths.LOCALE]
-LANGUAGES = [("en", "English")]
+#: The languages of reports: English, and each that has a compiled catalogue.
+_translated = sorted(path.parts[-3] for path in paths.LOCALE.glob("*/LC_MESSAGES/django.mo"))
+LANGUAGES = [
+    (to_language(code), str(Locale.parse(code).english_name)) for code in ["en", *_translated]
+]
 FORMAT_MODULE_PATH = "clustervet.formats"
 TIME_ZONE = "UTC"
 USE_TZ = True
