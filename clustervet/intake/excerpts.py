@@ -79,7 +79,7 @@ def excerpt(
 def _wanted(cited: Sequence[int], start: int | None) -> set[int]:
     if start or not cited:
         return set(range(start or 1, (start or 1) + PAGE_LINES))
-    reach = _CONTEXT_LINES if len(cited) <= 3 else 2
+    reach = _CONTEXT_LINES if len(cited) <= 3 else _CONTEXT_LINES // 2
     return {n for line in cited for n in range(max(1, line - reach), line + reach + 1)}
 
 

@@ -1,6 +1,7 @@
 """The figures that the cluster page shows about faults and repairs."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import date, timedelta
 from statistics import fmean, median, quantiles
 from typing import Any
@@ -25,7 +26,9 @@ def reliability_panel(evidence: ClusterEvidence, as_of: date) -> dict[str, Any] 
     known, _ = admissible(evidence, as_of)
     if not (known.incidents or known.windows):
         return None
-    summary = summarise(evidence, as_of)
+    # Costing may leave out a period that the provider chose. What the logs show includes it.
+    every_window = tuple(replace(window, chosen_by="analyst") for window in evidence.windows)
+    summary = summarise(replace(evidence, windows=every_window), as_of)
     responses = [each for each in known.incidents if each.kind is FaultKind.NODE]
     by_node = defaultdict(list)
     for fault in (each for each in responses if not each.injected):
@@ -37,6 +40,7 @@ def reliability_panel(evidence: ClusterEvidence, as_of: date) -> dict[str, Any] 
 
     return {
         "summary": summary,
+        "costing": summarise(evidence, as_of),
         "gpus_per_node": per_node,
         "rate": per_1000_node_days(summary.observed_mtbf_hours or float("inf")),
         "rate_low": per_1000_node_days(summary.mtbf_high_hours),

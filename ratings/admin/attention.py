@@ -38,7 +38,7 @@ def queues(request: HttpRequest, today: date) -> Iterator[Queue]:
         url=lambda draft: admin_url(draft.cluster),
     )
     yield Queue(
-        title="Evidence expired or about to",
+        title="Expired or expiring evidence",
         advice=f"Published ratings whose evidence lapses within {_NOTICE_DAYS} days.",
         records=ratings.order_by("valid_until", "pk"),
         lookups={

@@ -15,11 +15,11 @@ from ratings.scoring.scorecard import Scorecard, Status, Tier, status_label, tie
 
 register = template.Library()
 
-_WORST_FIRST = (
+_READING_ORDER = (
     Status.NOT_MET,
     Status.PARTLY_MET,
-    Status.UNKNOWN,
     Status.MET,
+    Status.UNKNOWN,
     Status.NOT_APPLICABLE,
 )
 _FILES_SHOWN = 4
@@ -48,12 +48,12 @@ def by_category(scorecard: Scorecard) -> list[dict[str, Any]]:
         groups.append(
             {
                 "score": category,
-                "findings": sorted(findings, key=lambda found: _WORST_FIRST.index(found.status)),
+                "findings": sorted(findings, key=lambda found: _READING_ORDER.index(found.status)),
                 "disputed": sum(bool(found.contradiction) for found in findings),
                 "retried": sum(bool(found.earlier_attempts) for found in findings),
                 "counts": [
                     (status, status_label(status), counts[status])
-                    for status in _WORST_FIRST[:-1]
+                    for status in _READING_ORDER[:-1]
                     if counts[status]
                 ],
             }

@@ -64,7 +64,7 @@ def test_home_counts_shared_work_only_and_its_lists_agree(admin_client, analyst,
     assert {card["queue"].title: card["count"] for card in home.context["cards"]} == {
         "Unread evidence": 1,
         "Drafts to review": 1,
-        "Evidence expired or about to": 2,
+        "Expired or expiring evidence": 2,
         "Open disputes": 1,
         "Price names to resolve": 0,
         "Failed jobs": 1,
@@ -106,10 +106,11 @@ def test_queries_do_not_grow_with_rows(analyst_client, analyst, criterion):
     assert queries_after_adding([1]) == queries_after_adding([3, 5, 7])
 
 
-def test_the_reliability_panel(analyst_client):
+@pytest.mark.parametrize("chooser", ["analyst", "provider"])
+def test_the_reliability_panel(analyst_client, chooser):
     cluster = make_cluster()
     start, end = (datetime(2026, 1, day, tzinfo=UTC) for day in (1, 21))
-    hints = Hints(nodes=25, watched_from=start, watched_to=end, window_chosen_by="analyst")
+    hints = Hints(nodes=25, watched_from=start, watched_to=end, window_chosen_by=chooser)
     add(cluster, fault_log([("n1", 2, 1), ("n1", 5, 2), ("n2", 9, 9)]), hints=hints)
     page = text(analyst_client.get(admin_url(cluster)))
     # 3 faults in 25 × 20 node-days, which is 96,000 GPU-hours.
