@@ -42,7 +42,12 @@ def verbatim(text: str) -> Message:
     return Message("verbatim", "{text}", {"text": text})
 
 
+_PLAIN = frozenset({str, int, float, Message})
+
+
 def _storable(value: object) -> Any:
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, datetime):

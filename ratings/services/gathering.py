@@ -1,9 +1,14 @@
 """Gathers a cluster's stored rows into the records that scoring works on."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from clustervet.accounts.models import Organisation
 from clustervet.messages import msg
@@ -32,8 +37,10 @@ def gather_many(
     faults = _Faults(stored, files)
     answers = _grouped(
         (row.cluster_id, _answer(row))
-        for row in models.Answer.objects.filter(cluster__in=clusters).select_related(
-            "document__file"
+        for row in models.Answer.objects.filter(cluster__in=clusters).values_list(
+            *("cluster_id", "criterion", "answer", "independent", "dated", "note", "page"),
+            *("document__name", "document__file__sha256", "document__set_aside_at"),
+            named=True,
         )
     )
     overrides = _grouped(
@@ -127,15 +134,25 @@ def _one_per_content(
 ) -> list[models.Evidence]:
     """A buyer may hold a copy of a shared file. It counts once, as the analyst described it."""
     known = models.Evidence.objects.known_to(owner).filter(cluster__in=clusters, set_aside_at=None)
-    shared_last = sorted(known.select_related("file"), key=lambda e: e.owner_id is None)
+    shared_last = sorted(
+        known.select_related("file").defer("received_on", "uploaded_at", "file__content"),
+        key=lambda e: e.owner_id is None,
+    )
     chosen = {(e.cluster_id, e.file_id): e for e in shared_last}.values()
     return sorted(chosen, key=lambda e: (e.name, e.file.sha256))
 
 
 def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement]]:
     by_file = defaultdict(list)
-    rows = models.TestResult.objects.filter(evidence__in=evidence_ids).values_list(
-        "evidence_id", "metric", "value", "outcome", "text", "node", "labels", "nodes", "line"
+    # A few sets of labels repeat through every sweep, and decoding is the dearest part of a row.
+    decoded = cache(json.loads)
+    rows = (
+        models.TestResult.objects.filter(evidence__in=evidence_ids)
+        .order_by("evidence_id", "id")
+        .values_list(
+            *("evidence_id", "metric", "value", "outcome", "text", "node"),
+            *(Cast("labels", TextField()), "nodes", "line"),
+        )
     )
     for evidence_id, metric, value, outcome, text, node, labels, nodes, line in rows:
         by_file[evidence_id].append(
@@ -145,7 +162,7 @@ def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement
                 outcome=_OUTCOMES.get(outcome),
                 text=text,
                 node=node,
-                labels=labels,
+                labels=decoded(labels).copy(),
                 nodes=nodes,
                 line=line,
             )
@@ -175,17 +192,18 @@ def _file(
     )
 
 
-def _answer(row: models.Answer) -> records.Answer:
-    source = Source("Provider's answer", dated=row.dated)
+def _answer(row: Any) -> records.Answer:
     # Without its document, an answer is a bare claim again.
-    document = row.document if row.document and not row.document.set_aside_at else None
-    if document:
-        source = Source(document.name, document.file.sha256, page=row.page, dated=row.dated)
+    documented = row.document__name is not None and row.document__set_aside_at is None
+    if documented:
+        source = Source(row.document__name, row.document__file__sha256, None, row.page, row.dated)
+    else:
+        source = Source("Provider's answer", dated=row.dated)
     return records.Answer(
         criterion=row.criterion,
-        answer=row.answer,  # type: ignore[arg-type]
-        basis=Basis.DOCUMENTED if document else Basis.CLAIMED,
-        independent=row.independent and document is not None,
+        answer=row.answer,
+        basis=Basis.DOCUMENTED if documented else Basis.CLAIMED,
+        independent=row.independent and documented,
         dated=row.dated,
         source=source,
         note=row.note,

@@ -51,7 +51,7 @@ def keep_as_draft(cluster: Cluster, method: MethodVersion, scorecard: Scorecard)
     if same := cluster.ratings.filter(status=Rating.Status.PUBLISHED, fingerprint=content).first():
         drafts.delete()
         return same
-    draft = drafts.first() or Rating(cluster=cluster)
+    draft = drafts.defer("scorecard").first() or Rating(cluster=cluster)
     draft.method, draft.scorecard, draft.fingerprint = method, stored, content
     for name in ("as_of", "tier", "proven", "ceiling", "coverage", "valid_until"):
         setattr(draft, name, getattr(scorecard, name))

@@ -1,6 +1,8 @@
 """Scores every shared cluster, a few at a time, so that memory does not grow with the market."""
 
+import gc
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 
@@ -83,6 +85,19 @@ def _batches() -> Iterator[list[Cluster]]:
         yield batch
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch's records hold no cycles, yet making them sets off searches of the whole heap."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def _scored(batch: list[Cluster], method: Method, as_of: date) -> list[tuple[Cluster, Scorecard]]:
     from ratings.scoring.engine import score
 
