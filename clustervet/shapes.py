@@ -117,7 +117,7 @@ class _Generator(GenerateJsonSchema):
         return super().dataclass_schema(schema)
 
 
-class _Extension(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+class _Extension(OpenApiSerializerExtension):
     target_class = _Shape
     match_subclasses = True
 
@@ -136,7 +136,7 @@ class _Extension(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
         )
         for inner, definition in whole.pop("$defs", {}).items():
             name = _name(inner, direction)
-            part = ResolvedComponent(name, ResolvedComponent.SCHEMA, _tidied(definition), name)  # type: ignore[no-untyped-call]
+            part = ResolvedComponent(name, ResolvedComponent.SCHEMA, _tidied(definition), name)
             auto_schema.registry.register_on_missing(part)
             if auto_schema.registry[part].schema not in (None, part.schema):
                 warn(f"Two different shapes are called {name}. Rename one.")

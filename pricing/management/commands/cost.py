@@ -107,7 +107,7 @@ def _summary(result: CostResult) -> Iterator[str]:
 
 def _range(cost: CostAnalysis) -> str | None:
     spread = cost.per_useful_gpu_hour_range
-    return spread and " ".join(map(word, (spread.p10, spread.p50, spread.p90)))
+    return " ".join(map(word, (spread.p10, spread.p50, spread.p90))) if spread else None
 
 
 def _monthly(result: CostResult) -> Iterator[str]:
