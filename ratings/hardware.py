@@ -120,6 +120,12 @@ def gpu_variant(text: str) -> Gpu | None:
     )
 
 
+def gpu_name(gpu_id: str) -> str:
+    """The name of a variant's id, or the id where the catalogue lacks it."""
+    variants = (variant for family in _families() for variant in family.variants)
+    return next((variant.name for variant in variants if variant.id == gpu_id), gpu_id)
+
+
 def cluster_form(cluster: ClusterSpec) -> Literal["hgx", "nvl72"] | None:
     """The stated form, or else the only one in which its GPU is sold."""
     gpu = gpu_variant(cluster.gpu_model or "")

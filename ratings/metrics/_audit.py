@@ -32,6 +32,12 @@ for _key, _name in _COMPONENTS.items():
         msg("metric.patched", "{name} security updates", name=_name)
     )
 
+# cmax gives no verdict on these.
+METRICS["audit.version.rocm"] = Metric(msg("metric.version", "{name} version", name="ROCm"))
+METRICS["audit.version.amdDriver"] = Metric(
+    msg("metric.version", "{name} version", name="AMD driver")
+)
+
 _CHECKS = {
     "securityVersions.virtioNetBluefield.exposure": msg(
         "metric.bluefield", "BlueField virtio-net exposure"

@@ -151,6 +151,10 @@ def _verdicts(audit: _Audit) -> list[Measurement]:
 
 
 def _versions(audit: _Audit) -> Iterator[Measurement]:
+    # AMD's driver is left out: the kernel module is numbered apart from the releases.
+    path = "gpus.amd.rocmVersion"
+    if rocm := re.match(r"\d{1,3}(?:\.\d{1,6}){1,3}", as_text(audit.stored(path))):
+        yield Measurement(metric="audit.version.rocm", text=rocm[0], line=audit.line_of(path))
     for check in audit.checks:
         metric = "audit.version." + check.key.removeprefix("securityVersions.").split(".")[0]
         if metric not in METRICS or not check.key.endswith(".status"):

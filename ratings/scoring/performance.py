@@ -73,7 +73,10 @@ def _run_key(file: EvidenceFile, found: Measurement) -> Hashable:
 
 
 def _collective(found: Measurement) -> Message:
-    name = str(found.labels.get("collective", "unknown"))
+    return collective_label(str(found.labels.get("collective", "unknown")))
+
+
+def collective_label(name: str) -> Message:
     return _COLLECTIVES.get(name) or verbatim(name.replace("_", "-").capitalize())
 
 

@@ -110,7 +110,7 @@ def _with_unseen_faults(context: Context) -> Sequence[Incident]:
         each = incidents[place]
         if not (each.detected_by or each.detected_at or each.isolated_at or each.recovered_at):
             marked[place] = replace(
-                each, detected_by="nobody", sources=(*each.sources, unseen[key])
+                each, detected_by="nobody", sources=(unseen[key], *each.sources)
             )
     return marked
 

@@ -7,19 +7,25 @@ from django.core.management.base import CommandParser
 
 from clustervet.commands import Command as BaseCommand
 from ratings.models import MethodVersion
+from ratings.scoring.method import shipped_method
+from ratings.scoring.page import as_markdown, method_page
 from ratings.services.methods import load_method_file, method_in_force, offer_shipped_method
 
 
 class Command(BaseCommand):
-    help = "List the rating method's versions, or load a file as a new one."
+    help = "List the rating method's versions, load a file as a new one, or print its page."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         actions.add_parser("list", help="list the versions, and say which is in force")
+        actions.add_parser("page", help="print the method that ships with ClusterVet, as Markdown")
         load = actions.add_parser("load", help="check and store a file, without adopting it")
         load.add_argument("file", type=Path, metavar="FILE", help="a method file, in TOML")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["action"] == "page":
+            self.stdout.write(as_markdown(method_page(shipped_method())))
+            return
         current = method_in_force()
         if options["action"] == "list":
             offer_shipped_method()

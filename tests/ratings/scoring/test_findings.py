@@ -248,3 +248,26 @@ def test_a_log_with_blank_times_or_a_tiny_cluster_cannot_pass():
     tiny = rate_only(cluster=replace(HGX, nodes=2), incidents=(fault(),))
     assert patchy.finding("fault-detection").status == "unknown"
     assert tiny.finding("fault-detection").status == "unknown"
+
+
+def test_independent_reports_alone_do_not_open_a_stage():
+    drills = [each.criterion for each in rate_only().findings if each.stage == "reliability"]
+    files = audit(), nccl(360), fio()
+    evidence = excellent(files=files, incidents=(), answers=(*desk_answers(), *map(answer, drills)))
+    card = rate(evidence)
+    assert card.tier is Tier.RIBBON
+    assert "rests on reports alone" in str(card.held_back_by[0])
+    assert [str(step.action)[:21] for step in card.next_steps] == ["Supply a passing test"]
+    assert rate(replace(evidence, incidents=(fault(),))).tier is card.next_tier
+
+
+@pytest.mark.parametrize(
+    "criterion", ["infiniband-partitions", "network-policy", "private-kubelet", "tenant-privacy"]
+)
+@pytest.mark.parametrize("said", [None, "yes", "partly", "not-applicable"])
+@pytest.mark.parametrize("support", ["claimed", "documented"])
+def test_withholding_a_no_earns_no_medal(criterion, said, support):
+    instead = (answer(criterion, said, support),) if said else ()
+    answers = desk_answers(without=[criterion]) + instead
+    card = rate(excellent(cluster=replace(HGX, scheduler="kubernetes"), answers=answers))
+    assert card.tier is Tier.RIBBON
