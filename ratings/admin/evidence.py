@@ -45,8 +45,8 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
     list_filter = ["status", "tested_on_assumed", ("set_aside_at", admin.EmptyFieldListFilter)]
     search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
     fields = [
-        *list_display, "tested_on_assumed", "remarks", "contents", "sha256", "uploaded_by",
-        "uploaded_at",
+        "name", "cluster", "status", "format", "tested_on", "nodes", "tested_on_assumed",
+        "remarks", "contents", "sha256", "uploaded_by", "uploaded_at",
     ]  # fmt: skip
     actions = ["read_again"]
     actions_detail = [

@@ -56,7 +56,7 @@ class MethodVersionAdmin(ReadOnlyAdmin):
         adopted_last = version.adopted_at and not version.successor
         return str(version.standing(version if adopted_last else None))
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         self.require(request, "view")
         if clash := offer_shipped_method():
             self.message_user(request, str(clash), messages.WARNING)
@@ -93,12 +93,12 @@ class MethodVersionAdmin(ReadOnlyAdmin):
         if form.is_valid():
             self.require(request, "change")
             try:
-                job = adopt(version, by=user_of(request), reviewed=form.cleaned_data["reviewed"])
+                queued = adopt(version, by=user_of(request), reviewed=form.cleaned_data["reviewed"])
             except InputError as error:
                 self.refuse(request, error)
                 return redirect(admin_url(version))
             self.message_user(request, f"Method {version} is now in force.")
-            return watch([job])
+            return watch([queued])
 
         current = method_in_force()
         jobs = Job.objects.filter(task="ratings.preview_method", arguments__method_id=version.pk)

@@ -6,10 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Model, OuterRef, Q, Subquery
+from django.contrib.admin.models import LogEntry
+from django.db.models import CharField, Model, OuterRef, Q, Subquery
+from django.db.models.functions import Cast
 from django.utils.text import capfirst
 
-from ratings.models import Rating
+from ratings.models import Evidence, MethodVersion, Rating
 from ratings.services.shipped import SHIPPED_REASON
 from ratings.services.table_imports import Edit
 
@@ -32,7 +34,8 @@ class Change:
 def logged_models() -> list[Any]:
     kept = [m for m in apps.get_models() if hasattr(m, "history") and not m._meta.proxy]
     shared = [model for model in kept if model._meta.app_label in ("ratings", "pricing")]
-    return sorted({*shared, Rating}, key=lambda model: str(model._meta.verbose_name).lower())
+    logged = {*shared, Evidence, MethodVersion, Rating}
+    return sorted(logged, key=lambda model: str(model._meta.verbose_name).lower())
 
 
 def recent_changes(models: list[Any], *, limit: int, username: str = "") -> list[Change]:
@@ -43,6 +46,8 @@ def recent_changes(models: list[Any], *, limit: int, username: str = "") -> list
             changes += _from_history(model, limit, username)
         if model is Rating:
             changes += _publications(limit, username)
+        if model in (Evidence, MethodVersion):
+            changes += _decisions(model, limit, username)
     return sorted(changes, key=lambda change: change.at, reverse=True)[:limit]
 
 
@@ -60,6 +65,25 @@ def _publications(limit: int, username: str) -> Iterator[Change]:
             yield Change(
                 getattr(rating, at), user, action, "Rating", str(rating), rating, reason=reason
             )
+
+
+def _decisions(model: Any, limit: int, username: str) -> Iterator[Change]:
+    """Files set aside or restored, and method versions adopted."""
+    shared = model.objects.owned_by(None) if model is Evidence else model.objects.all()
+    entries = LogEntry.objects.filter(
+        content_type__app_label="ratings",
+        content_type__model=model._meta.model_name,
+        object_id__in=shared.values_list(Cast("pk", CharField())),
+    )
+    entries = entries.filter(user__username=username) if username else entries
+    rows = list(entries.select_related("user")[:limit])
+    live, kind = shared.in_bulk([row.object_id for row in rows]), capfirst(model._meta.verbose_name)
+    for row in rows:
+        action, _, reason = row.change_message.partition(": ")
+        record, user = live.get(int(row.object_id or 0)), row.user.username
+        yield Change(
+            row.action_time, user, action.rstrip("."), kind, row.object_repr, record, reason=reason
+        )
 
 
 def _from_history(model: Any, limit: int, username: str) -> Iterator[Change]:

@@ -9,6 +9,7 @@ from clustervet.messages import msg
 from ratings.models import Evidence
 from ratings.services._log import log_change
 from ratings.services.ratings import request_rescore, required_reason
+from ratings.signals import cluster_changed
 
 
 @transaction.atomic
@@ -35,3 +36,5 @@ def _record(evidence: Evidence, by: User, what: str) -> None:
     log_change(evidence, by, what)
     if evidence.owner_id is None:
         request_rescore(evidence.cluster, user=by)
+    else:
+        cluster_changed.send(None, cluster=evidence.cluster, owner_id=evidence.owner_id)

@@ -9,7 +9,8 @@ from clustervet.errors import InputError
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue_daily
-from ratings.models import Answer, Conflict, Dispute, Override, Rating
+from ratings.models import Answer, Conflict, Dispute, Evidence, Override, Rating
+from ratings.services.change_log import recent_changes
 from ratings.services.evidence import add_evidence
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
@@ -228,6 +229,8 @@ def test_a_file_set_aside_is_kept_and_stops_counting(audit, published, cluster, 
     assert gather(cluster).files == ()
     for view in ("change/", "history/"):
         assert "It is from the south site." in analyst_client.get(url + view).text
+    (logged,) = recent_changes([Evidence], limit=5, username="analyst")
+    assert (logged.action, logged.record) == ("Set aside", audit)
 
     analyst_client.post(url + "restore/", {"reason": "It was right after all."})
     run_until_idle()
