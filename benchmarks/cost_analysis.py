@@ -35,7 +35,8 @@ def measure() -> int:
     from ratings.scoring.method import shipped_method
 
     folder = read_folder(FIXTURES / "example-tender")
-    tender, ratios = folder.terms, []
+    tender = folder.terms
+    ratios: list[float] = []
     as_of = tender.as_of or date(2026, 12, 1)
     for bid in folder.bids:
         evidence = ClusterEvidence(cluster=bid.terms.cluster)
