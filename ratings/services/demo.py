@@ -123,7 +123,7 @@ def _document_for(criterion: "Criterion") -> Document:
 @transaction.atomic
 def _publish(listing: Listing, cluster: Cluster, analyst: User, today: date) -> None:
     draft = rescore(cluster, as_of=today)
-    rating = publish(draft, by=analyst, reviewed=draft.fingerprint)
+    rating = publish(draft, by=analyst, reviewed=draft.fingerprint, example=True)
     if listing.dispute:
         Dispute.objects.create(
             cluster=cluster, rating=rating, received_on=today, statement=listing.dispute
