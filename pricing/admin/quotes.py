@@ -54,6 +54,10 @@ def _resolve_url(quote: PriceQuote) -> str:
     return reverse("admin:pricing_waitingquote_change", args=[quote.pk])
 
 
+def _count(quotes: QuerySet[PriceQuote]) -> Subquery:
+    return Subquery(quotes.order_by().values("price_import").annotate(n=Count("pk")).values("n"))
+
+
 @admin.register(PriceImport)
 class PriceImportAdmin(Uploads, ReadOnlyAdmin):
     list_display = ["name", "rows", "waiting", "imported_at", "imported_by"]
@@ -63,13 +67,18 @@ class PriceImportAdmin(Uploads, ReadOnlyAdmin):
     actions_list = ["upload"]
     actions_detail = ["download_file"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[PriceImport]:
+        quotes = PriceQuote.objects.filter(price_import=OuterRef("pk"))
+        files = super().get_queryset(request)
+        return files.annotate(quote_count=_count(quotes), waiting_count=_count(quotes.waiting()))
+
     @display(description="Quotes")
-    def rows(self, record: PriceImport) -> str:
-        return link(quotes_url(price_import__id__exact=record.pk), record.quotes.count())
+    def rows(self, record: Any) -> str:
+        return link(quotes_url(price_import__id__exact=record.pk), record.quote_count or 0)
 
     @display(description="Waiting")
-    def waiting(self, record: PriceImport) -> str:
-        count = PriceQuote.objects.filter(price_import=record).waiting().count()
+    def waiting(self, record: Any) -> str:
+        count = record.waiting_count
         return link(reverse("admin:pricing_waitingquote_changelist"), count) if count else "0"
 
     @display(description="SHA-256")
