@@ -44,7 +44,7 @@ class Market:
 
     def __str__(self) -> str:
         return (
-            f"{self.providers:,} providers, {self.clusters:,} clusters "
+            f"{self.providers:,} invented providers, {self.clusters:,} clusters "
             f"and {self.test_results:,} test results"
         )
 
@@ -71,7 +71,9 @@ def open_market(scale: float = 1.0) -> Market:
 
     from ratings.models import Cluster, Provider, TestResult
 
-    return Market(home, *(model.objects.count() for model in (Provider, Cluster, TestResult)))
+    # Every installation also has the real catalogue's providers, which get no clusters here.
+    providers = Provider.objects.filter(invented=True).count()
+    return Market(home, providers, Cluster.objects.count(), TestResult.objects.count())
 
 
 @cache
