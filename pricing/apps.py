@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.apps import AppConfig
 
 
@@ -8,5 +10,15 @@ class PricingConfig(AppConfig):
     def ready(self) -> None:
         from clustervet.intake.registry import register
         from pricing.readers import quote_table
+        from ratings.services.merging import merged
 
+        merged.connect(_after_merge)
         register(quote_table.READER)
+
+
+def _after_merge(provider: Any, reason: str, user: Any, **_: object) -> None:
+    """An index counts each provider once, so two that become one can move it."""
+    from pricing.services.indices import queue_refresh
+
+    if provider.quotes.exists():
+        queue_refresh(reason, requested_by=user)

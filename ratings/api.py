@@ -10,7 +10,7 @@ from rest_framework import serializers
 from rest_framework.routers import SimpleRouter
 
 from ratings.api_ratings import AS_OF, AsOfViewSet, RatingDetailSerializer, RatingSerializer
-from ratings.models import Cluster, Provider, Rating
+from ratings.models import Cluster, Provider, PublishedTier, Rating
 from ratings.models.ratings import TierChoice
 from ratings.scoring.scorecard import Tier
 from ratings.services.disclosures import DISCLOSURES
@@ -44,18 +44,30 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
         return RatingSerializer(cluster.current[0], context=self.context).data
 
 
+class PublishedTierSerializer(serializers.ModelSerializer[PublishedTier]):
+    class Meta:
+        model = PublishedTier
+        fields = [
+            "publisher", "scheme", "edition", "published_on", "tier", "listed_as", "transcribed",
+            "source",
+        ]  # fmt: skip
+
+
 class ProviderSerializer(serializers.ModelSerializer[Provider]):
     aliases = serializers.StringRelatedField[Any](many=True)
     tier = serializers.SerializerMethodField(help_text="The lowest of its clusters' tiers.")
     best_tier = serializers.SerializerMethodField()
     expired = serializers.SerializerMethodField(help_text="Whether any of its ratings has expired.")
     clusters = ClusterSerializer(many=True, source="known_clusters")
+    published_tiers = PublishedTierSerializer(
+        many=True, help_text="Other publishers' tiers, newest first. They have no part in `tier`."
+    )
 
     class Meta:
         model = Provider
         fields = [
             "id", "name", "aliases", "kind", "hq_country", "website", "invented", "source",
-            "tier", "best_tier", "expired", "clusters",
+            "tier", "best_tier", "expired", "published_tiers", "clusters",
         ]  # fmt: skip
 
     @extend_schema_field(serializers.ChoiceField(TierChoice.choices, allow_null=True))
@@ -88,7 +100,7 @@ class ProviderViewSet(AsOfViewSet):
     def get_queryset(self) -> QuerySet[Provider]:
         clusters = _with_current_rating(Cluster.objects.visible_to(self.request.user), self.as_of)
         known = Prefetch("clusters", clusters, "known_clusters")
-        return super().get_queryset().prefetch_related("aliases", known)
+        return super().get_queryset().prefetch_related("aliases", "published_tiers", known)
 
 
 class ClusterFilter(filters.FilterSet):

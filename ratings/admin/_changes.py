@@ -18,7 +18,7 @@ class _FilterForm(forms.Form):
 
 class ChangeLog(ModelAdmin):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.actions_list = [*self.actions_list, "changes"]
+        self.actions_list: Any = [*self.actions_list, "changes"]
         super().__init__(*args, **kwargs)
 
     @action(description="Who changed what", permissions=["view"], url_path="changes")

@@ -13,6 +13,6 @@ class ClusterCatalogue(QuestionnairePages, TableImport, TableExport, DiscreetDel
     in_use = "Records that rest on the cluster, such as its evidence or ratings."
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.list_filter = [TierFilter, "gpu_model", *self.list_filter]
-        self.search_fields = [*self.search_fields, "provider__aliases__name"]
+        self.list_filter: Any = [TierFilter, "gpu_model", *self.list_filter]
+        self.search_fields: Any = [*self.search_fields, "provider__aliases__name"]
         super().__init__(*args, **kwargs)

@@ -29,7 +29,7 @@ class QuestionnairePages(ModelAdmin):
     """Adds the questionnaire to a cluster's page."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.actions_detail = [*self.actions_detail, "questionnaire"]
+        self.actions_detail: Any = [*self.actions_detail, "questionnaire"]
         super().__init__(*args, **kwargs)
 
     @action(description="Questionnaire", permissions=["change"], url_path="questionnaire")

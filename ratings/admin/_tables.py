@@ -27,7 +27,7 @@ _MAX_WORKBOOK_ROWS = 50_000
 
 class TableExport(ModelAdmin):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.actions = [*(self.actions or ()), "export_csv", "export_xlsx"]
+        self.actions: Any = [*(self.actions or ()), "export_csv", "export_xlsx"]
         super().__init__(*args, **kwargs)
 
     @admin.action(description="Export as CSV", permissions=["view"])
@@ -54,7 +54,7 @@ class TableImport(ModelAdmin):
     table_kind: TableKind
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.actions_list = [*self.actions_list, "import_rows"]
+        self.actions_list: Any = [*self.actions_list, "import_rows"]
         super().__init__(*args, **kwargs)
 
     @action(description="Import a table", permissions=["change"], url_path="import")

@@ -105,7 +105,7 @@ class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, Histo
     def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
         shared = Count("clusters", filter=Q(clusters__owner=None), distinct=True)
         providers: QuerySet[Provider] = super().get_queryset(request).annotate(shared=shared)
-        current = Rating.objects.filter(status=Rating.Status.PUBLISHED).only("cluster", "tier")
+        current = Rating.objects.filter(status=Rating.Status.PUBLISHED).defer("scorecard")
         clusters = Cluster.objects.owned_by(None).prefetch_related(
             Prefetch("ratings", current, "current")
         )
@@ -127,24 +127,25 @@ class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, Histo
 
     @display(description="ClusterVet tier")
     def own_tier(self, provider: Any) -> str:
-        tiers = [Tier(r.tier) for cluster in provider.shared_clusters for r in cluster.current]
+        ratings = [rating for cluster in provider.shared_clusters for rating in cluster.current]
+        tiers = [Tier(rating.tier) for rating in ratings]
+        expired = " (includes an expired rating)" if any(r.expired_at for r in ratings) else ""
         ends = dict.fromkeys(str(TierChoice(tier).label) for tier in tier_range(tiers) if tier)
-        return " to ".join(ends) or "Not rated"
+        return " to ".join(ends) + expired or "Not rated"
 
     @display(description="Others' latest tier")
     def others_tier(self, provider: Provider) -> str | None:
         tiers = latest_tiers(provider.published_tiers.all())
         rows = ((t.tier, t.scheme, t.edition, ", transcribed" * t.transcribed) for t in tiers)
         return (
-            format_html_join("", '<div>{} <span class="cv-quiet">{} {}{}</span></div>', rows)
-            or None
+            format_html_join("", '<div>{}</div><div class="cv-quiet">{} {}{}</div>', rows) or None
         )
 
     @display(description="Others' tiers")
     def others_tiers(self, provider: Provider) -> str:
         rows = format_html_join(
             "",
-            '<p><b>{}</b> in {} {}{}<br><span class="cv-quiet">{}</span></p>',
+            '<p class="mb-2"><b>{}</b> in {} {}{}<br><span class="cv-quiet">{}</span></p>',
             (
                 (t.tier, t.scheme, t.edition, _remarks(t, provider), t.source)
                 for t in provider.published_tiers.all()

@@ -14,6 +14,7 @@ from unfold.decorators import action, display
 from clustervet import schema
 from clustervet.admin_base import ReadOnlyAdmin, admin_url, user_of
 from clustervet.errors import InputError
+from ratings.admin._tables import TableExport
 from ratings.admin._tiers import TIER_COLOURS
 from ratings.models import Rating
 from ratings.scoring.differences import differences, move_label
@@ -61,7 +62,7 @@ def _day_asked(request: HttpRequest) -> date | None:
 
 
 @admin.register(Rating)
-class RatingAdmin(ReadOnlyAdmin):
+class RatingAdmin(TableExport, ReadOnlyAdmin):
     list_display = [
         "cluster", "standing", "tier_badge", "proven", "ceiling", "coverage", "as_of",
         "valid_until",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from clustervet.accounts.models import User
 from clustervet.errors import InputError, Problem
@@ -11,6 +12,9 @@ from clustervet.messages import Message, msg
 from ratings.models import Provider, ProviderAlias
 from ratings.services._history import signed
 from ratings.services.providers import name_key
+
+#: Sent inside the merge with `provider`, `reason` and `user`, for apps that count by provider.
+merged = Signal()
 
 
 @transaction.atomic
@@ -45,6 +49,7 @@ def merge_providers(duplicate: Provider, *, into: Provider, user: User | None = 
     into.note = "\n\n".join(dict.fromkeys(filter(None, notes)))
     signed(into, user, reason).save()
     signed(duplicate, user, reason).delete()
+    merged.send(Provider, provider=into, reason=reason, user=user)
     return into
 
 
