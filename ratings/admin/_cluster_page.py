@@ -52,8 +52,8 @@ class _AnswerForm(forms.ModelForm[Answer]):
         widgets = {"note": forms.Textarea({"rows": 3}), "dated": _day()}
         help_texts = {"document": "Upload it first. With no document, an answer is only a claim."}
 
-    def __init__(self, *args: Any, instance: Answer, **kwargs: Any) -> None:
-        super().__init__(*args, instance=instance, **kwargs)
+    def __init__(self, data: Any, *, instance: Answer) -> None:
+        super().__init__(data, instance=instance)
         documents: Any = self.fields["document"]
         documents.queryset = Evidence.objects.owned_by(None).filter(cluster=instance.cluster)
 
