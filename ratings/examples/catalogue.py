@@ -36,7 +36,7 @@ class Listing:
     #: For a year's term.
     usd_per_gpu_hour: float
     #: The desk criteria on which the provider does not answer yes.
-    admissions: dict[str, Literal["no", "partly"]]
+    admissions: dict[str, str]
     #: Tested again after the rating was published.
     retest: Profile | None = None
     #: The criterion that an analyst rules partly met, and why.
