@@ -10,7 +10,6 @@ import pandas as pd
 from benchmarks.harness import Report, cpu_seconds, options
 from clustervet.intake.hints import Hints
 from pricing.indices.calculator import index_files
-from pricing.indices.compute import compute_indices
 
 ROWS = 1_000_000
 GOAL = 3
@@ -36,15 +35,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "quotes.csv"
         invented_quotes(rows).to_csv(path, index=False)
-        names = {"date": "dated", "gpu": "gpu_model", "usd_per_gpu_hour": "price"}
-        quotes = pd.read_csv(path).rename(columns=names)
         reading = cpu_seconds(lambda: pd.read_csv(path))
-        computing = cpu_seconds(lambda: compute_indices(quotes))
-        whole = cpu_seconds(lambda: index_files([path], Hints(), ()), repeat=1)
+        whole = cpu_seconds(lambda: index_files([path], Hints(), ()))
     report.figure("pandas.read_csv", reading)
-    report.figure("indices", computing)
     report.figure("checked reading and indices", whole)
-    report.at_most("indices against pandas.read_csv", computing / reading, GOAL)
+    report.at_most("file to indices against pandas.read_csv", whole / reading, GOAL)
     return report.exit_status
 
 

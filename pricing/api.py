@@ -19,7 +19,8 @@ from clustervet.shapes import problems, shape
 from clustervet.wording import word
 from pricing.indices.series import IndexPoint, PriceKind
 from pricing.models import IndexValue, PublishedIndex, Rate
-from pricing.services.indices import point_of, published_point
+from pricing.services.indices import point_of
+from pricing.services.published import published_point
 from ratings.hardware import gpu_variant
 
 _MONTH = r"^(19|20)[0-9]{2}-(0[1-9]|1[0-2])$"

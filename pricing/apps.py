@@ -9,11 +9,12 @@ class PricingConfig(AppConfig):
 
     def ready(self) -> None:
         from clustervet.intake.registry import register
-        from pricing.readers import quote_table
+        from pricing.readers.files import READERS
         from ratings.services.merging import merged
 
         merged.connect(_after_merge)
-        register(quote_table.READER)
+        for reader in READERS:
+            register(reader)
 
 
 def _after_merge(provider: Any, reason: str, user: Any, **_: object) -> None:

@@ -2,11 +2,12 @@
 
 from decimal import Decimal
 from typing import Any
+from urllib.parse import urlsplit
 
 from babel.numbers import is_currency
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -37,9 +38,15 @@ def _currency(code: str) -> None:
 
 
 class PriceImport(models.Model):
-    """One price file. Its bytes are imported once, whatever it is called."""
+    """One price file. Its bytes are imported once, whatever it is called.
 
-    file = models.OneToOneField(StoredFile, models.PROTECT, related_name="+")
+    A SkyPilot catalogue is the exception: it may be imported for another provider or day.
+    """
+
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    #: Given with a file that does not name its own.
+    provider_name = models.CharField("provider", max_length=200, blank=True)
+    dated = models.DateField("latest date", null=True)
     name = models.CharField(max_length=300)
     format = models.CharField(max_length=40)
     reader_version = models.PositiveSmallIntegerField()
@@ -56,9 +63,58 @@ class PriceImport(models.Model):
     class Meta:
         ordering = ["-id"]
         verbose_name = "price file"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["file", "provider_name", "dated"], name="one_import_of_a_price_file"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+
+class PriceFeed(models.Model):
+    """A public price list that is fetched daily, once an operator turns it on."""
+
+    name = models.CharField(max_length=100, unique=True)
+    format = models.CharField(
+        max_length=40,
+        choices=[
+            ("skypilot-catalog", "SkyPilot catalogue"),
+            ("gpurentalprices", "gpurentalprices snapshot"),
+        ],
+    )
+    url = models.CharField(
+        "address",
+        max_length=500,
+        validators=[URLValidator(["https", "http"])],
+        help_text="The file itself. Redirects are not followed.",
+    )
+    provider_name = models.CharField(
+        "provider", max_length=200, blank=True, help_text="Whose SkyPilot catalogue it is."
+    )
+    enabled = models.BooleanField("turned on", default=False)
+    etag = models.CharField(max_length=200, blank=True)
+    last_modified = models.CharField(max_length=200, blank=True)
+    tried_at = models.DateTimeField("last tried", null=True)
+    fetched_at = models.DateTimeField("last good fetch", null=True)
+    error = models.TextField(blank=True)
+    latest = models.ForeignKey(
+        PriceImport, models.PROTECT, null=True, related_name="+", verbose_name="latest file"
+    )
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = "feed"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        if self.format == "skypilot-catalog" and not self.provider_name:
+            raise ValidationError({"provider_name": "A SkyPilot catalogue does not name it."})
+        if self.url and "@" in urlsplit(self.url).netloc:
+            raise ValidationError({"url": "Analysts see the address, so it may hold no password."})
 
 
 _UNNAMED = Q(gpu_model="") | Q(provider=None, price_import__providers_as_given=False)
@@ -140,6 +196,7 @@ class IndexValue(models.Model):
     rests_on = models.JSONField(default=list)
     #: The files behind it, as `schema.dump` gives a `Source`.
     sources = models.JSONField(default=list)
+    credit = models.CharField(max_length=300, blank=True)
     reason = models.CharField("reason for this revision", max_length=400)
     computed_at = models.DateTimeField("computed", default=timezone.now)
     superseded_at = models.DateTimeField("superseded", null=True)

@@ -23,7 +23,18 @@ def gpu_name(gpu_model: str) -> str:
 
 
 class UploadForm(forms.Form):
-    tables = FilesField(label="Quote tables", help_text="CSV or XLSX, one or several.")
+    tables = FilesField(label="Files", help_text="CSV, XLSX or JSON, one or several.")
+    provider = forms.CharField(
+        help_text="Only for a SkyPilot catalogue, which does not name its provider.",
+        max_length=200,
+        required=False,
+    )
+    dated = forms.DateField(
+        label="Date",
+        help_text="Only for a SkyPilot catalogue: the day of its prices.",
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        required=False,
+    )
     date_order = HintsForm.base_fields["date_order"]
     invented = forms.BooleanField(
         label="Invented examples",

@@ -7,7 +7,8 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html_join
+from django.utils.html import format_html_join, urlize
+from django.utils.safestring import mark_safe
 from simple_history.admin import SimpleHistoryAdmin
 from unfold.decorators import display
 from unfold.widgets import UnfoldAdminSelectWidget
@@ -15,7 +16,8 @@ from unfold.widgets import UnfoldAdminSelectWidget
 from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, admin_url, link, user_of, watch
 from clustervet.wording import word
 from pricing.admin.forms import gpu_choices, gpu_name
-from pricing.admin.lists import GpuFilter, quotes_url
+from pricing.admin.history import OverTime, history_url
+from pricing.admin.lists import GpuFilter, Uploads, quotes_url
 from pricing.indices.series import MINIMUM_PROVIDERS, describe_basis, describe_term
 from pricing.models import IndexValue, PublishedIndex, Rate
 from pricing.services.indices import point_of, queue_refresh
@@ -45,7 +47,7 @@ class _RevisionFilter(admin.SimpleListFilter):
 
 
 @admin.register(IndexValue)
-class IndexValueAdmin(ReadOnlyAdmin):
+class IndexValueAdmin(OverTime, ReadOnlyAdmin):
     list_display = [
         "month",
         "gpu",
@@ -61,9 +63,11 @@ class IndexValueAdmin(ReadOnlyAdmin):
     search_fields = ["gpu_model", "month"]
     sortable_by = ["month", "level", "providers", "move"]
     actions = ["recompute"]
+    actions_list = ["over_time"]
+    list_after_template = "admin/pricing/credits.html"
     fields = [
         *("month", "gpu", "term", "kind", "level", "band", "median", "providers", "move"),
-        *("matched_providers", "basis", "used", "excluded", "files", "revisions"),
+        *("matched_providers", "basis", "used", "excluded", "files", "revisions", "chart"),
     ]
 
     @display(description="GPU")
@@ -95,7 +99,16 @@ class IndexValueAdmin(ReadOnlyAdmin):
 
     @display(description="Basis")
     def basis(self, value: IndexValue) -> str:
-        return word(describe_basis(point_of(value)))
+        return mark_safe(urlize(word(describe_basis(point_of(value))), autoescape=True))
+
+    @display(description="History")
+    def chart(self, value: IndexValue) -> str:
+        return link(history_url(value), "Chart and export this series")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        credited = IndexValue.objects.exclude(credit="").order_by("credit")
+        owed = credited.values_list("credit", flat=True).distinct()
+        return super().changelist_view(request, {"credits": owed, **(extra_context or {})})
 
     @display(description="Quotes used")
     def used(self, value: IndexValue) -> str:
@@ -159,13 +172,14 @@ class PublishedIndexAdmin(SimpleHistoryAdmin, ModelAdmin):
 
 
 @admin.register(Rate)
-class RateAdmin(SimpleHistoryAdmin, ModelAdmin):
+class RateAdmin(SimpleHistoryAdmin, Uploads):
     """Each change queues the indices again, since quotes in other currencies hang on it."""
 
     list_display = ["__str__", "dated", "source"]
     list_filter = ["base", "quote"]
     search_fields = ["base", "quote", "source"]
     date_hierarchy = "dated"
+    actions_list = ["upload"]
 
     def save_model(self, request: HttpRequest, obj: Rate, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)

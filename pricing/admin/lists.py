@@ -31,24 +31,28 @@ class GpuFilter(admin.SimpleListFilter):
 
 
 class Uploads(ModelAdmin):
-    @action(description="Upload quotes", url_path="upload", icon="upload")
+    @action(description="Upload prices", url_path="upload", icon="upload")
     def upload(self, request: HttpRequest) -> HttpResponse:
         self.require(request, "add")
         form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
         if not form.is_valid():
             intro = (
+                "Quote tables, SkyPilot catalogues, gpurentalprices snapshots and the ECB's "
+                "exchange rates are told apart by their content. "
                 "A table needs the columns date, provider, gpu, term_months (0 for on demand) and "
                 "usd_per_gpu_hour, or price with currency. It may add kind, basis, region and "
                 "source. Providers and GPUs that are not known wait for you under Names to resolve."
             )
             return self.form_page(
-                request, form, title="Upload quotes", submit="Upload", intro=intro
+                request, form, title="Upload prices", submit="Upload", intro=intro
             )
         jobs = [
             queue_import(
                 upload,
                 name=upload.name,
                 date_order=form.cleaned_data["date_order"] or None,
+                provider=form.cleaned_data["provider"],
+                dated=form.cleaned_data["dated"],
                 invented=form.cleaned_data["invented"],
                 requested_by=user_of(request),
             )

@@ -60,10 +60,10 @@ def _count(quotes: QuerySet[PriceQuote]) -> Subquery:
 
 @admin.register(PriceImport)
 class PriceImportAdmin(Uploads, ReadOnlyAdmin):
-    list_display = ["name", "rows", "waiting", "imported_at", "imported_by"]
+    list_display = ["name", "format", "dated", "rows", "waiting", "imported_at", "imported_by"]
     list_select_related = ["imported_by"]
     search_fields = ["name", "file__sha256"]
-    fields = [*list_display, "sha256", "notes"]
+    fields = [*list_display, "provider_name", "sha256", "notes"]
     actions_list = ["upload"]
     actions_detail = ["download_file"]
 

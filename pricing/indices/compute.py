@@ -87,13 +87,18 @@ def compute_indices(
 def _codes(quotes: pd.DataFrame, column: str) -> tuple[_Codes, NDArray[Any]]:
     if column not in quotes:
         return np.zeros(len(quotes), np.int64), np.array([_DEFAULTS.get(column)])
-    codes, values = pd.factorize(quotes[column], use_na_sentinel=False)
+    cells = quotes[column]
+    if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.hasnans:
+        return cells.cat.codes.to_numpy(np.int64), np.asarray(cells.cat.categories)
+    codes, values = pd.factorize(cells, use_na_sentinel=False)
     return codes.astype(np.int64, copy=False), np.asarray(values)
 
 
 def _days(column: "pd.Series[Any]") -> NDArray[np.datetime64]:
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    return pd.to_datetime(np.asarray(values)).to_numpy().astype("datetime64[D]")[codes]
+    dated = column.astype("category").cat
+    days = pd.to_datetime(np.asarray(dated.categories)).to_numpy().astype("datetime64[D]")
+    # A missing date has the code -1.
+    return np.append(days, np.datetime64("NaT", "D"))[dated.codes.to_numpy()]
 
 
 def _series(quotes: pd.DataFrame, days: NDArray[np.datetime64]) -> tuple[_Codes, pd.DataFrame]:
@@ -103,7 +108,12 @@ def _series(quotes: pd.DataFrame, days: NDArray[np.datetime64]) -> tuple[_Codes,
     months, month_of_day = np.unique(calendar, return_inverse=True)
     parts["month"] = month_of_day[(days - days.min()).astype(np.int64)], months
     shape = [len(values) for _, values in parts.values()]
-    series, found = pd.factorize(np.ravel_multi_index([c for c, _ in parts.values()], shape))
+    flat = np.zeros(len(quotes), np.int64)
+    for codes, values in parts.values():
+        if len(values) > 1:
+            flat *= len(values)
+            flat += codes
+    series, found = pd.factorize(flat)
     positions = zip(parts.items(), np.unravel_index(found, shape), strict=True)
     return series, pd.DataFrame({name: values[at] for (name, (_, values)), at in positions})
 
@@ -117,7 +127,7 @@ def _in_dollars(
         if currency == INDEX_CURRENCY:
             continue
         rows = codes == code
-        pair = [rate for rate in rates if currency in (rate.base, rate.quote)]
+        pair = [rate for rate in rates if {rate.base, rate.quote} == {currency, INDEX_CURRENCY}]
         distinct, day_of_row = np.unique(days[rows], return_inverse=True)
         found = (conversion(currency, INDEX_CURRENCY, pair, day) for day in distinct.tolist())
         usd[rows] *= np.array([float(rate[0]) if rate else np.nan for rate in found])[day_of_row]
@@ -134,11 +144,11 @@ def _screen(
     """Each row's first reason to be left out, as a position in `_REASONS`, or -1."""
     price = quotes["price"].to_numpy(np.float64, na_value=np.nan)
     faults = {Exclusion.NO_PRICE: ~(price > 0), Exclusion.NO_RATE: np.isnan(usd)}
-    if "checked_on" in quotes:
+    if "checked_on" in quotes and quotes["checked_on"].notna().any():
         age = days - _days(quotes["checked_on"])
         faults[Exclusion.STALE] = age > np.timedelta64(_STALE_DAYS, "D")
     faults[Exclusion.IMPLAUSIBLE] = (usd < _PLAUSIBLE_USD[0]) | (usd > _PLAUSIBLE_USD[1])
-    if "file" in quotes and quotes["file"].nunique() > 1:
+    if "file" in quotes and quotes["file"].min() < quotes["file"].max():
         # Exports overlap. Within one file, equal rows may be separate deals, so they all count.
         usable = ~np.logical_or.reduce(list(faults.values()))
         same = [series, provider, days, usd, usable]
@@ -191,6 +201,10 @@ def _values_by_series(
     quotes: pd.DataFrame, column: str, series: _Codes, kept: NDArray[np.bool_]
 ) -> dict[int, list[Any]]:
     codes, values = _codes(quotes, column)
+    if len(values) == 1:
+        return {
+            number: [values[0]] for number in np.flatnonzero(np.bincount(series[kept])).tolist()
+        }
     found = defaultdict(list)
     for pair in pd.unique((series * len(values) + codes)[kept]).tolist():
         found[pair // len(values)].append(values[pair % len(values)])

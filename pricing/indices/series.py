@@ -101,6 +101,7 @@ class IndexPoint:
     invented: bool = False
     #: Empty for ClusterVet's own series.
     publisher: str = ""
+    #: The publisher's source, or the data that ClusterVet's own series must credit.
     credit: str = ""
     sources: tuple[Source, ...] = ()
 
@@ -135,6 +136,7 @@ def place_in_index(
     rates: Iterable[ExchangeRate] = (),
 ) -> IndexPlace | None:
     """Judge a firm price per GPU-hour. None if its GPU has no index at any term."""
+    points = tuple(points)
     latest = _latest(points, gpu_model, as_of)
     if not latest:
         return None
@@ -150,6 +152,9 @@ def place_in_index(
     )
     assert point.index is not None
     notes = [describe_basis(point)]
+    # A dossier also draws on this GPU's other months and terms.
+    owed = {p.credit for p in points if p.gpu_model == point.gpu_model and not p.publisher}
+    notes += map(_describe_credit, sorted(owed - {"", point.credit}))
     if point.invented:
         notes.append(msg("index.invented", "This index is made of invented example prices."))
     if found := conversion(price.currency, point.index.currency, rates, as_of):
@@ -216,6 +221,7 @@ def describe_exclusion(reason: Exclusion) -> Message:
 
 
 def describe_basis(point: IndexPoint) -> Message:
+    """What the index rests on, with any credit that has to be shown beside it."""
     if point.publisher:
         return msg(
             "index.basis.published",
@@ -223,6 +229,21 @@ def describe_basis(point: IndexPoint) -> Message:
             publisher=point.publisher,
             credit=point.credit,
         )
+    if not point.credit:
+        return _describe_bases(point)
+    return msg(
+        "index.basis.credited",
+        "{basis} {credit}",
+        basis=_describe_bases(point),
+        credit=_describe_credit(point.credit),
+    )
+
+
+def _describe_credit(credit: str) -> Message:
+    return msg("index.credit", "Calculated with price data from {credit}.", credit=credit)
+
+
+def _describe_bases(point: IndexPoint) -> Message:
     names = {
         PriceBasis.TRANSACTION: msg("index.basis.transactions", "transactions"),
         PriceBasis.QUOTE: msg("index.basis.quotes", "quotes"),

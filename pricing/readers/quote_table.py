@@ -30,7 +30,7 @@ _TELLING = (
     Column("gpu", ("gpu_model", "gpu_type", "gpu_name", "accelerator")),
     Column("usd_per_gpu_hour", _PRICE_HEADINGS, blanks=True),
 )
-_COLUMNS = (
+COLUMNS = (
     Column("date", ("dated", "day", "quote_date", "quoted_on", "날짜", "일자")),
     *_TELLING,
     Column("term_months", ("term", "contract_months", "contract_term", "commitment_months")),
@@ -59,7 +59,7 @@ _HIGHEST_PRICE = 10**9
 
 def read_columns(document: Document) -> tuple[dict[str, list[Any]], tuple[Message, ...]]:
     """The table's checked values, under the names of a `Quote`'s fields, and any warnings."""
-    table = read_table(document, _COLUMNS)
+    table = read_table(document, COLUMNS)
     if not len(table):
         raise document.refusal(msg("quotes.no_rows", "the table has a header but no quotes"))
     _check_units(table, document)

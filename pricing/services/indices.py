@@ -15,10 +15,11 @@ from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
-from clustervet.money import Money
 from clustervet.provenance import Source
-from pricing.indices.series import INDEX_CURRENCY, IndexPoint, PriceBasis, PriceKind, voter
-from pricing.models import IndexValue, PriceImport, PriceQuote, PublishedIndex
+from pricing.indices.series import IndexPoint, PriceBasis, PriceKind, voter
+from pricing.models import IndexValue, PriceImport, PriceQuote
+from pricing.readers.files import CREDITS
+from pricing.services.published import dollars, published_points
 from pricing.services.rates import rate_history
 from pricing.terms import ExchangeRate
 from ratings.hardware import gpu_variant
@@ -45,9 +46,22 @@ def current_points(
     # The earliest month is read only to give the next one its move.
     first = date(as_of.year - _HISTORY_YEARS, as_of.month, 1)
     quotes = PriceQuote.objects.ready().filter(gpu_model=gpu.id, dated__range=(first, as_of))
-    points = _compute(quotes, (*rates, *rate_history(as_of))).points
+    points = _compute(quotes, (*rates, *_rates_for(quotes, as_of))).points
     own = tuple(p for p in points if p.invented == invented and p.month > f"{first:%Y-%m}")
-    return own if invented else own + _published(gpu.id, first, as_of)
+    if invented:
+        return own
+    return own + tuple(p for p in published_points(first, as_of) if p.gpu_model == gpu.id)
+
+
+def standing_points() -> tuple[IndexPoint, ...]:
+    """The current revision of every month of every series, other publishers' included."""
+    own = map(point_of, IndexValue.objects.filter(superseded_at=None))
+    return tuple(
+        sorted(
+            (*own, *published_points()),
+            key=lambda p: (p.gpu_model, p.term_months, p.kind, p.invented, p.month, p.publisher),
+        )
+    )
 
 
 def lock_prices() -> None:
@@ -68,7 +82,7 @@ def refresh_indices(gpu_models: Iterable[str] | None = None, *, reason: str) -> 
             for model in (PriceQuote, IndexValue)
             for gpu_model in model.objects.order_by().values_list("gpu_model", flat=True).distinct()
         ]
-    rates, revised = rate_history(), 0
+    rates, revised = _rates_for(PriceQuote.objects.all()), 0
     for gpu_model in sorted(set(gpu_models) - {""}):
         quotes = PriceQuote.objects.filter(gpu_model=gpu_model)
         indices = _compute(quotes.ready(), rates)
@@ -93,22 +107,24 @@ def point_of(value: IndexValue) -> IndexPoint:
         month=value.month,
         kind=PriceKind(value.kind),
         providers=value.providers,
-        index=_dollars(value.index_usd),
-        p25=_dollars(value.p25_usd),
-        median=_dollars(value.median_usd),
-        p75=_dollars(value.p75_usd),
+        index=dollars(value.index_usd),
+        p25=dollars(value.p25_usd),
+        median=dollars(value.median_usd),
+        p75=dollars(value.p75_usd),
         quotes=value.quotes,
         excluded=value.excluded,
         rests_on=tuple(map(PriceBasis, value.rests_on)),
         move_percent=value.move_percent,
         matched_providers=value.matched_providers,
         invented=value.invented,
+        credit=value.credit,
         sources=tuple(schema.load(Source, source) for source in value.sources),
     )
 
 
-def _dollars(amount: Decimal | None) -> Money | None:
-    return None if amount is None else Money.rate(amount, INDEX_CURRENCY)
+def _rates_for(quotes: QuerySet[PriceQuote], until: date = date.max) -> tuple[ExchangeRate, ...]:
+    currencies = quotes.order_by().values_list("currency", flat=True).distinct()
+    return rate_history(until, currencies=set(currencies))
 
 
 def _compute(quotes: QuerySet[PriceQuote], rates: Sequence[ExchangeRate]) -> "Indices":
@@ -124,19 +140,24 @@ def _compute(quotes: QuerySet[PriceQuote], rates: Sequence[ExchangeRate]) -> "In
     frame = pd.DataFrame(quotes.order_by().values_list(*columns).iterator(), columns=columns)
     positions, imports = pd.factorize(frame["price_import"], sort=True)
     files = PriceImport.objects.filter(pk__in=quotes.values("price_import"))
-    sources = {
-        pk: Source(name, sha256)
-        for pk, name, sha256 in files.values_list("pk", "name", "file__sha256")
-    }
+    sources, owed = {}, {}
+    for pk, name, sha256, layout in files.values_list("pk", "name", "file__sha256", "format"):
+        sources[pk] = Source(name, sha256)
+        owed[sha256] = CREDITS.get(layout, "")
     names = frame["provider__name"].where(frame["provider__name"].notna(), frame["provider_name"])
     frame = frame.assign(
         file=positions,
         provider=names.map(voter),
         invented=frame["invented"].eq(True) | frame["provider__invented"].eq(True),
     )
-    return compute_indices(
+    indices = compute_indices(
         frame.set_index("id"), rates=rates, sources=[sources[pk] for pk in imports]
     )
+    points = (
+        replace(point, credit="; ".join(sorted({owed[s.sha256] for s in point.sources} - {""})))
+        for point in indices.points
+    )
+    return replace(indices, points=tuple(points))
 
 
 def _record_exclusions(quotes: QuerySet[PriceQuote], indices: "Indices") -> None:
@@ -190,30 +211,8 @@ def _emptied(value: IndexValue) -> IndexPoint:
 
 def _fields(point: IndexPoint) -> dict[str, Any]:
     fields: dict[str, Any] = schema.dump(point)
-    del fields["publisher"], fields["credit"]
+    del fields["publisher"]
     for name in ("index", "p25", "median", "p75"):
         price = fields.pop(name)
         fields[f"{name}_usd"] = price and Decimal(price["amount"])
     return fields
-
-
-def _published(gpu_model: str, first: date, as_of: date) -> tuple[IndexPoint, ...]:
-    rows = PublishedIndex.objects.filter(
-        gpu_model=gpu_model, month__range=(first, as_of), published_on__lte=as_of
-    ).order_by("publisher", "term_months", "month", "published_on")
-    restated = {(row.publisher, row.term_months, f"{row.month:%Y-%m}"): row for row in rows}
-    return tuple(map(published_point, restated.values()))
-
-
-def published_point(row: PublishedIndex) -> IndexPoint:
-    return IndexPoint(
-        gpu_model=row.gpu_model,
-        term_months=row.term_months,
-        month=f"{row.month:%Y-%m}",
-        index=_dollars(row.index_usd),
-        p25=_dollars(row.p25_usd),
-        p75=_dollars(row.p75_usd),
-        publisher=row.publisher,
-        credit=row.credit,
-        sources=(Source(row.credit, dated=row.published_on),),
-    )

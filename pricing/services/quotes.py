@@ -1,11 +1,13 @@
 """Imports price files, and applies an analyst's decisions about their rows."""
 
+from datetime import date, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import IO
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from clustervet import schema
 from clustervet.accounts.models import User
@@ -14,11 +16,14 @@ from clustervet.intake.hints import Hints
 from clustervet.intake.storage import store
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
-from clustervet.messages import msg
+from clustervet.messages import Message, msg
 from pricing.indices.series import INDEX_CURRENCY, Quote
 from pricing.models import PriceImport, PriceQuote
+from pricing.readers import ecb, skypilot
 from pricing.readers.files import read_prices
 from pricing.services.indices import lock_prices, refresh_indices
+from pricing.services.rates import add_rates
+from pricing.terms import ExchangeRate
 from ratings.hardware import gpu_variant
 from ratings.models import Provider, ProviderAlias
 from ratings.services.providers import find_provider
@@ -28,6 +33,9 @@ def import_quotes(
     path: Path,
     *,
     name: str,
+    provider: str = "",
+    dated: date | None = None,
+    expected_format: str = "",
     providers_as_given: bool = False,
     invented: bool = False,
     hints: Hints | None = None,
@@ -37,15 +45,35 @@ def import_quotes(
 
     A file that was imported before is returned as it is. `invented` marks all its prices as
     examples; so does a row's own column, or its provider's entry in the catalogue.
+    `provider` and `dated` are for a SkyPilot catalogue, which states neither.
     """
-    reading = read_prices(path, hints or Hints(), name=name)
+    provider = " ".join(provider.split())[:200]
+    reading = read_prices(path, hints or Hints(), name=name, provider=provider, dated=dated)
+    if expected_format and reading.format != expected_format:
+        cause = msg(
+            "quotes.other_format",
+            "the file is in the format {found}, not {expected}",
+            found=reading.format,
+            expected=expected_format,
+        )
+        raise InputError(cause, file=name)
+    quotes = [quote for quote in reading.records if isinstance(quote, Quote)]
+    rates = [rate for rate in reading.records if isinstance(rate, ExchangeRate)]
+    latest = max([quote.dated for quote in quotes] + [rate.dated for rate in rates])
+    attributed = reading.format == skypilot.READER.format
+    # Somewhere it is already tomorrow.
+    if attributed and not date(1990, 1, 1) <= latest <= timezone.now().date() + timedelta(days=1):
+        raise InputError(msg("quotes.future", "the date should be from 1990 to today"), file=name)
     stored = store(path)
     with transaction.atomic():
         lock_prices()
         record, new = PriceImport.objects.get_or_create(
             file=stored,
+            provider_name=provider if attributed else "",
+            **({"dated": latest} if attributed else {}),
             defaults={
                 "name": name[:300],
+                "dated": latest,
                 "format": reading.format,
                 "reader_version": reading.reader_version,
                 "providers_as_given": providers_as_given,
@@ -53,15 +81,43 @@ def import_quotes(
                 "imported_by": imported_by,
             },
         )
-        if new:
-            quotes = [quote for quote in reading.records if isinstance(quote, Quote)]
+        if new and rates:
+            add_rates(rates)
+            foreign = PriceQuote.objects.exclude(currency=INDEX_CURRENCY)
+            refresh_indices(_gpu_models(foreign), reason=f"Imported exchange rates from {name}")
+        elif new:
             rows = PriceQuote.objects.bulk_create(_rows(record, quotes, invented), batch_size=500)
             refresh_indices({row.gpu_model for row in rows}, reason=f"Imported {name}")
     return record
 
 
+def describe_import(record: PriceImport, *, since: datetime) -> Message:
+    """What an import that began at `since` did."""
+    if record.imported_at < since:
+        return msg(
+            "quotes.again", "Already imported as {name}. Nothing was added.", name=record.name
+        )
+    if record.format == ecb.READER.format:
+        return msg("ecb.imported", "Exchange rates up to {day} were imported.", day=record.dated)
+    quotes = PriceQuote.objects.filter(price_import=record)
+    return msg(
+        "quotes.imported",
+        "Quotes read: {read}. Waiting for you: {waiting}. Excluded: {excluded}.",
+        read=quotes.count(),
+        waiting=quotes.waiting().count(),
+        excluded=quotes.exclude(excluded_because="").count(),
+    )
+
+
 def queue_import(
-    content: IO[bytes], *, name: str, date_order: str | None, invented: bool, requested_by: User
+    content: IO[bytes],
+    *,
+    name: str,
+    date_order: str | None,
+    invented: bool,
+    requested_by: User,
+    provider: str = "",
+    dated: date | None = None,
 ) -> Job:
     """Keep an uploaded file, and import it as a job."""
     return enqueue(
@@ -71,8 +127,10 @@ def queue_import(
             "name": name,
             "date_order": date_order,
             "invented": invented,
+            "provider": provider,
+            "dated": dated and dated.isoformat(),
         },
-        title=f"Import quotes from {name}",
+        title=f"Import prices from {name}",
         requested_by=requested_by,
     )
 

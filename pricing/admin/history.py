@@ -1,0 +1,78 @@
+"""The page that charts and exports one product's index."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils import timezone
+from unfold.decorators import action
+
+from clustervet.admin_base import ModelAdmin
+from clustervet.exports import XLSX, csv_bytes, xlsx_bytes
+from clustervet.wording import word
+from pricing.admin.forms import gpu_name
+from pricing.history import history_chart, history_rows
+from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
+from pricing.models import IndexValue, PriceFeed
+from pricing.services.feeds import describe_feed
+from pricing.services.indices import standing_points
+
+
+def _key(point: IndexPoint | IndexValue) -> str:
+    invented = "_invented" if point.invented else ""
+    return f"{point.gpu_model}_{point.term_months}_{point.kind}{invented}"
+
+
+def history_url(value: IndexValue) -> str:
+    return f"{reverse('admin:pricing_indexvalue_over_time')}?{urlencode({'series': _key(value)})}"
+
+
+def _label(point: IndexPoint) -> str:
+    parts = [gpu_name(point.gpu_model), word(describe_term(point.term_months)), point.kind.value]
+    return ", ".join(parts) + (" (invented prices)" if point.invented else "")
+
+
+class OverTime(ModelAdmin):
+    @action(description="Index history", url_path="over-time", icon="show_chart")
+    def over_time(self, request: HttpRequest) -> HttpResponse:
+        self.require(request, "view")
+        products: dict[str, list[IndexPoint]] = {}
+        for point in standing_points():
+            products.setdefault(_key(point), []).append(point)
+        chosen = request.GET.get("series") or max(
+            products, key=lambda key: sum(1 for p in products[key] if p.index), default=""
+        )
+        if chosen not in products:
+            raise Http404
+        points = products[chosen]
+        if export := request.GET.get("export"):
+            return _export(points, chosen, export)
+        today = timezone.now().date()
+        context: dict[str, Any] = {
+            "title": "Index history",
+            "choices": [(key, _label(found[0])) for key, found in products.items()],
+            "chosen": chosen,
+            "invented": points[0].invented,
+            "history": history_chart(points),
+            "points": sorted(points, key=lambda point: point.month, reverse=True),
+            "minimum": MINIMUM_PROVIDERS,
+            "notes": dict.fromkeys(word(describe_basis(point)) for point in points),
+            "failing": [
+                (feed, describe_feed(feed, today))
+                for feed in PriceFeed.objects.filter(enabled=True).exclude(error="")
+            ],
+        }
+        return self.page(request, "admin/pricing/history.html", **context)
+
+
+def _export(points: list[IndexPoint], name: str, suffix: str) -> HttpResponse:
+    rows = history_rows(points)
+    if suffix == "csv":
+        response = HttpResponse(csv_bytes(rows), content_type="text/csv; charset=utf-8")
+    elif suffix == "xlsx":
+        response = HttpResponse(xlsx_bytes({"Index": rows}), content_type=XLSX)
+    else:
+        raise Http404
+    response["Content-Disposition"] = f'attachment; filename="{name}.{suffix}"'
+    return response

@@ -1,0 +1,61 @@
+from argparse import ArgumentParser
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from clustervet import commands, schema
+from clustervet.errors import InputError, Problem
+from clustervet.installation import migrate
+from clustervet.intake.hints import Hints
+from clustervet.messages import Message
+from clustervet.wording import word
+from pricing.services.quotes import describe_import, import_quotes
+
+
+class Command(commands.Command):
+    help = "Import price files and exchange rates into this installation."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("action", choices=["import"])
+        parser.add_argument(
+            "files",
+            metavar="FILE",
+            type=Path,
+            nargs="+",
+            help="a quote table, SkyPilot catalogue, gpurentalprices snapshot or the ECB's CSV",
+        )
+        parser.add_argument("--provider", default="", help="whose SkyPilot catalogue it is")
+        parser.add_argument(
+            "--date", type=date.fromisoformat, help="the day of a SkyPilot catalogue's prices"
+        )
+        parser.add_argument(
+            "--date-order",
+            choices=["day-first", "month-first"],
+            help="how to read dates such as 03/04/2026",
+        )
+        parser.add_argument("--invented", action="store_true", help="the prices are examples")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        migrate()
+        problems: list[Problem] = []
+        for path in options["files"]:
+            started = timezone.now()
+            try:
+                record = import_quotes(
+                    path,
+                    name=path.name,
+                    provider=options["provider"],
+                    dated=options["date"],
+                    invented=options["invented"],
+                    hints=Hints(date_order=options["date_order"]),
+                )
+            except InputError as error:
+                problems += error.problems
+                continue
+            self.stdout.write(f"{path}: {word(describe_import(record, since=started))}")
+            for warning in record.warnings:
+                self.stdout.write(f"  {word(schema.load(Message, warning))}")
+        if problems:
+            raise InputError.of(problems)

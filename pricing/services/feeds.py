@@ -1,0 +1,82 @@
+"""Refreshes the public feeds that an operator has turned on."""
+
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.utils import timezone
+
+from clustervet.accounts.models import User
+from clustervet.errors import InputError
+from clustervet.intake.storage import read_bytes
+from clustervet.jobs.models import Job
+from clustervet.jobs.services import enqueue
+from clustervet.messages import Message, msg
+from pricing.fetching import Limits, download
+from pricing.models import PriceFeed, PriceImport
+from pricing.services.quotes import import_quotes
+
+_LIMITS = Limits()
+
+
+def queue_feed(feed: PriceFeed, *, requested_by: User | None = None) -> Job:
+    return enqueue(
+        "pricing.refresh_feed",
+        {"feed_id": feed.pk},
+        title=f"Refresh the feed {feed.name}",
+        requested_by=requested_by,
+    )
+
+
+def refresh_feed(feed: PriceFeed) -> PriceImport:
+    """The feed's latest file. A failure is recorded and raised, and leaves its prices be."""
+    if not feed.enabled:
+        raise InputError(msg("feed.off", "The feed is turned off."))
+    now = timezone.now()
+    # An operator may point the feed elsewhere while this download runs.
+    unchanged = PriceFeed.objects.filter(pk=feed.pk, url=feed.url, provider_name=feed.provider_name)
+    try:
+        got = download(feed.url, etag=feed.etag, last_modified=feed.last_modified, limits=_LIMITS)
+        record = _import(feed, got.content, now.date())
+    except InputError as error:
+        unchanged.update(tried_at=now, error=str(error))
+        raise
+    validators = {"etag": got.etag, "last_modified": got.last_modified} if got.content else {}
+    unchanged.update(tried_at=now, fetched_at=now, error="", latest=record, **validators)
+    return record
+
+
+def describe_feed(feed: PriceFeed, today: date) -> Message:
+    """How old the feed's prices are, and whether its last fetch failed."""
+    dated = feed.latest.dated if feed.latest else None
+    if dated is None:
+        held = msg("feed.empty", "No prices have been fetched.")
+    else:
+        held = msg(
+            "feed.age",
+            "The last good prices are dated {dated} (age in days: {days}).",
+            dated=dated,
+            days=(today - dated).days,
+        )
+    if not feed.error:
+        return held
+    return msg("feed.failed", "{held} The last fetch failed: {error}", held=held, error=feed.error)
+
+
+def _import(feed: PriceFeed, content: bytes | None, today: date) -> PriceImport:
+    if latest := feed.latest:
+        kept = read_bytes(latest.file)
+        content = kept if content is None else content
+        # A list price that still stands in a new month is that month's price too.
+        if content == kept and latest.dated and latest.dated >= today.replace(day=1):
+            return latest
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "feed"
+        path.write_bytes(content or b"")
+        return import_quotes(
+            path,
+            name=f"{feed.name} {today}",
+            provider=feed.provider_name,
+            dated=today,
+            expected_format=feed.format,
+        )
