@@ -27,6 +27,11 @@ def providers(db):
     return [Provider.objects.create(name=f"Example {n}") for n in (2, 3, 4, 5, 6)]
 
 
+@pytest.fixture(autouse=True)
+def _no_shipped_series(monkeypatch):
+    monkeypatch.setattr("pricing.services.published._shipped", tuple)
+
+
 @pytest.fixture
 def load(tmp_path):
     def load(rows, header=HEADER, **options):
