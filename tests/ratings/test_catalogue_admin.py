@@ -71,7 +71,7 @@ def test_merging_moves_everything_and_shows_nothing_private(analyst_client, anal
     assert set(kept.clusters.filter(owner=procurer.organisation)) == {secret, twin}
     assert kept.clusters.count() == 4
     assert list(kept.quotes.all()) == [quote]
-    assert Job.objects.filter(kind="pricing.refresh_indices").exists()
+    assert Job.objects.filter(task="pricing.refresh_indices").exists()
     assert Rating.objects.values().get(pk=rating.pk) == frozen
     log = analyst_client.get(f"{PROVIDERS}changes/").text
     assert "<del>Invented Old</del> → <strong>Invented New</strong>" in log
