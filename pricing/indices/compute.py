@@ -89,7 +89,7 @@ def _codes(quotes: pd.DataFrame, column: str) -> tuple[_Codes, NDArray[Any]]:
         return np.zeros(len(quotes), np.int64), np.array([_DEFAULTS.get(column)])
     cells = quotes[column]
     if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.hasnans:
-        return cells.cat.codes.to_numpy(np.int64), np.asarray(cells.cat.categories)
+        return np.asarray(cells.cat.codes, np.int64), np.asarray(cells.cat.categories)
     codes, values = pd.factorize(cells, use_na_sentinel=False)
     return codes.astype(np.int64, copy=False), np.asarray(values)
 

@@ -162,4 +162,5 @@ def _first_rows(codes: _Codes) -> _Codes:
         unseen = np.flatnonzero(first == len(codes))
         if len(unseen) < 2 and not any((codes == code).any() for code in unseen.tolist()):
             break
-    return first % len(codes)
+    first[first == len(codes)] = 0
+    return first
