@@ -1,5 +1,6 @@
 from clustervet.accounts.models import Organisation, Role, User
+from clustervet.accounts.tokens import Token
 from clustervet.intake.models import StoredFile
 from clustervet.jobs.models import Job
 
-__all__ = ["Job", "Organisation", "Role", "StoredFile", "User"]
+__all__ = ["Job", "Organisation", "Role", "StoredFile", "Token", "User"]

@@ -1,6 +1,5 @@
 """Settings, all from the environment. With none set, ClusterVet runs embedded on loopback."""
 
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +38,6 @@ INSTALLED_APPS = [
     "rest_framework",
     "django_filters",
     "drf_spectacular",
-    "knox",
     "simple_history",
     "clustervet",
     "ratings",
@@ -143,7 +141,7 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(CLUSTERVET_HOME / "beat-schedule")
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "knox.auth.TokenAuthentication",
+        "clustervet.accounts.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -156,7 +154,6 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "clustervet.api.problem_details",
 }
-REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": timedelta(days=90)}
 SPECTACULAR_SETTINGS = {
     "TITLE": "ClusterVet API",
     "VERSION": "1",

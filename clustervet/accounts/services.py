@@ -1,9 +1,11 @@
 import secrets
 from datetime import timedelta
 
-from knox.models import AuthToken
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from clustervet.accounts.models import Organisation, Role, User
+from clustervet.accounts.tokens import Token, digest_of
 from clustervet.errors import InputError
 from clustervet.messages import msg
 
@@ -15,9 +17,34 @@ def find_user(username: str) -> User:
     return user
 
 
-def issue_token(user: User, *, days: int = 90) -> str:
+def issue_token(user: User, *, days: int = 90, name: str = "", read_only: bool = False) -> str:
     """Only a hash is stored, so this is the one time that the token can be read."""
-    return str(AuthToken.objects.create(user, expiry=timedelta(days=days))[1])
+    if not 1 <= days <= 3650:
+        raise InputError(msg("token.days", "should be from 1 to 3650"), place="days")
+    if len(name) > 100 or not name.isprintable():
+        cause = msg("token.name", "should be one line of at most 100 characters")
+        raise InputError(cause, place="name")
+    key = f"cv_{secrets.token_hex(6)}"
+    secret = key + secrets.token_hex(32)
+    Token.objects.create(
+        user=user,
+        name=name.strip(),
+        key=key,
+        digest=digest_of(secret.encode()),
+        read_only=read_only,
+        expires_at=timezone.now() + timedelta(days=days),
+    )
+    return secret
+
+
+def tokens_of(user: User) -> QuerySet[Token]:
+    """Newest first, with those that have expired."""
+    return Token.objects.filter(user=user)
+
+
+def revoke_token(user: User, key: str) -> bool:
+    """Returns False if the user has no token with this key."""
+    return key.isprintable() and tokens_of(user).filter(key=key).delete()[0] > 0
 
 
 def ensure_example_user(username: str, role: Role, organisation: str = "") -> tuple[User, str]:

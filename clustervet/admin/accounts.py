@@ -4,14 +4,13 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
-from knox.models import AuthToken
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
 from clustervet.accounts.models import Organisation, User
+from clustervet.accounts.tokens import Token
 from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, user_of
 
-for model in (Group, AuthToken):
-    admin.site.unregister(model)
+admin.site.unregister(Group)
 
 
 @admin.register(Organisation)
@@ -37,13 +36,13 @@ class UserAdmin(DjangoUserAdmin[User], ModelAdmin):
     ]
 
 
-@admin.register(AuthToken)
+@admin.register(Token)
 class TokenAdmin(ReadOnlyAdmin):
     """Deleting a token revokes it."""
 
-    list_display = fields = ["token_key", "user", "created", "expiry"]
+    list_display = fields = ["key", "name", "user", "read_only", "created_at", "expires_at"]
     list_select_related = ["user"]
-    search_fields = ["user__username"]
+    search_fields = ["user__username", "name", "key"]
 
     def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
         return user_of(request).is_superuser

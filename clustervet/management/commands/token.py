@@ -5,7 +5,6 @@ from clustervet import commands
 from clustervet.accounts.services import find_user, issue_token
 from clustervet.errors import InputError
 from clustervet.installation import migrate
-from clustervet.messages import msg
 
 
 class Command(commands.Command):
@@ -14,13 +13,20 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("user")
         parser.add_argument("--days", type=int, default=90, help="until it expires (default 90)")
+        parser.add_argument("--name", default="", help="what it is for")
+        parser.add_argument("--read-only", action="store_true", help="it can read and calculate")
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not 1 <= options["days"] <= 3650:
-            raise InputError(msg("token.days", "should be from 1 to 3650"), place="--days")
         migrate()
-        token = issue_token(find_user(options["user"]), days=options["days"])
+        user = find_user(options["user"])
+        try:
+            token = issue_token(
+                user, **{key: options[key] for key in ("days", "name", "read_only")}
+            )
+        except InputError as error:
+            problem = error.problems[0]
+            raise InputError(problem.cause, place=f"--{problem.place}") from None
         if options["json"]:
             self.write_json({"token": token})
         else:
