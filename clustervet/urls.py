@@ -21,6 +21,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("accounts/login/", auth.LoginView.as_view(), name="login"),
     path("accounts/logout/", auth.LogoutView.as_view(), name="logout"),
+    path("", include("ratings.watch_pages")),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/", views.api_root, name="api-root"),
     *(path("api/v1/", include(module)) for module in _API),

@@ -26,6 +26,8 @@ class User(AbstractUser):
     organisation = models.ForeignKey(
         Organisation, models.PROTECT, null=True, blank=True, related_name="members"
     )
+    tier_alerts = models.BooleanField("a provider that I watch changes tier", default=True)
+    dossier_alerts = models.BooleanField("one of our dossiers goes out of date", default=True)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         # Django's admin lets in staff only, and the admin is where analysts work.

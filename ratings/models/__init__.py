@@ -6,6 +6,7 @@ from ratings.models.published import PublishedTier, ShippedRow
 from ratings.models.questionnaires import Questionnaire
 from ratings.models.ratings import MethodVersion, Rating
 from ratings.models.uploads import Upload
+from ratings.models.watches import Watch
 
 __all__ = [
     "Answer",
@@ -25,5 +26,6 @@ __all__ = [
     "ShippedRow",
     "TestResult",
     "Upload",
+    "Watch",
     "WatchedWindow",
 ]

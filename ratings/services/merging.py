@@ -37,6 +37,7 @@ def merge_providers(duplicate: Provider, *, into: Provider, user: User | None = 
     for tier in duplicate.published_tiers.filter(listed_as=""):
         tier.listed_as = duplicate.name
         signed(tier, user, reason).save()
+    duplicate.watches.filter(user__in=into.watches.values("user")).delete()
     _move_records(duplicate, into, user, reason)
     if name_key(duplicate.name) not in known:
         signed(ProviderAlias(provider=into, name=duplicate.name), user, reason).save()

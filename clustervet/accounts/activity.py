@@ -1,0 +1,83 @@
+"""The log of who downloaded or changed what."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from clustervet.accounts.models import Organisation, User
+from clustervet.accounts.scoping import Owned, Scoped
+
+
+class Activity(Owned):
+    """Names are copied in, so that an entry outlasts its user and its record."""
+
+    at = models.DateTimeField("when", default=timezone.now)
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    username = models.CharField("who", max_length=150, blank=True)
+    action = models.CharField(max_length=100)
+    record_kind = models.CharField("kind of record", max_length=100, blank=True)
+    record_id = models.CharField("record number", max_length=128, blank=True)
+    record_name = models.CharField("record", max_length=300, blank=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "activity"
+
+    def __str__(self) -> str:
+        return f"{self.action_shown}: {self.record_name}" if self.record_name else self.action_shown
+
+    @property
+    def action_shown(self) -> str:
+        words = self.action.replace("_", " ")
+        return words[:1].upper() + words[1:]
+
+
+def log_activity(
+    request: Any, action: str, record: models.Model | None, detail: str = ""
+) -> Activity:
+    """Record an action in plain words, such as "downloaded". Log a deletion before making it.
+
+    The entry belongs to the record's organisation, or for a shared record to the user's own.
+    """
+    request.activity_logged = True
+    user = request.user if request.user.is_authenticated else None
+    return log_activity_by(user, action, record, detail)
+
+
+def log_activity_by(
+    user: User | None, action: str, record: models.Model | None, detail: str = ""
+) -> Activity:
+    """For where no signed-in request is at hand."""
+    owner = _owner_of(record)
+    # An analyst's work on the catalogue is not their employer's to read.
+    if owner is None and user is not None and not user.curates:
+        owner = user.organisation
+    entry = Activity(
+        owner=owner,
+        user=user,
+        username=user.username if user else "",
+        action=action[:100],
+        detail=detail.replace("\0", ""),
+    )
+    if record is not None:
+        entry.record_kind = str(record._meta.verbose_name)
+        entry.record_id = str(record.pk or "")
+        entry.record_name = str(record)[:300]
+    entry.save()
+    return entry
+
+
+def _owner_of(record: models.Model | None) -> Organisation | None:
+    if isinstance(record, User):
+        return record.organisation
+    if not isinstance(record, Scoped):
+        return None
+    found: Any = record
+    for step in record.owner_path.split("__"):
+        found = getattr(found, step, None)
+    return found if isinstance(found, Organisation) else None

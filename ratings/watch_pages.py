@@ -1,0 +1,43 @@
+"""The pages on which users choose the providers that they watch."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+
+from clustervet.admin_base import user_of
+from clustervet.messages import msg
+from clustervet.wording import word
+from ratings.models import Provider, Watch
+
+
+@login_required
+@require_safe
+def _watches(request: HttpRequest) -> HttpResponse:
+    providers = Provider.objects.owned_by(None).filter(watches__user=user_of(request))
+    return render(request, "site/account/watches.html", {"providers": providers})
+
+
+@login_required
+@require_POST
+def _watch(request: HttpRequest, pk: int) -> HttpResponse:
+    provider = get_object_or_404(Provider.objects.owned_by(None), pk=pk)
+    if request.POST.get("watch") == "no":
+        Watch.objects.filter(user=user_of(request), provider=provider).delete()
+        done = msg("watch.stopped", "You no longer watch {name}.", name=provider.name)
+    else:
+        Watch.objects.get_or_create(user=user_of(request), provider=provider)
+        done = msg("watch.started", "You now watch {name}.", name=provider.name)
+    messages.success(request, word(done))
+    back = request.POST.get("next", "")
+    local = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
+    return redirect(back if local else "account-watches")
+
+
+urlpatterns = [
+    path("account/watches/", _watches, name="account-watches"),
+    path("account/watches/<int:pk>/", _watch, name="account-watch"),
+]
