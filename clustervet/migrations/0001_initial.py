@@ -49,6 +49,8 @@ class Migration(migrations.Migration):
                 ('is_active', models.BooleanField(default=True, help_text='Designates whether this user should be treated as active. Unselect this instead of deleting accounts.', verbose_name='active')),
                 ('date_joined', models.DateTimeField(default=django.utils.timezone.now, verbose_name='date joined')),
                 ('role', models.CharField(choices=[('analyst', 'Analyst: curates the shared catalogue in the admin'), ('buyer', 'Buyer: reads published ratings and indices'), ('procurement', "Procurement: also runs the organisation's tenders")], default='buyer', max_length=20)),
+                ('tier_alerts', models.BooleanField(default=True, verbose_name='a provider that I watch changes tier')),
+                ('dossier_alerts', models.BooleanField(default=True, verbose_name='one of our dossiers goes out of date')),
                 ('groups', models.ManyToManyField(blank=True, help_text='The groups this user belongs to. A user will get all permissions granted to each of their groups.', related_name='user_set', related_query_name='user', to='auth.group', verbose_name='groups')),
                 ('user_permissions', models.ManyToManyField(blank=True, help_text='Specific permissions for this user.', related_name='user_set', related_query_name='user', to='auth.permission', verbose_name='user permissions')),
                 ('organisation', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='members', to='clustervet.organisation')),
@@ -61,6 +63,25 @@ class Migration(migrations.Migration):
             managers=[
                 ('objects', django.contrib.auth.models.UserManager()),
             ],
+        ),
+        migrations.CreateModel(
+            name='Activity',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='when')),
+                ('username', models.CharField(blank=True, max_length=150, verbose_name='who')),
+                ('action', models.CharField(max_length=100)),
+                ('record_kind', models.CharField(blank=True, max_length=100, verbose_name='kind of record')),
+                ('record_id', models.CharField(blank=True, max_length=128, verbose_name='record number')),
+                ('record_name', models.CharField(blank=True, max_length=300, verbose_name='record')),
+                ('detail', models.TextField(blank=True)),
+                ('user', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('owner', models.ForeignKey(blank=True, help_text='Empty for the shared catalogue.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.organisation')),
+            ],
+            options={
+                'verbose_name_plural': 'activity',
+                'ordering': ['-id'],
+            },
         ),
         migrations.CreateModel(
             name='Token',
