@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from typing import Any
+from urllib.parse import quote
 
 from django import forms
 from django.core.exceptions import PermissionDenied
@@ -94,6 +95,7 @@ class ClusterPage(HistoryAdmin):
             original=cluster,
             cluster=cluster,
             scoring=scoring,
+            opened=request.GET.get("finding"),
             last_scoring=_rescores(cluster).first(),
             buttons=[
                 (action.description, reverse(f"admin:{action.action_name}", args=[cluster.pk]))
@@ -105,7 +107,9 @@ class ClusterPage(HistoryAdmin):
             **_files(cluster),
         )
         if scoring:
-            response["Refresh"] = "2"
+            # An address that differs only in its fragment scrolls the page and does not load it.
+            again = {} if "again" in request.GET else {"again": "1"}
+            response["Refresh"] = f"2; url={_at(cluster, request.GET.get('finding', ''), **again)}"
         return response
 
     def response_post_save_change(self, request: HttpRequest, obj: Cluster) -> Any:
@@ -148,7 +152,7 @@ class ClusterPage(HistoryAdmin):
         self, request: HttpRequest, form: forms.ModelForm[Any], rule: Criterion, **context: Any
     ) -> HttpResponse:
         cluster = form.instance.cluster
-        back = f"{admin_url(cluster)}#finding-{rule.id}"
+        back = _at(cluster, rule.id)
         if form.is_valid():
             with transaction.atomic():
                 form.save()
@@ -167,6 +171,18 @@ class ClusterPage(HistoryAdmin):
             back=back,
             **context,
         )
+
+
+def _at(cluster: Cluster, criterion: str, **query: str) -> str:
+    """The cluster's page, opened at one finding if a criterion is named."""
+    if not criterion:
+        return admin_url(cluster)
+    return reverse(
+        "admin:ratings_cluster_change",
+        args=[cluster.pk],
+        query={"finding": criterion, **query},
+        fragment=f"finding-{quote(criterion)}",
+    )
 
 
 def _rescores(cluster: Cluster) -> Any:
