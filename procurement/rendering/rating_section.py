@@ -10,7 +10,7 @@ from clustervet.charts import Chart
 from clustervet.charts.scales import nice_ticks
 from clustervet.templatetags.figures import day, duration, number, sentence, word
 from procurement.assessment.snapshot import Snapshot
-from procurement.rendering.filters import score
+from ratings.charts import category_chart
 from ratings.records import FaultKind, Incident
 from ratings.scoring.admissible import admissible
 from ratings.scoring.scorecard import Benchmark, Finding, Scorecard, Status
@@ -37,7 +37,7 @@ def rating_section(snapshot: Snapshot) -> RatingSection:
     findings = sorted(rating.findings, key=lambda f: (f.status is not Status.NOT_MET, -f.weight))
     notes = tuple(dict.fromkeys(word(test.note) for test in rating.benchmarks if test.note))
     return RatingSection(
-        _categories(rating),
+        category_chart(rating),
         _incidents(evidence.incidents),
         tuple(filter(_needs_a_word, findings)),
         tuple(finding for finding in findings if finding.status is Status.UNKNOWN),
@@ -56,28 +56,6 @@ def _needs_a_word(finding: Finding) -> bool:
     # A bare claim earns half on every desk criterion, which the chart already shows.
     claimed = finding.basis == "claimed"
     return finding.status is Status.NOT_MET or (finding.status is Status.PARTLY_MET and not claimed)
-
-
-def _categories(rating: Scorecard) -> Chart | None:
-    if not rating.coverage:
-        return None
-    rows = []
-    for category in rating.categories:
-        proven, ceiling = category.proven, category.ceiling
-        if proven is None or ceiling is None:
-            rows.append(charts.Stack(word(category.title), (0, 0, 0), _("does not apply")))
-            continue
-        text = _("%(proven)s proven") % {"proven": score(proven)}
-        values = (proven, ceiling - proven, 100 - ceiling)
-        rows.append(
-            charts.Stack(word(category.title), values, text if category.coverage else _("unknown"))
-        )
-    return charts.stacked_bars(
-        _("How much of each category is proven, still unknown, or not earned, out of 100."),
-        (_("Proven"), _("Unknown"), _("Not earned")),
-        rows,
-        tones=("dark", "pale", "warm"),
-    )
 
 
 def _incidents(incidents: tuple[Incident, ...]) -> Chart | None:
