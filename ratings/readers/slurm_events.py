@@ -190,7 +190,7 @@ def _node_lines(
     found = []
     first = last = ""
     for line in document.lines():
-        if stamp := _STAMP.match(line.text):
+        if stamp := _STAMP.match(line.text.lstrip()):
             first, last = min(first or stamp[1], stamp[1]), max(last, stamp[1])
         if "ode" in line.text and not line.command and (said := _NODE_LINE.search(line.text)):
             found.append((line.number, iso_time(stamp[1]) if stamp else None, said))
