@@ -1,12 +1,15 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_save
 
 
 class ProcurementConfig(AppConfig):
     name = "procurement"
 
     def ready(self) -> None:
-        from procurement.services.outdating import on_cluster_changed
+        from procurement.services.outdating import on_cluster_changed, on_disclosure_saved
         from ratings.signals import cluster_changed, tier_changed
 
+        for model in ("ratings.Dispute", "ratings.Conflict"):
+            post_save.connect(on_disclosure_saved, sender=model)
         cluster_changed.connect(on_cluster_changed)
         tier_changed.connect(on_cluster_changed)

@@ -4,7 +4,6 @@ import math
 from datetime import UTC, date, datetime
 from decimal import ROUND_HALF_UP, Decimal
 
-from babel.dates import format_date, format_skeleton
 from babel.numbers import format_compact_currency, format_decimal
 from django import template
 from django.utils.translation import gettext as _
@@ -88,10 +87,14 @@ def compact(value: Money | None) -> str:
     """A large amount to four digits, such as $126.3M."""
     if value is None or abs(value.amount) < 100_000:
         return word(value)
-    places = 3 - value.amount.adjusted() % 3
-    return format_compact_currency(
-        value.amount, value.currency, locale=wording.locale(), fraction_digits=min(places, 2)
-    )
+    # Languages group by thousands or by ten thousands, so the digits are counted as printed.
+    for places in (2, 1, 0):
+        shown = format_compact_currency(
+            value.amount, value.currency, locale=wording.locale(), fraction_digits=places
+        )
+        if sum(map(str.isdigit, shown)) <= 4:
+            break
+    return shown
 
 
 @register.filter
@@ -111,16 +114,14 @@ def day(value: date | None) -> str:
         return _("unknown")
     if isinstance(value, datetime):
         value = value.astimezone(UTC).date()
-    locale = wording.locale()
-    return format_date(value, "d MMM y" if locale == "en" else "long", locale)
+    return wording.day(value)
 
 
 @register.filter
 def month(value: date | None) -> str:
     if value is None:
         return _("unknown")
-    moment = datetime(value.year, value.month, 1, tzinfo=UTC)
-    return format_skeleton("yMMM", moment, locale=wording.locale())
+    return wording.month(value)
 
 
 @register.filter

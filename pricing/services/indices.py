@@ -23,6 +23,7 @@ from pricing.services.published import dollars, published_points
 from pricing.services.rates import rate_history
 from pricing.terms import ExchangeRate
 from ratings.hardware import gpu_variant
+from ratings.services.providers import find_provider
 
 if TYPE_CHECKING:
     from pricing.indices.compute import Indices
@@ -34,11 +35,17 @@ _SERIES = ("term_months", "kind", "invented", "month")
 
 
 def current_points(
-    gpu_model: str, as_of: date, invented: bool = False, *, rates: Sequence[ExchangeRate] = ()
+    gpu_model: str,
+    as_of: date,
+    invented: bool = False,
+    *,
+    rates: Sequence[ExchangeRate] = (),
+    without: Sequence[str] = (),
 ) -> tuple[IndexPoint, ...]:
     """One GPU's series over two years, from what was dated `as_of` or before.
 
     With `invented`, only the series made of example prices. `rates` add to the stored ones.
+    The quotes of the providers named in `without` are left out.
     """
     gpu = gpu_variant(gpu_model)
     if gpu is None:
@@ -46,11 +53,26 @@ def current_points(
     # The earliest month is read only to give the next one its move.
     first = date(as_of.year - _HISTORY_YEARS, as_of.month, 1)
     quotes = PriceQuote.objects.ready().filter(gpu_model=gpu.id, dated__range=(first, as_of))
+    if without:
+        quotes = _not_from(quotes, without)
     points = _compute(quotes, (*rates, *_rates_for(quotes, as_of))).points
     own = tuple(p for p in points if p.invented == invented and p.month > f"{first:%Y-%m}")
     if invented:
         return own
     return own + tuple(p for p in published_points(first, as_of) if p.gpu_model == gpu.id)
+
+
+def _not_from(quotes: QuerySet[PriceQuote], names: Sequence[str]) -> QuerySet[PriceQuote]:
+    known = [provider.name for name in names if (provider := find_provider(name))]
+    barred = {voter(name) for name in (*names, *known)}
+    spellings = quotes.order_by().values_list("provider_name", "provider__name").distinct()
+    return quotes.exclude(
+        provider_name__in=[
+            written
+            for written, matched in spellings
+            if barred & {voter(written), voter(matched or written)}
+        ]
+    )
 
 
 def standing_points() -> tuple[IndexPoint, ...]:

@@ -7,12 +7,21 @@ from clustervet.messages import Message, msg
 from clustervet.provenance import Basis
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import AcceptancePlan, PassMark, RunStep
-from ratings.hardware import cluster_form, expected_busbw, gpu_vendor, gpus_per_node
+from ratings.hardware import (
+    cluster_form,
+    expected_busbw,
+    gpu_vendor,
+    gpus_per_node,
+    reference_figure,
+)
+from ratings.metrics import unit_of
 from ratings.records import ClusterSpec
 from ratings.scoring.method import (
     BandwidthRule,
+    BurnInRule,
     Criterion,
     OutcomesRule,
+    RelativeRule,
     ResponseRule,
     ThresholdRule,
     wording,
@@ -79,7 +88,9 @@ def plan_acceptance(inputs: BidInputs) -> AcceptancePlan:
     nodes = ceil(gpus / gpus_per_node(cluster))
     marks = [
         mark
-        for criterion in inputs.method.criteria
+        for criterion in sorted(
+            inputs.method.criteria, key=lambda each: not isinstance(each.rule, BurnInRule)
+        )
         if _applies(criterion, cluster)
         for mark in _marks(inputs, criterion, nodes)
     ]
@@ -118,8 +129,12 @@ def _marks(inputs: BidInputs, criterion: Criterion, nodes: int) -> Iterator[Pass
         yield from _bandwidth(inputs, rule, nodes)
     elif isinstance(rule, ResponseRule):
         yield _response(inputs, criterion.id, title, rule)
-    elif isinstance(rule, ThresholdRule):
+    elif isinstance(rule, BurnInRule):
+        yield _burn_in(criterion.id, title, rule, nodes)
+    elif isinstance(rule, ThresholdRule) and criterion.stage is Stage.PERFORMANCE:
         yield _threshold(criterion.id, title, rule)
+    elif isinstance(rule, RelativeRule):
+        yield from _relative(inputs, criterion.id, title, rule)
     elif isinstance(rule, OutcomesRule) and (
         criterion.veto or criterion.stage is Stage.PERFORMANCE
     ):
@@ -129,6 +144,7 @@ def _marks(inputs: BidInputs, criterion: Criterion, nodes: int) -> Iterator[Pass
                 title=title,
                 metric=metric,
                 comparison="passes",
+                labels_at_least=rule.labels_at_least,
                 requirement=msg("acceptance.passes", "Passes every time"),
                 basis=Basis.ASSUMED,
                 reason=_BY_METHOD,
@@ -159,23 +175,71 @@ def _bandwidth(inputs: BidInputs, rule: BandwidthRule, all_nodes: int) -> Iterat
             nodes=nodes,
             requirement=msg(
                 "acceptance.bandwidth",
-                "At least {mark:,} GB/s, with messages of {gigabytes:.3g} GB or more",
+                "At least {mark:,} GB/s",
                 mark=mark,
-                gigabytes=rule.min_message_bytes / 1e9,
             ),
             basis=Basis.ASSUMED,
             reason=msg(
                 "acceptance.bandwidth.reason",
-                "{percent:g}% of the {expected:,.0f} GB/s that this hardware should reach.",
+                "{percent:g}% of the expected {expected:,.0f} GB/s, with messages of "
+                "{gigabytes:.3g} GB or more.",
+                gigabytes=rule.min_message_bytes / 1e9,
                 percent=rule.met_percent,
                 expected=expected.gb_per_s,
             ),
         )
 
 
+def _burn_in(key: str, title: Message, rule: BurnInRule, nodes: int) -> PassMark:
+    return PassMark(
+        key=key,
+        title=title,
+        metric=rule.metric,
+        comparison="at_least",
+        threshold=float(rule.hours * (3600 if unit_of(rule.metric) == "s" else 1)),
+        nodes=nodes,
+        requirement=msg(
+            "acceptance.burn_in", "{hours:g} h on every node, with no fault", hours=rule.hours
+        ),
+        basis=Basis.ASSUMED,
+        reason=msg("acceptance.burn_in.reason", "All nodes run under full load at the same time."),
+    )
+
+
+def _relative(
+    inputs: BidInputs, key: str, title: Message, rule: RelativeRule
+) -> Iterator[PassMark]:
+    whole, _why = reference_figure(inputs.method.expected, inputs.bid.cluster, rule.reference)
+    if whole is None:
+        return
+    mark = floor(whole * rule.met_percent / 100)
+    yield PassMark(
+        key=key,
+        title=title,
+        metric=rule.metric,
+        comparison="at_least",
+        threshold=float(mark),
+        labels=dict(rule.labels),
+        labels_at_least=rule.labels_at_least,
+        labels_at_most=rule.labels_at_most,
+        per_node=rule.per_node,
+        requirement=msg(
+            "acceptance.at_least", "At least {mark:,g} {unit}", mark=mark, unit=rule.unit
+        ),
+        basis=Basis.ASSUMED,
+        reason=msg(
+            "acceptance.relative",
+            "{percent:g}% of this hardware's reference figure of {whole:,.0f} {unit}.",
+            percent=rule.met_percent,
+            whole=whole,
+            unit=rule.unit,
+        ),
+    )
+
+
 def _threshold(key: str, title: Message, rule: ThresholdRule) -> PassMark:
     at_least = rule.met >= rule.partly_met
-    each = msg("acceptance.per_node", "The rating method's mark, for each node that takes part.")
+    each = msg("acceptance.per_node", "It applies to each node that takes part.")
     requirement = (
         msg("acceptance.at_least", "At least {mark:,g} {unit}", mark=rule.met, unit=rule.unit)
         if at_least
@@ -209,7 +273,7 @@ def _response(inputs: BidInputs, key: str, title: Message, rule: ResponseRule) -
     elif promised is not None:
         reason = msg(
             "acceptance.stricter",
-            "The rating method's mark. The bid promises only {minutes:,g} min.",
+            "The bid promises only {minutes:,g} min.",
             minutes=promised,
         )
     return PassMark(

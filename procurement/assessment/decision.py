@@ -4,20 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from clustervet.messages import Message, msg
 from pricing.costing.results import CostAnalysis
+from procurement.assessment.must_haves import OPEN_ANSWERS
 from procurement.assessment.snapshot import Decision, MustHave, MustHaveStatus, RiskLine, Verdict
 from procurement.risks.results import Flag, Level, Risk, Risks, Severity
 from ratings.scoring.scorecard import Scorecard, Tier, tier_label
 
-# What one page has room for. The rest is named or counted, and set out in its own section.
+VETO_RULE = "security.veto"
+# Beyond these, page one counts them, and their own section sets them out.
 _MOST_REASONS = 2
-_MOST_FLAGS_SPELT_OUT = 6
-_MOST_TOPICS = 3
+_MOST_QUESTIONS = 2
 
 
 def decide(
     rating: Scorecard, cost: CostAnalysis, risks: Risks, must_haves: Sequence[MustHave]
 ) -> Decision:
-    conditions = tuple(_conditions(cost, risks))
+    conditions = (*_evidence_needed(rating, must_haves), *_conditions(cost, risks))
     verdict = verdict_of(rating.tier, [item.status for item in must_haves], bool(conditions))
     return Decision(
         verdict=verdict,
@@ -51,6 +52,7 @@ def _reasons(
     verdict: Verdict, rating: Scorecard, risks: Risks, must_haves: Sequence[MustHave]
 ) -> Iterator[Message]:
     """Whatever decided the verdict comes first."""
+    must_haves = _beyond_the_rating(rating, must_haves)
     failed = [item for item in must_haves if item.status is MustHaveStatus.FAILED]
     unknown = [item for item in must_haves if item.status is MustHaveStatus.UNKNOWN]
     rating_decides = rating.tier is Tier.UNDERPERFORMING or (
@@ -66,24 +68,25 @@ def _reasons(
         yield from _rating_reasons(rating)
 
 
+def _beyond_the_rating(rating: Scorecard, must_haves: Sequence[MustHave]) -> list[MustHave]:
+    """Open answers add nothing where the rating itself already bars the bid."""
+    barred = rating.tier in (Tier.UNDERPERFORMING, Tier.UNAVAILABLE)
+    return [item for item in must_haves if not (barred and item.key == OPEN_ANSWERS)]
+
+
 def _failed(items: Sequence[MustHave]) -> Iterator[Message]:
-    for item in items[:_MOST_REASONS]:
+    for item in items:
         yield msg(
             "reason.failed",
             "It fails the must-have “{title}”. {reason}",
             title=item.title,
             reason=item.reason,
         )
-    if rest := [item.title for item in items[_MOST_REASONS:]]:
-        yield msg("reason.failed_too", "It also fails: {titles:; }.", titles=rest)
 
 
 def _unknown(items: Sequence[MustHave]) -> Iterator[Message]:
     if len(items) > _MOST_REASONS:
-        titles = [item.title for item in items]
-        yield msg(
-            "reason.unknowns", "These must-haves are unconfirmed: {titles:; }.", titles=titles
-        )
+        yield msg("reason.unknowns", "{count} must-haves are unconfirmed.", count=len(items))
         return
     for item in items:
         yield msg(
@@ -95,18 +98,17 @@ def _unknown(items: Sequence[MustHave]) -> Iterator[Message]:
 
 
 def _risk_reasons(risks: Risks) -> Iterator[Message]:
-    high = [risk.title for risk in risks.by_key.values() if risk.level is Level.HIGH]
-    unknown = [risk.title for risk in risks.by_key.values() if risk.level is Level.UNKNOWN]
-    if high:
-        yield msg(
-            "reason.high", "Every must-have is met, but risk is high in: {areas}.", areas=high
-        )
-    elif unknown:
-        yield msg("reason.met", "Every must-have is met, and no red flag stands.")
+    grave = [
+        msg("reason.risk_high", "{area} risk is high.", area=risk.title)
+        if risk.level is Level.HIGH
+        else msg("reason.risk_unknown", "{area} risk is unknown.", area=risk.title)
+        for risk in risks.by_key.values()
+        if risk.level in (Level.HIGH, Level.UNKNOWN)
+    ]
+    if grave:
+        yield msg("reason.met", "Every must-have is met. {risks: }", risks=grave)
     else:
         yield msg("reason.clear", "Every must-have is met, and no risk is high or unknown.")
-    if unknown:
-        yield msg("reason.risk_unknown", "Too little is known about: {areas}.", areas=unknown)
 
 
 def _rating_reasons(rating: Scorecard) -> Iterator[Message]:
@@ -153,6 +155,32 @@ def _vetoes(rating: Scorecard) -> Iterator[Message]:
         yield msg("reason.vetoes", "In all, {count} vetoes stand.", count=len(rating.vetoes))
 
 
+def _evidence_needed(rating: Scorecard, must_haves: Sequence[MustHave]) -> Iterator[Message]:
+    if rating.tier is Tier.UNAVAILABLE:
+        yield msg(
+            "condition.tests",
+            "Get current audit, performance and reliability test results for the offered "
+            "cluster, or permission to run the tests.",
+        )
+    for item in _beyond_the_rating(rating, must_haves):
+        if item.status is not MustHaveStatus.UNKNOWN or item.key == "tier":
+            continue
+        if item.key == "incident_history":
+            yield msg(
+                "condition.history",
+                "Get the cluster's full incident log, with the period and the number of nodes "
+                "that it covers.",
+            )
+        elif item.key == OPEN_ANSWERS:
+            yield msg("condition.questionnaire", "Get the questionnaire answered in full.")
+        else:
+            yield msg(
+                "condition.must_have",
+                "Get written confirmation of the must-have “{title}”.",
+                title=item.title,
+            )
+
+
 def _conditions(cost: CostAnalysis, risks: Risks) -> Iterator[Message]:
     """A risk is high only through a red flag, so the flags' conditions cover it."""
     if cost.totals.per_useful_gpu_hour is None:
@@ -164,11 +192,13 @@ def _conditions(cost: CostAnalysis, risks: Risks) -> Iterator[Message]:
     for flag in risks.red_flags:
         if all(flag.ask != earlier.ask for earlier in flags):
             flags.append(flag)
-    room = len(flags) if len(flags) <= _MOST_FLAGS_SPELT_OUT else _MOST_FLAGS_SPELT_OUT - 2
-    for flag in flags[:room]:
-        yield msg("condition.flag", "{flag}. {ask}", flag=flag.title, ask=flag.ask)
-    if rest := [flag.title for flag in flags[room:]]:
-        yield msg("condition.other_flags", "Clear the other red flags: {flags:; }.", flags=rest)
+    for flag in flags:
+        # The reasons already give the veto.
+        yield (
+            flag.ask
+            if flag.rule == VETO_RULE
+            else msg("condition.flag", "{flag}. {ask}", flag=flag.title, ask=flag.ask)
+        )
     for risk in risks.by_key.values():
         yield from _answers_needed(risk)
 
@@ -177,23 +207,32 @@ def _answers_needed(risk: Risk) -> Iterator[Message]:
     flagged = {
         term for flag in risk.flags if flag.severity is Severity.RED_FLAG for term in flag.terms
     }
-    topics = [
-        unknown.title
+    questions = [
+        unknown
         for unknown in risk.unknowns
         if unknown.decisive and not (unknown.terms and flagged.issuperset(unknown.terms))
     ]
-    if len(topics) > _MOST_TOPICS:
+    if len(questions) > _MOST_QUESTIONS:
         yield msg(
             "condition.many_answers",
-            "{risk}: get satisfactory written answers on {count} points that could each hide a "
-            "red flag.",
-            risk=risk.title,
-            count=len(topics),
+            "{area} risk has {count} open questions that could each hide a red flag. Get "
+            "satisfactory answers in writing.",
+            area=risk.title,
+            count=len(questions),
         )
-    elif topics:
-        yield msg(
-            "condition.answers",
-            "{risk}: get satisfactory written answers on “{topics:”, “}”.",
-            risk=risk.title,
-            topics=topics,
-        )
+        return
+    for unknown in questions:
+        # These questions list every check, which page one has no room for.
+        if unknown.rule == "security.isolation_unknown":
+            yield msg(
+                "condition.isolation",
+                "Get a test or an independent report to show that tenants are kept apart.",
+            )
+        elif unknown.rule == "security.checks_unknown":
+            yield msg("condition.checks", "Get evidence for the security checks still unknown.")
+        else:
+            yield msg(
+                "condition.answer",
+                "Get a satisfactory written answer from the bidder: “{question}”",
+                question=unknown.question,
+            )

@@ -47,7 +47,7 @@ def freeze(inputs: BidInputs) -> Snapshot:
         )
 
     risks = risks_of(inputs.bid)
-    must_haves = check_must_haves(inputs, rating.tier, reliability.watched_days, risks.financing)
+    must_haves = check_must_haves(inputs, rating, reliability.watched_days, risks.financing)
     return Snapshot(
         format_version=FORMAT_VERSION,
         calculation_version=CALCULATION_VERSION,

@@ -26,6 +26,10 @@ class PublishedRating:
     #: What a reader must know in order not to misread the tier.
     cautions: tuple[Message, ...] = ()
 
+    @property
+    def own(self) -> bool:
+        return self.publisher == "ClusterVet"
+
 
 @dataclass(frozen=True)
 class BidInputs:

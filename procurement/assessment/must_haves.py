@@ -2,25 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
 from clustervet.messages import Message, msg
+from clustervet.provenance import Basis, Source
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import MustHave, MustHaveStatus
 from procurement.risks.results import FinancingRisk
 from procurement.terms.bid import BidTerms
 from ratings.hardware import gpu_family, gpu_variant, gpus_per_node
-from ratings.scoring.scorecard import Tier, tier_label
+from ratings.records import Answer
+from ratings.scoring.engine import score
+from ratings.scoring.scorecard import Scorecard, Status, Tier, tier_label
 
+OPEN_ANSWERS = "open_answers"
 _MET, _FAILED, _UNKNOWN = MustHaveStatus.MET, MustHaveStatus.FAILED, MustHaveStatus.UNKNOWN
 _Result = tuple[MustHaveStatus, Message]
 
 
 def check_must_haves(
-    inputs: BidInputs, tier: Tier, watched_days: float, financing: FinancingRisk
+    inputs: BidInputs, rating: Scorecard, watched_days: float, financing: FinancingRisk
 ) -> tuple[MustHave, ...]:
     """A term left out is unknown, so that silence never clears what disclosure would fail."""
-    checks = (*_of_need(inputs), *_of_tender(inputs, tier, watched_days, financing))
+    title = msg("must_have.answers", "No open question could rule the cluster out")
+    checks = (
+        *_of_need(inputs),
+        *_of_tender(inputs, rating.tier, watched_days, financing),
+        (OPEN_ANSWERS, title, _open_answers(inputs, rating)),
+    )
     return tuple(MustHave(key, title, *result) for key, title, result in checks)
 
 
@@ -65,6 +75,36 @@ def _of_tender(
         yield "prepayment", title, _prepayment(financing.unsecured_percent, most)
 
 
+def _open_answers(inputs: BidInputs, rating: Scorecard) -> _Result:
+    """Rates the cluster again as if the answer to every question still open were no."""
+    if rating.tier is Tier.UNDERPERFORMING:
+        return _FAILED, msg("must_have.answers.out", "The rating already rules the cluster out.")
+    evidence = inputs.evidence
+    refusals = tuple(
+        Answer(
+            criterion=criterion.id,
+            answer="no",
+            basis=Basis.CLAIMED,
+            dated=inputs.as_of,
+            source=Source(inputs.name),
+        )
+        for criterion in inputs.method.criteria
+        if criterion.question
+        and (found := rating.finding(criterion.id))
+        and found.status is Status.UNKNOWN
+    )
+    if refusals:
+        rating = score(
+            replace(evidence, answers=evidence.answers + refusals), inputs.method, inputs.as_of
+        )
+    if rating.tier is Tier.UNDERPERFORMING:
+        return _UNKNOWN, msg(
+            "must_have.answers.open",
+            "A “no” to the questions left unanswered would rule the cluster out.",
+        )
+    return _MET, msg("must_have.answers.safe", "No missing answer could rule the cluster out.")
+
+
 def _holds(condition: bool) -> MustHaveStatus:
     return _MET if condition else _FAILED
 
@@ -74,8 +114,7 @@ def _gpu_count(bid: BidTerms, needed: int) -> _Result:
         offered = sum(tranche.gpus for tranche in bid.price.tranches)
     elif bid.cluster.nodes:
         offered = bid.cluster.nodes * gpus_per_node(bid.cluster)
-        sized = bid.cluster.gpus_per_node or bid.cluster.form
-        if offered >= needed and not (sized and bid.delivery.ready_on):
+        if offered >= needed and not (bid.cluster.gpus_per_node and bid.delivery.ready_on):
             return _UNKNOWN, msg(
                 "must_have.gpus.uncommitted",
                 "The bid lists no tranches, and lacks a delivery date or the GPUs per node.",

@@ -105,7 +105,11 @@ def _against(bid: ComparedBid, best: ComparedBid) -> list[Message]:
     if bid.rank is None:
         return [*dearer, msg("advice.not_ranked", "It is not ranked."), bid.differences[0]]
     flags = [flag.title for flag in bid.decision.worst_flags]
-    worst = [msg("advice.flags", "Its worst flags: {flags:; }.", flags=flags)] if flags else []
+    worst = (
+        [msg("advice.flags", "These are its worst flags. {flags:. }.", flags=flags)]
+        if flags
+        else []
+    )
     return [*dearer, *_points_gap(bid, best), *([] if dearer else worst)]
 
 

@@ -16,7 +16,7 @@ from procurement.assessment.verification import ATTACHMENT_NAME
 from procurement.rendering.cost_charts import cost_charts
 from procurement.rendering.documents import fill, running_head
 from procurement.rendering.first_page import fit_first_page
-from procurement.rendering.rating_section import rating_section, why_no_medal
+from procurement.rendering.rating_section import rating_section
 from procurement.rendering.risk_charts import risk_charts
 from procurement.rendering.term_tables import term_tables
 from ratings.records import FileStatus
@@ -77,15 +77,17 @@ def _html(
         "cost": snapshot.cost,
         "fees_assumed": any(line.assumed and line.invoiced for line in snapshot.cost.lines),
         "rating": snapshot.rating,
+        "disclosed": any(each.cautions for each in inputs.published if each.own),
         "contents": sections,
         "sections": {section.key: section for section in sections},
-        "first_page": fit_first_page(
-            snapshot.decision, why_no_medal(snapshot.rating), snapshot.asks
-        ),
+        "first_page": fit_first_page(snapshot),
         "charts": cost_charts(snapshot.cost, snapshot.price_index) | risk_charts(snapshot.risks),
         "tests": rating_section(snapshot),
         "terms": term_tables(inputs.bid),
         "questions": _by_topic(snapshot.questions),
+        "checks": dict.fromkeys(
+            word(mark.title) for mark in snapshot.acceptance.marks if mark.comparison == "passes"
+        ),
         "files": files,
         "unread": [file for file in files if file.status is FileStatus.UNREAD],
         "overrides": [

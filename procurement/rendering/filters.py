@@ -1,6 +1,7 @@
 """Template filters for the states and sources that only reports show."""
 
 from collections.abc import Sequence
+from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 
 from babel.numbers import format_currency, get_currency_precision
@@ -58,6 +59,28 @@ def state(value: str) -> SafeString:
 @register.filter
 def tier(value: scorecard.Tier) -> str:
     return figures.sentence(scorecard.tier_label(value))
+
+
+@register.filter
+def translated(label: str) -> str:
+    """For a label of ClusterVet's own that a snapshot holds in English."""
+    return _(label)
+
+
+@register.filter
+def index_month(month: str) -> str:
+    return figures.month(date.fromisoformat(f"{month}-01"))
+
+
+@register.filter
+def sla_scope(scope: str) -> str:
+    return {
+        "instance": _("each instance"),
+        "node": _("each node"),
+        "rack": _("each rack"),
+        "cluster": _("the whole cluster"),
+        "service": _("the whole service"),
+    }.get(scope, scope)
 
 
 @register.filter

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from clustervet import charts
 from clustervet.charts import Chart
 from clustervet.charts.scales import nice_ticks
-from clustervet.templatetags.figures import day, duration, number, sentence, word
+from clustervet.templatetags.figures import day, duration, number, word
 from procurement.assessment.snapshot import Snapshot
 from ratings.charts import category_chart
 from ratings.records import FaultKind, Incident
@@ -44,10 +44,6 @@ def rating_section(snapshot: Snapshot) -> RatingSection:
         notes,
         tuple((t, notes.index(word(t.note)) + 1 if t.note else None) for t in rating.benchmarks),
     )
-
-
-def why_no_medal(rating: Scorecard) -> list[str]:
-    return [] if rating.tier.is_medal else [sentence(reason) for reason in rating.held_back_by]
 
 
 def _needs_a_word(finding: Finding) -> bool:

@@ -77,7 +77,9 @@ def _debt(ratios: dict[str, Ratio]) -> _Step:
     watched = [ratios[key] for key in ("interest_cover", "liquidity_cover", "runway_months")]
     if strained := [ratio.label for ratio in watched if ratio.band in {Band.WEAK, Band.STRETCHED}]:
         return LinkState.SHOWN, msg(
-            "risk.chain.debt.strained", "Already stretched or weak: {ratios:; }.", ratios=strained
+            "risk.chain.debt.strained",
+            "These ratios are already stretched or weak: “{ratios:”, “}”.",
+            ratios=strained,
         )
     if any(ratio.band is Band.UNKNOWN for ratio in watched):
         return LinkState.TO_CHECK, msg(

@@ -156,11 +156,10 @@ def _place(source: Source, cited: bool) -> Message:
 def _level(flags: tuple[Flag, ...], unknowns: tuple[Unknown, ...]) -> tuple[Level, Message]:
     if red := [flag.title for flag in flags if flag.severity is Severity.RED_FLAG]:
         return Level.HIGH, msg("risk.summary.high", "{reasons:. }.", reasons=_few(red))
-    if decisive := [unknown.title for unknown in unknowns if unknown.decisive]:
+    if any(unknown.decisive for unknown in unknowns):
         return Level.UNKNOWN, msg(
             "risk.summary.unknown",
-            "Too little is known to judge. Missing: {topics:; }.",
-            topics=_few(decisive),
+            "Too little is known to judge. What is missing could hide a red flag.",
         )
     if concerns := [flag.title for flag in flags if flag.severity is Severity.CONCERN]:
         return Level.MEDIUM, msg(
@@ -169,8 +168,7 @@ def _level(flags: tuple[Flag, ...], unknowns: tuple[Unknown, ...]) -> tuple[Leve
     if unknowns:
         return Level.MEDIUM, msg(
             "risk.summary.open",
-            "No red flag. Still to be confirmed: {topics:; }.",
-            topics=_few([unknown.title for unknown in unknowns]),
+            "No red flag stands, but some lesser points are still to be confirmed.",
         )
     return Level.LOW, msg("risk.summary.low", "No red flag, no concern and no open question.")
 
@@ -178,5 +176,5 @@ def _level(flags: tuple[Flag, ...], unknowns: tuple[Unknown, ...]) -> tuple[Leve
 def _few(titles: list[Message]) -> list[Message]:
     if len(titles) <= _TITLES_NAMED:
         return titles
-    more = msg("risk.summary.more", "Plus {count} more", count=len(titles) - _TITLES_NAMED)
+    more = msg("risk.summary.more", "There are {count} such flags in all", count=len(titles))
     return [*titles[:_TITLES_NAMED], more]

@@ -28,7 +28,7 @@ def assess_security(case: Case) -> SecurityRisk:
         text = msg(
             "risk.security.isolation_unknown.question",
             "Can you show, by a test or an independent report, that the cluster meets these "
-            "checks: {checks:; }?",
+            "checks: “{checks:”, “}”?",
             checks=untested,
         )
         found.unknown(Question(_ISOLATION, text), decisive=True)
@@ -83,7 +83,7 @@ def _other_checks(case: Case, found: Findings, findings: list[Finding]) -> None:
     if failed := [finding for finding in findings if finding.status is Status.NOT_MET]:
         fact = msg(
             "risk.security.failed_checks.fact",
-            "The cluster does not meet these checks: {checks:; }.",
+            "The cluster does not meet these checks: “{checks:”, “}”.",
             checks=[finding.title for finding in failed],
         )
         sources = tuple(source for finding in failed for source in finding.sources)
@@ -93,7 +93,7 @@ def _other_checks(case: Case, found: Findings, findings: list[Finding]) -> None:
     if unseen and severity is not Severity.CAUTION:
         text = msg(
             "risk.security.checks_unknown.question",
-            "Can you supply evidence for these security checks: {checks:; }?",
+            "Can you supply evidence for these security checks: “{checks:”, “}”?",
             checks=unseen,
         )
         found.unknown(Question(_OTHER_CHECKS, text), decisive=severity is Severity.RED_FLAG)
@@ -105,7 +105,7 @@ _VETO = Rule(
         "risk.security.veto.why",
         "Another tenant or an outsider could reach the buyer's data or models.",
     ),
-    msg("risk.security.veto.ask", "Have it fixed and tested again before any contract is signed."),
+    msg("risk.security.veto.ask", "Have the security flaw fixed and tested again before signing."),
 )
 _NO_ATTESTATION = Rule(
     msg("risk.security.no_attestation", "There is no security attestation"),

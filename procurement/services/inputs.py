@@ -1,18 +1,22 @@
 """Gathers what is on record about a bid into the inputs of its dossier."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
 from django.utils import timezone
 
 from clustervet import schema
-from clustervet.messages import Message
+from clustervet.messages import Message, msg
+from pricing.indices.series import IndexPoint
 from pricing.services.indices import current_points
 from pricing.services.rates import rates_as_of
 from procurement.assessment.inputs import BidInputs, PublishedRating
 from procurement.models import Bid, ContractTerms, Tender
 from procurement.terms.answers import answers_of
-from ratings.models import Rating
+from ratings.models import Dispute, Rating
+from ratings.scoring.scorecard import Scorecard, status_label
+from ratings.services.disclosures import conflicts_of, disputes_of
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.providers import find_provider
@@ -43,14 +47,27 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
         bid=terms,
         evidence=replace(evidence, answers=evidence.answers + answers),
         method=rules_of(method_in_force()),
-        prices=current_points(
-            gpu_model, as_of, invented=tender.invented, rates=tender.exchange_rates
-        )
-        if gpu_model
-        else (),
+        prices=_index_points(revision, gpu_model, as_of) if gpu_model else (),
         rates=rates_as_of(as_of),
         published=_published(bid, as_of) + _published_elsewhere(revision, as_of),
         notes=tuple(schema.load(Message, note) for note in bid.notes) + warnings,
+    )
+
+
+def _index_points(revision: ContractTerms, gpu_model: str, as_of: date) -> tuple[IndexPoint, ...]:
+    """A median can be one provider's price, and a price file can be named after a provider."""
+    bid, tender = revision.bid, revision.bid.tender.terms
+    rivals = bid.tender.bids.exclude(cluster__provider=bid.cluster.provider)
+    points = current_points(
+        gpu_model,
+        as_of,
+        invented=tender.invented,
+        rates=tender.exchange_rates,
+        without=tuple(rivals.values_list("cluster__provider__name", flat=True)),
+    )
+    return tuple(
+        replace(point, sources=tuple(replace(s, name=s.sha256[:12]) for s in point.sources))
+        for point in points
     )
 
 
@@ -65,9 +82,41 @@ def _published(bid: Bid, as_of: date) -> tuple[PublishedRating, ...]:
             published_on=rating.published_at and rating.published_at.date(),
             edition=rating.method.version,
             credit="ClusterVet's shared catalogue",
+            cautions=tuple(_disclosures(rating, as_of)),
         )
         for rating in ratings
     )
+
+
+def _disclosures(rating: Rating, as_of: date) -> Iterator[Message]:
+    for dispute in disputes_of(rating, as_of):
+        said = {"day": dispute.received_on, "text": dispute.statement}
+        if dispute.kind == Dispute.Kind.REPLY:
+            yield msg("published.reply", "The provider replied on {day}: “{text}”", **said)
+        else:
+            yield msg("published.dispute", "The provider disputed it on {day}: “{text}”", **said)
+        if dispute.response:
+            yield msg("published.response", "An analyst answered: “{text}”", text=dispute.response)
+        if dispute.resolved_on and dispute.resolved_on <= as_of:
+            yield msg("published.resolved", "That was resolved on {day}.", day=dispute.resolved_on)
+    for conflict in conflicts_of(rating, as_of):
+        yield msg(
+            "published.conflict",
+            "The analyst {name} has declared an interest in this provider: “{text}”",
+            name=conflict.analyst_name,
+            text=conflict.interest,
+        )
+    for finding in schema.load(Scorecard, rating.scorecard).overridden:
+        if ruling := finding.override:
+            yield msg(
+                "published.override",
+                "The analyst {name} set “{criterion}” to “{status}” on {day}: “{text}”",
+                name=ruling.analyst,
+                criterion=finding.title,
+                status=status_label(finding.status),
+                day=ruling.made_on,
+                text=ruling.reason,
+            )
 
 
 def _published_elsewhere(revision: ContractTerms, as_of: date) -> tuple[PublishedRating, ...]:

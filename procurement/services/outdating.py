@@ -11,7 +11,7 @@ from procurement.assessment.inputs import BidInputs
 from procurement.models import Bid, Dossier
 from procurement.services.inputs import inputs_for
 from procurement.signals import dossier_outdated
-from ratings.models import Cluster
+from ratings.models import Cluster, Conflict, Dispute
 
 
 def grounds_of(inputs: BidInputs) -> dict[str, str]:
@@ -49,6 +49,16 @@ def on_cluster_changed(cluster: Cluster, owner_id: int | None = None, **_: objec
     bids = cluster.bids.select_related("tender__owner")
     for bid in bids.filter(tender__owner=owner_id) if owner_id else bids:
         request_review(bid)
+
+
+def on_disclosure_saved(instance: Dispute | Conflict, raw: bool = False, **_: object) -> None:
+    if raw:
+        return
+    if isinstance(instance, Dispute):
+        on_cluster_changed(instance.cluster)
+        return
+    for cluster in instance.provider.clusters.all():
+        on_cluster_changed(cluster)
 
 
 def review_dossiers(bid: Bid) -> list[Dossier]:

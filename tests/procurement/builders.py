@@ -48,6 +48,7 @@ BID = {
         "gpu_model": "H100 SXM",
         "nodes": 64,
         "form": "hgx",
+        "gpus_per_node": 8,
         "fabric": "infiniband",
         "fabric_gbit_per_gpu": 400,
         "scheduler": "slurm",

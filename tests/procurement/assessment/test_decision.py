@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from clustervet import schema
+from clustervet.provenance import Basis
 from procurement.assessment.freeze import freeze
 from procurement.assessment.snapshot import Gain, Snapshot, Verdict
+from ratings.scoring.method import shipped_method
 from tests.procurement.builders import (
     bid_inputs,
     no_evidence,
@@ -37,7 +39,7 @@ def test_a_red_flag_becomes_one_condition():
 def test_an_unknown_risk_becomes_a_condition():
     decision = freeze(bid_inputs(delivery__billing_starts=None)).decision
     assert decision.verdict is Verdict.PROCEED_ON_CONDITIONS
-    assert "When billing starts" in words(decision.conditions)
+    assert "billing" in words(decision.conditions)
 
 
 def test_a_term_that_is_both_flagged_and_unknown_is_one_condition():
@@ -111,7 +113,9 @@ def test_a_bid_with_only_a_price_lists_what_to_ask():
     snapshot = freeze(price_only_inputs())
     assert snapshot.decision.verdict is Verdict.NOT_ENOUGH_EVIDENCE
     assert snapshot.decision.peak_unsecured_prepayment is None
-    assert len(snapshot.decision.conditions) == 4
+    asked = words(snapshot.decision.conditions)
+    for expected in ("test results", "GPUs offered", "SLA risk", "Financing risk"):
+        assert expected in asked
     keys = [question.key for question in snapshot.questions]
     assert {"must_have.gpus", "evidence.audit", "price.tax_percent"} <= set(keys)
     assert len(keys) == len(set(keys))
@@ -172,6 +176,9 @@ def test_pass_marks_follow_the_hardware_and_the_promises():
     # Eight 400 Gbit/s links carry 400 GB/s at most.
     assert 280 < sound["fabric.all_reduce"].threshold < 400
     assert slower["fabric.all_reduce"].threshold == sound["fabric.all_reduce"].threshold // 2
+    assert (sound["gpu-burn-in"].threshold, sound["gpu-burn-in"].nodes) == (8 * 3600, 64)
+    assert (sound["network-burn-in"].threshold, sound["network-burn-in"].nodes) == (8, 64)
+    assert sound["rdma-links"].threshold == 0.9 * 400
     assert sound["fault-detection"].threshold == 2
     assert "fabric.all_reduce" not in marks(cluster__fabric_gbit_per_gpu=None)
     assert "node-replacement" not in marks(cluster__form="nvl72", cluster__gpu_model="GB200")
@@ -181,6 +188,7 @@ BAD_TERMS = {
     "valid_until": "2026-11-01",
     "attestations": [],
     "cluster__nodes": 32,
+    "cluster__gpus_per_node": 4,
     "cluster__gpu_model": "A100 SXM 80GB",
     "cluster__region": "Elsewhere",
     "cluster__scheduler": "none",
@@ -227,3 +235,60 @@ def test_withholding_a_term_never_lifts_a_bid_into_proceeding(term, tender):
         hidden = "prepayment__security" if term == "prepayment" and spoilt[1:] else term
         after = freeze(bid_inputs(tender=tender, **stated | {hidden: None})).decision.verdict
         assert not after.proceeds or order.index(after) >= order.index(before)
+
+
+def answering(refused, withheld, evidence):
+    answers = tuple(
+        replace(answer, answer="no", basis=Basis.CLAIMED, independent=False)
+        if answer.criterion in refused
+        else answer
+        for answer in evidence.answers
+        if answer.criterion not in withheld
+    )
+    cluster = {"cluster__scheduler": "kubernetes"}
+    return freeze(bid_inputs(evidence=replace(evidence, answers=answers), **cluster)).decision
+
+
+def without_isolation_tests():
+    sound = sound_evidence()
+    tests, report = sound.files
+    kept = tuple(
+        row for row in tests.measurements if not row.metric.startswith(("isolation.", "audit.bmc"))
+    )
+    return replace(sound, files=(replace(tests, measurements=kept), report))
+
+
+ASKED = [criterion.id for criterion in shipped_method().criteria if criterion.question]
+VETOES = [criterion.id for criterion in shipped_method().criteria if criterion.veto]
+
+
+@pytest.mark.parametrize("veto", VETOES)
+def test_withholding_a_no_on_a_veto_question_never_lifts_a_bid(veto):
+    before, after = (
+        answering({veto}, hidden, without_isolation_tests()) for hidden in ((), {veto})
+    )
+    assert not after.verdict.proceeds or before.verdict.proceeds
+
+
+def test_an_unanswered_veto_question_is_not_enough_evidence():
+    evidence, veto = without_isolation_tests(), {"tenant-privacy"}
+    assert answering((), (), evidence).verdict is Verdict.PROCEED
+    assert answering(veto, (), evidence).verdict is Verdict.DO_NOT_PROCEED
+    assert answering(veto, veto, evidence).verdict is Verdict.NOT_ENOUGH_EVIDENCE
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_withholding_many_noes_never_lifts_a_bid(seed):
+    rng, harmless = random.Random(seed), [name for name in ASKED if name not in VETOES]
+    refused = rng.sample(harmless, len(harmless) - 4 * seed)
+    evidence = replace(without_isolation_tests(), incidents=(), windows=())
+    before = answering(refused, (), evidence).verdict
+    after = answering(refused, rng.sample(refused, len(refused) * 3 // 4), evidence).verdict
+    assert before.proceeds or not after.proceeds
+
+
+def test_missing_tests_and_logs_are_the_first_conditions():
+    tender = {"must_haves": {"incident_history_days": 90}}
+    tests, log, *_ = freeze(bid_inputs(tender=tender, evidence=no_evidence())).decision.conditions
+    assert "test results" in str(tests)
+    assert "incident log" in str(log)

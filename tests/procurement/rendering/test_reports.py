@@ -10,6 +10,7 @@ from html import unescape
 
 import pytest
 from django.template import Context, Engine, Template
+from django.utils.translation.trans_real import DjangoTranslation
 from pypdf import PdfReader
 
 from clustervet import schema
@@ -124,6 +125,7 @@ def test_every_file_and_test_result_can_be_traced(examples, risky):
 def test_no_raw_value_or_rival_is_shown(examples, html_of, name):
     text = re.sub(r"<[^>]*>", " ", html_of(examples[name]))
     assert not re.search(r"Message\(|Money\(|Decimal|\bnan\b|not_met|%\(|\{\w+\}", text)
+    assert not re.search(r"\s20\d\d-\d\d(-\d\d)?[\s.,]", text)
     assert [key for key, other in examples.items() if other.inputs.provider in text] == [name]
 
 
@@ -146,6 +148,7 @@ def test_a_bid_with_only_a_price_reads_as_unknown(examples, caplog):
         "Not enough evidence",
         "Peak unsecured prepayment not stated",
         snapshot.rating.held_back_by[0],
+        "test results",
     ):
         assert says(report.pages[0], expected)
     assert "Contents and key terms" in report.pages[1]
@@ -169,7 +172,13 @@ def test_the_decision_says_why_a_cluster_is_vetoed(examples, html_of):
     decision = unescape(html_of(snapshot).partition("Contents and key terms")[0])
 
     assert "Underperforming" in decision
-    assert says(decision, snapshot.rating.vetoes[0].reason)
+    assert decision.count(str(snapshot.rating.vetoes[0].reason)) == 1
+
+
+def test_page_one_says_when_failures_make_a_bid_dear(examples, html_of):
+    hare, tortoise = (html_of(examples[name]) for name in ("hare", "tortoise"))
+    assert "dearer than it looks" in hare.partition("Contents and key terms")[0]
+    assert "dearer than it looks" not in tortoise
 
 
 def test_long_and_marked_up_input_leaves_the_decision_on_one_page(examples):
@@ -198,6 +207,22 @@ def test_long_and_marked_up_input_leaves_the_decision_on_one_page(examples):
     assert "The full list of 30 is on the next page" in report.pages[0]
     assert "Contents and key terms" in report.pages[1]
     assert report.text.count("Item 29:") == 2
+
+
+def test_page_one_holds_when_every_word_is_in_wide_letters(examples, monkeypatch, caplog):
+    def widened(text):
+        parts = re.split(r"(\{[^}]*\}|%\(\w+\)s|</?\w+>)", text)
+        parts[::2] = (re.sub(r"[A-Za-z]{1,2}", "한", part) for part in parts[::2])
+        return "".join(parts)
+
+    monkeypatch.setattr(DjangoTranslation, "gettext", lambda _, text: widened(text), raising=False)
+    with caplog.at_level(logging.INFO, "clustervet.pdf"):
+        report = Report(render_dossier(examples["beanstalk"], number="CV-7", language="ko"))
+
+    assert ".notdef" not in caplog.text
+    assert report.pdf.root_object["/Lang"] == "ko"
+    assert says(report.pages[0], "2026년 12월 1일")
+    assert says(report.pages[1], widened("Contents and key terms"))
 
 
 def test_every_one_of_500_files_is_listed_and_unread_ones_say_why(examples, html_of):

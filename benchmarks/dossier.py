@@ -1,0 +1,79 @@
+"""A whole dossier in a warm worker, against WeasyPrint alone on the same HTML.
+
+The whole is everything from the stored evidence on: gathering, assessing, drawing and the PDF.
+"""
+
+import os
+import resource
+import sys
+import tempfile
+from typing import Any
+from unittest.mock import patch
+
+import django
+
+from benchmarks.harness import Report, cpu_seconds, options
+
+#: The example bid with the most incidents and the longest dossier.
+BID = "hare"
+
+
+def measure(report: Report, repeat: int) -> None:
+    from django.core.management import call_command
+
+    from clustervet import pdf
+    from clustervet.accounts.models import Organisation
+    from clustervet.jobs.embedded import run_until_idle
+    from clustervet.paths import FIXTURES
+    from procurement.assessment.freeze import freeze
+    from procurement.models import ContractTerms
+    from procurement.rendering import dossier
+    from procurement.services.folders import load_folder, load_prices
+    from procurement.services.inputs import assessment_date, inputs_for
+    from procurement.terms.folder import read_folder
+
+    call_command("migrate", verbosity=0)
+    folder = read_folder(FIXTURES / "example-tender")
+    load_prices(folder)
+    load_folder(folder, Organisation.objects.create(name="Benchmark"))
+    run_until_idle()
+    revision = ContractTerms.objects.get(bid__name=BID)
+
+    def whole() -> bytes:
+        inputs = inputs_for(revision, assessment_date(revision.bid.tender))
+        return dossier.render_dossier(freeze(inputs), number=BID)
+
+    with patch.object(dossier, "render_pdf", wraps=pdf.render_pdf) as spy:
+        whole()
+    html = spy.call_args.args[0]
+    weasyprint = pdf._weasyprint()
+
+    def alone() -> Any:
+        page = weasyprint.HTML(string=html, url_fetcher=pdf._fetcher(weasyprint, []))
+        fonts = weasyprint.text.fonts.FontConfiguration()
+        return page.write_pdf(font_config=fonts, pdf_variant=pdf._VARIANT)
+
+    # Taking turns lets a busy machine slow both alike.
+    turns = [(cpu_seconds(whole, repeat=1), cpu_seconds(alone, repeat=1)) for _ in range(repeat)]
+    ours, theirs = map(min, zip(*turns, strict=True))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    report.figure("A whole dossier", ours)
+    report.figure("WeasyPrint alone", theirs)
+    report.at_most("Whole dossier against WeasyPrint alone", ours / theirs, 1.3)
+    report.at_most(
+        "Peak memory", peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), 300, " MB"
+    )
+
+
+def main() -> int:
+    scale = options(__doc__).parse_args().scale
+    report = Report("Dossier", 1)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(CLUSTERVET_HOME=home, DJANGO_SETTINGS_MODULE="clustervet.settings")
+        django.setup()
+        measure(report, repeat=max(1, round(3 * scale)))
+    return report.exit_status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

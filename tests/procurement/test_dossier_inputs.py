@@ -1,0 +1,97 @@
+"""What a dossier takes from the shared catalogue, and what it must leave there."""
+
+import json
+import shutil
+from dataclasses import replace
+from datetime import date, timedelta
+from decimal import Decimal
+
+import pytest
+from django.utils import timezone, translation
+
+from clustervet import schema
+from clustervet.jobs.embedded import run_until_idle
+from clustervet.messages import msg, verbatim
+from clustervet.money import Money
+from clustervet.templatetags.figures import compact, word
+from procurement.assessment.freeze import freeze
+from procurement.models import ContractTerms, Tender
+from procurement.rendering import dossier
+from procurement.services.dossiers import issue_dossier
+from procurement.services.folders import load_folder, load_prices
+from procurement.services.inputs import inputs_for
+from procurement.services.tenders import save_tender
+from procurement.terms.folder import read_folder
+from procurement.terms.parsing import parse_terms
+from procurement.terms.tender import TenderTerms
+from ratings.models import Conflict, Dispute, Override
+from ratings.services.ratings import publish, rescore
+from tests.support import EXAMPLE, TENDER_TOML, make_bid, make_cluster
+
+
+def test_a_rivals_quote_in_the_index_reaches_no_snapshot(procurer, tmp_path):
+    shutil.copy(EXAMPLE / "tender.toml", tmp_path)
+    for name in ("hare", "tortoise"):
+        (tmp_path / "bids" / name).mkdir(parents=True)
+        shutil.copy(EXAMPLE / "bids" / name / "bid.toml", tmp_path / "bids" / name)
+    quotes = {"Ant Example": 2, "Bee Example": 2.1, "Cat Example": 2.6, "Doe Example": 2.7}
+    quotes |= {"Elk Example": 2.2, "Fox Example": 2.5, "Hare Example Cloud": 2.3457}
+    (tmp_path / "prices").mkdir()
+    (tmp_path / "prices" / "Hare Example Cloud and others.csv").write_text(
+        "date,provider,gpu,term_months,usd_per_gpu_hour\n"
+        + "".join(f"2026-11-20,{name},h100-sxm,24,{price}\n" for name, price in quotes.items())
+    )
+    folder = read_folder(tmp_path)
+    load_prices(folder)
+    load_folder(folder, procurer.organisation)
+    hare, tortoise = (
+        freeze(inputs_for(ContractTerms.objects.get(bid__name=name), folder.terms.as_of))
+        for name in ("hare", "tortoise")
+    )
+
+    assert hare.price_index.point.median.amount == Decimal("2.3457")
+    assert tortoise.price_index.point.providers == 6
+    text = json.dumps(schema.dump(tortoise))
+    assert "Hare" not in text
+    assert "2.3457" not in text
+
+
+def test_dates_and_large_amounts_follow_the_language():
+    dated = msg("test", "{day} / {month}", day=date(2026, 12, 1), month="2026-11")
+    assert word(dated) == "1 Dec 2026 / Nov 2026"
+    assert word(verbatim("2026-12-01")) == "2026-12-01"
+    assert compact(Money(Decimal(126_340_000), "USD")) == "$126.3M"
+    with translation.override("ko"):
+        assert word(dated) == "2026년 12월 1일 / 2026년 11월"
+        assert compact(Money(Decimal(12_634_000_000), "KRW")) == "₩126.3억"
+        assert compact(Money(Decimal(126_340_000_000), "KRW")) == "₩1263억"
+
+
+@pytest.mark.usefixtures("quick_pdfs")
+def test_a_published_rating_comes_with_its_disclosures(analyst, procurer, monkeypatch):
+    cluster, today = make_cluster(), timezone.localdate()
+    Override.objects.create(
+        cluster=cluster,
+        criterion="attestation",
+        status="met",
+        reason="Seen on site.",
+        analyst=analyst,
+        expires_on=today + timedelta(30),
+    )
+    draft = rescore(cluster)
+    publish(draft, by=analyst, reviewed=draft.fingerprint)
+    terms = replace(parse_terms(TenderTerms, TENDER_TOML, file="tender.toml"), as_of=today)
+    save_tender(Tender(owner=procurer.organisation), terms)
+    bid = make_bid(procurer, cluster=cluster)
+    issued = issue_dossier(bid)
+    Dispute.objects.create(cluster=cluster, statement="<i>We differ.", response="We looked again.")
+    Conflict.objects.create(provider=cluster.provider, analyst=analyst, interest="Holds shares.")
+    run_until_idle()
+    issued.refresh_from_db()
+    assert issued.outdated_by == ["rating"]
+
+    monkeypatch.setattr(dossier, "render_pdf", lambda html, **_: html)
+    html = dossier.render_dossier(freeze(inputs_for(bid.revision, today)), number="1")
+    beside = html.partition("shared catalogue rates this cluster")[2].partition("</p>")[0]
+    for expected in ("&lt;i&gt;We differ.", "We looked again.", "Holds shares.", "Seen on site."):
+        assert expected in beside
