@@ -15,6 +15,7 @@ from simple_history.admin import SimpleHistoryAdmin
 from unfold import admin as unfold
 from unfold import widgets
 
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.accounts.scoping import ScopedQuerySet
 from clustervet.errors import InputError
@@ -65,6 +66,20 @@ class ModelAdmin(_Scoping, unfold.ModelAdmin):
     empty_value_display = "–"
     list_per_page = 50
     compressed_fields = True
+
+    def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> Any:
+        log_activity(request, "created", obj)
+        return super().log_addition(request, obj, message)
+
+    def log_change(self, request: HttpRequest, obj: Model, message: Any) -> Any:
+        entry = super().log_change(request, obj, message)
+        log_activity(request, "changed", obj, entry.get_change_message())
+        return entry
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        for record in queryset:
+            log_activity(request, "deleted", record)
+        return super().log_deletions(request, queryset)
 
     def record_or_404(self, request: HttpRequest, object_id: str, *, to: str = "view") -> Any:
         self.require(request, to)

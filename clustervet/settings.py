@@ -1,5 +1,6 @@
 """Settings, all from the environment. With none set, ClusterVet runs embedded on loopback."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
+    "clustervet.middleware.log_admin_downloads",
 ]
 
 ROOT_URLCONF = "clustervet.urls"
@@ -102,6 +104,57 @@ CLUSTERVET_PUBLIC_CATALOGUE = env.bool("CLUSTERVET_PUBLIC_CATALOGUE", False)
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"
+PASSWORD_RESET_TIMEOUT = 2 * 60 * 60
+
+# Nobody signs in to a throwaway home, which starts sooner without these tables.
+if not CLUSTERVET_SCRATCH:
+    INSTALLED_APPS.append("axes")
+    MIDDLEWARE.append("axes.middleware.AxesMiddleware")
+    AUTHENTICATION_BACKENDS.insert(0, "clustervet.accounts.lockout.LockoutBackend")
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# Not by address too: behind a proxy everyone shares one, and a guesser can change theirs.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_CALLABLE = "clustervet.accounts.lockout.locked_out"
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+
+#: Where people reach the site, for links in e-mails.
+CLUSTERVET_BASE_URL = env.str("CLUSTERVET_BASE_URL", "").rstrip("/")
+DEFAULT_FROM_EMAIL = env.str("CLUSTERVET_EMAIL_FROM", "") or "ClusterVet <clustervet@localhost>"
+EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+EMAIL_FILE_PATH = CLUSTERVET_HOME / "mail"
+EMAIL_TIMEOUT = 15
+if env.str("EMAIL_URL", ""):
+    globals().update({key: value for key, value in env.email_url("EMAIL_URL").items() if value})
+
+#: What the sign-in page calls the identity provider. Empty when there is none.
+CLUSTERVET_OIDC_NAME = ""
+if env.str("CLUSTERVET_OIDC_ISSUER", "") and not CLUSTERVET_SCRATCH:
+    CLUSTERVET_OIDC_NAME = env.str("CLUSTERVET_OIDC_NAME", "") or "single sign-on"
+    INSTALLED_APPS += [
+        "allauth",
+        "allauth.account",
+        "allauth.socialaccount",
+        "allauth.socialaccount.providers.openid_connect",
+    ]
+    MIDDLEWARE.append("allauth.account.middleware.AccountMiddleware")
+    ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if CLUSTERVET_BASE_URL.startswith("https:") else "http"
+    SOCIALACCOUNT_ADAPTER = "clustervet.accounts.oidc.Adapter"
+    _identity_provider = {
+        "provider_id": "oidc",
+        "name": CLUSTERVET_OIDC_NAME,
+        "client_id": env.str("CLUSTERVET_OIDC_CLIENT_ID"),
+        "secret": env.str("CLUSTERVET_OIDC_CLIENT_SECRET", ""),
+        "settings": {
+            "server_url": env.str("CLUSTERVET_OIDC_ISSUER").rstrip("/"),
+            "oauth_pkce_enabled": True,
+        },
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_identity_provider]}}
 
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [paths.LOCALE]

@@ -1,7 +1,6 @@
 """Root URLs. Apps are named as strings, so that this layer imports none of them."""
 
 from django.contrib import admin
-from django.contrib.auth import views as auth
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
@@ -19,8 +18,7 @@ _API = [
 urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
     path("admin/", admin.site.urls),
-    path("accounts/login/", auth.LoginView.as_view(), name="login"),
-    path("accounts/logout/", auth.LogoutView.as_view(), name="logout"),
+    path("", include("clustervet.accounts.pages.urls")),
     path("", include("ratings.watch_pages")),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/", views.api_root, name="api-root"),

@@ -6,10 +6,13 @@ class ProcurementConfig(AppConfig):
     name = "procurement"
 
     def ready(self) -> None:
+        from procurement.services.alerts import on_dossier_outdated
         from procurement.services.outdating import on_cluster_changed, on_disclosure_saved
+        from procurement.signals import dossier_outdated
         from ratings.signals import cluster_changed, tier_changed
 
         for model in ("ratings.Dispute", "ratings.Conflict"):
             post_save.connect(on_disclosure_saved, sender=model)
         cluster_changed.connect(on_cluster_changed)
         tier_changed.connect(on_cluster_changed)
+        dossier_outdated.connect(on_dossier_outdated)

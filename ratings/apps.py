@@ -10,8 +10,11 @@ class RatingsConfig(AppConfig):
 
     def ready(self) -> None:
         from ratings.readers import register_readers
+        from ratings.services.watches import on_tier_changed
+        from ratings.signals import tier_changed
 
         register_readers()
+        tier_changed.connect(on_tier_changed)
         migrated.connect(_load_catalogue)
         post_migrate.connect(_after_migrating, sender=self)
 

@@ -26,6 +26,9 @@ class User(AbstractUser):
     organisation = models.ForeignKey(
         Organisation, models.PROTECT, null=True, blank=True, related_name="members"
     )
+    email_verified = models.BooleanField(
+        "e-mail address confirmed", default=True, help_text="Single sign-on needs this."
+    )
     tier_alerts = models.BooleanField("a provider that I watch changes tier", default=True)
     dossier_alerts = models.BooleanField("one of our dossiers goes out of date", default=True)
 

@@ -47,6 +47,14 @@ def revoke_token(user: User, key: str) -> bool:
     return key.isprintable() and tokens_of(user).filter(key=key).delete()[0] > 0
 
 
+def unlock(user: User) -> None:
+    """Forget the wrong passwords that were given for this user."""
+    # Commands that run in a throwaway home load this module without that app.
+    from axes.utils import reset
+
+    reset(username=user.username)
+
+
 def ensure_example_user(username: str, role: Role, organisation: str = "") -> tuple[User, str]:
     """Create an example user, or give the one made earlier a new random password."""
     email = f"{username}@example.invalid"

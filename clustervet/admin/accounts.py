@@ -3,10 +3,13 @@
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.contrib.auth.models import Group
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
+from clustervet.accounts.activity import Activity, log_activity
 from clustervet.accounts.models import Organisation, User
+from clustervet.accounts.services import unlock
 from clustervet.accounts.tokens import Token
 from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, user_of
 
@@ -28,12 +31,31 @@ class UserAdmin(DjangoUserAdmin[User], ModelAdmin):
     list_select_related = ["organisation"]
     filter_horizontal = []
     fieldsets = [
-        (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
+        (None, {"fields": ["username", "password", "first_name", "last_name"]}),
+        ("E-mail", {"fields": ["email", "email_verified"]}),
         ("Access", {"fields": ["role", "organisation", "is_active", "is_staff", "is_superuser"]}),
     ]
     add_fieldsets = [
         (None, {"fields": ["username", "email", "role", "organisation", "password1", "password2"]})
     ]
+    actions = ["lift_lockout"]
+
+    @admin.action(description="Lift the sign-in lock-out", permissions=["change"])
+    def lift_lockout(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            unlock(user)
+            log_activity(request, "lifted lock-out", user)
+        self.message_user(request, "They can sign in again.")
+
+
+@admin.register(Activity)
+class ActivityAdmin(ReadOnlyAdmin):
+    list_display = ["at", "username", "owner", "action", "record_kind", "record_name", "detail"]
+    fields = [*list_display, "record_id"]
+    list_filter = ["owner", "action", "record_kind"]
+    list_select_related = ["owner"]
+    search_fields = ["username", "record_name", "detail"]
+    date_hierarchy = "at"
 
 
 @admin.register(Token)

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
+from clustervet.accounts.activity import log_activity
 from clustervet.admin_base import admin_url, link, user_of, watch
 from clustervet.intake.forms import FilesField, HintsForm
 from clustervet.intake.storage import download
@@ -122,6 +123,7 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
     @action(description="Download", url_path="download")
     def download_file(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
         evidence = self.record_or_404(request, object_id)
+        log_activity(request, "downloaded", evidence)
         return download(evidence.file, evidence.name)
 
     @action(description="Correct the details", url_path="details")

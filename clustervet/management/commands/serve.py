@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import subprocess
@@ -6,6 +7,7 @@ import threading
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 
 from clustervet import commands
@@ -28,6 +30,7 @@ class Command(commands.Command):
             signal.signal(stop_signal, lambda *_: stopping.set())
 
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        os.environ["CLUSTERVET_BASE_URL"] = settings.CLUSTERVET_BASE_URL or address
         web, worker = _start_web(listener), _start_worker()
         self.stdout.write(
             f"Site:  {address}/\nAdmin: {address}/admin/\nAPI:   {address}/api/v1/\n"

@@ -1,0 +1,83 @@
+"""A user's own details, alerts and API tokens, and their organisation's activity."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from clustervet.accounts import services
+from clustervet.accounts.activity import Activity, log_activity
+from clustervet.accounts.mail import mail_is_delivered
+from clustervet.admin_base import user_of
+from clustervet.errors import InputError
+from clustervet.messages import msg
+from clustervet.pages import add_errors, procurement_page
+from clustervet.wording import word
+
+_ENTRIES_A_PAGE = 50
+
+
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def account(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if request.method == "POST":
+        topics = ["tier_alerts", "dossier_alerts"] if user.procures_for else ["tier_alerts"]
+        for topic in topics:
+            setattr(user, topic, topic in request.POST)
+        user.save(update_fields=topics)
+        messages.success(request, word(msg("account.saved", "Your choice of e-mails is saved.")))
+        return redirect("account")
+    return render(request, "site/account/account.html", {"delivered": mail_is_delivered()})
+
+
+class _TokenForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="What will use it, such as “price script”.")
+    days = forms.IntegerField(label="Valid for (days)", min_value=1, max_value=3650, initial=90)
+    access = forms.ChoiceField(choices=[("read", "Read only"), ("write", "Read and write")])
+
+
+@login_required
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def tokens(request: HttpRequest) -> HttpResponse:
+    user, secret = user_of(request), ""
+    form = _TokenForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        wanted: dict[str, Any] = form.cleaned_data
+        try:
+            secret = services.issue_token(
+                user, name=wanted["name"], days=wanted["days"], read_only=wanted["access"] == "read"
+            )
+        except InputError as error:
+            add_errors(form, error)
+        else:
+            log_activity(request, "created", services.tokens_of(user).first())
+            form = _TokenForm()
+    # Shown in this answer, as a redirect would have to store the secret on the way.
+    context = {"form": form, "secret": secret, "tokens": services.tokens_of(user)}
+    return render(request, "site/account/tokens.html", context)
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(services.tokens_of(user_of(request)), pk=pk)
+    log_activity(request, "revoked", token)
+    services.revoke_token(user_of(request), token.key)
+    messages.success(request, word(msg("account.token_revoked", "The token no longer works.")))
+    return redirect("account-tokens")
+
+
+@procurement_page
+@require_safe
+def activity(request: HttpRequest) -> HttpResponse:
+    entries = Activity.objects.owned_by(user_of(request).procures_for)
+    page = Paginator(entries, _ENTRIES_A_PAGE).get_page(request.GET.get("page"))
+    return render(request, "site/account/activity.html", {"page": page})

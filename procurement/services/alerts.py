@@ -1,0 +1,32 @@
+"""Tells an organisation's procurement users that one of their dossiers is out of date."""
+
+from clustervet.accounts.alerts import Alert, queue_alerts
+from clustervet.accounts.mail import site_url
+from clustervet.messages import msg, verbatim
+from procurement.models import Dossier
+
+
+def on_dossier_outdated(dossier: Dossier, **_: object) -> None:
+    tender = dossier.bid.tender
+    queue_alerts(
+        tender.owner.members.select_related("organisation"),
+        owner=tender.owner,
+        topic=Alert.Topic.DOSSIER,
+        event=str(dossier.pk),
+        subject=msg("alert.outdated", "Dossier {number} is out of date", number=dossier.number),
+        body=[
+            msg(
+                "alert.outdated_body",
+                "Dossier {number}, on the bid by {bidder} for {tender}, is out of date.",
+                number=dossier.number,
+                bidder=dossier.bid.cluster.provider.name,
+                tender=tender.title,
+            ),
+            verbatim(dossier.why_outdated),
+            msg(
+                "alert.reissue",
+                "Issue a new version before you rely on it: {url}",
+                url=site_url(f"/tenders/{tender.pk}/"),
+            ),
+        ],
+    )
