@@ -49,6 +49,7 @@ class Migration(migrations.Migration):
                 ('is_active', models.BooleanField(default=True, help_text='Designates whether this user should be treated as active. Unselect this instead of deleting accounts.', verbose_name='active')),
                 ('date_joined', models.DateTimeField(default=django.utils.timezone.now, verbose_name='date joined')),
                 ('role', models.CharField(choices=[('analyst', 'Analyst: curates the shared catalogue in the admin'), ('buyer', 'Buyer: reads published ratings and indices'), ('procurement', "Procurement: also runs the organisation's tenders")], default='buyer', max_length=20)),
+                ('email_verified', models.BooleanField(default=True, help_text='Single sign-on needs this.', verbose_name='e-mail address confirmed')),
                 ('tier_alerts', models.BooleanField(default=True, verbose_name='a provider that I watch changes tier')),
                 ('dossier_alerts', models.BooleanField(default=True, verbose_name='one of our dossiers goes out of date')),
                 ('groups', models.ManyToManyField(blank=True, help_text='The groups this user belongs to. A user will get all permissions granted to each of their groups.', related_name='user_set', related_query_name='user', to='auth.group', verbose_name='groups')),
@@ -63,6 +64,22 @@ class Migration(migrations.Migration):
             managers=[
                 ('objects', django.contrib.auth.models.UserManager()),
             ],
+        ),
+        migrations.CreateModel(
+            name='Invitation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('email', models.EmailField(max_length=254, verbose_name='e-mail address')),
+                ('role', models.CharField(choices=[('buyer', 'Buyer'), ('procurement', 'Procurement')], default='buyer', max_length=20)),
+                ('shown_digest', models.CharField(max_length=64, unique=True)),
+                ('mailed_digest', models.CharField(max_length=64, unique=True)),
+                ('expires_at', models.DateTimeField(verbose_name='expires')),
+                ('invited_by', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('owner', models.ForeignKey(blank=True, help_text='Empty for the shared catalogue.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.organisation')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
         ),
         migrations.CreateModel(
             name='Activity',
@@ -123,6 +140,24 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['-id'],
                 'indexes': [models.Index(fields=['status', 'due_at'], name='clustervet__status_87b3b1_idx')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Alert',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('topic', models.CharField(choices=[('tier_alerts', 'Tier'), ('dossier_alerts', 'Dossier')], max_length=20)),
+                ('event', models.CharField(max_length=100)),
+                ('subject', models.TextField()),
+                ('body', models.TextField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('sent_at', models.DateTimeField(blank=True, null=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('owner', models.ForeignKey(blank=True, help_text='Empty for the shared catalogue.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.organisation')),
+            ],
+            options={
+                'ordering': ['id'],
+                'constraints': [models.UniqueConstraint(fields=('user', 'topic', 'event'), name='alert_once')],
             },
         ),
     ]
