@@ -8,6 +8,7 @@ from clustervet import __version__
 
 _COMMANDS = {
     "diligence": "Write a dossier for each bid in a tender folder",
+    "workbook": "Write the workbook that bidders fill in for a tender",
     "serve": "Serve the site, the admin and the API, and run jobs",
     "demo": "Load the example data and three users",
     "token": "Print a new API token for a user",
@@ -35,6 +36,7 @@ _STANDALONE = {
     "inspect",
     "template",
     "verify",
+    "workbook",
 }
 
 

@@ -31,7 +31,7 @@ _SPELLINGS: dict[str, _Value] = {
     **dict.fromkeys(("partial", "partially"), "partly"),
     **dict.fromkeys(("n/a", "na", "not-applicable"), "not-applicable"),
 }
-_UNANSWERED = {"", "-", "–", "—", "unknown"}
+_UNANSWERED = {"", "-", "–", "—", "unknown", "not stated"}
 _WIDTHS = {
     "Category": 16,
     "Question": 70,

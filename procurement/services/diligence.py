@@ -36,7 +36,8 @@ def run_diligence(
         job.refresh_from_db()
 
     *per_bid, comparing = jobs
-    places = [f"bids/{bid.name}/bid.toml" for bid in tender.bids.all()]
+    files = {bid.name: bid.terms_file for bid in folder.bids}
+    places = [f"bids/{bid.name}/{files.get(bid.name, '')}" for bid in tender.bids.all()]
     problems = [
         Problem(verbatim(job.error), place)
         for job, place in zip(per_bid, places, strict=True)

@@ -16,6 +16,8 @@ from clustervet.messages import Message, msg
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import parse_terms, terms_as_toml
 from procurement.terms.tender import TenderTerms
+from procurement.terms.workbook import read_bid_workbook
+from ratings.scoring.method import shipped_method
 
 __all__ = ["BidFolder", "FolderFile", "TenderFolder", "parse_terms", "read_folder", "terms_as_toml"]
 
@@ -40,6 +42,8 @@ class BidFolder:
     warnings: tuple[Message, ...] = ()
     #: Its `evidence.toml`, which also covers the files inside archives.
     listings: tuple[Listing, ...] = ()
+    #: The name of the file that holds its terms.
+    terms_file: str = "bid.toml"
 
 
 @dataclass(frozen=True)
@@ -125,9 +129,11 @@ def _bid_folders(folder: _Folder) -> list[Path]:
     listed = []
     with folder.noting_faults():
         listed = entries(top) if top.is_dir() else []
-    bids = [e for e in listed if e.is_dir() or e.is_symlink() or e.suffix.lower() == ".toml"]
+    bids = [e for e in listed if e.is_dir() or e.is_symlink() or _is_loose_bid(e)]
     if not bids:
-        folder.refuse(top, msg("folder.no_bids", "expected at least one bids/NAME/bid.toml"))
+        folder.refuse(
+            top, msg("folder.no_bids", "expected at least one bids/NAME/bid.toml or bid.xlsx")
+        )
     seen: dict[str, str] = {}
     for path in bids:
         name = name_below(path, top)
@@ -135,6 +141,10 @@ def _bid_folders(folder: _Folder) -> list[Path]:
             folder.refuse(path, cause)
         seen.setdefault(name.casefold(), name)
     return bids
+
+
+def _is_loose_bid(path: Path) -> bool:
+    return path.suffix.lower() == ".toml" or path.name.lower() == "bid.xlsx"
 
 
 def _name_fault(name: str, twin: str | None) -> Message | None:
@@ -165,9 +175,9 @@ def _read_bid(folder: _Folder, path: Path) -> BidFolder | None:
         folder.refuse(path, cause)
         return None
     terms = None
+    bid = path / ("bid.xlsx" if os.path.lexists(path / "bid.xlsx") else "bid.toml")
     with folder.noting_faults():
-        bid = path / "bid.toml"
-        terms = parse_terms(BidTerms, folder.text(bid), file=folder.label(bid))
+        terms = _read_terms(folder, bid)
     files, warnings = folder.files_under(path / "evidence")
     with folder.noting_faults():
         listing = path / "evidence.toml"
@@ -180,8 +190,24 @@ def _read_bid(folder: _Folder, path: Path) -> BidFolder | None:
         if terms is not None:
             evidence = tuple(FolderFile(files[name], name, hints[name]) for name in files)
             notes = (*warnings, *unmatched, *_strays(folder, path))
-            return BidFolder(name_below(path, path.parent), terms, evidence, notes, listings)
+            name = name_below(path, path.parent)
+            return BidFolder(name, terms, evidence, notes, listings, bid.name)
     return None
+
+
+def _read_terms(folder: _Folder, path: Path) -> BidTerms:
+    file = folder.label(path)
+    if not os.path.lexists(path):
+        cause = msg("folder.terms_missing", "this file is required, or bid.xlsx in its place")
+    elif path.name == "bid.toml":
+        return parse_terms(BidTerms, folder.text(path), file=file)
+    elif os.path.lexists(path.with_name("bid.toml")):
+        cause = msg("folder.two_bids", "the folder also holds bid.toml; keep only one of them")
+    elif not folder.holds(path):
+        cause = _LINK_OUT
+    else:
+        return read_bid_workbook(path, file=file, method=shipped_method())
+    raise InputError(cause, file=file)
 
 
 def _strays(folder: _Folder, bid: Path) -> list[Message]:
@@ -192,5 +218,5 @@ def _strays(folder: _Folder, bid: Path) -> list[Message]:
             file=folder.label(entry),
         )
         for entry in entries(bid)
-        if entry.name not in ("bid.toml", "evidence.toml", "evidence")
+        if entry.name not in ("bid.toml", "bid.xlsx", "evidence.toml", "evidence")
     ]

@@ -77,14 +77,14 @@ def test_faults_of_all_files_come_together(write):
     assert found[1].startswith("bids/a/bid.toml: sla.comitment_percent: unknown key; did you mean")
     assert found[2].startswith("bids/a/evidence.toml: files[1].nodes: should be greater than 0")
     assert found[3].startswith("bids/b/bid.toml: line 2: ")
-    assert found[4:] == ["bids/c/bid.toml: this file is required"]
+    assert found[4:] == ["bids/c/bid.toml: this file is required, or bid.xlsx in its place"]
 
 
 def test_the_wrong_folder_is_explained(tmp_path):
     assert "holds tender.toml" in faults(tmp_path / "absent")[0]
     assert faults(tmp_path) == [
         "tender.toml: this file is required",
-        "bids: expected at least one bids/NAME/bid.toml",
+        "bids: expected at least one bids/NAME/bid.toml or bid.xlsx",
     ]
 
 
