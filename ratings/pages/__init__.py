@@ -1,0 +1,1 @@
+"""The catalogue as buyers read it on the site."""

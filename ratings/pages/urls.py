@@ -1,0 +1,14 @@
+from django.urls import path
+
+from ratings.pages.board import board
+from ratings.pages.compare import compare
+from ratings.pages.method import method
+from ratings.pages.records import cluster, provider
+
+urlpatterns = [
+    path("ratings/", board, name="ratings-board"),
+    path("ratings/providers/<int:pk>/", provider, name="ratings-provider"),
+    path("ratings/clusters/<int:pk>/", cluster, name="ratings-cluster"),
+    path("ratings/compare/", compare, name="ratings-compare"),
+    path("method/", method, name="method"),
+]
