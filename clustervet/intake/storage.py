@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import FileResponse
 
+from clustervet import schema
 from clustervet.intake.models import StoredFile
 
 
@@ -39,6 +41,11 @@ def store(content: IO[bytes] | Path | bytes) -> StoredFile:
     if not created and stored.content.name != name:
         default_storage.delete(name)
     return stored
+
+
+def store_json(value: object) -> StoredFile:
+    """Keep a dataclass as JSON."""
+    return store(json.dumps(schema.dump(value), ensure_ascii=False, indent=1).encode() + b"\n")
 
 
 def read_bytes(stored: StoredFile) -> bytes:

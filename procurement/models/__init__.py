@@ -1,5 +1,18 @@
 from procurement.models.awards import Award
+from procurement.models.contracts import Contract, Tranche
 from procurement.models.dossiers import Comparison, Dossier
+from procurement.models.statements import Claim, Statement
 from procurement.models.tenders import Bid, ContractTerms, Tender
 
-__all__ = ["Award", "Bid", "Comparison", "ContractTerms", "Dossier", "Tender"]
+__all__ = [
+    "Award",
+    "Bid",
+    "Claim",
+    "Comparison",
+    "Contract",
+    "ContractTerms",
+    "Dossier",
+    "Statement",
+    "Tender",
+    "Tranche",
+]

@@ -13,7 +13,7 @@ from procurement.assessment.snapshot import Snapshot
 from ratings.charts import category_chart
 from ratings.records import FaultKind, Incident
 from ratings.scoring.admissible import admissible
-from ratings.scoring.scorecard import Benchmark, Finding, Scorecard, Status
+from ratings.scoring.scorecard import Benchmark, Finding, Status
 
 _INCIDENTS_DRAWN = 6
 

@@ -1,7 +1,6 @@
 """Issues dossiers and comparisons. Asking again with nothing changed issues nothing new."""
 
 import json
-from typing import Any
 
 from django.db import transaction
 from django.db.models.functions import Coalesce, Now
@@ -10,7 +9,7 @@ from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.fingerprint import fingerprint
-from clustervet.intake.storage import read_bytes, store
+from clustervet.intake.storage import read_bytes, store, store_json
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import NotYetError, enqueue
 from clustervet.messages import msg
@@ -77,7 +76,7 @@ def issue_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -
             snapshot, number=number, language=language, supersedes=supersedes, changes=changes
         )
     )
-    stored = store(_as_json(snapshot))
+    stored = store_json(snapshot)
     with transaction.atomic():
         Bid.objects.select_for_update().get(pk=bid.pk)
         if bid.dossiers.filter(version=version).exists():
@@ -135,7 +134,7 @@ def issue_comparison(
 
     comparison = compare_bids(tuple(map(freeze, inputs)))
     pdf = store(render_comparison(comparison, language=language))
-    stored = store(_as_json(comparison))
+    stored = store_json(comparison)
     with transaction.atomic():
         Tender.objects.select_for_update().get(pk=tender.pk)
         twin = tender.comparisons.filter(language=language).first()
@@ -162,7 +161,3 @@ def _wait_for_evidence(bid: Bid) -> None:
 
 def _fingerprint(inputs: list[BidInputs]) -> str:
     return fingerprint([CALCULATION_VERSION, *map(schema.dump, inputs)])
-
-
-def _as_json(value: Any) -> bytes:
-    return json.dumps(schema.dump(value), ensure_ascii=False, indent=1).encode() + b"\n"

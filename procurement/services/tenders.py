@@ -98,7 +98,7 @@ def record_bid(
     if revised and chosen.owner_id and not _serves_another_bid(chosen, bid):
         chosen.describe(terms.cluster)
         chosen.name = chosen.name or name
-        chosen.provider = _provider(terms.provider or name, tender.owner, terms.invented)
+        chosen.provider = provider_for(terms.provider or name, tender.owner, terms.invented)
         chosen.save()
     bid.save()
     if revised:
@@ -112,7 +112,7 @@ def _serves_another_bid(cluster: Cluster, bid: Bid) -> bool:
     return cluster.pk is not None and cluster.bids.exclude(pk=bid.pk).exists()
 
 
-def _provider(name: str, owner: Organisation, invented: bool) -> Provider:
+def provider_for(name: str, owner: Organisation, invented: bool) -> Provider:
     known = find_provider(name, owner)
     # An example must never be filed under a real company that happens to share its name.
     if known and (known.owner_id or known.invented == invented):

@@ -1,0 +1,1 @@
+"""After the award: acceptance, monthly statements and claims."""

@@ -1,0 +1,148 @@
+"""What one month of a contract came to. None means unknown; money is in the price's currency."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from clustervet.messages import Message
+from clustervet.money import Money
+from clustervet.provenance import Source
+from pricing.terms import Sla
+from procurement.assessment.snapshot import Snapshot
+from procurement.risks.availability import Availability
+from procurement.terms.bid import Citation
+from ratings.records import ClusterEvidence, EvidenceFile, Incident
+
+#: Rises when the JSON changes shape.
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class InService:
+    """A tranche that the buyer has been using since the start of a day."""
+
+    nodes: int
+    since: date
+
+
+@dataclass(frozen=True, kw_only=True)
+class StatementInputs:
+    title: str
+    #: Any day in it.
+    month: date
+    #: Where the contract's days and months end.
+    timezone: str
+    #: The terms as signed, and the forecast that was made from them.
+    baseline: Snapshot
+    in_service: tuple[InService, ...]
+    #: The logs of the rented nodes.
+    logs: ClusterEvidence
+    provider_percent: float | None = None
+    #: Earlier months in which the commitment is known to have been missed.
+    missed_months: tuple[date, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One incident, and what the contract makes of it."""
+
+    incident: Incident
+    #: Within the month. None where no record shows how long the node was out.
+    hours: float | None
+    #: Why it does not count towards the contract's figure; None if it counts.
+    excluded_because: Message | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shortfall:
+    """A node, a rack or the whole cluster whose uptime earns a credit."""
+
+    #: Empty for the whole cluster.
+    name: str
+    nodes: int
+    uptime_percent: float
+    credit_percent: float
+    credit: Money
+
+
+@dataclass(frozen=True, kw_only=True)
+class Response:
+    """Detection or replacement times of the month's faults, against the promise."""
+
+    title: Message
+    promised_minutes: float | None
+    faults_timed: int
+    mean_minutes: float | None
+    worst_minutes: float | None
+    #: None where nothing was promised or nothing was timed.
+    late: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outturn:
+    """The cost model at signing, and run again on the month's own faults and times."""
+
+    forecast_faults: float
+    faults: int
+    forecast_goodput_percent: float | None
+    goodput_percent: float | None
+    #: These two are in the tender's currency.
+    forecast_per_useful_gpu_hour: Money | None
+    per_useful_gpu_hour: Money | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Charges:
+    """Every amount of a statement but the shortfalls' and the outturn's."""
+
+    gpu_fee: Money
+    #: A least figure where the logs leave part of the month out.
+    credit: Money | None
+    #: Fees for GPU-hours that were down, or that stood idle until the job resumed.
+    loss: Money | None
+    uncompensated: Money | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    format_version: int
+    title: str
+    provider: str
+    invented: bool
+    #: Its first day.
+    month: date
+    timezone: str
+    #: The part of the month that was in service; `end` is the first moment after it.
+    start: datetime
+    end: datetime
+    nodes: int
+    #: The share of the node-hours in service that a log watched.
+    watched_percent: float
+    sla: Sla
+    #: Where the contract states its SLA, if the terms cite a document.
+    clause: Citation | None
+    #: The definition that was applied, in words.
+    definition: tuple[Message, ...]
+    #: As the contract defines it. None unless logs watched the whole month.
+    contract_percent: float | None
+    #: The same, if nothing went wrong where no log was watching. None with no record at all.
+    at_most_percent: float | None
+    commitment_met: bool | None
+    #: The three measures, with no exclusion of the contract's, over the time that was watched.
+    measures: Availability | None
+    provider_percent: float | None
+    provider_difference: Message | None
+    entries: tuple[Entry, ...]
+    responses: tuple[Response, ...]
+    #: Empty in a statement without prices, as `charges` is None.
+    shortfalls: tuple[Shortfall, ...]
+    charges: Charges | None
+    claim_by: date | None
+    may_terminate: bool
+    #: On the right to terminate for chronic breach.
+    chronic_breach: Message | None
+    outturn: Outturn | None
+    #: The first says what the month came to. None holds an amount of money.
+    findings: tuple[Message, ...]
+    #: The logs that were used, without their test results.
+    files: tuple[EvidenceFile, ...]
+    windows: tuple[Source, ...]

@@ -1,0 +1,89 @@
+import json
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+from simple_history.models import HistoricalRecords
+
+from clustervet import schema
+from clustervet.accounts.scoping import Scoped
+from clustervet.intake.models import StoredFile
+from clustervet.intake.storage import read_bytes
+from clustervet.money import Money
+from procurement.contracts import statement
+from procurement.models.contracts import Contract
+from procurement.models.dossiers import Issued
+
+
+class Statement(Issued):
+    """One month of a contract. More logs for the month give a new version."""
+
+    owner_path = "contract__owner"
+
+    contract = models.ForeignKey(Contract, models.PROTECT, related_name="statements")
+    month = models.DateField(help_text="Its first day.")
+    availability_percent = models.FloatField("availability (%)", null=True, blank=True)
+    provider_percent = models.FloatField("provider's figure (%)", null=True, blank=True)
+    commitment_met = models.BooleanField(null=True, blank=True)
+    #: `Money` as JSON, since SQLite would round a large decimal. Null if unknown.
+    stored_credit = models.JSONField(null=True, blank=True)
+    claim_by = models.DateField(null=True, blank=True)
+    may_terminate = models.BooleanField(default=False)
+    pdf_without_prices = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["-month", "-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["contract", "month", "version"], name="statement_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.contract}, {self.month:%Y-%m}, version {self.version}"
+
+    @property
+    def file_stem(self) -> str:
+        return f"statement-{self.month:%Y-%m}-v{self.version}"
+
+    @property
+    def credit(self) -> Money | None:
+        return schema.load(Money, self.stored_credit) if self.stored_credit else None
+
+    @cached_property
+    def contents(self) -> statement.Statement:
+        return schema.load(statement.Statement, json.loads(read_bytes(self.snapshot)))
+
+
+class Claim(Scoped):
+    """A request for one month's credit. Once it is sent, its PDF and amount stay as they are."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        SENT = "sent"
+        PAID = "paid"
+        REFUSED = "refused"
+
+    owner_path = "contract__owner"
+
+    contract = models.ForeignKey(Contract, models.PROTECT, related_name="claims")
+    month = models.DateField()
+    statement = models.ForeignKey(Statement, models.PROTECT, related_name="claims")
+    pdf = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    sent_on = models.DateField(null=True, blank=True)
+    settled_on = models.DateField(null=True, blank=True)
+    note = models.TextField(blank=True, help_text="Such as the provider's answer.")
+    #: How many days were left at the last reminder.
+    reminded_at_days = models.IntegerField(null=True, blank=True)
+    created_at = models.DateTimeField("created", default=timezone.now)
+    history = HistoricalRecords(excluded_fields=["reminded_at_days"])
+
+    class Meta:
+        ordering = ["-month", "-id"]
+        constraints = [models.UniqueConstraint(fields=["contract", "month"], name="claim_once")]
+
+    def __str__(self) -> str:
+        return f"{self.contract}, claim for {self.month:%Y-%m}"
+
+    @property
+    def file_stem(self) -> str:
+        return f"claim-{self.month:%Y-%m}"

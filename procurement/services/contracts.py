@@ -1,0 +1,138 @@
+"""Records a contract, from an award or from terms that were signed elsewhere."""
+
+from dataclasses import replace
+from datetime import date
+from math import ceil
+from zoneinfo import available_timezones
+
+from django.db import transaction
+
+from clustervet.accounts.models import Organisation, User
+from clustervet.errors import InputError
+from clustervet.intake.storage import store_json
+from clustervet.messages import msg
+from pricing.services.rates import rates_as_of
+from pricing.terms import Tranche as Delivery
+from procurement.assessment.inputs import BidInputs
+from procurement.assessment.snapshot import Snapshot
+from procurement.models import Award, Contract, Tranche
+from procurement.services.dossiers import snapshot_of
+from procurement.services.tenders import provider_for
+from procurement.terms.bid import BidTerms
+from procurement.terms.tender import TenderTerms
+from ratings.hardware import gpus_per_node
+from ratings.models import Cluster
+from ratings.records import ClusterEvidence
+from ratings.services.gathering import gather
+from ratings.services.methods import method_in_force, rules_of
+
+
+def contract_from_award(
+    award: Award,
+    *,
+    signed_on: date,
+    timezone: str = "UTC",
+    terms: BidTerms | None = None,
+    user: User | None = None,
+) -> Contract:
+    """`terms` replaces the awarded bid's, where negotiation changed them. It is made once."""
+    from procurement.assessment.freeze import freeze
+
+    if existing := Contract.objects.filter(award=award).first():
+        return existing
+    baseline = snapshot_of(award.dossier)
+    if terms is not None and terms != baseline.inputs.bid:
+        baseline = freeze(replace(baseline.inputs, bid=terms))
+    contract = Contract(
+        owner=award.tender.owner,
+        title=f"{baseline.inputs.provider}: {award.tender.title}"[:200],
+        award=award,
+        cluster=award.bid.cluster,
+        signed_on=signed_on,
+        timezone=timezone,
+        created_by=user,
+    )
+    return _record(contract, baseline)
+
+
+@transaction.atomic
+def enter_contract(
+    owner: Organisation,
+    need: TenderTerms,
+    terms: BidTerms,
+    *,
+    signed_on: date,
+    timezone: str = "UTC",
+    cluster: Cluster | None = None,
+    user: User | None = None,
+) -> Contract:
+    """A contract with no tender here. `need` gives its title, size, term and workload."""
+    from procurement.assessment.freeze import freeze
+
+    if not terms.provider:
+        raise InputError(msg("contract.no_provider", "name the provider"), place="provider")
+    if cluster is not None and cluster.owner_id not in (None, owner.pk):
+        raise ValueError("A contract cannot use another organisation's cluster.")
+    evidence = gather(cluster, owner) if cluster else ClusterEvidence(cluster=terms.cluster)
+    inputs = BidInputs(
+        name=terms.provider,
+        as_of=signed_on,
+        tender=need,
+        bid=terms,
+        evidence=evidence,
+        method=rules_of(method_in_force()),
+        prices=(),
+        rates=rates_as_of(signed_on),
+    )
+    baseline = freeze(inputs)
+    if cluster is None:
+        cluster = Cluster(owner=owner, provider=provider_for(terms.provider, owner, terms.invented))
+        cluster.describe(replace(terms.cluster, name=terms.cluster.name or need.title))
+        cluster.save()
+    contract = Contract(
+        owner=owner,
+        title=need.title,
+        cluster=cluster,
+        signed_on=signed_on,
+        timezone=timezone,
+        created_by=user,
+    )
+    return _record(contract, baseline)
+
+
+@transaction.atomic
+def _record(contract: Contract, baseline: Snapshot) -> Contract:
+    if contract.timezone not in available_timezones():
+        cause = msg("contract.timezone", "should be a time zone such as UTC or Asia/Seoul")
+        raise InputError(cause, place="timezone")
+    Organisation.objects.select_for_update().get(pk=contract.owner_id)
+    if same := Contract.objects.owned_by(contract.owner).filter(title=contract.title).first():
+        if contract.award_id and same.award_id == contract.award_id:
+            return same
+        cause = msg("contract.title_taken", "your organisation has a contract with this title")
+        raise InputError(cause, place="title")
+
+    bid, need = baseline.inputs.bid, baseline.inputs.tender.need
+    whole = Delivery(gpus=need.gpus, delivery=bid.delivery.ready_on or need.start)
+    deliveries = sorted(bid.price.tranches or [whole], key=lambda each: each.delivery)
+    sizes = [ceil(each.gpus / gpus_per_node(bid.cluster)) for each in deliveries]
+
+    def holder(name: str, nodes: int) -> Cluster:
+        cluster = Cluster(owner=contract.owner, provider=contract.cluster.provider)
+        cluster.describe(replace(bid.cluster, name=f"{contract.title[:150]} ({name})", nodes=nodes))
+        cluster.save()
+        return cluster
+
+    contract.snapshot = store_json(baseline)
+    contract.fleet = holder("in service", sum(sizes))
+    contract.save()
+    for number, (delivery, nodes) in enumerate(zip(deliveries, sizes, strict=True), 1):
+        Tranche.objects.create(
+            contract=contract,
+            number=number,
+            gpus=delivery.gpus,
+            nodes=nodes,
+            due_on=delivery.delivery,
+            tests=holder(f"tranche {number} as delivered", nodes),
+        )
+    return contract
