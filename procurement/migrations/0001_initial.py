@@ -30,6 +30,56 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Comparison',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.PositiveIntegerField()),
+                ('language', models.CharField(max_length=10)),
+                ('as_of', models.DateField()),
+                ('fingerprint', models.CharField(max_length=64)),
+                ('issued_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='issued')),
+                ('issued_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('pdf', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Award',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reason', models.TextField()),
+                ('decided_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='decided')),
+                ('decided_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('bid', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.bid')),
+                ('comparison', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.comparison')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Contract',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('title', models.CharField(max_length=200)),
+                ('signed_on', models.DateField()),
+                ('timezone', models.CharField(default='UTC', help_text='Where its days and months end.', max_length=60, verbose_name='time zone')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='created')),
+                ('award', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='contract', to='procurement.award')),
+                ('cluster', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='contracts', to='ratings.cluster')),
+                ('created_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('fleet', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='fleet_of', to='ratings.cluster')),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='contracts', to='clustervet.organisation', verbose_name='organisation')),
+                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
             name='ContractTerms',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -71,6 +121,11 @@ class Migration(migrations.Migration):
                 'ordering': ['-id'],
             },
         ),
+        migrations.AddField(
+            model_name='award',
+            name='dossier',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.dossier'),
+        ),
         migrations.CreateModel(
             name='HistoricalTender',
             fields=[
@@ -94,6 +149,78 @@ class Migration(migrations.Migration):
             bases=(simple_history.models.HistoricalChanges, models.Model),
         ),
         migrations.CreateModel(
+            name='Statement',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.PositiveIntegerField()),
+                ('language', models.CharField(max_length=10)),
+                ('as_of', models.DateField()),
+                ('fingerprint', models.CharField(max_length=64)),
+                ('issued_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='issued')),
+                ('month', models.DateField(help_text='Its first day.')),
+                ('availability_percent', models.FloatField(blank=True, null=True, verbose_name='availability (%)')),
+                ('provider_percent', models.FloatField(blank=True, null=True, verbose_name="provider's figure (%)")),
+                ('commitment_met', models.BooleanField(blank=True, null=True)),
+                ('stored_credit', models.JSONField(blank=True, null=True)),
+                ('claim_by', models.DateField(blank=True, null=True)),
+                ('may_terminate', models.BooleanField(default=False)),
+                ('contract', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='statements', to='procurement.contract')),
+                ('issued_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('pdf', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+                ('pdf_without_prices', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+            ],
+            options={
+                'ordering': ['-month', '-id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='HistoricalClaim',
+            fields=[
+                ('id', models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name='ID')),
+                ('month', models.DateField()),
+                ('state', models.CharField(choices=[('draft', 'Draft'), ('sent', 'Sent'), ('paid', 'Paid'), ('refused', 'Refused')], default='draft', max_length=10)),
+                ('sent_on', models.DateField(blank=True, null=True)),
+                ('settled_on', models.DateField(blank=True, null=True)),
+                ('note', models.TextField(blank=True, help_text="Such as the provider's answer.")),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='created')),
+                ('history_id', models.AutoField(primary_key=True, serialize=False)),
+                ('history_date', models.DateTimeField(db_index=True)),
+                ('history_change_reason', models.CharField(max_length=100, null=True)),
+                ('history_type', models.CharField(choices=[('+', 'Created'), ('~', 'Changed'), ('-', 'Deleted')], max_length=1)),
+                ('contract', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='procurement.contract')),
+                ('history_user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('pdf', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='clustervet.storedfile')),
+                ('statement', models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='procurement.statement')),
+            ],
+            options={
+                'verbose_name': 'historical claim',
+                'verbose_name_plural': 'historical claims',
+                'ordering': ('-history_date', '-history_id'),
+                'get_latest_by': ('history_date', 'history_id'),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
+            name='Claim',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('month', models.DateField()),
+                ('state', models.CharField(choices=[('draft', 'Draft'), ('sent', 'Sent'), ('paid', 'Paid'), ('refused', 'Refused')], default='draft', max_length=10)),
+                ('sent_on', models.DateField(blank=True, null=True)),
+                ('settled_on', models.DateField(blank=True, null=True)),
+                ('note', models.TextField(blank=True, help_text="Such as the provider's answer.")),
+                ('reminded_at_days', models.IntegerField(blank=True, null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='created')),
+                ('pdf', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+                ('contract', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='claims', to='procurement.contract')),
+                ('statement', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='claims', to='procurement.statement')),
+            ],
+            options={
+                'ordering': ['-month', '-id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Tender',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -106,44 +233,42 @@ class Migration(migrations.Migration):
                 'ordering': ['-id'],
             },
         ),
-        migrations.CreateModel(
-            name='Comparison',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('version', models.PositiveIntegerField()),
-                ('language', models.CharField(max_length=10)),
-                ('as_of', models.DateField()),
-                ('fingerprint', models.CharField(max_length=64)),
-                ('issued_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='issued')),
-                ('issued_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('pdf', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
-                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
-                ('tender', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='comparisons', to='procurement.tender')),
-            ],
-            options={
-                'ordering': ['-id'],
-            },
+        migrations.AddField(
+            model_name='comparison',
+            name='tender',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='comparisons', to='procurement.tender'),
         ),
         migrations.AddField(
             model_name='bid',
             name='tender',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='bids', to='procurement.tender'),
         ),
+        migrations.AddField(
+            model_name='award',
+            name='tender',
+            field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='award', to='procurement.tender'),
+        ),
         migrations.CreateModel(
-            name='Award',
+            name='Tranche',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('reason', models.TextField()),
-                ('decided_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='decided')),
-                ('decided_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('bid', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.bid')),
-                ('comparison', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.comparison')),
-                ('dossier', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='procurement.dossier')),
-                ('tender', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='award', to='procurement.tender')),
+                ('number', models.PositiveIntegerField()),
+                ('gpus', models.PositiveIntegerField(verbose_name='GPUs')),
+                ('nodes', models.PositiveIntegerField()),
+                ('due_on', models.DateField()),
+                ('delivered_on', models.DateField(blank=True, null=True)),
+                ('standing', models.CharField(choices=[('untested', 'Not yet tested'), ('accepted', 'Accepted'), ('accepted_with_defects', 'Accepted with defects'), ('rejected', 'Rejected')], default='untested', max_length=30)),
+                ('accepted_on', models.DateField(blank=True, null=True)),
+                ('contract', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='tranches', to='procurement.contract')),
+                ('tests', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='tests_of', to='ratings.cluster')),
             ],
             options={
-                'ordering': ['-id'],
+                'ordering': ['contract_id', 'number'],
             },
+        ),
+        migrations.AddConstraint(
+            model_name='contract',
+            constraint=models.UniqueConstraint(fields=('owner', 'title'), name='contract_title_once'),
         ),
         migrations.AddConstraint(
             model_name='contractterms',
@@ -152,6 +277,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='dossier',
             constraint=models.UniqueConstraint(fields=('bid', 'version'), name='dossier_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='statement',
+            constraint=models.UniqueConstraint(fields=('contract', 'month', 'version'), name='statement_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='claim',
+            constraint=models.UniqueConstraint(fields=('contract', 'month'), name='claim_once'),
         ),
         migrations.AddConstraint(
             model_name='tender',
@@ -164,5 +297,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='bid',
             constraint=models.UniqueConstraint(fields=('tender', 'name'), name='bid_name_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='tranche',
+            constraint=models.UniqueConstraint(fields=('contract', 'number'), name='tranche_once'),
         ),
     ]
