@@ -144,6 +144,8 @@ def basis(value: Basis | None) -> str:
 
 @register.filter
 def cite(source: Source) -> str:
+    if source.name == "The bid" and not source.sha256:
+        return _("The bid")
     place = {"file": source.name, "line": source.line, "page": source.page}
     if source.line is not None:
         return _("%(file)s, line %(line)s") % place

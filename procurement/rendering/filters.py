@@ -68,6 +68,12 @@ def translated(label: str) -> str:
 
 
 @register.filter
+def unit(name: str) -> str:
+    """Symbols such as GB/s read the same in every language."""
+    return {"min": _("min"), "errors": _("errors")}.get(name, name)
+
+
+@register.filter
 def index_month(month: str) -> str:
     return figures.month(date.fromisoformat(f"{month}-01"))
 

@@ -17,6 +17,7 @@ from clustervet.templatetags.figures import compact, word
 from procurement.assessment.freeze import freeze
 from procurement.models import ContractTerms, Tender
 from procurement.rendering import dossier
+from procurement.rendering.dossier import render_dossier
 from procurement.services.dossiers import issue_dossier
 from procurement.services.folders import load_folder, load_prices
 from procurement.services.inputs import inputs_for
@@ -91,7 +92,7 @@ def test_a_published_rating_comes_with_its_disclosures(analyst, procurer, monkey
     assert issued.outdated_by == ["rating"]
 
     monkeypatch.setattr(dossier, "render_pdf", lambda html, **_: html)
-    html = dossier.render_dossier(freeze(inputs_for(bid.revision, today)), number="1")
+    html = render_dossier(freeze(inputs_for(bid.revision, today)), number="1")
     beside = html.partition("shared catalogue rates this cluster")[2].partition("</p>")[0]
     for expected in ("&lt;i&gt;We differ.", "We looked again.", "Holds shares.", "Seen on site."):
         assert expected in beside
