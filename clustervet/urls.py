@@ -12,6 +12,7 @@ _API = [
     "ratings.api_evidence",
     "pricing.api",
     "pricing.api_calculators",
+    "pricing.api_shortlist",
     "procurement.api",
 ]
 
@@ -21,6 +22,7 @@ urlpatterns = [
     path("", include("clustervet.accounts.pages.urls")),
     path("", include("ratings.watch_pages")),
     path("", include("ratings.pages.urls")),
+    path("", include("pricing.pages.urls")),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/", views.api_root, name="api-root"),
     *(path("api/v1/", include(module)) for module in _API),

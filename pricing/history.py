@@ -16,6 +16,12 @@ _HEADINGS = (
 )
 
 
+def series_key(point: IndexPoint) -> str:
+    """Names one GPU, term and kind in an address."""
+    invented = "_invented" if point.invented else ""
+    return f"{point.gpu_model}_{point.term_months}_{point.kind}{invented}"
+
+
 def history_chart(points: Sequence[IndexPoint]) -> Chart | None:
     """A line for each publisher of one GPU, term and kind. None if no month has an index.
 

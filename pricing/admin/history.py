@@ -12,20 +12,16 @@ from clustervet.admin_base import ModelAdmin
 from clustervet.exports import XLSX, csv_bytes, xlsx_bytes
 from clustervet.wording import word
 from pricing.admin.forms import gpu_name
-from pricing.history import history_chart, history_rows
+from pricing.history import history_chart, history_rows, series_key
 from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
 from pricing.models import IndexValue, PriceFeed
 from pricing.services.feeds import describe_feed
-from pricing.services.indices import standing_points
-
-
-def _key(point: IndexPoint | IndexValue) -> str:
-    invented = "_invented" if point.invented else ""
-    return f"{point.gpu_model}_{point.term_months}_{point.kind}{invented}"
+from pricing.services.indices import point_of, standing_points
 
 
 def history_url(value: IndexValue) -> str:
-    return f"{reverse('admin:pricing_indexvalue_over_time')}?{urlencode({'series': _key(value)})}"
+    query = urlencode({"series": series_key(point_of(value))})
+    return f"{reverse('admin:pricing_indexvalue_over_time')}?{query}"
 
 
 def _label(point: IndexPoint) -> str:
@@ -39,7 +35,7 @@ class OverTime(ModelAdmin):
         self.require(request, "view")
         products: dict[str, list[IndexPoint]] = {}
         for point in standing_points():
-            products.setdefault(_key(point), []).append(point)
+            products.setdefault(series_key(point), []).append(point)
         chosen = request.GET.get("series") or max(
             products, key=lambda key: sum(1 for p in products[key] if p.index), default=""
         )

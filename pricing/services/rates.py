@@ -9,6 +9,7 @@ from django.db.models import Max, Q
 from pricing.indices.series import INDEX_CURRENCY
 from pricing.models import Rate
 from pricing.terms import ExchangeRate
+from ratings.models.marks import mark_catalogue_changed
 
 
 def rates_as_of(as_of: date) -> tuple[ExchangeRate, ...]:
@@ -42,7 +43,9 @@ def add_rates(rates: Sequence[ExchangeRate]) -> int:
         for rate in rates
         if not known & {(rate.base, rate.quote, rate.dated), (rate.quote, rate.base, rate.dated)}
     ]
-    return len(Rate.objects.bulk_create(new, batch_size=500))
+    Rate.objects.bulk_create(new, batch_size=500)
+    mark_catalogue_changed()
+    return len(new)
 
 
 def _rates(rows: Iterable[Rate]) -> tuple[ExchangeRate, ...]:

@@ -85,7 +85,9 @@ class Rating(Frozen, Scoped):
     coverage = models.FloatField()
     valid_until = models.DateField(null=True, blank=True)
     scorecard = models.JSONField()
-    #: Of the scorecard, so that an analyst publishes exactly what they reviewed.
+    #: A `RatingSummary`, from the same evidence as the scorecard.
+    summary = models.JSONField(null=True, blank=True)
+    #: Of the scorecard and summary, so that an analyst publishes exactly what they reviewed.
     fingerprint = models.CharField(max_length=64)
     published_at = models.DateTimeField("published", null=True, blank=True)
     published_by = models.ForeignKey(

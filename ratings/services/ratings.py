@@ -15,11 +15,13 @@ from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
 from ratings.models import Cluster, MethodVersion, Rating
+from ratings.models.marks import mark_catalogue_changed
 from ratings.scoring.scorecard import Scorecard, Tier
 from ratings.services._log import log_change
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
 from ratings.signals import tier_changed
+from ratings.summary import RatingSummary, summarise_rating
 
 
 def request_rescore(cluster: Cluster, *, user: User | None = None) -> Job:
@@ -37,15 +39,18 @@ def rescore(cluster: Cluster, *, as_of: date | None = None) -> Rating:
         raise ValueError("A private cluster is scored in its owner's dossiers only.")
     cluster = _locked(cluster)
     method = method_in_force()
-    scorecard = score(gather(cluster), rules_of(method), as_of or timezone.localdate())
-    return keep_as_draft(cluster, method, scorecard)
+    evidence = gather(cluster)
+    scorecard = score(evidence, rules_of(method), as_of or timezone.localdate())
+    return keep_as_draft(cluster, method, scorecard, summarise_rating(evidence, scorecard))
 
 
-def keep_as_draft(cluster: Cluster, method: MethodVersion, scorecard: Scorecard) -> Rating:
+def keep_as_draft(
+    cluster: Cluster, method: MethodVersion, scorecard: Scorecard, summary: RatingSummary
+) -> Rating:
     """The second half of `rescore`. The caller holds the lock on the cluster."""
-    stored = schema.dump(scorecard)
+    stored, summed = schema.dump(scorecard), schema.dump(summary)
     # The date alone is no reason for an analyst to review a rating again.
-    content = fingerprint(stored | {"as_of": None})
+    content = fingerprint(stored | {"as_of": None, "summary": summed})
 
     drafts = cluster.ratings.filter(status=Rating.Status.DRAFT)
     if same := cluster.ratings.filter(status=Rating.Status.PUBLISHED, fingerprint=content).first():
@@ -53,6 +58,7 @@ def keep_as_draft(cluster: Cluster, method: MethodVersion, scorecard: Scorecard)
         return same
     draft = drafts.defer("scorecard").first() or Rating(cluster=cluster)
     draft.method, draft.scorecard, draft.fingerprint = method, stored, content
+    draft.summary = summed
     for name in ("as_of", "tier", "proven", "ceiling", "coverage", "valid_until"):
         setattr(draft, name, getattr(scorecard, name))
     draft.save()
@@ -112,6 +118,7 @@ def withdraw(rating: Rating, *, by: User, reason: str) -> Rating:
         withdrawal_reason=reason,
     ):
         raise InputError(msg("rating.not_in_force", "Only a rating in force can be withdrawn."))
+    mark_catalogue_changed()
     withdrawn = cluster.ratings.get(pk=rating.pk)
     log_change(withdrawn, by, f"Withdrawn: {reason}")
     request_rescore(cluster, user=by)

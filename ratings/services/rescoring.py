@@ -19,6 +19,7 @@ from ratings.scoring.scorecard import Scorecard
 from ratings.services.gathering import gather_many
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.ratings import keep_as_draft, rescore
+from ratings.summary import RatingSummary, summarise_rating
 
 _BATCH_CLUSTERS = 20
 
@@ -46,7 +47,7 @@ def request_rescore_all(*, user: User | None = None) -> Job:
 def score_all(method: Method, as_of: date) -> Iterator[tuple[Cluster, Scorecard]]:
     """Each shared cluster, oldest first, with the score of its shared evidence. Stores nothing."""
     for batch in _batches():
-        yield from _scored(batch, method, as_of)
+        yield from ((cluster, card) for cluster, card, _ in _scored(batch, method, as_of))
 
 
 def rescore_all(
@@ -63,14 +64,14 @@ def rescore_all(
             locked = Cluster.objects.filter(pk__in=[cluster.pk for cluster in batch])
             remaining = set(locked.order_by("pk").select_for_update().values_list("pk", flat=True))
             overtaken = {pk for pk, *_ in before ^ _current_ratings(batch)}
-            for cluster, scorecard in scored:
+            for cluster, scorecard, summary in scored:
                 if cluster.pk not in remaining:
                     continue
                 if cluster.pk in overtaken:
                     # Whoever got there first may have seen newer evidence.
                     rating = rescore(cluster, as_of=as_of)
                 else:
-                    rating = keep_as_draft(cluster, method, scorecard)
+                    rating = keep_as_draft(cluster, method, scorecard, summary)
                 done += 1
                 drafts += rating.status == Rating.Status.DRAFT
         if progress:
@@ -98,11 +99,13 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def _scored(batch: list[Cluster], method: Method, as_of: date) -> list[tuple[Cluster, Scorecard]]:
+def _scored(
+    batch: list[Cluster], method: Method, as_of: date
+) -> list[tuple[Cluster, Scorecard, RatingSummary]]:
     from ratings.scoring.engine import score
 
     return [
-        (cluster, score(evidence, method, as_of))
+        (cluster, card := score(evidence, method, as_of), summarise_rating(evidence, card))
         for cluster, evidence in zip(batch, gather_many(batch), strict=True)
     ]
 

@@ -1,0 +1,1 @@
+"""The site's pages for prices, the shortlist and the cost calculator."""

@@ -1,0 +1,103 @@
+"""Every index at a glance, and one of them over time."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from django.db.models import Max
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from clustervet.exports import csv_bytes
+from clustervet.pages import catalogue_page
+from clustervet.wording import word
+from pricing.history import history_chart, history_rows, series_key
+from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
+from pricing.models import PriceQuote
+from pricing.services.indices import standing_points
+from ratings.hardware import gpu_name
+
+_FRESH_MONTHS = 3
+
+
+@dataclass(frozen=True)
+class _Product:
+    key: str
+    gpu: str
+    term: str
+    points: list[IndexPoint]
+    #: The latest month that has an index, or failing that the latest of all.
+    latest: IndexPoint
+    age_months: int
+
+    @property
+    def is_old(self) -> bool:
+        return self.age_months > _FRESH_MONTHS
+
+
+@catalogue_page
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    today = timezone.now().date()
+    products = _products(today)
+    key = request.GET.get("series")
+    if key and key not in products:
+        raise Http404
+    if request.GET.get("export") == "csv":
+        wanted = [products[key]] if key else products.values()
+        return _csv([point for each in wanted for point in each.points], key or "price-indices")
+    context: dict[str, Any] = {"products": products.values(), "minimum": MINIMUM_PROVIDERS}
+    if products:
+        chosen = products[key] if key else max(products.values(), key=_interest)
+        last_quote = _last_quote(chosen.latest, today)
+        context |= {
+            "chosen": chosen,
+            "history": history_chart(chosen.points),
+            "notes": dict.fromkeys(word(describe_basis(point)) for point in chosen.points),
+            "last_quote": last_quote,
+            "age_days": (today - last_quote).days if last_quote else None,
+            "credits": sorted({each.latest.credit for each in products.values()} - {""}),
+        }
+    return render(request, "site/pricing/prices.html", context)
+
+
+def _products(today: date) -> dict[str, _Product]:
+    grouped: dict[str, list[IndexPoint]] = {}
+    for point in standing_points():
+        if point.month <= f"{today:%Y-%m}":
+            grouped.setdefault(series_key(point), []).append(point)
+    products = {}
+    for key, points in grouped.items():
+        latest = max(points, key=lambda p: (p.index is not None, p.month, not p.publisher))
+        year, month = map(int, latest.month.split("-"))
+        age = 12 * (today.year - year) + today.month - month
+        term = word(describe_term(latest.term_months))
+        products[key] = _Product(key, gpu_name(latest.gpu_model), term, points, latest, age)
+    return products
+
+
+def _interest(product: _Product) -> tuple[bool, bool, int]:
+    months = sum(point.index is not None for point in product.points)
+    return months > 0, not product.is_old, months
+
+
+def _last_quote(point: IndexPoint, today: date) -> date | None:
+    quotes = PriceQuote.objects.ready().filter(
+        gpu_model=point.gpu_model,
+        term_months=point.term_months,
+        kind=point.kind,
+        excluded_because="",
+        dated__lte=today,
+    )
+    real = quotes.filter(invented=False).exclude(provider__invented=True)
+    counted = quotes.exclude(pk__in=real) if point.invented else real
+    last: date | None = counted.aggregate(last=Max("dated"))["last"]
+    return last
+
+
+def _csv(points: list[IndexPoint], name: str) -> HttpResponse:
+    response = HttpResponse(csv_bytes(history_rows(points)), content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="{name}.csv"'
+    return response

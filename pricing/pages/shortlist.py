@@ -1,0 +1,43 @@
+"""The shortlist as a page."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from clustervet import schema
+from clustervet.errors import InputError
+from clustervet.pages import add_errors, catalogue_page
+from pricing.pages.forms import ShortlistForm
+from pricing.services.shortlist import published_catalogue
+from pricing.shortlist.records import Shortlist, ShortlistInputs
+
+_SHOWN, _MOST = 25, 1000
+
+
+@catalogue_page
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    catalogue, form = published_catalogue(), ShortlistForm(request.GET or None)
+    form.offer(catalogue.gpu_models, catalogue.regions)
+    context: dict[str, Any] = {"form": form}
+    if form.is_valid():
+        given = {name: value for name, value in form.cleaned_data.items() if value or value == 0}
+        limit = _MOST if "all" in request.GET else _SHOWN
+        try:
+            found = catalogue.shortlist(schema.load(ShortlistInputs, given | {"limit": limit}))
+        except InputError as error:
+            add_errors(form, error)
+        else:
+            prices = [row.price for row in found.ranked] + [row.price for row in found.untested]
+            context |= {
+                "found": found,
+                "more": limit < _MOST and limit < _longest(found),
+                "credits": sorted({price.credit for price in prices if price.credit}),
+            }
+    return render(request, "site/pricing/shortlist.html", context)
+
+
+def _longest(found: Shortlist) -> int:
+    return max(found.ranked_count, found.untested_count, *(out.count for out in found.left_out))

@@ -1,0 +1,157 @@
+"""Shortlists from the published catalogue, which each process keeps until it changes."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from datetime import date
+from functools import lru_cache
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from django.db.models import Max
+from django.utils import timezone
+
+from clustervet import schema
+from clustervet.money import Money
+from pricing.indices.exchange import conversion
+from pricing.indices.series import INDEX_CURRENCY, PriceBasis, PriceKind
+from pricing.models import IndexValue, PriceQuote
+from pricing.readers.files import CREDITS
+from pricing.services.rates import rate_history
+from pricing.shortlist.records import (
+    Candidate,
+    KnownPrice,
+    Listed,
+    PublishedRating,
+    Shortlist,
+    ShortlistInputs,
+)
+from ratings.hardware import gpu_name, gpu_variant
+from ratings.models import Cluster, Provider, Rating
+from ratings.models.marks import catalogue_state
+from ratings.records import ClusterSpec
+from ratings.scoring.scorecard import Tier
+from ratings.summary import RatingSummary
+
+if TYPE_CHECKING:
+    from pricing.shortlist.ranking import Catalogue
+
+
+def shortlist(inputs: ShortlistInputs) -> Shortlist:
+    return published_catalogue().shortlist(inputs)
+
+
+def published_catalogue() -> "Catalogue":
+    """The same object for as long as the day and everything published stay the same."""
+    return _catalogue(catalogue_state() or uuid4(), timezone.now().date())
+
+
+@lru_cache(maxsize=1)
+def _catalogue(state: Hashable, today: date) -> "Catalogue":
+    from pricing.shortlist.ranking import Catalogue
+
+    return Catalogue(_candidates(today), today)
+
+
+def _candidates(today: date) -> list[Candidate]:
+    ratings, quotes, indices = _ratings(), _latest_quotes(today), _latest_indices(today)
+    candidates, unplaced = [], dict(quotes)
+    for cluster in Cluster.objects.owned_by(None).select_related("provider"):
+        provider, variant = cluster.provider, gpu_variant(cluster.gpu_model)
+        gpu = variant.id if variant else ""
+        unplaced.pop((provider.pk, gpu), None)
+        candidate = Candidate(
+            listed=_listed(provider, cluster),
+            spec=cluster.spec,
+            rating=ratings.get(cluster.pk),
+            quotes=tuple(quotes.get((provider.pk, gpu), ())),
+            indices=tuple(indices.get((gpu, provider.invented), ())),
+        )
+        candidates.append(candidate)
+    providers = {provider.pk: provider for provider in Provider.objects.owned_by(None)}
+    return candidates + [
+        Candidate(
+            listed=_listed(providers[pk]),
+            spec=ClusterSpec(gpu_model=gpu_name(gpu), region=region or None),
+            quotes=tuple(price for price in prices if price.region == region),
+        )
+        for (pk, gpu), prices in sorted(unplaced.items())
+        if pk in providers
+        for region in sorted({price.region for price in prices})
+    ]
+
+
+def _listed(provider: Provider, cluster: Cluster | None = None) -> Listed:
+    return Listed(
+        provider_id=provider.pk,
+        provider=provider.name,
+        invented=provider.invented,
+        cluster_id=cluster.pk if cluster else None,
+        cluster=cluster.name if cluster else None,
+    )
+
+
+def _ratings() -> dict[int, PublishedRating]:
+    rows = Rating.objects.filter(status=Rating.Status.PUBLISHED, summary__isnull=False)
+    return {
+        cluster: PublishedRating(
+            id=pk, tier=Tier(tier), valid_until=until, summary=schema.load(RatingSummary, summary)
+        )
+        for cluster, pk, tier, until, summary in rows.values_list(
+            "cluster_id", "pk", "tier", "valid_until", "summary"
+        )
+    }
+
+
+def _latest_quotes(today: date) -> dict[tuple[int, str], list[KnownPrice]]:
+    """By provider and GPU: for each term, the firm quotes of the last day that has any."""
+    usable = (
+        PriceQuote.objects.ready()
+        .filter(kind=PriceKind.FIRM, excluded_because="", dated__lte=today, price__gt=0)
+        .filter(provider__isnull=False, provider__owner=None)
+        .exclude(invented=True, provider__invented=False)
+    )
+    product = ("provider_id", "gpu_model", "term_months")
+    latest = set(usable.order_by().values_list(*product).annotate(last=Max("dated")))
+    rows = usable.filter(dated__in={key[-1] for key in latest}).values_list(
+        *product, "dated", "price", "currency", "basis", "region", "price_import__format"
+    )
+    current = [row for row in rows.iterator() if row[:4] in latest]
+    rates = rate_history(today, currencies={row[5] for row in current})
+    rate_on = lru_cache(None)(lambda code, day: conversion(code, INDEX_CURRENCY, rates, day))
+    quotes = defaultdict(list)
+    for provider, gpu, term, dated, amount, currency, basis, region, layout in current:
+        foreign = currency != INDEX_CURRENCY
+        if found := rate_on(currency, dated) if foreign else (1, None):
+            price = KnownPrice(
+                usd=Money.rate(amount * found[0], INDEX_CURRENCY),
+                term_months=term,
+                dated=dated,
+                basis=PriceBasis(basis),
+                region=region,
+                converted_from=Money.rate(amount, currency) if foreign else None,
+                credit=CREDITS.get(layout, ""),
+            )
+            quotes[provider, gpu].append(price)
+    return quotes
+
+
+def _latest_indices(today: date) -> dict[tuple[str, bool], list[KnownPrice]]:
+    """By GPU, and whether the prices are invented."""
+    values = IndexValue.objects.filter(
+        superseded_at=None, kind=PriceKind.FIRM, month__lte=f"{today:%Y-%m}"
+    )
+    latest = {
+        (value.gpu_model, value.invented, value.term_months): KnownPrice(
+            usd=Money.rate(value.index_usd, INDEX_CURRENCY),
+            term_months=value.term_months,
+            dated=date.fromisoformat(f"{value.month}-01"),
+            basis=None,
+            credit=value.credit,
+        )
+        for value in values.defer("sources").order_by("month")
+        if value.index_usd
+    }
+    indices = defaultdict(list)
+    for (gpu, invented, _), price in latest.items():
+        indices[gpu, invented].append(price)
+    return indices

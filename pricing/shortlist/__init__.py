@@ -1,0 +1,1 @@
+"""Ranks published clusters for one workload, by cost per useful GPU-hour."""

@@ -1,0 +1,90 @@
+"""The cost model's overhead, for many clusters at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaincinv
+
+from clustervet.provenance import Basis, Figure
+from pricing.costing.assumptions import shipped_assumptions
+from pricing.costing.formulas import ENDLESS_OVERHEAD, Job, Values, renewal_loss
+from pricing.costing.health import Health
+from pricing.costing.losses import Fleet, holding_loss, spare_nodes
+from pricing.terms import JobClass
+from ratings.hardware import cluster_form, gpus_per_node
+from ratings.records import ClusterSpec
+
+
+class Fleets:
+    """Each figure has three rows: as planned, at its good end and at its bad end."""
+
+    def __init__(self, size: int, clusters: Sequence[tuple[int, ClusterSpec, Health]]) -> None:
+        """`clusters` gives some of `size` positions their hardware and health."""
+        alike: dict[ClusterSpec, dict[int, Health]] = defaultdict(dict)
+        for position, spec, health in clusters:
+            shape = ClusterSpec(form=cluster_form(spec), gpus_per_node=gpus_per_node(spec))
+            alike[shape][position] = health
+        self._size = size
+        self._groups = [
+            (np.array(list(found)), _fleet(shape, list(found.values())))
+            for shape, found in alike.items()
+        ]
+
+    def overheads(self, gpus: int, jobs: Sequence[JobClass]) -> NDArray[np.float64]:
+        """Infinite where a job never finishes, and at a position that has no cluster."""
+        overheads = np.full((3, self._size), np.inf)
+        for positions, group in self._groups:
+            fleet = replace(group, gpus=gpus)
+            waiting, worst_waiting = _overhead(fleet, jobs, holding=False)
+            holding, worst_holding = _overhead(fleet, jobs, holding=True)
+            endless = np.where(holding < waiting, worst_holding, worst_waiting) >= ENDLESS_OVERHEAD
+            overheads[:, positions] = np.where(endless, np.inf, np.minimum(holding, waiting))
+        return overheads
+
+
+def _fleet(shape: ClusterSpec, healths: Sequence[Health]) -> Fleet:
+    planned = [1 / health.mtbf_hours.value for health in healths]
+    shapes, rates = np.array([(health.gamma_shape, health.gamma_rate) for health in healths]).T
+    return Fleet(
+        cluster=shape,
+        gpus=1,
+        failures_per_gpu_hour=np.vstack([planned, gammaincinv(shapes, [[0.1], [0.9]]) / rates]),
+        detect=_with_ends([health.detect_minutes for health in healths]) / 60,
+        repair=_with_ends([health.repair_hours for health in healths]),
+    )
+
+
+def _with_ends(times: Sequence[Figure]) -> NDArray[np.float64]:
+    spreads = shipped_assumptions().spreads
+    values = np.array([time.value for time in times])
+    measured = [time.basis is Basis.MEASURED for time in times]
+    factors = np.where(measured, spreads.measured_time, spreads.assumed_time)
+    return np.vstack([values, values / factors, values * factors])
+
+
+def _overhead(fleet: Fleet, jobs: Sequence[JobClass], *, holding: bool) -> tuple[Values, Values]:
+    """The mix's overhead, and that of its worst job. No spare is free."""
+    times = shipped_assumptions().times
+    spares = spare_nodes(fleet) if holding else 0.0
+    mean: Values = 0.0
+    worst: Values = 0.0
+    for job in jobs:
+        tolerant = job.fault_tolerant
+        timed = Job(
+            gpus=job.job_gpus,
+            recovery="fault-tolerant" if tolerant else "hot-spare" if holding else "cold-spare",
+            blast_radius=0.0 if holding else min(fleet.blast_radius, job.job_gpus),
+            failures_per_gpu_hour=fleet.failures_per_gpu_hour,
+            detect=fleet.detect,
+            repair=fleet.repair,
+            restart=(times.failover_minutes if tolerant else times.init_minutes) / 60,
+            interval=job.checkpoint_minutes / 60,
+            write=job.checkpoint_write_minutes / 60,
+        )
+        loss = holding_loss(timed, fleet, spares) if holding else renewal_loss(timed)
+        overhead = sum(loss.values())
+        mean, worst = mean + job.share_percent / 100 * overhead, np.maximum(worst, overhead)
+    return mean, worst
