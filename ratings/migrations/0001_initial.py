@@ -3,6 +3,7 @@ import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
 import simple_history.models
+import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -17,6 +18,15 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='CatalogueMark',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
         migrations.CreateModel(
             name='Cluster',
             fields=[
@@ -430,6 +440,7 @@ class Migration(migrations.Migration):
                 ('coverage', models.FloatField()),
                 ('valid_until', models.DateField(blank=True, null=True)),
                 ('scorecard', models.JSONField()),
+                ('summary', models.JSONField(blank=True, null=True)),
                 ('fingerprint', models.CharField(max_length=64)),
                 ('published_at', models.DateTimeField(blank=True, null=True, verbose_name='published')),
                 ('ended_at', models.DateTimeField(blank=True, null=True, verbose_name='ended')),
