@@ -1,0 +1,112 @@
+"""How a month's faults, response times and losses compare with the promise and the forecast."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from statistics import fmean
+
+from clustervet.messages import Message, msg
+from clustervet.provenance import Basis, Figure
+from pricing.costing.calculator import goodput_percent
+from pricing.terms import Sla
+from procurement.assessment.repricing import offer_of, reprice
+from procurement.assessment.snapshot import Snapshot
+from procurement.contracts.period import Period
+from procurement.contracts.statement import Outturn, Response
+from procurement.risks.availability import downtimes
+from ratings.hardware import gpus_per_node
+from ratings.records import Incident
+
+_MINUTE = timedelta(minutes=1)
+_OBSERVED = msg("statement.observed", "Observed in the month.")
+
+
+def responses(faults: Sequence[Incident], sla: Sla, period: Period) -> tuple[Response, ...]:
+    """A node that is still out counts as late once the month's end is past the promise."""
+    hours = sla.replacement_hours
+    promised = None if hours is None else hours * 60
+    overdue = sum(
+        fault.shows_downtime
+        and fault.recovered_at is None
+        and (period.end - fault.occurred_at) / _MINUTE > (promised or 0)
+        for fault in faults
+    )
+    missed = sum(f.detected_at is None and f.detected_by in ("nobody", "customer") for f in faults)
+    return (
+        _response(
+            msg("statement.detection", "Time to detect a fault"),
+            _minutes(faults, "detected_at"),
+            sla.detection_minutes,
+            missed,
+        ),
+        _response(
+            msg("statement.replacement", "Time until a working node was back"),
+            _minutes(faults, "recovered_at"),
+            promised,
+            overdue,
+        ),
+    )
+
+
+def _minutes(faults: Sequence[Incident], stage: str) -> list[float]:
+    return [(at - f.occurred_at) / _MINUTE for f in faults if (at := getattr(f, stage))]
+
+
+def _response(title: Message, times: list[float], promised: float | None, never: int) -> Response:
+    late = None
+    if promised is not None and (times or never):
+        late = never + sum(minutes > promised for minutes in times)
+    return Response(
+        title=title,
+        promised_minutes=promised,
+        faults_timed=len(times),
+        mean_minutes=fmean(times) if times else None,
+        worst_minutes=max(times, default=None),
+        late=late,
+    )
+
+
+def lost_node_hours(incidents: Sequence[Incident], baseline: Snapshot, period: Period) -> float:
+    """Nodes that were down, and the rest of the main job's nodes until it was seen to resume."""
+    timed = [incident for incident in incidents if incident.shows_downtime]
+    down = sum(stretch.hours for stretch in downtimes(timed, period.start, period.end))
+    job = max(baseline.cost.goodput.jobs, key=lambda job: (job.share_percent, job.job_gpus))
+    job_nodes = min(job.job_gpus / gpus_per_node(baseline.inputs.bid.cluster), period.nodes)
+    stops = [replace(i, node="job", recovered_at=i.resumed_at) for i in incidents if i.resumed_at]
+    stopped = sum(stretch.hours for stretch in downtimes(stops, period.start, period.end))
+    return min(down + stopped * max(job_nodes - 1, 0), period.node_hours)
+
+
+def outturn(faults: Sequence[Incident], baseline: Snapshot, period: Period) -> Outturn:
+    def watched(at: datetime) -> bool:
+        return any(span.watched_nodes and span.start <= at < span.end for span in period.spans)
+
+    seen = [fault for fault in faults if watched(fault.occurred_at)]
+    gpu_hours = period.watched_node_hours * gpus_per_node(baseline.inputs.bid.cluster)
+    forecast = baseline.reliability
+    detections = _minutes(seen, "detected_at")
+    repairs = [
+        max(0.0, (fault.recovered_at - (fault.detected_at or fault.occurred_at)) / _MINUTE / 60)
+        for fault in seen
+        if fault.recovered_at
+    ]
+    observed = replace(
+        forecast,
+        # With no fault the time between failures is endless, which the formulas cannot take.
+        planning_mtbf_hours=_measured(gpu_hours / len(seen) if seen else 1e12),
+        detection_minutes=_measured(fmean(detections)) if detections else forecast.detection_minutes,
+        repair_hours=_measured(fmean(repairs)) if repairs else forecast.repair_hours,
+    )
+    totals = reprice(baseline.inputs, offer_of(baseline.inputs, observed))
+    return Outturn(
+        forecast_faults=gpu_hours / baseline.cost.goodput.mtbf_hours.value,
+        faults=len(seen),
+        forecast_goodput_percent=baseline.cost.goodput.goodput_percent,
+        goodput_percent=goodput_percent(totals.overhead_percent),
+        forecast_per_useful_gpu_hour=baseline.cost.totals.per_useful_gpu_hour,
+        per_useful_gpu_hour=totals.per_useful_gpu_hour,
+    )
+
+
+def _measured(value: float) -> Figure:
+    return Figure(value, Basis.MEASURED, _OBSERVED)

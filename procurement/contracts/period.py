@@ -1,0 +1,96 @@
+"""A contract's month: when it runs, which nodes were in service, and what the logs watched."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import pairwise
+from zoneinfo import ZoneInfo
+
+from clustervet.errors import InputError
+from clustervet.messages import msg
+from pricing.costing.schedule import add_months
+from procurement.contracts.statement import StatementInputs
+
+_HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch in which neither count changed."""
+
+    start: datetime
+    end: datetime
+    nodes: int
+    watched_nodes: int
+
+    @property
+    def hours(self) -> float:
+        return (self.end - self.start) / _HOUR
+
+
+@dataclass(frozen=True)
+class Period:
+    #: The days in service, each as its date and its spans.
+    days: tuple[tuple[date, tuple[Span, ...]], ...]
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for _, spans in self.days for span in spans]
+
+    @property
+    def start(self) -> datetime:
+        return self.spans[0].start
+
+    @property
+    def end(self) -> datetime:
+        return self.spans[-1].end
+
+    @property
+    def hours(self) -> float:
+        return (self.end - self.start) / _HOUR
+
+    @property
+    def nodes(self) -> int:
+        return max(span.nodes for span in self.spans)
+
+    @property
+    def node_hours(self) -> float:
+        return sum(span.nodes * span.hours for span in self.spans)
+
+    @property
+    def watched_node_hours(self) -> float:
+        return sum(span.watched_nodes * span.hours for span in self.spans)
+
+    @property
+    def wholly_watched(self) -> bool:
+        return all(span.watched_nodes == span.nodes for span in self.spans)
+
+
+def period_of(inputs: StatementInputs) -> Period:
+    first, zone = inputs.month.replace(day=1), ZoneInfo(inputs.timezone)
+    cost = inputs.baseline.cost
+    windows = [window for window in inputs.logs.windows if window.shows_downtime]
+    days = []
+    for day in (first + timedelta(n) for n in range((add_months(first, 1) - first).days)):
+        nodes = sum(tranche.nodes for tranche in inputs.in_service if tranche.since <= day)
+        if not nodes or not cost.starts_on <= day <= cost.ends_on:
+            continue
+        # Local midnights, as UTC, so that the day on which clocks change has its true length.
+        start, end = (
+            datetime.combine(each, time(), zone).astimezone(UTC) for each in (day, day + timedelta(1))
+        )
+        cuts = {edge for each in windows for edge in (each.start, each.end) if start < edge < end}
+        spans = []
+        for since, until in pairwise(sorted({start, end} | cuts)):
+            watching = (each.nodes for each in windows if each.start <= since < each.end)
+            spans.append(Span(since, until, nodes, min(nodes, max(watching, default=0))))
+        days.append((day, tuple(spans)))
+    if not days:
+        cause = msg(
+            "statement.not_in_service",
+            "no tranche was in service in {month}; the term runs from {start} to {end}",
+            month=f"{first:%Y-%m}",
+            start=cost.starts_on,
+            end=cost.ends_on,
+        )
+        raise InputError(cause, place="month")
+    return Period(tuple(days))
