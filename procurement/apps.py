@@ -6,6 +6,8 @@ class ProcurementConfig(AppConfig):
     name = "procurement"
 
     def ready(self) -> None:
+        from clustervet.intake.registry import register
+        from procurement.readers import companyfacts
         from procurement.services.alerts import on_dossier_outdated
         from procurement.services.outdating import on_cluster_changed, on_disclosure_saved
         from procurement.signals import dossier_outdated
@@ -13,6 +15,7 @@ class ProcurementConfig(AppConfig):
 
         for model in ("ratings.Dispute", "ratings.Conflict"):
             post_save.connect(on_disclosure_saved, sender=model)
+        register(companyfacts.READER)
         cluster_changed.connect(on_cluster_changed)
         tier_changed.connect(on_cluster_changed)
         dossier_outdated.connect(on_dossier_outdated)

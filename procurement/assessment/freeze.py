@@ -44,6 +44,7 @@ def freeze(inputs: BidInputs) -> Snapshot:
             rates=rates,
             as_of=as_of,
             rules=inputs.rules,
+            filings=inputs.filings,
         )
 
     risks = risks_of(inputs.bid)

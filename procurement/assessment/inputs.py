@@ -9,6 +9,7 @@ from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate
 from procurement.risks.rules import RiskRules, shipped_rules
 from procurement.terms.bid import BidTerms
+from procurement.terms.filing import Filing
 from procurement.terms.tender import TenderTerms
 from ratings.records import ClusterEvidence
 from ratings.scoring.method import Method
@@ -45,6 +46,8 @@ class BidInputs:
     #: Recorded rates; the tender's own are added to these.
     rates: tuple[ExchangeRate, ...]
     published: tuple[PublishedRating, ...] = ()
+    #: From the evidence, as they stood on `as_of`.
+    filings: tuple[Filing, ...] = ()
     #: Warnings from loading the bid, for the dossier's list of sources.
     notes: tuple[Message, ...] = ()
     rules: RiskRules = field(default_factory=shipped_rules)

@@ -13,6 +13,7 @@ from procurement.risks.rules import RiskRules, shipped_rules
 from procurement.risks.security import assess_security
 from procurement.risks.sla import assess_sla
 from procurement.terms.bid import BidTerms
+from procurement.terms.filing import Filing
 from procurement.terms.tender import TenderTerms
 from ratings.records import ClusterEvidence
 from ratings.scoring.scorecard import Scorecard
@@ -29,6 +30,7 @@ def assess_risks(
     cost: CostAnalysis,
     prices: tuple[IndexPoint, ...] = (),
     rates: tuple[ExchangeRate, ...] = (),
+    filings: tuple[Filing, ...] = (),
     as_of: date,
     rules: RiskRules | None = None,
 ) -> Risks:
@@ -41,6 +43,7 @@ def assess_risks(
         cost=cost,
         prices=prices,
         rates=(*tender.exchange_rates, *cost.rates, *rates),
+        filings=filings,
         as_of=as_of,
         rules=rules or shipped_rules(),
     )

@@ -11,6 +11,7 @@ from pricing.terms import ExchangeRate
 from procurement.risks.findings import Findings
 from procurement.risks.rules import RiskRules
 from procurement.terms.bid import BidTerms
+from procurement.terms.filing import Filing
 from procurement.terms.tender import TenderTerms
 from ratings.hardware import cluster_form, gpus_per_node
 from ratings.records import ClusterEvidence
@@ -28,6 +29,7 @@ class Case:
     rates: tuple[ExchangeRate, ...]
     as_of: date
     rules: RiskRules
+    filings: tuple[Filing, ...] = ()
 
     @property
     def gpus(self) -> int:

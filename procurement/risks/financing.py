@@ -6,6 +6,7 @@ from decimal import Decimal
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.indices.series import PriceVerdict, place_in_index
+from procurement.risks.accounts import ACCOUNTS, Accounts, choose_accounts, has_foreign_filing
 from procurement.risks.case import Case
 from procurement.risks.chain import trace_chain
 from procurement.risks.findings import Findings
@@ -15,15 +16,14 @@ from procurement.risks.results import Band, FinancingRisk, Ratio, Severity
 from procurement.risks.wording import financing as say
 from procurement.terms.bid import Statement
 
-_ACCOUNTS = "finances.statements"
 _MONTH_DAYS = 365.25 / 12
 _UNRATED = {"none", "unrated", "not rated", "nr", "없음"}
 #: By ratio: its rule, the term behind it, and how grave it is when weak and when stretched.
 _RATIO_RULES = {
-    "interest_cover": (say.INTEREST_COVER, _ACCOUNTS, Severity.RED_FLAG, Severity.CONCERN),
-    "leverage": (say.LEVERAGE, _ACCOUNTS, Severity.RED_FLAG, Severity.CONCERN),
-    "runway_months": (say.RUNWAY, _ACCOUNTS, Severity.RED_FLAG, Severity.CONCERN),
-    "ebit_cover": (say.EBIT_COVER, _ACCOUNTS, Severity.CONCERN, None),
+    "interest_cover": (say.INTEREST_COVER, ACCOUNTS, Severity.RED_FLAG, Severity.CONCERN),
+    "leverage": (say.LEVERAGE, ACCOUNTS, Severity.RED_FLAG, Severity.CONCERN),
+    "runway_months": (say.RUNWAY, ACCOUNTS, Severity.RED_FLAG, Severity.CONCERN),
+    "ebit_cover": (say.EBIT_COVER, ACCOUNTS, Severity.CONCERN, None),
     "liquidity_cover": (say.LIQUIDITY_COVER, "finances.maturities", Severity.CONCERN, None),
     "largest_customer_percent": (
         say.CONCENTRATION,
@@ -31,35 +31,34 @@ _RATIO_RULES = {
         Severity.CONCERN,
         Severity.CAUTION,
     ),
-    "altman_z2": (say.ALTMAN, _ACCOUNTS, Severity.CAUTION, None),
+    "altman_z2": (say.ALTMAN, ACCOUNTS, Severity.CAUTION, None),
 }
 
 
 def assess_financing(case: Case) -> FinancingRisk:
     found, finances = case.findings(), case.bid.finances
-    accounts = max(
-        (statement for statement in finances.statements if statement.period_end <= case.as_of),
-        key=lambda statement: (statement.period_end, statement.months),
-        default=None,
-    )
+    chosen = choose_accounts(case, found)
+    accounts = chosen.statement
+    principal = _debt_due(case, accounts, case.as_of + timedelta(days=365))
     grade = _agency_grade(case, found)
     at_risk = assess_prepayment(case, found, grade)
     signer = _signer(case, found)
     ratios = credit_ratios(
         accounts,
         case.rules.financing,
-        principal_due_in_a_year=_debt_due(case, accounts, case.as_of + timedelta(days=365)),
+        principal_due_in_a_year=principal if chosen.in_bid_currency or not principal else None,
         largest_customer_percent=finances.largest_customer_percent,
     )
     by_key = {ratio.key: ratio for ratio in ratios}
-    _accounts(case, found, accounts, by_key)
-    due = _debt(case, found, accounts)
+    _accounts(case, found, chosen, by_key)
+    due = _debt(case, found, chosen)
     _lenders(case, found)
     found.check(*say.TERM_RULES)
     _price(case, found)
     return FinancingRisk(
         **found.settle(msg("risk.financing", "Financing")),
         accounts_to=accounts.period_end if accounts else None,
+        accounts_note=chosen.note,
         ratios=ratios,
         runway_months=by_key["runway_months"].value,
         debt_due_in_term=due,
@@ -109,7 +108,7 @@ def _signer(case: Case, found: Findings) -> Message:
             guarantor=case.guarantor,
         )
     shell = bool(parties.signer_is_special_purpose)
-    found.expect(say.ASK_GUARANTOR, "parties.guarantor", decisive=shell)
+    found.expect(say.ASK_GUARANTOR, "parties.guarantor", decisive=shell or has_foreign_filing(case))
     if parties.guarantor is None:
         return msg(
             "risk.signer.guarantor_unstated",
@@ -127,14 +126,15 @@ def _signer(case: Case, found: Findings) -> Message:
     return fact
 
 
-def _accounts(
-    case: Case, found: Findings, accounts: Statement | None, ratios: dict[str, Ratio]
-) -> None:
+def _accounts(case: Case, found: Findings, chosen: Accounts, ratios: dict[str, Ratio]) -> None:
+    accounts = chosen.statement
     found.expect(say.ASK_CONCENTRATION, "finances.largest_customer_percent")
     for key, (rule, term, if_weak, if_stretched) in _RATIO_RULES.items():
         ratio = ratios[key]
         if severity := {Band.WEAK: if_weak, Band.STRETCHED: if_stretched}.get(ratio.band):
-            found.flag(rule, severity, _ratio_fact(ratio), term)
+            terms = chosen.terms if term == ACCOUNTS else (term,)
+            filed = () if key == "largest_customer_percent" else chosen.filed
+            found.flag(rule, severity, _ratio_fact(ratio), *terms, evidence=filed)
     oldest_days = case.rules.financing.oldest_accounts_months * _MONTH_DAYS
     grave = [key for key, rule in _RATIO_RULES.items() if rule[2] is Severity.RED_FLAG]
     if (
@@ -142,20 +142,20 @@ def _accounts(
         or (case.as_of - accounts.period_end).days > oldest_days
         or any(ratios[key].band is Band.UNKNOWN for key in grave)
     ):
-        found.unknown(say.ASK_ACCOUNTS, _ACCOUNTS, decisive=True)
+        found.unknown(say.ASK_ACCOUNTS, ACCOUNTS, decisive=True)
     if accounts is None:
         return
     if accounts.ebit is None:
-        found.unknown(say.ASK_OPERATING_PROFIT, _ACCOUNTS)
+        found.unknown(say.ASK_OPERATING_PROFIT, ACCOUNTS)
     if accounts.audited is None:
-        found.unknown(say.ASK_AUDIT, _ACCOUNTS)
-    elif not accounts.audited:
+        found.unknown(say.ASK_AUDIT, ACCOUNTS)
+    elif not accounts.audited and not chosen.filed:
         fact = msg(
             "risk.financing.unaudited_accounts.fact",
             "The accounts to {day} have not been audited.",
             day=accounts.period_end,
         )
-        found.flag(say.UNAUDITED_ACCOUNTS, Severity.CONCERN, fact, _ACCOUNTS)
+        found.flag(say.UNAUDITED_ACCOUNTS, Severity.CONCERN, fact, ACCOUNTS)
 
 
 def _ratio_fact(ratio: Ratio) -> Message:
@@ -214,13 +214,14 @@ def _debt_due(case: Case, accounts: Statement | None, until: date) -> Decimal | 
     return sum((m.amount for m in maturities if case.as_of <= m.due <= until), Decimal(0))
 
 
-def _debt(case: Case, found: Findings, accounts: Statement | None) -> Money | None:
-    finances, end = case.bid.finances, case.cost.ends_on
+def _debt(case: Case, found: Findings, chosen: Accounts) -> Money | None:
+    finances, end, accounts = case.bid.finances, case.cost.ends_on, chosen.statement
     currency = finances.currency or case.bid.price.currency
     if (amount := _debt_due(case, accounts, end)) is None:
         found.unknown(say.ASK_MATURITIES, "finances.maturities")
         return None
     due = Money.total(amount, currency)
+    accounts = accounts if chosen.in_bid_currency else None
     if accounts and accounts.cash is not None and accounts.operating_cash_flow is not None:
         months = Decimal(max(0, (end - case.as_of).days) / _MONTH_DAYS)
         monthly = max(accounts.operating_cash_flow, Decimal(0)) / accounts.months
@@ -233,7 +234,13 @@ def _debt(case: Case, found: Findings, accounts: Statement | None) -> Money | No
                 due=due,
                 means=Money.total(means, currency),
             )
-            found.flag(say.DEBT_DUE_IN_TERM, Severity.CONCERN, fact, "finances.maturities")
+            found.flag(
+                say.DEBT_DUE_IN_TERM,
+                Severity.CONCERN,
+                fact,
+                "finances.maturities",
+                evidence=chosen.filed,
+            )
     later = sum(m.amount for m in finances.maturities or () if m.due > end)
     if later and finances.gpu_backed_loans:
         fact = msg(

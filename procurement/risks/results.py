@@ -242,6 +242,8 @@ class Link:
 @dataclass(frozen=True, kw_only=True)
 class FinancingRisk(Risk):
     accounts_to: date | None
+    #: Where the accounts come from, if a filing is among the evidence.
+    accounts_note: Message | None
     ratios: tuple[Ratio, ...]
     runway_months: float | None
     #: In the currency of the accounts.

@@ -7,14 +7,20 @@ from datetime import date
 from django.utils import timezone
 
 from clustervet import schema
+from clustervet.intake.document import Document
+from clustervet.intake.models import StoredFile
+from clustervet.intake.storage import local_path
 from clustervet.messages import Message, msg
 from pricing.indices.series import IndexPoint
 from pricing.services.indices import current_points
 from pricing.services.rates import rates_as_of
 from procurement.assessment.inputs import BidInputs, PublishedRating
 from procurement.models import Bid, ContractTerms, Tender
+from procurement.readers import companyfacts
 from procurement.terms.answers import answers_of
+from procurement.terms.filing import Filing
 from ratings.models import Dispute, Rating
+from ratings.records import EvidenceFile
 from ratings.scoring.scorecard import Scorecard, status_label
 from ratings.services.disclosures import conflicts_of, disputes_of
 from ratings.services.gathering import gather
@@ -39,6 +45,17 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
     answers, warnings = answers_of(
         terms, evidence.files, undated=min(revision.created_at.date(), as_of)
     )
+    filings = _filings(evidence.files, as_of)
+    warnings += tuple(
+        msg(
+            "filing.too_late",
+            "{file} holds no annual report that was filed by {day}, so it was not used.",
+            file=filing.source.name,
+            day=as_of,
+        )
+        for filing in filings
+        if not filing.statements
+    )
     gpu_model = terms.cluster.gpu_model
     return BidInputs(
         name=bid.name,
@@ -50,6 +67,7 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
         prices=_index_points(revision, gpu_model, as_of) if gpu_model else (),
         rates=rates_as_of(as_of),
         published=_published(bid, as_of) + _published_elsewhere(revision, as_of),
+        filings=filings,
         notes=tuple(schema.load(Message, note) for note in bid.notes) + warnings,
     )
 
@@ -69,6 +87,17 @@ def _index_points(revision: ContractTerms, gpu_model: str, as_of: date) -> tuple
         replace(point, sources=tuple(replace(s, name=s.sha256[:12]) for s in point.sources))
         for point in points
     )
+
+
+def _filings(files: tuple[EvidenceFile, ...], as_of: date) -> tuple[Filing, ...]:
+    """Read again from the stored bytes, because what a file says depends on the day."""
+    filings = []
+    for file in files:
+        if companyfacts.READER.format in file.formats:
+            with local_path(StoredFile.objects.get(sha256=file.sha256)) as path:
+                document = Document(path, name=file.name)
+                filings.append(companyfacts.read_filing(document, as_of, sha256=file.sha256))
+    return tuple(filings)
 
 
 def _published(bid: Bid, as_of: date) -> tuple[PublishedRating, ...]:

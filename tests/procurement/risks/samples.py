@@ -173,7 +173,17 @@ def _cost(need, offer):
     return analyse(need, offer, as_of=AS_OF)
 
 
-def assess(changes=None, *, base=SOUND, tender=None, card=CARD, prices=(), rules=None, **evidence):
+def assess(
+    changes=None,
+    *,
+    base=SOUND,
+    tender=None,
+    card=CARD,
+    prices=(),
+    rules=None,
+    filings=(),
+    **evidence,
+):
     bid = schema.load(BidTerms, changed(base, changes or {}))
     terms = schema.load(TenderTerms, changed(TENDER, tender or {}))
     offer = Offer(name="invented", price=bid.price, prepayment=bid.prepayment, cluster=bid.cluster)
@@ -186,6 +196,7 @@ def assess(changes=None, *, base=SOUND, tender=None, card=CARD, prices=(), rules
         prices=prices,
         as_of=AS_OF,
         rules=rules,
+        filings=filings,
     )
 
 

@@ -1,0 +1,1 @@
+"""Readers of evidence about a bidder, as opposed to its cluster."""

@@ -1,0 +1,171 @@
+"""Chooses the accounts that the financing risk rests on: filed ones before typed ones."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from clustervet.messages import Message, msg
+from clustervet.money import Money
+from clustervet.provenance import Source
+from procurement.risks.case import Case
+from procurement.risks.findings import Findings
+from procurement.risks.results import Severity
+from procurement.risks.wording import filings as say
+from procurement.terms.bid import Statement
+from procurement.terms.filing import Filing
+from procurement.terms.labels import LABELS
+
+ACCOUNTS = "finances.statements"
+#: Typed accounts are often rounded.
+_TOLERANCE = Decimal("0.02")
+#: A year of 52 weeks ends a few days off the month's end that people type.
+_SAME_PERIOD_DAYS = 7
+_FLOWS = {"revenue", "ebit", "ebitda", "interest", "operating_cash_flow", "capex"}
+_LEGAL_FORMS = {
+    "incorporated": "inc",
+    "corporation": "corp",
+    "limited": "ltd",
+    "company": "co",
+    "&": "and",
+}
+
+
+@dataclass(frozen=True)
+class Accounts:
+    statement: Statement | None = None
+    #: What a flag cites: the bid's term, the filing, or both where the bid fills its gaps.
+    terms: tuple[str, ...] = (ACCOUNTS,)
+    filed: tuple[Source, ...] = ()
+    #: Whether they can be set against the bid's debt repayments.
+    in_bid_currency: bool = True
+    note: Message | None = None
+
+
+def choose_accounts(case: Case, found: Findings) -> Accounts:
+    """The latest period counts. A filing counts only if it is the signer's or the guarantor's."""
+    typed = [each for each in case.bid.finances.statements if each.period_end <= case.as_of]
+    filing = _own_filing(case, found)
+    candidates = []
+    if filing:
+        for filed in filing.statements:
+            rivals = [
+                t for t in typed if abs(t.period_end - filed.period_end).days <= _SAME_PERIOD_DAYS
+            ]
+            typed = [each for each in typed if each not in rivals]
+            candidates.append(_reconciled(case, found, filing, filed, rivals))
+    note = None
+    if filing:
+        note = msg(
+            "risk.accounts.typed_later",
+            "These accounts are as stated in the bid. They are later than any in {file}, so no "
+            "filing confirms them.",
+            file=filing.source.name,
+        )
+    candidates += [(each, Accounts(each, note=note)) for each in typed]
+    if not candidates:
+        return Accounts()
+    return max(candidates, key=lambda each: (each[0].period_end, each[0].months))[1]
+
+
+def has_foreign_filing(case: Case) -> bool:
+    return any(_party(case, filing) is None for filing in case.filings)
+
+
+def _legal_name(name: str) -> str:
+    """The legal form is kept: "X, Inc." and "X LLC" are often a parent and its subsidiary."""
+    # The SEC's register can add the state of incorporation, as in "X CORP /DE/".
+    name = re.sub(r"\s*[/\\][a-z]{2,3}[/\\]?$", "", unicodedata.normalize("NFKC", name).casefold())
+    words = re.findall(r"\w+|&", name.replace(".", ""))
+    return "".join(_LEGAL_FORMS.get(word, word) for word in words if word != "the")
+
+
+def _party(case: Case, filing: Filing) -> int | None:
+    """0 for the signer, and 1 for the guarantor, whose credit is the one that counts."""
+    names = [_legal_name(name or "") for name in (case.bid.parties.signing_entity, case.guarantor)]
+    entity = _legal_name(filing.entity)
+    return names.index(entity) if entity and entity in names else None
+
+
+def _own_filing(case: Case, found: Findings) -> Filing | None:
+    own = []
+    for filing in case.filings:
+        if (party := _party(case, filing)) is None:
+            fact = msg(
+                "risk.financing.foreign_filing.fact",
+                "The filing is that of {entity}, which the bid names as neither the signer nor "
+                "the guarantor. Its figures were not used.",
+                entity=filing.entity,
+            )
+            found.flag(say.FOREIGN_FILING, Severity.CONCERN, fact, evidence=(filing.source,))
+        elif filing.statements:
+            own.append(((party, filing.statements[-1].period_end, filing.source.dated), filing))
+    return max(own, key=lambda each: each[0])[1] if own else None
+
+
+def _reconciled(
+    case: Case, found: Findings, filing: Filing, filed: Statement, typed: list[Statement]
+) -> tuple[Statement, Accounts]:
+    currency = case.bid.finances.currency or case.bid.price.currency
+    comparable = filing.currency == currency
+    gaps: dict[str, Decimal] = {}
+    differences = []
+    for statement in typed if comparable else ():
+        for name, claimed in vars(statement).items():
+            if not isinstance(claimed, Decimal) or (name in _FLOWS and statement.months != 12):
+                continue
+            if (actual := getattr(filed, name)) is None:
+                gaps[name] = claimed
+            elif abs(claimed - actual) > abs(actual) * _TOLERANCE:
+                differences.append(
+                    msg(
+                        "risk.financing.accounts_disagree.item",
+                        "{item} is {claimed} in the bid and {filed} in the filing",
+                        item=LABELS[f"{ACCOUNTS}.{name}"].label,
+                        claimed=Money.total(claimed, currency),
+                        filed=Money.total(actual, currency),
+                    )
+                )
+    if differences:
+        fact = msg(
+            "risk.financing.accounts_disagree.fact",
+            "For the period to {day}, the filed figures were used. {differences:. }.",
+            day=filed.period_end,
+            differences=differences,
+        )
+        found.flag(
+            say.ACCOUNTS_DISAGREE, Severity.CONCERN, fact, ACCOUNTS, evidence=(filing.source,)
+        )
+    sentences = [
+        msg(
+            "risk.accounts.filed",
+            "These are the accounts that {entity} filed with the SEC, read from {file}.",
+            entity=filing.entity,
+            file=filing.source.name,
+        )
+    ]
+    if not filed.audited:
+        sentences.append(
+            msg("risk.accounts.rolled", "They bring the audited year up to an unaudited quarter.")
+        )
+    if gaps:
+        labels = [LABELS[f"{ACCOUNTS}.{name}"].label for name in gaps]
+        sentences.append(
+            msg("risk.accounts.gaps", "Taken from the bid instead: {items:; }.", items=labels)
+        )
+    if not comparable:
+        sentences.append(
+            msg(
+                "risk.accounts.other_currency",
+                "They are in {filed}, so they were not set against the bid's figures in {typed}.",
+                filed=filing.currency,
+                typed=currency,
+            )
+        )
+    return filed, Accounts(
+        replace(filed, **gaps),  # type: ignore[arg-type]
+        terms=(ACCOUNTS,) if gaps else (),
+        filed=(filing.source,),
+        in_bid_currency=comparable,
+        note=msg("risk.accounts.note", "{sentences: }", sentences=sentences),
+    )
