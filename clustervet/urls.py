@@ -26,5 +26,5 @@ urlpatterns = [
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/", views.api_root, name="api-root"),
     *(path("api/v1/", include(module)) for module in _API),
-    path("", include("procurement.views")),
+    path("", include("procurement.pages.urls")),
 ]

@@ -37,14 +37,15 @@ def render_comparison(comparison: Comparison, *, language: str = "en") -> bytes:
                 (bid for bid in bids if bid.cost.name == comparison.cost.cheapest), None
             ),
             "groups": [_columns(group) for group in groups],
-            "charts": {
-                "costs": _costs(bids),
-                "ranges": _ranges(comparison),
-                "scores": _scores(bids),
-            },
+            "charts": comparison_charts(comparison),
         }
         html = fill("comparison/comparison.html", context)
     return render_pdf(html, dated=comparison.as_of)
+
+
+def comparison_charts(comparison: Comparison) -> dict[str, Chart | None]:
+    bids = comparison.bids
+    return {"costs": _costs(bids), "ranges": _ranges(comparison), "scores": _scores(bids)}
 
 
 def _columns(bids: tuple[ComparedBid, ...]) -> dict[str, object]:

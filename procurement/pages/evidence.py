@@ -1,0 +1,141 @@
+"""A bid's evidence: sending files, the report on each upload, and what is still missing."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from clustervet.accounts.activity import log_activity
+from clustervet.admin_base import user_of
+from clustervet.errors import InputError
+from clustervet.intake.forms import FilesField, HintsForm
+from clustervet.intake.storage import download
+from clustervet.pages import add_errors
+from procurement.assessment.snapshot import MustHaveStatus
+from procurement.models import Bid
+from procurement.pages.standing import award_of, record_page, work_on
+from procurement.pages.tenders import form_page
+from procurement.rendering.filters import tier
+from procurement.services.inputs import assessment_date, inputs_for
+from ratings.models import Evidence, Upload
+from ratings.services.setting_aside import restore, set_aside
+from ratings.services.upload_reports import OUTCOMES, report_on
+from ratings.services.uploads import submit_upload
+
+_MOST_URGENT_FIRST = ["unread", "partial", "pending", "new", "duplicate"]
+_PER_PAGE = 100
+
+
+class _EvidenceForm(HintsForm):
+    files = FilesField(  # type: ignore[assignment]
+        label="Drop files here, or choose them",
+        allow_empty_file=True,
+        help_text="Raw test output, logs and documents, or a .zip or .tar.gz of them. "
+        "Up to 100 files at once. Only your organisation sees them.",
+    )
+
+
+def own_evidence(bid: Bid) -> QuerySet[Evidence]:
+    return Evidence.objects.owned_by(bid.tender.owner).filter(cluster=bid.cluster)
+
+
+def _own_uploads(bid: Bid) -> QuerySet[Upload]:
+    uploads = Upload.objects.owned_by(bid.tender.owner).filter(cluster=bid.cluster)
+    return uploads.select_related("job")
+
+
+@form_page
+@record_page(Bid)
+def evidence_page(request: HttpRequest, bid: Bid) -> HttpResponse:
+    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = _EvidenceForm(*sent)
+    if form.is_valid():
+        try:
+            upload = submit_upload(
+                bid.cluster,
+                [(file.name, file) for file in form.cleaned_data["files"]],
+                hints=form.cleaned_data["hints"],
+                owner=bid.tender.owner,
+                user=user_of(request),
+            )
+        except InputError as error:
+            add_errors(form, error)
+        else:
+            log_activity(request, "uploaded evidence", bid, upload.title)
+            return redirect("bid-upload", bid.pk, upload.pk)
+    files = Paginator(own_evidence(bid).order_by("name", "id"), _PER_PAGE)
+    context = {
+        "tender": bid.tender,
+        "bid": bid,
+        "form": form,
+        "hints": [form[name] for name in HintsForm.base_fields],
+        "page": files.get_page(request.GET.get("page")),
+        "uploads": _own_uploads(bid)[:10],
+    }
+    return render(request, "site/tenders/evidence.html", context)
+
+
+@require_safe
+@record_page(Bid)
+def upload_report(request: HttpRequest, bid: Bid, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(_own_uploads(bid), pk=upload_id)
+    report = report_on(upload)
+    context = {
+        "tender": bid.tender,
+        "bid": bid,
+        "upload": upload,
+        "notes": report.notes,
+        "files": sorted(report.files, key=lambda file: _MOST_URGENT_FIRST.index(file.outcome)),
+        "counts": [(OUTCOMES[key], count) for key, count in report.counts.items() if count],
+    }
+    return render(request, "site/tenders/upload.html", context)
+
+
+@require_safe
+@record_page(Bid)
+def evidence_file(request: HttpRequest, bid: Bid, evidence_id: int) -> FileResponse:
+    evidence = get_object_or_404(own_evidence(bid), pk=evidence_id)
+    log_activity(request, "downloaded", evidence)
+    return download(evidence.file, evidence.name.rpartition("/")[2])
+
+
+@require_POST
+@record_page(Bid)
+def count_evidence(request: HttpRequest, bid: Bid, evidence_id: int) -> HttpResponse:
+    """Sets a file aside, or restores it."""
+    evidence = get_object_or_404(own_evidence(bid), pk=evidence_id)
+    restoring, reason = "restore" in request.POST, request.POST.get("reason", "")
+    try:
+        (restore if restoring else set_aside)(
+            evidence, by=user_of(request), reason=reason.replace("\0", "")
+        )
+    except InputError as error:
+        messages.error(request, str(error.problems[0].cause))
+    else:
+        log_activity(request, "restored" if restoring else "set aside", evidence)
+        state = "counts again" if restoring else "is kept, but no longer counts"
+        messages.success(request, f"{evidence.name} {state}.")
+    return redirect("bid-evidence", bid.pk)
+
+
+@require_safe
+@record_page(Bid)
+def missing(request: HttpRequest, bid: Bid) -> HttpResponse:
+    """Assesses the bid as it stands now, which is why this is a page of its own."""
+    # Imported here because it loads NumPy.
+    from procurement.assessment.freeze import freeze
+
+    context = work_on(bid.tender) | {"bid": bid, "award": award_of(bid.tender)}
+    try:
+        snapshot = freeze(inputs_for(bid.revision, assessment_date(bid.tender)))
+    except InputError as error:
+        context["problems"] = error.problems
+    else:
+        context |= {
+            "snapshot": snapshot,
+            "tier": tier(snapshot.rating.tier),
+            "unmet": [m for m in snapshot.must_haves if m.status is not MustHaveStatus.MET],
+        }
+    return render(request, "site/tenders/missing.html", context)

@@ -1,0 +1,119 @@
+"""Where a tender stands, from stored rows alone: its jobs, its documents and its next step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.pages import View, visible_or_404
+from procurement.models import Award, Bid, Comparison, ContractTerms, Dossier, Tender
+from ratings.models import Evidence, Upload
+
+_ON_A_BID = ("procurement.issue_dossier", "procurement.review_dossiers")
+_COMPARING = "procurement.issue_comparison"
+
+
+def record_page(model: Any, *, until_awarded: bool = False) -> Callable[[View], View]:
+    """Hands the view its record in place of `pk`, or answers 404 if the user may not see it."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, pk: int, **route: Any) -> HttpResponseBase:
+            record = visible_or_404(model, request, pk)
+            if until_awarded:
+                tender = record if model is Tender else record.tender
+                if award_of(tender):
+                    messages.warning(request, "This tender is awarded, so its terms are closed.")
+                    return redirect("tender", tender.pk)
+            return view(request, record, **route)
+
+        return login_required(guarded)
+
+    return decorate
+
+
+def award_of(tender: Tender) -> Award | None:
+    return getattr(tender, "award", None)
+
+
+def tenders_of(request: HttpRequest) -> QuerySet[Tender]:
+    return (
+        Tender.objects.visible_to(request.user)
+        .select_related("award__bid__cluster__provider")
+        .prefetch_related("bids__dossiers", "bids__cluster__provider", "comparisons")
+    )
+
+
+@dataclass(frozen=True)
+class Step:
+    state: str
+    text: str
+    action: str
+    url: str
+
+
+def next_step(tender: Tender) -> Step:
+    """Makes no query for a tender from `tenders_of`."""
+
+    def step(state: str, text: str, action: str, page: str, anchor: str = "") -> Step:
+        return Step(state, text, action, reverse(page, args=[tender.pk]) + anchor)
+
+    dossiers = [bid.latest_dossier for bid in tender.bids.all()]
+    if award_of(tender):
+        return step("Awarded", "The award is on record.", "See the award", "tender")
+    if not dossiers:
+        text = "Check the must-haves and weights, then add the first bid, which locks the weights."
+        return step("Waiting for bids", text, "Add a bid", "bid-new")
+    if not tender.comparisons.all() or any(not each or each.outdated_at for each in dossiers):
+        text = "Add each bid's evidence, then issue the dossiers and the comparison."
+        return step("Assessing", text, "Issue dossiers", "tender", "#issue")
+    text = "Every bid has a current dossier. Compare them, then record the award."
+    return step("Ready to compare", text, "Compare the bids", "tender-compare")
+
+
+def jobs_of(tender: Tender, bids: Sequence[Bid]) -> QuerySet[Job]:
+    uploads = Upload.objects.owned_by(tender.owner).filter(cluster__in=[b.cluster_id for b in bids])
+    return Job.objects.owned_by(tender.owner).filter(
+        Q(task__in=_ON_A_BID, arguments__bid_id__in=[bid.pk for bid in bids])
+        | Q(task=_COMPARING, arguments__tender_id=tender.pk)
+        | Q(pk__in=uploads.values("job"))
+    )
+
+
+def work_on(tender: Tender) -> dict[str, Any]:
+    """For site/tenders/_jobs.html. A failure shows until a later job takes up the same work."""
+    jobs = jobs_of(tender, list(tender.bids.all()))
+    issuing = jobs.filter(queue="render").order_by("id")
+    latest = {(job.task, job.arguments.get("bid_id")): job for job in issuing}
+    return {
+        "tender": tender,
+        "running": list(jobs.filter(status__in=UNFINISHED).order_by("id")),
+        "failed": [job for job in latest.values() if job.status == Job.Status.FAILED],
+        "languages": settings.LANGUAGES,
+    }
+
+
+def is_overtaken(comparison: Comparison) -> bool:
+    """Whether anything behind it has changed since it was last issued or confirmed."""
+    tender = comparison.tender
+    jobs = Job.objects.owned_by(tender.owner)
+    confirming = jobs.filter(task=_COMPARING, result__comparison=comparison.pk).first()
+    since = (confirming and confirming.started_at) or comparison.issued_at
+    evidence = Evidence.objects.known_to(tender.owner).filter(cluster__bids__tender=tender)
+    changes = (
+        tender.history.filter(history_date__gt=since),
+        ContractTerms.objects.filter(bid__tender=tender, created_at__gt=since),
+        evidence.filter(Q(uploaded_at__gt=since) | Q(set_aside_at__gt=since)),
+        Dossier.objects.filter(bid__tender=tender, outdated_at__gt=since),
+    )
+    return any(rows.exists() for rows in changes)

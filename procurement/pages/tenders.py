@@ -1,0 +1,174 @@
+"""The home page, and the pages that list, start, edit and award tenders."""
+
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from clustervet.accounts.activity import log_activity
+from clustervet.admin_base import user_of
+from clustervet.errors import InputError
+from clustervet.pages import add_errors, catalogue_page, procurement_page
+from procurement.models import Bid, Tender
+from procurement.pages.standing import (
+    award_of,
+    is_overtaken,
+    next_step,
+    record_page,
+    tenders_of,
+    work_on,
+)
+from procurement.pages.tender_forms import CAPTIONS, PRESETS, RULES, NewTenderForm, TenderForm
+from procurement.services.awards import record_award
+from procurement.services.dossiers import contents_of
+from procurement.services.tenders import save_tender
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+_ON_THE_HOME_PAGE = 5
+_PER_PAGE = 25
+
+
+@require_safe
+@catalogue_page
+def home(request: HttpRequest) -> HttpResponse:
+    tenders = [(each, next_step(each)) for each in tenders_of(request)[:_ON_THE_HOME_PAGE]]
+    return render(request, "site/home.html", {"tenders": tenders})
+
+
+@require_safe
+@procurement_page
+def tender_index(request: HttpRequest) -> HttpResponse:
+    page = Paginator(tenders_of(request), _PER_PAGE).get_page(request.GET.get("page"))
+    tenders = [(each, next_step(each)) for each in page]
+    return render(request, "site/tenders/index.html", {"page": page, "tenders": tenders})
+
+
+@form_page
+@procurement_page
+def new_tender(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    owner = user.procures_for
+    assert owner is not None
+    form = NewTenderForm(request.POST or None, {"buyer": owner.name})
+    if form.is_valid():
+        terms = form.cleaned_data["terms"]
+        terms = replace(terms, need=replace(terms.need, workload=form.cleaned_data["preset"]))
+        try:
+            tender = save_tender(Tender(owner=owner), terms, user=user)
+        except InputError as error:
+            form.refuse(error)
+        else:
+            log_activity(request, "created", tender)
+            return redirect("tender", tender.pk)
+    return render(request, "site/tenders/new.html", {"form": form})
+
+
+@require_safe
+@record_page(Tender)
+def tender_page(request: HttpRequest, tender: Tender) -> HttpResponse:
+    tender = tenders_of(request).prefetch_related("bids__revisions").get(pk=tender.pk)
+    terms, comparison = tender.terms, next(iter(tender.comparisons.all()), None)
+    context = {
+        "terms": terms,
+        "step": next_step(tender),
+        "award": award_of(tender),
+        "preset": PRESETS[terms.need.workload].label,
+        "must_haves": [
+            (CAPTIONS[f"must_haves.{name}"].label, _as_shown(value))
+            for name, value in vars(terms.must_haves).items()
+            if value not in (None, ())
+        ],
+        "comparison": comparison,
+        "overtaken": comparison and is_overtaken(comparison),
+    }
+    return render(request, "site/tenders/tender.html", work_on(tender) | _rule(tender) | context)
+
+
+def _as_shown(value: object) -> object:
+    if isinstance(value, tuple):
+        return ", ".join(value)
+    if isinstance(value, float):
+        return f"{value:g}"
+    return value.capitalize() if isinstance(value, str) else value
+
+
+def _rule(tender: Tender) -> dict[str, Any]:
+    rule = tender.terms.award
+    return {
+        "rule": rule,
+        "scored_on": RULES[rule.rule],
+        "rule_changes": [(change, RULES[change.rule]) for change in rule.changes],
+    }
+
+
+@form_page
+@record_page(Tender, until_awarded=True)
+def edit_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
+    form = TenderForm(request.POST or None, tender)
+    if form.is_valid():
+        before, reason = tender.stored_terms, form.cleaned_data["reason"]
+        try:
+            save_tender(tender, form.cleaned_data["terms"], user=user_of(request), reason=reason)
+        except InputError as error:
+            form.refuse(error)
+        else:
+            changed = tender.stored_terms != before
+            if changed:
+                log_activity(request, "changed", tender, reason)
+            messages.success(request, "The tender is saved." if changed else "Nothing changed.")
+            return redirect("tender", tender.pk)
+    context = {"tender": tender, "form": form}
+    return render(request, "site/tenders/edit.html", context | _rule(tender))
+
+
+class _BidChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: Bid) -> str:
+        dossier, provider = obj.latest_dossier, obj.cluster.provider
+        state = "no dossier yet" if dossier is None else dossier.get_verdict_display().lower()
+        if dossier and dossier.outdated_at:
+            state = "its dossier is outdated"
+        return f"{provider.name} ({obj.name}{', invented' if provider.invented else ''}): {state}"
+
+
+class _AwardForm(forms.Form):
+    bid = _BidChoice(Bid.objects.none(), label="Winning bid", widget=forms.RadioSelect)
+    reason = forms.CharField(
+        label="Why this bid",
+        help_text="Written for an auditor. If you depart from the advice, say why.",
+        max_length=5000,
+        widget=forms.Textarea({"rows": 4}),
+    )
+
+    def __init__(self, data: Any, tender: Tender) -> None:
+        super().__init__(data)
+        bids = tender.bids.select_related("cluster__provider").prefetch_related("dossiers")
+        self.fields["bid"].queryset = bids  # type: ignore[attr-defined]
+
+
+@form_page
+@record_page(Tender, until_awarded=True)
+def award_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
+    form = _AwardForm(request.POST or None, tender)
+    if form.is_valid():
+        bid, reason = form.cleaned_data["bid"], form.cleaned_data["reason"]
+        try:
+            award = record_award(bid, reason=reason, by=user_of(request))
+        except InputError as error:
+            add_errors(form, error)
+        else:
+            log_activity(request, "recorded", award)
+            return redirect("tender", tender.pk)
+    comparison = tender.comparisons.first()
+    context = {
+        "tender": tender,
+        "form": form,
+        "advice": comparison and contents_of(comparison).recommendation,
+        "overtaken": comparison and is_overtaken(comparison),
+    }
+    return render(request, "site/tenders/award.html", context)

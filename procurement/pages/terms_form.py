@@ -1,0 +1,205 @@
+"""A form drawn from a dataclass of terms, and checked by the schema that checks files.
+
+Each field is named by its key, such as "price.tranches[1].gpus", which is also how the schema
+names a fault. What is typed is laid over the stored terms, so a term with no field is kept.
+"""
+
+import copy
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+
+from clustervet import schema
+from clustervet.errors import InputError, Problem
+from clustervet.fingerprint import fingerprint
+from clustervet.templatetags.figures import sentence
+from procurement.pages.term_fields import Caption, Term, as_typed, field_for, terms_under
+
+_MOST_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Section:
+    """`keys` are dotted. A group's key stands for those of its terms not yet shown."""
+
+    title: str
+    keys: tuple[str, ...]
+    intro: str = ""
+    open: bool = False
+
+
+class TermsForm(forms.Form):
+    """Leaves the terms in `cleaned_data["terms"]`."""
+
+    kind: type
+    sections: Sequence[Section]
+    #: What an empty choice is called.
+    blank = "Not stated"
+
+    based_on = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Mapping[str, Any] | None, stored: dict[str, Any]) -> None:
+        # "Add a row" draws the form again as it was typed, without judging or saving it.
+        self._growing = data.get("more", "") if data else ""
+        super().__init__(None if self._growing else data)
+        self._stored, self._sent = stored, data or {}
+        self._rows: dict[str, int] = {}
+        self._terms: dict[Section, list[Term]] = {}
+        self.initial["based_on"] = fingerprint(stored)
+        for section in self.sections:
+            terms = [term for key in section.keys for term in terms_under(self.kind, key)]
+            self._terms[section] = [term for term in terms if term.key not in self.fields]
+            for term in self._terms[section]:
+                self._add(term)
+        if self._growing:
+            self.initial |= {name: self._sent.get(name, "") for name in self._sent}
+            self.initial |= {name: False for name in self._boxes() if name not in self._sent}
+
+    def caption(self, key: str) -> Caption:
+        raise NotImplementedError
+
+    def _add(self, term: Term) -> None:
+        value = _at(self._stored, term.key)
+        if term.shape == "rows":
+            self._add_rows(term, value or [])
+        else:
+            self.fields[term.key] = field_for(term, self.caption(term.key), self.blank)
+            self.initial[term.key] = as_typed(value)
+        if term.may_be_none_at_all:
+            label = f"{self.caption(term.key).label}: the bid says that there are none"
+            self.fields[f"{term.key}:none"] = forms.BooleanField(label=label, required=False)
+            self.initial[f"{term.key}:none"] = value == []
+
+    def _add_rows(self, term: Term, rows: list[dict[str, Any]]) -> None:
+        sent = {name.partition("]")[0] for name in self._sent if name.startswith(f"{term.key}[")}
+        count = min(len(sent), max(_MOST_ROWS, len(rows) + 1)) or len(rows) or 1
+        self._rows[term.key] = count = count + (self._growing == term.key)
+        for number in range(1, count + 1):
+            row = rows[number - 1] if number <= len(rows) else {}
+            for column in term.columns:
+                name = f"{term.key}[{number}].{column.name}"
+                self.fields[name] = field_for(column, self.caption(column.key), self.blank)
+                self.initial[name] = as_typed(row.get(column.name))
+            remove = forms.BooleanField(label="Remove this row", required=False)
+            self.fields[f"{term.key}[{number}]:remove"] = remove
+
+    def _boxes(self) -> list[str]:
+        return [name for name, each in self.fields.items() if isinstance(each, forms.BooleanField)]
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("based_on") not in ("", fingerprint(self._stored)):
+            raise forms.ValidationError(
+                "These terms were changed after you opened this page, so nothing was saved. "
+                "Open the page again to see the change, then repeat yours."
+            )
+        if self.errors:
+            return self.cleaned_data
+        table = copy.deepcopy(self._stored)
+        #: Empty rows are left out, so a row's place in the terms may not be its place on the page.
+        self._row_on_page: dict[str, str] = {}
+        for terms in self._terms.values():
+            for term in terms:
+                self._lay_over(table, term)
+        try:
+            self.cleaned_data["terms"] = schema.load(self.kind, table)
+        except InputError as error:
+            self.refuse(error)
+        return self.cleaned_data
+
+    def _lay_over(self, table: dict[str, Any], term: Term) -> None:
+        *groups, name = term.key.split(".")
+        for group in groups:
+            table = table.setdefault(group, {})
+        value: Any
+        if term.shape == "rows":
+            if not any(sent.startswith(f"{term.key}[") for sent in self._sent):
+                return
+            value = self._typed_rows(term)
+        elif term.key not in self._sent:
+            return
+        elif term.shape == "lines":
+            lines = self.cleaned_data[term.key].splitlines()
+            value = [line.strip() for line in lines if line.strip()]
+        else:
+            value = self.cleaned_data[term.key]
+        if self.cleaned_data.get(f"{term.key}:none"):
+            if value:
+                self.add_error(f"{term.key}:none", "Untick this, or empty the list.")
+            table[name] = []
+        elif value:
+            table[name] = value
+        else:
+            table.pop(name, None)
+
+    def _typed_rows(self, term: Term) -> list[dict[str, str]]:
+        rows = []
+        for number in range(1, self._rows[term.key] + 1):
+            place = f"{term.key}[{number}]"
+            cells = {each.name: self.cleaned_data[f"{place}.{each.name}"] for each in term.columns}
+            if any(cells.values()) and not self.cleaned_data[f"{place}:remove"]:
+                rows.append({name: text for name, text in cells.items() if text})
+                self._row_on_page[f"{term.key}[{len(rows)}]"] = place
+        return rows
+
+    def refuse(self, error: InputError) -> None:
+        """Put each problem beside its field, or else above the form under its group's name."""
+        for problem in error.problems:
+            row, bracket, rest = problem.place.partition("]")
+            name = self._row_on_page.get(row + bracket, row + bracket) + rest
+            key = re.sub(r"\[\d+]", "", name)
+            cause = self._in_form_words(problem, key)
+            if name in self.fields or key in self.fields:
+                self.add_error(name if name in self.fields else key, cause)
+            else:
+                self.add_error(None, f"{self.caption(key).label}: {cause}" if key else cause)
+
+    def _in_form_words(self, problem: Problem, key: str) -> str:
+        if problem.cause.code == "schema.missing":
+            return "Fill this in."
+        text = sentence(problem.cause)
+        if key and problem.cause.code in ("schema.inconsistent", "cost.shares"):
+            terms = [each for t in terms_under(self.kind, key) for each in t.columns or [t]]
+            labels = {term.name: f"“{self.caption(term.key).label}”" for term in terms}
+            text = re.sub(r"\w+", lambda word: labels.get(word[0], word[0]), text)
+        return text if text.endswith(".") else f"{text}."
+
+    def layout(self) -> Iterator[dict[str, Any]]:
+        """The sections, for site/tenders/_terms_form.html."""
+        for section, terms in self._terms.items():
+            names = [name for term in terms for name in self._names_of(term)]
+            yield {
+                "section": section,
+                "filled": sum(any(self[n].value() for n in self._names_of(t)) for t in terms),
+                "count": len(terms),
+                "open": section.open
+                or any(name in self.errors for name in names)
+                or any(term.key == self._growing for term in terms),
+                "fields": [self[n] for t in terms if t.shape != "rows" for n in self._names_of(t)],
+                "lists": [self._list(term) for term in terms if term.shape == "rows"],
+            }
+
+    def _names_of(self, term: Term) -> list[str]:
+        under = (f"{term.key}[", f"{term.key}:")
+        return [name for name in self.fields if name == term.key or name.startswith(under)]
+
+    def _list(self, term: Term) -> dict[str, Any]:
+        places = [f"{term.key}[{number}]" for number in range(1, self._rows[term.key] + 1)]
+        return {
+            "key": term.key,
+            "id": "rows-" + term.key.replace(".", "-"),
+            "caption": self.caption(term.key),
+            "rows": [[self[n] for n in self.fields if n.startswith(place)] for place in places],
+            "none": self[f"{term.key}:none"] if term.may_be_none_at_all else None,
+        }
+
+    def faults(self) -> list[forms.BoundField]:
+        return [field for field in self if field.errors]
+
+
+def _at(table: Any, key: str) -> Any:
+    for step in key.split("."):
+        table = table.get(step) if table else None
+    return table

@@ -1,0 +1,41 @@
+from django.urls import include, path
+
+from procurement.pages import bids, compare, documents, evidence, tenders
+
+_TENDER = [
+    path("", tenders.tender_page, name="tender"),
+    path("edit/", tenders.edit_tender, name="tender-edit"),
+    path("award/", tenders.award_tender, name="tender-award-form"),
+    path("compare/", compare.compare, name="tender-compare"),
+    path("issue/", documents.issue_all, name="tender-issue"),
+    path("progress/", documents.progress, name="tender-progress"),
+    path("jobs/<int:job_id>/retry/", documents.retry_job, name="tender-retry"),
+    path("bids/new/", bids.new_bid, name="bid-new"),
+    path("bids/import/", bids.import_bid, name="bid-import"),
+    path("bids/blank.xlsx", bids.blank_workbook, name="bid-blank-xlsx"),
+]
+_BID = [
+    path("", bids.bid_page, name="bid"),
+    path("edit/", bids.edit_bid, name="bid-edit"),
+    path("import/", bids.import_revision, name="bid-import-revision"),
+    path("terms.xlsx", bids.filled_workbook, name="bid-xlsx"),
+    path("revisions/<int:number>.toml", bids.revision_toml, name="bid-revision-toml"),
+    path("issue/", documents.issue_one, name="bid-issue"),
+    path("missing/", evidence.missing, name="bid-missing"),
+    path("evidence/", evidence.evidence_page, name="bid-evidence"),
+    path("evidence/<int:evidence_id>/", evidence.evidence_file, name="bid-evidence-file"),
+    path("evidence/<int:evidence_id>/aside/", evidence.count_evidence, name="bid-evidence-aside"),
+    path("uploads/<int:upload_id>/", evidence.upload_report, name="bid-upload"),
+]
+_WORKSPACE = [
+    path("", tenders.tender_index, name="tenders"),
+    path("new/", tenders.new_tender, name="tender-new"),
+    path("<int:pk>/", include(_TENDER)),
+    path("bids/<int:pk>/", include(_BID)),
+    path("dossiers/<int:pk>.pdf", documents.dossier_pdf, name="dossier-download"),
+    path("dossiers/<int:pk>/questions.xlsx", documents.dossier_questions, name="questions-xlsx"),
+    path("comparisons/<int:pk>.pdf", documents.comparison_pdf, name="comparison-download"),
+    path("comparisons/<int:pk>.xlsx", documents.comparison_sheets, name="comparison-xlsx"),
+]
+
+urlpatterns = [path("", tenders.home, name="home"), path("tenders/", include(_WORKSPACE))]
