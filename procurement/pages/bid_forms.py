@@ -125,4 +125,4 @@ class BidFileForm(_Filing):
             document.limit_size(_MOST_BYTES)
             if document.binary or name.lower().endswith(".xlsx"):
                 return read_bid_workbook(path, file=name, method=method)
-            return parse_terms(BidTerms, document.decoded, file=name, method=method)
+            return parse_terms(BidTerms, document.text(), file=name, method=method)

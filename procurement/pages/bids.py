@@ -30,7 +30,9 @@ from ratings.services.methods import method_in_force, rules_of
 def bid_page(request: HttpRequest, bid: Bid) -> HttpResponse:
     revisions = list(bid.revisions.select_related("created_by"))
     terms = revisions[0].terms
-    basis = next(key for key in ("per_gpu_hour", "per_node_month", "total") if vars(terms.price)[key])
+    basis = next(
+        key for key in ("per_gpu_hour", "per_node_month", "total") if vars(terms.price)[key]
+    )
     context = {
         "bid": bid,
         "terms": terms,

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.full
 SET_UP = """
 from clustervet.accounts.models import Organisation, User
 owner = Organisation.objects.create(name="Invented Labs")
-User.objects.create_user("lead", password="a long test phrase", role="procurement", organisation=owner)
+User.objects.create_user("lead", password="a test phrase", role="procurement", organisation=owner)
 """
 
 
@@ -22,7 +22,7 @@ def test_a_tender_from_creation_to_the_pdf_and_the_award(site, page):
             page.get_by_role("button", name=name).click()
 
     site.run(SET_UP)
-    site.sign_in(page, "lead", "a long test phrase")
+    site.sign_in(page, "lead", "a test phrase")
     follow("Start a tender")
     page.get_by_label("Research").check()
     page.get_by_label("Title").fill("512 GPUs for research")

@@ -98,7 +98,11 @@ NEED = {"title": "Next", "need.gpus": "512", "need.start": "2027-03-01", "need.t
 def test_a_tender_starts_from_a_preset_and_four_fields(lead):
     submit(lead, "/tenders/new/", NEED | {"preset": "inference"})
     terms = Tender.objects.get().terms
-    assert (terms.need.gpus, terms.need.workload, terms.buyer) == (512, "inference", "Invented Labs")
+    assert (terms.need.gpus, terms.need.workload, terms.buyer) == (
+        512,
+        "inference",
+        "Invented Labs",
+    )
     assert "already has a tender with this title" in submit(lead, "/tenders/new/", NEED).text
 
 
@@ -154,7 +158,9 @@ def test_a_price_alone_makes_a_bid_and_a_second_never_overwrites_it(lead, tender
     assert list(taken.context["form"].errors) == ["name"]
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLE.glob("bids/*/bid.toml")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "path", sorted(EXAMPLE.glob("bids/*/bid.toml")), ids=lambda p: p.parent.name
+)
 def test_editing_one_term_keeps_all_the_others(lead, procurer, tender, path):
     bid = make_bid(procurer, toml=path.read_text())
     before, url = bid.revision.terms, f"/tenders/bids/{bid.pk}/edit/"
@@ -171,7 +177,10 @@ def test_rows_are_added_without_saving_and_faults_stay_on_their_row(lead, bid):
     assert list(refused.context["form"].errors) == [f"{second}.delivery"]
     submit(lead, url, {f"{second}.delivery": "2027-02-01"}, page=refused)
     price = bid.revision.terms.price
-    assert (price.tranches, price.tax_percent) == ((Tranche(gpus=64, delivery=date(2027, 2, 1)),), 10)
+    assert (price.tranches, price.tax_percent) == (
+        (Tranche(gpus=64, delivery=date(2027, 2, 1)),),
+        10,
+    )
     submit(lead, url, {f"{first}:remove": "on"})
     assert bid.revision.terms.price.tranches == ()
 
@@ -183,7 +192,11 @@ def test_none_zero_and_no_differ_from_not_stated(lead, bid):
     submit(lead, url, {"price.per_gpu_hour": "2"})
     terms = bid.revision.terms
     assert (terms.sla.credit_steps, terms.prepayment.percent) == ((), 0)
-    assert (terms.sla.sole_remedy, terms.sla.exclusions, terms.sla.log_access) == (False, None, None)
+    assert (terms.sla.sole_remedy, terms.sla.exclusions, terms.sla.log_access) == (
+        False,
+        None,
+        None,
+    )
 
 
 def test_a_form_opened_before_a_colleagues_revision_does_not_undo_it(lead, procurer, bid):
