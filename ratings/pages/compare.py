@@ -41,7 +41,6 @@ def compare(request: HttpRequest) -> HttpResponse:
         "too_many": len(asked) > len(ids),
         "slots": [*ids, *[None] * (_MOST_CLUSTERS - len(ids))],
         "offered": list(offered.select_related("provider")),
-        "span": len(chosen) + 1,
         "mixed_methods": len({card.method_version for card in cards if card}) > 1,
         "categories": _rows(cards, lambda card: card.categories, lambda score: score.id),
         "gates": _rows(cards, lambda card: card.gates, lambda gate: gate.id),

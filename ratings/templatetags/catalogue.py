@@ -6,7 +6,7 @@ from django import template
 from django.utils.html import format_html
 
 from clustervet.provenance import Source
-from clustervet.templatetags.figures import cite, number
+from clustervet.templatetags.figures import cite, duration, number
 from clustervet.wording import word
 from ratings.models import Rating
 from ratings.scoring.scorecard import Status, Subscore, Tier, status_label, tier_label
@@ -37,6 +37,13 @@ def score_of(scored: Rating | Subscore, name: str) -> str:
     if not scored.coverage:
         return "Nothing known" if name == "coverage" else "Unknown"
     return number(getattr(scored, name), 1) + ("%" if name == "coverage" else "")
+
+
+@register.filter
+def reading(value: float, unit: str) -> str:
+    if unit == "min" and value >= 120:
+        return duration(value / 60)
+    return number(value) + (unit if unit == "%" else f" {unit}")
 
 
 @register.filter
