@@ -25,16 +25,20 @@ def content_security_policy(get_response: _Handler) -> _Handler:
     return middleware
 
 
-def log_admin_downloads(get_response: _Handler) -> _Handler:
-    """Logs each file that the admin hands out, unless its view has named the record itself."""
+def log_admin_activity(get_response: _Handler) -> _Handler:
+    """Logs the admin's downloads and forms, unless their view has named the record itself."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        disposition = response.get("Content-Disposition", "")
-        unlogged = not hasattr(request, "activity_logged")
-        if disposition and unlogged and request.path.startswith("/admin/"):
+        if hasattr(request, "activity_logged") or not request.path.startswith("/admin/"):
+            return response
+        went_through = request.method == "POST" and response.status_code == 302
+        if disposition := response.get("Content-Disposition"):
             name = parse_header_parameters(disposition)[1].get("filename", "")
             log_activity(request, "downloaded", None, name)
+        elif went_through and request.user.is_staff and request.path != "/admin/login/":
+            form = f"{request.path} {request.POST.get('action', '')[:100]}"
+            log_activity(request, "submitted a form", None, form.strip())
         return response
 
     return middleware

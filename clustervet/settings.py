@@ -57,7 +57,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
-    "clustervet.middleware.log_admin_downloads",
+    "clustervet.middleware.log_admin_activity",
 ]
 
 ROOT_URLCONF = "clustervet.urls"

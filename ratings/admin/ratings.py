@@ -12,6 +12,7 @@ from django.utils import timezone
 from unfold.decorators import action, display
 
 from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.admin_base import ReadOnlyAdmin, admin_url, user_of
 from clustervet.errors import InputError
 from ratings.admin._tables import TableExport
@@ -104,9 +105,11 @@ class RatingAdmin(TableExport, ReadOnlyAdmin):
             try:
                 if form.cleaned_data["step"] == "approve":
                     approve(rating, by=user, reviewed=reviewed)
+                    log_activity(request, "approved", rating)
                     self.message_user(request, "Approved. Another analyst can now publish it.")
                 else:
                     published = publish(rating, by=user, reviewed=reviewed)
+                    log_activity(request, "published", published)
                     self.message_user(request, f"Published {published}.")
             except InputError as error:
                 self.refuse(request, error)

@@ -5,6 +5,7 @@ from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from procurement.services.dossiers import issue_dossier
 from procurement.services.outdating import review_dossiers
+from procurement.signals import dossier_outdated
 from tests.support import BID_TOML, make_bid
 
 
@@ -20,11 +21,15 @@ def outdated(procurer, outsider, quick_pdfs):
 
 def test_only_the_owners_procurement_users_hear_and_only_once(outdated, procurer, mailoutbox):
     run_until_idle()
+    outdated.refresh_from_db()
+    dossier_outdated.send(None, dossier=outdated)
+    run_until_idle()
     (mail,) = mailoutbox
     assert mail.to == ["procurer@example.invalid"]
     assert outdated.number in mail.subject
     assert "The bid's terms changed." in mail.body
-    assert Job.objects.get(task="clustervet.send_alerts").owner == procurer.organisation
+    jobs = Job.objects.filter(task="clustervet.send_alerts")
+    assert {job.owner for job in jobs} == {procurer.organisation}
 
 
 def test_someone_who_has_changed_organisation_is_not_told(outdated, procurer, outsider, mailoutbox):

@@ -5,6 +5,7 @@ from django.test import Client
 from clustervet.accounts.activity import Activity, log_activity_by
 from clustervet.accounts.services import issue_token, tokens_of
 from ratings.services.evidence import add_evidence
+from ratings.services.ratings import rescore
 from tests.support import INCIDENTS, make_bid, make_cluster
 
 
@@ -70,3 +71,14 @@ def test_the_admins_other_downloads_are_logged_by_file_name(analyst_client):
     chosen = {"action": "export_csv", "_selected_action": make_cluster().pk}
     assert analyst_client.post("/admin/ratings/cluster/", chosen).status_code == 200
     assert Activity.objects.get(action="downloaded").detail.endswith(".csv")
+
+
+def test_publishing_is_logged_by_name_and_other_forms_by_address(analyst_client):
+    draft = rescore(make_cluster())
+    url = f"/admin/ratings/rating/{draft.pk}/"
+    analyst_client.post(url + "change/", {"reviewed": draft.fingerprint, "confirmed": "on"})
+    analyst_client.post(url + "withdraw/", {"reason": "Wrong site."})
+    assert list(Activity.objects.values_list("action", "record_id", "detail")) == [
+        ("submitted a form", "", url + "withdraw/"),
+        ("published", str(draft.pk), ""),
+    ]
