@@ -48,7 +48,7 @@ class Field:
         if self.key in FIELDS:
             return "One to a row"
         unit = LABELS[self.key].unit
-        return f"{self.label} ({unit})" if unit else self.label
+        return f"{self.label} ({unit})" if unit and str(unit) not in self.label else self.label
 
 
 def _parts(hint: Any) -> Iterator[Any]:

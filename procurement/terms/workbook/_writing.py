@@ -80,14 +80,20 @@ def write(tender: TenderTerms, method: Method, bid: BidTerms | None) -> bytes:
 def _add(sheet: Any, values: Sequence[object]) -> list[Any]:
     """A ruled row, tall enough for its wrapped text."""
     append_row(sheet, values)
-    row, lines = sheet.max_row, 1
+    row = sheet.max_row
     cells = [sheet.cell(row, column) for column in range(1, len(values) + 1)]
     for cell in cells:
         cell.alignment, cell.border = _WRAPPED, Border(bottom=_LINE)
+    _fit(sheet, cells)
+    return cells
+
+
+def _fit(sheet: Any, cells: Sequence[Any]) -> None:
+    lines = 1
+    for cell in cells:
         width = sheet.column_dimensions[cell.column_letter].width
         lines = max(lines, ceil(len(str(cell.value or "")) / width))
-    sheet.row_dimensions[row].height = 15 * min(lines, 20) + 3
-    return cells
+    sheet.row_dimensions[cells[0].row].height = 15 * min(lines, 20) + 3
 
 
 def _band(cells: list[Any]) -> None:
@@ -98,7 +104,7 @@ def _band(cells: list[Any]) -> None:
 
 def _start(sheet: Any, tender: TenderTerms) -> None:
     sheet.title = "Start here"
-    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 32, 90
+    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 34, 90
     _add(sheet, ["Bid for", tender.title])
     sheet["A1"].font = sheet["B1"].font = _TITLE
     sheet.row_dimensions[1].height = 22 * ceil(len(tender.title) / 65)
@@ -282,3 +288,4 @@ def _questions(sheet: Any, method: Method, tender: TenderTerms, bid: BidTerms | 
         cell = sheet.cell(row, column, given.dated if given else None)
         cell.alignment = _WRAPPED
         _shade(cell, _DATE)
+        _fit(sheet, sheet[row])
