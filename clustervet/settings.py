@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "django_filters",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "simple_history",
     "clustervet",
     "ratings",
@@ -50,6 +51,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "clustervet.middleware.content_security_policy",
+    "clustervet.api.middleware.api_answers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -192,6 +194,24 @@ CELERY_TASK_SOFT_TIME_LIMIT = 30 * 60
 CELERY_TASK_TIME_LIMIT = 31 * 60
 CELERY_BEAT_SCHEDULE_FILENAME = str(CLUSTERVET_HOME / "beat-schedule")
 
+#: For each token. 0 lifts a limit.
+CLUSTERVET_API_REQUESTS_PER_MINUTE = env.int("CLUSTERVET_API_REQUESTS_PER_MINUTE", 30_000)
+CLUSTERVET_API_CALCULATIONS_PER_MINUTE = env.int("CLUSTERVET_API_CALCULATIONS_PER_MINUTE", 1200)
+_IN_MEMORY = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+_IN_REDIS = {
+    "BACKEND": "django.core.cache.backends.redis.RedisCache",
+    "LOCATION": REDIS_URL,
+    "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 1},
+}
+CACHES = {
+    "default": _IN_MEMORY,
+    "api-pages": _IN_MEMORY
+    | {"LOCATION": "pages", "TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 150}},
+    "api-rates": _IN_REDIS
+    if REDIS_URL
+    else _IN_MEMORY | {"LOCATION": "rates", "OPTIONS": {"MAX_ENTRIES": 10_000}},
+}
+
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "clustervet.accounts.authentication.TokenAuthentication",
@@ -199,17 +219,25 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "clustervet.api.Pagination",
+    "DEFAULT_PAGINATION_CLASS": "clustervet.api.lists.Pagination",
     "DEFAULT_FILTER_BACKENDS": [
         "django_filters.rest_framework.DjangoFilterBackend",
         "rest_framework.filters.SearchFilter",
+        "clustervet.api.lists.Ordering",
     ],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "clustervet.api.problem_details",
+    "DEFAULT_SCHEMA_CLASS": "clustervet.api.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "clustervet.api.errors.problem_details",
+    "DEFAULT_THROTTLE_CLASSES": ["clustervet.api.access.RateLimit"],
+    # With none, X-Forwarded-For is the client's own word and is ignored.
+    "NUM_PROXIES": env.int("CLUSTERVET_PROXIES", 0),
+    "DEFAULT_METADATA_CLASS": None,
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "ClusterVet API",
+    "DESCRIPTION": "Ratings, prices and tenders for rented GPU clusters. Make a token on your "
+    "account page, and send it as `Authorization: Bearer TOKEN`. Null means not known.",
     "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
     "OAS_VERSION": "3.1.0",
     # Choices stay inline. Named after their keys, they would clash, as "status" and "kind" recur.
     "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enum_id_removal"],

@@ -1,7 +1,7 @@
 """Lets an API resource take and give dataclasses, and describes them in the OpenAPI schema."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import IO, Any, ClassVar
 
@@ -20,7 +20,6 @@ from clustervet.messages import Message, msg
 from clustervet.resources import with_wording
 from clustervet.wording import word
 
-_MAX_BODY_BYTES = 100_000
 _REFERENCE = "#/components/schemas/"
 #: Bounds that pydantic leaves under its own names when they follow a validator.
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
@@ -43,6 +42,10 @@ def as_json(value: object) -> Any:
 
 class _Shape(serializers.Serializer[Any]):
     kind: ClassVar[type]
+
+    def get_fields(self) -> dict[str, Any]:
+        """They only name the columns of an empty export."""
+        return {each.name: serializers.JSONField() for each in fields(self.kind)}
 
     def to_representation(self, instance: Any) -> Any:
         return as_json(instance)
@@ -87,21 +90,27 @@ class _TooLarge(APIException):
 class SmallJsonParser(JSONParser):
     """Lets NaN through, so that the check that follows can name its field."""
 
+    max_bytes = 100_000
+
     def parse(
         self,
         stream: IO[Any],
         media_type: str | None = None,
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
-        body = stream.read(_MAX_BODY_BYTES + 1)
-        if len(body) > _MAX_BODY_BYTES:
-            cause = msg("api.too_large", "Send at most {limit:,} bytes.", limit=_MAX_BODY_BYTES)
+        body = stream.read(self.max_bytes + 1)
+        if len(body) > self.max_bytes:
+            cause = msg("api.too_large", "Send at most {limit:,} bytes.", limit=self.max_bytes)
             raise _TooLarge(word(cause))
         try:
             return from_json(body.removeprefix(b"\xef\xbb\xbf"))
         except ValueError as error:
             cause = msg("api.not_json", "not valid JSON ({reason})", reason=error)
             raise serializers.ValidationError({"non_field_errors": [word(cause)]}) from None
+
+
+class TermsJsonParser(SmallJsonParser):
+    max_bytes = 1_000_000
 
 
 class _Generator(GenerateJsonSchema):

@@ -2,7 +2,6 @@
 
 from django.contrib import admin
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView
 
 from clustervet import views
 
@@ -10,10 +9,12 @@ _API = [
     "clustervet.jobs.api",
     "ratings.api",
     "ratings.api_evidence",
+    "ratings.api_results",
     "pricing.api",
     "pricing.api_calculators",
     "pricing.api_shortlist",
     "procurement.api",
+    "procurement.api_tenders",
 ]
 
 urlpatterns = [
@@ -23,7 +24,8 @@ urlpatterns = [
     path("", include("ratings.watch_pages")),
     path("", include("ratings.pages.urls")),
     path("", include("pricing.pages.urls")),
-    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/schema/", views.Schema.as_view(), name="schema"),
+    path("api/docs/", views.api_docs, name="api-docs"),
     path("api/v1/", views.api_root, name="api-root"),
     *(path("api/v1/", include(module)) for module in _API),
     path("", include("procurement.pages.urls")),

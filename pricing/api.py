@@ -5,17 +5,16 @@ from datetime import date
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.urls import path
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import ListAPIView
-from rest_framework.request import Request
-from rest_framework.response import Response
 
+from clustervet.api.lists import Ordering
 from clustervet.messages import msg
-from clustervet.shapes import problems, shape
+from clustervet.resources import ListView
+from clustervet.shapes import shape
 from clustervet.wording import word
 from pricing.indices.series import IndexPoint, PriceKind
 from pricing.models import IndexValue, PublishedIndex, Rate
@@ -24,7 +23,6 @@ from pricing.services.published import published_point
 from ratings.hardware import gpu_variant
 
 _MONTH = r"^(19|20)[0-9]{2}-(0[1-9]|1[0-2])$"
-_REFUSALS = problems(400, 401, 404)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,8 +67,17 @@ class _Entry(NamedTuple):
     revision: int
     value: int | PriceIndex
 
+    @property
+    def gpu_model(self) -> Any:
+        return self.series[0]
 
-class PriceIndexList(ListAPIView[Any]):
+    @property
+    def term_months(self) -> Any:
+        return self.series[1]
+
+
+@extend_schema(parameters=[_IndexQuery])
+class PriceIndexList(ListView):
     """Each month of each series, newest first, in US dollars per GPU-hour.
 
     `publisher` is empty for ClusterVet's own series. Show `credit` wherever you show a figure.
@@ -78,20 +85,22 @@ class PriceIndexList(ListAPIView[Any]):
     """
 
     serializer_class = shape(PriceIndex)
-    filter_backends = ()
+    filter_backends = [Ordering]
+    orderings = {name: F(name) for name in ("month", "gpu_model", "term_months", "revision")}
 
-    @extend_schema(parameters=[_IndexQuery], responses={200: shape(PriceIndex)} | _REFUSALS)
-    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        query = _IndexQuery(data=request.query_params)
+    def get_queryset(self) -> Any:
+        query = _IndexQuery(data=self.request.query_params)
         query.is_valid(raise_exception=True)
         wanted = {key: value for key, value in query.validated_data.items() if value is not None}
         entries: Any = _own(wanted) + _published(wanted)
         entries.sort(key=lambda entry: (entry.series, -entry.revision))
         entries.sort(key=lambda entry: entry.month, reverse=True)
-        page = [entry.value for entry in self.paginate_queryset(entries) or ()]
+        return entries
+
+    def loaded(self, rows: Any) -> list[PriceIndex]:
+        page = [entry.value for entry in rows]
         stored = IndexValue.objects.in_bulk([value for value in page if isinstance(value, int)])
-        values = [_computed(stored[value]) if isinstance(value, int) else value for value in page]
-        return self.get_paginated_response(self.get_serializer(values, many=True).data)
+        return [_computed(stored[value]) if isinstance(value, int) else value for value in page]
 
 
 def _among(wanted: dict[str, Any], *keys: str) -> dict[str, Any]:
@@ -163,8 +172,7 @@ class ExchangeRateFilter(filters.FilterSet):
     until = filters.DateFilter("dated", "lte")
 
 
-@extend_schema(responses={200: ExchangeRateSerializer} | _REFUSALS)
-class ExchangeRateList(ListAPIView[Rate]):
+class ExchangeRateList(ListView):
     """Recorded rates, newest first. One unit of `base` costs `rate` units of `quote`."""
 
     queryset: QuerySet[Rate] = Rate.objects.all()

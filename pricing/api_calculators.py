@@ -3,22 +3,22 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import F
 from django.urls import path
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from clustervet import schema
-from clustervet.shapes import SmallJsonParser, as_json, problems, shape
+from clustervet.api.lists import Ordering
+from clustervet.resources import ListView
+from clustervet.shapes import SmallJsonParser, as_json, shape
 from pricing.costing.assumptions import PresetJob, shipped_assumptions
 from pricing.costing.calculator import GoodputInputs, GoodputResult, calculate_goodput
 from pricing.costing.offers import CostInputs, CostResult, calculate_cost, load_cost_inputs
 from pricing.services.rates import rates_as_of
-
-_REFUSALS = problems(400, 401, 413, 415)
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,15 @@ class Workload:
     jobs: tuple[PresetJob, ...]
 
 
-@extend_schema(responses={200: shape(Workload)} | problems(401, 404))
-class WorkloadList(ListAPIView[Any]):
+class WorkloadList(ListView):
     """The mixes that `need.workload` can name.
 
     A job takes `size_percent` of the need's GPUs, at most `most_gpus`, in whole 8-GPU nodes.
     """
 
     serializer_class = shape(Workload)
-    filter_backends = ()
+    filter_backends = [Ordering]
+    orderings = {"name": F("name")}
 
     def get_queryset(self) -> Any:
         return [Workload(*preset) for preset in shipped_assumptions().workloads.items()]
@@ -45,11 +45,12 @@ class GoodputCalculator(APIView):
     """What failures add to the cost of one job, as `clustervet goodput --json` prints it."""
 
     parser_classes = [SmallJsonParser]
+    calculates = True
 
     @extend_schema(
         operation_id="calculate_goodput",
         request=shape(GoodputInputs),
-        responses={200: shape(GoodputResult)} | _REFUSALS,
+        responses={200: shape(GoodputResult)},
     )
     def post(self, request: Request) -> Response:
         return Response(as_json(calculate_goodput(schema.load(GoodputInputs, _body(request)))))
@@ -62,11 +63,12 @@ class CostCalculator(APIView):
     """
 
     parser_classes = [SmallJsonParser]
+    calculates = True
 
     @extend_schema(
         operation_id="calculate_cost",
         request=shape(CostInputs),
-        responses={200: shape(CostResult)} | _REFUSALS,
+        responses={200: shape(CostResult)},
     )
     def post(self, request: Request) -> Response:
         inputs, today = load_cost_inputs(_body(request)), timezone.now().date()

@@ -3,12 +3,14 @@
 from datetime import date
 from typing import Any
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Case, F, OuterRef, Prefetch, QuerySet, Subquery, When
+from django.db.models.functions import Lower
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.routers import SimpleRouter
 
+from clustervet.api.lists import IdFilter
 from ratings.api_ratings import AS_OF, AsOfViewSet, RatingDetailSerializer, RatingSerializer
 from ratings.models import Cluster, Provider, PublishedTier, Rating
 from ratings.models.ratings import TierChoice
@@ -19,8 +21,17 @@ from ratings.standing import tier_range
 _RATINGS = Rating.objects.exclude(status=Rating.Status.DRAFT).select_related("method")
 
 
+def _rank(field: str) -> Case:
+    """Higher is better. Unavailable has no rank, so it comes last either way."""
+    return Case(*(When(**{field: t.value}, then=t.rank) for t in Tier if t.rank is not None))
+
+
+def _in_force(as_of: date | None) -> QuerySet[Rating]:
+    return _RATINGS.in_force_on(as_of) if as_of else _RATINGS.filter(status="published")
+
+
 def _with_current_rating(clusters: QuerySet[Cluster], as_of: date | None) -> QuerySet[Cluster]:
-    current = _RATINGS.in_force_on(as_of) if as_of else _RATINGS.filter(status="published")
+    current = _in_force(as_of)
     ratings = Prefetch(
         "ratings", current.defer("scorecard", "method__text", "method__preview"), "current"
     )
@@ -96,6 +107,7 @@ class ProviderViewSet(AsOfViewSet):
     serializer_class = ProviderSerializer
     filterset_fields = ["kind", "hq_country", "invented"]
     search_fields = ["name", "aliases__name"]
+    orderings = {"name": Lower("name")}
 
     def get_queryset(self) -> QuerySet[Provider]:
         clusters = _with_current_rating(Cluster.objects.visible_to(self.request.user), self.as_of)
@@ -104,8 +116,10 @@ class ProviderViewSet(AsOfViewSet):
 
 
 class ClusterFilter(filters.FilterSet):
-    # Plain numbers: a choice of records would tell a private id from one that does not exist.
-    provider = filters.NumberFilter("provider_id")
+    provider = IdFilter("provider_id")
+    tier = extend_schema_field({"type": "string", "enum": TierChoice.values})(
+        filters.MultipleChoiceFilter(choices=TierChoice.choices, distinct=False)
+    )
 
     class Meta:
         model = Cluster
@@ -114,18 +128,23 @@ class ClusterFilter(filters.FilterSet):
 
 @AS_OF
 class ClusterViewSet(AsOfViewSet):
+    """Each provider's offering at one site, with the rating in force."""
+
     queryset = Cluster.objects.all()
     serializer_class = ClusterSerializer
     filterset_class = ClusterFilter
     search_fields = ["name", "provider__name", "site", "region", "gpu_model"]
+    orderings = {"tier": _rank("tier"), "proven": F("proven")}
 
     def get_queryset(self) -> QuerySet[Cluster]:
-        return _with_current_rating(super().get_queryset(), self.as_of)
+        rating = _in_force(self.as_of).filter(cluster=OuterRef("pk"))
+        rated = {name: Subquery(rating.values(name)[:1]) for name in ("tier", "proven")}
+        return _with_current_rating(super().get_queryset().alias(**rated), self.as_of)
 
 
 class RatingFilter(filters.FilterSet):
-    provider = filters.NumberFilter("cluster__provider_id")
-    cluster = filters.NumberFilter("cluster_id")
+    provider = IdFilter("cluster__provider_id")
+    cluster = IdFilter("cluster_id")
 
     class Meta:
         model = Rating
@@ -141,6 +160,7 @@ class RatingViewSet(AsOfViewSet):
     )
     filterset_class = RatingFilter
     search_fields = ["cluster__name", "cluster__provider__name"]
+    orderings = {"tier": _rank("tier")}
 
     def get_queryset(self) -> QuerySet[Rating]:
         ratings: Any = super().get_queryset()

@@ -1,29 +1,37 @@
 """Sending evidence, and seeing what was read from it."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.http import FileResponse
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.reverse import reverse
 from rest_framework.routers import SimpleRouter
 
 from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.admin_base import user_of
+from clustervet.api.lists import IdFilter
 from clustervet.intake.document import MAX_FILE_BYTES
 from clustervet.intake.hints import Hints
 from clustervet.intake.storage import download
-from clustervet.jobs.api import JobSerializer
-from clustervet.resources import ScopedViewSet, file_action, with_wording
+from clustervet.jobs.api import JobSerializer, accepted
+from clustervet.jobs.models import Job
+from clustervet.resources import (
+    RequestSerializer,
+    ScopedViewSet,
+    file_action,
+    id_field,
+    with_wording,
+)
 from ratings.models import Cluster, Evidence, Upload
 from ratings.services.upload_reports import report_on
-from ratings.services.uploads import submit_upload
+from ratings.services.uploads import submit_upload, upload_in_progress
 
 
 class EvidenceSerializer(serializers.ModelSerializer[Evidence]):
@@ -54,8 +62,8 @@ class EvidenceDetailSerializer(EvidenceSerializer):
         fields = [*EvidenceSerializer.Meta.fields, "hints", "parts"]
 
 
-class NewEvidenceSerializer(serializers.Serializer[Any]):
-    cluster = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
+class NewEvidenceSerializer(RequestSerializer):
+    cluster = id_field()
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
 
     def get_fields(self) -> dict[str, Any]:
@@ -67,14 +75,9 @@ class NewEvidenceSerializer(serializers.Serializer[Any]):
             raise ValidationError(f"A file is over the limit of {MAX_FILE_BYTES // 10**6:,} MB.")
         return files
 
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if unknown := self.initial_data.keys() - self.fields.keys():
-            raise ValidationError(dict.fromkeys(sorted(unknown), "There is no such field."))
-        return attrs
-
 
 class EvidenceFilter(filters.FilterSet):
-    cluster = filters.NumberFilter("cluster_id")
+    cluster = IdFilter("cluster_id")
 
     class Meta:
         model = Evidence
@@ -98,23 +101,18 @@ class EvidenceViewSet(ScopedViewSet):
         user = user_of(request)
         if not (user.curates or user.procures_for):
             raise PermissionDenied("Only analysts and procurement may add evidence.")
-        form = NewEvidenceSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        given = dict(form.validated_data)
+        given = NewEvidenceSerializer.read(request)
         files, owner = given.pop("files"), user.procures_for
         cluster = Cluster.objects.known_to(owner).filter(pk=given.pop("cluster")).first()
         if cluster is None:
             raise ValidationError({"cluster": ["There is no such cluster."]})
-        upload = submit_upload(
-            cluster,
-            [(file.name, file) for file in files],
-            hints=schema.load(Hints, given),
-            owner=owner,
-            user=user,
-        )
-        location = reverse("job-detail", [upload.job_id], request=request)
-        body = JobSerializer(upload.job).data
-        return Response(body, status.HTTP_202_ACCEPTED, headers={"Location": location})
+        hints = schema.load(Hints, given)
+        sent = [(file.name, file) for file in files]
+        upload = upload_in_progress(cluster, sent, hints=hints, owner=owner)
+        if upload is None:
+            upload = submit_upload(cluster, sent, hints=hints, owner=owner, user=user)
+            log_activity(request, "uploaded", upload)
+        return accepted(request, cast(Job, upload.job))
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @file_action
@@ -139,10 +137,15 @@ class UploadDetailSerializer(UploadSerializer):
         return report_on(upload).as_json()
 
 
+class UploadFilter(filters.FilterSet):
+    cluster = IdFilter("cluster_id")
+
+
 class UploadViewSet(ScopedViewSet):
     """Each upload's report of what was new, duplicate, partial or unread."""
 
     queryset = Upload.objects.all()
+    filterset_class = UploadFilter
     search_fields = ["title", "cluster__name"]
 
     def get_serializer_class(self) -> type[UploadSerializer]:

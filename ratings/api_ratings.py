@@ -7,8 +7,10 @@ from typing import Any
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 
-from clustervet.resources import ScopedViewSet, with_wording
+from clustervet.resources import CatalogueViewSet, with_wording
+from clustervet.shapes import shape
 from ratings.models import Conflict, Dispute, Rating
+from ratings.scoring.scorecard import Scorecard
 from ratings.services.disclosures import conflicts_of, disputes_of
 
 
@@ -21,7 +23,7 @@ class _AsOfQuery(serializers.Serializer[Any]):
 AS_OF = extend_schema(parameters=[_AsOfQuery])
 
 
-class AsOfViewSet(ScopedViewSet):
+class AsOfViewSet(CatalogueViewSet):
     @cached_property
     def as_of(self) -> date | None:
         given = self.request.query_params.get("as_of") if self.request else None
@@ -34,7 +36,7 @@ class AsOfViewSet(ScopedViewSet):
         return {**super().get_serializer_context(), "as_of": self.as_of}
 
 
-class OverrideSerializer(serializers.Serializer[Any]):
+class RatingOverrideSerializer(serializers.Serializer[Any]):
     criterion = serializers.CharField()
     status = serializers.CharField()
     reason = serializers.CharField()
@@ -66,7 +68,7 @@ class RatingSerializer(serializers.ModelSerializer[Rating]):
     provider = serializers.IntegerField(source="cluster.provider_id")
     method_version = serializers.CharField(source="method.version")
     expired = serializers.BooleanField(help_text="Some evidence is past `valid_until`.")
-    overrides = OverrideSerializer(many=True)
+    overrides = RatingOverrideSerializer(many=True)
     disputes = serializers.SerializerMethodField()
     conflicts = serializers.SerializerMethodField()
 
@@ -97,5 +99,6 @@ class RatingDetailSerializer(RatingSerializer):
     class Meta(RatingSerializer.Meta):
         fields = [*RatingSerializer.Meta.fields, "scorecard"]
 
+    @extend_schema_field(shape(Scorecard))
     def get_scorecard(self, rating: Rating) -> dict[str, Any]:
         return dict(with_wording(rating.scorecard))

@@ -9,10 +9,15 @@ class RatingsConfig(AppConfig):
     name = "ratings"
 
     def ready(self) -> None:
+        from clustervet.accounts.models import User
+        from clustervet.api.caching import watch_tables
         from ratings.readers import register_readers
         from ratings.services.watches import on_tier_changed
         from ratings.signals import tier_changed
 
+        listed = ["Provider", "ProviderAlias", "PublishedTier", "Cluster"]
+        listed += ["Rating", "MethodVersion", "Dispute", "Conflict"]
+        watch_tables(User, *map(self.get_model, listed))
         register_readers()
         tier_changed.connect(on_tier_changed)
         migrated.connect(_load_catalogue)

@@ -1,6 +1,9 @@
 from typing import Any
 
 from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
 from rest_framework.routers import SimpleRouter
 
 from clustervet.jobs.models import Job
@@ -19,6 +22,11 @@ class JobSerializer(serializers.ModelSerializer[Job]):
 
     def get_result(self, job: Job) -> dict[str, Any]:
         return {key: value for key, value in job.result.items() if key != "admin_url"}
+
+
+def accepted(request: Request, job: Job) -> Response:
+    location = reverse("job-detail", [job.pk], request=request)
+    return Response(JobSerializer(job).data, 202, headers={"Location": location})
 
 
 class JobViewSet(ScopedViewSet):

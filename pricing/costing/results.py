@@ -188,7 +188,7 @@ class Range:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Step:
+class WaterfallStep:
     """A bar of the waterfall, per useful GPU-hour. `running` is the level after it."""
 
     key: str
@@ -249,7 +249,7 @@ class CostAnalysis:
     #: None if the offer promises nothing better than the times already used.
     if_promises_hold: Scenario | None
     #: From the headline price to the cost per useful GPU-hour; the first step is the headline.
-    waterfall: tuple[Step, ...]
+    waterfall: tuple[WaterfallStep, ...]
     #: Widest swing first.
     sensitivity: tuple[Sensitivity, ...]
     by_job_size: tuple[SizePoint, ...]

@@ -7,7 +7,7 @@ from clustervet.money import Money
 from pricing.costing.cash import Cash
 from pricing.costing.model import Outcome
 from pricing.costing.plan import Plan
-from pricing.costing.results import Line, LineKind, Step, Totals
+from pricing.costing.results import Line, LineKind, Totals, WaterfallStep
 from pricing.costing.uncertainty import unit_money
 
 
@@ -56,17 +56,19 @@ def totals_of(plan: Plan, outcome: Outcome, cash: Cash) -> Totals:
     )
 
 
-def waterfall(plan: Plan, outcome: Outcome) -> tuple[Step, ...]:
+def waterfall(plan: Plan, outcome: Outcome) -> tuple[WaterfallStep, ...]:
     """If a job never finishes, it stops after the invoiced steps."""
     currency = plan.need.currency
-    steps: list[Step] = []
+    steps: list[WaterfallStep] = []
     level, before = 0.0, Decimal(0)
     for key, label, amount, invoiced in _steps(plan, outcome):
         level += amount
         running = Money.rate(level, currency)
         if (running.amount != before or not steps) and (invoiced or not outcome.endless):
             change = Money(running.amount - before, currency)
-            step = Step(key=key, label=label, amount=change, running=running, invoiced=invoiced)
+            step = WaterfallStep(
+                key=key, label=label, amount=change, running=running, invoiced=invoiced
+            )
             steps.append(step)
         before = running.amount
     return tuple(steps)

@@ -20,7 +20,13 @@ Terms = TypeVar("Terms", bound=TenderTerms | BidTerms)
 
 def parse_terms(kind: type[Terms], text: str, *, file: str, method: Method | None = None) -> Terms:
     """Raises one error for all the faults. Answers go by the shipped method unless given one."""
-    table = parse_toml(text, file=file)
+    return load_terms(kind, parse_toml(text, file=file), file=file, method=method)
+
+
+def load_terms(
+    kind: type[Terms], table: dict[str, Any], *, file: str = "", method: Method | None = None
+) -> Terms:
+    """`parse_terms` for values that are already parsed, from TOML or from JSON."""
     problems = [] if kind is TenderTerms else _settle_free_keys(table, method, file)
     try:
         terms = schema.load(kind, stated(kind, table), file=file)

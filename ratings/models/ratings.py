@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from clustervet.accounts.scoping import Scoped, ScopedQuerySet
 from clustervet.frozen import Frozen
 from ratings.models.catalogue import Cluster
+from ratings.models.evidence import Evidence
 
 
 class MethodVersion(Frozen):
@@ -110,6 +111,9 @@ class Rating(Frozen, Scoped):
 
     #: The scorecard's overrides, copied at publishing so that a list need not load the scorecard.
     overrides = models.JSONField(default=list, blank=True)
+
+    #: The files that the scorecard cites, linked at publishing. Buyers may read their results.
+    cited_evidence = models.ManyToManyField(Evidence, related_name="cited_by", editable=False)
 
     #: Set by whoever reads the rating as of some day, for `expired` to speak of that day.
     read_on: date | None = None

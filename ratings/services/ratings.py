@@ -14,7 +14,7 @@ from clustervet.fingerprint import fingerprint
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
-from ratings.models import Cluster, MethodVersion, Rating
+from ratings.models import Cluster, Evidence, MethodVersion, Rating
 from ratings.models.marks import mark_catalogue_changed
 from ratings.scoring.scorecard import Scorecard, Tier
 from ratings.services._log import log_change
@@ -97,11 +97,15 @@ def publish(rating: Rating, *, by: User, reviewed: str, example: bool = False) -
 
     draft.status, draft.published_at, draft.published_by = Rating.Status.PUBLISHED, now, by
     draft.expired_at = now if draft.expired_on(timezone.localdate()) else None
-    overridden = schema.load(Scorecard, draft.scorecard).overridden
-    draft.overrides = [schema.dump(finding.override) for finding in overridden]
+    scorecard = schema.load(Scorecard, draft.scorecard)
+    draft.overrides = [schema.dump(finding.override) for finding in scorecard.overridden]
     if not draft.is_approved:
         draft.approved_by, draft.approved_at, draft.approved_fingerprint = None, None, ""
     draft.save()
+    shared = Evidence.objects.owned_by(None).filter(cluster=draft.cluster)
+    draft.cited_evidence.set(
+        shared.filter(file__sha256__in=_cited_files(scorecard)).values_list("pk", flat=True)
+    )
     log_change(draft, by, "Published.")
     _announce(draft.cluster, before, draft.tier)
     return draft
@@ -164,6 +168,15 @@ def _reviewed_draft(rating: Rating, reviewed: str) -> Rating:
             )
         )
     return draft
+
+
+def _cited_files(scorecard: Scorecard) -> set[str]:
+    sources = [benchmark.source for benchmark in scorecard.benchmarks]
+    for finding in scorecard.findings:
+        sources += finding.sources
+        sources += [source for attempt in finding.earlier_attempts for source in attempt.sources]
+    sources += [source for veto in scorecard.vetoes for source in veto.sources]
+    return {source.sha256 for source in sources}
 
 
 def _announce(cluster: Cluster, before: str | None, after: str | None) -> None:

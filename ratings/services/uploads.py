@@ -68,10 +68,7 @@ def submit_upload(
         if isinstance(content, Path):
             # Refuses what is missing, too large or not a file, before anything is kept.
             Document(content, name=name)
-    sent = [
-        {"name": storable_name(name), "sha256": storage.store(content).sha256}
-        for name, content in files
-    ]
+    sent = _sent(files)
     title = ", ".join(dict.fromkeys(file["name"].partition("/")[0] for file in sent))
     with transaction.atomic():
         upload = Upload.objects.create(
@@ -92,6 +89,26 @@ def submit_upload(
         )
         upload.save(update_fields=["job"])
     return upload
+
+
+def upload_in_progress(
+    cluster: Cluster,
+    files: Sequence[tuple[str, IO[bytes] | Path]],
+    *,
+    hints: Hints,
+    owner: Organisation | None,
+) -> Upload | None:
+    """The same files, sent before and still being read, for a retry to follow."""
+    described = _sent(files), schema.dump(hints, brief=True)
+    busy = Upload.objects.owned_by(owner).filter(cluster=cluster, job__status__in=UNFINISHED)
+    return next((upload for upload in busy if (upload.sent, upload.hints) == described), None)
+
+
+def _sent(files: Sequence[tuple[str, IO[bytes] | Path]]) -> list[dict[str, str]]:
+    return [
+        {"name": storable_name(name), "sha256": storage.store(content).sha256}
+        for name, content in files
+    ]
 
 
 def unpack_upload(upload: Upload) -> Upload:

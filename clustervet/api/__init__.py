@@ -1,0 +1,1 @@
+"""Habits shared by every API resource."""

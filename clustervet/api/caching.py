@@ -1,0 +1,103 @@
+"""Keeps rendered pages of the catalogue for as long as nothing behind them is written to.
+
+Triggers replace a mark in the transaction of each write. Unlike Django's signals they also see
+`update()`, bulk writes and SQL typed by hand, and every process reads the same mark.
+"""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from django.core.cache import caches
+from django.db import connections, transaction
+from django.db.models import Model
+from django.http import HttpResponse
+from django.utils import timezone, translation
+from django.utils.cache import set_response_etag
+
+from clustervet.api.models import CatalogueMark
+
+_LARGEST_BYTES = 10**6
+_MARKS = CatalogueMark._meta.db_table
+_EVENTS = ("INSERT", "UPDATE", "DELETE")
+# Skipping locked marks means that writers never wait for each other here.
+_POSTGRESQL_FUNCTION = f"""
+CREATE OR REPLACE FUNCTION mark_catalogue() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  DELETE FROM {_MARKS} WHERE mark IN (SELECT mark FROM {_MARKS} FOR UPDATE SKIP LOCKED);
+  INSERT INTO {_MARKS} VALUES (hashtextextended(gen_random_uuid()::text, 0));
+  RETURN NULL;
+END $$"""
+
+_watched: set[str] = set()
+
+
+def watch_tables(*models: type[Model]) -> None:
+    """Name, while the apps load, every model that a cached page is made from."""
+    _watched.update(model._meta.db_table for model in models)
+
+
+def cached_page(request: Any, answer: Callable[[], Any]) -> HttpResponse:
+    """`answer()` must give a rendered response, the same for all who may see the same records."""
+    # Read first: a page made during a write is then filed under a mark that is gone for good.
+    with connections["default"].cursor() as cursor:
+        cursor.execute(f"SELECT mark FROM {_MARKS} ORDER BY mark")
+        marks = cursor.fetchall()
+    user: Any = request.user
+    viewer = user.is_authenticated and (user.is_superuser, user.role, user.organisation_id)
+    moment = marks, timezone.localdate(), translation.get_language()
+    asked = request.build_absolute_uri(), request.accepted_media_type
+    key = hashlib.sha256(repr((moment, viewer, asked)).encode()).hexdigest()
+    if kept := caches["api-pages"].get(key):
+        return HttpResponse(kept[0], headers=kept[1])
+    response: HttpResponse = answer()
+    set_response_etag(response)
+    if marks and len(response.content) <= _LARGEST_BYTES:
+        caches["api-pages"].set(key, (response.content, dict(response.headers)))
+    return response
+
+
+def remove_triggers(using: str, **_: object) -> None:
+    """Before migrating, which may rebuild a table. With no mark, nothing is cached."""
+    _set_triggers(using, wanted=False)
+
+
+def install_triggers(using: str, **_: object) -> None:
+    _set_triggers(using, wanted=True)
+
+
+def _set_triggers(using: str, *, wanted: bool) -> None:
+    connection = connections[using]
+    tables = set(connection.introspection.table_names())
+    statements = {"sqlite": _on_sqlite, "postgresql": _on_postgresql}.get(connection.vendor)
+    if statements is None or _MARKS not in tables:
+        return
+    wanted = wanted and _watched <= tables
+    with transaction.atomic(using), connection.cursor() as cursor:
+        for table in sorted(_watched & tables):
+            for statement in statements(table, wanted):
+                cursor.execute(statement)
+        cursor.execute(f"DELETE FROM {_MARKS}")
+        if wanted:
+            cursor.execute(f"INSERT INTO {_MARKS} VALUES (%s)", [secrets.randbits(63)])
+
+
+def _on_sqlite(table: str, wanted: bool) -> Iterator[str]:
+    for event in _EVENTS:
+        name = f"mark_{table}_{event.lower()}"
+        yield f"DROP TRIGGER IF EXISTS {name}"
+        if wanted:
+            yield (
+                f"CREATE TRIGGER {name} AFTER {event} ON {table} BEGIN "
+                f"DELETE FROM {_MARKS}; INSERT INTO {_MARKS} VALUES (random()); END"
+            )
+
+
+def _on_postgresql(table: str, wanted: bool) -> Iterator[str]:
+    yield f"DROP TRIGGER IF EXISTS mark_catalogue ON {table}"
+    if wanted:
+        yield _POSTGRESQL_FUNCTION
+        yield (
+            f"CREATE TRIGGER mark_catalogue AFTER {' OR '.join(_EVENTS)} ON {table} "
+            "FOR EACH STATEMENT EXECUTE FUNCTION mark_catalogue()"
+        )

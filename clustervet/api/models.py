@@ -1,0 +1,30 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+
+class KeyedRequest(models.Model):
+    """The answer to a POST that had an Idempotency-Key, kept for its retries."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=255)
+    fingerprint = models.CharField(max_length=64)
+    status = models.PositiveSmallIntegerField(default=0)
+    body = models.TextField(blank=True)
+    location = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="request_key_once")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class CatalogueMark(models.Model):
+    """A random number that the database replaces whenever the catalogue is written to."""
+
+    mark = models.BigIntegerField(primary_key=True)
+
+    def __str__(self) -> str:
+        return str(self.mark)
