@@ -8,6 +8,7 @@ from django.http.response import HttpResponseBase
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.generics import GenericAPIView
+from rest_framework.mixins import ListModelMixin
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -79,7 +80,7 @@ class _Resource(GenericAPIView[Any]):
         return final
 
 
-class ListView(_Resource):
+class ListView(_Resource, ListModelMixin):
     """A list of the published catalogue that has no page for each record."""
 
     permission_classes = [CatalogueReader]
