@@ -450,6 +450,7 @@ class Migration(migrations.Migration):
                 ('approved_fingerprint', models.CharField(blank=True, max_length=64)),
                 ('overrides', models.JSONField(blank=True, default=list)),
                 ('approved_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('cited_evidence', models.ManyToManyField(editable=False, related_name='cited_by', to='ratings.evidence')),
                 ('cluster', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='ratings', to='ratings.cluster')),
                 ('method', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='ratings', to='ratings.methodversion')),
                 ('published_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
