@@ -1,0 +1,28 @@
+"""For an operator to look at. Procurement runs its contracts on the site."""
+
+from django.contrib import admin
+
+from clustervet.admin_base import ReadOnlyAdmin
+from procurement.models import Claim, Contract, Statement
+
+
+@admin.register(Contract)
+class ContractAdmin(ReadOnlyAdmin):
+    list_display = fields = ["title", "owner", "signed_on", "timezone"]
+    list_select_related = ["owner"]
+    search_fields = ["title"]
+
+
+@admin.register(Statement)
+class StatementAdmin(ReadOnlyAdmin):
+    list_display = fields = ["contract", "month", "version", "availability_percent", "claim_by"]
+    list_select_related = ["contract"]
+    search_fields = ["contract__title"]
+
+
+@admin.register(Claim)
+class ClaimAdmin(ReadOnlyAdmin):
+    list_display = fields = ["contract", "month", "state", "sent_on", "settled_on"]
+    list_select_related = ["contract"]
+    list_filter = ["state"]
+    search_fields = ["contract__title"]

@@ -1,0 +1,139 @@
+"""Issues a contract's monthly statements."""
+
+from dataclasses import replace
+from datetime import date
+
+from django.db import transaction
+from django.utils import timezone
+
+from clustervet import schema
+from clustervet.accounts.models import User
+from clustervet.errors import InputError
+from clustervet.fingerprint import fingerprint
+from clustervet.intake.storage import store, store_json
+from clustervet.jobs.models import Job
+from clustervet.jobs.services import NotYetError, enqueue
+from clustervet.messages import msg
+from procurement.contracts.statement import InService, StatementInputs
+from procurement.models import Contract, Statement
+from procurement.services.claims import prepare_claim
+from ratings.records import ClusterEvidence
+from ratings.services.gathering import gather
+from ratings.services.uploads import wait_for_files
+
+
+def current_statements(contract: Contract) -> list[Statement]:
+    """The newest version for each month, latest month first."""
+    newest = {statement.month: statement for statement in reversed(contract.statements.all())}
+    return sorted(newest.values(), key=lambda statement: statement.month, reverse=True)
+
+
+def request_statement(
+    contract: Contract,
+    month: date,
+    *,
+    provider_percent: float | None = None,
+    user: User | None = None,
+) -> Job:
+    """Without `provider_percent`, the figure given for the month before is kept."""
+    from procurement.contracts.period import period_of
+
+    if provider_percent is not None and not 0 <= provider_percent <= 100:
+        cause = msg("statement.provider_percent", "should be from 0 to 100")
+        raise InputError(cause, place="provider_percent")
+    # Refuses a month outside the term now, while its sender is still there to correct it.
+    period_of(_inputs(contract, month, ClusterEvidence(cluster=contract.fleet.spec)))
+    return enqueue(
+        "procurement.issue_statement",
+        {
+            "contract_id": contract.pk,
+            "month": month.replace(day=1).isoformat(),
+            "provider_percent": provider_percent,
+        },
+        title=f"Statement for {month:%Y-%m}: {contract.title}",
+        owner=contract.owner,
+        requested_by=user,
+        queue="render",
+    )
+
+
+def issue_statement(
+    contract: Contract,
+    month: date,
+    *,
+    provider_percent: float | None = None,
+    user: User | None = None,
+) -> Statement:
+    """Issue a version unless it would repeat the last, and draft the claim for any credit."""
+    from procurement.contracts.reckoning import draw_up, without_prices
+    from procurement.rendering.statement import render_statement
+
+    wait_for_files(contract.fleet, contract.owner)
+    month = month.replace(day=1)
+    previous = contract.statements.filter(month=month).first()
+    if provider_percent is None and previous:
+        provider_percent = previous.provider_percent
+    inputs = _inputs(contract, month, gather(contract.fleet, contract.owner))
+    contents = draw_up(replace(inputs, provider_percent=provider_percent))
+    content = fingerprint(schema.dump(contents))
+    if previous and previous.fingerprint == content:
+        prepare_claim(previous)
+        return previous
+
+    version = previous.version + 1 if previous else 1
+    number = f"{month:%Y-%m}/{version}"
+    files = {
+        "pdf": store(render_statement(contents, number=number)),
+        "pdf_without_prices": store(render_statement(without_prices(contents), number=number)),
+        "snapshot": store_json(contents),
+    }
+    credit = contents.charges and contents.charges.credit
+    with transaction.atomic():
+        Contract.objects.select_for_update().get(pk=contract.pk)
+        if contract.statements.filter(month=month, version=version).exists():
+            raise NotYetError
+        statement = Statement.objects.create(
+            contract=contract,
+            month=month,
+            version=version,
+            language="en",
+            as_of=timezone.localdate(),
+            fingerprint=content,
+            availability_percent=contents.contract_percent,
+            provider_percent=provider_percent,
+            commitment_met=contents.commitment_met,
+            stored_credit=credit and schema.dump(credit),
+            claim_by=contents.claim_by,
+            may_terminate=contents.may_terminate,
+            issued_by=user,
+            **files,
+        )
+        was_missed = previous is not None and previous.commitment_met is False
+        if was_missed != (contents.commitment_met is False):
+            _recount_breaches(contract, month, user)
+    prepare_claim(statement)
+    return statement
+
+
+def _recount_breaches(contract: Contract, month: date, user: User | None) -> None:
+    """Later months count this one towards the right to terminate."""
+    for later in contract.statements.filter(month__gt=month).dates("month", "month"):
+        request_statement(contract, later, user=user)
+
+
+def _inputs(contract: Contract, month: date, logs: ClusterEvidence) -> StatementInputs:
+    return StatementInputs(
+        title=contract.title,
+        month=month,
+        timezone=contract.timezone,
+        baseline=contract.baseline,
+        in_service=tuple(
+            InService(tranche.nodes, since)
+            for tranche in contract.tranches.all()
+            if (since := tranche.in_service_from)
+        ),
+        logs=logs,
+        missed_months=tuple(
+            each.month for each in current_statements(contract) if each.commitment_met is False
+        ),
+    )
