@@ -1,11 +1,12 @@
+from datetime import date
 from typing import Any
 
 from django.urls import reverse
 
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
-from procurement.models import Bid, Tender
-from procurement.services import dossiers, outdating
+from procurement.models import Bid, Contract, Tender
+from procurement.services import claims, dossiers, outdating, statements
 
 
 @handler("procurement.issue_dossier")
@@ -41,3 +42,21 @@ def review_open_tenders(job: Job) -> None:
     """Catches what sends no signal, such as a new method version."""
     for bid in Bid.objects.filter(tender__award=None).select_related("tender__owner"):
         outdating.request_review(bid)
+
+
+@handler("procurement.issue_statement")
+def issue_statement(
+    job: Job, contract_id: int, month: str, provider_percent: float | None
+) -> dict[str, Any]:
+    statement = statements.issue_statement(
+        Contract.objects.owned_by(job.owner).get(pk=contract_id),
+        date.fromisoformat(month),
+        provider_percent=provider_percent,
+        user=job.requested_by,
+    )
+    return {"statement": statement.pk, "summary": str(statement.contents.findings[0])}
+
+
+@handler("procurement.remind_of_claims", daily="Remind buyers of claims that are about to lapse")
+def remind_of_claims(job: Job) -> None:
+    claims.remind_of_deadlines()

@@ -27,6 +27,7 @@ class Alert(Owned):
 
         TIER = "tier_alerts"
         DOSSIER = "dossier_alerts"
+        CLAIM = "claim_alerts"
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     topic = models.CharField(max_length=20, choices=Topic)

@@ -31,6 +31,7 @@ class User(AbstractUser):
     )
     tier_alerts = models.BooleanField("a provider that I watch changes tier", default=True)
     dossier_alerts = models.BooleanField("one of our dossiers goes out of date", default=True)
+    claim_alerts = models.BooleanField("one of our claims is about to lapse", default=True)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         # Django's admin lets in staff only, and the admin is where analysts work.

@@ -23,6 +23,8 @@ class Schedule:
     #: The first day of each month, and the day after the term.
     bounds: tuple[date, ...]
     gpus: tuple[int, ...]
+    #: GPUs in service, averaged over each month's days.
+    gpu_months: NDArray[np.float64]
     gpu_hours: float
     fees: NDArray[np.float64]
     headline: float
@@ -54,6 +56,7 @@ def build_schedule(need: Need, offer: Offer) -> Schedule:
     return Schedule(
         bounds=bounds,
         gpus=gpus,
+        gpu_months=gpu_months,
         gpu_hours=float(gpu_hours.sum()),
         fees=fees,
         headline=float(headline),
@@ -111,6 +114,7 @@ def _warnings(need: Need, cluster: ClusterSpec, start: date, gpus: int) -> tuple
                 "The GPUs delivered within the term number {gpus:,}, against a need for {need:,}."
                 " Totals cover those delivered, so compare costs per useful GPU-hour.",
                 gpus=gpus,
+                gpu_months=gpu_months,
                 need=need.gpus,
             )
         )
@@ -120,6 +124,7 @@ def _warnings(need: Need, cluster: ClusterSpec, start: date, gpus: int) -> tuple
                 "cost.small_cluster",
                 "The offer is costed at a GPU count of {gpus:,}, but its cluster has {has:,}.",
                 gpus=gpus,
+                gpu_months=gpu_months,
                 has=cluster.nodes * cluster.node_gpus,
             )
         )

@@ -1,3 +1,3 @@
-from procurement.admin import dossiers, tenders
+from procurement.admin import contracts, dossiers, tenders
 
-__all__ = ["dossiers", "tenders"]
+__all__ = ["contracts", "dossiers", "tenders"]

@@ -53,16 +53,14 @@ def pooled_percent(units: Sequence[Unit], period: Period) -> float:
 def gpu_fee(baseline: Snapshot, period: Period) -> Money:
     """The GPU price alone, before tax, for the nodes and days that were in service."""
     inputs = baseline.inputs
-    price = inputs.bid.price
     schedule = build_schedule(inputs.tender.need, offer_of(inputs, baseline.reliability))
     fee = 0.0
     for day, spans in period.days:
         month = bisect_right(schedule.bounds, day) - 1
         calendar_hours = 24 * (schedule.bounds[month + 1] - schedule.bounds[month]).days
-        billed_share = (price.hours_per_month or calendar_hours) / calendar_hours
-        rate = float(schedule.fees[month] / schedule.gpu_hours[month]) * billed_share
+        rate = float(schedule.fees[month] / schedule.gpu_months[month]) / calendar_hours
         fee += rate * gpus_per_node(inputs.bid.cluster) * sum(s.nodes * s.hours for s in spans)
-    return Money.total(fee, price.currency)
+    return Money.total(fee, inputs.bid.price.currency)
 
 
 def shortfalls(
@@ -107,9 +105,13 @@ def definition(sla: Sla, fleet: Fleet) -> Iterator[Message]:
             count=fleet.rack_down_nodes,
         )
     else:
-        yield msg("statement.scope.node", "A node is down from its fault until a working node is back.")
+        yield msg(
+            "statement.scope.node", "A node is down from its fault until a working node is back."
+        )
     if sla.down_means is None:
-        yield msg("statement.undefined", "The contract does not define downtime, so every fault counts.")
+        yield msg(
+            "statement.undefined", "The contract does not define downtime, so every fault counts."
+        )
     if sla.scope == "cluster" or sla.credit_base == "monthly-fee":
         yield msg("statement.pooled", "The credit goes by the average uptime of all the nodes.")
     elif sla.scope and sla.credit_base:

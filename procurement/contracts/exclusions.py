@@ -72,8 +72,14 @@ def _by_cause(incident: Incident, sla: Sla, hardware_words: Sequence[str]) -> Me
             "exclusion.reachable",
             "The SLA counts only lost connectivity, and the recorded cause does not show that.",
         )
-    if sla.down_means == "gpu-fault" and _FABRIC.search(cause) and not _INSIDE_THE_NODE.search(cause):
-        return msg("exclusion.fabric", "The SLA does not count faults of the network between nodes.")
+    if (
+        sla.down_means == "gpu-fault"
+        and _FABRIC.search(cause)
+        and not _INSIDE_THE_NODE.search(cause)
+    ):
+        return msg(
+            "exclusion.fabric", "The SLA does not count faults of the network between nodes."
+        )
     return None
 
 

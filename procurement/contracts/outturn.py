@@ -94,7 +94,9 @@ def outturn(faults: Sequence[Incident], baseline: Snapshot, period: Period) -> O
         forecast,
         # With no fault the time between failures is endless, which the formulas cannot take.
         planning_mtbf_hours=_measured(gpu_hours / len(seen) if seen else 1e12),
-        detection_minutes=_measured(fmean(detections)) if detections else forecast.detection_minutes,
+        detection_minutes=_measured(fmean(detections))
+        if detections
+        else forecast.detection_minutes,
         repair_hours=_measured(fmean(repairs)) if repairs else forecast.repair_hours,
     )
     totals = reprice(baseline.inputs, offer_of(baseline.inputs, observed))

@@ -76,7 +76,8 @@ def period_of(inputs: StatementInputs) -> Period:
             continue
         # Local midnights, as UTC, so that the day on which clocks change has its true length.
         start, end = (
-            datetime.combine(each, time(), zone).astimezone(UTC) for each in (day, day + timedelta(1))
+            datetime.combine(each, time(), zone).astimezone(UTC)
+            for each in (day, day + timedelta(1))
         )
         cuts = {edge for each in windows for edge in (each.start, each.end) if start < edge < end}
         spans = []

@@ -97,7 +97,9 @@ def draw_up(inputs: StatementInputs) -> Statement:
         ),
         windows=tuple(source for window in windows for source in window.sources),
     )
-    return replace(statement, findings=(_headline(statement), *_remarks(statement, inputs, earning)))
+    return replace(
+        statement, findings=(_headline(statement), *_remarks(statement, inputs, earning))
+    )
 
 
 def without_prices(statement: Statement) -> Statement:
@@ -137,7 +139,10 @@ def _measures(
     timed = [incident for incident in incidents if incident.shows_downtime]
     spans: list[Span] = []
     for span in (span for span in period.spans if span.watched_nodes):
-        joins = spans and (spans[-1].end, spans[-1].watched_nodes) == (span.start, span.watched_nodes)
+        joins = spans and (spans[-1].end, spans[-1].watched_nodes) == (
+            span.start,
+            span.watched_nodes,
+        )
         spans.append(replace(spans.pop(), end=span.end) if joins else span)
     measured = []
     for span in spans:

@@ -72,10 +72,8 @@ class Claim(Scoped):
     sent_on = models.DateField(null=True, blank=True)
     settled_on = models.DateField(null=True, blank=True)
     note = models.TextField(blank=True, help_text="Such as the provider's answer.")
-    #: How many days were left at the last reminder.
-    reminded_at_days = models.IntegerField(null=True, blank=True)
     created_at = models.DateTimeField("created", default=timezone.now)
-    history = HistoricalRecords(excluded_fields=["reminded_at_days"])
+    history = HistoricalRecords()
 
     class Meta:
         ordering = ["-month", "-id"]

@@ -113,14 +113,14 @@ def measure_availability(
     down_hours = sum(stretch.hours for stretch in down)
     schedulable = None
     if blocks and spare_blocks >= 0 and (placed or block_nodes == 1):
-        schedulable = _up_percent(blocked_hours, period_hours)
+        schedulable = up_percent(blocked_hours, period_hours)
     notes = [] if placed else [_NO_RACKS]
     if spare_blocks < 0:
         notes.append(_JOB_TOO_LARGE)
     has_racks = fleet.nodes_per_rack is not None and placed
     return Availability(
-        gpu_hours_percent=_up_percent(down_hours, watched),
-        rack_rule_percent=_up_percent(rack_hours, watched) if has_racks else None,
+        gpu_hours_percent=up_percent(down_hours, watched),
+        rack_rule_percent=up_percent(rack_hours, watched) if has_racks else None,
         schedulable_percent=schedulable,
         watched_node_hours=watched,
         down_node_hours=float(down_hours),
@@ -142,7 +142,7 @@ def pool_availability(periods: Sequence[Availability]) -> Availability:
 
     down = sum(period.down_node_hours for period in periods)
     return Availability(
-        gpu_hours_percent=_up_percent(down, watched),
+        gpu_hours_percent=up_percent(down, watched),
         rack_rule_percent=mean([period.rack_rule_percent for period in periods]),
         schedulable_percent=mean([period.schedulable_percent for period in periods]),
         watched_node_hours=watched,
@@ -151,7 +151,16 @@ def pool_availability(periods: Sequence[Availability]) -> Availability:
     )
 
 
-def _up_percent(down: float, total: float) -> float:
+def rack_down_hours(down: Sequence[Downtime], needed: int) -> dict[str, float]:
+    """For each rack that had `needed` nodes down together, the hours for which it had."""
+    hours: defaultdict[str, float] = defaultdict(float)
+    for length, out in _stretches(down, {stretch.rack: len(down) for stretch in down}):
+        for rack in (rack for rack, count in out.items() if count >= needed and length):
+            hours[rack] += length
+    return dict(hours)
+
+
+def up_percent(down: float, total: float) -> float:
     # Rounded so that float noise cannot put an exact 99.5 below a credit step at 99.5.
     return round(100 * (1 - down / total), 9) + 0.0
 

@@ -20,6 +20,9 @@ from procurement.risks.availability import (
 )
 from procurement.risks.case import Case
 from procurement.risks.results import Outage, Uncompensated
+from procurement.risks.rules import RiskRules
+from procurement.terms.bid import BidTerms
+from ratings.hardware import cluster_form, gpus_per_node
 from ratings.incidents import showing_downtime
 from ratings.records import Incident
 from ratings.scoring.admissible import admissible
@@ -63,19 +66,27 @@ def uptime_record(case: Case) -> Record | None:
     )
 
 
+def fleet_of(
+    bid: BidTerms, rules: RiskRules, *, nodes: int, job_gpus: int, racks: bool = False
+) -> Fleet:
+    """Racks matter on NVL72, and with `racks` on any hardware."""
+    fleet = Fleet(
+        nodes=nodes,
+        gpus_per_node=gpus_per_node(bid.cluster),
+        job_gpus=job_gpus,
+        rack_down_nodes=bid.sla.rack_down_nodes or rules.sla.rack_down_nodes,
+    )
+    if cluster_form(bid.cluster) == "nvl72":
+        block_gpus = min(job_gpus, _NVL72_BLOCK_GPUS)
+        return replace(fleet, nodes_per_rack=_NVL72_NODES, block_gpus=block_gpus)
+    return replace(fleet, nodes_per_rack=rules.sla.hgx_nodes_per_rack) if racks else fleet
+
+
 def _measure(
     case: Case, incidents: tuple[Incident, ...], start: datetime, end: datetime, nodes: int
 ) -> Availability | None:
     plain = Fleet(nodes=nodes, gpus_per_node=case.node_gpus)
-    job = case.main_job.job_gpus
-    fleet = replace(plain, job_gpus=job)
-    if case.is_nvl72:
-        fleet = replace(
-            fleet,
-            nodes_per_rack=_NVL72_NODES,
-            rack_down_nodes=case.bid.sla.rack_down_nodes or case.rules.sla.rack_down_nodes,
-            block_gpus=min(job, _NVL72_BLOCK_GPUS),
-        )
+    fleet = fleet_of(case.bid, case.rules, nodes=nodes, job_gpus=case.main_job.job_gpus)
     # A log that contradicts the stated racks still tells how many hours were lost.
     for layout in (fleet, plain):
         try:

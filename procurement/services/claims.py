@@ -11,7 +11,7 @@ from clustervet.accounts.alerts import Alert, queue_alerts
 from clustervet.accounts.mail import site_url
 from clustervet.errors import InputError
 from clustervet.intake.document import Document
-from clustervet.intake.excerpts import excerpt
+from clustervet.intake.excerpts import MAX_CITED_LINES, excerpt
 from clustervet.intake.models import StoredFile
 from clustervet.intake.storage import local_path, store
 from clustervet.messages import msg
@@ -26,7 +26,6 @@ _NEXT: dict[str, tuple[str, ...]] = {
 }
 _REMINDER_DAYS = (1, 3, 7, 14)
 _LINES_AN_INCIDENT = 3
-_LINES_A_READ = 50
 
 
 def next_states(claim: Claim) -> tuple[str, ...]:
@@ -72,8 +71,8 @@ def _log_lines(statement: Statement) -> dict[tuple[str, int], str]:
     for stored in StoredFile.objects.filter(sha256__in=wanted):
         lines = sorted(wanted[stored.sha256])
         with local_path(stored) as path:
-            for first in range(0, len(lines), _LINES_A_READ):
-                shown = excerpt(Document(path), lines[first : first + _LINES_A_READ])
+            for first in range(0, len(lines), MAX_CITED_LINES):
+                shown = excerpt(Document(path), lines[first : first + MAX_CITED_LINES])
                 found |= {
                     (stored.sha256, row.number): ", ".join(row.cells)
                     for passage in shown.passages

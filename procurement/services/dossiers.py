@@ -10,7 +10,7 @@ from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.fingerprint import fingerprint
 from clustervet.intake.storage import read_bytes, store, store_json
-from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.jobs.models import Job
 from clustervet.jobs.services import NotYetError, enqueue
 from clustervet.messages import msg
 from procurement.assessment.changes import what_moved
@@ -21,7 +21,7 @@ from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
 from procurement.models import Bid, Comparison, Dossier, Tender
 from procurement.services.inputs import assessment_date, inputs_for
 from procurement.services.outdating import grounds_of, review_dossiers
-from ratings.models import Evidence, Upload
+from ratings.services.uploads import wait_for_files
 
 
 def request_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -> Job:
@@ -57,7 +57,7 @@ def issue_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -
     from procurement.assessment.freeze import freeze
     from procurement.rendering.dossier import render_dossier
 
-    _wait_for_evidence(bid)
+    wait_for_files(bid.cluster, bid.tender.owner)
     revision = bid.revision
     inputs = inputs_for(revision, assessment_date(bid.tender))
     content = _fingerprint([inputs])
@@ -124,7 +124,7 @@ def issue_comparison(
     if not bids:
         raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
     for bid in bids:
-        _wait_for_evidence(bid)
+        wait_for_files(bid.cluster, bid.tender.owner)
     as_of = assessment_date(tender)
     inputs = [inputs_for(bid.revision, as_of) for bid in bids]
     content = _fingerprint(inputs)
@@ -150,13 +150,6 @@ def issue_comparison(
             snapshot=stored,
             issued_by=user,
         )
-
-
-def _wait_for_evidence(bid: Bid) -> None:
-    for model in (Upload, Evidence):
-        known = model.objects.known_to(bid.tender.owner).filter(cluster=bid.cluster)
-        if known.filter(job__status__in=UNFINISHED).exists():
-            raise NotYetError
 
 
 def _fingerprint(inputs: list[BidInputs]) -> str:

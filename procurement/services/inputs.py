@@ -17,6 +17,7 @@ from pricing.services.rates import rates_as_of
 from procurement.assessment.inputs import BidInputs, PublishedRating
 from procurement.models import Bid, ContractTerms, Tender
 from procurement.readers import companyfacts
+from procurement.services.learning import with_own_experience
 from procurement.terms.answers import answers_of
 from procurement.terms.filing import Filing
 from ratings.models import Dispute, Rating
@@ -35,7 +36,8 @@ def assessment_date(tender: Tender) -> date:
 
 def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
     bid, terms, tender = revision.bid, revision.terms, revision.bid.tender.terms
-    evidence = gather(bid.cluster, bid.tender.owner)
+    owner = bid.tender.owner
+    evidence = with_own_experience(gather(bid.cluster, owner), bid.cluster, owner)
     if bid.cluster.owner_id is not None:
         evidence = replace(evidence, cluster=terms.cluster)
     else:

@@ -149,6 +149,14 @@ def read_upload(upload: Upload, job: Job) -> None:
         raise NotYetError
 
 
+def wait_for_files(cluster: Cluster, owner: Organisation) -> None:
+    """Put the calling job off while files about this cluster are being unpacked or read."""
+    for model in (Upload, Evidence):
+        known = model.objects.known_to(owner).filter(cluster=cluster)
+        if known.filter(job__status__in=UNFINISHED).exists():
+            raise NotYetError
+
+
 def _keep(
     files: Iterable[tuple[str, Path]], hints: Hints, listings: Sequence[Listing]
 ) -> tuple[_Kept, tuple[Message, ...]]:

@@ -28,7 +28,7 @@ _ENTRIES_A_PAGE = 50
 def account(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if request.method == "POST":
-        topics = ["tier_alerts", "dossier_alerts"] if user.procures_for else ["tier_alerts"]
+        topics = ["tier_alerts", *(["dossier_alerts", "claim_alerts"] if user.procures_for else [])]
         for topic in topics:
             setattr(user, topic, topic in request.POST)
         user.save(update_fields=topics)
