@@ -58,6 +58,7 @@ class Migration(migrations.Migration):
                 ('email_verified', models.BooleanField(default=True, help_text='Single sign-on needs this.', verbose_name='e-mail address confirmed')),
                 ('tier_alerts', models.BooleanField(default=True, verbose_name='a provider that I watch changes tier')),
                 ('dossier_alerts', models.BooleanField(default=True, verbose_name='one of our dossiers goes out of date')),
+                ('claim_alerts', models.BooleanField(default=True, verbose_name='one of our claims is about to lapse')),
                 ('groups', models.ManyToManyField(blank=True, help_text='The groups this user belongs to. A user will get all permissions granted to each of their groups.', related_name='user_set', related_query_name='user', to='auth.group', verbose_name='groups')),
                 ('user_permissions', models.ManyToManyField(blank=True, help_text='Specific permissions for this user.', related_name='user_set', related_query_name='user', to='auth.permission', verbose_name='user permissions')),
                 ('organisation', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='members', to='clustervet.organisation')),
@@ -168,7 +169,7 @@ class Migration(migrations.Migration):
             name='Alert',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('topic', models.CharField(choices=[('tier_alerts', 'Tier'), ('dossier_alerts', 'Dossier')], max_length=20)),
+                ('topic', models.CharField(choices=[('tier_alerts', 'Tier'), ('dossier_alerts', 'Dossier'), ('claim_alerts', 'Claim')], max_length=20)),
                 ('event', models.CharField(max_length=100)),
                 ('subject', models.TextField()),
                 ('body', models.TextField()),

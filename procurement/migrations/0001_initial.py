@@ -210,7 +210,6 @@ class Migration(migrations.Migration):
                 ('sent_on', models.DateField(blank=True, null=True)),
                 ('settled_on', models.DateField(blank=True, null=True)),
                 ('note', models.TextField(blank=True, help_text="Such as the provider's answer.")),
-                ('reminded_at_days', models.IntegerField(blank=True, null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='created')),
                 ('pdf', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
                 ('contract', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='claims', to='procurement.contract')),
