@@ -21,6 +21,7 @@ ACCOUNTS = "finances.statements"
 _TOLERANCE = Decimal("0.02")
 #: A year of 52 weeks ends a few days off the month's end that people type.
 _SAME_PERIOD_DAYS = 7
+_DIFFERENCES_SHOWN = 3
 _FLOWS = {"revenue", "ebit", "ebitda", "interest", "operating_cash_flow", "capex"}
 _LEGAL_FORMS = {
     "incorporated": "inc",
@@ -58,7 +59,7 @@ def choose_accounts(case: Case, found: Findings) -> Accounts:
     if filing:
         note = msg(
             "risk.accounts.typed_later",
-            "These accounts are as stated in the bid. They are later than any in {file}, so no "
+            "The accounts used are the bid's own. They are later than any in {file}, so no "
             "filing confirms them.",
             file=filing.source.name,
         )
@@ -103,13 +104,39 @@ def _own_filing(case: Case, found: Findings) -> Filing | None:
     return max(own, key=lambda each: each[0])[1] if own else None
 
 
+def _disagreement(filed: Statement, differences: dict[str, tuple[Money, Money]]) -> Message:
+    """The widest gaps in figures, and the rest by name."""
+    gap = {name: abs(typed.amount - real.amount) for name, (typed, real) in differences.items()}
+    labels = {n: LABELS[f"{ACCOUNTS}.{n}"].label for n in sorted(gap, key=lambda n: -gap[n])}
+    sentences = [
+        msg(
+            "risk.financing.accounts_disagree.item",
+            "{item} is {claimed} in the bid and {filed} in the filing.",
+            item=labels[name],
+            claimed=differences[name][0],
+            filed=differences[name][1],
+        )
+        for name in list(labels)[:_DIFFERENCES_SHOWN]
+    ]
+    if rest := list(labels.values())[_DIFFERENCES_SHOWN:]:
+        sentences.append(
+            msg("risk.financing.accounts_disagree.more", "Also different: {items:; }.", items=rest)
+        )
+    return msg(
+        "risk.financing.accounts_disagree.fact",
+        "For the period to {day}, the filed figures were used. {differences: }",
+        day=filed.period_end,
+        differences=sentences,
+    )
+
+
 def _reconciled(
     case: Case, found: Findings, filing: Filing, filed: Statement, typed: list[Statement]
 ) -> tuple[Statement, Accounts]:
     currency = case.bid.finances.currency or case.bid.price.currency
     comparable = filing.currency == currency
     gaps: dict[str, Decimal] = {}
-    differences = []
+    differences: dict[str, tuple[Money, Money]] = {}
     for statement in typed if comparable else ():
         for name, claimed in vars(statement).items():
             if not isinstance(claimed, Decimal) or (name in _FLOWS and statement.months != 12):
@@ -117,29 +144,16 @@ def _reconciled(
             if (actual := getattr(filed, name)) is None:
                 gaps[name] = claimed
             elif abs(claimed - actual) > abs(actual) * _TOLERANCE:
-                differences.append(
-                    msg(
-                        "risk.financing.accounts_disagree.item",
-                        "{item} is {claimed} in the bid and {filed} in the filing",
-                        item=LABELS[f"{ACCOUNTS}.{name}"].label,
-                        claimed=Money.total(claimed, currency),
-                        filed=Money.total(actual, currency),
-                    )
-                )
+                differences[name] = Money.total(claimed, currency), Money.total(actual, currency)
     if differences:
-        fact = msg(
-            "risk.financing.accounts_disagree.fact",
-            "For the period to {day}, the filed figures were used. {differences:. }.",
-            day=filed.period_end,
-            differences=differences,
-        )
+        fact = _disagreement(filed, differences)
         found.flag(
             say.ACCOUNTS_DISAGREE, Severity.CONCERN, fact, ACCOUNTS, evidence=(filing.source,)
         )
     sentences = [
         msg(
             "risk.accounts.filed",
-            "These are the accounts that {entity} filed with the SEC, read from {file}.",
+            "The accounts used are those that {entity} filed with the SEC, read from {file}.",
             entity=filing.entity,
             file=filing.source.name,
         )

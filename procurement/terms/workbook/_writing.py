@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Sequence
-from copy import copy
 from datetime import date
 from decimal import Decimal
 from math import ceil
@@ -96,6 +95,12 @@ def _fit(sheet: Any, cells: Sequence[Any]) -> None:
     sheet.row_dimensions[cells[0].row].height = 15 * min(lines, 20) + 3
 
 
+def _head(cells: Sequence[Any]) -> None:
+    for cell in cells:
+        cell.font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
+        cell.fill = PatternFill("solid", "1F3A5F")
+
+
 def _band(cells: list[Any]) -> None:
     for cell in cells:
         cell.fill = _BAND
@@ -134,9 +139,7 @@ class _Form:
         columns = [*columns, *_CITING.items()]
         for number, (_, width) in enumerate(columns, 1):
             self.sheet.column_dimensions[get_column_letter(number)].width = width
-        for cell in _add(self.sheet, [heading for heading, _ in columns]):
-            cell.font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
-            cell.fill = PatternFill("solid", "1F3A5F")
+        _head(_add(self.sheet, [heading for heading, _ in columns]))
         self.sheet.freeze_panes, self.sheet.print_title_rows = "B2", "1:1"
 
     def value(self, key: str) -> Any:
@@ -281,11 +284,14 @@ def _questions(sheet: Any, method: Method, tender: TenderTerms, bid: BidTerms | 
     asked = questions_for(method, cluster)
     column, header = sheet.max_column + 1, sheet.max_row - len(asked)
     sheet.column_dimensions[get_column_letter(column)].width = 14
-    heading = sheet.cell(header, column, ANSWERED_ON)
-    heading.font = copy(sheet.cell(header, 1).font)
+    sheet.cell(header, column, ANSWERED_ON)
+    sheet["A1"].font = _TITLE
+    _head(sheet[header])
     for row, criterion in enumerate(asked, header + 1):
         given = answers.get(criterion.id)
         cell = sheet.cell(row, column, given.dated if given else None)
         cell.alignment = _WRAPPED
         _shade(cell, _DATE)
+        for answer in sheet[row][2:7]:
+            _shade(answer, answer.number_format)
         _fit(sheet, sheet[row])
