@@ -114,7 +114,6 @@ def _warnings(need: Need, cluster: ClusterSpec, start: date, gpus: int) -> tuple
                 "The GPUs delivered within the term number {gpus:,}, against a need for {need:,}."
                 " Totals cover those delivered, so compare costs per useful GPU-hour.",
                 gpus=gpus,
-                gpu_months=gpu_months,
                 need=need.gpus,
             )
         )
@@ -124,7 +123,6 @@ def _warnings(need: Need, cluster: ClusterSpec, start: date, gpus: int) -> tuple
                 "cost.small_cluster",
                 "The offer is costed at a GPU count of {gpus:,}, but its cluster has {has:,}.",
                 gpus=gpus,
-                gpu_months=gpu_months,
                 has=cluster.nodes * cluster.node_gpus,
             )
         )

@@ -226,7 +226,8 @@ def test_a_worse_month_than_forecast_costs_more():
     faults = [
         down(f"n{n}", 10 * n, 9, detected_at=APRIL + timedelta(hours=10 * n + 2)) for n in range(60)
     ]
-    seen = statement(*faults).outturn
+    # With no credits, which the cost is net of.
+    seen = statement(*faults, terms={"sla__credit_steps": []}).outturn
     assert seen.faults == 60 > seen.forecast_faults
     assert seen.goodput_percent < seen.forecast_goodput_percent
     assert seen.per_useful_gpu_hour.amount > seen.forecast_per_useful_gpu_hour.amount
