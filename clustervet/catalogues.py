@@ -1,5 +1,6 @@
 """Collects the English that can reach a report, and keeps each language's catalogue in step."""
 
+import csv
 import io
 import re
 import tomllib
@@ -58,6 +59,9 @@ def english() -> Catalog:
     for path in sorted(FIXTURES.glob("method/*.toml")):
         for text in _method_text(tomllib.loads(path.read_text("utf-8"))):
             found.add(text.replace("{", "{{").replace("}", "}}"), locations=[("method", 0)])
+    with (FIXTURES / "reference/sla-schedules.csv").open(encoding="utf-8") as table:
+        for text in filter(None, (row["downtime_means"] for row in csv.DictReader(table))):
+            found.add(text, locations=[("sla-schedules.csv", 0)])
     for message in found:
         # Babel takes a plain "5% of" for a format, and would then refuse its translation.
         message.flags.clear()
