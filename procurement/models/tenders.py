@@ -62,6 +62,15 @@ class Bid(Scoped):
         return self.revisions.all()[0]
 
     @property
+    def bidder(self) -> str:
+        """Who made the offer: for a reseller, not the provider of its cluster."""
+        return str(self.revision.stored_terms.get("provider") or self.name)
+
+    @property
+    def invented(self) -> bool:
+        return bool(self.revision.stored_terms.get("invented") or self.cluster.provider.invented)
+
+    @property
     def latest_dossier(self) -> "Dossier | None":
         return next(iter(self.dossiers.all()), None)
 

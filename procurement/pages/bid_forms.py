@@ -17,7 +17,7 @@ from procurement.models import Bid, Tender
 from procurement.pages.term_fields import Caption
 from procurement.pages.terms_form import Section, TermsForm
 from procurement.terms.bid import BidTerms
-from procurement.terms.labels import CHOICES, LABELS
+from procurement.terms.labels import CHOICES, LABELS, Unit
 from procurement.terms.parsing import parse_terms
 from procurement.terms.workbook import read_bid_workbook
 from ratings.models import Cluster
@@ -106,7 +106,11 @@ class BidForm(TermsForm, _Filing):
 
     def caption(self, key: str) -> Caption:
         known = LABELS[key]
-        label = f"{word(known.label)} ({word(known.unit)})" if known.unit else word(known.label)
+        label = word(known.label)
+        # The currency has a field of its own, and "Free months (months)" says nothing more.
+        if known.unit and known.unit not in (Unit.MONEY, Unit.ACCOUNTS):
+            unit = word(known.unit)
+            label += "" if unit.lower() in label.lower() else f" ({unit})"
         return Caption(label, word(known.help), {v: word(text) for v, text in CHOICES.items()})
 
 

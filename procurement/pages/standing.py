@@ -49,8 +49,9 @@ def award_of(tender: Tender) -> Award | None:
 def tenders_of(request: HttpRequest) -> QuerySet[Tender]:
     return (
         Tender.objects.visible_to(request.user)
-        .select_related("award__bid__cluster__provider")
-        .prefetch_related("bids__dossiers", "bids__cluster__provider", "comparisons")
+        .select_related("award__bid")
+        .prefetch_related("bids__dossiers", "bids__revisions", "bids__cluster__provider")
+        .prefetch_related("award__bid__revisions", "comparisons")
     )
 
 

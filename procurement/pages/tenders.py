@@ -72,7 +72,7 @@ def new_tender(request: HttpRequest) -> HttpResponse:
 @require_safe
 @record_page(Tender)
 def tender_page(request: HttpRequest, tender: Tender) -> HttpResponse:
-    tender = tenders_of(request).prefetch_related("bids__revisions").get(pk=tender.pk)
+    tender = tenders_of(request).get(pk=tender.pk)
     terms, comparison = tender.terms, next(iter(tender.comparisons.all()), None)
     context = {
         "terms": terms,
@@ -129,11 +129,11 @@ def edit_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
 
 class _BidChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
     def label_from_instance(self, obj: Bid) -> str:
-        dossier, provider = obj.latest_dossier, obj.cluster.provider
+        dossier = obj.latest_dossier
         state = "no dossier yet" if dossier is None else dossier.get_verdict_display().lower()
         if dossier and dossier.outdated_at:
             state = "its dossier is outdated"
-        return f"{provider.name} ({obj.name}{', invented' if provider.invented else ''}): {state}"
+        return f"{obj.bidder} ({obj.name}{', invented' if obj.invented else ''}): {state}"
 
 
 class _AwardForm(forms.Form):
@@ -147,7 +147,7 @@ class _AwardForm(forms.Form):
 
     def __init__(self, data: Any, tender: Tender) -> None:
         super().__init__(data)
-        bids = tender.bids.select_related("cluster__provider").prefetch_related("dossiers")
+        bids = tender.bids.prefetch_related("cluster__provider", "dossiers", "revisions")
         self.fields["bid"].queryset = bids  # type: ignore[attr-defined]
 
 

@@ -216,6 +216,8 @@ def test_a_bid_ties_to_a_catalogue_cluster_but_not_to_a_private_one(lead, tender
     shared = make_cluster()
     submit(lead, url, price | {"catalogue_cluster": shared.pk})
     assert (Bid.objects.get().cluster, Bid.objects.get().name) == (shared, "invented-cloud")
+    submit(lead, url, price | {"catalogue_cluster": shared.pk, "provider": "Invented Reseller"})
+    assert ">Invented Reseller</a>" in lead.get("/").text
 
 
 def upload_bid(client, url, name, data):
@@ -380,3 +382,13 @@ def test_list_pages_make_no_more_queries_for_more_rows(lead, procurer, issued):
     save_tender(Tender(owner=procurer.organisation), terms)
     make_bid(procurer, name="third")
     assert queries() <= before
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [("bid.xlsx", b"PK\x03\x04 cut short"), ("offer.pdf", b"%PDF-1.7\n\0\xff"), ("a.txt", b"Hi,")],
+)
+def test_a_file_that_is_no_bid_is_refused_by_name(lead, tender, name, data):
+    refused = upload_bid(lead, f"/tenders/{tender.pk}/bids/import/", name, data)
+    assert refused.context["problems"][0].file == name
+    assert not Bid.objects.exists()
