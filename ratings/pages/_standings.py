@@ -81,7 +81,7 @@ class ProviderStanding:
 
 def ever_published() -> RatingQuerySet:
     ratings = Rating.objects.owned_by(None).exclude(status=Rating.Status.DRAFT)
-    return ratings.select_related("method").defer("method__text", "method__preview")
+    return ratings.select_related("method").defer("summary", "method__text", "method__preview")
 
 
 def standings(

@@ -28,9 +28,10 @@ def grade_outcomes(criterion: Criterion, rule: OutcomesRule, context: Context) -
     samples = []
     for metric in (*required, *rule.stand_ins):
         group = rule.stand_ins.get(metric, metric)
+        passed: Message | None = None
         for file, found in context.results(metric):
             status = statuses.get(found.outcome, Status.UNKNOWN)
-            if status is not Status.NOT_MET and _shallow(rule, found):
+            if rule.labels_at_least and status is not Status.NOT_MET and _shallow(rule, found):
                 status = Status.UNKNOWN
             if found.outcome is Outcome.NOT_APPLICABLE and metric in rule.if_applicable:
                 status = Status.NOT_APPLICABLE
@@ -39,7 +40,11 @@ def grade_outcomes(criterion: Criterion, rule: OutcomesRule, context: Context) -
             labels = tuple(
                 sorted(pair for pair in found.labels.items() if pair[0] not in _OCCASION)
             )
-            reason = _verdict(describe(metric), found, status)
+            if status is Status.MET:
+                # Every node that passes a check gets the same sentence.
+                reason = passed = passed or _verdict(describe(metric), found, status)
+            else:
+                reason = _verdict(describe(metric), found, status)
             samples.append(
                 context.sample(
                     file, found, status, reason, group=group, subject=(labels, scale), scale=scale

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from typing import assert_never
+from typing import Any, assert_never
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis
@@ -70,13 +70,13 @@ def decide(
 ) -> Decided:
     limits = {name: allowed for name in stated if (allowed := getattr(criterion.applies, name))}
     if any(stated[name] and stated[name] not in allowed for name, allowed in limits.items()):
-        decided = Decided(_blank(criterion, Status.NOT_APPLICABLE, _ELSEWHERE))
+        decided = Decided(_finding(criterion, Status.NOT_APPLICABLE, _ELSEWHERE))
     else:
         decided = _from_evidence(criterion, context, answers)
         unstated = next((name for name in limits if stated[name] is None), None)
         # Otherwise a cluster could collect the credit of every kind by naming none.
         if unstated and decided.finding.earned:
-            unknown = _blank(criterion, Status.UNKNOWN, _UNSTATED[unstated])
+            unknown = _finding(criterion, Status.UNKNOWN, _UNSTATED[unstated])
             attempts = decided.finding.earlier_attempts
             decided = replace(decided, finding=replace(unknown, earlier_attempts=attempts))
     if not overrides:
@@ -86,7 +86,7 @@ def decide(
     return replace(decided, finding=finding, failure=decided.failure or ruled_out)
 
 
-def _blank(criterion: Criterion, status: Status, reason: Message) -> Finding:
+def _finding(criterion: Criterion, status: Status, reason: Message, **details: Any) -> Finding:
     return Finding(
         criterion=criterion.id,
         title=wording(f"criterion.{criterion.id}", criterion.title),
@@ -95,6 +95,7 @@ def _blank(criterion: Criterion, status: Status, reason: Message) -> Finding:
         weight=criterion.weight,
         status=status,
         reason=reason,
+        **details,
     )
 
 
@@ -128,7 +129,7 @@ def _results(criterion: Criterion, context: Context) -> Results:
 def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Answer]) -> Decided:
     graded = _results(criterion, context)
     if not graded.samples and not answers:
-        return Decided(_blank(criterion, Status.UNKNOWN, _NO_EVIDENCE))
+        return Decided(_finding(criterion, Status.UNKNOWN, _NO_EVIDENCE))
     life = timedelta(days=context.method.valid_days(criterion))
     oldest = context.as_of - life
     fresh = [sample for sample in graded.samples if sample.dated >= oldest]
@@ -143,8 +144,8 @@ def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Ans
     if admission:
         finding = _answered(criterion, admission, life)
     elif finding := _tested(criterion, graded, standing, life):
-        if answer:
-            finding = replace(finding, contradiction=contradiction(answer, finding.status))
+        if answer and (disagreement := contradiction(answer, finding.status)):
+            finding = replace(finding, contradiction=disagreement)
     elif answer:
         finding = _answered(criterion, answer, life)
     else:
@@ -206,8 +207,10 @@ def _tested(
     worst_by_group = {sample.group: sample for sample in reversed(deciding)}
     reasons = [sample.reason for sample in sorted(worst_by_group.values(), key=worst_first)]
     sources = dict.fromkeys(source for sample in deciding for source in sample.sources)
-    return replace(
-        _blank(criterion, status, _together(reasons)),
+    return _finding(
+        criterion,
+        status,
+        _together(reasons),
         basis=Basis.MEASURED,
         sources=tuple(sources)[:_SOURCES_SHOWN],
         dated=max(sample.dated for sample in deciding),
@@ -231,7 +234,7 @@ def _together(reasons: Sequence[Message]) -> Message:
 def _answered(criterion: Criterion, answer: Answer, life: timedelta) -> Finding:
     status, reason = weigh(criterion, answer)
     return replace(
-        _blank(criterion, status, reason),
+        _finding(criterion, status, reason),
         basis=answer.basis,
         independent=is_independent(answer),
         sources=(answer.source,),
@@ -253,18 +256,18 @@ def _gap(
     open_results = [s for s in fresh if s.group not in settled and s not in graded.counter]
     if open_results:
         sample = max(open_results, key=lambda each: each.dated)
-        return replace(_blank(criterion, Status.UNKNOWN, sample.reason), sources=sample.sources)
+        return replace(_finding(criterion, Status.UNKNOWN, sample.reason), sources=sample.sources)
     if standing:
         begun = (way for way in graded.ways if not settled.isdisjoint(way.required))
         required = next(begun, graded.ways[0]).required if graded.ways else {}
         missing = [title for group, title in required.items() if group not in settled]
         reason = msg("finding.missing", "There is no current result for: {checks}.", checks=missing)
         reason = reason if missing else standing[0].reason
-        return replace(_blank(criterion, Status.UNKNOWN, reason), sources=standing[0].sources)
+        return replace(_finding(criterion, Status.UNKNOWN, reason), sources=standing[0].sources)
     lapsed = [(each.dated, each.sources) for each in graded.samples if each not in fresh]
     lapsed += [(answer.dated, (answer.source,)) for answer in answers]
     if not lapsed:
-        return _blank(criterion, Status.UNKNOWN, _NO_EVIDENCE)
+        return _finding(criterion, Status.UNKNOWN, _NO_EVIDENCE)
     dated, sources = max(lapsed, key=lambda pair: pair[0])
     reason = msg(
         "finding.expired",
@@ -272,7 +275,7 @@ def _gap(
         dated=dated,
         until=dated + life,
     )
-    return replace(_blank(criterion, Status.UNKNOWN, reason), sources=sources)
+    return replace(_finding(criterion, Status.UNKNOWN, reason), sources=sources)
 
 
 def _attempts(samples: Sequence[Sample], counted: set[Sample]) -> tuple[Attempt, ...]:

@@ -1,11 +1,15 @@
 """Keeps each shared cluster's draft rating up to date, and publishes and withdraws it."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import JSONField, Value
+from django.db.models.functions import Cast
 from django.utils import timezone
+from pydantic_core import to_json
 
 from clustervet import schema
 from clustervet.accounts.models import User
@@ -41,27 +45,46 @@ def rescore(cluster: Cluster, *, as_of: date | None = None) -> Rating:
     method = method_in_force()
     evidence = gather(cluster)
     scorecard = score(evidence, rules_of(method), as_of or timezone.localdate())
-    return keep_as_draft(cluster, method, scorecard, summarise_rating(evidence, scorecard))
+    summary = summarise_rating(evidence, scorecard)
+    return keep_as_draft(cluster, method, scorecard, summary, current_ratings([cluster]))
+
+
+def current_ratings(clusters: Sequence[Cluster]) -> dict[tuple[int, str], Rating]:
+    """The drafts and the ratings in force, by cluster and status."""
+    current = Rating.objects.filter(
+        cluster__in=clusters, status__in=[Rating.Status.DRAFT, Rating.Status.PUBLISHED]
+    )
+    return {(each.cluster_id, each.status): each for each in current.defer("scorecard", "summary")}
 
 
 def keep_as_draft(
-    cluster: Cluster, method: MethodVersion, scorecard: Scorecard, summary: RatingSummary
+    cluster: Cluster,
+    method: MethodVersion,
+    scorecard: Scorecard,
+    summary: RatingSummary,
+    current: Mapping[tuple[int, str], Rating],
 ) -> Rating:
-    """The second half of `rescore`. The caller holds the lock on the cluster."""
+    """The second half of `rescore`. The caller locked the cluster, then read `current`."""
     stored, summed = schema.dump(scorecard), schema.dump(summary)
     # The date alone is no reason for an analyst to review a rating again.
     content = fingerprint(stored | {"as_of": None, "summary": summed})
 
-    drafts = cluster.ratings.filter(status=Rating.Status.DRAFT)
-    if same := cluster.ratings.filter(status=Rating.Status.PUBLISHED, fingerprint=content).first():
-        drafts.delete()
-        return same
-    draft = drafts.defer("scorecard").first() or Rating(cluster=cluster)
-    draft.method, draft.scorecard, draft.fingerprint = method, stored, content
-    draft.summary = summed
-    for name in ("as_of", "tier", "proven", "ceiling", "coverage", "valid_until"):
-        setattr(draft, name, getattr(scorecard, name))
-    draft.save()
+    draft = current.get((cluster.pk, Rating.Status.DRAFT))
+    published = current.get((cluster.pk, Rating.Status.PUBLISHED))
+    if published and published.fingerprint == content:
+        if draft:
+            draft.delete()
+        return published
+    copied = ("as_of", "tier", "proven", "ceiling", "coverage", "valid_until")
+    values = {name: getattr(scorecard, name) for name in copied}
+    values.update(method=method, fingerprint=content, summary=summed)
+    if draft is None:
+        return Rating.objects.create(cluster=cluster, scorecard=stored, **values)
+    # Given the dictionary, Django would encode it twice, and with a slower encoder.
+    encoded = Cast(Value(to_json(stored).decode()), JSONField())
+    Rating.objects.filter(pk=draft.pk, status=draft.status).update(scorecard=encoded, **values)
+    for name, value in {**values, "cluster": cluster, "scorecard": stored}.items():
+        setattr(draft, name, value)
     return draft
 
 

@@ -1,7 +1,7 @@
 """Scores every shared cluster, a few at a time, so that memory does not grow with the market."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -18,7 +18,7 @@ from ratings.scoring.method import Method
 from ratings.scoring.scorecard import Scorecard
 from ratings.services.gathering import gather_many
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.ratings import keep_as_draft, rescore
+from ratings.services.ratings import current_ratings, keep_as_draft, rescore
 from ratings.summary import RatingSummary, summarise_rating
 
 _BATCH_CLUSTERS = 20
@@ -57,13 +57,14 @@ def rescore_all(
     as_of, total = as_of or timezone.localdate(), Cluster.objects.owned_by(None).count()
     done = drafts = 0
     for batch in _batches():
-        method, before = method_in_force(), _current_ratings(batch)
+        method, before = method_in_force(), _states(current_ratings(batch))
         # Scoring holds no lock, because on SQLite that would stop every other writer.
         scored = _scored(batch, rules_of(method), as_of)
         with transaction.atomic():
             locked = Cluster.objects.filter(pk__in=[cluster.pk for cluster in batch])
             remaining = set(locked.order_by("pk").select_for_update().values_list("pk", flat=True))
-            overtaken = {pk for pk, *_ in before ^ _current_ratings(batch)}
+            current = current_ratings(batch)
+            overtaken = {pk for pk, *_ in before ^ _states(current)}
             for cluster, scorecard, summary in scored:
                 if cluster.pk not in remaining:
                     continue
@@ -71,7 +72,7 @@ def rescore_all(
                     # Whoever got there first may have seen newer evidence.
                     rating = rescore(cluster, as_of=as_of)
                 else:
-                    rating = keep_as_draft(cluster, method, scorecard, summary)
+                    rating = keep_as_draft(cluster, method, scorecard, summary, current)
                 done += 1
                 drafts += rating.status == Rating.Status.DRAFT
         if progress:
@@ -110,8 +111,5 @@ def _scored(
     ]
 
 
-def _current_ratings(batch: list[Cluster]) -> set[tuple[int, int, str, str]]:
-    current = Rating.objects.filter(
-        cluster__in=batch, status__in=[Rating.Status.DRAFT, Rating.Status.PUBLISHED]
-    )
-    return set(current.values_list("cluster_id", "pk", "status", "fingerprint"))
+def _states(current: Mapping[tuple[int, str], Rating]) -> set[tuple[int, int, str, str]]:
+    return {(each.cluster_id, each.pk, each.status, each.fingerprint) for each in current.values()}
