@@ -224,4 +224,5 @@ def _mean(
 
 
 def _files(sources: Iterable[Source]) -> tuple[Source, ...]:
-    return tuple(dict.fromkeys(replace(source, line=None) for source in sources))
+    distinct = {(each.name, each.sha256, each.page, each.dated): each for each in sources}
+    return tuple(replace(source, line=None) for source in distinct.values())
