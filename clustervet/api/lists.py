@@ -32,7 +32,7 @@ class Pagination(PageNumberPagination):
 
 
 @extend_schema_field(int)
-class IdFilter(Filter):  # type: ignore[misc]
+class IdFilter(Filter):
     """A plain number: a choice of records would tell a private id from one that does not exist."""
 
     field_class = forms.IntegerField

@@ -69,7 +69,7 @@ class PriceImportAdmin(Uploads, ReadOnlyAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[PriceImport]:
         quotes = PriceQuote.objects.filter(price_import=OuterRef("pk"))
-        files = super().get_queryset(request)
+        files: QuerySet[PriceImport] = super().get_queryset(request)
         return files.annotate(quote_count=_count(quotes), waiting_count=_count(quotes.waiting()))
 
     @display(description="Quotes")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -163,9 +163,10 @@ def _check_size(cluster: ClusterSpec, job_gpus: int) -> None:
 
 
 def _offer(given: StatedOffer, need: Need, as_of: date) -> Offer:
+    price: dict[str, Any] = {**vars(given.price), "currency": given.price.currency or need.currency}
     return Offer(
         name=given.name,
-        price=Price(**vars(given.price) | {"currency": given.price.currency or need.currency}),
+        price=Price(**price),
         prepayment=given.prepayment,
         sla=given.sla,
         cluster=given.cluster,

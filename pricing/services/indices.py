@@ -53,7 +53,9 @@ def current_points(
         return ()
     # The earliest month is read only to give the next one its move.
     first = date(as_of.year - _HISTORY_YEARS, as_of.month, 1)
-    quotes = PriceQuote.objects.ready().filter(gpu_model=gpu.id, dated__range=(first, as_of))
+    quotes: QuerySet[PriceQuote] = PriceQuote.objects.ready().filter(
+        gpu_model=gpu.id, dated__range=(first, as_of)
+    )
     if without:
         quotes = _not_from(quotes, without)
     points = _compute(quotes, (*rates, *_rates_for(quotes, as_of))).points

@@ -59,7 +59,9 @@ def draw_up(inputs: StatementInputs) -> Statement:
     may_terminate, chronic = _chronic_breach(inputs, month, met)
     last_day = add_months(month, 1) - timedelta(days=1)
     windows = [w for w in inputs.logs.windows if w.start < period.end and w.end > period.start]
-    used = {source.sha256 for each in (*windows, *incidents) for source in each.sources}
+    watching = tuple(source for window in windows for source in window.sources)
+    used = {source.sha256 for source in watching}
+    used |= {source.sha256 for incident in incidents for source in incident.sources}
 
     statement = Statement(
         format_version=FORMAT_VERSION,
@@ -95,7 +97,7 @@ def draw_up(inputs: StatementInputs) -> Statement:
         files=tuple(
             replace(file, measurements=()) for file in inputs.logs.files if file.sha256 in used
         ),
-        windows=tuple(source for window in windows for source in window.sources),
+        windows=watching,
     )
     return replace(
         statement, findings=(_headline(statement), *_remarks(statement, inputs, earning))

@@ -63,7 +63,7 @@ class _Filing(forms.Form):
         name = slugify(self.cleaned_data["name"], allow_unicode=True)[:80]
         if self._tender.bids.filter(name__iexact=name).exists():
             raise forms.ValidationError("This tender has a bid of that name. Open it to revise it.")
-        return name
+        return str(name)
 
     def filing(self, terms: BidTerms) -> tuple[str, BidTerms, Cluster | None]:
         """The arguments of `record_bid`."""

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from procurement.pages import bids, compare, documents, evidence, tenders
 
@@ -27,7 +27,7 @@ _BID = [
     path("evidence/<int:evidence_id>/aside/", evidence.count_evidence, name="bid-evidence-aside"),
     path("uploads/<int:upload_id>/", evidence.upload_report, name="bid-upload"),
 ]
-_WORKSPACE = [
+_WORKSPACE: list[URLPattern | URLResolver] = [
     path("", tenders.tender_index, name="tenders"),
     path("new/", tenders.new_tender, name="tender-new"),
     path("<int:pk>/", include(_TENDER)),

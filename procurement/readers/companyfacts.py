@@ -142,7 +142,9 @@ def _statement(
     balances = {fact.tag: fact.value for fact in facts if fact.start is None}
     items = _first(_tags.FLOWS, flows) | _first(_tags.BALANCES, balances)
     debt = next((tags for tags in _tags.DEBT if tags[0] in balances), None)
-    items["debt"] = sum((balances.get(tag, 0) for tag in debt), Decimal(0)) if debt else None
+    items["debt"] = (
+        sum((balances.get(tag, Decimal(0)) for tag in debt), Decimal(0)) if debt else None
+    )
     ebit, depreciation = items["ebit"], items.pop("depreciation")
     items["ebitda"] = None if ebit is None or depreciation is None else ebit + depreciation
     items["working_capital"] = _less(items.pop("current_assets"), items.pop("current_liabilities"))

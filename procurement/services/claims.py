@@ -67,7 +67,7 @@ def _log_lines(statement: Statement) -> dict[tuple[str, int], str]:
             for source in entry.incident.sources[:_LINES_AN_INCIDENT]:
                 if source.line:
                     wanted[source.sha256].add(source.line)
-    found = {}
+    found: dict[tuple[str, int], str] = {}
     for stored in StoredFile.objects.filter(sha256__in=wanted):
         lines = sorted(wanted[stored.sha256])
         with local_path(stored) as path:
