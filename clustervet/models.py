@@ -3,18 +3,18 @@ from clustervet.accounts.alerts import Alert
 from clustervet.accounts.invitations import Invitation
 from clustervet.accounts.models import Organisation, Role, User
 from clustervet.accounts.tokens import Token
-from clustervet.api.models import CatalogueMark, KeyedRequest
+from clustervet.api.models import KeyedRequest, PageMark
 from clustervet.intake.models import StoredFile
 from clustervet.jobs.models import Job
 
 __all__ = [
     "Activity",
     "Alert",
-    "CatalogueMark",
     "Invitation",
     "Job",
     "KeyedRequest",
     "Organisation",
+    "PageMark",
     "Role",
     "StoredFile",
     "Token",

@@ -16,10 +16,10 @@ from django.http import HttpResponse
 from django.utils import timezone, translation
 from django.utils.cache import set_response_etag
 
-from clustervet.api.models import CatalogueMark
+from clustervet.api.models import PageMark
 
 _LARGEST_BYTES = 10**6
-_MARKS = CatalogueMark._meta.db_table
+_MARKS = PageMark._meta.db_table
 _EVENTS = ("INSERT", "UPDATE", "DELETE")
 # Skipping locked marks means that writers never wait for each other here.
 _POSTGRESQL_FUNCTION = f"""

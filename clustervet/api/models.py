@@ -21,7 +21,7 @@ class KeyedRequest(models.Model):
         return self.key
 
 
-class CatalogueMark(models.Model):
+class PageMark(models.Model):
     """A random number that the database replaces whenever the catalogue is written to."""
 
     mark = models.BigIntegerField(primary_key=True)
