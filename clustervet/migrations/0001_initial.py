@@ -16,12 +16,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='CatalogueMark',
-            fields=[
-                ('mark', models.BigIntegerField(primary_key=True, serialize=False)),
-            ],
-        ),
-        migrations.CreateModel(
             name='Organisation',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -30,6 +24,12 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['name'],
             },
+        ),
+        migrations.CreateModel(
+            name='PageMark',
+            fields=[
+                ('mark', models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
         ),
         migrations.CreateModel(
             name='StoredFile',
