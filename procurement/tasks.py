@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
-from procurement.models import Bid, Contract, Tender
-from procurement.services import claims, dossiers, outdating, statements
+from procurement.models import Bid, Contract, Tender, Tranche
+from procurement.services import acceptance, claims, dossiers, outdating, statements
 
 
 @handler("procurement.issue_dossier")
@@ -60,3 +60,14 @@ def issue_statement(
 @handler("procurement.remind_of_claims", daily="Remind buyers of claims that are about to lapse")
 def remind_of_claims(job: Job) -> None:
     claims.remind_of_deadlines()
+
+
+@handler("procurement.issue_acceptance_report")
+def issue_acceptance_report(job: Job, tranche_id: int) -> dict[str, Any]:
+    tranche = Tranche.objects.owned_by(job.owner).get(pk=tranche_id)
+    report = acceptance.issue_report(tranche, user=job.requested_by)
+    return {
+        "acceptance_report": report.pk,
+        "summary": f"{report}: {report.get_verdict_display()}",
+        "admin_url": reverse("admin:procurement_acceptancereport_change", args=[report.pk]),
+    }

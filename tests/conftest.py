@@ -50,3 +50,4 @@ def quick_pdfs(monkeypatch):
 
     monkeypatch.setattr("procurement.rendering.dossier.render_dossier", render)
     monkeypatch.setattr("procurement.rendering.comparison.render_comparison", render)
+    monkeypatch.setattr("procurement.rendering.acceptance.render_acceptance", render)

@@ -1,3 +1,3 @@
-from procurement.admin import contracts, dossiers, tenders
+from procurement.admin import acceptance, contracts, dossiers, tenders
 
-__all__ = ["contracts", "dossiers", "tenders"]
+__all__ = ["acceptance", "contracts", "dossiers", "tenders"]

@@ -1,3 +1,4 @@
+from procurement.models.acceptance import AcceptanceReport
 from procurement.models.awards import Award
 from procurement.models.contracts import Contract, Tranche
 from procurement.models.dossiers import Comparison, Dossier
@@ -5,6 +6,7 @@ from procurement.models.statements import Claim, Statement
 from procurement.models.tenders import Bid, ContractTerms, Tender
 
 __all__ = [
+    "AcceptanceReport",
     "Award",
     "Bid",
     "Claim",

@@ -17,6 +17,7 @@ from clustervet.money import Money
 from clustervet.provenance import Source
 from clustervet.templatetags import figures
 from procurement.assessment.snapshot import MustHaveStatus, Verdict
+from procurement.contracts import acceptance
 from procurement.risks import results as risks
 from ratings.records import EvidenceFile, FileStatus
 from ratings.scoring import scorecard
@@ -24,9 +25,9 @@ from ratings.scoring import scorecard
 register = template.Library()
 
 _TONES = {
-    "good": "low sound met not_seen proceed",
-    "fair": "medium stretched partly_met concern proceed_on_conditions",
-    "bad": "high weak not_met failed red_flag shown do_not_proceed",
+    "good": "low sound met not_seen proceed passed accept",
+    "fair": "medium stretched partly_met concern proceed_on_conditions accept_with_defects",
+    "bad": "high weak not_met failed red_flag shown do_not_proceed reject",
     "plain": "not_applicable",
 }
 _SOURCES_CITED = 2
@@ -41,7 +42,7 @@ def tone(value: str) -> str:
 @register.filter
 def state(value: str) -> SafeString:
     match value:
-        case Verdict() | MustHaveStatus():
+        case Verdict() | MustHaveStatus() | acceptance.Status():
             label = value.label
         case risks.Level():
             label = risks.level_label(value)

@@ -104,6 +104,7 @@ class Profile:
     cluster: ClusterSpec
     tested_on: date
     tested_nodes: int = 8
+    examined_nodes: int = 4
     flaws: tuple[Flaw, ...] | None = ()
     #: Collective bandwidth as a share of what healthy hardware reaches.
     bandwidth_percent: float | None = 100
@@ -121,7 +122,7 @@ class Profile:
     @property
     def examined_hosts(self) -> list[str]:
         """The nodes on which the tools for a single node ran."""
-        return [self.host(index) for index in range(min(self.tested_nodes, 4))]
+        return [self.host(index) for index in range(min(self.tested_nodes, self.examined_nodes))]
 
     def host(self, index: int) -> str:
         return f"{self.slug}-{index + 1:03}"

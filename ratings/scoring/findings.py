@@ -99,7 +99,7 @@ def _finding(criterion: Criterion, status: Status, reason: Message, **details: A
     )
 
 
-def _grade(criterion: Criterion, rule: rules.Rule, context: Context) -> Graded:
+def grade_rule(criterion: Criterion, rule: rules.Rule, context: Context) -> Graded:
     match rule:
         case rules.OutcomesRule():
             return grade_outcomes(criterion, rule, context)
@@ -120,7 +120,7 @@ def _grade(criterion: Criterion, rule: rules.Rule, context: Context) -> Graded:
 
 
 def _results(criterion: Criterion, context: Context) -> Results:
-    graded = [_grade(criterion, rule, context) for rule in criterion.rules]
+    graded = [grade_rule(criterion, rule, context) for rule in criterion.rules]
     ways = len(graded) - len(criterion.counter_checks)
     counter = frozenset(sample for each in graded[ways:] for sample in each.samples)
     return Results([sample for each in graded for sample in each.samples], graded[:ways], counter)
