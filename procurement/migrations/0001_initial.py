@@ -265,6 +265,25 @@ class Migration(migrations.Migration):
                 'ordering': ['contract_id', 'number'],
             },
         ),
+        migrations.CreateModel(
+            name='AcceptanceReport',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.PositiveIntegerField()),
+                ('language', models.CharField(max_length=10)),
+                ('as_of', models.DateField()),
+                ('fingerprint', models.CharField(max_length=64)),
+                ('issued_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='issued')),
+                ('verdict', models.CharField(choices=[('accept', 'Accept'), ('accept_with_defects', 'Accept with defects'), ('not_enough_evidence', 'Too little tested to accept'), ('reject', 'Reject')], max_length=30)),
+                ('issued_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('pdf', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),
+                ('tranche', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='reports', to='procurement.tranche')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
         migrations.AddConstraint(
             model_name='contract',
             constraint=models.UniqueConstraint(fields=('owner', 'title'), name='contract_title_once'),
@@ -300,5 +319,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='tranche',
             constraint=models.UniqueConstraint(fields=('contract', 'number'), name='tranche_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='acceptancereport',
+            constraint=models.UniqueConstraint(fields=('tranche', 'version'), name='acceptance_report_once'),
         ),
     ]
