@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clustervet.charts import Band, Chart, Series, lines
+from clustervet.charts import WIDTH, Band, Chart, Series, lines
 from clustervet.messages import msg
 from clustervet.money import Money
 from clustervet.wording import word
@@ -22,7 +22,7 @@ def series_key(point: IndexPoint) -> str:
     return f"{point.gpu_model}_{point.term_months}_{point.kind}{invented}"
 
 
-def history_chart(points: Sequence[IndexPoint]) -> Chart | None:
+def history_chart(points: Sequence[IndexPoint], *, width: float = WIDTH) -> Chart | None:
     """A line for each publisher of one GPU, term and kind. None if no month has an index.
 
     Show `describe_basis` of the points beside it, since that carries their credits.
@@ -50,13 +50,15 @@ def history_chart(points: Sequence[IndexPoint]) -> Chart | None:
         term=describe_term(known[0].term_months),
     )
     band = msg("index.history.band", "Middle half of providers")
+    ticks = max(round(_TICKS * width / WIDTH), 2)
     return lines(
         word(title),
         series,
-        ticks=[(m, f"{m // 12}-{m % 12 + 1:02}") for m in months[:: -(-len(months) // _TICKS)]],
+        ticks=[(m, f"{m // 12}-{m % 12 + 1:02}") for m in months[:: -(-len(months) // ticks)]],
         show=lambda level: f"${level:,.2f}",
         band=Band(word(band), tuple(own)) if unbroken else None,
         from_zero=False,
+        width=width,
         height=150,
     )
 

@@ -111,14 +111,15 @@ def _shown(result: CostResult, fees: str) -> dict[str, Any]:
         "second": second,
         "tie": costs[0] is not None and costs[0] == costs[1],
         "lines": list(zip(*(each.lines for each in analyses), strict=True)),
-        "time_chart": _time_chart(result.offers),
+        "time_chart": _time_chart(result.offers, charts.WIDTH),
+        "small_time_chart": _time_chart(result.offers, charts.HALF_WIDTH),
         "time_rows": _time_rows(result.offers),
         "assumptions": dict.fromkeys(word(a.text) for each in analyses for a in each.assumptions),
         "bare": fees == "none",
     }
 
 
-def _time_chart(offers: tuple[CostedOffer, ...]) -> charts.Chart | None:
+def _time_chart(offers: tuple[CostedOffer, ...], width: float) -> charts.Chart | None:
     losses = [{word(p.label): p.percent for p in offer.analysis.goodput.loss} for offer in offers]
     parts = list(dict.fromkeys(label for loss in losses for label in loss))
     rows = [
@@ -129,7 +130,9 @@ def _time_chart(offers: tuple[CostedOffer, ...]) -> charts.Chart | None:
         )
         for offer, loss in zip(offers, losses, strict=True)
     ]
-    return charts.stacked_bars("Extra GPU time bought for each useful hour", parts, rows)
+    return charts.stacked_bars(
+        "Extra GPU time bought for each useful hour", parts, rows, width=width
+    )
 
 
 def _time_rows(offers: tuple[CostedOffer, ...]) -> list[tuple[str, list[float | None]]]:

@@ -28,7 +28,7 @@ class WorkloadForm(forms.Form):
         required=False,
         min_value=1,
         max_value=_MOST_GPUS,
-        help_text="Leave empty to follow the workload.",
+        help_text="Empty follows the workload.",
     )
 
 
@@ -71,7 +71,7 @@ class ShortlistForm(WorkloadForm):
 class NeedForm(WorkloadForm):
     term_months = forms.IntegerField(label="Term in months", min_value=1, max_value=180)
     checkpoint_minutes = forms.FloatField(
-        label="Minutes between checkpoints",
+        label="Checkpoint interval, min",
         required=False,
         min_value=0.1,
         max_value=100_000,
@@ -93,7 +93,7 @@ class OfferForm(forms.Form):
     price = forms.DecimalField(
         label="US dollars per GPU-hour", min_value=Decimal("0.01"), max_value=10_000
     )
-    mtbf_hours = _optional("Hours between failures of one GPU", 1, 1e9)
+    mtbf_hours = _optional("MTBF of one GPU, hours", 1, 1e9)
     detect_minutes = _optional("Minutes to detect a fault", 0, 1e6)
     repair_hours = _optional("Hours to replace a node", 0, 1e5)
     form = forms.ChoiceField(label="Hardware", required=False, choices=Cluster.Form.choices)

@@ -1,6 +1,6 @@
 """Every index at a glance, and one of them over time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -10,11 +10,18 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from clustervet.charts import HALF_WIDTH
 from clustervet.exports import csv_bytes
 from clustervet.pages import catalogue_page
 from clustervet.wording import word
 from pricing.history import history_chart, history_rows, series_key
-from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
+from pricing.indices.series import (
+    MINIMUM_PROVIDERS,
+    IndexPoint,
+    PriceBasis,
+    describe_basis,
+    describe_term,
+)
 from pricing.models import PriceQuote
 from pricing.services.indices import standing_points
 from ratings.hardware import gpu_name
@@ -55,7 +62,10 @@ def page(request: HttpRequest) -> HttpResponse:
         context |= {
             "chosen": chosen,
             "history": history_chart(chosen.points),
-            "notes": dict.fromkeys(word(describe_basis(point)) for point in chosen.points),
+            "small_history": history_chart(chosen.points, width=HALF_WIDTH),
+            "notes": _notes(chosen.points),
+            "indexed": [each for each in products.values() if each.latest.index],
+            "thin": [each for each in products.values() if not each.latest.index],
             "last_quote": last_quote,
             "age_days": (today - last_quote).days if last_quote else None,
             "credits": sorted({each.latest.credit for each in products.values()} - {""}),
@@ -76,6 +86,12 @@ def _products(today: date) -> dict[str, _Product]:
         term = word(describe_term(latest.term_months))
         products[key] = _Product(key, gpu_name(latest.gpu_model), term, points, latest, age)
     return products
+
+
+def _notes(points: list[IndexPoint]) -> list[str]:
+    """What all the months together rest on, once for each credit."""
+    bases = tuple(basis for basis in PriceBasis if any(basis in p.rests_on for p in points))
+    return list(dict.fromkeys(word(describe_basis(replace(p, rests_on=bases))) for p in points))
 
 
 def _interest(product: _Product) -> tuple[bool, bool, int]:
