@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from clustervet import schema
+from clustervet.api.access import CatalogueReader
 from clustervet.shapes import SmallJsonParser, as_json, problems, shape
 from clustervet.wording import locale
 from pricing.services.shortlist import published_catalogue
@@ -47,6 +48,7 @@ class ShortlistView(APIView):
     """
 
     parser_classes = [SmallJsonParser]
+    permission_classes = [CatalogueReader]
     calculates = True
 
     @extend_schema(
