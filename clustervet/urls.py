@@ -15,6 +15,7 @@ _API = [
     "pricing.api_shortlist",
     "procurement.api",
     "procurement.api_tenders",
+    "procurement.api_contracts",
 ]
 
 urlpatterns = [

@@ -26,11 +26,11 @@ from procurement.services.dossiers import (
 )
 
 
-class _IssuedSerializer(serializers.ModelSerializer[Any]):
+class IssuedFileSerializer(serializers.ModelSerializer[Any]):
     sha256 = serializers.CharField(source="pdf.sha256", help_text="Of the PDF.")
 
 
-class DossierSerializer(_IssuedSerializer):
+class DossierSerializer(IssuedFileSerializer):
     revision = serializers.IntegerField(source="revision.number")
     pdf = serializers.HyperlinkedIdentityField("dossier-pdf")
     snapshot = serializers.HyperlinkedIdentityField("dossier-snapshot")
@@ -50,7 +50,7 @@ class DossierSerializer(_IssuedSerializer):
         ]  # fmt: skip
 
 
-class ComparisonSerializer(_IssuedSerializer):
+class ComparisonSerializer(IssuedFileSerializer):
     pdf = serializers.HyperlinkedIdentityField("comparison-pdf")
     snapshot = serializers.HyperlinkedIdentityField("comparison-snapshot")
     workbook = serializers.HyperlinkedIdentityField("comparison-workbook")
@@ -79,7 +79,7 @@ class TenderFilter(filters.FilterSet):
     tender = IdFilter("tender_id")
 
 
-class _IssuedViewSet(ScopedViewSet):
+class IssuedViewSet(ScopedViewSet):
     @extend_schema(responses=PDF)
     @file_action
     def pdf(self, request: Request, pk: str) -> FileResponse:
@@ -99,7 +99,7 @@ class DossierFilter(filters.FilterSet):
     tender = IdFilter("bid__tender_id")
 
 
-class DossierViewSet(_IssuedViewSet):
+class DossierViewSet(IssuedViewSet):
     """Every version of each bid's dossier, newest first."""
 
     queryset = Dossier.objects.select_related("pdf", "revision")
@@ -116,7 +116,7 @@ class DossierViewSet(_IssuedViewSet):
         return attachment(io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX)
 
 
-class ComparisonViewSet(_IssuedViewSet):
+class ComparisonViewSet(IssuedViewSet):
     """Every version of each tender's comparison, newest first."""
 
     queryset = Comparison.objects.select_related("pdf")

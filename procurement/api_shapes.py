@@ -57,17 +57,17 @@ class AwardSerializer(serializers.ModelSerializer[Award]):
 
 
 @extend_schema_field(shape(TenderTerms))
-class _TenderTermsField(serializers.DictField):
+class TenderTermsField(serializers.DictField):
     pass
 
 
 @extend_schema_field(shape(BidTerms))
-class _BidTermsField(serializers.DictField):
+class BidTermsField(serializers.DictField):
     pass
 
 
 class NewTenderSerializer(RequestSerializer):
-    terms = _TenderTermsField()
+    terms = TenderTermsField()
 
 
 class TenderChangeSerializer(NewTenderSerializer):
@@ -84,7 +84,7 @@ class TenderPatchSerializer(TenderChangeSerializer):
 
 
 class BidChangeSerializer(RequestSerializer):
-    terms = _BidTermsField()
+    terms = BidTermsField()
 
 
 class BidPatchSerializer(RequestSerializer):
@@ -104,7 +104,7 @@ class _BidIdentity(RequestSerializer):
 
 class NewBidSerializer(_BidIdentity):
     tender = id_field()
-    terms = _BidTermsField()
+    terms = BidTermsField()
 
 
 class BidWorkbookSerializer(RequestSerializer):

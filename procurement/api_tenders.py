@@ -49,7 +49,7 @@ _ISSUE_PARSERS = [TermsJsonParser, FormParser, MultiPartParser]
 _BID_RESPONSES = {200: shapes.BidSerializer, 201: shapes.BidSerializer}
 
 
-class _ProcurementViewSet(ScopedViewSet):
+class ProcurementViewSet(ScopedViewSet):
     parser_classes = [TermsJsonParser]
 
     def _organisation(self) -> Organisation:
@@ -70,7 +70,7 @@ class _ProcurementViewSet(ScopedViewSet):
         cluster = None
         if given.get("cluster"):
             cause = msg("api.no_cluster", "There is no such cluster.")
-            cluster = _named(Cluster.objects.known_to(tender.owner), given, "cluster", cause)
+            cluster = named_record(Cluster.objects.known_to(tender.owner), given, "cluster", cause)
         with transaction.atomic():
             bid = _locked(tender).bids.filter(name=given["name"]).first()
             if bid is None:
@@ -88,7 +88,7 @@ class _ProcurementViewSet(ScopedViewSet):
         return self._answer(bid, shapes.BidSerializer)
 
 
-class TenderViewSet(_ProcurementViewSet):
+class TenderViewSet(ProcurementViewSet):
     """Your organisation's tenders. `terms` has the keys of `tender.toml`."""
 
     queryset = Tender.objects.select_related("award").prefetch_related("bids")
@@ -102,7 +102,7 @@ class TenderViewSet(_ProcurementViewSet):
     def create(self, request: Request) -> Response:
         """Create a tender. The same terms again answer 200; others under its title, 409."""
         owner = self._organisation()
-        terms = _terms(TenderTerms, shapes.NewTenderSerializer.read(request)["terms"])
+        terms = checked_terms(TenderTerms, shapes.NewTenderSerializer.read(request)["terms"])
         with transaction.atomic():
             Organisation.objects.select_for_update(no_key=True).get(pk=owner.pk)
             tender = Tender.objects.owned_by(owner).filter(title=terms.title).first()
@@ -129,7 +129,7 @@ class TenderViewSet(_ProcurementViewSet):
             tender = _locked(tender)
             before = tender.stored_terms
             asked = _merged(before, given["terms"]) if request.method == "PATCH" else given["terms"]
-            terms = _terms(TenderTerms, asked)
+            terms = checked_terms(TenderTerms, asked)
             save_tender(tender, terms, user=user_of(request), reason=given["reason"])
             if tender.stored_terms != before:
                 log_activity(request, "changed", tender, given["reason"])
@@ -163,7 +163,7 @@ class TenderViewSet(_ProcurementViewSet):
         return self._add_bid(tender, given, _read_workbook(given["file"]))
 
 
-class BidViewSet(_ProcurementViewSet):
+class BidViewSet(ProcurementViewSet):
     """Bids, with their latest terms and dossier. `terms` has the keys of `bid.toml`."""
 
     queryset = Bid.objects.prefetch_related("revisions", "dossiers__pdf", "dossiers__revision")
@@ -176,8 +176,10 @@ class BidViewSet(_ProcurementViewSet):
         """Add a bid. The same bid again answers 200; another under its name, 409."""
         tenders = Tender.objects.owned_by(self._organisation())
         given = shapes.NewBidSerializer.read(request)
-        tender = _named(tenders, given, "tender", msg("api.no_tender", "There is no such tender."))
-        return self._add_bid(tender, given, _terms(BidTerms, given["terms"]))
+        tender = named_record(
+            tenders, given, "tender", msg("api.no_tender", "There is no such tender.")
+        )
+        return self._add_bid(tender, given, checked_terms(BidTerms, given["terms"]))
 
     @extend_schema(request=shapes.BidChangeSerializer)
     def update(self, request: Request, pk: str) -> Response:
@@ -186,7 +188,7 @@ class BidViewSet(_ProcurementViewSet):
         with transaction.atomic():
             latest = _locked(bid.tender).bids.get(pk=bid.pk).revision
             whole = _merged(latest.stored_terms, asked) if request.method == "PATCH" else asked
-            return self._revise(bid, _terms(BidTerms, whole))
+            return self._revise(bid, checked_terms(BidTerms, whole))
 
     @extend_schema(request=shapes.BidPatchSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
@@ -247,7 +249,7 @@ class RevisionViewSet(ScopedViewSet):
     search_fields = ["bid__name"]
 
 
-class AwardViewSet(_ProcurementViewSet):
+class AwardViewSet(ProcurementViewSet):
     """Which bid won each tender, why, and on which documents."""
 
     queryset = Award.objects.select_related("decided_by")
@@ -263,7 +265,7 @@ class AwardViewSet(_ProcurementViewSet):
         """Award a tender, for good, to a bid that has a current dossier."""
         bids = Bid.objects.owned_by(self._organisation())
         given = shapes.NewAwardSerializer.read(request)
-        bid = _named(bids, given, "bid", msg("api.no_bid", "There is no such bid."))
+        bid = named_record(bids, given, "bid", msg("api.no_bid", "There is no such bid."))
         try:
             award = record_award(bid, reason=given["reason"], by=user_of(request))
         except InputError as error:
@@ -277,7 +279,7 @@ class AwardViewSet(_ProcurementViewSet):
         return self._answer(award, self.serializer_class, created=True)
 
 
-def _named(records: Any, given: dict[str, Any], field: str, missing: Message) -> Any:
+def named_record(records: Any, given: dict[str, Any], field: str, missing: Message) -> Any:
     """Another organisation's id gets the same answer as one that does not exist."""
     record = records.filter(pk=given[field]).first()
     if record is None:
@@ -298,11 +300,11 @@ def _merged(stored: Any, patch: Any) -> Any:
     return {key: value for key, value in whole.items() if value is not None}
 
 
-def _terms(kind: type[_Terms], table: dict[str, Any]) -> _Terms:
+def checked_terms(kind: type[_Terms], table: dict[str, Any], field: str = "terms") -> _Terms:
     try:
         return load_terms(kind, table, method=rules_of(method_in_force()))
     except InputError as error:
-        placed = [replace(p, place=f"terms.{p.place}".rstrip(".")) for p in error.problems]
+        placed = [replace(p, place=f"{field}.{p.place}".rstrip(".")) for p in error.problems]
         raise InputError.of(placed) from None
 
 

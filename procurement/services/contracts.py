@@ -71,6 +71,9 @@ def enter_contract(
 
     if not terms.provider:
         raise InputError(msg("contract.no_provider", "name the provider"), place="provider")
+    again = Contract.objects.owned_by(owner).filter(title=need.title, signed_on=signed_on).first()
+    if again and (again.baseline.inputs.tender, again.baseline.inputs.bid) == (need, terms):
+        return again
     if cluster is not None and cluster.owner_id not in (None, owner.pk):
         raise ValueError("A contract cannot use another organisation's cluster.")
     evidence = gather(cluster, owner) if cluster else ClusterEvidence(cluster=terms.cluster)

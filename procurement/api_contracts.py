@@ -1,0 +1,168 @@
+"""An organisation's contracts, and the acceptance reports, statements and claims under them."""
+
+from typing import Any
+
+from django.http import FileResponse
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from clustervet.accounts.activity import log_activity
+from clustervet.admin_base import user_of
+from clustervet.api.lists import IdFilter
+from clustervet.intake.storage import download
+from clustervet.jobs.api import JobSerializer, accepted
+from clustervet.messages import msg
+from clustervet.resources import file_action
+from procurement import api_contract_shapes as shapes
+from procurement.api import PDF, IssuedViewSet
+from procurement.api_tenders import ProcurementViewSet, checked_terms, named_record
+from procurement.models import AcceptanceReport, Award, Claim, Contract, Statement, Tranche
+from procurement.services.acceptance import record_delivery, request_report
+from procurement.services.claims import move_claim
+from procurement.services.contracts import contract_from_award, enter_contract
+from procurement.services.statements import request_statement
+from procurement.terms.bid import BidTerms
+from procurement.terms.tender import TenderTerms
+from ratings.models import Cluster
+
+_DETAIL = shapes.ContractDetailSerializer
+
+
+class ContractViewSet(ProcurementViewSet):
+    """Contracts, with their terms as signed. `terms` has the keys of `bid.toml`."""
+
+    queryset = Contract.objects.prefetch_related("tranches")
+    search_fields = ["title", "cluster__provider__name"]
+
+    def get_serializer_class(self) -> Any:
+        return _DETAIL if self.detail else shapes.ContractSerializer
+
+    @extend_schema(request=shapes.NewContractSerializer, responses={200: _DETAIL, 201: _DETAIL})
+    def create(self, request: Request) -> Response:
+        """Make an award into a contract, or enter one that was signed elsewhere."""
+        owner, given = self._organisation(), shapes.NewContractSerializer.read(request)
+        terms = checked_terms(BidTerms, given["terms"]) if "terms" in given else None
+        signing = {key: given[key] for key in ("signed_on", "timezone")} | {
+            "user": user_of(request)
+        }
+        known = set(Contract.objects.owned_by(owner).values_list("pk", flat=True))
+        if terms and "tender" in given:
+            cluster = None
+            if "cluster" in given:
+                cause = msg("api.no_cluster", "There is no such cluster.")
+                cluster = named_record(Cluster.objects.known_to(owner), given, "cluster", cause)
+            tender = checked_terms(TenderTerms, given["tender"], "tender")
+            contract = enter_contract(owner, tender, terms, cluster=cluster, **signing)
+        else:
+            cause = msg("api.no_award", "There is no such award.")
+            award = named_record(Award.objects.owned_by(owner), given, "award", cause)
+            contract = contract_from_award(award, terms=terms, **signing)
+        if contract.pk not in known:
+            log_activity(request, "created", contract)
+        return self._answer(contract, _DETAIL, created=contract.pk not in known)
+
+    @extend_schema(request=shapes.NewStatementSerializer, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def statement(self, request: Request, pk: str) -> Response:
+        """Draw up a month's statement from the logs, and draft the claim for any credit."""
+        contract, given = self.get_object(), shapes.NewStatementSerializer.read(request)
+        job = request_statement(contract, user=user_of(request), **given)
+        log_activity(request, "requested", contract, job.title)
+        return accepted(request, job)
+
+
+class ContractFilter(filters.FilterSet):
+    contract = IdFilter("contract_id")
+
+
+class TrancheViewSet(ProcurementViewSet):
+    """The deliveries under each contract."""
+
+    queryset = Tranche.objects.all()
+    serializer_class = shapes.TrancheSerializer
+    filterset_class = ContractFilter
+    search_fields = ["contract__title"]
+
+    @extend_schema(request=shapes.DeliverySerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Record the day of delivery."""
+        tranche, given = self.get_object(), shapes.DeliverySerializer.read(request)
+        record_delivery(tranche, given["delivered_on"])
+        log_activity(request, "changed", tranche)
+        return self._answer(tranche, self.serializer_class)
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def report(self, request: Request, pk: str) -> Response:
+        """Issue an acceptance report from the tests that were uploaded."""
+        tranche = self.get_object()
+        job = request_report(tranche, user=user_of(request))
+        log_activity(request, "requested", tranche, job.title)
+        return accepted(request, job)
+
+
+class ReportFilter(filters.FilterSet):
+    contract = IdFilter("tranche__contract_id")
+    tranche = IdFilter("tranche_id")
+
+
+class AcceptanceReportViewSet(IssuedViewSet):
+    """Every version of each tranche's report, newest first."""
+
+    queryset = AcceptanceReport.objects.select_related("pdf")
+    serializer_class = shapes.AcceptanceReportSerializer
+    filterset_class = ReportFilter
+    search_fields = ["tranche__contract__title"]
+
+
+class StatementViewSet(IssuedViewSet):
+    """Every version of each month's statement, latest first. Null means unknown."""
+
+    queryset = Statement.objects.select_related("pdf")
+    serializer_class = shapes.StatementSerializer
+    filterset_class = ContractFilter
+    search_fields = ["contract__title"]
+
+    @extend_schema(responses=PDF)
+    @file_action(url_path="pdf-without-prices")
+    def pdf_without_prices(self, request: Request, pk: str) -> FileResponse:
+        """For the teams who use a cluster that you rent."""
+        statement = self.get_object()
+        name = f"{statement.file_stem}-without-prices.pdf"
+        return download(statement.pdf_without_prices, name, "application/pdf")
+
+
+class ClaimViewSet(ProcurementViewSet):
+    """A claim is drafted for each month whose statement shows a credit."""
+
+    queryset = Claim.objects.select_related("statement")
+    serializer_class = shapes.ClaimSerializer
+    filterset_class = ContractFilter
+    search_fields = ["contract__title", "note"]
+
+    @extend_schema(request=shapes.ClaimChangeSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Record that it was sent, paid or refused."""
+        claim = move_claim(self.get_object(), **shapes.ClaimChangeSerializer.read(request))
+        log_activity(request, "changed", claim, claim.state)
+        return self._answer(claim, self.serializer_class)
+
+    @extend_schema(responses=PDF)
+    @file_action
+    def pdf(self, request: Request, pk: str) -> FileResponse:
+        """The letter to send to the provider."""
+        claim = self.get_object()
+        return download(claim.pdf, f"{claim.file_stem}.pdf", "application/pdf")
+
+
+router = SimpleRouter()
+router.register("contracts", ContractViewSet)
+router.register("tranches", TrancheViewSet)
+router.register("acceptance-reports", AcceptanceReportViewSet, "acceptance-report")
+router.register("statements", StatementViewSet)
+router.register("claims", ClaimViewSet)
+urlpatterns = router.urls
