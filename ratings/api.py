@@ -33,7 +33,9 @@ def _in_force(as_of: date | None) -> QuerySet[Rating]:
 def _with_current_rating(clusters: QuerySet[Cluster], as_of: date | None) -> QuerySet[Cluster]:
     current = _in_force(as_of)
     ratings = Prefetch(
-        "ratings", current.defer("scorecard", "method__text", "method__preview"), "current"
+        "ratings",
+        current.defer("scorecard", "summary", "method__text", "method__preview"),
+        "current",
     )
     return clusters.prefetch_related(ratings, *DISCLOSURES)
 
@@ -156,7 +158,7 @@ class RatingViewSet(AsOfViewSet):
     """Every rating ever published, newest first. `?status=published` gives those in force."""
 
     queryset = _RATINGS.select_related("cluster").defer(
-        "scorecard", "method__text", "method__preview"
+        "scorecard", "summary", "method__text", "method__preview"
     )
     filterset_class = RatingFilter
     search_fields = ["cluster__name", "cluster__provider__name"]
