@@ -238,6 +238,7 @@ SPECTACULAR_SETTINGS = {
     "account page, and send it as `Authorization: Bearer TOKEN`. Null means not known.",
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
+    "AUTHENTICATION_WHITELIST": ["clustervet.accounts.authentication.TokenAuthentication"],
     "OAS_VERSION": "3.1.0",
     # Choices stay inline. Named after their keys, they would clash, as "status" and "kind" recur.
     "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enum_id_removal"],

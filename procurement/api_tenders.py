@@ -74,6 +74,7 @@ class ProcurementViewSet(ScopedViewSet):
         with transaction.atomic():
             bid = _locked(tender).bids.filter(name=given["name"]).first()
             if bid is None:
+                _refuse_if_awarded(tender)
                 user = user_of(self.request)
                 bid = record_bid(tender, given["name"], terms, cluster=cluster, user=user)
                 log_activity(self.request, "created", bid)
@@ -127,6 +128,7 @@ class TenderViewSet(ProcurementViewSet):
         tender, given = self.get_object(), shapes.TenderChangeSerializer.read(request)
         with transaction.atomic():
             tender = _locked(tender)
+            _refuse_if_awarded(tender)
             before = tender.stored_terms
             asked = _merged(before, given["terms"]) if request.method == "PATCH" else given["terms"]
             terms = checked_terms(TenderTerms, asked)
@@ -195,7 +197,9 @@ class BidViewSet(ProcurementViewSet):
         """Change the terms that are named. Null clears one, and a list is replaced whole."""
         return self.update(request, pk)
 
+    @transaction.atomic
     def _revise(self, bid: Bid, terms: BidTerms) -> Response:
+        _refuse_if_awarded(_locked(bid.tender))
         revised = record_bid(bid.tender, bid.name, terms, user=user_of(self.request))
         if revised.revision != bid.revision:
             log_activity(self.request, "changed", revised)
@@ -289,6 +293,12 @@ def named_record(records: Any, given: dict[str, Any], field: str, missing: Messa
 
 def _locked(tender: Tender) -> Tender:
     return Tender.objects.select_for_update().get(pk=tender.pk)
+
+
+def _refuse_if_awarded(tender: Tender) -> None:
+    if Award.objects.filter(tender=tender).exists():
+        cause = msg("api.awarded", "This tender is awarded, so its terms are closed.")
+        raise ConflictError(word(cause))
 
 
 def _merged(stored: Any, patch: Any) -> Any:

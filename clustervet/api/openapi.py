@@ -48,6 +48,11 @@ class AutoSchema(openapi.AutoSchema):
         if self.method == "POST" and not getattr(self.view, "calculates", False):
             statuses += [409, 422]
             operation.setdefault("parameters", []).append(_KEY)
+        for parameter in operation.get("parameters", ()):
+            if (parameter["in"], parameter["name"]) == ("path", "id"):
+                parameter["schema"] = {"type": "integer", "minimum": 1}
+        if self.method in ("PUT", "PATCH"):
+            statuses.append(409)
         for status in statuses:
             kind = shape(InvalidRequest if status == 400 else ProblemDetails)
             body = {"schema": self.resolve_serializer(kind, "response").ref}

@@ -140,6 +140,12 @@ def test_an_award_needs_a_dossier_and_is_made_once(api, tender, bid, quick_pdfs)
     answers = [send(api.post, "awards", bid=bid, reason=r) for r in ("Best", "Best", "Other")]
     assert [answer.status_code for answer in answers] == [201, 200, 409]
     assert api.get(f"/api/v1/tenders/{tender}/").json()["award"] == Award.objects.get().pk
+    late = [
+        send(api.patch, f"tenders/{tender}", terms={"buyer": "Other"}),
+        send(api.patch, f"bids/{bid}", terms={"provider": "Other"}),
+        send(api.post, "bids", tender=tender, name="late", terms=OFFER),
+    ]
+    assert {answer.status_code for answer in late} == {409}
 
 
 def test_a_bid_goes_down_and_up_as_a_workbook(api, tender, bid):

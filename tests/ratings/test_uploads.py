@@ -85,6 +85,7 @@ def test_a_job_that_runs_twice_reports_the_same_and_a_second_upload_adds_nothing
     post(analyst, cluster.pk)
     run_until_idle()
     Job.objects.filter(task="ratings.ingest").update(status="queued", due_at="2000-01-01T00:00Z")
+    run_until_idle()
     post(analyst, cluster.pk)
     run_until_idle()
     second, first = (report_on(upload).counts for upload in Upload.objects.all())

@@ -34,6 +34,24 @@ publish(draft, by=User.objects.create_user("analyst", role="analyst"), reviewed=
 make_bid(user)
 print(issue_token(user))
 """
+AWARD = """
+from unittest.mock import patch
+from procurement.models import Bid
+from procurement.services.awards import record_award
+from procurement.services.dossiers import issue_comparison, issue_dossier
+from procurement.services.tenders import record_bid, save_tender
+from dataclasses import replace
+
+first = Bid.objects.get()
+terms = replace(first.tender.terms, title="Awarded")
+tender = save_tender(type(first.tender)(owner=owner), terms)
+bid = record_bid(tender, "winner", first.revision.terms)
+with patch("procurement.rendering.dossier.render_dossier", return_value=b"%PDF- 1"):
+    issue_dossier(bid)
+with patch("procurement.rendering.comparison.render_comparison", return_value=b"%PDF- 2"):
+    issue_comparison(tender)
+record_award(bid, reason="The only bid.", by=user)
+"""
 # Most requests name the seeded records, or they would get no further than a 404.
 SCHEMATHESIS = """
 [dictionaries.ids]
@@ -89,8 +107,7 @@ def test_schemathesis_finds_no_500_and_no_mismatch(site, tmp_path):
     options = f"--checks {CHECKS} --phases fuzzing --max-examples 5 --max-time 40 --seed 1"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}/api/schema/"]
     command += [*options.split(), "--suppress-health-check=all", "--no-shrink"]
-    report = run([*command, "-H", f"Authorization: Bearer {site.run(SEED)}"], tmp_path)
-    print(report)
+    report = run([*command, "-H", f"Authorization: Bearer {site.run(SEED + AWARD)}"], tmp_path)
     assert int(re.search(r"Tested: (\d+)", report)[1]) > 0
 
 
@@ -108,6 +125,5 @@ def test_the_docs_work_offline_and_under_the_content_security_policy(site, page)
     with page.expect_response("**/api/v1/providers/*") as answer:
         page.get_by_role("button", name="Execute").click()
     assert json.loads(answer.value.text())["count"] > 0
-    page.screenshot(path="/tmp/api-docs.png")
     assert complaints == []
     assert all(url.startswith((site.url, "data:", "blob:")) for url in asked)
