@@ -127,6 +127,20 @@ def whole(value: Money | None) -> str:
 
 
 @register.filter
+def exact(value: Money | None) -> str:
+    """To the currency's minor unit, for an amount that is to be paid."""
+    return _to_places(value, get_currency_precision(value.currency) if value else 0)
+
+
+@register.filter
+def uptime(percent: float | None) -> str:
+    """To three places, and never rounded up to a hundred."""
+    if percent is not None and percent < 100:
+        percent = min(percent, 99.999)
+    return figures.percent(percent, 3)
+
+
+@register.filter
 def rate(value: Money | None) -> str:
     """A unit price to one more place than usual, so that small lines do not read as nothing."""
     if value is None:

@@ -1,0 +1,112 @@
+"""A month's statement for the buyer, and the claim that it supports for the provider."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from django.utils import translation
+
+from clustervet.pdf import render_pdf
+from clustervet.provenance import Source
+from procurement.contracts.reckoning import without_prices
+from procurement.contracts.statement import Entry, Statement
+from procurement.rendering.documents import fill, running_head
+
+#: A statement cuts longer lists and counts the rest. A claim lists all that it rests on.
+_ROWS = 300
+_LINES_QUOTED = 4
+_LINE_CHARACTERS = 300
+_CAUSE_CHARACTERS = 160
+
+
+@dataclass(frozen=True)
+class _Row:
+    """An incident, in the contract's time zone."""
+
+    entry: Entry
+    cause: str
+    began: str
+    ended: str
+    quoted: list[tuple[Source, str]]
+    unquoted: int
+
+
+def render_statement(statement: Statement, *, number: str) -> bytes:
+    """One with no `charges` shows no money. Raises `RenderError` if it cannot be made."""
+    if statement.charges is None:
+        statement = without_prices(statement)
+    rows = [_row(entry, statement.timezone, {}) for entry in statement.entries]
+    lists = {
+        "counted": [row for row in rows if row.entry.excluded_because is None],
+        "excluded": [row for row in rows if row.entry.excluded_because is not None],
+        "shortfalls": list(statement.shortfalls),
+        "files": list(statement.files),
+    }
+    context = {
+        "tone": {True: "good", False: "bad", None: "open"}[statement.commitment_met],
+        "totals": {name: len(each) for name, each in lists.items()},
+        "shown": {name: each[:_ROWS] for name, each in lists.items()},
+        "more": {name: len(each[_ROWS:]) for name, each in lists.items()},
+    }
+    return _render("contracts/statement.html", statement, number, context)
+
+
+def render_claim(
+    statement: Statement, *, number: str, buyer: str, log_lines: dict[tuple[str, int], str]
+) -> bytes:
+    """A letter to the provider. `log_lines` is keyed by a file's hash and a line's number."""
+    credit = statement.charges and statement.charges.credit
+    if not credit or not credit.amount:
+        raise ValueError("A claim needs a statement with a credit due.")
+    counted = [entry for entry in statement.entries if entry.excluded_because is None]
+    cited = {source.sha256 for entry in counted for source in entry.incident.sources}
+    context = {
+        "buyer": buyer,
+        "credit": credit,
+        "rows": [_row(entry, statement.timezone, log_lines) for entry in counted],
+        "files": [file for file in statement.files if file.sha256 in cited],
+    }
+    return _render("contracts/claim.html", statement, number, context)
+
+
+def _render(template: str, statement: Statement, number: str, context: dict[str, object]) -> bytes:
+    zone = ZoneInfo(statement.timezone)
+    last_day: date = (statement.end - timedelta(seconds=1)).astimezone(zone).date()
+    shared = {
+        "statement": statement,
+        "sla": statement.sla,
+        "steps": sorted(statement.sla.credit_steps or (), key=lambda step: -step.below_percent),
+        "number": number,
+        "subject": running_head(statement.provider, statement.title),
+        "invented": statement.invented,
+        "first_day": statement.start.astimezone(zone).date(),
+        "last_day": last_day,
+    }
+    with translation.override("en"):
+        html = fill(template, shared | context)
+    return render_pdf(html, dated=last_day)
+
+
+def _row(entry: Entry, timezone: str, log_lines: dict[tuple[str, int], str]) -> _Row:
+    def local(moment: datetime | None) -> str:
+        return f"{moment.astimezone(ZoneInfo(timezone)):%Y-%m-%d %H:%M}" if moment else ""
+
+    incident = entry.incident
+    lines = [
+        (source, _cut(log_lines.get((source.sha256, source.line or 0), ""), _LINE_CHARACTERS))
+        for source in dict.fromkeys(incident.sources)
+    ]
+    lines.sort(key=lambda pair: not pair[1])
+    return _Row(
+        entry=entry,
+        cause=_cut(incident.cause, _CAUSE_CHARACTERS),
+        began=local(incident.occurred_at),
+        ended=local(incident.recovered_at),
+        quoted=lines[:_LINES_QUOTED],
+        unquoted=len(lines[_LINES_QUOTED:]),
+    )
+
+
+def _cut(text: str, length: int) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in text[: length + 1])
+    return text.strip() if len(text) <= length else f"{text[: length - 1]}…"

@@ -1,0 +1,66 @@
+import io
+import re
+from dataclasses import replace
+
+import pytest
+from pypdf import PdfReader
+
+from procurement.rendering.statement import render_claim, render_statement
+from tests.procurement.contracts.months import LOG, down, statement
+from tests.support import pdf_pages
+
+LINE = "<b>gpu-1</b> NVRM: Xid 79, GPU has fallen off the bus"
+
+
+@pytest.fixture(scope="module")
+def missed():
+    """462 of 46,080 node-hours are down, which earns 30% of 512 GPUs x 720 h x $2."""
+    return statement(
+        down("gpu-1", 0, 462),
+        down("gpu-2", 5, 0.01, cause="A blip"),
+        terms={"citations": {"sla": {"document": "msa.pdf", "page": 14}}},
+        timezone="UTC",
+    )
+
+
+def words(pdf):
+    return [" ".join(page.split()) for page in pdf_pages(pdf)]
+
+
+def test_the_first_page_gives_the_credit_and_its_deadline(missed):
+    pages = words(render_statement(missed, number="2027-04/1"))
+    for text in ("commitment missed", "98.997%", "$221,184.00", "claim by 29 Jun 2027"):
+        assert text in pages[0]
+    assert "A blip" in " ".join(pages)
+
+
+def test_a_statement_with_no_charges_shows_no_money(missed):
+    pdf = render_statement(replace(missed, charges=None), number="1")
+    text = " ".join(words(pdf))
+    assert "98.997%" in text
+    assert not re.search(r"\$|USD|221,184|737,280", text)
+    assert not PdfReader(io.BytesIO(pdf)).attachments
+
+
+def test_a_month_with_no_logs_is_unknown():
+    text = " ".join(words(render_statement(statement(windows=()), number="1")))
+    assert "availability unknown" in text
+    assert "Credit due unknown" in text
+    assert "100" not in text
+
+
+def test_a_claim_holds_its_evidence_and_none_of_the_buyers_own_figures(missed):
+    lines = {(LOG.sha256, LOG.line): LINE}
+    pdf = render_claim(missed, number="1", buyer="Invented Lab", log_lines=lines)
+    pages = words(pdf)
+    for text in ("We claim $221,184.00", "msa.pdf, page 14", "29 Jun 2027", "Invented Lab"):
+        assert text in pages[0]
+    text = " ".join(pages)
+    assert LINE in text
+    assert not re.search("forecast|goodput|loss|uncompensated|terminate|blip", text, re.I)
+    assert not PdfReader(io.BytesIO(pdf)).attachments
+
+
+def test_there_is_no_claim_without_a_credit():
+    with pytest.raises(ValueError, match="credit due"):
+        render_claim(statement(), number="1", buyer="Invented Lab", log_lines={})
