@@ -23,6 +23,7 @@ class TrancheSerializer(serializers.ModelSerializer[Tranche]):
 
     class Meta:
         model = Tranche
+        ref_name = "ContractTranche"
         fields = [
             "id", "contract", "number", "gpus", "nodes", "due_on", "delivered_on", "standing",
             "accepted_on", "tests_cluster",
@@ -72,6 +73,7 @@ class StatementSerializer(IssuedFileSerializer):
 
     class Meta:
         model = Statement
+        ref_name = "MonthlyStatement"
         fields = [
             "id", "contract", "month", "version", "availability_percent", "provider_percent",
             "commitment_met", "credit", "claim_by", "may_terminate", "issued_at", "sha256", "pdf",
