@@ -15,11 +15,12 @@ test: lint
 	@scripts/ensure-pango $(BIN)/python
 	$(BIN)/pytest -n auto -q
 
-# Needs redis-server and chromium on the PATH. CORPUS=path/to/folder names a folder of real tool
-# output that has a `check` script of its own.
+# Runs every test, on a PostgreSQL of its own. Needs PostgreSQL's server, redis-server and chromium.
+# CORPUS=path/to/folder names a folder of real tool output that has a `check` script of its own.
 test-full: .venv/.dev
 	@scripts/ensure-pango $(BIN)/python
-	$(BIN)/pytest -q -m full
+	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'not full'
+	$(BIN)/python -m tests.servers $(BIN)/pytest -q -m full
 	$(if $(CORPUS),CLUSTERVET="'$(CURDIR)/$(BIN)/clustervet'" "$(CORPUS)/check" corpus)
 
 # SCALE=0.1 gives a quick trial on a tenth of the data.

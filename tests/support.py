@@ -2,10 +2,8 @@
 
 import io
 import os
-import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import parse_terms
 from procurement.terms.tender import TenderTerms
 from ratings.models import Cluster, Provider
+from tests.servers import free_port, wait_for  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = FIXTURES / "example-tender"
@@ -94,24 +93,6 @@ def clustervet(*arguments, home, **variables):
         text=True,
         timeout=600,
     )
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def wait_for(condition, seconds=120):
-    """The condition's first true value. A refused connection counts as not yet."""
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        try:
-            if value := condition():
-                return value
-        except OSError:
-            pass
-        time.sleep(0.2)
-    raise TimeoutError(f"still waiting after {seconds} seconds")
 
 
 @contextmanager

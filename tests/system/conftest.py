@@ -1,7 +1,6 @@
 """Real servers on loopback, started and stopped by the tests."""
 
 import shutil
-import socket
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,26 +8,14 @@ from urllib.request import urlopen
 
 import pytest
 
+from tests.servers import Redis
 from tests.support import ROOT, clustervet, environment, free_port, running, wait_for
 
 
 @pytest.fixture
-def redis_url(tmp_path):
-    port = free_port()
-    command = [
-        "redis-server",
-        "--bind",
-        "127.0.0.1",
-        "--port",
-        port,
-        "--save",
-        "",
-        "--dir",
-        tmp_path,
-    ]
-    with running([*command, "--loglevel", "warning"]):
-        wait_for(lambda: socket.create_connection(("127.0.0.1", port))).close()
-        yield f"redis://127.0.0.1:{port}/0"
+def redis_url():
+    with Redis() as server:
+        yield server.url
 
 
 @dataclass
