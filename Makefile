@@ -39,6 +39,7 @@ PIN := uv pip compile --quiet --universal --python-version 3.11 --generate-hashe
 pins:
 	$(PIN) pyproject.toml -o requirements.txt
 	$(PIN) pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
+	$(PIN) pyproject.toml --extra s3 -c requirements.txt -o requirements-server.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ClusterVet needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -1,8 +1,9 @@
 """The Celery app: `celery -A clustervet.celery worker` and `... beat`."""
 
 import os
+from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "clustervet.settings")
 
@@ -31,3 +32,15 @@ def sweep() -> None:
     services.enqueue_daily()
     for job in runner.due_jobs():
         services.publish(job)
+
+
+@signals.worker_ready.connect
+def _announce(sender: Any, **_: object) -> None:
+    from clustervet.operations.heartbeats import keep_beating
+
+    keep_beating(sender.app.amqp.queues.consume_from)
+
+
+@signals.setup_logging.connect
+def _keep_djangos_logging(**_: object) -> None:
+    """With a receiver here, Celery leaves the handlers of `settings.LOGGING` in place."""

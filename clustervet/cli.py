@@ -17,6 +17,8 @@ _COMMANDS = {
     "reread": "Read stored evidence again with the current readers",
     "rescore": "Bring every shared cluster's draft rating up to date",
     "method": "List the rating method's versions, or load a new one",
+    "backup": "Write the database and the stored files to one ZIP",
+    "restore": "Load a backup into a new installation",
     "inspect": "Show what ClusterVet reads from files, storing nothing",
     "template": "Print a table of measurements or incidents to fill in",
     "verify": "Recompute a dossier from the snapshot inside it",

@@ -6,10 +6,12 @@ from clustervet.accounts.tokens import Token
 from clustervet.api.models import KeyedRequest, PageMark
 from clustervet.intake.models import StoredFile
 from clustervet.jobs.models import Job
+from clustervet.operations.heartbeats import Heartbeat
 
 __all__ = [
     "Activity",
     "Alert",
+    "Heartbeat",
     "Invitation",
     "Job",
     "KeyedRequest",

@@ -26,6 +26,14 @@ SECRET_KEY = env.str("CLUSTERVET_SECRET_KEY", "") or _generated_key
 DEBUG = env.bool("CLUSTERVET_DEBUG", False)
 ALLOWED_HOSTS = env.list("CLUSTERVET_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 
+# Only behind a proxy that ends TLS and sets X-Forwarded-Proto itself.
+if env.bool("CLUSTERVET_HTTPS", False):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
 INSTALLED_APPS = [
     "unfold",
     "unfold.contrib.simple_history",
@@ -172,6 +180,17 @@ USE_TZ = True
 # Stored files have no URL: views that check the owner serve them.
 MEDIA_ROOT = CLUSTERVET_HOME / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
+if env.str("CLUSTERVET_S3_BUCKET", ""):
+    _bucket = {
+        "bucket_name": env.str("CLUSTERVET_S3_BUCKET"),
+        "endpoint_url": env.str("CLUSTERVET_S3_ENDPOINT", "") or None,
+        # Larger files are spooled to disk as they are read.
+        "max_memory_size": 10_000_000,
+    }
+    STORAGES = {
+        "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket},
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [paths.ASSETS]
 WHITENOISE_USE_FINDERS = True
@@ -271,9 +290,16 @@ UNFOLD = {
     },
 }
 
+_as_json = env.str("CLUSTERVET_LOG_FORMAT", "text") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "WARNING"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "formatters": {"json": {"()": "clustervet.operations.logs.JsonFormatter"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "json" if _as_json else None}
+    },
+    "root": {"handlers": ["stderr"], "level": env.str("CLUSTERVET_LOG_LEVEL", "WARNING").upper()},
+    # Its records would otherwise pass whatever the level.
+    "loggers": {"django": {"level": "WARNING"}},
 }
+CLUSTERVET_METRICS_TOKEN = env.str("CLUSTERVET_METRICS_TOKEN", "")

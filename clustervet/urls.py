@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from clustervet import views
+from clustervet.operations import views as operations
 
 _API = [
     "clustervet.jobs.api",
@@ -19,7 +20,9 @@ _API = [
 ]
 
 urlpatterns = [
-    path("healthz", views.healthz, name="healthz"),
+    path("healthz", operations.healthz, name="healthz"),
+    path("readyz", operations.readyz, name="readyz"),
+    path("metrics", operations.metrics, name="metrics"),
     path("admin/", admin.site.urls),
     path("", include("clustervet.accounts.pages.urls")),
     path("", include("ratings.watch_pages")),

@@ -1,6 +1,6 @@
 from typing import Any, ClassVar
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import get_resolver
 from django.views.decorators.http import require_safe
@@ -12,11 +12,6 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 
 from clustervet.api.access import CatalogueReader
-
-
-@require_safe
-def healthz(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"status": "ok"})
 
 
 @require_safe

@@ -16,7 +16,7 @@ from procurement.models import AcceptanceReport, Claim, Contract, Statement, Tra
 from procurement.terms.bid import BidTerms
 
 
-class TrancheSerializer(serializers.ModelSerializer[Tranche]):
+class ContractTrancheSerializer(serializers.ModelSerializer[Tranche]):
     tests_cluster = serializers.IntegerField(
         source="tests_id", help_text="Upload this tranche's tests to `evidence/` with this cluster."
     )
@@ -34,7 +34,7 @@ class ContractSerializer(serializers.ModelSerializer[Contract]):
     logs_cluster = serializers.IntegerField(
         source="fleet_id", help_text="Upload each month's logs to `evidence/` with this cluster."
     )
-    tranches = TrancheSerializer(many=True)
+    tranches = ContractTrancheSerializer(many=True)
 
     class Meta:
         model = Contract
@@ -65,7 +65,7 @@ class AcceptanceReportSerializer(IssuedFileSerializer):
         ]  # fmt: skip
 
 
-class StatementSerializer(IssuedFileSerializer):
+class MonthlyStatementSerializer(IssuedFileSerializer):
     credit = shape(Money)(allow_null=True)
     pdf = serializers.HyperlinkedIdentityField("statement-pdf")
     pdf_without_prices = serializers.HyperlinkedIdentityField("statement-pdf-without-prices")

@@ -83,7 +83,7 @@ class TrancheViewSet(ProcurementViewSet):
     """The deliveries under each contract."""
 
     queryset = Tranche.objects.all()
-    serializer_class = shapes.TrancheSerializer
+    serializer_class = shapes.ContractTrancheSerializer
     filterset_class = ContractFilter
     search_fields = ["contract__title"]
 
@@ -123,7 +123,7 @@ class StatementViewSet(IssuedViewSet):
     """Every version of each month's statement, latest first. Null means unknown."""
 
     queryset = Statement.objects.select_related("pdf")
-    serializer_class = shapes.StatementSerializer
+    serializer_class = shapes.MonthlyStatementSerializer
     filterset_class = ContractFilter
     search_fields = ["contract__title"]
 

@@ -156,7 +156,10 @@ def _targets(executor: MigrationExecutor, manifest: dict[str, Any], path: Path) 
     if any(target not in loader.graph.nodes for target in targets):
         raise InputError(_newer(manifest), file=str(path))
     absent = {app for app, _ in manifest["migrations"]} - loader.migrated_apps
-    if any(table["rows"] and label.partition(".")[0] in absent for label, table in manifest["tables"].items()):
+    if any(
+        table["rows"] and label.partition(".")[0] in absent
+        for label, table in manifest["tables"].items()
+    ):
         cause = msg(
             "backup.apps",
             "it holds records of {apps}; set the same single sign-on variables first",
@@ -167,7 +170,7 @@ def _targets(executor: MigrationExecutor, manifest: dict[str, Any], path: Path) 
     if ahead or _is_in_use():
         cause = msg(
             "backup.in_use",
-            "the database {name} is in use; restore into a new CLUSTERVET_HOME or an empty database",
+            "the database {name} is in use; restore into a new home or an empty database",
             name=settings.DATABASES["default"]["NAME"],
         )
         raise InputError(cause)

@@ -14,4 +14,6 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         carried = restore_backup(file)
-        self.stdout.write(f"Restored {carried.rows:,} rows and {carried.files:,} files from {file}.")
+        self.stdout.write(
+            f"Restored {carried.rows:,} rows and {carried.files:,} files from {file}."
+        )

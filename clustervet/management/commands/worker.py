@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 from clustervet import commands
 from clustervet.jobs.embedded import POLL_SECONDS, run_next
 from clustervet.jobs.services import enqueue_daily
+from clustervet.operations.heartbeats import keep_beating
 
 _log = logging.getLogger(__name__)
 
@@ -18,6 +19,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         # Stopping in the middle of a job is safe: it runs again when its lease lapses.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+        keep_beating()
         next_look = 0.0
         while True:
             try:
