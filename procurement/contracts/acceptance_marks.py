@@ -223,6 +223,7 @@ def _judge(mark: PassMark, context: Context, inputs: AcceptanceInputs) -> Judged
     grave = [each for each in failures if essential and not each.warning]
     local = [each for each in grave if each.node and not (criterion.veto or network)]
     first = next((run for run in runs if not run.result.replaced), None)
+    decided = first if first and first.result.status is not Status.UNKNOWN else None
     result = MarkResult(
         key=mark.key,
         title=mark.title,
@@ -233,7 +234,7 @@ def _judge(mark: PassMark, context: Context, inputs: AcceptanceInputs) -> Judged
         nodes_passed=passed,
         deciding=first.result if first else None,
         results=tuple(run.result for run in runs),
-        bid=_bid_figure(first.sample.benchmark, inputs.baseline) if first else None,
+        bid=_bid_figure(decided.sample.benchmark, inputs.baseline) if decided else None,
     )
     return Judged(result, each_node, tuple(local), rejects=len(grave) > len(local))
 

@@ -6,6 +6,8 @@ from decimal import Decimal
 
 from clustervet.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.schedule import build_schedule
+from procurement.assessment.repricing import offer_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.acceptance import AcceptanceInputs, Schedule
 
@@ -43,10 +45,10 @@ def reckon_schedule(inputs: AcceptanceInputs, *, tested: bool, accepted: bool) -
 
 
 def _per_gpu_hour(baseline: Snapshot) -> Money:
-    price = baseline.inputs.bid.price
-    if price.per_gpu_hour is None:
-        return baseline.cost.headline_per_gpu_hour
-    return Money(Decimal(str(price.per_gpu_hour)), price.currency)
+    """In the price's own currency, which is the one that damages are paid in."""
+    inputs = baseline.inputs
+    fees = build_schedule(inputs.tender.need, offer_of(inputs, baseline.reliability))
+    return Money(Decimal(str(fees.headline)), inputs.bid.price.currency)
 
 
 def _delay(

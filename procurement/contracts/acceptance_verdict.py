@@ -133,8 +133,7 @@ def _named_nodes(judged: Sequence[Judged]) -> tuple[NodeResult, ...]:
     covered = []
     for each in judged:
         standing = [result for result in each.mark.results if not result.replaced]
-        failures = standing if each.each_node else each.node_failures
-        for node in {result.node for result in failures if result.status is Status.FAILED}:
+        for node in {result.node for result in standing if result.status is Status.FAILED}:
             failed[node].append(each.mark.title)
         if each.each_node:
             names |= {result.node for result in standing}

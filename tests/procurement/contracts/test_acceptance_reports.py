@@ -70,7 +70,8 @@ def test_a_faulty_tranche_is_rejected_until_it_passes_a_retest(tranche):
     upload(tranche, faulty_gpu=True, bandwidth_percent=60)
     rejection = issue_report(tranche, as_of=TESTED)
     assert (tranche.standing, tranche.accepted_on) == ("rejected", None)
-    assert [n.name for n in rejection.contents.named_nodes if n.failed] == ["gpu-004"]
+    # Every adapter is slow, and the last node also fails its burn-in and its diagnostics.
+    assert [len(node.failed) for node in rejection.contents.named_nodes] == [1, 1, 1, 3]
     first = pdf_pages(read_bytes(rejection.pdf))[0]
     # Ten days of a quarter of 32 GPUs at $2 an hour.
     assert all(text in first for text in ("Reject", "$3,840", "gpu-004"))
