@@ -85,6 +85,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "clustervet.pages.site_context",
             ],
+            "libraries": {"report": "procurement.rendering.filters"},
         },
     },
 ]

@@ -33,4 +33,5 @@ urlpatterns = [
     path("api/v1/", views.api_root, name="api-root"),
     *(path("api/v1/", include(module)) for module in _API),
     path("", include("procurement.pages.urls")),
+    path("contracts/", include("procurement.pages.contracts.urls")),
 ]

@@ -1,6 +1,6 @@
 """The forms that take a bid: typed in, or as a workbook or bid.toml."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -32,7 +32,7 @@ _FIRST = (
 _GROUPS = ("prepayment", "sla", "delivery", "exit", "parties", "capacity", "finances")
 
 
-class _ClusterChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
+class ClusterChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
     def label_from_instance(self, obj: Cluster) -> str:
         return f"{obj} (invented)" if obj.provider.invented else str(obj)
 
@@ -46,7 +46,7 @@ class _Filing(forms.Form):
         required=False,
         max_length=80,
     )
-    catalogue_cluster = _ClusterChoice(
+    catalogue_cluster = ClusterChoice(
         Cluster.objects.owned_by(None).select_related("provider"),
         label="Cluster in the catalogue",
         help_text="Its evidence then counts beside yours. This cannot be changed later.",
@@ -90,19 +90,14 @@ def _section(key: str, *more: str) -> Section:
     return Section(str(LABELS[key].label), (key, *more), str(LABELS[key].help))
 
 
-class BidForm(TermsForm, _Filing):
-    kind = BidTerms
-    sections = (
+class BidTermsForm(TermsForm):
+    kind: type = BidTerms
+    sections: Sequence[Section] = (
         Section("Offer and price", _FIRST, "Give the price in one of the three ways.", open=True),
         _section("cluster", "attestations"),
         Section("Tranches, fees and tax", ("price",)),
         *map(_section, _GROUPS),
     )
-
-    def __init__(self, data: Mapping[str, Any] | None, tender: Tender, bid: Bid | None) -> None:
-        blank = {"price": {"currency": tender.terms.need.currency}}
-        super().__init__(data, bid.revision.stored_terms if bid else blank)
-        self.file_under(tender, bid)
 
     def caption(self, key: str) -> Caption:
         known = LABELS[key]
@@ -112,6 +107,13 @@ class BidForm(TermsForm, _Filing):
             unit = word(known.unit)
             label += "" if unit.lower() in label.lower() else f" ({unit})"
         return Caption(label, word(known.help), {v: word(text) for v, text in CHOICES.items()})
+
+
+class BidForm(BidTermsForm, _Filing):
+    def __init__(self, data: Mapping[str, Any] | None, tender: Tender, bid: Bid | None) -> None:
+        blank = {"price": {"currency": tender.terms.need.currency}}
+        super().__init__(data, bid.revision.stored_terms if bid else blank)
+        self.file_under(tender, bid)
 
 
 class BidFileForm(_Filing):

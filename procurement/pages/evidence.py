@@ -1,5 +1,7 @@
 """A bid's evidence: sending files, the report on each upload, and what is still missing."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -8,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from clustervet.accounts.activity import log_activity
+from clustervet.accounts.models import Organisation
 from clustervet.admin_base import user_of
 from clustervet.errors import InputError
 from clustervet.intake.forms import FilesField, HintsForm
@@ -19,7 +22,7 @@ from procurement.pages.standing import award_of, record_page, work_on
 from procurement.pages.tenders import form_page
 from procurement.rendering.filters import tier
 from procurement.services.inputs import assessment_date, inputs_for
-from ratings.models import Evidence, Upload
+from ratings.models import Cluster, Evidence, Upload
 from ratings.services.setting_aside import restore, set_aside
 from ratings.services.upload_reports import OUTCOMES, report_on
 from ratings.services.uploads import submit_upload
@@ -28,13 +31,25 @@ _MOST_URGENT_FIRST = ["unread", "partial", "pending", "new", "duplicate"]
 _PER_PAGE = 100
 
 
-class _EvidenceForm(HintsForm):
+class EvidenceForm(HintsForm):
     files = FilesField(  # type: ignore[assignment]
         label="Drop files here, or choose them",
         allow_empty_file=True,
         help_text="Raw test output, logs and documents, or a .zip or .tar.gz of them. "
         "Up to 100 files at once. Only your organisation sees them.",
     )
+
+    def submit(self, request: HttpRequest, cluster: Cluster, owner: Organisation) -> Upload | None:
+        """None if the form has errors to show."""
+        if not self.is_valid():
+            return None
+        files = [(file.name, file) for file in self.cleaned_data["files"]]
+        hints = self.cleaned_data["hints"]
+        try:
+            return submit_upload(cluster, files, hints=hints, owner=owner, user=user_of(request))
+        except InputError as error:
+            add_errors(self, error)
+            return None
 
 
 def own_evidence(bid: Bid) -> QuerySet[Evidence]:
@@ -50,21 +65,10 @@ def _own_uploads(bid: Bid) -> QuerySet[Upload]:
 @record_page(Bid)
 def evidence_page(request: HttpRequest, bid: Bid) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = _EvidenceForm(*sent)
-    if form.is_valid():
-        try:
-            upload = submit_upload(
-                bid.cluster,
-                [(file.name, file) for file in form.cleaned_data["files"]],
-                hints=form.cleaned_data["hints"],
-                owner=bid.tender.owner,
-                user=user_of(request),
-            )
-        except InputError as error:
-            add_errors(form, error)
-        else:
-            log_activity(request, "uploaded evidence", bid, upload.title)
-            return redirect("bid-upload", bid.pk, upload.pk)
+    form = EvidenceForm(*sent)
+    if upload := form.submit(request, bid.cluster, bid.tender.owner):
+        log_activity(request, "uploaded evidence", bid, upload.title)
+        return redirect("bid-upload", bid.pk, upload.pk)
     files = Paginator(own_evidence(bid).order_by("name", "id"), _PER_PAGE)
     context = {
         "tender": bid.tender,
@@ -81,16 +85,18 @@ def evidence_page(request: HttpRequest, bid: Bid) -> HttpResponse:
 @record_page(Bid)
 def upload_report(request: HttpRequest, bid: Bid, upload_id: int) -> HttpResponse:
     upload = get_object_or_404(_own_uploads(bid), pk=upload_id)
+    context = {"tender": bid.tender, "bid": bid} | upload_shown(upload)
+    return render(request, "site/tenders/upload.html", context)
+
+
+def upload_shown(upload: Upload) -> dict[str, Any]:
     report = report_on(upload)
-    context = {
-        "tender": bid.tender,
-        "bid": bid,
+    return {
         "upload": upload,
         "notes": report.notes,
         "files": sorted(report.files, key=lambda file: _MOST_URGENT_FIRST.index(file.outcome)),
         "counts": [(OUTCOMES[key], count) for key, count in report.counts.items() if count],
     }
-    return render(request, "site/tenders/upload.html", context)
 
 
 @require_safe
@@ -104,8 +110,11 @@ def evidence_file(request: HttpRequest, bid: Bid, evidence_id: int) -> FileRespo
 @require_POST
 @record_page(Bid)
 def count_evidence(request: HttpRequest, bid: Bid, evidence_id: int) -> HttpResponse:
-    """Sets a file aside, or restores it."""
-    evidence = get_object_or_404(own_evidence(bid), pk=evidence_id)
+    set_aside_or_restore(request, get_object_or_404(own_evidence(bid), pk=evidence_id))
+    return redirect("bid-evidence", bid.pk)
+
+
+def set_aside_or_restore(request: HttpRequest, evidence: Evidence) -> None:
     restoring, reason = "restore" in request.POST, request.POST.get("reason", "")
     try:
         (restore if restoring else set_aside)(
@@ -117,7 +126,6 @@ def count_evidence(request: HttpRequest, bid: Bid, evidence_id: int) -> HttpResp
         log_activity(request, "restored" if restoring else "set aside", evidence)
         state = "counts again" if restoring else "is kept, but no longer counts"
         messages.success(request, f"{evidence.name} {state}.")
-    return redirect("bid-evidence", bid.pk)
 
 
 @require_safe

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.utils import timezone
@@ -21,11 +22,21 @@ from ratings.records import ClusterEvidence
 from ratings.services.gathering import gather
 from ratings.services.uploads import wait_for_files
 
+if TYPE_CHECKING:
+    from procurement.contracts.period import Period
+
 
 def current_statements(contract: Contract) -> list[Statement]:
     """The newest version for each month, latest month first."""
     newest = {statement.month: statement for statement in reversed(contract.statements.all())}
     return sorted(newest.values(), key=lambda statement: statement.month, reverse=True)
+
+
+def period_in_service(contract: Contract, month: date) -> "Period":
+    """Raises `InputError` if no tranche was in service in the month."""
+    from procurement.contracts.period import period_of
+
+    return period_of(_inputs(contract, month, ClusterEvidence(cluster=contract.fleet.spec)))
 
 
 def request_statement(
@@ -36,13 +47,11 @@ def request_statement(
     user: User | None = None,
 ) -> Job:
     """Without `provider_percent`, the figure given for the month before is kept."""
-    from procurement.contracts.period import period_of
-
     if provider_percent is not None and not 0 <= provider_percent <= 100:
         cause = msg("statement.provider_percent", "should be from 0 to 100")
         raise InputError(cause, place="provider_percent")
     # Refuses a month outside the term now, while its sender is still there to correct it.
-    period_of(_inputs(contract, month, ClusterEvidence(cluster=contract.fleet.spec)))
+    period_in_service(contract, month)
     return enqueue(
         "procurement.issue_statement",
         {

@@ -1,0 +1,1 @@
+"""The pages of a signed contract: its tranches, its months and its claims."""

@@ -1,0 +1,83 @@
+"""A month's claim: its deadline, its PDF and what became of it."""
+
+from dataclasses import dataclass
+
+from django import forms
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from clustervet.accounts.activity import log_activity
+from clustervet.errors import InputError
+from clustervet.intake.storage import download
+from clustervet.pages import add_errors
+from procurement.models import Claim
+from procurement.pages.contracts.months import today_under
+from procurement.pages.contracts.signing import day_field
+from procurement.pages.standing import record_page
+from procurement.pages.tenders import form_page
+from procurement.services.claims import days_left, move_claim, next_states
+
+_NEAR_DAYS = 14
+
+
+@dataclass(frozen=True)
+class Deadline:
+    claim: Claim
+    #: Negative once it has passed. None if the contract sets no deadline.
+    days_left: int | None
+    tone: str
+
+
+def deadline_of(claim: Claim) -> Deadline:
+    left = days_left(claim)
+    if left is None or left > _NEAR_DAYS:
+        return Deadline(claim, left, "")
+    return Deadline(claim, left, "bad" if left < 0 else "warn")
+
+
+class _MoveForm(forms.Form):
+    #: Sent by the button that was pressed.
+    state = forms.ChoiceField(choices=Claim.State.choices)
+    on = day_field("On")
+    note = forms.CharField(
+        label="Note",
+        help_text="Optional, such as a ticket number or the provider's answer.",
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+
+@form_page
+@record_page(Claim)
+def claim_page(request: HttpRequest, claim: Claim) -> HttpResponse:
+    contract = claim.contract
+    form = _MoveForm(request.POST or None, initial={"on": today_under(contract)})
+    if form.is_valid():
+        try:
+            moved = move_claim(claim, **form.cleaned_data)
+        except InputError as error:
+            add_errors(form, error)
+        else:
+            if moved.state != claim.state:
+                log_activity(request, f"recorded as {moved.state}", moved, form["note"].data or "")
+            messages.success(request, f"The claim is recorded as {moved.state}.")
+            return redirect("claim", claim.pk)
+    context = {
+        "contract": contract,
+        "claim": claim,
+        "deadline": deadline_of(claim) if claim.state == Claim.State.DRAFT else None,
+        "newest": contract.statements.filter(month=claim.month).first(),
+        "states": next_states(claim),
+        "form": form,
+    }
+    return render(request, "site/contracts/claim.html", context)
+
+
+@require_safe
+@record_page(Claim)
+def claim_pdf(request: HttpRequest, claim: Claim) -> FileResponse:
+    log_activity(request, "downloaded", claim, "PDF")
+    return download(claim.pdf, f"{claim.file_stem}.pdf", "application/pdf")

@@ -1,0 +1,165 @@
+"""A contract's months: uploading their logs, and drawing up and reading their statements."""
+
+from datetime import date, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from clustervet import wording
+from clustervet.accounts.activity import log_activity
+from clustervet.admin_base import user_of
+from clustervet.errors import InputError
+from clustervet.intake.forms import HintsForm
+from clustervet.intake.storage import download
+from clustervet.pages import add_errors
+from clustervet.templatetags.figures import sentence
+from procurement.models import Contract, Statement
+from procurement.pages.contracts.files import files_shown
+from procurement.pages.evidence import EvidenceForm
+from procurement.pages.standing import record_page
+from procurement.pages.tenders import form_page
+from procurement.services.statements import period_in_service, request_statement
+
+_WINDOW = ("watched_from", "watched_to", "timezone", "nodes", "window_chosen_by")
+_FOR_TESTS_ONLY = ("tested_on", "storage_tier", "via_reseller")
+_INCIDENTS_PER_PAGE = 200
+
+
+def today_under(contract: Contract) -> date:
+    return timezone.localdate(timezone=ZoneInfo(contract.timezone))
+
+
+def months_of(contract: Contract) -> list[date]:
+    """The first day of each calendar month that the term touches."""
+    cost = contract.baseline.cost
+    first, last = (day.year * 12 + day.month - 1 for day in (cost.starts_on, cost.ends_on))
+    return [date(count // 12, count % 12 + 1, 1) for count in range(first, last + 1)]
+
+
+class _MonthForm(forms.Form):
+    month = forms.TypedChoiceField(label="Month", coerce=lambda m: date.fromisoformat(f"{m}-01"))
+
+    def __init__(self, data: Any, contract: Contract, **options: Any) -> None:
+        super().__init__(data, **options)
+        months = [(f"{month:%Y-%m}", wording.month(month)) for month in months_of(contract)]
+        self.fields["month"].choices = [("", "Choose a month"), *months]  # type: ignore[attr-defined]
+
+
+class _StatementForm(_MonthForm):
+    provider_percent = forms.FloatField(
+        label="Provider's own figure (%)",
+        help_text="The availability that it reports. Left empty, any figure given earlier is kept.",
+        required=False,
+        # A browser may send a number that it cannot read as empty.
+        widget=forms.TextInput({"inputmode": "decimal"}),
+    )
+
+
+def _window_of(contract: Contract, choice: _MonthForm) -> dict[str, Any]:
+    """The hints for a log of the chosen month's days in service, as far as they have passed."""
+    if not choice.is_valid():
+        return {}
+    try:
+        period = period_in_service(contract, choice.cleaned_data["month"])
+    except InputError as error:
+        choice.add_error("month", f"{sentence(error.problems[0].cause)}.")
+        return {}
+    first, today = period.days[0][0], today_under(contract)
+    if first >= today:
+        choice.add_error("month", "No day in service in this month has ended yet.")
+        return {}
+    return {
+        "watched_from": first,
+        "watched_to": min(period.days[-1][0] + timedelta(days=1), today),
+        "timezone": contract.timezone,
+        "nodes": period.nodes,
+        "window_chosen_by": "buyer",
+    }
+
+
+@form_page
+@record_page(Contract)
+def logs_page(request: HttpRequest, contract: Contract) -> HttpResponse:
+    choice = _MonthForm(request.GET if request.GET.get("month") else None, contract)
+    window = _window_of(contract, choice)
+    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = EvidenceForm(*sent, initial=window)
+    form.fields["files"].help_text = (
+        "Incident tables, and scheduler, kernel or health-check logs, or an archive of them. "
+        "A log sent twice counts once."
+    )
+    if upload := form.submit(request, contract.fleet, contract.owner):
+        log_activity(request, "uploaded logs", contract, upload.title)
+        return redirect("contract-upload", contract.pk, upload.pk)
+    others = [name for name in HintsForm.base_fields if name not in _WINDOW + _FOR_TESTS_ONLY]
+    context = {
+        "choice": choice,
+        "filled": bool(window) and not form.is_bound,
+        "form": form,
+        "window": [form[name] for name in _WINDOW],
+        "hints": [form[name] for name in others],
+    }
+    context |= files_shown(request, contract, contract.fleet)
+    return render(request, "site/contracts/logs.html", context)
+
+
+@form_page
+@record_page(Contract)
+def new_statement(request: HttpRequest, contract: Contract) -> HttpResponse:
+    initial = {"month": request.GET.get("month")}
+    form = _StatementForm(request.POST or None, contract, initial=initial)
+    if form.is_valid():
+        month, theirs = form.cleaned_data["month"], form.cleaned_data["provider_percent"]
+        try:
+            request_statement(contract, month, provider_percent=theirs, user=user_of(request))
+        except InputError as error:
+            add_errors(form, error)
+        else:
+            log_activity(request, "asked for a statement", contract, f"{month:%Y-%m}")
+            messages.info(
+                request,
+                f"You asked for the statement for {wording.month(month)}. "
+                "If nothing has changed, it keeps its version.",
+            )
+            return redirect("contract", contract.pk)
+    context = {"contract": contract, "form": form}
+    return render(request, "site/contracts/new_statement.html", context)
+
+
+@require_safe
+@record_page(Statement)
+def statement_page(request: HttpRequest, statement: Statement) -> HttpResponse:
+    contract, contents = statement.contract, statement.contents
+    entries = Paginator(contents.entries, _INCIDENTS_PER_PAGE)
+    context = {
+        "contract": contract,
+        "statement": statement,
+        "s": contents,
+        "outturns": [contents] if contents.outturn else [],
+        "page": entries.get_page(request.GET.get("page")),
+        "versions": list(contract.statements.filter(month=statement.month)),
+        "claim": contract.claims.filter(month=statement.month).first(),
+    }
+    return render(request, "site/contracts/statement.html", context)
+
+
+@require_safe
+@record_page(Statement)
+def statement_pdf(request: HttpRequest, statement: Statement) -> FileResponse:
+    log_activity(request, "downloaded", statement, "PDF")
+    return download(statement.pdf, f"{statement.file_stem}.pdf", "application/pdf")
+
+
+@require_safe
+@record_page(Statement)
+def unpriced_pdf(request: HttpRequest, statement: Statement) -> FileResponse:
+    log_activity(request, "downloaded", statement, "PDF without prices")
+    name = f"{statement.file_stem}-without-prices.pdf"
+    return download(statement.pdf_without_prices, name, "application/pdf")

@@ -1,0 +1,109 @@
+"""The list of contracts, and where one of them stands."""
+
+import io
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from clustervet.accounts.activity import log_activity
+from clustervet.intake.storage import attachment
+from clustervet.pages import procurement_page
+from procurement.models import Award, Claim, Contract, Statement
+from procurement.pages.contracts.claims import deadline_of
+from procurement.pages.contracts.months import months_of, today_under
+from procurement.pages.contracts.work import work_under
+from procurement.pages.standing import record_page
+from procurement.rendering.term_tables import Term, term_tables
+from procurement.services.statements import current_statements
+from procurement.terms.parsing import terms_as_toml
+
+_PER_PAGE = 25
+_TERM_GROUPS = {
+    "offer": "Cluster and price",
+    "sla": "Service level",
+    "delivery": "Delivery and capacity",
+    "financing": "Parties, prepayment and exit",
+}
+
+
+@dataclass(frozen=True)
+class _Month:
+    first_day: date
+    statement: Statement | None
+    claim: Claim | None
+
+
+def _contracts_of(request: HttpRequest) -> QuerySet[Contract]:
+    return (
+        Contract.objects.visible_to(request.user)
+        .select_related("cluster__provider")
+        .prefetch_related("tranches", "statements", "claims__statement")
+    )
+
+
+def _unsent(contract: Contract) -> list[Claim]:
+    return [claim for claim in contract.claims.all() if claim.state == Claim.State.DRAFT][::-1]
+
+
+@require_safe
+@procurement_page
+def contract_index(request: HttpRequest) -> HttpResponse:
+    page = Paginator(_contracts_of(request), _PER_PAGE).get_page(request.GET.get("page"))
+    rows = []
+    for contract in page:
+        statements = current_statements(contract)
+        rows.append(
+            {
+                "contract": contract,
+                "latest": statements[0] if statements else None,
+                "may_terminate": any(each.may_terminate for each in statements),
+                "deadlines": [deadline_of(claim) for claim in _unsent(contract)],
+            }
+        )
+    awards = Award.objects.visible_to(request.user).filter(contract=None).select_related("tender")
+    context = {"page": page, "rows": rows, "awards": awards[:_PER_PAGE]}
+    return render(request, "site/contracts/index.html", context)
+
+
+@require_safe
+@record_page(Contract)
+def contract_page(request: HttpRequest, contract: Contract) -> HttpResponse:
+    related = ("statements__snapshot", "tranches__reports")
+    contract = _contracts_of(request).prefetch_related(*related).get(pk=contract.pk)
+    baseline, statements = contract.baseline, current_statements(contract)
+    issued = {statement.month: statement for statement in statements}
+    claims = {claim.month: claim for claim in contract.claims.all()}
+    today = today_under(contract)
+    begun = {month for month in months_of(contract) if month <= today}
+    tables = term_tables(baseline.inputs.bid)
+    context = {
+        "baseline": baseline,
+        "terms": [(title, _unpaired(tables[key])) for key, title in _TERM_GROUPS.items()],
+        "months": [
+            _Month(month, issued.get(month), claims.get(month))
+            for month in sorted(begun | set(issued), reverse=True)
+        ],
+        "deadlines": [deadline_of(claim) for claim in _unsent(contract)],
+        "termination": next((each for each in statements if each.may_terminate), None),
+        "latest": statements[0] if statements else None,
+        "outturns": [each.contents for each in statements if each.contents.outturn],
+    }
+    return render(request, "site/contracts/contract.html", work_under(contract) | context)
+
+
+def _unpaired(rows: list[tuple[Term | None, ...]]) -> list[Term]:
+    return [term for term in chain(*zip(*rows, strict=True)) if term]
+
+
+@require_safe
+@record_page(Contract)
+def terms_toml(request: HttpRequest, contract: Contract) -> FileResponse:
+    log_activity(request, "downloaded", contract, "Terms as signed")
+    content = io.BytesIO(terms_as_toml(contract.baseline.inputs.bid).encode())
+    return attachment(content, "terms-as-signed.toml", "application/toml")

@@ -1,0 +1,101 @@
+"""A tranche: its delivery, its tests and its acceptance reports."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Q
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from clustervet.accounts.activity import log_activity
+from clustervet.admin_base import user_of
+from clustervet.errors import InputError
+from clustervet.intake.forms import HintsForm
+from clustervet.intake.storage import download
+from clustervet.pages import add_errors
+from procurement.contracts.acceptance import Status
+from procurement.models import AcceptanceReport, Tranche
+from procurement.pages.contracts.files import files_shown, kept_under
+from procurement.pages.contracts.signing import day_field
+from procurement.pages.contracts.work import work_under
+from procurement.pages.evidence import EvidenceForm
+from procurement.pages.standing import record_page
+from procurement.pages.tenders import form_page
+from procurement.services.acceptance import record_delivery, request_report
+from ratings.models import Evidence
+
+
+class _DeliveryForm(forms.Form):
+    delivered_on = day_field("Delivered on", "Lateness and deemed acceptance go by this day.")
+
+
+@form_page
+@record_page(Tranche)
+def tranche_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
+    form = _DeliveryForm(request.POST or None, initial={"delivered_on": tranche.delivered_on})
+    if form.is_valid():
+        day = form.cleaned_data["delivered_on"]
+        try:
+            record_delivery(tranche, day)
+        except InputError as error:
+            add_errors(form, error)
+        else:
+            log_activity(request, "recorded a delivery", tranche, day.isoformat())
+            messages.success(request, "The delivery is recorded.")
+            return redirect("tranche", tranche.pk)
+    reports = list(tranche.reports.all())
+    tests = kept_under(tranche.contract, Evidence).filter(cluster=tranche.tests_id)
+    context = {"tranche": tranche, "form": form, "reports": reports, "tests": tests.count()}
+    if reports:
+        since = reports[0].issued_at
+        context["overtaken"] = (
+            reports[0].contents.schedule.delivered_on != tranche.delivered_on
+            or tests.filter(Q(uploaded_at__gt=since) | Q(set_aside_at__gt=since)).exists()
+        )
+    return render(request, "site/contracts/tranche.html", work_under(tranche.contract) | context)
+
+
+@form_page
+@record_page(Tranche)
+def tests_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
+    contract = tranche.contract
+    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = EvidenceForm(*sent)
+    if upload := form.submit(request, tranche.tests, contract.owner):
+        log_activity(request, "uploaded tests", tranche, upload.title)
+        return redirect("contract-upload", contract.pk, upload.pk)
+    context = {"tranche": tranche, "form": form, "hints": [form[n] for n in HintsForm.base_fields]}
+    context |= files_shown(request, contract, tranche.tests)
+    return render(request, "site/contracts/tests.html", context)
+
+
+@require_POST
+@record_page(Tranche)
+def issue_report(request: HttpRequest, tranche: Tranche) -> HttpResponse:
+    request_report(tranche, user=user_of(request))
+    log_activity(request, "asked for an acceptance report", tranche)
+    return redirect("tranche", tranche.pk)
+
+
+@require_safe
+@record_page(AcceptanceReport)
+def report_page(request: HttpRequest, report: AcceptanceReport) -> HttpResponse:
+    nodes = report.contents.named_nodes
+    context = {
+        "contract": report.tranche.contract,
+        "tranche": report.tranche,
+        "report": report,
+        "r": report.contents,
+        "compared": [mark for mark in report.contents.marks if mark.bid],
+        "lacking": [node for node in nodes if node.status is not Status.PASSED],
+        "passed": [node.name for node in nodes if node.status is Status.PASSED],
+        "newest": report.tranche.reports.first(),
+    }
+    return render(request, "site/contracts/report.html", context)
+
+
+@require_safe
+@record_page(AcceptanceReport)
+def report_pdf(request: HttpRequest, report: AcceptanceReport) -> FileResponse:
+    log_activity(request, "downloaded", report, "PDF")
+    return download(report.pdf, f"{report.file_stem}.pdf", "application/pdf")
