@@ -1,4 +1,4 @@
-"""Loads the invented example: three users, a tender, and a rated catalogue with prices."""
+"""Loads the invented example: three users, a tender, a contract and a rated catalogue."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -12,6 +12,7 @@ from clustervet.accounts.services import ensure_example_user
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.paths import FIXTURES
 from pricing.services.quotes import import_quotes
+from procurement.services.demo_contract import load_example_contract
 from procurement.services.diligence import Diligence, run_diligence
 from procurement.terms.answers import answers_of
 from procurement.terms.folder import BidFolder, read_folder
@@ -45,6 +46,7 @@ def load_demo() -> Demo:
     for bid in folder.bids:
         _add_to_catalogue(bid, analyst, folder.terms.as_of or timezone.localdate())
     diligence = run_diligence(folder, buyer.organisation, user=buyer)
+    load_example_contract(buyer.organisation, buyer, timezone.localdate())
     return Demo(diligence, {user.username: password for user, password in accounts})
 
 

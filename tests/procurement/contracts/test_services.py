@@ -101,7 +101,7 @@ def test_reminders_come_once_at_each_step_and_stop_when_it_is_sent(contract, pro
         return len(mail.outbox)
 
     assert [mails_by(day) for day in (14, 15, 16, 22, 23)] == [0, 1, 1, 2, 2]
-    assert "2027-06-29" in mail.outbox[0].subject
+    assert "29 Jun 2027" in mail.outbox[0].subject
     move_claim(Claim.objects.get(), "sent")
     assert mails_by(28) == 2
 

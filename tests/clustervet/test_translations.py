@@ -1,0 +1,46 @@
+import logging
+import re
+
+import pytest
+from django.conf import settings
+
+from clustervet import catalogues
+from procurement.assessment.comparison import compare_bids
+from procurement.assessment.freeze import freeze
+from procurement.rendering.comparison import render_comparison
+from procurement.rendering.dossier import render_dossier
+from tests.procurement.builders import bid_inputs
+from tests.support import pdf_pages
+
+TRANSLATED = [code for code, _ in settings.LANGUAGES if code != "en"]
+PLACEHOLDER = re.compile(r"\{[^{}]*\}|%\(\w+\)[sd]|</?\w+>")
+
+
+def last(text):
+    return text if isinstance(text, str) else text[-1]
+
+
+@pytest.mark.parametrize("language", TRANSLATED)
+def test_a_catalogue_is_complete_compiled_and_keeps_every_placeholder(language):
+    """`clustervet translations LANGUAGE` brings a catalogue up to date."""
+    catalogue = catalogues.read_catalogue(language)
+    for wanted in (message for message in catalogues.english() if message.id):
+        found = catalogue.get(wanted.id, wanted.context)
+        assert found is not None, wanted.id
+        assert last(found.string), wanted.id
+        holes = [set(PLACEHOLDER.findall(last(text))) for text in (wanted.id, found.string)]
+        assert holes[0] == holes[1], wanted.id
+    compiled = catalogues.po_path(language).with_suffix(".mo").read_bytes()
+    assert compiled == catalogues.compiled(catalogue)
+
+
+def test_korean_reports_show_won_and_lack_no_glyph(caplog):
+    caplog.set_level(logging.INFO, "clustervet.pdf")
+    in_won = {"price__currency": "KRW", "price__per_gpu_hour": 3000, "provider": "가상 클라우드"}
+    snapshot = freeze(bid_inputs(tender={"need__currency": "KRW"}, **in_won))
+    pages = pdf_pages(render_dossier(snapshot, number="CV/1", language="ko"))
+    pages += pdf_pages(render_comparison(compare_bids([snapshot]), language="ko"))
+    assert "실사 보고서" in pages[0]
+    assert "₩3,000" in pages[0]
+    assert not re.search(r"\b(the|and|with|unknown)\b", pages[0])
+    assert ".notdef" not in caplog.text
