@@ -15,7 +15,7 @@ from clustervet.accounts.activity import log_activity
 from clustervet.intake.storage import attachment
 from clustervet.pages import procurement_page
 from procurement.models import Award, Claim, Contract, Statement
-from procurement.pages.contracts.claims import deadline_of
+from procurement.pages.contracts.claims import Deadline, deadline_of
 from procurement.pages.contracts.months import months_of, today_under
 from procurement.pages.contracts.work import work_under
 from procurement.pages.standing import record_page
@@ -47,8 +47,10 @@ def _contracts_of(request: HttpRequest) -> QuerySet[Contract]:
     )
 
 
-def _unsent(contract: Contract) -> list[Claim]:
-    return [claim for claim in contract.claims.all() if claim.state == Claim.State.DRAFT][::-1]
+def _deadlines(contract: Contract) -> list[Deadline]:
+    """Of the claims not yet sent: the nearest first, and last those that have lapsed."""
+    unsent = [deadline_of(c) for c in contract.claims.all() if c.state == Claim.State.DRAFT]
+    return sorted(unsent, key=lambda each: ((each.days_left or 0) < 0, each.claim.month))
 
 
 @require_safe
@@ -63,7 +65,7 @@ def contract_index(request: HttpRequest) -> HttpResponse:
                 "contract": contract,
                 "latest": statements[0] if statements else None,
                 "may_terminate": any(each.may_terminate for each in statements),
-                "deadlines": [deadline_of(claim) for claim in _unsent(contract)],
+                "deadlines": _deadlines(contract),
             }
         )
     awards = Award.objects.visible_to(request.user).filter(contract=None).select_related("tender")
@@ -89,7 +91,7 @@ def contract_page(request: HttpRequest, contract: Contract) -> HttpResponse:
             _Month(month, issued.get(month), claims.get(month))
             for month in sorted(begun | set(issued), reverse=True)
         ],
-        "deadlines": [deadline_of(claim) for claim in _unsent(contract)],
+        "deadlines": _deadlines(contract),
         "termination": next((each for each in statements if each.may_terminate), None),
         "latest": statements[0] if statements else None,
         "outturns": [each.contents for each in statements if each.contents.outturn],

@@ -24,6 +24,8 @@ from procurement.pages.tenders import form_page
 from procurement.services.acceptance import record_delivery, request_report
 from ratings.models import Evidence
 
+_WORST_FIRST = (Status.FAILED, Status.UNKNOWN, Status.PASSED)
+
 
 class _DeliveryForm(forms.Form):
     delivered_on = day_field("Delivered on", "Lateness and deemed acceptance go by this day.")
@@ -86,6 +88,7 @@ def report_page(request: HttpRequest, report: AcceptanceReport) -> HttpResponse:
         "tranche": report.tranche,
         "report": report,
         "r": report.contents,
+        "marks": sorted(report.contents.marks, key=lambda mark: _WORST_FIRST.index(mark.status)),
         "compared": [mark for mark in report.contents.marks if mark.bid],
         "lacking": [node for node in nodes if node.status is not Status.PASSED],
         "passed": [node.name for node in nodes if node.status is Status.PASSED],

@@ -204,9 +204,17 @@ def test_a_month_with_no_logs_is_unknown_throughout(lead, contract):
 
 def test_a_month_with_gaps_gives_only_a_least_credit(lead, contract):
     upload_log(lead, contract, "2025-04", {"watched_to": "2025-04-16"})
-    draw_up(lead, contract, "2025-04")
+    statement = draw_up(lead, contract, "2025-04")
+    assert "uncompensated unknown" in words(lead.get(f"/contracts/statements/{statement.pk}/"))
     row = "unknownThe logs have gaps Missed Not given at least $9,216"
     assert row in words(lead.get(f"/contracts/{contract.pk}/"))
+
+
+def test_a_log_sent_again_with_its_period_fills_the_month(lead, contract):
+    upload_log(lead, contract, "2025-04", {"watched_from": "", "watched_to": ""})
+    assert draw_up(lead, contract, "2025-04").availability_percent is None
+    upload_log(lead, contract, "2025-04")
+    assert draw_up(lead, contract, "2025-04").availability_percent == 98.75
 
 
 @pytest.mark.parametrize("theirs", ["101", "nan", "high"])
