@@ -1,6 +1,7 @@
 """Words figures for pages and reports. Every filter prints None as unknown, never as zero."""
 
 import math
+import re
 from datetime import UTC, date, datetime
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -82,6 +83,15 @@ def share(value: float | None, places: int = 1) -> str:
     return percent(None if value is None else value * 100, places)
 
 
+def abbreviated(amount: Decimal, currency: str, places: int) -> str:
+    """Counting in ten thousands leaves up to four whole digits, which Babel does not group."""
+    locale = wording.locale()
+    shown = format_compact_currency(amount, currency, locale=locale, fraction_digits=places)
+    return re.sub(
+        r"(?<![\d.,])\d{4,}", lambda whole: format_decimal(whole[0], "#,##0", locale), shown
+    )
+
+
 @register.filter
 def compact(value: Money | None) -> str:
     """A large amount to four digits, such as $126.3M."""
@@ -89,9 +99,7 @@ def compact(value: Money | None) -> str:
         return word(value)
     # Languages group by thousands or by ten thousands, so the digits are counted as printed.
     for places in (2, 1, 0):
-        shown = format_compact_currency(
-            value.amount, value.currency, locale=wording.locale(), fraction_digits=places
-        )
+        shown = abbreviated(value.amount, value.currency, places)
         if sum(map(str.isdigit, shown)) <= 4:
             break
     return shown

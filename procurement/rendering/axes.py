@@ -5,19 +5,15 @@ from datetime import date
 from decimal import Decimal
 from math import ceil
 
-from babel.numbers import format_compact_currency
-
 from clustervet import wording
 from clustervet.money import Money
-from clustervet.templatetags.figures import month
+from clustervet.templatetags.figures import abbreviated, month
 
 
 def money_axis(currency: str) -> Callable[[float], str]:
     def show(value: float) -> str:
         if abs(value) >= 100_000 or not value:
-            return format_compact_currency(
-                Decimal(str(value)), currency, locale=wording.locale(), fraction_digits=2
-            )
+            return abbreviated(Decimal(str(value)), currency, 2)
         return wording.word(Money.rate(value, currency))
 
     return show

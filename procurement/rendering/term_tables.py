@@ -171,7 +171,7 @@ def _delivery(bid: BidTerms) -> list[_Row]:
 
 
 def _financing(bid: BidTerms) -> list[_Row]:
-    prepayment = bid.prepayment
+    prepayment, guarantor = bid.prepayment, bid.parties.guarantor or ""
     size: _Row = ("prepayment.percent", _("Prepayment"), percent(prepayment.percent))
     if prepayment.amount is not None:
         amount = Money(prepayment.amount, bid.price.currency)
@@ -183,7 +183,11 @@ def _financing(bid: BidTerms) -> list[_Row]:
     ]
     return [
         ("parties.signing_entity", _("Signing entity")),
-        ("parties.guarantor", _("Guarantor")),
+        (
+            "parties.guarantor",
+            _("Guarantor"),
+            _("none") if guarantor.lower() == "none" else guarantor,
+        ),
         ("parties.hardware_owner", _("Hardware owner")),
         ("parties.site_operator", _("Site operator")),
         ("parties.reseller", _("Reseller")),

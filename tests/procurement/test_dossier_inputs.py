@@ -17,6 +17,7 @@ from clustervet.templatetags.figures import compact, word
 from procurement.assessment.freeze import freeze
 from procurement.models import ContractTerms, Tender
 from procurement.rendering import dossier
+from procurement.rendering.axes import money_axis
 from procurement.rendering.dossier import render_dossier
 from procurement.services.dossiers import issue_dossier
 from procurement.services.folders import load_folder, load_prices
@@ -65,7 +66,9 @@ def test_dates_and_large_amounts_follow_the_language():
     with translation.override("ko"):
         assert word(dated) == "2026년 12월 1일 / 2026년 11월"
         assert compact(Money(Decimal(12_634_000_000), "KRW")) == "₩126.3억"
-        assert compact(Money(Decimal(126_340_000_000), "KRW")) == "₩1263억"
+        assert compact(Money(Decimal(126_340_000_000), "KRW")) == "₩1,263억"
+        assert compact(Money(Decimal(78_791_901), "USD")) == "US$7,879만"
+        assert money_axis("USD")(40_000_000) == "US$4,000만"
 
 
 @pytest.mark.usefixtures("quick_pdfs")
