@@ -21,6 +21,8 @@ _PLANNING_QUANTILE = 0.8
 # Faults come in bursts, and a short log cannot show how large those are.
 _SHORT_LOG_DISPERSION = 10.0
 _MONTHS_TO_MEASURE_DISPERSION = 6
+# As long as any evidence counts in a rating. Older times describe another operation.
+_RESPONSES_COUNT_FOR = timedelta(days=365)
 _MONTH = timedelta(days=30)
 _HOUR = timedelta(hours=1)
 _MINUTE = timedelta(minutes=1)
@@ -52,7 +54,7 @@ class Reliability:
     mtbf_high_hours: float
     #: The provider chose a window that would have raised the estimate, so it was left out.
     provider_windows_ignored: bool = False
-    #: Means, each from the fault itself.
+    #: Means over the last year, each from the fault itself.
     detection_minutes: Figure | None = None
     isolation_minutes: Figure | None = None
     resumption_minutes: Figure | None = None
@@ -95,6 +97,7 @@ def summarise(evidence: ClusterEvidence, as_of: date) -> Reliability:
     evidence, _ = admissible(evidence, as_of)
     responses = [incident for incident in evidence.incidents if incident.kind is FaultKind.NODE]
     faults = [incident for incident in responses if not incident.injected]
+    responses = [i for i in responses if as_of - i.occurred_at.date() <= _RESPONSES_COUNT_FOR]
     times = [fault.occurred_at for fault in faults]
     per_node = gpus_per_node(evidence.cluster)
     whole = _estimate(times, evidence.windows, per_node)

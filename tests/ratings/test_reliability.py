@@ -121,3 +121,10 @@ def test_distinct_faults_stay_apart():
         replace(first, occurred_at=at(1), recovered_at=None),
     ):
         assert len(join_incidents([first, second])) == 2
+
+
+@pytest.mark.parametrize(("days_ago", "counts"), [(365, True), (366, False)])
+def test_a_quick_repair_long_ago_does_not_lower_the_cost(days_ago, counts):
+    blip = Incident(node="a", occurred_at=at(), recovered_at=at(0, 1))
+    result = summary([blip], as_of=at(days_ago).date())
+    assert (result.repair_hours is not None) == counts
