@@ -31,6 +31,7 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_CONTROL_BYTE = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 _JSON_START = re.compile(r'^[ \t]*+(\{\s*+"|\[\s*+\{)', re.MULTILINE)
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"?( ?:)?|[{}\[\]]')
 
@@ -71,8 +72,18 @@ class Document:
 
     @property
     def binary(self) -> bool:
-        # A log that spans a crash can hold a run of zero bytes, so only the start is judged.
-        return self._wide_encoding is None and b"\0" in self.opening[:512]
+        # Text that spans a crash can hold zero bytes, so these alone prove nothing.
+        start = self.opening[:512]
+        return self._wide_encoding is None and b"\0" in start and bool(_CONTROL_BYTE.search(start))
+
+    def zero_byte_line(self) -> int | None:
+        """The first line that holds a zero byte, which decoding drops."""
+        number = 1
+        for block in self._blocks():
+            if (at := block.find(b"\0")) >= 0:
+                return number + block.count(b"\n", 0, at)
+            number += block.count(b"\n")
+        return None
 
     def lines(self) -> Iterator[Line]:
         """Every line, unwrapped and cut to a safe length. A large file is streamed."""
@@ -126,18 +137,27 @@ class Document:
     def opening_text(self) -> str:
         return _decode(next(self._blocks(), b""))
 
-    @cached_property
+    @property
     def json_values(self) -> tuple[tuple[int, Any], ...]:
         """Each whole JSON object or list of objects, with its line, whatever surrounds it."""
+        return tuple((line, value) for line, value in self._json if not isinstance(value, str))
+
+    def cut_json_values(self, depth: int) -> Iterator[tuple[int, Any]]:
+        """Each JSON value that breaks off, up to its last whole part within `depth` brackets."""
+        for line, text in self._json:
+            if isinstance(text, str) and (value := _whole_parts(text, depth)):
+                yield line, value
+
+    @cached_property
+    def _json(self) -> list[tuple[int, Any]]:
         numbers, text = self._for_json()
         values, position, row, counted = [], 0, 0, 0
         while start := _JSON_START.search(text, position):
             row += text.count("\n", counted, start.start(1))
             counted = start.start(1)
             value, position = self._json_at(text, counted)
-            if value is not None:
-                values.append((numbers[row], value))
-        return tuple(values)
+            values.append((numbers[row], text[counted:position] if value is None else value))
+        return values
 
     def json_key_lines(self, first_line: int) -> dict[str, int]:
         """The line of each dotted key in the JSON object that starts at `first_line`."""
@@ -276,6 +296,23 @@ def _next(block: bytes, needle: bytes, start: int) -> int:
             return at
         start = at + 1
     return block.find(needle, start)
+
+
+def _whole_parts(text: str, depth: int) -> Any:
+    closers: list[str] = []
+    end, owed = 0, ""
+    for token in _JSON_TOKEN.finditer(text):
+        if token[0] in ("{", "["):
+            closers.append("}" if token[0] == "{" else "]")
+        elif token[0] in ("}", "]") and closers:
+            closers.pop()
+            if len(closers) <= depth:
+                end, owed = token.end(), "".join(reversed(closers))
+    try:
+        value = json.loads(text[:end] + owed, strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return None if _too_deep(value) else value
 
 
 def _too_deep(value: Any) -> bool:

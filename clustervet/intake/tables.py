@@ -319,6 +319,9 @@ def read_table(document: Document, columns: Sequence[Column]) -> Table:
             headers[0].line if headers else None,
         )
     header = headers[0]
+    if header.sheet.separator and (line := document.zero_byte_line()):
+        cause = msg("table.zero_byte", "a zero byte (NUL) has damaged the table; export it again")
+        raise document.refusal(cause, line)
     matching = [h.sheet.name for h in headers if h.sheet.name and not h.missing]
     if len(matching) > 1:
         raise document.refusal(

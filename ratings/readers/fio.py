@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from itertools import chain, repeat
 from typing import Any
 
 from clustervet.intake.document import Document
@@ -163,23 +164,43 @@ def _json_entry(line: int, job: dict[str, Any], shared: dict[str, Any]) -> _Entr
     return entry
 
 
+def _job_lines(document: Document, starts: list[int]) -> dict[int, list[int]]:
+    """The lines that name a job, by the first line of their report."""
+    begun = set(starts)
+    current: dict[str, int] = {}
+    found: dict[int, list[int]] = {}
+    for line in document.lines():
+        if line.number in begun:
+            current[line.node] = line.number
+        if line.node in current and '"jobname"' in line.text:
+            found.setdefault(current[line.node], []).append(line.number)
+    return found
+
+
 def _json_invocations(document: Document) -> list[_Invocation]:
+    reports = [(line, data, True) for line, data in document.json_values]
+    # A job's `read` and `write` lie within the report, its list of jobs and the job.
+    reports += [(line, data, False) for line, data in document.cut_json_values(depth=3)]
+    reports = [report for report in reports if "fio version" in report[1]]
+    job_lines = _job_lines(document, [line for line, _, _ in reports])
     invocations: list[_Invocation] = []
     previous: tuple[list[str], float] = ([], 0)
-    for line, data in document.json_values:
-        if "fio version" not in data:
-            continue
+    for line, data, whole in sorted(reports, key=lambda report: not report[2]):
         listed = data.get("jobs") or data.get("client_stats") or ()
-        jobs = [job for job in listed if job["jobname"] != _TOTAL]
+        lines = chain(job_lines.get(line, ()), repeat(line))
+        jobs = [(at, j) for j, at in zip(listed, lines, strict=False) if j["jobname"] != _TOTAL]
         shared = data.get("global options")
-        entries = [_json_entry(line, j, shared if isinstance(shared, dict) else {}) for j in jobs]
+        entries = [_json_entry(at, j, shared if isinstance(shared, dict) else {}) for at, j in jobs]
         names = [entry.identity for entry in entries]
         now = (quantity(data.get("timestamp_ms")) or 0) / 1000 or quantity(data.get("timestamp"))
         # A run that began before the last report was printed is that report's own run.
-        if now and names == previous[0] and now - _seconds_running(jobs) < previous[1] < now:
+        again = now and now - _seconds_running([job for _, job in jobs]) < previous[1] < now
+        if not whole and (again or not any(entry.rates or entry.failed for entry in entries)):
+            continue
+        if again and names == previous[0]:
             invocations.pop()
         day = datetime.fromtimestamp(now, UTC).date() if now else None
-        invocations.append(_Invocation(line, finished=True, day=day, entries=entries))
+        invocations.append(_Invocation(line, finished=whole, day=day, entries=entries))
         previous = (names, now or 0)
     return invocations
 
@@ -226,6 +247,9 @@ def _measurements(invocation: _Invocation, number: int, hints: Hints) -> list[Me
         }
         outcome = _outcome(invocation, group)
         measurements.append(Measurement(metric="fio.run", outcome=outcome, **shared))
+        if not invocation.finished and group and (clients or group[-1] is invocation.entries[-1]):
+            # More of this group's jobs may be missing, and a short sum would be graded as slow.
+            continue
         measurements += [
             Measurement(metric=f"fio.{key}", value=value, **shared)
             for key, value in _totals(group).items()
@@ -247,7 +271,8 @@ def _invocations(document: Document) -> list[_Invocation]:
     if not written and not printed:
         raise document.refusal(msg("fio.cut_json", "fio's JSON is cut off or damaged"))
     opened = [line.number for line in document.lines_with('"fio version"')]
-    if len(opened) > sum("fio version" in data for _, data in document.json_values):
+    whole = sum("fio version" in data for _, data in document.json_values)
+    if len(opened) > whole + sum(not invocation.finished for invocation in written):
         written.append(_Invocation(opened[-1]))
     return sorted(printed + written, key=lambda invocation: invocation.line)
 
@@ -293,4 +318,5 @@ READER = Reader(
     format="fio",
     find=signature(rf'"fio version" ?:|{_ENTRY.pattern}|{_JOB.pattern}'),
     read=_read,
+    version=2,
 )

@@ -25,13 +25,18 @@ _COLUMNS = (
     Column("detected_by", required=False),
     Column("action_correct", required=False),
 )
+# A table that lacks a required column is better refused by name than left unrecognised.
+_SIGNS = (
+    _COLUMNS,
+    (Column("occurred_at"),),
+    (Column("node"), Column(_STAGES[0], _STAGES[1:])),
+)
 _KINDS = {kind.value: kind for kind in FaultKind}
 _DETECTORS = {name: name for name in ("provider", "customer", "nobody")}
 
 
 def _find(document: Document) -> int | None:
-    # A table that lacks only its node column is better refused by name than left unrecognised.
-    return header_line(document, _COLUMNS) or header_line(document, (Column("occurred_at"),))
+    return next(filter(None, (header_line(document, columns) for columns in _SIGNS)), None)
 
 
 def _read(document: Document) -> Reading:

@@ -127,14 +127,15 @@ def _add_row(run: _Run, line: Line, row: re.Match[str]) -> None:
     )
 
 
-def _json_run(line: Line, data: Any) -> _Run:
+def _json_run(line: Line, data: Any, intact: bool) -> _Run:
     start = dig(data, "start")
     protocol = dig(start, "test_start", "protocol")
     run = _Run(
         line.number,
         line.node,
         day=printed_day(str(dig(start, "timestamp", "time"))),
-        started=True,
+        # `--json` is written after the run, so a break in it is the file's fault, not the link's.
+        started=intact,
         server=dig(start, "accepted_connection") is not None,
         reverse=bool(dig(start, "test_start", "reverse")),
         protocol=protocol if protocol in ("TCP", "UDP", "SCTP") else None,
@@ -165,16 +166,16 @@ def _json_total(line: int, part: Any) -> _Total | None:
 
 
 def _json_runs(document: Document) -> list[_Run]:
-    reports: list[tuple[Line, Any]] = []
-    for line, data, _ in json_reports(document, "start|event"):
+    reports: list[tuple[Line, Any, bool]] = []
+    for line, data, intact in json_reports(document, "start|event"):
         event = dig(data, "event")
         if event == "start" and dig(data, "data", "connected") is not None:
-            reports.append((line, {"start": data["data"]}))
+            reports.append((line, {"start": data["data"]}, True))
         elif event in ("end", "error") and reports:
             reports[-1][1][event] = data.get("data")
         elif dig(data, "start", "connected") is not None:
-            reports.append((line, data))
-    return [_json_run(line, data) for line, data in reports]
+            reports.append((line, data, intact))
+    return [_json_run(*found) for found in reports]
 
 
 def _figures(run: _Run, back: bool = False) -> dict[str, tuple[float, _Total]]:
@@ -224,4 +225,5 @@ READER = Reader(
         rf'{_OPENING}|iperf3: error|"version":\s*+"iperf 3|/sec[^\n]{{0,80}} (?:sender|receiver) *$'
     ),
     read=_read,
+    version=2,
 )

@@ -74,6 +74,9 @@ def _read(document: Document) -> Reading:
         cordoned_nodes=sorted({item.node for item in cordoned}),
         not_ready_occurrences=sum(item.count or 1 for item in not_ready) if counted else None,
     )
+    if not log.complete:
+        # What a damaged list does not show may be in the part that is missing.
+        summary = {key: value for key, value in summary.items() if value or key == "events"}
     measurements = [
         Measurement(
             metric=metric,
@@ -81,6 +84,7 @@ def _read(document: Document) -> Reading:
             line=seen[0].line if seen else _find(document),
         )
         for metric, seen in (("k8s.not_ready_nodes", not_ready), ("k8s.cordoned_nodes", cordoned))
+        if seen or log.complete
     ]
     return log.reading(
         READER.format, summary, measurements, shows_downtime=True, period=document.hints.watched
@@ -173,20 +177,23 @@ def _from_json(document: Document, log: Log) -> Iterator[_Item]:
     needles = ('"involvedObject"', '"InvolvedObject"', '"regarding"')
     lines = [line.number for line in document.lines_with(*needles)]
     items = []
-    for first, value in document.json_values:
+    cut = list(document.cut_json_values(depth=2))
+    for first, value in (*document.json_values, *cut):
         listed = value if isinstance(value, list) else _lowered(value).get("items", [value])
         for item in map(_lowered, listed if isinstance(listed, list) else ()):
             if about := _lowered(item.get("involvedobject") or item.get("regarding")):
                 items.append((first, item, about))
-    if len(items) < len(lines) or not items:
+    if len(items) < len(lines) or not items or any("items" in _lowered(v) for _, v in cut):
         log.damaged(lines[min(len(items), len(lines) - 1)] if lines else 1)
+    # A list that is cut off may name the object of one more event than it gives.
+    in_step = len(lines) - len(items) in ((0, 1) if cut else (0,))
     for at, (first, item, about) in enumerate(items):
         series = _lowered(item.get("series"))
         keys = ("firsttimestamp", "lasttimestamp", "eventtime")
         printed = [item.get(key) or item.get(f"deprecated{key}") for key in keys]
         times = {t for each in (*printed, series.get("lastobservedtime")) if (t := iso_time(each))}
         yield _Item(
-            line=lines[at] if len(lines) == len(items) else first,
+            line=lines[at] if in_step else first,
             node=plain(about.get("name")) if about.get("kind") == "Node" else "",
             reason=plain(item.get("reason")),
             message=plain(item.get("message") or item.get("note")),
@@ -195,4 +202,4 @@ def _from_json(document: Document, log: Log) -> Iterator[_Item]:
         )
 
 
-READER = Reader(format="k8s-events", find=_find, read=_read)
+READER = Reader(format="k8s-events", find=_find, read=_read, version=2)

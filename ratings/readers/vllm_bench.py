@@ -89,10 +89,14 @@ def _printed(document: Document) -> list[_Result]:
     return results
 
 
+def _cut_lists(document: Document) -> list[tuple[int, list[object]]]:
+    return [(at, data) for at, data in document.cut_json_values(depth=1) if isinstance(data, list)]
+
+
 def _written(document: Document) -> Iterator[_Result]:
     found = [
         (line, item)
-        for line, data in document.json_values
+        for line, data in (*document.json_values, *_cut_lists(document))
         for item in (data if isinstance(data, list) else [data])
         if isinstance(item, dict) and ("tput_per_gpu" in item or "output_throughput" in item)
     ]
@@ -188,7 +192,7 @@ def _read(document: Document) -> Reading:
     if _find_json(document):
         written = list(_written(document))
         results = sorted(results + written, key=lambda result: result.line)
-        cut = len(written) < len(_JSON_KEY.findall(document.text()))
+        cut = bool(_cut_lists(document)) or len(written) < len(_JSON_KEY.findall(document.text()))
         if not results:
             raise document.refusal(msg("serving.cut_json", "the JSON is cut off or damaged"))
     found = list(map(_run, results))

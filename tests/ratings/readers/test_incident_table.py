@@ -56,6 +56,9 @@ def test_a_naive_time_needs_a_zone(read):
     ("table", "cause"),
     [
         ("rack,occurred_at\n", "needs a header with: node"),
+        ("node,started,recovered_at\n", "needs a header with: occurred_at"),
+        ("node,occurred_at\nn\0,2026-11-03T09:00Z\n", "line 2: a zero byte"),
+        ("node,occurred_at\n" + "n1,2026-11-03T09:00Z\n" * 40 + "\0" * 30, "line 42: a zero byte"),
         (
             "node,occurred_at,detected_at\nn1,2026-11-03T09:00Z,2026-11-02T09:00Z",
             "before the fault",

@@ -66,7 +66,7 @@ def test_interleaved_hosts_are_kept_apart(one, name):
     [
         ("perftest/write-bw.log", " 32768", "perftest.run", FAILED),
         ("iperf3/tcp.txt", "[SUM]   0.00-10.00  sec  48.9", "iperf3.run", FAILED),
-        ("iperf3/udp.json", '"intervals"', "iperf3.run", FAILED),
+        ("iperf3/udp.json", '"intervals"', "iperf3.run", UNKNOWN),
         ("ibstat/ibstat.txt", "Rate: 10", "ibstat.run", UNKNOWN),
         ("nvidia-smi/table.txt", "| Processes", "nvidia_smi.run", UNKNOWN),
         ("nvidia-smi/query.xml", "<temperature>", "nvidia_smi.run", UNKNOWN),
