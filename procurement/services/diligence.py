@@ -15,6 +15,9 @@ from procurement.services.dossiers import contents_of, request_all, snapshot_of
 from procurement.services.folders import load_folder, load_prices
 from procurement.terms.folder import TenderFolder
 
+#: A bid's job can fail on these keys, which are the tender's to mend.
+_TENDERS = ("exchange_rates", "need.")
+
 
 @dataclass(frozen=True)
 class Diligence:
@@ -39,10 +42,11 @@ def run_diligence(
     files = {bid.name: bid.terms_file for bid in folder.bids}
     places = [f"bids/{bid.name}/{files.get(bid.name, '')}" for bid in tender.bids.all()]
     problems = [
-        Problem(verbatim(job.error), place)
+        Problem(verbatim(job.error), "tender.toml" if job.error.startswith(_TENDERS) else place)
         for job, place in zip(per_bid, places, strict=True)
         if job.status == Job.Status.FAILED
     ]
+    problems = [problem for at, problem in enumerate(problems) if problem not in problems[:at]]
     if problems or comparing.status == Job.Status.FAILED:
         raise InputError.of(problems or [Problem(verbatim(comparing.error), "tender.toml")])
     return Diligence(

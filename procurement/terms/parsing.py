@@ -37,9 +37,20 @@ def load_terms(
             check_jobs(terms.need)
         except InputError as error:
             problems += [dataclasses.replace(problem, file=file) for problem in error.problems]
+    elif isinstance(terms, BidTerms):
+        problems += _dates_out_of_order(terms, file)
     if problems:
         raise InputError.of(problems)
     return terms
+
+
+def _dates_out_of_order(bid: BidTerms, file: str) -> Iterator[Problem]:
+    """A slip in a year would otherwise rule the bid out, or pass for a strong right to leave."""
+    ends = {"valid_until": bid.valid_until, "delivery.long_stop": bid.delivery.long_stop}
+    for key, day in ends.items():
+        if day and bid.dated and day < bid.dated:
+            cause = msg("terms.before_bid", "is before the bid's own date, {day}", day=bid.dated)
+            yield Problem(cause, file, key)
 
 
 def terms_as_toml(terms: TenderTerms | BidTerms) -> str:

@@ -12,7 +12,7 @@ from procurement.models import ContractTerms
 from procurement.services.folders import load_folder
 from procurement.terms.folder import read_folder
 from ratings import models
-from tests.support import EXAMPLE, SOUND_EVIDENCE, clustervet, pdf_pages
+from tests.support import BID_TOML, EXAMPLE, SOUND_EVIDENCE, TENDER_TOML, clustervet, pdf_pages
 
 
 @pytest.fixture
@@ -73,3 +73,19 @@ def test_loading_a_folder_twice_counts_nothing_twice(one_bid, procurer):
     evidence = one_bid / "bids/tortoise/evidence"
     shutil.copy(evidence / "incidents/history.csv", evidence / "incidents/history2.csv")
     assert counts() == first
+
+
+def test_an_out_folder_that_cannot_be_made_is_named(one_bid, tmp_path):
+    (tmp_path / "notes").write_text("")
+    run = clustervet("diligence", one_bid, "--out", tmp_path / "notes/out", home=tmp_path / "home")
+    assert run.returncode == 2
+    assert "notes: should be a folder, but is a file" in run.stderr
+
+
+def test_a_missing_rate_is_laid_at_the_tender(tmp_path):
+    (tmp_path / "bids/euro").mkdir(parents=True)
+    (tmp_path / "tender.toml").write_text(TENDER_TOML)
+    (tmp_path / "bids/euro/bid.toml").write_text(BID_TOML.replace("USD", "EUR"))
+    run = clustervet("diligence", tmp_path, "--out", tmp_path / "out", home=tmp_path / "home")
+    assert run.returncode == 2
+    assert "tender.toml: exchange_rates: no rate between EUR and USD" in run.stderr

@@ -1,4 +1,5 @@
 import json
+import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -36,8 +37,7 @@ class Command(commands.Command):
             )
         out: Path = options["out"]
         folder = read_folder(options["folder"])
-        if out.exists() and not out.is_dir():
-            raise InputError(msg("out.is_file", "should be a folder, but is a file"), file=str(out))
+        _check_writable(out)
 
         migrate()
         owner = Organisation.objects.create(name=folder.terms.buyer or "Buyer")
@@ -66,6 +66,17 @@ class Command(commands.Command):
             shown = (dossier.get_verdict_display(), dossier.get_tier_display(), *prices)
             rows.append((bid["name"], *shown, bid["pdf"]))
         self.write_table(rows)
+
+
+def _check_writable(out: Path) -> None:
+    """Find out before the work is done, and create nothing."""
+    nearest = next(path for path in (out, *out.parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(msg("out.is_file", "should be a folder, but is a file"), file=str(nearest))
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(out)) from None
 
 
 def _summary(dossier: Dossier, out: Path) -> dict[str, Any]:

@@ -130,3 +130,14 @@ def test_choices_and_spaces_as_people_type_and_paste_them():
     assert (terms.price.storage[0].tier, terms.price.storage[0].unit) == ("Hot", "TiB")
     assert (terms.cluster.fabric, terms.prepayment.security) == ("infiniband", "letter-of-credit")
     assert terms.answers[CRITERION].answer == "not-applicable"
+
+
+def test_dates_before_the_bids_own_are_refused():
+    text = (
+        "dated = 2026-12-10\nvalid_until = 2026-02-01\ndelivery.long_stop = 2026-06-01\n"
+        'price = { currency = "USD", per_gpu_hour = 2 }'
+    )
+    with pytest.raises(InputError) as refusal:
+        parse_terms(BidTerms, text, file="bid.toml")
+    places = [problem.place for problem in refusal.value.problems]
+    assert places == ["valid_until", "delivery.long_stop"]
