@@ -76,7 +76,7 @@ def test_from_the_award_to_a_downloaded_claim(site, page):
     follow("Go on to the statement")
     page.get_by_label("Provider's own figure").fill("99.9")
     press("Draw up the statement")
-    follow("April 2025")
+    follow("Apr 2025")
     page.get_by_text("Availability was 98.750%").wait_for()
     unpriced = download("Download without prices")
     assert "98.75" in unpriced
