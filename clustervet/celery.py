@@ -12,7 +12,6 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.update(
     task_queues={"ingest": {}, "render": {"routing_key": "render", "exchange": "render"}},
     task_default_queue="ingest",
-    beat_schedule={"sweep": {"task": "clustervet.sweep", "schedule": 30}},
 )
 
 
@@ -22,6 +21,13 @@ def run_job(job_id: int) -> None:
     from clustervet.jobs import runner
 
     runner.run(job_id)
+
+
+@signals.worker_process_init.connect
+def _limit_time(**_: object) -> None:
+    from clustervet.jobs import limits
+
+    limits.enforce()
 
 
 @app.task(name="clustervet.sweep")

@@ -203,15 +203,16 @@ REDIS_URL = env.str("REDIS_URL", "")
 #: A running job renews its lease; one whose lease lapses is taken to have lost its worker.
 CLUSTERVET_JOB_LEASE_SECONDS = env.int("CLUSTERVET_JOB_LEASE_SECONDS", 60)
 CLUSTERVET_JOB_ATTEMPTS = 3
+CLUSTERVET_JOB_TIME_LIMIT_SECONDS = env.int("CLUSTERVET_JOB_TIME_LIMIT_SECONDS", 30 * 60)
+_sweep_seconds = env.int("CLUSTERVET_JOB_SWEEP_SECONDS", 30)
+CELERY_BEAT_SCHEDULE = {"sweep": {"task": "clustervet.sweep", "schedule": _sweep_seconds}}
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_REJECT_ON_WORKER_LOST = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-# Below Redis's one-hour visibility timeout, past which a task is delivered a second time.
-CELERY_TASK_SOFT_TIME_LIMIT = 30 * 60
-CELERY_TASK_TIME_LIMIT = 31 * 60
 CELERY_BEAT_SCHEDULE_FILENAME = str(CLUSTERVET_HOME / "beat-schedule")
 
 #: For each token. 0 lifts a limit.

@@ -19,6 +19,8 @@ _API = [
     "procurement.api_contracts",
 ]
 
+handler500 = "clustervet.full_disk.server_error"
+
 urlpatterns = [
     path("healthz", operations.healthz, name="healthz"),
     path("readyz", operations.readyz, name="readyz"),

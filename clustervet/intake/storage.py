@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -34,13 +35,29 @@ def store(content: IO[bytes] | Path | bytes) -> StoredFile:
     if kept := StoredFile.objects.filter(sha256=sha256).first():
         return kept
     content.seek(0)
-    name = default_storage.save(f"{sha256[:2]}/{sha256}", File(content))
+    name = _save(f"{sha256[:2]}/{sha256}", content)
     stored, created = StoredFile.objects.get_or_create(
         sha256=sha256, defaults={"size_bytes": size, "content": name}
     )
     if not created and stored.content.name != name:
         default_storage.delete(name)
     return stored
+
+
+def _save(name: str, content: IO[bytes]) -> str:
+    if not isinstance(default_storage, FileSystemStorage):
+        return default_storage.save(name, File(content))
+    # Django would write in place, and leave half a file behind on a full disk.
+    path = Path(default_storage.path(name))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            shutil.copyfileobj(content, file)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return name
 
 
 def store_json(value: object) -> StoredFile:

@@ -13,6 +13,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from clustervet.errors import InputError
+from clustervet.full_disk import DISK_FULL, is_disk_full
+from clustervet.jobs.limits import OutOfTime, time_limit
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import NotYetError, handler_for, publish
 from clustervet.pdf import RenderError
@@ -30,16 +32,26 @@ def run(job_id: int) -> None:
     job = _claim(job_id)
     if job is None:
         return
-    # The attempt number fences off a worker that comes back after losing its lease.
-    mine = Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts)
+    # Fences off a worker that comes back after losing its lease. A retry counts attempts anew.
+    mine = Job.objects.filter(
+        pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts, started_at=job.started_at
+    )
     try:
-        with _renewing_lease(mine):
+        with _renewing_lease(mine), time_limit():
             result = handler_for(job.task)(job, **job.arguments)
     except NotYetError:
         later = timezone.now() + timedelta(seconds=_WAIT_SECONDS)
         mine.update(status=Job.Status.QUEUED, attempts=F("attempts") - 1, due_at=later)
         publish(job, delay_seconds=_WAIT_SECONDS + 0.5)
-    except (OperationalError, InterfaceError):
+    except OutOfTime:
+        _log.exception("Job %s ran past its time limit", job.pk)
+        # It may have been stopped in the middle of a query.
+        connection.close()
+        _finish(mine, Job.Status.FAILED, error="It ran past its time limit and was stopped.")
+    except (OperationalError, InterfaceError) as error:
+        if is_disk_full(error):
+            _finish(mine, Job.Status.FAILED, error=_in_plain_words(error))
+            return
         _log.exception("Job %s lost the database, and will run again", job.pk)
         # If this fails too, the lease lapses and brings the job back.
         connection.close_if_unusable_or_obsolete()
@@ -73,10 +85,10 @@ def _finish(jobs: QuerySet[Job], status: Job.Status, **outcome: Any) -> None:
 def _in_plain_words(error: Exception) -> str:
     if isinstance(error, InputError | RenderError):
         return str(error)
+    if is_disk_full(error):
+        return str(DISK_FULL)
     if isinstance(error, OSError) and error.strerror:
         return f"A file could not be read or written: {error.strerror}."
-    if type(error).__name__ == "SoftTimeLimitExceeded":
-        return "It ran past its time limit and was stopped."
     return f"ClusterVet hit an unexpected {type(error).__name__}. The worker's log has the details."
 
 
@@ -92,7 +104,7 @@ def _renewing_lease(mine: QuerySet[Job]) -> Iterator[None]:
         while not finished.wait(settings.CLUSTERVET_JOB_LEASE_SECONDS / 3):
             try:
                 mine.update(due_at=_lease_end())
-            except DatabaseError as error:
+            except (DatabaseError, InterfaceError) as error:
                 _log.warning("A job's lease was not renewed: %s", error)
             finally:
                 connection.close()

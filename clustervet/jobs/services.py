@@ -1,6 +1,7 @@
 """Asking for background work, and naming the functions that do it."""
 
 import logging
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
@@ -19,6 +20,11 @@ Handler = Callable[..., dict[str, Any] | None]
 _handlers: dict[str, Handler] = {}
 _daily: dict[str, str] = {}
 _log = logging.getLogger(__name__)
+
+#: A request never waits long for Redis, since the sweep publishes whatever it could not.
+_IMPATIENT = {"socket_connect_timeout": 1, "socket_timeout": 1, "max_retries": 0}
+_REST_SECONDS = 5
+_redis_rests_until: dict[str, float] = {}
 
 
 class NotYetError(Exception):
@@ -103,13 +109,21 @@ def report_progress(job: Job, done: int, total: int) -> None:
 
 def publish(job: Job, *, delay_seconds: float = 0) -> None:
     """Tell the Celery workers. Embedded, there is no broker: the runner polls the table."""
-    if not settings.REDIS_URL:
+    if not settings.REDIS_URL or time.monotonic() < _redis_rests_until.get(settings.REDIS_URL, 0):
         return
     from kombu.exceptions import OperationalError
+    from kombu.pools import producers
+    from redis import RedisError
 
-    from clustervet.celery import run_job
+    from clustervet.celery import app, run_job
 
+    broker = app.connection_for_write(settings.REDIS_URL, transport_options=_IMPATIENT)
     try:
-        run_job.apply_async([job.pk], queue=job.queue, countdown=delay_seconds, retry=False)
-    except OperationalError as error:
+        with producers[broker].acquire(block=True) as producer:
+            run_job.apply_async(
+                [job.pk], queue=job.queue, countdown=delay_seconds, retry=False, producer=producer
+            )
+    except (OperationalError, RedisError) as error:
+        # Otherwise a request that queues many jobs would wait once for each.
+        _redis_rests_until[settings.REDIS_URL] = time.monotonic() + _REST_SECONDS
         _log.warning("Job %s waits for the next sweep, as Redis is down: %s", job.pk, error)

@@ -47,7 +47,7 @@ def add_evidence(
     """Keep a file and queue its reading.
 
     A file that is sent again counts once. Sending it under the same name with other hints
-    corrects the hints.
+    corrects the hints, and a reading whose job failed is tried again.
     """
     if cluster.owner_id not in (None, owner and owner.pk):
         raise ValueError("A private cluster takes evidence from its owner alone.")
@@ -70,6 +70,8 @@ def add_evidence(
         corrected = evidence.name == storable_name(name) and given and given != evidence.hints
         if new or corrected:
             request_reading(evidence, user=user, hints=hints)
+        elif evidence.job and evidence.job.status == Job.Status.FAILED:
+            request_reading(evidence, user=user)
     return Receipt(evidence, new)
 
 

@@ -84,7 +84,8 @@ def test_a_worker_that_lost_its_lease_does_not_overwrite_the_next_attempt(job_do
             InputError(verbatim("too low"), file="bid.toml", place="price"),
             "bid.toml: price: too low",
         ),
-        (OSError(28, "No space left on device"), "No space left on device"),
+        (OSError(28, "No space left on device"), "disk is full"),
+        (OSError(13, "Permission denied"), "Permission denied"),
         (KeyError("a secret"), "unexpected KeyError"),
     ],
 )

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, close_old_connections
 
 from clustervet import commands
+from clustervet.jobs import limits
 from clustervet.jobs.embedded import POLL_SECONDS, run_next
 from clustervet.jobs.services import enqueue_daily
 from clustervet.operations.heartbeats import keep_beating
@@ -21,6 +22,7 @@ class Command(commands.Command):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         keep_beating()
         next_look = 0.0
+        limits.enforce()
         while True:
             try:
                 if time.monotonic() >= next_look:
