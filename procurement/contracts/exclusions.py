@@ -16,7 +16,9 @@ _UNREACHABLE = re.compile(
 _FABRIC = re.compile(r"(?i)infiniband|\bib\b|roce|fabric|link (?:flap|down)|\bswitch|cable|\bhca")
 _INSIDE_THE_NODE = re.compile(r"(?i)nvlink|nvswitch|xid|gpu")
 _HARDWARE = re.compile(r"(?i)xid|gpu|hbm|ecc|memory|nvlink|hardware|pcie|cool|fan\b|\bnic\b|disk")
-_MAINTENANCE = re.compile(r"(?i)maintenance|planned|scheduled|점검")
+_MAINTENANCE = re.compile(
+    r"(?i)^(?!.*un(?:planned|scheduled)).*(?:maintenance|planned|scheduled|점검)"
+)
 _ALWAYS = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
@@ -45,6 +47,12 @@ def exclusions(
             )
         else:
             yield reason
+
+
+def is_fault(incident: Incident) -> bool:
+    """A table with no column for the kind may still give maintenance as the cause."""
+    planned = _MAINTENANCE.search(incident.cause)
+    return incident.kind is FaultKind.NODE and not incident.injected and not planned
 
 
 def _by_kind(incident: Incident, sla: Sla) -> Message | None:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from statistics import fmean
 
 from clustervet.messages import Message, msg
+from clustervet.money import Money
 from clustervet.provenance import Basis, Figure
 from pricing.costing.calculator import goodput_percent
 from pricing.terms import Sla
@@ -77,7 +78,9 @@ def lost_node_hours(incidents: Sequence[Incident], baseline: Snapshot, period: P
     return min(down + stopped * max(job_nodes - 1, 0), period.node_hours)
 
 
-def outturn(faults: Sequence[Incident], baseline: Snapshot, period: Period) -> Outturn:
+def outturn(
+    faults: Sequence[Incident], incidents: Sequence[Incident], baseline: Snapshot, period: Period
+) -> Outturn:
     def watched(at: datetime) -> bool:
         return any(span.watched_nodes and span.start <= at < span.end for span in period.spans)
 
@@ -100,13 +103,21 @@ def outturn(faults: Sequence[Incident], baseline: Snapshot, period: Period) -> O
         repair_hours=_measured(fmean(repairs)) if repairs else forecast.repair_hours,
     )
     totals = reprice(baseline.inputs, offer_of(baseline.inputs, observed))
+    overhead, cost = totals.overhead_percent, totals.per_useful_gpu_hour
+    # The model assumes that spares cover for a node. The logs may show that none did.
+    lost = lost_node_hours(incidents, baseline, period) / period.node_hours
+    if overhead is None or cost is None or lost >= 1:
+        overhead = cost = None
+    elif (logged := 100 * lost / (1 - lost)) > overhead:
+        extra = float(baseline.cost.headline_per_gpu_hour.amount) * (logged - overhead) / 100
+        overhead, cost = logged, Money.rate(float(cost.amount) + extra, cost.currency)
     return Outturn(
         forecast_faults=gpu_hours / baseline.cost.goodput.mtbf_hours.value,
         faults=len(seen),
         forecast_goodput_percent=baseline.cost.goodput.goodput_percent,
-        goodput_percent=goodput_percent(totals.overhead_percent),
+        goodput_percent=goodput_percent(overhead),
         forecast_per_useful_gpu_hour=baseline.cost.totals.per_useful_gpu_hour,
-        per_useful_gpu_hour=totals.per_useful_gpu_hour,
+        per_useful_gpu_hour=cost,
     )
 
 

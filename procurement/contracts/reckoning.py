@@ -11,7 +11,7 @@ from clustervet.money import Money
 from pricing.costing.schedule import add_months
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts import credits as sla_credits
-from procurement.contracts.exclusions import exclusions
+from procurement.contracts.exclusions import exclusions, is_fault
 from procurement.contracts.outturn import lost_node_hours, outturn, responses
 from procurement.contracts.period import Period, Span, period_of
 from procurement.contracts.statement import (
@@ -42,11 +42,7 @@ def draw_up(inputs: StatementInputs) -> Statement:
     entries = tuple(_entries(inputs, period))
     incidents = [entry.incident for entry in entries]
     counted = [entry.incident for entry in entries if entry.excluded_because is None]
-    faults = [
-        each
-        for each in incidents
-        if each.kind is FaultKind.NODE and not each.injected and each.occurred_at >= period.start
-    ]
+    faults = [each for each in incidents if is_fault(each) and each.occurred_at >= period.start]
 
     units = sla_credits.units_down(counted, sla, fleet, period)
     if not counted and not period.watched_node_hours:
@@ -92,7 +88,7 @@ def draw_up(inputs: StatementInputs) -> Statement:
         else last_day + timedelta(days=min(sla.claim_deadline_days, 36500)),
         may_terminate=may_terminate,
         chronic_breach=chronic,
-        outturn=outturn(faults, baseline, period) if period.watched_node_hours else None,
+        outturn=outturn(faults, incidents, baseline, period) if period.watched_node_hours else None,
         findings=(),
         files=tuple(
             replace(file, measurements=()) for file in inputs.logs.files if file.sha256 in used
@@ -186,7 +182,7 @@ def _charges(
     lost = lost_node_hours(incidents, baseline, period)
     if lost or period.wholly_watched:
         loss = Money.total(float(fee.amount) * lost / period.node_hours, fee.currency)
-    if loss and credit:
+    if loss and credit and period.wholly_watched:
         uncompensated = Money.total(max(loss.amount - credit.amount, Decimal(0)), fee.currency)
     return Charges(gpu_fee=fee, credit=credit, loss=loss, uncompensated=uncompensated)
 

@@ -117,6 +117,7 @@ def test_a_gap_in_the_logs_can_prove_a_credit_but_never_that_none_is_due():
     bad = statement(down("n1", 0, 300), windows=half)
     assert (bad.contract_percent, bad.commitment_met) == (None, False)
     assert bad.charges.credit.amount == 64 * NODE_FEE * 30 / 100
+    assert bad.charges.uncompensated is None
 
 
 def test_months_end_at_the_contracts_midnight_and_an_incident_is_split_there():
@@ -232,6 +233,18 @@ def test_a_worse_month_than_forecast_costs_more():
     assert seen.goodput_percent < seen.forecast_goodput_percent
     assert seen.per_useful_gpu_hour.amount > seen.forecast_per_useful_gpu_hour.amount
     assert statement().outturn.goodput_percent > seen.forecast_goodput_percent
+
+
+def test_actual_goodput_is_never_above_what_the_logs_show():
+    month = statement(down("n1", 0, 720), down("n2", 0, 720))
+    assert month.outturn.goodput_percent == pytest.approx(100 * 62 / 64)
+
+
+@pytest.mark.parametrize(
+    ("cause", "faults"), [("Scheduled maintenance", 0), ("Unplanned maintenance", 1)]
+)
+def test_maintenance_given_as_a_cause_is_no_fault(cause, faults):
+    assert statement(down("n1", 1, 9, cause)).outturn.faults == faults
 
 
 def test_a_statement_survives_json_and_exports_with_no_money():
