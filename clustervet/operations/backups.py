@@ -137,7 +137,7 @@ def _checked(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
                 raise ValueError(label)
     for sha256 in manifest["files"]:
         with archive.open(f"files/{sha256}") as member:
-            if hashlib.file_digest(member, "sha256").hexdigest() != sha256:  # type: ignore[arg-type]
+            if hashlib.file_digest(member, "sha256").hexdigest() != sha256:  # type: ignore[call-overload]
                 raise ValueError(sha256)
     return manifest
 

@@ -56,7 +56,7 @@ class TermsForm(forms.Form):
                 self._add(term)
         if self._growing:
             self.initial.update({name: self._sent.get(name, "") for name in self._sent})
-            self.initial |= {name: False for name in self._boxes() if name not in self._sent}
+            self.initial.update({name: False for name in self._boxes() if name not in self._sent})
 
     def caption(self, key: str) -> Caption:
         raise NotImplementedError

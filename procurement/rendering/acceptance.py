@@ -1,5 +1,7 @@
 """One tranche's acceptance report, drawn from its contents and nothing else."""
 
+from typing import Any
+
 from django.utils import translation
 
 from clustervet.pdf import render_pdf
@@ -21,7 +23,7 @@ def render_acceptance(report: Acceptance, *, version: int = 1) -> bytes:
     results = [(mark, result) for mark in report.marks for result in mark.results]
     replaced = [pair for pair in results if pair[1].replaced]
     replaced.sort(key=lambda pair: pair[1].status is Status.PASSED)
-    lists = {
+    lists: dict[str, list[Any]] = {
         "nodes": [node for node in report.named_nodes if node.status is not Status.PASSED],
         "failures": [(m, r) for m, r in results if r.status is Status.FAILED and not r.replaced],
         "replaced": replaced,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.utils import translation
@@ -36,13 +37,13 @@ def render_statement(statement: Statement, *, number: str) -> bytes:
     if statement.charges is None:
         statement = without_prices(statement)
     rows = [_row(entry, statement.timezone, {}) for entry in statement.entries]
-    lists = {
+    lists: dict[str, list[Any]] = {
         "counted": [row for row in rows if row.entry.excluded_because is None],
         "excluded": [row for row in rows if row.entry.excluded_because is not None],
         "shortfalls": list(statement.shortfalls),
         "files": list(statement.files),
     }
-    context = {
+    context: dict[str, object] = {
         "tone": {True: "good", False: "bad", None: "open"}[statement.commitment_met],
         "totals": {name: len(each) for name, each in lists.items()},
         "shown": {name: each[:_ROWS] for name, each in lists.items()},

@@ -20,7 +20,7 @@ from ratings.services.evidence import add_evidence
 _TITLE = "64 H100 SXM GPUs for research (invented)"
 _NODES = 4
 #: For each month, the provider's own figure, and each fault's node, cause, day and hours down.
-_MONTHS = (
+_MONTHS: tuple[tuple[float, list[tuple[int, str, int, float]]], ...] = (
     (99.98, [(1, "Xid 79", 9, 0.7)]),
     (99.9, [(3, "Xid 48", 4, 0.8), (2, "Scheduled maintenance", 18, 4)]),
     (99.6, [(2, "Xid 119", 6, 61), (4, "InfiniBand link flap", 21, 9)]),

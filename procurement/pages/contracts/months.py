@@ -89,8 +89,8 @@ def _window_of(contract: Contract, choice: _MonthForm) -> dict[str, Any]:
 def logs_page(request: HttpRequest, contract: Contract) -> HttpResponse:
     choice = _MonthForm(request.GET if request.GET.get("month") else None, contract)
     window = _window_of(contract, choice)
-    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = EvidenceForm(*sent, initial=window)
+    fields, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = EvidenceForm(fields, files, initial=window)
     form.fields["files"].help_text = (
         "Incident tables, and scheduler, kernel or health-check logs, or an archive of them. "
         "A log sent twice counts once."

@@ -236,7 +236,7 @@ def test_a_worse_month_than_forecast_costs_more():
 
 
 def test_actual_goodput_is_never_above_what_the_logs_show():
-    month = statement(down("n1", 0, 720), down("n2", 0, 720))
+    month = statement(down("n1", -9, 800), down("n2", -9, 800))
     assert month.outturn.goodput_percent == pytest.approx(100 * 62 / 64)
 
 
