@@ -148,7 +148,7 @@ class ClaimViewSet(ProcurementViewSet):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Record that it was sent, paid or refused."""
         claim = move_claim(self.get_object(), **shapes.ClaimChangeSerializer.read(request))
-        log_activity(request, "changed", claim, claim.state)
+        log_activity(request, "changed", claim, claim.get_state_display())
         return self._answer(claim, self.serializer_class)
 
     @extend_schema(responses=PDF)

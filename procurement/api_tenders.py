@@ -37,7 +37,7 @@ from procurement.api import PDF, WORKBOOK, TenderFilter
 from procurement.models import Award, Bid, ContractTerms, Tender
 from procurement.services.awards import record_award
 from procurement.services.dossiers import request_comparison, request_dossier
-from procurement.services.tenders import record_bid, save_tender
+from procurement.services.tenders import check_open, record_bid, save_tender
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import load_terms
 from procurement.terms.tender import TenderTerms
@@ -296,9 +296,10 @@ def _locked(tender: Tender) -> Tender:
 
 
 def _refuse_if_awarded(tender: Tender) -> None:
-    if Award.objects.filter(tender=tender).exists():
-        cause = msg("api.awarded", "This tender is awarded, so its terms are closed.")
-        raise ConflictError(word(cause))
+    try:
+        check_open(tender)
+    except InputError as error:
+        raise ConflictError(word(error.problems[0].cause)) from None
 
 
 def _merged(stored: Any, patch: Any) -> Any:

@@ -1,6 +1,6 @@
 """The log of who downloaded or changed what."""
 
-from typing import Any
+from typing import Any, Literal
 
 from django.conf import settings
 from django.db import models
@@ -8,6 +8,14 @@ from django.utils import timezone
 
 from clustervet.accounts.models import Organisation, User
 from clustervet.accounts.scoping import Owned, Scoped
+
+#: One word for one deed, whether on the site, in the API or in the admin. The rest is detail.
+Action = Literal[
+    "created", "changed", "deleted", "uploaded", "downloaded", "requested", "retried",
+    "set aside", "restored", "approved", "published", "awarded", "submitted a form",
+    "invited", "joined", "removed", "revoked", "lifted lock-out",
+    "changed password", "requested a password reset", "reset password",
+]  # fmt: skip
 
 
 class Activity(Owned):
@@ -38,7 +46,7 @@ class Activity(Owned):
 
 
 def log_activity(
-    request: Any, action: str, record: models.Model | None, detail: str = ""
+    request: Any, action: Action, record: models.Model | None, detail: str = ""
 ) -> Activity:
     """Record an action in plain words, such as "downloaded". Log a deletion before making it.
 
@@ -50,7 +58,7 @@ def log_activity(
 
 
 def log_activity_by(
-    user: User | None, action: str, record: models.Model | None, detail: str = ""
+    user: User | None, action: Action, record: models.Model | None, detail: str = ""
 ) -> Activity:
     """For where no signed-in request is at hand."""
     owner = _owner_of(record)
@@ -61,7 +69,7 @@ def log_activity_by(
         owner=owner,
         user=user,
         username=user.username if user else "",
-        action=action[:100],
+        action=action,
         detail=detail.replace("\0", ""),
     )
     if record is not None:

@@ -16,7 +16,7 @@ from clustervet.errors import InputError
 from clustervet.intake.forms import FilesField, HintsForm
 from procurement.models import Bid, ContractTerms, Tender
 from procurement.services.dossiers import request_all, request_dossier
-from procurement.services.tenders import check_tender, record_bid, save_tender
+from procurement.services.tenders import check_open, check_tender, record_bid, save_tender
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import parse_terms, terms_as_toml
 from procurement.terms.tender import TenderTerms
@@ -50,6 +50,8 @@ class TenderForm(_TermsForm):
             owner = cleaned.get("owner") or self.instance.owner
             try:
                 check_tender(Tender(pk=self.instance.pk, owner=owner), cleaned["terms"])
+                if self.instance.pk:
+                    check_open(self.instance)
             except InputError as error:
                 self.add_error("terms", str(error))
         return cleaned
@@ -95,6 +97,11 @@ class BidForm(_TermsForm):
         tender, cluster = self.cleaned_data.get("tender"), self.cleaned_data.get("cluster")
         if tender and cluster and cluster.owner_id not in (None, tender.owner_id):
             self.add_error("cluster", "This cluster belongs to another organisation.")
+        if tender := self.instance.tender if self.instance.pk else tender:
+            try:
+                check_open(tender)
+            except InputError as error:
+                self.add_error("terms", str(error))
         return self.cleaned_data
 
 

@@ -44,7 +44,7 @@ def issue_all(request: HttpRequest, tender: Tender) -> HttpResponse:
         messages.error(request, "Add a bid before issuing dossiers.")
     elif language := _language(request):
         request_all(tender, language=language, user=user_of(request))
-        log_activity(request, "asked for dossiers", tender, language)
+        log_activity(request, "requested", tender, f"Dossiers and comparison ({language})")
         messages.info(request, f"You asked for every dossier and the comparison. {_UNCHANGED}")
     return _back(request, tender)
 
@@ -54,7 +54,7 @@ def issue_all(request: HttpRequest, tender: Tender) -> HttpResponse:
 def issue_one(request: HttpRequest, bid: Bid) -> HttpResponse:
     if language := _language(request):
         request_dossier(bid, language=language, user=user_of(request))
-        log_activity(request, "asked for a dossier", bid, language)
+        log_activity(request, "requested", bid, f"Dossier ({language})")
         messages.info(request, f"You asked for this bid's dossier. {_UNCHANGED}")
     return redirect("bid", bid.pk)
 

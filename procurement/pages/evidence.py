@@ -67,7 +67,7 @@ def evidence_page(request: HttpRequest, bid: Bid) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     form = EvidenceForm(*sent)
     if upload := form.submit(request, bid.cluster, bid.tender.owner):
-        log_activity(request, "uploaded evidence", bid, upload.title)
+        log_activity(request, "uploaded", bid, upload.title)
         return redirect("bid-upload", bid.pk, upload.pk)
     files = Paginator(own_evidence(bid).order_by("name", "id"), _PER_PAGE)
     context = {

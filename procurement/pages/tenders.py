@@ -162,7 +162,7 @@ def award_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
         except InputError as error:
             add_errors(form, error)
         else:
-            log_activity(request, "recorded", award)
+            log_activity(request, "awarded", award)
             return redirect("tender", tender.pk)
     comparison = tender.comparisons.first()
     context = {

@@ -9,7 +9,7 @@ from clustervet import schema
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
 from clustervet.messages import msg
-from procurement.models import Bid, ContractTerms, Tender
+from procurement.models import Award, Bid, ContractTerms, Tender
 from procurement.services.outdating import request_review
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import AwardChange, AwardRule, TenderTerms
@@ -24,6 +24,11 @@ def check_tender(tender: Tender, terms: TenderTerms) -> None:
         raise InputError(cause, place="title")
 
 
+def check_open(tender: Tender) -> None:
+    if Award.objects.filter(tender=tender).exists():
+        raise InputError(msg("api.awarded", "This tender is awarded, so its terms are closed."))
+
+
 @transaction.atomic
 def save_tender(
     tender: Tender, terms: TenderTerms, *, user: User | None = None, reason: str = ""
@@ -31,9 +36,12 @@ def save_tender(
     """Create a tender or change its terms. `reason` explains a change to locked weights."""
     check_tender(tender, terms)
     if tender.pk:
-        before = Tender.objects.select_for_update().get(pk=tender.pk).terms.award
+        kept = Tender.objects.select_for_update().get(pk=tender.pk)
+        before = kept.terms.award
         if before.locked_on or tender.bids.exists():
             terms = replace(terms, award=_on_record(before, terms.award, user, reason))
+        if schema.dump(terms, brief=True) != kept.stored_terms:
+            check_open(tender)
     stored = schema.dump(terms, brief=True)
     if tender.pk is None or stored != tender.stored_terms:
         tender.title, tender.stored_terms = terms.title, stored
@@ -90,10 +98,12 @@ def record_bid(
         _lock_award_rule(tender)
     bid = tender.bids.filter(name=name).first() or Bid(tender=tender, name=name)
     chosen = cluster or (bid.cluster if bid.pk else Cluster(owner=tender.owner))
-    bid.cluster = chosen
     latest = bid.revisions.first() if bid.pk else None
     stored = schema.dump(terms, brief=True)
     revised = latest is None or latest.stored_terms != stored
+    if revised or chosen.pk != bid.cluster_id:
+        check_open(tender)
+    bid.cluster = chosen
 
     if revised and chosen.owner_id and not _serves_another_bid(chosen, bid):
         chosen.describe(terms.cluster)

@@ -62,7 +62,8 @@ def claim_page(request: HttpRequest, claim: Claim) -> HttpResponse:
             add_errors(form, error)
         else:
             if moved.state != claim.state:
-                log_activity(request, f"recorded as {moved.state}", moved, form["note"].data or "")
+                detail = f"{moved.get_state_display()}. {form['note'].data or ''}"
+                log_activity(request, "changed", moved, detail.strip())
             messages.success(request, f"The claim is recorded as {moved.state}.")
             return redirect("claim", claim.pk)
     context = {

@@ -96,7 +96,7 @@ def logs_page(request: HttpRequest, contract: Contract) -> HttpResponse:
         "A log sent twice counts once."
     )
     if upload := form.submit(request, contract.fleet, contract.owner):
-        log_activity(request, "uploaded logs", contract, upload.title)
+        log_activity(request, "uploaded", contract, upload.title)
         return redirect("contract-upload", contract.pk, upload.pk)
     others = [name for name in HintsForm.base_fields if name not in _WINDOW + _FOR_TESTS_ONLY]
     context = {
@@ -122,7 +122,7 @@ def new_statement(request: HttpRequest, contract: Contract) -> HttpResponse:
         except InputError as error:
             add_errors(form, error)
         else:
-            log_activity(request, "asked for a statement", contract, f"{month:%Y-%m}")
+            log_activity(request, "requested", contract, f"Statement for {month:%Y-%m}")
             messages.info(
                 request,
                 f"You asked for the statement for {wording.month(month)}. "

@@ -42,7 +42,7 @@ def tranche_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
         except InputError as error:
             add_errors(form, error)
         else:
-            log_activity(request, "recorded a delivery", tranche, day.isoformat())
+            log_activity(request, "changed", tranche, f"Delivered on {day}")
             messages.success(request, "The delivery is recorded.")
             return redirect("tranche", tranche.pk)
     reports = list(tranche.reports.all())
@@ -64,7 +64,7 @@ def tests_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     form = EvidenceForm(*sent)
     if upload := form.submit(request, tranche.tests, contract.owner):
-        log_activity(request, "uploaded tests", tranche, upload.title)
+        log_activity(request, "uploaded", tranche, upload.title)
         return redirect("contract-upload", contract.pk, upload.pk)
     context = {"tranche": tranche, "form": form, "hints": [form[n] for n in HintsForm.base_fields]}
     context |= files_shown(request, contract, tranche.tests)
@@ -75,7 +75,7 @@ def tests_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
 @record_page(Tranche)
 def issue_report(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     request_report(tranche, user=user_of(request))
-    log_activity(request, "asked for an acceptance report", tranche)
+    log_activity(request, "requested", tranche, "Acceptance report")
     return redirect("tranche", tranche.pk)
 
 

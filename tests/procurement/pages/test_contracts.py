@@ -190,8 +190,8 @@ def test_a_month_goes_from_its_log_to_a_paid_claim(lead, contract):
     claim = Claim.objects.get()
     assert (claim.state, claim.settled_on) == ("paid", date(2025, 5, 20))
     assert sorted(Activity.objects.exclude(record_kind="").values_list("action", flat=True)) == [
-        *("asked for a statement", "created", "downloaded", "downloaded", "downloaded"),
-        *("recorded as paid", "recorded as sent", "uploaded logs"),
+        *("changed", "changed", "created", "downloaded", "downloaded", "downloaded"),
+        *("requested", "uploaded"),
     ]
 
 
