@@ -81,6 +81,12 @@ class ModelAdmin(_Scoping, unfold.ModelAdmin):
             log_activity(request, "deleted", record)
         return super().log_deletions(request, queryset)
 
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
+        # Django looks the record up first, so its refusal would tell which ids exist.
+        if not self.has_view_or_change_permission(request):
+            raise PermissionDenied
+        return super().history_view(request, object_id, extra_context)
+
     def record_or_404(self, request: HttpRequest, object_id: str, *, to: str = "view") -> Any:
         self.require(request, to)
         return get_object_or_404(

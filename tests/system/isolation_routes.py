@@ -1,0 +1,185 @@
+"""Who may use each route. A new route fails test_isolation.py until it is listed here.
+
+A word in braces stands for the id of that record in isolation_world.py.
+"""
+
+from dataclasses import dataclass, field
+
+from tests.support import INCIDENTS
+
+OPEN, CATALOGUE, SIGNED_IN, PRIVATE = "open", "catalogue", "signed in", "private"
+
+
+@dataclass(frozen=True)
+class Route:
+    access: str
+    #: Each entry fills the route's parameters once, in their order.
+    paths: tuple[str, ...] = ("",)
+    queries: tuple[str, ...] = ()
+    #: For POST, PUT and PATCH. Bytes are sent as a file.
+    bodies: tuple[dict, ...] = field(default=({},))
+
+
+def _each(names, access, *paths, queries=(), bodies=({},)):
+    return dict.fromkeys(names.split(), Route(access, paths or ("",), queries, bodies))
+
+
+TENDER = {
+    "title": "Invented second tender",
+    "invented": True,
+    "need": {"gpus": 64, "start": "2027-02-01", "term_months": 12},
+}
+_BID = {"invented": True, "price": {"currency": "USD", "per_gpu_hour": "2.35"}}
+_SIGNED = {"signed_on": "2026-12-01"}
+_FILTERS = ("cluster", "provider", "rating", "tender", "bid", "contract", "tranche", "sha256")
+#: Tried on every list of the API. A filter is tried where the list has it.
+LIST_QUERIES = ("search=zebra", "ordering=-id", "format=csv")
+LIST_FILTERS = {name: f"{name}={{{name}}}" for name in _FILTERS}
+
+ROUTES = {
+    **_each("healthz readyz metrics login logout password_reset api-docs schema home", OPEN),
+    **_each("password_reset_confirm", OPEN, "MQ no-such-token"),
+    **_each("join", OPEN, "no-such-secret"),
+    # Accounts
+    **_each("account account-password account-tokens account-watches", SIGNED_IN),
+    **_each("account-activity", SIGNED_IN),
+    **_each(
+        "account-colleagues",
+        SIGNED_IN,
+        bodies=({"email": "invited@example.org", "role": "buyer"},),
+    ),
+    **_each("account-revoke-token", PRIVATE, "{token}"),
+    **_each("account-remove", PRIVATE, "{user}"),
+    **_each("account-revoke-invitation", PRIVATE, "{invitation}"),
+    **_each("account-watch", SIGNED_IN, "{provider}", "{shared_provider}"),
+    # The catalogue
+    **_each("method calculator prices shortlist api-root method-current", CATALOGUE),
+    **_each("ratings-board", CATALOGUE, queries=("q=zebra", "as_of=2030-01-01")),
+    **_each("ratings-compare", CATALOGUE, queries=("cluster={shared}&cluster={cluster}",)),
+    **_each("ratings-provider provider-detail", CATALOGUE, "{provider}", "{shared_provider}"),
+    **_each(
+        "ratings-cluster cluster-detail",
+        CATALOGUE,
+        "{cluster}",
+        "{shared}",
+        "{redrafted}",
+        queries=("rating={rating}",),
+    ),
+    **_each("provider-list cluster-list rating-list", CATALOGUE, queries=("as_of=2030-01-01",)),
+    **_each("rating-detail", CATALOGUE, "{rating}", "{published}"),
+    **_each("test-result-list incident-list watched-window-list method-list", CATALOGUE),
+    **_each("price-index-list exchange-rate-list workload-list", CATALOGUE),
+    **_each("method-detail", CATALOGUE, "{methodversion}"),
+    **_each("test-result-detail", PRIVATE, "{testresult}"),
+    **_each("incident-detail", PRIVATE, "{incident}"),
+    **_each("watched-window-detail", PRIVATE, "{watchedwindow}"),
+    **_each("calculate-goodput calculate-cost shortlist-list", CATALOGUE),
+    # Evidence and jobs
+    **_each("job-list upload-list", SIGNED_IN),
+    **_each(
+        "evidence-list",
+        SIGNED_IN,
+        bodies=(
+            {"cluster": "{cluster}", "files": INCIDENTS},
+            {"cluster": "{shared}", "files": INCIDENTS},
+        ),
+    ),
+    **_each("job-detail", PRIVATE, "{job}"),
+    **_each("upload-detail", PRIVATE, "{upload}"),
+    **_each("evidence-detail evidence-download", PRIVATE, "{evidence}"),
+    # Tenders in the API
+    **_each("dossier-list comparison-list bid-revision-list", SIGNED_IN),
+    **_each("tender-list", SIGNED_IN, bodies=({"terms": TENDER},)),
+    **_each(
+        "bid-list",
+        SIGNED_IN,
+        bodies=(
+            {"tender": "{tender}", "name": "late", "terms": _BID},
+            {"tender": "{rival_tender}", "name": "late", "terms": _BID, "cluster": "{cluster}"},
+        ),
+    ),
+    **_each("award-list", SIGNED_IN, bodies=({"bid": "{bid}", "reason": "Cheapest."},)),
+    **_each("tender-detail", PRIVATE, "{tender}", bodies=({"terms": TENDER},)),
+    **_each("bid-detail", PRIVATE, "{bid}", bodies=({"terms": _BID},)),
+    **_each("tender-bid-workbook tender-comparison", PRIVATE, "{tender}"),
+    **_each("bid-dossier bid-workbook", PRIVATE, "{bid}"),
+    **_each("bid-revision-detail", PRIVATE, "{contractterms}"),
+    **_each("award-detail", PRIVATE, "{award}"),
+    **_each("issued", SIGNED_IN, "{pdf_sha256}"),
+    **_each("dossier-detail dossier-pdf dossier-questions dossier-snapshot", PRIVATE, "{dossier}"),
+    **_each("comparison-detail comparison-pdf", PRIVATE, "{comparison}"),
+    **_each("comparison-snapshot comparison-workbook", PRIVATE, "{comparison}"),
+    # Tenders on the site
+    **_each("tenders tender-new", SIGNED_IN),
+    **_each("tender tender-edit tender-compare tender-issue tender-progress", PRIVATE, "{tender}"),
+    **_each("bid-blank-xlsx", PRIVATE, "{tender}"),
+    **_each(
+        "tender-award-form bid-new bid-import",
+        PRIVATE,
+        "{tender}",
+        "{rival_tender}",
+        bodies=({"bid": "{bid}", "reason": "Cheapest.", "catalogue_cluster": "{cluster}"},),
+    ),
+    **_each("tender-retry", PRIVATE, "{tender} {job}", "{rival_tender} {job}"),
+    **_each("bid bid-edit bid-import-revision bid-xlsx bid-issue", PRIVATE, "{bid}"),
+    **_each("bid-missing bid-evidence", PRIVATE, "{bid}", "{rival_bid}"),
+    **_each("bid-revision-toml", PRIVATE, "{bid} 1"),
+    **_each(
+        "bid-evidence-file bid-evidence-aside",
+        PRIVATE,
+        "{bid} {evidence}",
+        "{rival_bid} {evidence}",
+    ),
+    **_each("bid-upload", PRIVATE, "{bid} {upload}", "{rival_bid} {upload}"),
+    **_each("dossier-download questions-xlsx", PRIVATE, "{dossier}"),
+    **_each("comparison-download comparison-xlsx", PRIVATE, "{comparison}"),
+    # Contracts in the API
+    **_each("tranche-list acceptance-report-list statement-list claim-list", SIGNED_IN),
+    **_each(
+        "contract-list",
+        SIGNED_IN,
+        bodies=(
+            {"award": "{award}", **_SIGNED},
+            {"tender": TENDER, "terms": _BID, "cluster": "{cluster}", **_SIGNED},
+        ),
+    ),
+    **_each("contract-detail contract-statement", PRIVATE, "{contract}"),
+    **_each("tranche-detail tranche-report", PRIVATE, "{tranche}"),
+    **_each("acceptance-report-detail acceptance-report-pdf", PRIVATE, "{acceptancereport}"),
+    **_each("acceptance-report-snapshot", PRIVATE, "{acceptancereport}"),
+    **_each("statement-detail statement-pdf statement-snapshot", PRIVATE, "{statement}"),
+    **_each("statement-pdf-without-prices", PRIVATE, "{statement}"),
+    **_each("claim-detail claim-pdf", PRIVATE, "{claim}", bodies=({"state": "sent"},)),
+    # Contracts on the site
+    **_each("contracts contract-new", SIGNED_IN),
+    **_each("contract-from-award", PRIVATE, "{award}"),
+    **_each("contract contract-toml contract-logs contract-progress", PRIVATE, "{contract}"),
+    **_each("statement-new", PRIVATE, "{contract}"),
+    **_each("contract-upload", PRIVATE, "{contract} {log_upload}", "{rival_contract} {log_upload}"),
+    **_each(
+        "contract-file contract-file-aside", PRIVATE, "{contract} {log}", "{rival_contract} {log}"
+    ),
+    **_each("contract-retry", PRIVATE, "{contract} {log_job}", "{rival_contract} {log_job}"),
+    **_each("tranche tranche-tests tranche-issue", PRIVATE, "{tranche}"),
+    **_each("acceptance acceptance-download", PRIVATE, "{acceptancereport}"),
+    **_each("statement statement-download statement-unpriced", PRIVATE, "{statement}"),
+    **_each("claim claim-download", PRIVATE, "{claim}"),
+    # The admin's own pages
+    **_each("admin:login", OPEN),
+    **_each("admin:index admin:logout admin:jsi18n", SIGNED_IN),
+    **_each("admin:password_change admin:password_change_done", SIGNED_IN),
+    **_each("admin:autocomplete", SIGNED_IN),
+    **_each("admin:search", SIGNED_IN, queries=("s=zebra&extended=1",)),
+    **_each("admin:app_list", SIGNED_IN, "ratings", "procurement"),
+    **_each("admin:view_on_site", SIGNED_IN, "{tender_type} {tender}", "{cluster_type} {cluster}"),
+}
+
+#: Every page below a registered model is walked by rule, with a private record's id if the
+#: model has one. These are its other parameters, and the ids that its forms are sent.
+ADMIN_PARAMETERS = {
+    "criterion": "{criterion}",
+    "cluster": "{shared}",
+    "sha256": "{sha256}",
+    "history_id": "{history}",
+}
+ADMIN_FORM = {name: f"{{{name}}}" for name in ("cluster", "provider", "tender", "rating")}
