@@ -72,11 +72,13 @@ def _checks(profile: Profile, trial: Trial) -> Iterator[_Row]:
         yield "GPUs reported by the exporter", reported, "GPUs", host, "", ""
         yield "GPUs present", cluster.node_gpus, "GPUs", host, "", ""
     checks = {
-        "BMC is closed to tenants": "exposed-bmc" not in flaws,
         "Dashboards hide other tenants": True,
         "Storage hides other tenants": True,
         "A VM or separate hardware divides tenants": "escapable-toolkit" not in flaws,
     }
+    if profile.flaws is None:
+        # Where there is an audit, it checks this itself.
+        checks["BMC is closed to tenants"] = True
     if cluster.fabric == "infiniband":
         checks["InfiniBand partition is private to the tenant"] = True
     if cluster.scheduler == "kubernetes":
