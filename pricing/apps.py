@@ -8,10 +8,12 @@ class PricingConfig(AppConfig):
     verbose_name = "Prices"
 
     def ready(self) -> None:
+        from clustervet.api.caching import watch_tables
         from clustervet.intake.registry import register
         from pricing.readers.files import READERS
         from ratings.services.merging import merged
 
+        watch_tables(*map(self.get_model, ["PriceImport", "PriceQuote", "IndexValue", "Rate"]))
         merged.connect(_after_merge)
         for reader in READERS:
             register(reader)

@@ -10,15 +10,12 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.db.models import Q
-from django.db.models.signals import post_delete, post_save
-from django.dispatch import receiver
 from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
 from clustervet.intake.models import StoredFile
 from pricing.indices.series import Exclusion, PriceBasis, PriceKind, describe_exclusion
 from ratings.models import Provider
-from ratings.models.marks import mark_catalogue_changed
 
 _KINDS = [(kind.value, kind.value.capitalize()) for kind in PriceKind]
 _BASES = [
@@ -288,8 +285,3 @@ class Rate(models.Model):
             raise ValidationError("The two currencies must differ.")
         if self.dated and not 1990 <= self.dated.year < 2100:
             raise ValidationError({"dated": "Enter a date between 1990 and 2099."})
-
-
-@receiver((post_save, post_delete), sender=Rate)
-def _rate_changed(**details: Any) -> None:
-    mark_catalogue_changed()

@@ -1,4 +1,4 @@
-"""Keeps rendered pages of the catalogue for as long as nothing behind them is written to.
+"""Tells every process whether the catalogue has changed, and keeps its pages until it does.
 
 Triggers replace a mark in the transaction of each write. Unlike Django's signals they also see
 `update()`, bulk writes and SQL typed by hand, and every process reads the same mark.
@@ -33,16 +33,23 @@ _watched: set[str] = set()
 
 
 def watch_tables(*models: type[Model]) -> None:
-    """Name, while the apps load, every model that a cached page is made from."""
+    """Name, while the apps load, every model that something cached is made from."""
     _watched.update(model._meta.db_table for model in models)
+
+
+def catalogue_state() -> tuple[int, ...]:
+    """A key that any write to a watched table ends. If it is empty, nothing may be cached.
+
+    Read it before the data: what is made during a write is then filed under a key that is gone.
+    """
+    with connections["default"].cursor() as cursor:
+        cursor.execute(f"SELECT mark FROM {_MARKS} ORDER BY mark")
+        return tuple(mark for (mark,) in cursor.fetchall())
 
 
 def cached_page(request: Any, answer: Callable[[], Any]) -> HttpResponse:
     """`answer()` must give a rendered response, the same for all who may see the same records."""
-    # Read first: a page made during a write is then filed under a mark that is gone for good.
-    with connections["default"].cursor() as cursor:
-        cursor.execute(f"SELECT mark FROM {_MARKS} ORDER BY mark")
-        marks = cursor.fetchall()
+    marks = catalogue_state()
     user: Any = request.user
     viewer = user.is_authenticated and (user.is_superuser, user.role, user.organisation_id)
     moment = marks, timezone.localdate(), translation.get_language()

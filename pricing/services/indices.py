@@ -23,7 +23,6 @@ from pricing.services.published import dollars, published_points
 from pricing.services.rates import rate_history
 from pricing.terms import ExchangeRate
 from ratings.hardware import gpu_variant
-from ratings.models.marks import mark_catalogue_changed
 from ratings.services.providers import find_provider
 
 if TYPE_CHECKING:
@@ -101,7 +100,6 @@ def lock_prices() -> None:
 def refresh_indices(gpu_models: Iterable[str] | None = None, *, reason: str) -> int:
     """Recompute these GPUs' series, or all. Returns how many values are new or revised."""
     lock_prices()
-    mark_catalogue_changed()
     if gpu_models is None:
         gpu_models = [
             gpu_model

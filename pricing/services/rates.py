@@ -9,7 +9,6 @@ from django.db.models import Max, Q
 from pricing.indices.series import INDEX_CURRENCY
 from pricing.models import Rate
 from pricing.terms import ExchangeRate
-from ratings.models.marks import mark_catalogue_changed
 
 
 def rates_as_of(as_of: date) -> tuple[ExchangeRate, ...]:
@@ -44,7 +43,6 @@ def add_rates(rates: Sequence[ExchangeRate]) -> int:
         if not known & {(rate.base, rate.quote, rate.dated), (rate.quote, rate.base, rate.dated)}
     ]
     Rate.objects.bulk_create(new, batch_size=500)
-    mark_catalogue_changed()
     return len(new)
 
 

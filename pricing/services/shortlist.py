@@ -11,6 +11,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from clustervet import schema
+from clustervet.api.caching import catalogue_state
 from clustervet.money import Money
 from pricing.indices.exchange import conversion
 from pricing.indices.series import INDEX_CURRENCY, PriceBasis, PriceKind
@@ -27,7 +28,6 @@ from pricing.shortlist.records import (
 )
 from ratings.hardware import gpu_name, gpu_variant
 from ratings.models import Cluster, Provider, Rating
-from ratings.models.marks import catalogue_state
 from ratings.records import ClusterSpec
 from ratings.scoring.scorecard import Tier
 from ratings.summary import RatingSummary
@@ -41,7 +41,10 @@ def shortlist(inputs: ShortlistInputs) -> Shortlist:
 
 
 def published_catalogue() -> "Catalogue":
-    """The same object for as long as the day and everything published stay the same."""
+    """The same object until the day or the catalogue changes.
+
+    Every model that it is made from must be given to `watch_tables`.
+    """
     return _catalogue(catalogue_state() or uuid4(), timezone.now().date())
 
 

@@ -3,7 +3,6 @@ import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
 import simple_history.models
-import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -18,15 +17,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.CreateModel(
-            name='CatalogueMark',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-            ],
-            options={
-                'default_permissions': (),
-            },
-        ),
         migrations.CreateModel(
             name='Cluster',
             fields=[

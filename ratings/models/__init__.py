@@ -2,7 +2,6 @@ from ratings.models.catalogue import Cluster, Provider, ProviderAlias
 from ratings.models.evidence import Evidence, TestResult
 from ratings.models.incidents import Event, Incident, WatchedWindow
 from ratings.models.judgements import Answer, Conflict, Dispute, Override
-from ratings.models.marks import CatalogueMark
 from ratings.models.published import PublishedTier, ShippedRow
 from ratings.models.questionnaires import Questionnaire
 from ratings.models.ratings import MethodVersion, Rating
@@ -11,7 +10,6 @@ from ratings.models.watches import Watch
 
 __all__ = [
     "Answer",
-    "CatalogueMark",
     "Cluster",
     "Conflict",
     "Dispute",

@@ -19,7 +19,6 @@ from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
 from ratings.models import Cluster, Evidence, MethodVersion, Rating
-from ratings.models.marks import mark_catalogue_changed
 from ratings.scoring.scorecard import Scorecard, Tier
 from ratings.services._log import log_change
 from ratings.services.gathering import gather
@@ -145,7 +144,6 @@ def withdraw(rating: Rating, *, by: User, reason: str) -> Rating:
         withdrawal_reason=reason,
     ):
         raise InputError(msg("rating.not_in_force", "Only a rating in force can be withdrawn."))
-    mark_catalogue_changed()
     withdrawn = cluster.ratings.get(pk=rating.pk)
     log_change(withdrawn, by, f"Withdrawn: {reason}")
     request_rescore(cluster, user=by)

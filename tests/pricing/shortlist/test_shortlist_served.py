@@ -1,4 +1,5 @@
 import csv
+import re
 from datetime import timedelta
 from decimal import Decimal
 
@@ -7,9 +8,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from clustervet.api import caching
 from clustervet.intake.hints import Hints
 from pricing.models import PriceQuote, Rate
 from pricing.services.quotes import import_quotes, restore, withdraw
+from pricing.services.shortlist import published_catalogue
 from ratings.models import Provider
 from ratings.services import ratings
 from ratings.services.evidence import add_evidence, read_evidence
@@ -125,6 +128,24 @@ def test_no_change_leaves_a_stale_answer(ask, prices, publish, analyst, monkeypa
     cluster.nodes = 1
     cluster.save()
     assert ask()["untested"] == []
+
+
+def test_a_write_in_sql_ends_the_kept_catalogue(ask, prices, publish):
+    publish(make_cluster())
+    prices(("Invented Cloud", 2))
+    assert published_catalogue() is published_catalogue()
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE pricing_pricequote SET price = 3")
+    assert price_of(ask()["ranked"][0]) == 3
+
+
+def test_every_table_behind_the_catalogue_is_watched(prices, publish):
+    publish(make_cluster())
+    prices(("Invented Cloud", 2))
+    with CaptureQueriesContext(connection) as queries:
+        published_catalogue()
+    behind = set(re.findall(r'(?:FROM|JOIN) "(\w+)"', " ".join(each["sql"] for each in queries)))
+    assert {"pricing_pricequote", "pricing_rate"} < behind <= caching._watched
 
 
 def test_a_foreign_quote_follows_its_rate_and_spot_is_no_price(ask, prices, today):
