@@ -1,13 +1,20 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.reverse import reverse
 from rest_framework.routers import SimpleRouter
 
+from clustervet.accounts.activity import log_activity
+from clustervet.api.errors import ConflictError
+from clustervet.jobs import services
 from clustervet.jobs.models import Job
+from clustervet.messages import msg
 from clustervet.resources import ScopedViewSet
+from clustervet.wording import word
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):
@@ -36,6 +43,18 @@ class JobViewSet(ScopedViewSet):
     serializer_class = JobSerializer
     filterset_fields = ["status"]
     search_fields = ["title"]
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: str) -> Response:
+        """Queue a failed job again, under the same id."""
+        job = self.get_object()
+        if not services.retry(job):
+            cause = msg("api.job_not_failed", "Only a job that has failed can be retried.")
+            raise ConflictError(word(cause))
+        log_activity(request, "retried", job)
+        job.refresh_from_db()
+        return accepted(request, job)
 
 
 router = SimpleRouter()

@@ -4,12 +4,14 @@ from unittest.mock import patch
 import pytest
 from django.utils import timezone
 
+from clustervet.accounts.activity import Activity
+from clustervet.accounts.services import issue_token
 from clustervet.errors import InputError
 from clustervet.jobs import runner, services
 from clustervet.jobs.embedded import run_next, run_until_idle
 from clustervet.jobs.models import Job
 from clustervet.messages import verbatim
-from tests.support import free_port
+from tests.support import bearer, free_port
 
 pytestmark = pytest.mark.django_db
 
@@ -146,3 +148,24 @@ def test_a_daily_task_is_queued_once_a_day():
         assert (nightly(), nightly()) == (1, 1)
         Job.objects.update(created_at=timezone.now() - timedelta(days=1))
         assert nightly() == 2
+
+
+def test_the_api_retries_a_failed_job_for_whoever_may_write_to_it(
+    client, job_doing, procurer, outsider, analyst, buyer
+):
+    job = job_doing(lambda job: {"summary": "Done"})
+    Job.objects.update(owner=procurer.organisation, status="failed", error="No.", attempts=3)
+
+    def retry(headers):
+        return client.post(f"/api/v1/jobs/{job.pk}/retry/", headers=headers)
+
+    assert {retry(bearer(user)).status_code for user in (outsider, analyst, buyer)} == {404}
+    read_only = issue_token(procurer, read_only=True)
+    assert retry({"Authorization": f"Bearer {read_only}"}).status_code == 403
+    accepted = retry(bearer(procurer))
+    assert (accepted.status_code, accepted.json()["status"]) == (202, "queued")
+    assert retry(bearer(procurer)).status_code == 409
+    run_until_idle()
+    assert client.get(accepted["Location"], headers=bearer(procurer)).json()["status"] == "done"
+    assert retry(bearer(procurer)).status_code == 409
+    assert Activity.objects.filter(action="retried", owner=procurer.organisation).count() == 1

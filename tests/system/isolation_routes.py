@@ -84,7 +84,7 @@ ROUTES = {
             {"cluster": "{shared}", "files": INCIDENTS},
         ),
     ),
-    **_each("job-detail", PRIVATE, "{job}"),
+    **_each("job-detail job-retry", PRIVATE, "{job}"),
     **_each("upload-detail", PRIVATE, "{upload}"),
     **_each("evidence-detail evidence-download", PRIVATE, "{evidence}"),
     # Tenders in the API
