@@ -6,6 +6,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from clustervet.durable import sync_folder
+
 
 def prepare_home(home: Path) -> str:
     """Create `home` for its owner's eyes only, and return the secret key kept there."""
@@ -16,5 +18,8 @@ def prepare_home(home: Path) -> str:
         with tempfile.NamedTemporaryFile("w", dir=home) as draft, suppress(FileExistsError):
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
+            os.fsync(draft.fileno())
             os.link(draft.name, key_file)
+        sync_folder(home)
+        sync_folder(home.parent)
     return key_file.read_text().strip()

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from clustervet.errors import InputError
+from clustervet.store_faults import BucketError
 
 
 class Command(BaseCommand):
@@ -26,11 +27,13 @@ class Command(BaseCommand):
         try:
             return super().execute(*args, **options)
         except InputError as error:
-            raise _BadInput(str(error), returncode=2) from error
+            raise _Error(str(error), returncode=2) from error
+        except BucketError as error:
+            raise _Error(str(error), returncode=1) from error
         except OSError as error:
             if error.filename is None:
                 raise
-            raise _BadInput(f"{error.filename}: {error.strerror}", returncode=2) from error
+            raise _Error(f"{error.filename}: {error.strerror}", returncode=2) from error
 
     def write_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, ensure_ascii=False, allow_nan=False))
@@ -42,4 +45,4 @@ class Command(BaseCommand):
 
 
 # Django prints the class's name before the message.
-_BadInput = type("Error", (CommandError,), {})
+_Error = type("Error", (CommandError,), {})

@@ -182,11 +182,21 @@ USE_TZ = True
 MEDIA_ROOT = CLUSTERVET_HOME / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 if env.str("CLUSTERVET_S3_BUCKET", ""):
+    try:
+        from botocore.config import Config
+    except ImportError:
+        raise SystemExit("CLUSTERVET_S3_BUCKET needs the s3 extra: pip install '.[s3]'") from None
     _bucket = {
         "bucket_name": env.str("CLUSTERVET_S3_BUCKET"),
         "endpoint_url": env.str("CLUSTERVET_S3_ENDPOINT", "") or None,
         # Larger files are spooled to disk as they are read.
         "max_memory_size": 10_000_000,
+        # By default a silent server would hold a request for five minutes.
+        "client_config": Config(
+            connect_timeout=5,
+            read_timeout=20,
+            retries={"mode": "standard", "total_max_attempts": 3},
+        ),
     }
     STORAGES = {
         "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket},

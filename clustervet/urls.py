@@ -19,7 +19,7 @@ _API = [
     "procurement.api_contracts",
 ]
 
-handler500 = "clustervet.full_disk.server_error"
+handler500 = "clustervet.store_faults.server_error"
 
 urlpatterns = [
     path("healthz", operations.healthz, name="healthz"),

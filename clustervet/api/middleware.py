@@ -7,14 +7,15 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.cache import get_conditional_response, patch_vary_headers, set_response_etag
 
 from clustervet.api.errors import PROBLEM_JSON, problem
-from clustervet.full_disk import DISK_FULL
 from clustervet.messages import msg
+from clustervet.store_faults import BUCKET_DOWN, DISK_FULL
 from clustervet.wording import word
 
 _Handler = Callable[[HttpRequest], HttpResponse]
 _DETAILS = {
     404: msg("api.no_route", "There is nothing at this address. /api/v1/ lists the resources."),
     500: msg("api.fault", "The server failed. Its operator will find the cause in the log."),
+    503: BUCKET_DOWN,
     507: DISK_FULL,
 }
 

@@ -3,11 +3,10 @@
 import hashlib
 import io
 import json
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -16,7 +15,9 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import FileResponse
 
 from clustervet import schema
+from clustervet.durable import sync_folder, whole_file
 from clustervet.intake.models import StoredFile
+from clustervet.store_faults import reaching_bucket
 
 
 def store(content: IO[bytes] | Path | bytes) -> StoredFile:
@@ -35,29 +36,36 @@ def store(content: IO[bytes] | Path | bytes) -> StoredFile:
     if kept := StoredFile.objects.filter(sha256=sha256).first():
         return kept
     content.seek(0)
-    name = _save(f"{sha256[:2]}/{sha256}", content)
-    stored, created = StoredFile.objects.get_or_create(
-        sha256=sha256, defaults={"size_bytes": size, "content": name}
-    )
-    if not created and stored.content.name != name:
-        default_storage.delete(name)
-    return stored
+    defaults = {"size_bytes": size, "content": write_content(sha256, content)}
+    return StoredFile.objects.get_or_create(sha256=sha256, defaults=defaults)[0]
 
 
-def _save(name: str, content: IO[bytes]) -> str:
+def write_content(sha256: str, content: IO[bytes]) -> str:
+    """Put bytes in the store for good, and return their name there. No row is written."""
+    name = f"{sha256[:2]}/{sha256}"
     if not isinstance(default_storage, FileSystemStorage):
-        return default_storage.save(name, File(content))
+        with reaching_bucket():
+            return default_storage.save(name, File(content))
     # Django would write in place, and leave half a file behind on a full disk.
     path = Path(default_storage.path(name))
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            shutil.copyfileobj(content, file)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with whole_file(path) as file:
+        shutil.copyfileobj(content, file)
+    # The two folders above the file may be new as well.
+    sync_folder(path.parents[1])
+    sync_folder(path.parents[2])
     return name
+
+
+def open_content(name: str) -> IO[bytes]:
+    if isinstance(default_storage, FileSystemStorage):
+        return default_storage.open(name)
+    with reaching_bucket(), ExitStack() as on_failure:
+        stream = on_failure.enter_context(default_storage.open(name))
+        # This fetches it whole, so that no fault is left for the middle of a response.
+        stream.seek(0)
+        on_failure.pop_all()
+    return stream
 
 
 def store_json(value: object) -> StoredFile:
@@ -66,7 +74,7 @@ def store_json(value: object) -> StoredFile:
 
 
 def read_bytes(stored: StoredFile) -> bytes:
-    with default_storage.open(stored.content.name) as stream:
+    with open_content(stored.content.name) as stream:
         return bytes(stream.read())
 
 
@@ -76,7 +84,7 @@ def local_path(stored: StoredFile) -> Iterator[Path]:
     if isinstance(default_storage, FileSystemStorage):
         yield Path(stored.content.path)
         return
-    with tempfile.NamedTemporaryFile() as copy, default_storage.open(stored.content.name) as stream:
+    with tempfile.NamedTemporaryFile() as copy, open_content(stored.content.name) as stream:
         shutil.copyfileobj(stream, copy)
         copy.flush()
         yield Path(copy.name)
@@ -85,7 +93,7 @@ def local_path(stored: StoredFile) -> Iterator[Path]:
 def download(
     stored: StoredFile, name: str, content_type: str = "application/octet-stream"
 ) -> FileResponse:
-    stream = default_storage.open(stored.content.name)
+    stream = open_content(stored.content.name)
     if stream.read(2) != b"\x1f\x8b":
         # A compressed log is kept unpacked, under the name that it came with.
         name = name.removesuffix(".gz")

@@ -13,11 +13,11 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from clustervet.errors import InputError
-from clustervet.full_disk import DISK_FULL, is_disk_full
 from clustervet.jobs.limits import OutOfTime, time_limit
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import NotYetError, handler_for, publish
 from clustervet.pdf import RenderError
+from clustervet.store_faults import BUCKET_DOWN, DISK_FULL, BucketError, is_disk_full
 
 _log = logging.getLogger(__name__)
 _WAIT_SECONDS = 2
@@ -87,6 +87,8 @@ def _in_plain_words(error: Exception) -> str:
         return str(error)
     if is_disk_full(error):
         return str(DISK_FULL)
+    if isinstance(error, BucketError):
+        return str(BUCKET_DOWN)
     if isinstance(error, OSError) and error.strerror:
         return f"A file could not be read or written: {error.strerror}."
     return f"ClusterVet hit an unexpected {type(error).__name__}. The worker's log has the details."

@@ -17,16 +17,16 @@ from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.core.files import File
-from django.core.files.storage import default_storage
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from clustervet import __version__
+from clustervet.durable import whole_file
 from clustervet.errors import InputError
 from clustervet.installation import is_migrated, migrate
 from clustervet.intake.models import StoredFile
+from clustervet.intake.storage import open_content, write_content
 from clustervet.messages import Message, msg
 
 _FORMAT = 1
@@ -49,31 +49,30 @@ def write_backup(path: Path) -> Contents:
         raise InputError(msg("backup.exists", "this file exists already"), file=str(path))
     if not is_migrated():
         raise InputError(msg("backup.not_migrated", "run `clustervet migrate` before a backup"))
-    draft = path.with_name(f".{path.name}.part")
-    draft.touch(0o600)
-    try:
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            with transaction.atomic():
-                if connection.vendor == "postgresql":
-                    connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-                tables = {label: _write_rows(archive, label, m) for label, m in _models(apps)}
-                files = dict(StoredFile.objects.values_list("sha256", "content"))
-            # Stored files never change, so they can be copied after the rows are released.
-            for sha256, name in files.items():
-                member = archive.open(f"files/{sha256}", "w", force_zip64=True)
-                with default_storage.open(name) as source, member:
-                    shutil.copyfileobj(source, member)
-            manifest = {
-                "format": _FORMAT,
-                "version": __version__,
-                "migrations": MigrationExecutor(connection).loader.graph.leaf_nodes(),
-                "tables": tables,
-                "files": sorted(files),
-            }
-            archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with (
+        whole_file(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        with transaction.atomic():
+            if connection.vendor == "postgresql":
+                connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            tables = {label: _write_rows(archive, label, m) for label, m in _models(apps)}
+            files = dict(StoredFile.objects.values_list("sha256", "content"))
+        # Stored files never change, so they can be copied after the rows are released.
+        for sha256, name in files.items():
+            with (
+                open_content(name) as source,
+                archive.open(f"files/{sha256}", "w", force_zip64=True) as member,
+            ):
+                shutil.copyfileobj(source, member)
+        manifest = {
+            "format": _FORMAT,
+            "version": __version__,
+            "migrations": MigrationExecutor(connection).loader.graph.leaf_nodes(),
+            "tables": tables,
+            "files": sorted(files),
+        }
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
     return Contents(sum(table["rows"] for table in tables.values()), len(files))
 
 
@@ -118,7 +117,7 @@ def restore_backup(path: Path) -> Contents:
             _load_rows(archive, label, model, manifest["tables"][label]["columns"])
         for sha256 in manifest["files"]:
             with archive.open(f"files/{sha256}") as member:
-                name = default_storage.save(f"{sha256[:2]}/{sha256}", File(member))
+                name = write_content(sha256, member)
             tables["clustervet.StoredFile"]._base_manager.filter(sha256=sha256).update(content=name)
         for statement in connection.ops.sequence_reset_sql(no_style(), list(carried.values())):
             cursor.execute(statement)

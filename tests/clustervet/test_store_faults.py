@@ -1,14 +1,17 @@
 import errno
+import os
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile, TemporaryUploadedFile
 from django.db import OperationalError
 from django.test import Client
 
-from clustervet.full_disk import is_disk_full
 from clustervet.intake.models import StoredFile
+from clustervet.intake.storage import store
+from clustervet.store_faults import is_disk_full
 from ratings.models import Upload
 from tests.support import INCIDENTS, bearer, make_cluster
 
@@ -57,3 +60,17 @@ def test_a_full_database_is_told_from_other_faults():
     error.__cause__ = full.value
     assert is_disk_full(error)
     assert not is_disk_full(OSError(errno.EACCES, "Permission denied"))
+
+
+def test_a_file_and_its_folders_reach_the_device_before_its_row(
+    db, settings, tmp_path, monkeypatch
+):
+    def note(descriptor):
+        flushed[os.fstat(descriptor).st_ino] = os.fstat(descriptor).st_size
+        assert not StoredFile.objects.exists()
+
+    settings.MEDIA_ROOT, flushed = tmp_path / "files", {}
+    monkeypatch.setattr(os, "fsync", note)
+    path = Path(store(b"12345").content.path)
+    assert list(flushed) == [each.stat().st_ino for each in (path, *path.parents[:3])]
+    assert flushed[path.stat().st_ino] == 5
