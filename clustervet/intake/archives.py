@@ -12,8 +12,9 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
+from clustervet.intake._streams import BLOCK_BYTES, Stream, check_cut, drop_unfinished_line
 from clustervet.intake.document import MAX_FILE_BYTES
 from clustervet.intake.folders import decoded_name, is_litter
 from clustervet.messages import Message, msg
@@ -26,7 +27,6 @@ MAX_EXPANSION = 200
 #: A log that repeats one line shrinks nearly a thousandfold, so this much is always allowed.
 FREE_EXPANSION_BYTES = 1_000_000_000
 
-_BLOCK_BYTES = 1 << 20
 #: Workbooks and documents are ZIP files too.
 _PACKAGE_MEMBERS = {"[Content_Types].xml", "xl/workbook.xml", "word/document.xml",
                     "Contents/content.hpf", "META-INF/manifest.xml"}  # fmt: skip
@@ -41,6 +41,8 @@ class Member:
     path: Path
     #: Set for an archive that could not be unpacked in full, which is kept as it came.
     fault: Message | None = None
+    #: Its archive ended in the middle of it, so this is only its beginning.
+    cut_off: bool = False
 
 
 class _OverLimitError(Exception):
@@ -58,7 +60,7 @@ def unpack(path: Path, name: str, scratch: Path) -> tuple[list[Member], list[Mes
         return [Member(name, path)], []
     unpacker = _Unpacker(path.stat().st_size, scratch)
     try:
-        unpacker.add(path, name, depth=0)
+        unpacker.add(Member(name, path), depth=0)
     except _OverLimitError as error:
         for written in unpacker.written:
             written.unlink(missing_ok=True)
@@ -108,10 +110,13 @@ class _Unpacker:
         self._bytes = 0
         self._count = 0
 
-    def add(self, path: Path, name: str, *, depth: int) -> None:
+    def add(self, file: Member, *, depth: int) -> None:
+        path, name = file.path, file.name
         kind = _kind(path)
         if kind is None:
-            self.members.append(Member(name, path))
+            if file.cut_off:
+                drop_unfinished_line(path)
+            self.members.append(file)
             return
         if depth == MAX_NESTING:
             raise _OverLimitError(
@@ -122,17 +127,19 @@ class _Unpacker:
         try:
             fault = extract(path, name, found)
         except _DAMAGE:
-            # A stream that fails or lacks its checksum may be wrong anywhere.
+            # A stream that fails its checksum may be wrong anywhere.
             found, fault = [], _DAMAGED
         if not found and not fault:
             fault = msg("archive.empty", "the archive holds no files that can be used")
         if fault:
             self.members.append(Member(name, path, fault))
         for member in sorted(found, key=lambda member: member.name):
-            self.add(member.path, member.name, depth=depth + 1)
+            self.add(member, depth=depth + 1)
 
     def _zip(self, path: Path, name: str, found: list[Member]) -> Message | None:
         fault = None
+        if not zipfile.is_zipfile(path):
+            return msg("archive.zip_cut", "the ZIP is cut off, and cannot be opened; send it again")
         with zipfile.ZipFile(path) as archive:
             listed = archive.infolist()
             for entry in listed:
@@ -149,51 +156,61 @@ class _Unpacker:
                 else:
                     try:
                         with archive.open(entry) as stream:
-                            found.append(Member(inner, self._write(stream)))
+                            found.append(Member(inner, self._write(stream, entry.file_size)))
                     except _DAMAGE:
                         fault = _DAMAGED
         return fault
 
     def _gzip(self, path: Path, name: str, found: list[Member]) -> Message | None:
-        with gzip.open(path) as stream:
-            tarred = _is_tar(stream.read(512))
-            stream.seek(0)
-            if tarred:
-                return self._tar(stream, name, found)
-            found.append(Member(name, self._write(stream, counted=False)))
-        return None
+        with gzip.open(path) as source:
+            opening = Stream(source).read(512)
+        with gzip.open(path) as source:
+            stream, fault = Stream(source), None
+            if _is_tar(opening):
+                fault = self._tar(stream, name, found)
+            else:
+                found.append(Member(name, self._write(stream, None), cut_off=stream.cut_off))
+            if stream.cut_off:
+                check_cut(path, stream.tell())
+        return fault
 
     def _plain_tar(self, path: Path, name: str, found: list[Member]) -> Message | None:
-        with path.open("rb") as stream:
-            return self._tar(stream, name, found)
+        with path.open("rb") as source:
+            return self._tar(Stream(source), name, found)
 
-    def _tar(self, stream: Any, name: str, found: list[Member]) -> Message | None:
-        watched: Any = _TarStream(stream)
+    def _tar(self, stream: Stream, name: str, found: list[Member]) -> Message | None:
         try:
-            with tarfile.TarFile(fileobj=watched, encoding="utf-8") as archive:
+            with tarfile.TarFile(fileobj=cast(Any, stream), encoding="utf-8") as archive:
                 for entry in archive:
                     self._count_member(entry.size)
                     inner = _member_name(name, entry.name.encode(errors="surrogateescape"))
                     if inner is None or entry.isdir():
                         continue
-                    if entry.isreg() and (content := archive.extractfile(entry)):
-                        found.append(Member(inner, self._write(content)))
-                    else:
+                    if not entry.isreg():
                         self._skip_link(inner)
+                        continue
+                    # The library would drop the last block of a file that is cut off.
+                    content = archive.extractfile(entry) if entry.issparse() else None
+                    path = self._write(content or stream, entry.size)
+                    size = path.stat().st_size
+                    if size or not entry.size:
+                        found.append(Member(inner, path, cut_off=size < entry.size))
             # The library takes a bad header for the end, and stops short of the checksum.
-            ended = watched.last_read == bytes(tarfile.BLOCKSIZE)
+            ended = stream.last_read == bytes(tarfile.BLOCKSIZE)
         except tarfile.ReadError:
             ended = False
-        while block := stream.read(_BLOCK_BYTES):
+        while block := stream.read(BLOCK_BYTES):
             self._count_bytes(len(block), len(block))
-        return None if ended else _DAMAGED
+        return None if ended and not stream.cut_off else _DAMAGED
 
-    def _write(self, stream: IO[bytes] | gzip.GzipFile, *, counted: bool = True) -> Path:
+    def _write(self, stream: IO[bytes] | Stream, size_bytes: int | None) -> Path:
+        """A size that the archive states has been counted already; no more than that is read."""
         descriptor, place = tempfile.mkstemp(dir=self._scratch)
         self.written.append(Path(place))
         with os.fdopen(descriptor, "wb") as file:
-            while block := stream.read(_BLOCK_BYTES):
-                if not counted:
+            most = MAX_FILE_BYTES + 1 if size_bytes is None else size_bytes
+            while block := stream.read(min(BLOCK_BYTES, most - file.tell())):
+                if size_bytes is None:
                     self._count_bytes(len(block), file.tell() + len(block))
                 file.write(block)
         return Path(place)
@@ -243,22 +260,6 @@ class _Unpacker:
         else:
             return
         raise _OverLimitError(cause)
-
-
-class _TarStream:
-    """Remembers the last read, and refuses a header that claims more memory than a block."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-        self.tell = stream.tell
-        self.seek = stream.seek
-        self.last_read = b""
-
-    def read(self, size: int) -> bytes:
-        if not 0 <= size <= 2 * _BLOCK_BYTES:
-            raise tarfile.ReadError
-        self.last_read = self._stream.read(size)
-        return self.last_read
 
 
 def _zip_obstacle(entry: zipfile.ZipInfo) -> Message | None:

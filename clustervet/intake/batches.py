@@ -11,9 +11,10 @@ from clustervet.intake.document import Document
 from clustervet.intake.folders import files_under, name_below
 from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing, hints_by_name
-from clustervet.messages import Message
+from clustervet.messages import Message, msg
 
 _MAX_LISTING_BYTES = 2_000_000
+_LISTING_CUT = msg("archive.listing_cut", "the archive is cut off within this file; send it again")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class BatchFile:
     hints: Hints
     #: Why an archive could not be unpacked in full.
     fault: Message | None = None
+    cut_off: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,9 @@ def open_batch(
                 folder, _, last = member.name.rpartition("/")
                 if last.lower() == "evidence.toml":
                     document = Document(member.path, name=member.name)
+                    if member.cut_off:
+                        # Half of it could date or scale the other files wrongly.
+                        raise document.refusal(_LISTING_CUT)
                     document.limit_size(_MAX_LISTING_BYTES)
                     found.append(Listing(document.text(), member.name, folder))
                 else:
@@ -71,6 +76,6 @@ def open_batch(
         found.sort(key=lambda listing: len(listing.folder))
         by_name, unmatched = hints_by_name([*listings, *found], [m.name for m in members], hints)
         yield Batch(
-            tuple(BatchFile(m.name, m.path, by_name[m.name], m.fault) for m in members),
+            tuple(BatchFile(m.name, m.path, by_name[m.name], m.fault, m.cut_off) for m in members),
             (*notes, *unmatched),
         )

@@ -1,12 +1,16 @@
 """What a reader makes of one tool's output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from clustervet.messages import Message
+from clustervet.messages import Message, msg
 
 #: The format of a document that is kept and cited, not read.
 ATTACHMENT = "attachment"
+CUT_OFF = msg(
+    "archive.cut_off",
+    "Its archive was cut off, so this is only the file's beginning, which no checksum confirms.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,3 +24,7 @@ class Reading:
     #: False for a run that was cut off or failed.
     complete: bool = True
     reader_version: int = 1
+
+    def cut_off(self) -> "Reading":
+        """For the beginning of a longer file, which its reader cannot tell from a whole one."""
+        return replace(self, complete=False, warnings=(CUT_OFF, *self.warnings))

@@ -1,7 +1,8 @@
 """Takes files in, and stores what the readers make of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,7 +16,7 @@ from clustervet.intake import registry, storage
 from clustervet.intake.archives import unpacking_fault
 from clustervet.intake.hints import Hints
 from clustervet.intake.models import StoredFile
-from clustervet.intake.reading import ATTACHMENT, Reading
+from clustervet.intake.reading import ATTACHMENT, CUT_OFF, Reading
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import Message, msg
@@ -43,11 +44,13 @@ def add_evidence(
     owner: Organisation | None = None,
     user: User | None = None,
     received_on: date | None = None,
+    cut_off: bool = False,
 ) -> Receipt:
     """Keep a file and queue its reading.
 
     A file that is sent again counts once. Sending it under the same name with other hints
-    corrects the hints, and a reading whose job failed is tried again.
+    corrects the hints, and a reading whose job failed is tried again. `cut_off` says that
+    these bytes are only the beginning of the file.
     """
     if cluster.owner_id not in (None, owner and owner.pk):
         raise ValueError("A private cluster takes evidence from its owner alone.")
@@ -65,6 +68,7 @@ def add_evidence(
                 "received_on": received_on,
                 "tested_on": received_on,
                 "uploaded_by": user,
+                "notes": [schema.dump(CUT_OFF)] if cut_off else [],
             },
         )
         corrected = evidence.name == storable_name(name) and given and given != evidence.hints
@@ -109,6 +113,8 @@ def is_outdated(evidence: models.Evidence) -> bool:
 def read_evidence(evidence: models.Evidence) -> models.Evidence:
     """Replace whatever was read from this file before. An unreadable file is kept as unread."""
     hints = schema.load(Hints, evidence.hints)
+    # The bytes do not show it, so each reading hands this note on to the next.
+    cut_off = any(note["code"] == CUT_OFF.code for note in evidence.notes)
     try:
         with storage.local_path(evidence.file) as path:
             if fault := unpacking_fault(path):
@@ -118,6 +124,9 @@ def read_evidence(evidence: models.Evidence) -> models.Evidence:
         notes = [warning for reading in readings for warning in reading.warnings]
     except InputError as error:
         readings, notes = (), [_placed(problem) for problem in error.problems]
+    if cut_off:
+        readings, remarks = _cut_short(readings)
+        notes = [*remarks, *notes]
 
     with transaction.atomic():
         current = models.Evidence.objects.select_for_update().get(pk=evidence.pk)
@@ -129,6 +138,23 @@ def read_evidence(evidence: models.Evidence) -> models.Evidence:
             else:
                 cluster_changed.send(None, cluster=current.cluster, owner_id=current.owner_id)
     return current
+
+
+def _cut_short(readings: tuple[Reading, ...]) -> tuple[tuple[Reading, ...], list[Message]]:
+    """Without its end, a log would pass the rest of its period off as free of faults."""
+    kept = tuple(
+        replace(r, complete=False, records=tuple(filterfalse(_is_watch, r.records)))
+        for r in readings
+    )
+    if not any(_is_watch(record) for reading in readings for record in reading.records):
+        return kept, [CUT_OFF]
+    no_rate = msg("evidence.cut_no_rate", "It gives no failure rate, as its end is missing.")
+    return kept, [CUT_OFF, no_rate]
+
+
+def _is_watch(record: object) -> bool:
+    watching = isinstance(record, records.Event) and record.kind is records.EventKind.WATCHED
+    return watching or isinstance(record, records.Window)
 
 
 def _check_counts(readings: tuple[Reading, ...]) -> None:

@@ -14,7 +14,7 @@ from clustervet import schema
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
 from clustervet.intake import storage
-from clustervet.intake.batches import open_batch
+from clustervet.intake.batches import BatchFile, open_batch
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing
@@ -26,7 +26,7 @@ from clustervet.messages import Message, msg
 from ratings.models import Cluster, Evidence, Upload
 from ratings.services.evidence import Receipt, add_evidence, storable_name
 
-_Kept = list[tuple[str, StoredFile, Hints]]
+_Kept = list[tuple[BatchFile, StoredFile]]
 
 
 @dataclass(frozen=True)
@@ -161,16 +161,23 @@ def _keep(
     files: Iterable[tuple[str, Path]], hints: Hints, listings: Sequence[Listing]
 ) -> tuple[_Kept, tuple[Message, ...]]:
     with open_batch(files, hints, listings) as batch:
-        return [(f.name, storage.store(f.path), f.hints) for f in batch.files], batch.notes
+        return [(file, storage.store(file.path)) for file in batch.files], batch.notes
 
 
 def _add(
     cluster: Cluster, kept: _Kept, owner: Organisation | None, user: User | None, day: date | None
 ) -> list[tuple[str, Receipt]]:
     receipts = []
-    for name, stored, hints in kept:
+    for file, stored in kept:
         receipt = add_evidence(
-            cluster, stored, name=name, hints=hints, owner=owner, user=user, received_on=day
+            cluster,
+            stored,
+            name=file.name,
+            hints=file.hints,
+            owner=owner,
+            user=user,
+            received_on=day,
+            cut_off=file.cut_off,
         )
-        receipts.append((storable_name(name), receipt))
+        receipts.append((storable_name(file.name), receipt))
     return receipts

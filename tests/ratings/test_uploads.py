@@ -71,7 +71,7 @@ def test_the_api_unpacks_in_a_job_and_reports(analyst):
     report = api.get(f"/api/v1/uploads/{result['upload']}/").json()["report"]
     assert result["counts"] == report["counts"] == COUNTS
     assert [file["outcome"] for file in report["files"]] == OUTCOMES
-    assert "damaged" in report["files"][2]["notes"][0]["text"]
+    assert "cut off" in report["files"][2]["notes"][0]["text"]
     log = api.get(f"/api/v1/evidence/{report['files'][4]['evidence']}/").json()
     assert log["hints"] == {"tested_on": "2026-11-05", "timezone": "UTC"}
     assert (log["name"], log["private"]) == ("t.tgz/run.log.gz", False)
@@ -156,7 +156,7 @@ def test_inspect_gives_one_line_for_an_archive(tmp_path):
     (tmp_path / "t").write_bytes(TRIAL)
     line = json.loads(command("inspect", tmp_path / "t", "--json"))
     assert [part["format"] for part in line["parts"]] == ["incident-table"] * 2 + ["nccl-tests"] * 2
-    assert "broken.zip: the archive is damaged" in line["warnings"][-1]
+    assert "broken.zip: the ZIP is cut off" in line["warnings"][-1]
 
 
 def test_a_tender_folders_patterns_reach_into_archives(tmp_path, procurer):
@@ -214,3 +214,22 @@ def test_a_contradiction_is_stored_with_the_evidence():
 def test_only_known_models_contradict(stated, shown, differ):
     cluster = ClusterSpec(gpu_model=stated, nodes=8)
     assert bool(contradictions(cluster, gpu_models=[shown], nodes=8)) is differ
+
+
+def test_a_cut_gz_stays_partial_and_gives_its_incidents_but_no_failure_rate(analyst, tmp_path):
+    # Uncompressed, so the cut falls within the second row's last cell.
+    cut = gzip.compress(INCIDENTS, compresslevel=0)[:-12]
+    watched = {"nodes": 8, "watched_from": "2026-11-01", "watched_to": "2026-12-01"}
+    post(analyst, make_cluster().pk, cut, **watched)
+    run_until_idle()
+    command("reread", "--all")
+    evidence = Evidence.objects.get()
+    assert [file.outcome for file in report_on(Upload.objects.get()).files] == ["partial"]
+    assert [note.code for note in evidence.messages] == ["archive.cut_off", "evidence.cut_no_rate"]
+    assert [incident.node for incident in evidence.incidents.all()] == ["n1"]
+    assert not evidence.watchedwindows.exists()
+
+    (tmp_path / "cut.gz").write_bytes(cut)
+    seen = json.loads(command("inspect", "--json", tmp_path / "cut.gz"))
+    assert (seen["complete"], seen["summary"]["incidents"]) == (False, 1)
+    assert "archive was cut off" in seen["warnings"][0]

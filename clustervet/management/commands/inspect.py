@@ -78,7 +78,9 @@ def _contents(path: Path, name: str, hints: Hints) -> _Contents:
                 continue
             try:
                 readings = read_file(file.path, file.hints, name=file.name)
-                contents.readings += [(file.name, reading) for reading in readings]
+                contents.readings += [
+                    (file.name, each.cut_off() if file.cut_off else each) for each in readings
+                ]
             except InputError as error:
                 problems += error.problems
     if not contents.readings:

@@ -3,6 +3,7 @@ import io
 import random
 import tarfile
 import zipfile
+import zlib
 
 import pytest
 
@@ -83,25 +84,60 @@ def test_links_are_left_out(unpack, tmp_path):
     assert (files, [note.code for note in skipped]) == ([], ["folder.link_skipped"])
 
 
-def test_a_cut_archive_is_listed_and_a_stream_without_its_checksum_is_not_used(unpack):
-    packed = tarred({"first": b"whole", "second": NOISE})
-    assert unpack(packed[:30_000])[:2] == ({}, {"a": "archive.damaged"})
-    between_members = gzip.decompress(packed)[:1024]
-    assert unpack(between_members)[:2] == ({"a/first": b"whole"}, {"a": "archive.damaged"})
+LINES = b"".join(b"line %d of %s\n" % (n, NOISE[n : n + 4].hex().encode()) for n in range(3000))
 
 
-@pytest.mark.parametrize("pack", [zipped, tarred])
-def test_damage_never_crashes_or_yields_wrong_bytes(unpack, pack):
-    files = {"one": NOISE[:300], "two": b"line\n" * 200}
+def cut_members(tmp_path, content):
+    (tmp_path / "sent").write_bytes(content)
+    members, _ = archives.unpack(tmp_path / "sent", "a", tmp_path)
+    return {m.name: m.fault.code if m.fault else (m.path.read_bytes(), m.cut_off) for m in members}
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-16"])
+def test_a_cut_gz_gives_every_whole_line_that_it_holds(tmp_path, encoding):
+    packed = gzip.compress(LINES.decode().encode(encoding))
+    for size in (400, 9_000, len(packed) - 20):
+        held = zlib.decompressobj(31).decompress(packed[:size]).decode(encoding, "ignore")
+        lines = held[: held.rindex("\n") + 1].encode(encoding)
+        assert cut_members(tmp_path, packed[:size]) == {"a": (lines, True)}
+    assert cut_members(tmp_path, packed[:12]) == {"a": "archive.damaged"}
+    assert cut_members(tmp_path, packed[:9_000] + bytes(500)) == {"a": "archive.damaged"}
+
+
+def test_a_cut_tar_gives_its_whole_files_and_the_beginning_of_the_last(tmp_path):
+    packed = tarred({"first": b"whole", "second": LINES, "third": NOISE})
+    held = zlib.decompressobj(31).decompress(packed[:9_000])
+    before = {"a": "archive.damaged", "a/first": (b"whole", False)}
+    # Two headers and one block of content come before the second file.
+    expected = before | {"a/second": (held[3 * 512 : held.rindex(b"\n") + 1], True)}
+    assert cut_members(tmp_path, packed[:9_000]) == cut_members(tmp_path, held) == expected
+    assert cut_members(tmp_path, held[:1024]) == cut_members(tmp_path, held[:1536]) == before
+
+
+def test_a_cut_zip_and_a_cut_listing_are_refused(unpack):
+    assert unpack(zipped({"x": LINES})[:9_000])[:2] == ({}, {"a": "archive.zip_cut"})
+    with pytest.raises(InputError, match=r"a/evidence.toml: the archive is cut off"):
+        unpack(tarred({"x": b"1", "evidence.toml": LINES})[:9_000])
+
+
+@pytest.mark.parametrize(
+    "pack", [zipped, tarred, lambda files: gzip.compress(files["two"], mtime=0)]
+)
+def test_damage_or_a_cut_never_crashes_or_yields_wrong_bytes(unpack, pack):
+    files = {"one": NOISE[:300], "two": LINES[:3000]}
     packed, chance = pack(files), random.Random(2)
     for _ in range(300):
-        damaged = bytearray(
-            packed[: chance.choice([len(packed), chance.randrange(9, len(packed))])]
-        )
-        damaged[chance.randrange(4, len(damaged))] = chance.randrange(256)
+        damaged = bytearray(packed)
+        damaged[chance.randrange(4, len(packed))] = chance.randrange(256)
         found, faults, _ = unpack(bytes(damaged))
         assert set(found.values()) <= {*files.values(), bytes(damaged)}
         assert found or faults
+
+        size = chance.randrange(9, len(packed))
+        found, faults, _ = unpack(packed[:size])
+        if size > 600:
+            assert all(any(f.startswith(part) for f in files.values()) for part in found.values())
+        assert any(unpack(bytes(damaged[:size]))[:2])
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])
