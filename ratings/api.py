@@ -11,6 +11,7 @@ from rest_framework import serializers
 from rest_framework.routers import SimpleRouter
 
 from clustervet.api.lists import IdFilter
+from clustervet.api.long_lists import WideRowPagination
 from ratings.api_ratings import AS_OF, AsOfViewSet, RatingDetailSerializer, RatingSerializer
 from ratings.models import Cluster, Provider, PublishedTier, Rating
 from ratings.models.ratings import TierChoice
@@ -160,6 +161,7 @@ class RatingViewSet(AsOfViewSet):
     queryset = _RATINGS.select_related("cluster").defer(
         "scorecard", "summary", "method__text", "method__preview"
     )
+    pagination_class = WideRowPagination
     filterset_class = RatingFilter
     search_fields = ["cluster__name", "cluster__provider__name"]
     orderings = {"tier": _rank("tier")}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -14,6 +14,7 @@ from rest_framework.routers import SimpleRouter
 from clustervet import schema
 from clustervet.api.access import CatalogueReader
 from clustervet.api.lists import IdFilter
+from clustervet.api.long_lists import LongPagination
 from clustervet.resources import ResourceViewSet
 from clustervet.shapes import shape
 from ratings.models import Evidence, Incident, MethodVersion, Rating, TestResult, WatchedWindow
@@ -108,15 +109,18 @@ class IncidentFilter(_ReadingFilter):
 
 class _ReadingViewSet(ResourceViewSet):
     permission_classes = [CatalogueReader]
+    pagination_class = LongPagination
     filterset_class = _ReadingFilter
     orderings = {"cluster": F("evidence__cluster_id"), "tested_on": F("evidence__tested_on")}
 
     def get_queryset(self) -> QuerySet[Any]:
         user = self.request.user
-        ratings = Rating.objects.visible_to(user).filter(status__in=_STANDING)
-        cited = Evidence.objects.owned_by(None).filter(cited_by__in=ratings).values("pk")
-        own = Evidence.objects.visible_to(user).values("pk")
-        rows = super().get_queryset().filter(evidence__in=own.order_by().union(cited.order_by()))
+        # Asked file by file: a list of every visible file would grow with the whole catalogue.
+        file = OuterRef("evidence__pk")
+        citing = Rating.objects.visible_to(user).filter(status__in=_STANDING, cited_evidence=file)
+        cited = Q(Exists(citing), evidence__owner=None)
+        own = Exists(Evidence.objects.visible_to(user).filter(pk=file))
+        rows = super().get_queryset().filter(cited | own).order_by("evidence_id", "id")
         return rows.select_related("evidence__file", "evidence__cluster__provider").defer(
             "evidence__parts", "evidence__notes", "evidence__hints"
         )

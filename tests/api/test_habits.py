@@ -227,3 +227,23 @@ def test_no_query_count_grows_with_the_rows(api, procurer, analyst, quick_pdfs):
 def test_the_schema_is_valid_and_has_no_warnings(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yml")
     assert "/api/v1/awards/" in (tmp_path / "schema.yml").read_text()
+
+
+@pytest.mark.parametrize(("rows", "count"), [(4, 4), (5, None), (9, None)])
+def test_a_long_list_is_not_counted_and_can_still_be_read_to_its_end(
+    api, procurer, monkeypatch, rows, count
+):
+    monkeypatch.setattr("clustervet.api.long_lists.MOST_COUNTED", 4)
+    table = "node,cause,occurred_at\n" + "".join(
+        f"n{n},Xid 79,2026-11-0{n + 1}T00:00:00Z\n" for n in range(rows)
+    )
+    add_evidence(make_cluster(), table.encode(), name="faults.csv", owner=procurer.organisation)
+    run_until_idle()
+    nodes, url = [], "/api/v1/incidents/?page_size=3"
+    while url:
+        page = api.get(url).json()
+        assert page["count"] == count
+        nodes, url = nodes + [row["node"] for row in page["results"]], page["next"]
+    assert nodes == [f"n{n}" for n in range(rows)]
+    for beyond in ("4", "last", "0", "9" * 30):
+        assert api.get(f"/api/v1/incidents/?page_size=3&page={beyond}").status_code == 404
