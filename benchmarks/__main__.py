@@ -4,16 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.harness import options
+from benchmarks._harness import options
 
 FOLDER = Path(__file__).resolve().parent
-SHARED = {"harness", "market"}
 
 
 def main() -> int:
     scale = options(__doc__).parse_args().scale
     unmet = []
-    for name in sorted({path.stem for path in FOLDER.glob("[!_]*.py")} - SHARED):
+    for name in sorted(path.stem for path in FOLDER.glob("[!_]*.py")):
         command = [sys.executable, "-m", f"benchmarks.{name}", f"--scale={scale}"]
         if subprocess.run(command, cwd=FOLDER.parent).returncode:
             unmet.append(name)

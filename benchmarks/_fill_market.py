@@ -10,7 +10,7 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from benchmarks.market import AS_OF, RESULTS_PER_CLUSTER
+from benchmarks._market import AS_OF, RESULTS_PER_CLUSTER
 from clustervet.accounts.models import Role, User
 from clustervet.installation import migrate
 from clustervet.jobs.models import Job

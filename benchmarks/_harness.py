@@ -42,7 +42,8 @@ class Report:
         print(f"{title}{trial}", flush=True)
 
     def figure(self, name: str, value: float, unit: str = " s") -> None:
-        print(f"  {name:<48}{value:10,.2f}{unit}", flush=True)
+        decimals = 0 if isinstance(value, int) else 3 if value < 0.1 else 2
+        print(f"  {name:<48}{value:10,.{decimals}f}{unit}", flush=True)
 
     def at_most(self, name: str, value: float, goal: float, unit: str = "×") -> None:
         self._judge(name, value, unit, f"at most {goal:g}{unit}", met=value <= goal)

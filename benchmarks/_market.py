@@ -4,7 +4,6 @@ Call `open_market` before importing any model. A market is built once for each s
 the source, and kept in the temporary folder; every call gives a fresh copy that may be changed.
 """
 
-import atexit
 import hashlib
 import os
 import shutil
@@ -12,11 +11,11 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from pathlib import Path
 
-import django
 from django.db import connection
+
+from benchmarks._home import throwaway_home
 
 PROVIDERS = 323
 CLUSTERS = 1000
@@ -51,7 +50,7 @@ class Market:
 
 def open_market(scale: float = 1.0) -> Market:
     """Point Django at a market, in place of any that this process opened before."""
-    home, clusters = _home(), max(round(CLUSTERS * scale), 1)
+    home, clusters = throwaway_home(), max(round(CLUSTERS * scale), 1)
     connection.close()
     shutil.rmtree(home)
     kept = _cache() / f"{clusters}-{_source_hash()}"
@@ -74,26 +73,6 @@ def open_market(scale: float = 1.0) -> Market:
     # Every installation also has the real catalogue's providers, which get no clusters here.
     providers = Provider.objects.filter(invented=True).count()
     return Market(home, providers, Cluster.objects.count(), TestResult.objects.count())
-
-
-@cache
-def _home() -> Path:
-    from django.conf import settings
-
-    if settings.configured:
-        raise RuntimeError("Open the market before Django reads its settings.")
-    home = tempfile.mkdtemp(prefix="clustervet-benchmark-")
-    atexit.register(shutil.rmtree, home, ignore_errors=True)
-    for name in list(os.environ):
-        if name in {"DATABASE_URL", "REDIS_URL"} or name.startswith("CLUSTERVET_"):
-            del os.environ[name]
-    os.environ.update(
-        CLUSTERVET_HOME=home,
-        CLUSTERVET_SECRET_KEY=os.urandom(32).hex(),
-        DJANGO_SETTINGS_MODULE="clustervet.settings",
-    )
-    django.setup()
-    return Path(home)
 
 
 def _cache() -> Path:

@@ -1,28 +1,21 @@
 """Each example bid's whole cost analysis, against the time that its dossier takes to render.
 
-Run `python benchmarks/cost_analysis.py`. It exits with 1 if the goal is missed. The bids come
-without their evidence, which shortens the dossier and leaves the analysis as long as ever.
+The bids come without their evidence, which shortens the dossier and leaves the analysis as long.
 """
 
-import os
 import sys
-import tempfile
-import time
-import timeit
-from collections.abc import Callable
-from datetime import date
 from functools import partial
 
-import django
+from benchmarks._harness import Report, cpu_seconds, options
+from benchmarks._home import throwaway_home
 
 GOAL = 0.1
 
 
-def fastest(step: Callable[[], object], runs: int) -> float:
-    return min(timeit.repeat(step, timer=time.process_time, number=1, repeat=runs))
+def main() -> int:
+    options(__doc__).parse_args()
+    throwaway_home()
 
-
-def measure() -> int:
     from clustervet.paths import FIXTURES
     from pricing.costing.analysis import analyse
     from pricing.costing.uncertainty import DRAWS
@@ -34,31 +27,21 @@ def measure() -> int:
     from ratings.records import ClusterEvidence
     from ratings.scoring.method import shipped_method
 
+    report = Report(f"A cost analysis with {DRAWS:,} draws", 1)
     folder = read_folder(FIXTURES / "example-tender")
-    tender = folder.terms
-    ratios: list[float] = []
-    as_of = tender.as_of or date(2026, 12, 1)
-    for bid in folder.bids:
+    tender, as_of = folder.terms, folder.terms.as_of
+    assert as_of
+    for number, bid in enumerate(folder.bids):
         evidence = ClusterEvidence(cluster=bid.terms.cluster)
         inputs = BidInputs(bid.name, as_of, tender, bid.terms, evidence, shipped_method(), (), ())
         snapshot = freeze(inputs)
         offer = offer_of(inputs, snapshot.reliability)
-        cost = fastest(partial(analyse, tender.need, offer, rates=rates_of(inputs), as_of=as_of), 3)
+        analysis = partial(analyse, tender.need, offer, rates=rates_of(inputs), as_of=as_of)
+        rendering = partial(render_dossier, snapshot, number=bid.name)
         # The first rendering also loads the renderer, which would flatter the ratio.
-        pdf = fastest(partial(render_dossier, snapshot, number=bid.name), 1 if ratios else 2)
-        ratios.append(cost / pdf)
-        print(
-            f"{bid.name:<12} analysis with {DRAWS:,} draws {cost:.3f} s, PDF {pdf:.2f} s, "
-            f"{ratios[-1]:.3f}× (goal under {GOAL}×)"
-        )
-    return int(max(ratios) >= GOAL)
-
-
-def main() -> int:
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(CLUSTERVET_HOME=home, DJANGO_SETTINGS_MODULE="clustervet.settings")
-        django.setup()
-        return measure()
+        ratio = cpu_seconds(analysis) / cpu_seconds(rendering, repeat=1 if number else 2)
+        report.at_most(f"Of {bid.name}, against its PDF", ratio, GOAL)
+    return report.exit_status
 
 
 if __name__ == "__main__":

@@ -3,16 +3,13 @@
 The whole is everything from the stored evidence on: gathering, assessing, drawing and the PDF.
 """
 
-import os
 import resource
 import sys
-import tempfile
 from typing import Any
 from unittest.mock import patch
 
-import django
-
-from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks._harness import Report, cpu_seconds, options
+from benchmarks._home import throwaway_home
 
 #: The example bid with the most incidents and the longest dossier.
 BID = "hare"
@@ -68,10 +65,8 @@ def measure(report: Report, repeat: int) -> None:
 def main() -> int:
     scale = options(__doc__).parse_args().scale
     report = Report("Dossier", 1)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(CLUSTERVET_HOME=home, DJANGO_SETTINGS_MODULE="clustervet.settings")
-        django.setup()
-        measure(report, repeat=max(1, round(3 * scale)))
+    throwaway_home()
+    measure(report, repeat=max(1, round(3 * scale)))
     return report.exit_status
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks._harness import Report, cpu_seconds, options
 from clustervet.intake.hints import Hints
 from pricing.indices.calculator import index_files
 
 ROWS = 1_000_000
 GOAL = 3
+GOAL_GROWTH = 12
 
 
 def invented_quotes(rows: int) -> pd.DataFrame:
@@ -34,12 +35,15 @@ def main() -> int:
     report = Report(f"Price indices over {rows:,} quotes", scale)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "quotes.csv"
+        invented_quotes(max(rows // 10, 1)).to_csv(path, index=False)
+        tenth = cpu_seconds(lambda: index_files([path], Hints(), ()))
         invented_quotes(rows).to_csv(path, index=False)
         reading = cpu_seconds(lambda: pd.read_csv(path))
         whole = cpu_seconds(lambda: index_files([path], Hints(), ()))
     report.figure("pandas.read_csv", reading)
     report.figure("checked reading and indices", whole)
     report.at_most("file to indices against pandas.read_csv", whole / reading, GOAL)
+    report.at_most("time for ten times the quotes", whole / tenth, GOAL_GROWTH)
     return report.exit_status
 
 

@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -38,6 +39,19 @@ def wait_for(condition, seconds=120):
             pass
         time.sleep(0.2)
     raise TimeoutError(f"still waiting after {seconds} seconds")
+
+
+@contextmanager
+def running(command, **options):
+    process = subprocess.Popen(list(map(str, command)), **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            process.kill()
 
 
 class _Server:

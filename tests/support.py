@@ -4,7 +4,6 @@ import io
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 from pypdf import PdfReader
@@ -17,7 +16,7 @@ from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import parse_terms
 from procurement.terms.tender import TenderTerms
 from ratings.models import Cluster, Provider
-from tests.servers import free_port, wait_for  # noqa: F401
+from tests.servers import free_port, running, wait_for  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = FIXTURES / "example-tender"
@@ -93,16 +92,3 @@ def clustervet(*arguments, home, **variables):
         text=True,
         timeout=600,
     )
-
-
-@contextmanager
-def running(command, **options):
-    process = subprocess.Popen(list(map(str, command)), **options)
-    try:
-        yield process
-    finally:
-        process.terminate()
-        try:
-            process.wait(20)
-        except subprocess.TimeoutExpired:
-            process.kill()

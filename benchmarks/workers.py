@@ -1,0 +1,85 @@
+"""A batch of dossiers on two Celery workers, against one, with PostgreSQL and Redis.
+
+Time is by the clock, from the first request to the last dossier, so it needs two idle cores. Each
+worker writes a dossier before the clock starts. The batches hold the same bids under new names.
+"""
+
+import sys
+import time
+from contextlib import ExitStack
+from itertools import count, cycle, islice
+from typing import Any
+
+from benchmarks._harness import Report, options
+from benchmarks._home import throwaway_home
+from benchmarks._processes import servers, worker
+from tests.servers import wait_for
+
+GOAL = 1.7
+DOSSIERS = 16
+_copies = count(1)
+
+
+def finished(jobs: Any) -> None:
+    from clustervet.jobs.models import UNFINISHED, Job
+
+    wait_for(lambda: not jobs.filter(status__in=UNFINISHED).exists(), seconds=900)
+    if failed := jobs.filter(status=Job.Status.FAILED).first():
+        sys.exit(f"{failed.title} failed: {failed.error}")
+
+
+def batch_seconds(originals: list[Any], size: int) -> float:
+    from clustervet.jobs.models import Job
+    from procurement.models import Dossier
+    from procurement.services.dossiers import request_dossier
+    from procurement.services.tenders import record_bid
+
+    bids = [
+        record_bid(bid.tender, f"copy-{next(_copies)}", bid.revision.terms, cluster=bid.cluster)
+        for bid in islice(cycle(originals), size)
+    ]
+    finished(Job.objects.all())
+    began = time.perf_counter()
+    finished(Job.objects.filter(pk__in=[request_dossier(bid).pk for bid in bids]))
+    seconds = time.perf_counter() - began
+    if Dossier.objects.filter(bid__in=bids).count() != size:
+        sys.exit("A bid did not get exactly one dossier.")
+    return seconds
+
+
+def example_bids() -> list[Any]:
+    from clustervet.accounts.models import Organisation
+    from clustervet.paths import FIXTURES
+    from procurement.services.folders import load_folder, load_prices
+    from procurement.terms.folder import read_folder
+
+    folder = read_folder(FIXTURES / "example-tender")
+    load_prices(folder)
+    return list(load_folder(folder, Organisation.objects.create(name="Benchmark")).bids.all())
+
+
+def main() -> int:
+    scale = options(__doc__).parse_args().scale
+    size = max(4, round(DOSSIERS * scale))
+    report = Report(f"A batch of {size} dossiers", scale)
+    with servers() as variables, ExitStack() as processes:
+        throwaway_home(**variables)
+        from clustervet.celery import app
+        from clustervet.installation import migrate
+
+        migrate()
+        processes.enter_context(worker("ingest", "ingest"))
+        bids, seconds = example_bids(), []
+        for workers in (1, 2):
+            processes.enter_context(worker("render", f"render-{workers}"))
+            wait_for(lambda: len(app.control.ping()) == 1 + workers)  # noqa: B023
+            batch_seconds(bids, 2 * workers)
+            seconds.append(batch_seconds(bids, size))
+    report.figure("One worker", seconds[0])
+    report.figure("Two workers", seconds[1])
+    report.at_least("Two workers' speed against one's", seconds[0] / seconds[1], GOAL)
+    return report.exit_status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
