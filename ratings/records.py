@@ -47,7 +47,7 @@ class Measurement:
     outcome: Outcome | None = None
     text: str = ""
     node: str = ""
-    #: What tells this result from its neighbours: collective, message size, GPU.
+    #: What tells this result from its neighbours: collective, message size, GPU. Read-only.
     labels: dict[str, str | int | float] = field(default_factory=dict)
     #: How many nodes took part, where the file says.
     nodes: int | None = None

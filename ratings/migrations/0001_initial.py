@@ -565,6 +565,10 @@ class Migration(migrations.Migration):
                 'ordering': ['start', 'id'],
             },
         ),
+        migrations.AddIndex(
+            model_name='evidence',
+            index=models.Index(fields=['cluster', 'owner'], name='evidence_by_cluster_owner'),
+        ),
         migrations.AddConstraint(
             model_name='evidence',
             constraint=models.UniqueConstraint(condition=models.Q(('owner', None)), fields=('cluster', 'file'), name='shared_evidence_once'),

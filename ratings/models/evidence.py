@@ -50,6 +50,8 @@ class Evidence(Owned):
     class Meta:
         ordering = ["-id"]
         verbose_name = "evidence file"
+        # Without it, SQLite finds a cluster's shared files by going through every shared file.
+        indexes = [models.Index(fields=["cluster", "owner"], name="evidence_by_cluster_owner")]
         constraints = [
             models.UniqueConstraint(
                 fields=["cluster", "file"], condition=Q(owner=None), name="shared_evidence_once"

@@ -151,4 +151,5 @@ class Rating(Frozen, Scoped):
         return _("%(tier)s (evidence expired)") % {"tier": tier} if self.expired else tier
 
     def _is_frozen(self) -> bool:
-        return Rating.objects.filter(pk=self.pk).exclude(status=self.Status.DRAFT).exists()
+        issued = Rating.objects.exclude(status=self.Status.DRAFT)
+        return self.pk is not None and issued.filter(pk=self.pk).exists()

@@ -293,6 +293,7 @@ class Method(Typed):
 
 
 @lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def wording(code: str, text: str) -> Message:
     """Text from a method file, as a message that a catalogue can translate."""
     return Message(f"method.{code}", text.replace("{", "{{").replace("}", "}}"))

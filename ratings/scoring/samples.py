@@ -23,7 +23,8 @@ WORST_FIRST = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
+# Not frozen: one is made for most results, and freezing would triple the cost of that.
+@dataclass(kw_only=True, slots=True, eq=False)
 class Sample:
     """One result, graded. An unknown one decides nothing, and its reason says why."""
 

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
+from clustervet import schema
 from clustervet.accounts.models import Organisation
-from clustervet.messages import msg
+from clustervet.messages import Message, msg
 from clustervet.provenance import Basis, Source
 from ratings import models, records
 from ratings.events import join_events
@@ -71,9 +72,7 @@ def gather_incidents(
 class _Faults:
     """The windows, events and reported incidents in some files, by cluster."""
 
-    def __init__(
-        self, stored: Sequence[models.Evidence], files: dict[int, records.EvidenceFile]
-    ) -> None:
+    def __init__(self, stored: Sequence[Any], files: dict[int, records.EvidenceFile]) -> None:
         cluster_of = {evidence.pk: evidence.cluster_id for evidence in stored}
         self.windows = _grouped(
             (cluster_of[pk], records.Window(**row, sources=(files[pk].source(line),)))
@@ -129,22 +128,22 @@ def _grouped(pairs: Iterable[tuple[int, _T]]) -> dict[int, list[_T]]:
     return groups
 
 
-def _one_per_content(
-    clusters: Sequence[models.Cluster], owner: Organisation | None
-) -> list[models.Evidence]:
+def _one_per_content(clusters: Sequence[models.Cluster], owner: Organisation | None) -> list[Any]:
     """A buyer may hold a copy of a shared file. It counts once, as the analyst described it."""
     known = models.Evidence.objects.known_to(owner).filter(cluster__in=clusters, set_aside_at=None)
-    shared_last = sorted(
-        known.select_related("file").defer("received_on", "uploaded_at", "file__content"),
-        key=lambda e: e.owner_id is None,
+    rows = known.values_list(
+        *("pk", "cluster_id", "owner_id", "name", "file__sha256", "status", "hints", "parts"),
+        *("notes", "tested_on", "tested_on_assumed", "nodes", "gpu_models"),
+        named=True,
     )
-    chosen = {(e.cluster_id, e.file_id): e for e in shared_last}.values()
-    return sorted(chosen, key=lambda e: (e.name, e.file.sha256))
+    shared_last = sorted(rows, key=lambda e: e.owner_id is None)
+    chosen = {(e.cluster_id, e.file__sha256): e for e in shared_last}.values()
+    return sorted(chosen, key=lambda e: (e.name, e.file__sha256))
 
 
 def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement]]:
     by_file = defaultdict(list)
-    # A few sets of labels repeat through every sweep, and decoding is the dearest part of a row.
+    # Decoding is the dearest part of a row, so results with equal labels share one dictionary.
     decoded = cache(json.loads)
     rows = (
         models.TestResult.objects.filter(evidence__in=evidence_ids)
@@ -162,7 +161,7 @@ def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement
                 outcome=_OUTCOMES.get(outcome),
                 text=text,
                 node=node,
-                labels=decoded(labels).copy(),
+                labels=decoded(labels),
                 nodes=nodes,
                 line=line,
             )
@@ -170,20 +169,18 @@ def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement
     return by_file
 
 
-def _file(
-    evidence: models.Evidence, measurements: tuple[records.Measurement, ...]
-) -> records.EvidenceFile:
-    status, notes = evidence.status, evidence.messages
+def _file(evidence: Any, measurements: tuple[records.Measurement, ...]) -> records.EvidenceFile:
+    status, notes = evidence.status, tuple(schema.load(Message, note) for note in evidence.notes)
     if status == models.Evidence.Status.PENDING:
         status = records.FileStatus.UNREAD
         notes = (msg("evidence.not_read", "The job that reads it has not finished, or failed."),)
     return records.EvidenceFile(
         name=evidence.name,
-        sha256=evidence.file.sha256,
+        sha256=evidence.file__sha256,
         status=records.FileStatus(status),
         tested_on=evidence.tested_on,
         tested_on_assumed=evidence.tested_on_assumed,
-        formats=evidence.formats,
+        formats=tuple(dict.fromkeys(part["format"] for part in evidence.parts)),
         nodes=evidence.nodes,
         gpu_models=tuple(evidence.gpu_models),
         via_reseller=evidence.hints.get("via_reseller", False),

@@ -57,24 +57,9 @@ def rescore_all(
     as_of, total = as_of or timezone.localdate(), Cluster.objects.owned_by(None).count()
     done = drafts = 0
     for batch in _batches():
-        method, before = method_in_force(), _states(current_ratings(batch))
-        # Scoring holds no lock, because on SQLite that would stop every other writer.
-        scored = _scored(batch, rules_of(method), as_of)
-        with transaction.atomic():
-            locked = Cluster.objects.filter(pk__in=[cluster.pk for cluster in batch])
-            remaining = set(locked.order_by("pk").select_for_update().values_list("pk", flat=True))
-            current = current_ratings(batch)
-            overtaken = {pk for pk, *_ in before ^ _states(current)}
-            for cluster, scorecard, summary in scored:
-                if cluster.pk not in remaining:
-                    continue
-                if cluster.pk in overtaken:
-                    # Whoever got there first may have seen newer evidence.
-                    rating = rescore(cluster, as_of=as_of)
-                else:
-                    rating = keep_as_draft(cluster, method, scorecard, summary, current)
-                done += 1
-                drafts += rating.status == Rating.Status.DRAFT
+        statuses = _rescored(batch, as_of)
+        done += len(statuses)
+        drafts += statuses.count(Rating.Status.DRAFT)
         if progress:
             progress(done, max(done, total))
     return Rescored(done, drafts)
@@ -97,6 +82,27 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@_collector_paused()
+def _rescored(batch: list[Cluster], as_of: date) -> list[str]:
+    """Gives the status of the rating that each cluster is left with."""
+    method, before = method_in_force(), _states(current_ratings(batch))
+    # Scoring holds no lock, because on SQLite that would stop every other writer.
+    scored = _scored(batch, rules_of(method), as_of)
+    with transaction.atomic():
+        locked = Cluster.objects.filter(pk__in=[cluster.pk for cluster in batch])
+        remaining = set(locked.order_by("pk").select_for_update().values_list("pk", flat=True))
+        current = current_ratings(batch)
+        # Whoever got there first may have seen newer evidence.
+        overtaken = {pk for pk, *_ in before ^ _states(current)}
+        return [
+            rescore(cluster, as_of=as_of).status
+            if cluster.pk in overtaken
+            else keep_as_draft(cluster, method, scorecard, summary, current).status
+            for cluster, scorecard, summary in scored
+            if cluster.pk in remaining
+        ]
 
 
 @_collector_paused()

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -9,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from ratings.examples.bidders import BIDDERS
 from ratings.examples.evidence import example_files
-from ratings.models import Answer, Override, Rating
+from ratings.models import Answer, Evidence, Override, Rating
 from ratings.services import rescoring
 from ratings.services.evidence import add_evidence, read_evidence
 from ratings.services.gathering import gather, gather_many
@@ -107,3 +108,9 @@ def test_the_command_reports_its_counts(capsys):
     assert json.loads(capsys.readouterr().out) == {"clusters": 1, "drafts": 1}
     call_command("rescore")
     assert capsys.readouterr().out == "Clusters scored: 1. Drafts to review: 1.\n"
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans from statistics")
+def test_a_clusters_files_are_found_without_going_through_everyones(db):
+    files = Evidence.objects.known_to(None).filter(cluster__in=range(1, 21))
+    assert set(re.findall(r"\((\w+)=\?", files.explain())) == {"cluster_id"}
