@@ -140,7 +140,10 @@ EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
 EMAIL_FILE_PATH = CLUSTERVET_HOME / "mail"
 EMAIL_TIMEOUT = 15
 if env.str("EMAIL_URL", ""):
-    globals().update({key: value for key, value in env.email_url("EMAIL_URL").items() if value})
+    _mail = {key: value for key, value in env.email_url("EMAIL_URL").items() if value}
+    # Django's default is 25 whatever the scheme.
+    EMAIL_PORT = 465 if "EMAIL_USE_SSL" in _mail else 587 if "EMAIL_USE_TLS" in _mail else 25
+    globals().update(_mail)
 
 #: What the sign-in page calls the identity provider. Empty when there is none.
 CLUSTERVET_OIDC_NAME = ""

@@ -65,6 +65,10 @@ def _surviving_an_outage(view: Callable[..., HttpResponse]) -> Callable[..., Htt
         except RequestException as error:
             _log.warning("The identity provider did not answer: %s", error)
             return _refuse(request, _FAILED)
+        except KeyError:
+            # allauth takes the provider's answers to be whole.
+            _log.exception("The identity provider's answer lacks a key")
+            return _refuse(request, _FAILED)
 
     return guarded
 

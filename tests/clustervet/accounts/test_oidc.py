@@ -1,79 +1,101 @@
 import json
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import parse_qs, urlsplit
-
-import pytest
 
 from tests.support import ROOT, environment
 
 # allauth is loaded with the settings, so it needs a process of its own.
-VISIT = """
-import json, django
+VISITS = """
+import json, os, django
+from tests.clustervet.accounts.identity_provider import CLIENT_ID, CLIENT_SECRET, IdentityProvider
+
+provider = IdentityProvider()
+os.environ.update(
+    CLUSTERVET_OIDC_ISSUER=provider.url,
+    CLUSTERVET_OIDC_CLIENT_ID=CLIENT_ID,
+    CLUSTERVET_OIDC_CLIENT_SECRET=CLIENT_SECRET,
+    CLUSTERVET_OIDC_NAME="Invented ID",
+)
 django.setup()
 from django.conf import settings
 from django.db import connection
 from django.test import Client
+from clustervet.accounts.invitations import Invitation, invite
+from clustervet.models import Organisation, User
 
 settings.MIGRATION_MODULES = {app.label: None for app in django.apps.apps.get_app_configs()}
+settings.CLUSTERVET_SHIPPED_CATALOGUE = False
 connection.creation.create_test_db(verbosity=0, serialize=False)
-client = Client(headers={"host": "localhost"})
+labs = Organisation.objects.create(name="Invented Labs")
+for name, changes in {"known": {}, "closed": {"is_active": False}, "unconfirmed": {"email_verified": False}}.items():
+    fields = {"role": "procurement", "organisation": labs, "email_verified": True} | changes
+    User.objects.create_user(name, f"{name}@example.org", **fields)
+invite("invited@example.org", Invitation.InvitedAs.BUYER, by=User.objects.get(username="known"))
+
+def browser():
+    return Client(headers={"host": "localhost"}, raise_request_exception=False)
+
+def visit(name="known", back=lambda address: address, faults={}, other=None, **claims):
+    client, provider.faults = browser(), faults
+    address = client.post("/accounts/oidc/login/", {"next": "/account/"}).get("Location", "/500")
+    if address.startswith(provider.url):
+        claims = {"email": f"{name}@example.org", "email_verified": True} | claims
+        address = back(provider.approve(address, **claims))
+    client = other or client
+    page = client.get(address, follow=True)
+    user = User.objects.filter(pk=client.session.get("_auth_user_id")).first()
+    return [user and user.username, page.request["PATH_INFO"], page.text]
+
+DISCOVERY = "/.well-known/openid-configuration"
 print(json.dumps({
-    "page": client.get("/accounts/login/").text,
-    "get": client.get("/accounts/oidc/login/").status_code,
-    "signup": client.get("/accounts/signup/").status_code,
-    "redirect": client.post("/accounts/oidc/login/").url,
-    "outage": client.post("/accounts/oidc/login/", follow=True).text,
+    "page": browser().get("/accounts/login/").text,
+    "get": browser().get("/accounts/oidc/login/").status_code,
+    "signup": browser().get("/accounts/signup/").status_code,
+    "known": visit("KNOWN"),
+    "invited": visit("invited"),
+    "unknown": visit("stranger"),
+    "closed": visit("closed"),
+    "unconfirmed": visit("unconfirmed"),
+    "unverified": visit(email_verified=False),
+    "unverified, as text": visit(email_verified="false"),
+    "no address": visit(email=None),
+    "cancelled": visit(back=lambda address: address.replace("code=", "error=access_denied&x=")),
+    "another browser": visit(other=browser()),
+    "another client": visit(aud="other"),
+    "expired": visit(exp=1),
+    "down": visit(faults={DISCOVERY: (503, {})}),
+    "not a provider": visit(faults={DISCOVERY: (200, {})}),
+    "secret refused": visit(faults={"/token": (401, {"error": "invalid_client"})}),
+    "no subject": visit(faults={"/userinfo": (200, {"email": "known@example.org"})}),
+    "users": User.objects.count(),
 }))
-"""
+"""  # noqa: E501
+REFUSALS = {
+    "No account or invitation is confirmed": ["unknown", "closed", "unconfirmed"],
+    "has not verified your e-mail": ["unverified", "unverified, as text", "no address"],
+    "Single sign-on did not finish": [
+        "cancelled", "another browser", "another client", "expired", "down", "not a provider",
+        "secret refused", "no subject",
+    ],
+}  # fmt: skip
 
 
-@pytest.fixture
-def issuer():
-    """Describes itself once, and is out of order after that."""
-    statuses = iter([200])
-
-    class Discovery(BaseHTTPRequestHandler):
-        def do_GET(self):
-            known = self.path == "/.well-known/openid-configuration"
-            self.send_response(next(statuses, 503) if known else 404)
-            self.end_headers()
-            endpoints = {f"{name}_endpoint": f"{url}/{name}" for name in ("authorization", "token")}
-            self.wfile.write(json.dumps({"issuer": url, **endpoints}).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Discovery) as server:
-        url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield url
-        server.shutdown()
-
-
-def test_single_sign_on_redirects_to_the_provider(issuer, tmp_path):
+def test_single_sign_on_admits_members_and_invitees_and_tells_the_rest_why_not(tmp_path):
     variables = environment(
-        tmp_path,
-        DJANGO_SETTINGS_MODULE="clustervet.settings",
-        CLUSTERVET_OIDC_ISSUER=issuer,
-        CLUSTERVET_OIDC_CLIENT_ID="vet",
-        CLUSTERVET_OIDC_NAME="Invented ID",
-        no_proxy="127.0.0.1",
+        tmp_path, DJANGO_SETTINGS_MODULE="clustervet.settings", no_proxy="127.0.0.1"
     )
     done = subprocess.run(
-        [sys.executable, "-c", VISIT], env=variables, cwd=ROOT, capture_output=True, text=True
+        [sys.executable, "-c", VISITS], env=variables, cwd=ROOT, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
     assert "Sign in with Invented ID" in seen["page"]
-    assert (seen["get"], seen["signup"]) == (405, 404)
-    assert seen["redirect"].startswith(f"{issuer}/authorization?")
-    query = parse_qs(urlsplit(seen["redirect"]).query)
-    assert query["client_id"] == ["vet"]
-    assert query["redirect_uri"] == ["http://localhost/accounts/oidc/callback/"]
-    assert query["code_challenge_method"] == ["S256"]
-    assert {"openid", "email"} <= set(query["scope"][0].split())
-    assert "state" in query
-    assert "Single sign-on did not finish" in seen["outage"]
+    assert (seen["get"], seen["signup"], seen["users"]) == (405, 404, 4)
+    assert seen["known"][:2] == ["known", "/account/"]
+    assert seen["invited"][:2] == ["invited@example.org", "/account/"]
+    expected = {case: said for said, cases in REFUSALS.items() for case in cases}
+    outcomes = {case: (*seen[case][:2], said in seen[case][2]) for case, said in expected.items()}
+    assert outcomes == dict.fromkeys(expected, (None, "/accounts/login/", True))
 
 
 def test_allauth_is_not_loaded_unless_configured(db, client):
