@@ -5,7 +5,14 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements-server.txt /src/
 RUN pip install --no-cache-dir --require-hashes -r /src/requirements-server.txt
-COPY . /src
+# By name, so that tenders, dossiers and backups kept in the checkout stay out of the image.
+COPY pyproject.toml README.md /src/
+COPY clustervet /src/clustervet
+COPY ratings /src/ratings
+COPY pricing /src/pricing
+COPY procurement /src/procurement
+COPY templates /src/templates
+COPY fixtures /src/fixtures
 RUN pip install --no-cache-dir --no-deps /src \
     && useradd --create-home clustervet \
     && install -d -o clustervet -m 700 /data

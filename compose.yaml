@@ -1,4 +1,6 @@
-# Put POSTGRES_PASSWORD (letters and digits) and any other settings in .env, then: docker compose up
+# Put POSTGRES_PASSWORD (letters and digits) and any other settings in .env, then:
+#   docker compose up --build --detach
+#   docker compose exec web clustervet createsuperuser
 x-app: &app
   build: .
   restart: unless-stopped
