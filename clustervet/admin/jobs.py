@@ -19,7 +19,8 @@ class JobAdmin(ReadOnlyAdmin):
     list_select_related = ["requested_by"]
     search_fields = ["title", "error"]
     actions = ["retry_failed"]
-    fields = [*list_display, "attempts", "started_at", "finished_at"]
+    # Only a list can show `state`, as a badge.
+    fields = ["title", "status", *list_display[2:], "attempts", "started_at", "finished_at"]
 
     @display(description="Status", ordering="status", label=_COLOURS)
     def state(self, job: Job) -> tuple[str, str]:

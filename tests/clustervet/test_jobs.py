@@ -169,3 +169,10 @@ def test_the_api_retries_a_failed_job_for_whoever_may_write_to_it(
     assert client.get(accepted["Location"], headers=bearer(procurer)).json()["status"] == "done"
     assert retry(bearer(procurer)).status_code == 409
     assert Activity.objects.filter(action="retried", owner=procurer.organisation).count() == 1
+
+
+def test_a_failed_jobs_page_gives_its_status_and_reason_in_words(analyst_client):
+    job = Job.objects.create(title="A test", status="failed", error="No room.")
+    page = analyst_client.get(f"/admin/clustervet/job/{job.pk}/change/").text
+    assert ">Failed<" in page
+    assert "No room." in page
