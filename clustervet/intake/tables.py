@@ -12,47 +12,28 @@ an empty cell in a required column is refused, unless the column says `blanks=Tr
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 from decimal import Decimal
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from clustervet.errors import InputError
 from clustervet.intake import cells
-from clustervet.intake._sheets import Sheet, sheets
+from clustervet.intake._headers import Column, Header, likely_headers, spelling_key
 from clustervet.intake.document import Document
 from clustervet.intake.redaction import redact
 from clustervet.intake.unwrap import without_colours
 from clustervet.messages import Message, msg
 
+__all__ = ["Column", "Table", "header_line", "read_table"]
+
 T = TypeVar("T")
 
-_HEADER_WITHIN_ROWS = 50
 _BLANKS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "unknown"}
 _YES_OR_NO = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "예", "wahr", "vrai"), True)
 _YES_OR_NO |= dict.fromkeys(("false", "no", "n", "f", "0", "아니오", "falsch", "faux"), False)
-
-
-@dataclass(frozen=True)
-class Column:
-    """Headings match whatever their case, spacing, punctuation or bracketed unit."""
-
-    name: str
-    aliases: tuple[str, ...] = ()
-    required: bool = True
-    #: Lets a required column have empty cells.
-    blanks: bool = False
-
-
-class _Header(NamedTuple):
-    sheet: Sheet
-    line: int
-    headings: list[str]
-    positions: dict[str, list[int]]
-    missing: list[str]
 
 
 class _CellError(Exception):
@@ -63,7 +44,7 @@ class _CellError(Exception):
 class Table:
     """Rows are counted from 0; `lines[row]` is the row's line in the file or worksheet."""
 
-    def __init__(self, document: Document, columns: Sequence[Column], header: _Header) -> None:
+    def __init__(self, document: Document, columns: Sequence[Column], header: Header) -> None:
         self.file = document.name
         self.lines: list[int] = []
         #: Complete once the columns have been read.
@@ -89,7 +70,7 @@ class Table:
     def ignored_headings(self) -> tuple[str, ...]:
         used = {found[0] for found in self._header.positions.values()}
         headings = enumerate(self._header.headings)
-        return tuple(text.strip() for at, text in headings if at not in used and _key(text))
+        return tuple(text.strip() for at, text in headings if at not in used and spelling_key(text))
 
     def place(self, row: int, column: str) -> str:
         sheet = self._header.sheet.name
@@ -132,10 +113,10 @@ class Table:
         self, column: str, meanings: Mapping[str, T], *, expected: Sequence[str] = ()
     ) -> list[T | None]:
         """Each cell's meaning, whatever its case and spacing."""
-        known = {_key(word): meaning for word, meaning in meanings.items()}
+        known = {spelling_key(word): meaning for word, meaning in meanings.items()}
 
         def parse(text: str) -> T:
-            if _key(text) not in known:
+            if spelling_key(text) not in known:
                 words = list(expected or meanings)
                 raise _CellError(
                     msg(
@@ -145,7 +126,7 @@ class Table:
                         words=words,
                     )
                 )
-            return known[_key(text)]
+            return known[spelling_key(text)]
 
         return self._parsed(column, parse, blanks=_BLANKS - set(meanings))
 
@@ -306,12 +287,14 @@ _TOO_MANY_CELLS = msg(
 
 def header_line(document: Document, columns: Sequence[Column]) -> int | None:
     """The line of a header that has every required column, if the file has one."""
-    return next((h.line for h in _headers(document, columns) if not h.missing), None)
+    return next((h.line for h in likely_headers(document, columns) if not h.missing), None)
 
 
 def read_table(document: Document, columns: Sequence[Column]) -> Table:
     """Find the header below any title rows, and take the named columns from the rows under it."""
-    headers = sorted(_headers(document, columns), key=lambda h: (len(h.missing), -len(h.positions)))
+    headers = sorted(
+        likely_headers(document, columns), key=lambda h: (len(h.missing), -len(h.positions))
+    )
     if not headers or headers[0].missing:
         missing = headers[0].missing if headers else [c.name for c in columns if c.required]
         raise document.refusal(
@@ -338,44 +321,8 @@ def read_table(document: Document, columns: Sequence[Column]) -> Table:
     return Table(document, columns, header)
 
 
-def _headers(document: Document, columns: Sequence[Column]) -> list[_Header]:
-    """The likeliest header row of each sheet or separator."""
-    # Every file is searched for every kind of table, so these are worked out once.
-    keys = {c.name: ({_key(c.name)}, set(map(_key, c.aliases))) for c in columns}
-    found = []
-    for sheet in sheets(document):
-        candidates = []
-        for line, row in islice(sheet.rows(whole=False), _HEADER_WITHIN_ROWS):
-            if positions := _positions(row, keys):
-                missing = [c.name for c in columns if c.required and c.name not in positions]
-                candidates.append(_Header(sheet, line, row, positions, missing))
-        if candidates:
-            found.append(min(candidates, key=lambda header: len(header.missing)))
-    return found
-
-
-def _positions(
-    row: list[str], columns: dict[str, tuple[set[str], set[str]]]
-) -> dict[str, list[int]]:
-    headings = [text if len(text) < 100 else "" for text in row[:1000]]
-    spelt = [{_key(text), _key(re.sub(r"[(\[][^()\[\]]*[)\]]", "", text))} for text in headings]
-    present = set().union(*spelt)
-    positions = {}
-    for column, spellings in columns.items():
-        # The column's own name outranks an alias, which may then mean something else.
-        for names in spellings:
-            if not present.isdisjoint(names):
-                positions[column] = [at for at, keys in enumerate(spelt) if keys & names]
-                break
-    return positions
-
-
 def _tidy(text: str) -> str:
     return " ".join(without_colours(text).replace("\u200b", "").split())
-
-
-def _key(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _proven(prove: Callable[[str], T | None], spellings: Iterable[str]) -> set[T]:
