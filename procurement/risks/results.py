@@ -105,19 +105,27 @@ class Outage:
 
 @dataclass(frozen=True, kw_only=True)
 class Yardstick:
-    """A public SLA. Show `evidence_label` and `source` wherever a figure of it is shown."""
+    """A public SLA, known by its provider's kind, since that provider may be a rival.
 
-    provider: str
-    service: str
+    Show `evidence_label` and `source` wherever a figure of it is shown.
+    """
+
+    kind: Literal["hyperscaler", "other"]
     scope: str
     commitment_percent: float | None
     credit_steps: tuple[CreditStep, ...] | None
     credit_cap_percent: float | None
     claim_deadline: str
     down_means: str
-    note: str
-    source: str
+    #: The line of the shipped table that names the provider and its page.
+    source: Source
     evidence: Literal["primary", "quoted", "secondary", "mixed"]
+
+    @property
+    def kind_label(self) -> Message:
+        if self.kind == "hyperscaler":
+            return msg("risk.yardstick.hyperscaler", "A hyperscaler")
+        return msg("risk.yardstick.other", "Another cloud")
 
     @property
     def evidence_label(self) -> Message:

@@ -1,6 +1,7 @@
 """The thresholds and reference tables of the risk rules, which each snapshot keeps a copy of."""
 
 import csv
+import hashlib
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -92,16 +93,29 @@ class RiskRules(Typed):
 def shipped_rules() -> RiskRules:
     path = FIXTURES / "risk-rules.toml"
     data = tomllib.loads(path.read_text(encoding="utf-8"))
-    with (FIXTURES / "reference" / "sla-schedules.csv").open(encoding="utf-8", newline="") as file:
-        data["yardsticks"] = [_yardstick(row) for row in csv.DictReader(file)]
+    data["yardsticks"] = _yardsticks(data.pop("hyperscalers"))
     return schema.load(RiskRules, data, file=path.name)
 
 
-def _yardstick(row: dict[str, str]) -> dict[str, object]:
+def _yardsticks(hyperscalers: list[str]) -> list[dict[str, object]]:
+    path = FIXTURES / "reference" / "sla-schedules.csv"
+    text = path.read_text(encoding="utf-8")
+    table = {"name": path.name, "sha256": hashlib.sha256(text.encode()).hexdigest()}
+    rows = csv.DictReader(text.splitlines())
+    return [
+        {
+            **_terms(row),
+            "kind": "hyperscaler" if row["provider"] in hyperscalers else "other",
+            "source": table | {"line": rows.line_num},
+        }
+        for row in rows
+    ]
+
+
+def _terms(row: dict[str, str]) -> dict[str, object]:
     steps = [step.split(":") for step in row["credit_steps"].split(";") if step]
-    as_written = ("provider", "service", "scope", "claim_deadline", "note", "source", "evidence")
     return {
-        **{key: row[key] for key in as_written},
+        **{key: row[key] for key in ("scope", "claim_deadline", "evidence")},
         "commitment_percent": row["commitment_pct"] or None,
         "credit_steps": [{"below_percent": a, "credit_percent": b} for a, b in steps] or None,
         "credit_cap_percent": row["max_credit_pct"] or None,

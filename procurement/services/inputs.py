@@ -11,22 +11,22 @@ from clustervet.intake.document import Document
 from clustervet.intake.models import StoredFile
 from clustervet.intake.storage import local_path
 from clustervet.messages import Message, msg
-from pricing.indices.series import IndexPoint
 from pricing.services.indices import current_points
 from pricing.services.rates import rates_as_of
 from procurement.assessment.inputs import BidInputs, PublishedRating
+from procurement.assessment.other_providers import OtherProviders
 from procurement.models import Bid, ContractTerms, Tender
 from procurement.readers import companyfacts
 from procurement.services.learning import with_own_experience
 from procurement.terms.answers import answers_of
 from procurement.terms.filing import Filing
-from ratings.models import Dispute, Rating
+from ratings.models import Dispute, Provider, Rating
 from ratings.records import EvidenceFile
 from ratings.scoring.scorecard import Scorecard, status_label
 from ratings.services.disclosures import conflicts_of, disputes_of
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.providers import find_provider
+from ratings.services.providers import find_provider, name_key
 from ratings.services.published_tiers import cautions_on, tiers_as_of
 
 
@@ -37,7 +37,8 @@ def assessment_date(tender: Tender) -> date:
 def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
     bid, terms, tender = revision.bid, revision.terms, revision.bid.tender.terms
     owner = bid.tender.owner
-    evidence = with_own_experience(gather(bid.cluster, owner), bid.cluster, owner)
+    others = _other_providers(revision)
+    evidence = others.evidence(with_own_experience(gather(bid.cluster, owner), bid.cluster, owner))
     if bid.cluster.owner_id is not None:
         evidence = replace(evidence, cluster=terms.cluster)
     else:
@@ -58,36 +59,34 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
         for filing in filings
         if not filing.statements
     )
-    gpu_model = terms.cluster.gpu_model
+    points = current_points(
+        terms.cluster.gpu_model or "", as_of, invented=tender.invented, rates=tender.exchange_rates
+    )
     return BidInputs(
         name=bid.name,
         as_of=as_of,
         tender=tender,
         bid=terms,
         evidence=replace(evidence, answers=evidence.answers + answers),
-        method=rules_of(method_in_force()),
-        prices=_index_points(revision, gpu_model, as_of) if gpu_model else (),
-        rates=rates_as_of(as_of),
-        published=_published(bid, as_of) + _published_elsewhere(revision, as_of),
+        method=others.method(rules_of(method_in_force())),
+        prices=others.index(points),
+        rates=tuple(replace(r, source=others.citation(r.source)) for r in rates_as_of(as_of)),
+        published=_published(bid, as_of, others) + _published_elsewhere(revision, as_of, others),
         filings=filings,
         notes=tuple(schema.load(Message, note) for note in bid.notes) + warnings,
     )
 
 
-def _index_points(revision: ContractTerms, gpu_model: str, as_of: date) -> tuple[IndexPoint, ...]:
-    """A median can be one provider's price, and a price file can be named after a provider."""
-    bid, tender = revision.bid, revision.bid.tender.terms
-    rivals = bid.tender.bids.exclude(cluster__provider=bid.cluster.provider)
-    points = current_points(
-        gpu_model,
-        as_of,
-        invented=tender.invented,
-        rates=tender.exchange_rates,
-        without=tuple(rivals.values_list("cluster__provider__name", flat=True)),
-    )
-    return tuple(
-        replace(point, sources=tuple(replace(s, name=s.sha256[:12]) for s in point.sources))
-        for point in points
+def _other_providers(revision: ContractTerms) -> OtherProviders:
+    """From the shared catalogue alone: an organisation's own providers are its bidders."""
+    filed = revision.bid.cluster.provider
+    listed = Provider.objects.owned_by(None).values_list("pk", "name", "aliases__name")
+    spellings = [(pk, name) for pk, *names in listed for name in names if name]
+    own = {filed.name, revision.terms.provider or filed.name}
+    keys = set(map(name_key, own))
+    ours = {pk for pk, name in spellings if name_key(name) in keys}
+    return OtherProviders(
+        (name for _, name in spellings), own | {name for pk, name in spellings if pk in ours}
     )
 
 
@@ -102,7 +101,7 @@ def _filings(files: tuple[EvidenceFile, ...], as_of: date) -> tuple[Filing, ...]
     return tuple(filings)
 
 
-def _published(bid: Bid, as_of: date) -> tuple[PublishedRating, ...]:
+def _published(bid: Bid, as_of: date, others: OtherProviders) -> tuple[PublishedRating, ...]:
     ratings = list(Rating.objects.filter(cluster=bid.cluster).in_force_on(as_of))
     for rating in ratings:
         rating.read_on = as_of
@@ -113,21 +112,21 @@ def _published(bid: Bid, as_of: date) -> tuple[PublishedRating, ...]:
             published_on=rating.published_at and rating.published_at.date(),
             edition=rating.method.version,
             credit="ClusterVet's shared catalogue",
-            cautions=tuple(_disclosures(rating, as_of)),
+            cautions=tuple(_disclosures(rating, as_of, others)),
         )
         for rating in ratings
     )
 
 
-def _disclosures(rating: Rating, as_of: date) -> Iterator[Message]:
+def _disclosures(rating: Rating, as_of: date, others: OtherProviders) -> Iterator[Message]:
     for dispute in disputes_of(rating, as_of):
-        said = {"day": dispute.received_on, "text": dispute.statement}
+        said = {"day": dispute.received_on, "text": others.prose(dispute.statement)}
         if dispute.kind == Dispute.Kind.REPLY:
             yield msg("published.reply", "The provider replied on {day}: “{text}”", **said)
         else:
             yield msg("published.dispute", "The provider disputed it on {day}: “{text}”", **said)
-        if dispute.response:
-            yield msg("published.response", "An analyst answered: “{text}”", text=dispute.response)
+        if response := others.prose(dispute.response):
+            yield msg("published.response", "An analyst answered: “{text}”", text=response)
         if dispute.resolved_on and dispute.resolved_on <= as_of:
             yield msg("published.resolved", "That was resolved on {day}.", day=dispute.resolved_on)
     for conflict in conflicts_of(rating, as_of):
@@ -135,7 +134,7 @@ def _disclosures(rating: Rating, as_of: date) -> Iterator[Message]:
             "published.conflict",
             "The analyst {name} has declared an interest in this provider: “{text}”",
             name=conflict.analyst_name,
-            text=conflict.interest,
+            text=others.prose(conflict.interest),
         )
     for finding in schema.load(Scorecard, rating.scorecard).overridden:
         if ruling := finding.override:
@@ -146,11 +145,13 @@ def _disclosures(rating: Rating, as_of: date) -> Iterator[Message]:
                 criterion=finding.title,
                 status=status_label(finding.status),
                 day=ruling.made_on,
-                text=ruling.reason,
+                text=others.prose(ruling.reason),
             )
 
 
-def _published_elsewhere(revision: ContractTerms, as_of: date) -> tuple[PublishedRating, ...]:
+def _published_elsewhere(
+    revision: ContractTerms, as_of: date, others: OtherProviders
+) -> tuple[PublishedRating, ...]:
     filed = revision.bid.cluster.provider
     # A bidder can have been filed privately before its name entered the shared catalogue.
     provider = find_provider(filed.name) if filed.owner_id else filed
@@ -158,11 +159,11 @@ def _published_elsewhere(revision: ContractTerms, as_of: date) -> tuple[Publishe
         return ()
     return tuple(
         PublishedRating(
-            publisher=tier.publisher,
+            publisher=others.citation(tier.publisher),
             tier=tier.tier,
             published_on=tier.published_on,
             edition=f"{tier.scheme} {tier.edition}",
-            credit=tier.source,
+            credit=others.citation(tier.source),
             cautions=cautions_on(tier, as_of, known_as=revision.terms.provider or provider.name),
         )
         for tier in tiers_as_of(provider, as_of)

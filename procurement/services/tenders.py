@@ -14,7 +14,7 @@ from procurement.services.outdating import request_review
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import AwardChange, AwardRule, TenderTerms
 from ratings.models import Cluster, Provider
-from ratings.services.providers import find_provider
+from ratings.services.providers import find_provider, name_key
 
 
 def check_tender(tender: Tender, terms: TenderTerms) -> None:
@@ -104,6 +104,7 @@ def record_bid(
     if revised or chosen.pk != bid.cluster_id:
         check_open(tender)
     bid.cluster = chosen
+    _check_not_a_rivals(bid, terms)
 
     if revised and chosen.owner_id and not _serves_another_bid(chosen, bid):
         chosen.describe(terms.cluster)
@@ -116,6 +117,22 @@ def record_bid(
         ContractTerms.objects.create(bid=bid, number=number, stored_terms=stored, created_by=user)
         request_review(bid)
     return bid
+
+
+def _check_not_a_rivals(bid: Bid, terms: BidTerms) -> None:
+    """Evidence is filed by cluster, so a reseller's dossier would list the owner's documents."""
+    if bid.cluster.pk is None:
+        return
+    owner = bid.cluster.provider.name
+    ours = name_key(terms.provider or owner)
+    for other in bid.tender.bids.filter(cluster=bid.cluster).exclude(pk=bid.pk):
+        if name_key(other.revision.terms.provider or owner) != ours:
+            cause = msg(
+                "bid.rivals_cluster",
+                "Another provider's bid in this tender is filed under that cluster, and the two "
+                "would share their documents. Enter this bid without a cluster on record.",
+            )
+            raise InputError(cause)
 
 
 def _serves_another_bid(cluster: Cluster, bid: Bid) -> bool:

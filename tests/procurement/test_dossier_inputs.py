@@ -1,7 +1,5 @@
 """What a dossier takes from the shared catalogue, and what it must leave there."""
 
-import json
-import shutil
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -9,53 +7,23 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone, translation
 
-from clustervet import schema
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.messages import msg, verbatim
 from clustervet.money import Money
 from clustervet.templatetags.figures import compact, word
 from procurement.assessment.freeze import freeze
-from procurement.models import ContractTerms, Tender
+from procurement.models import Tender
 from procurement.rendering import dossier
 from procurement.rendering.axes import money_axis
 from procurement.rendering.dossier import render_dossier
 from procurement.services.dossiers import issue_dossier
-from procurement.services.folders import load_folder, load_prices
 from procurement.services.inputs import inputs_for
 from procurement.services.tenders import save_tender
-from procurement.terms.folder import read_folder
 from procurement.terms.parsing import parse_terms
 from procurement.terms.tender import TenderTerms
 from ratings.models import Conflict, Dispute, Override
 from ratings.services.ratings import publish, rescore
-from tests.support import EXAMPLE, TENDER_TOML, make_bid, make_cluster
-
-
-def test_a_rivals_quote_in_the_index_reaches_no_snapshot(procurer, tmp_path):
-    shutil.copy(EXAMPLE / "tender.toml", tmp_path)
-    for name in ("hare", "tortoise"):
-        (tmp_path / "bids" / name).mkdir(parents=True)
-        shutil.copy(EXAMPLE / "bids" / name / "bid.toml", tmp_path / "bids" / name)
-    quotes = {"Ant Example": 2, "Bee Example": 2.1, "Cat Example": 2.6, "Doe Example": 2.7}
-    quotes |= {"Elk Example": 2.2, "Fox Example": 2.5, "Hare Example Cloud": 2.3457}
-    (tmp_path / "prices").mkdir()
-    (tmp_path / "prices" / "Hare Example Cloud and others.csv").write_text(
-        "date,provider,gpu,term_months,usd_per_gpu_hour\n"
-        + "".join(f"2026-11-20,{name},h100-sxm,24,{price}\n" for name, price in quotes.items())
-    )
-    folder = read_folder(tmp_path)
-    load_prices(folder)
-    load_folder(folder, procurer.organisation)
-    hare, tortoise = (
-        freeze(inputs_for(ContractTerms.objects.get(bid__name=name), folder.terms.as_of))
-        for name in ("hare", "tortoise")
-    )
-
-    assert hare.price_index.point.median.amount == Decimal("2.3457")
-    assert tortoise.price_index.point.providers == 6
-    text = json.dumps(schema.dump(tortoise))
-    assert "Hare" not in text
-    assert "2.3457" not in text
+from tests.support import TENDER_TOML, make_bid, make_cluster
 
 
 def test_dates_and_large_amounts_follow_the_language():

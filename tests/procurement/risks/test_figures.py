@@ -1,3 +1,4 @@
+import csv
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -6,6 +7,7 @@ import pytest
 
 from clustervet import schema
 from clustervet.money import Money
+from clustervet.paths import FIXTURES
 from pricing.costing.credits import credit_percent
 from pricing.indices.series import IndexPoint
 from pricing.terms import Sla
@@ -35,16 +37,23 @@ def amounts(*moneys):
     ],
 )
 def test_public_credit_schedules(uptime, credits_due):
-    steps = {y.service: y.credit_steps for y in shipped_rules().yardsticks}
+    shown = by_service(shipped_rules().yardsticks)
     services = "EC2", "Compute Engine single instance, Premium Tier", "DGX Cloud"
-    assert [credit_percent(Sla(credit_steps=steps[s]), uptime) for s in services] == credits_due
+    slas = [Sla(credit_steps=shown[service].credit_steps) for service in services]
+    assert [credit_percent(sla, uptime) for sla in slas] == credits_due
+
+
+def by_service(yardsticks):
+    """Follows each citation to its line of the table, as a reader would."""
+    lines = (FIXTURES / "reference/sla-schedules.csv").read_text().splitlines()
+    return {next(csv.reader([lines[y.source.line - 1]]))[1]: y for y in yardsticks}
 
 
 def test_yardsticks_keep_their_evidence_and_their_gaps():
-    shown = {y.service: y for y in assess().sla.yardsticks}
+    shown = by_service(assess().sla.yardsticks)
     assert str(shown["DGX Cloud"].evidence_label) == "Second-hand summary"
     assert shown["Single VM, premium disks"].credit_steps is None
-    assert all(yardstick.source for yardstick in shown.values())
+    assert (shown["EC2"].kind, shown["Compute VM"].kind) == ("hyperscaler", "other")
 
 
 def ratios(**figures):
