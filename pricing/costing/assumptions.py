@@ -9,7 +9,7 @@ from pydantic import Field
 
 from clustervet import schema
 from clustervet.paths import FIXTURES
-from clustervet.schema import Currency, Percent, PositiveQuantity, Typed
+from clustervet.schema import Currency, Percent, PositiveCount, PositiveQuantity, Typed
 
 _Share = Annotated[Percent, Field(gt=0)]
 _Factor = Annotated[float, Field(ge=1, le=10)]
@@ -42,6 +42,7 @@ class _Times(Typed):
     guaranteed_repair_hours: PositiveQuantity
     init_minutes: PositiveQuantity
     failover_minutes: PositiveQuantity
+    fewest_timed_faults: PositiveCount
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clustervet.messages import msg
+from clustervet.messages import Message, msg
 from pricing.costing import formulas
 from pricing.costing.calculator import goodput_percent
 from pricing.costing.formulas import Values
@@ -21,6 +21,7 @@ from pricing.costing.model import (
 )
 from pricing.costing.plan import Plan
 from pricing.costing.results import Goodput, JobGoodput, SizePoint, Spares
+from pricing.costing.thin_samples import describe_thin, without_thin_gains
 from pricing.costing.uncertainty import unit_money
 from pricing.costing.workload import job_name
 from pricing.terms import JobClass
@@ -45,7 +46,25 @@ def goodput_of(plan: Plan, outcome: Outcome) -> Goodput:
         failures_per_month=plan.need.gpus * formulas.HOURS_PER_MONTH / health.mtbf_hours.value,
         loss=() if outcome.endless else formulas.loss_parts(mixed),
         jobs=tuple(_job_goodput(plan, job, loss, holding=holding) for job, loss in pairs),
+        thin_record=_thin_record(plan),
     )
+
+
+def _thin_record(plan: Plan) -> Message | None:
+    sentences = describe_thin(plan)
+    cautious = without_thin_gains(plan)
+    if cautious.health != plan.health:
+        cost = unit_money(evaluate(cautious).unit_cost, plan.need.currency)
+        sentences.append(
+            msg(
+                "cost.thin.cost",
+                "With the default instead, a useful GPU-hour costs {cost}.",
+                cost=cost,
+            )
+            if cost
+            else msg("cost.thin.endless", "With the default instead, the work would never finish.")
+        )
+    return msg("cost.thin", "{sentences: }", sentences=sentences) if sentences else None
 
 
 def spares_of(plan: Plan, outcome: Outcome) -> Spares:

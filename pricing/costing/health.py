@@ -13,6 +13,8 @@ from ratings.records import ClusterEvidence
 from ratings.reliability import Reliability, summarise
 
 _LARGEST = 1e15
+#: Times are drawn as multiples of their mean, so a mean of nothing could never vary.
+_SHORTEST = 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +24,9 @@ class Health:
     gamma_rate: float
     detect_minutes: Figure
     repair_hours: Figure
+    #: What the two times would be with no measurement.
+    unmeasured_detect_minutes: Figure
+    unmeasured_repair_hours: Figure
 
     def if_promises_hold(self, sla: Sla) -> "Health":
         return replace(
@@ -36,15 +41,29 @@ def derive_health(offer: Offer, as_of: date, defaults: Assumptions) -> Health:
     _check(known)
     sla, times = offer.sla, defaults.times
     repair = times.guaranteed_repair_hours if sla.guaranteed_spares else times.repair_hours
+    no_detection = _unmeasured(sla.detection_minutes, times.detect_minutes, _DEFAULT)
+    no_repair = _unmeasured(
+        sla.replacement_hours, repair, _POOL if sla.guaranteed_spares else _NO_POOL
+    )
     return Health(
         mtbf_hours=known.planning_mtbf_hours,
         gamma_shape=known.shape,
         gamma_rate=known.rate_gpu_hours,
-        detect_minutes=known.detection_minutes
-        or _unmeasured(sla.detection_minutes, times.detect_minutes, _DEFAULT),
-        repair_hours=known.repair_hours
-        or _unmeasured(sla.replacement_hours, repair, _POOL if sla.guaranteed_spares else _NO_POOL),
+        detect_minutes=_above_nothing(known.detection_minutes or no_detection),
+        repair_hours=_above_nothing(known.repair_hours or no_repair),
+        unmeasured_detect_minutes=no_detection,
+        unmeasured_repair_hours=no_repair,
     )
+
+
+def faults_timed(time: Figure) -> int | None:
+    """How many faults a measured mean rests on, as its reason records; otherwise None."""
+    count = time.reason.params.get("count") if time.reason.code == "reliability.mean" else None
+    return count if isinstance(count, int) else None
+
+
+def _above_nothing(time: Figure) -> Figure:
+    return replace(time, value=_SHORTEST) if faults_timed(time) and not time.value else time
 
 
 def _unmeasured(promise: float | None, default: float, reason: Message) -> Figure:

@@ -168,6 +168,8 @@ class Goodput:
     failures_per_month: float
     loss: tuple[Part, ...]
     jobs: tuple[JobGoodput, ...]
+    #: Where a measured time rests on too few faults: which, and the cost with the default instead.
+    thin_record: Message | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaincinv, ndtr, ndtri
+from scipy.special import gammaincinv, ndtr
 
 from clustervet.messages import Message, msg
 from clustervet.money import Money
-from clustervet.provenance import Basis, Figure
 from pricing.costing.formulas import Values
 from pricing.costing.model import Factors, evaluate
 from pricing.costing.plan import Plan
 from pricing.costing.results import Range, Sensitivity
+from pricing.costing.thin_samples import Z90, time_ends
 
 DRAWS = 20_000
 
-_Z90 = float(ndtri(0.9))
 _Z_GRID = np.linspace(-5, 5, 201)
 _CHECKPOINT_SPREAD = 2.0
 _EXCHANGE_SPREAD = 1.1
@@ -48,8 +47,8 @@ def unit_cost_draws(plan: Plan) -> NDArray[np.float64]:
     failures, detect, repair = _normals(_cluster_key(plan), 3)
     factors = Factors(
         mtbf=np.interp(failures, _Z_GRID, _mtbf_factors(plan, ndtr(_Z_GRID))),
-        detect=_spread(_time_spread(plan, plan.health.detect_minutes), detect),
-        repair=_spread(_time_spread(plan, plan.health.repair_hours), repair),
+        detect=_time_draws(_detect_ends(plan), detect),
+        repair=_time_draws(_repair_ends(plan), repair),
         restart=_spread(spreads.restart_time, restart),
         use=_spread(spreads.use, use) if plan.need.expected_use_percent < 100 else 1.0,
         data_volume=_spread(spreads.data_volume, data_volume),
@@ -97,7 +96,7 @@ def inputs_of(plan: Plan) -> tuple[Input, ...]:
 
 
 def _offer_inputs(plan: Plan) -> list[Input]:
-    health = plan.health
+    health, detect, repair = plan.health, _detect_ends(plan), _repair_ends(plan)
     worst, best = _mtbf_factors(plan, np.array([0.9, 0.1]))
     return [
         Input(
@@ -114,8 +113,8 @@ def _offer_inputs(plan: Plan) -> list[Input]:
             msg("cost.input.detect", "Time to detect a fault"),
             health.detect_minutes.value,
             _MINUTES,
-            ends=_ends(_time_spread(plan, health.detect_minutes)),
-            reach=(0.02, 20),
+            ends=detect,
+            reach=(0.02, max(20, 2 * detect[1])),
             is_buyers=False,
         ),
         Input(
@@ -123,8 +122,8 @@ def _offer_inputs(plan: Plan) -> list[Input]:
             msg("cost.input.repair", "Time until a working node is back"),
             health.repair_hours.value,
             msg("cost.value.hours", "{value:,.1f} h"),
-            ends=_ends(_time_spread(plan, health.repair_hours)),
-            reach=(0.02, 20),
+            ends=repair,
+            reach=(0.02, max(20, 2 * repair[1])),
             is_buyers=False,
         ),
     ]
@@ -211,13 +210,23 @@ def _normals(key: str, rows: int) -> NDArray[np.float64]:
     return np.random.RandomState(seed).standard_normal((rows, DRAWS))
 
 
-def _time_spread(plan: Plan, time: Figure) -> float:
-    spreads = plan.assumptions.spreads
-    return spreads.measured_time if time.basis == Basis.MEASURED else spreads.assumed_time
+def _detect_ends(plan: Plan) -> tuple[float, float]:
+    return time_ends(plan, plan.health.detect_minutes, plan.health.unmeasured_detect_minutes)
+
+
+def _repair_ends(plan: Plan) -> tuple[float, float]:
+    return time_ends(plan, plan.health.repair_hours, plan.health.unmeasured_repair_hours)
+
+
+def _time_draws(ends: tuple[float, float], normals: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A high end beyond the log-normal's is reached in a straight line, to keep the tail sane."""
+    low, high = ends
+    draws = _spread(1 / low, normals)
+    return np.asarray(draws + max(high - 1 / low, 0) * np.maximum(normals, 0) / Z90)
 
 
 def _spread(factor: float, normals: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(np.exp(np.log(factor) / _Z90 * normals))
+    return np.asarray(np.exp(np.log(factor) / Z90 * normals))
 
 
 def _ends(factor: float) -> tuple[float, float]:

@@ -159,6 +159,9 @@ def _response(case: Case, found: Findings) -> list[ServiceLevel]:
         found.expect(say.ASK_REPLACEMENT, "sla.replacement_hours")
         found.check(say.NO_SPARES)
         _too_slow(found, say.SLOW_REPLACEMENT, replacement, goodput.repair_hours)
+    if goodput.thin_record:
+        timed = (*goodput.detect_minutes.sources, *goodput.repair_hours.sources)
+        found.flag(say.THIN_RECORD, Severity.CAUTION, goodput.thin_record, evidence=timed)
     return [detection, replacement]
 
 

@@ -358,3 +358,14 @@ ASK_HISTORY = Question(
         "we choose?",
     ),
 )
+THIN_RECORD = Rule(
+    msg("risk.sla.thin_record", "Too few faults were timed"),
+    msg(
+        "risk.sla.thin_record.why",
+        "The cost uses the measured times, and a few faults can be lucky or staged.",
+    ),
+    msg(
+        "risk.sla.thin_record.ask",
+        "Get the times of more faults, and write the measured times into the SLA.",
+    ),
+)
