@@ -14,6 +14,7 @@ from procurement.terms.bid import BidTerms
 from ratings.hardware import gpu_family, gpu_variant, gpus_per_node
 from ratings.records import Answer
 from ratings.scoring.engine import score
+from ratings.scoring.method import Criterion
 from ratings.scoring.scorecard import Scorecard, Status, Tier, tier_label
 
 OPEN_ANSWERS = "open_answers"
@@ -75,11 +76,29 @@ def _of_tender(
         yield "prepayment", title, _prepayment(financing.unsecured_percent, most)
 
 
+def unanswered_vetoes(inputs: BidInputs, rating: Scorecard) -> list[Criterion]:
+    """A "no" to one of these outweighs a passed test, so a test does not close the question."""
+    answered = {
+        answer.criterion for answer in inputs.evidence.answers if answer.dated <= inputs.as_of
+    }
+    return [
+        criterion
+        for criterion in inputs.method.criteria
+        if criterion.veto
+        and criterion.question
+        and criterion.id not in answered
+        and (found := rating.finding(criterion.id))
+        and found.status not in (Status.NOT_APPLICABLE, Status.NOT_MET)
+    ]
+
+
 def _open_answers(inputs: BidInputs, rating: Scorecard) -> _Result:
     """Rates the cluster again as if the answer to every question still open were no."""
     if rating.tier is Tier.UNDERPERFORMING:
         return _FAILED, msg("must_have.answers.out", "The rating already rules the cluster out.")
     evidence = inputs.evidence
+    still_open = {found.criterion for found in rating.findings if found.status is Status.UNKNOWN}
+    still_open |= {criterion.id for criterion in unanswered_vetoes(inputs, rating)}
     refusals = tuple(
         Answer(
             criterion=criterion.id,
@@ -89,9 +108,7 @@ def _open_answers(inputs: BidInputs, rating: Scorecard) -> _Result:
             source=Source(inputs.name),
         )
         for criterion in inputs.method.criteria
-        if criterion.question
-        and (found := rating.finding(criterion.id))
-        and found.status is Status.UNKNOWN
+        if criterion.question and criterion.id in still_open
     )
     if refusals:
         rating = score(

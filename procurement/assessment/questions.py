@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from clustervet.messages import Message, msg
 from pricing.costing.results import CostAnalysis
 from procurement.assessment.inputs import BidInputs
+from procurement.assessment.must_haves import unanswered_vetoes
 from procurement.assessment.snapshot import MustHave, MustHaveStatus, Question
 from procurement.risks.results import Risks
 from ratings.reliability import Reliability
@@ -13,6 +14,17 @@ from ratings.scoring.scorecard import Scorecard, Status
 
 #: The SLA risk's key for the same request, so that it is made once.
 _HISTORY = "sla.history_unknown"
+
+_EVIDENCE = msg("question.topic.evidence", "Evidence")
+_TIMES = Question(
+    key="evidence.response_times",
+    topic=_EVIDENCE,
+    text=msg(
+        "question.response_times",
+        "For each node fault in the last year, when did it occur, when was it detected, and when "
+        "was a working node back?",
+    ),
+)
 
 #: By must-have: the term that a risk may already be asking about, and the question otherwise.
 _MUST_HAVES = {
@@ -93,6 +105,7 @@ def questions_for_bidder(
     questions = (
         *_on_must_haves(must_haves, asked),
         *_on_evidence(inputs, rating, reliability, must_haves),
+        *((_TIMES,) if cost.goodput.thin_record else ()),
         *(
             Question(key=unknown.rule, topic=risk.title, text=unknown.question)
             for risk in risks.by_key.values()
@@ -118,7 +131,6 @@ def _on_must_haves(must_haves: Sequence[MustHave], asked: set[str]) -> Iterator[
 def _on_evidence(
     inputs: BidInputs, rating: Scorecard, reliability: Reliability, must_haves: Sequence[MustHave]
 ) -> Iterator[Question]:
-    topic = msg("question.topic.evidence", "Evidence")
     short = any(
         item.key == "incident_history" and item.status is MustHaveStatus.UNKNOWN
         for item in must_haves
@@ -130,13 +142,13 @@ def _on_evidence(
             "the period and the number of nodes that it covers?",
             days=max(inputs.tender.must_haves.incident_history_days or 0, 180),
         )
-        yield Question(key=_HISTORY, topic=topic, text=text)
+        yield Question(key=_HISTORY, topic=_EVIDENCE, text=text)
     for test in rating.test_plan:
         findings = [found for name in test.criteria if (found := rating.finding(name))]
         criteria = [inputs.method.criterion(f.criterion) for f in findings if not f.override]
         if all(criterion and criterion.rule is None for criterion in criteria):
             continue
-        yield Question(key=f"evidence.{test.id}", topic=topic, text=_request(test.title))
+        yield Question(key=f"evidence.{test.id}", topic=_EVIDENCE, text=_request(test.title))
     yield from _on_criteria(inputs, rating)
 
 
@@ -149,7 +161,7 @@ def _request(title: Message) -> Message:
 
 
 def _on_criteria(inputs: BidInputs, rating: Scorecard) -> Iterator[Question]:
-    """The security risk asks about what shuts a gate; of the rest, only the weightiest matter."""
+    """The security risk asks for proof of what shuts a gate. Of the rest, the weightiest matter."""
     topic = msg("question.topic.service", "The service")
     open_ = [
         criterion
@@ -161,7 +173,8 @@ def _on_criteria(inputs: BidInputs, rating: Scorecard) -> Iterator[Question]:
         and criterion.id != inputs.method.attestation
         and criterion.id not in inputs.bid.answers
     ]
-    for criterion in sorted(open_, key=lambda criterion: -criterion.weight)[:5]:
+    weightiest = sorted(open_, key=lambda criterion: -criterion.weight)[:5]
+    for criterion in (*unanswered_vetoes(inputs, rating), *weightiest):
         text = wording(f"question.{criterion.id}", criterion.question)
         yield Question(key=f"answers.{criterion.id}", topic=topic, text=text)
 

@@ -150,7 +150,7 @@ def _statement(
     items["working_capital"] = _less(items.pop("current_assets"), items.pop("current_liabilities"))
     if items["liabilities"] is None:
         items["liabilities"] = _less(items["assets"], items["equity"])
-    table = {"period_end": end, "audited": audited}
+    table = {"period_end": end, "months": 12, "audited": audited}
     try:
         return schema.load(Statement, table | items)
     except InputError as error:

@@ -66,7 +66,12 @@ def choose_accounts(case: Case, found: Findings) -> Accounts:
     candidates += [(each, Accounts(each, note=note)) for each in typed]
     if not candidates:
         return Accounts()
-    return max(candidates, key=lambda each: (each[0].period_end, each[0].months))[1]
+    return max(candidates, key=lambda each: (each[0].period_end, each[0].months_covered))[1]
+
+
+def are_the_newest(case: Case, accounts: Statement) -> bool:
+    newest = case.bid.finances.newest_accounts_to
+    return newest is not None and (newest - accounts.period_end).days <= _SAME_PERIOD_DAYS
 
 
 def has_foreign_filing(case: Case) -> bool:
@@ -139,7 +144,9 @@ def _reconciled(
     differences: dict[str, tuple[Money, Money]] = {}
     for statement in typed if comparable else ():
         for name, claimed in vars(statement).items():
-            if not isinstance(claimed, Decimal) or (name in _FLOWS and statement.months != 12):
+            if not isinstance(claimed, Decimal) or (
+                name in _FLOWS and statement.months_covered != 12
+            ):
                 continue
             if (actual := getattr(filed, name)) is None:
                 gaps[name] = claimed

@@ -6,7 +6,13 @@ from decimal import Decimal
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.indices.series import PriceVerdict, place_in_index
-from procurement.risks.accounts import ACCOUNTS, Accounts, choose_accounts, has_foreign_filing
+from procurement.risks.accounts import (
+    ACCOUNTS,
+    Accounts,
+    are_the_newest,
+    choose_accounts,
+    has_foreign_filing,
+)
 from procurement.risks.case import Case
 from procurement.risks.chain import trace_chain
 from procurement.risks.findings import Findings
@@ -145,6 +151,10 @@ def _accounts(case: Case, found: Findings, chosen: Accounts, ratios: dict[str, R
         found.unknown(say.ASK_ACCOUNTS, ACCOUNTS, decisive=True)
     if accounts is None:
         return
+    if not are_the_newest(case, accounts):
+        found.unknown(say.ASK_NEWEST_ACCOUNTS, "finances.newest_accounts_to", decisive=True)
+    if accounts.months is None:
+        found.unknown(say.ASK_PERIOD, ACCOUNTS, decisive=True)
     if accounts.ebit is None:
         found.unknown(say.ASK_OPERATING_PROFIT, ACCOUNTS)
     if accounts.audited is None:
@@ -224,7 +234,7 @@ def _debt(case: Case, found: Findings, chosen: Accounts) -> Money | None:
     accounts = accounts if chosen.in_bid_currency else None
     if accounts and accounts.cash is not None and accounts.operating_cash_flow is not None:
         months = Decimal(max(0, (end - case.as_of).days) / _MONTH_DAYS)
-        monthly = max(accounts.operating_cash_flow, Decimal(0)) / accounts.months
+        monthly = max(accounts.operating_cash_flow, Decimal(0)) / accounts.months_covered
         means = accounts.cash + monthly * months
         if amount > means:
             fact = msg(

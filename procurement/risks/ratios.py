@@ -99,13 +99,13 @@ def _leverage(accounts: Statement) -> _Figure:
         return Band.SOUND, msg("risk.ratio.net_cash", "Cash covers all debt")
     if accounts.ebitda <= 0:
         return Band.WEAK, msg("risk.ratio.no_earnings", "No earnings to repay debt")
-    return float(net_debt / (accounts.ebitda * 12 / accounts.months))
+    return float(net_debt / (accounts.ebitda * 12 / accounts.months_covered))
 
 
 def _liquidity(accounts: Statement, principal: Decimal | None) -> _Figure:
     if accounts.cash is None or accounts.interest is None or principal is None:
         return None
-    service = principal + accounts.interest * 12 / accounts.months
+    service = principal + accounts.interest * 12 / accounts.months_covered
     if not service:
         return Band.SOUND, msg("risk.ratio.no_debt_service", "Nothing falls due")
     return float((accounts.cash + (accounts.undrawn_credit or 0)) / service)
@@ -117,7 +117,7 @@ def _runway(accounts: Statement) -> _Figure:
     burn = accounts.capex - accounts.operating_cash_flow
     if burn <= 0:
         return Band.SOUND, msg("risk.ratio.no_burn", "Not burning cash")
-    return float(accounts.cash * accounts.months / burn)
+    return float(accounts.cash * accounts.months_covered / burn)
 
 
 def _altman(accounts: Statement) -> _Figure:
@@ -126,7 +126,7 @@ def _altman(accounts: Statement) -> _Figure:
         return None
     if not accounts.assets or not accounts.liabilities:
         return None
-    ebit = float(accounts.ebit) * 12 / accounts.months
+    ebit = float(accounts.ebit) * 12 / accounts.months_covered
     over_assets = 6.56 * float(capital) + 3.26 * float(retained) + 6.72 * ebit
     return over_assets / float(accounts.assets) + 1.05 * float(
         accounts.equity / accounts.liabilities

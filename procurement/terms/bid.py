@@ -82,7 +82,7 @@ class Statement(Typed):
     """One set of accounts, in whole currency units. Flows cover `months` to `period_end`."""
 
     period_end: Day
-    months: PositiveCount = 12
+    months: PositiveCount | None = None
     audited: bool | None = None
     revenue: Amount | None = None
     ebit: SignedAmount | None = None
@@ -99,6 +99,10 @@ class Statement(Typed):
     liabilities: Amount | None = None
     equity: SignedAmount | None = None
 
+    @property
+    def months_covered(self) -> int:
+        return self.months or 12
+
 
 @dataclass(frozen=True, kw_only=True)
 class Maturity(Typed):
@@ -110,6 +114,8 @@ class Maturity(Typed):
 class Finances(Typed):
     #: The price's currency unless given.
     currency: Currency | None = None
+    #: Where the latest period with any accounts ends. It shows whether newer ones are held back.
+    newest_accounts_to: Day | None = None
     statements: tuple[Statement, ...] = ()
     maturities: tuple[Maturity, ...] | None = None
     gpu_backed_loans: bool | None = None
@@ -117,6 +123,11 @@ class Finances(Typed):
     vendor_backstop: bool | None = None
     #: As in "BB-" or "Ba3"; "none" states that no agency rates the provider.
     agency_rating: Name | None = None
+
+    def __post_init__(self) -> None:
+        newest = self.newest_accounts_to
+        if newest and any(each.period_end > newest for each in self.statements):
+            raise ValueError("should give no accounts that end after newest_accounts_to")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,3 +177,11 @@ class BidTerms(Typed):
     )
     #: By the dotted key of a term or a group, such as "sla.commitment_percent" or "sla".
     citations: dict[str, Citation] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # With both, dropping late or short tranches would leave a better promise standing.
+        if self.delivery.ready_on and self.price.tranches:
+            raise ValueError(
+                "should give one delivery date (delivery.ready_on) or tranches (price.tranches), "
+                "not both"
+            )

@@ -118,6 +118,7 @@ BID = {
         "site_owned": True,
     },
     "finances": {
+        "newest_accounts_to": "2026-06-30",
         "maturities": [],
         "gpu_backed_loans": False,
         "largest_customer_percent": 15,
@@ -126,6 +127,7 @@ BID = {
         "statements": [
             {
                 "period_end": "2026-06-30",
+                "months": 12,
                 "audited": True,
                 "revenue": 400e6,
                 "ebit": 90e6,

@@ -327,6 +327,17 @@ ASK_ACCOUNTS = Question(
         "debt, cash, operating cash flow and capital spending?",
     ),
 )
+ASK_NEWEST_ACCOUNTS = Question(
+    msg("risk.financing.newest_accounts_unknown", "Whether newer accounts exist"),
+    msg(
+        "risk.financing.newest_accounts_unknown.question",
+        "To what date do your newest accounts run, audited or not, and can you supply them?",
+    ),
+)
+ASK_PERIOD = Question(
+    msg("risk.financing.period_unknown", "The period of the accounts"),
+    msg("risk.financing.period_unknown.question", "How many months do your accounts cover?"),
+)
 ASK_AUDIT = Question(
     msg("risk.financing.audit_unknown", "Whether the accounts are audited"),
     msg("risk.financing.audit_unknown.question", "Are these accounts audited, and by whom?"),

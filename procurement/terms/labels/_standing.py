@@ -80,6 +80,13 @@ LABELS = {
         msg("term.finances.currency", "Currency of the accounts"),
         msg("term.finances.currency.help", "Taken as the currency of the price unless given."),
     ),
+    "finances.newest_accounts_to": Label(
+        msg("term.finances.newest_accounts_to", "Newest accounts run to"),
+        msg(
+            "term.finances.newest_accounts_to.help",
+            "The end of the latest period for which accounts exist, audited or not.",
+        ),
+    ),
     "finances.statements": Label(
         msg("term.finances.statements", "Financial statements"),
         msg(
@@ -93,7 +100,7 @@ LABELS = {
     ),
     "finances.statements.months": Label(
         msg("term.finances.statements.months", "Length of the period"),
-        msg("term.finances.statements.months.help", "Taken as 12 unless given."),
+        msg("term.finances.statements.months.help", "12 for a full year."),
         Unit.MONTHS,
     ),
     "finances.statements.audited": Label(

@@ -38,6 +38,7 @@ _EITHER_OR = (
     _GPU_PRICES,
     ("price.support_percent", "price.support_bands"),
     ("prepayment.percent", "prepayment.amount"),
+    ("delivery.ready_on", "price.tranches"),
 )
 _CITATION = (Field("citations.document", str), Field("citations.page", int))
 _NONE = {"none", "없음"}

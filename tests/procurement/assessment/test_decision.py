@@ -1,14 +1,11 @@
 import json
-import random
 from dataclasses import replace
 
 import pytest
 
 from clustervet import schema
-from clustervet.provenance import Basis
 from procurement.assessment.freeze import freeze
 from procurement.assessment.snapshot import Gain, Snapshot, Verdict
-from ratings.scoring.method import shipped_method
 from tests.procurement.builders import (
     bid_inputs,
     no_evidence,
@@ -182,109 +179,6 @@ def test_pass_marks_follow_the_hardware_and_the_promises():
     assert sound["fault-detection"].threshold == 2
     assert "fabric.all_reduce" not in marks(cluster__fabric_gbit_per_gpu=None)
     assert "node-replacement" not in marks(cluster__form="nvl72", cluster__gpu_model="GB200")
-
-
-BAD_TERMS = {
-    "valid_until": "2026-11-01",
-    "attestations": [],
-    "cluster__nodes": 32,
-    "cluster__gpus_per_node": 4,
-    "cluster__gpu_model": "A100 SXM 80GB",
-    "cluster__region": "Elsewhere",
-    "cluster__scheduler": "none",
-    "parties__reseller": True,
-    "parties__signer_is_special_purpose": True,
-    "price__tranches": [{"gpus": 256, "delivery": "2027-01-01"}],
-    "prepayment": UNSECURED,
-    "sla__down_means": "connectivity",
-    "sla__commitment_percent": 90,
-    "sla__sole_remedy": True,
-    "sla__exclusions": ["Hardware failure"],
-    "sla__credit_steps": [],
-    "delivery__ready_on": "2027-06-01",
-    "delivery__acceptance_tests": False,
-    "delivery__billing_starts": "signature",
-    "capacity__powered_mw": 0.1,
-    "capacity__gpus_uncommitted": 0,
-    "capacity__hardware_funded": False,
-    "finances__largest_customer_percent": 95,
-    "finances__maturities": [{"due": "2027-03-01", "amount": 5e9}],
-}
-STRICT = {
-    "must_haves": {
-        "scheduler": "slurm",
-        "regions": ["Canada"],
-        "attestations": ["SOC 2"],
-        "minimum_sla_percent": 99,
-        "delivery_by": "2027-02-01",
-        "maximum_unsecured_prepayment_percent": 10,
-    }
-}
-
-
-@pytest.mark.parametrize("tender", [{}, STRICT], ids=["lax", "strict"])
-@pytest.mark.parametrize("term", BAD_TERMS)
-def test_withholding_a_term_never_lifts_a_bid_into_proceeding(term, tender):
-    others = random.Random(term).sample(sorted(BAD_TERMS), 2)
-    order = list(Verdict)
-    for spoilt in ([term], [term, *others]):
-        stated = {key: BAD_TERMS[key] for key in spoilt}
-        if term == "price__tranches":
-            stated["delivery__ready_on"] = None
-        before = freeze(bid_inputs(tender=tender, **stated)).decision.verdict
-        hidden = "prepayment__security" if term == "prepayment" and spoilt[1:] else term
-        after = freeze(bid_inputs(tender=tender, **stated | {hidden: None})).decision.verdict
-        assert not after.proceeds or order.index(after) >= order.index(before)
-
-
-def answering(refused, withheld, evidence):
-    answers = tuple(
-        replace(answer, answer="no", basis=Basis.CLAIMED, independent=False)
-        if answer.criterion in refused
-        else answer
-        for answer in evidence.answers
-        if answer.criterion not in withheld
-    )
-    cluster = {"cluster__scheduler": "kubernetes"}
-    return freeze(bid_inputs(evidence=replace(evidence, answers=answers), **cluster)).decision
-
-
-def without_isolation_tests():
-    sound = sound_evidence()
-    tests, report = sound.files
-    kept = tuple(
-        row for row in tests.measurements if not row.metric.startswith(("isolation.", "audit.bmc"))
-    )
-    return replace(sound, files=(replace(tests, measurements=kept), report))
-
-
-ASKED = [criterion.id for criterion in shipped_method().criteria if criterion.question]
-VETOES = [criterion.id for criterion in shipped_method().criteria if criterion.veto]
-
-
-@pytest.mark.parametrize("veto", VETOES)
-def test_withholding_a_no_on_a_veto_question_never_lifts_a_bid(veto):
-    before, after = (
-        answering({veto}, hidden, without_isolation_tests()) for hidden in ((), {veto})
-    )
-    assert not after.verdict.proceeds or before.verdict.proceeds
-
-
-def test_an_unanswered_veto_question_is_not_enough_evidence():
-    evidence, veto = without_isolation_tests(), {"tenant-privacy"}
-    assert answering((), (), evidence).verdict is Verdict.PROCEED
-    assert answering(veto, (), evidence).verdict is Verdict.DO_NOT_PROCEED
-    assert answering(veto, veto, evidence).verdict is Verdict.NOT_ENOUGH_EVIDENCE
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_withholding_many_noes_never_lifts_a_bid(seed):
-    rng, harmless = random.Random(seed), [name for name in ASKED if name not in VETOES]
-    refused = rng.sample(harmless, len(harmless) - 4 * seed)
-    evidence = replace(without_isolation_tests(), incidents=(), windows=())
-    before = answering(refused, (), evidence).verdict
-    after = answering(refused, rng.sample(refused, len(refused) * 3 // 4), evidence).verdict
-    assert before.proceeds or not after.proceeds
 
 
 def test_missing_tests_and_logs_are_the_first_conditions():

@@ -154,7 +154,8 @@ def test_rounded_accounts_agree_and_fill_gaps():
 
 def test_later_typed_accounts_are_used_and_marked():
     typed = ACCOUNTS | {"period_end": "2026-09-30"}
-    risks = assess({"finances.statements": [typed]}, filings=(filing(),))
+    terms = {"finances.statements": [typed], "finances.newest_accounts_to": "2026-09-30"}
+    risks = assess(terms, filings=(filing(),))
     assert leverage(risks) == pytest.approx((400 - 260) / 300)
     assert "no filing confirms them" in str(risks.financing.accounts_note)
 

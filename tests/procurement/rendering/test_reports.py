@@ -191,7 +191,10 @@ def test_long_and_marked_up_input_leaves_the_decision_on_one_page(examples):
             inputs,
             tender=replace(inputs.tender, title=long, buyer="W" * 200, reference=long),
             bid=replace(
-                inputs.bid, provider=long, price=replace(inputs.bid.price, tranches=tranches)
+                inputs.bid,
+                provider=long,
+                price=replace(inputs.bid.price, tranches=tranches),
+                delivery=replace(inputs.bid.delivery, ready_on=None),
             ),
             evidence=ClusterEvidence(cluster=inputs.evidence.cluster),
         )

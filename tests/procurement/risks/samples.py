@@ -29,6 +29,7 @@ TENDER = {
 }
 ACCOUNTS = {
     "period_end": "2026-06-30",
+    "months": 12,
     "audited": True,
     "ebit": 100,
     "ebitda": 300,
@@ -110,6 +111,7 @@ SOUND = {
         "site_lease_ends": "2027-12-31",
     },
     "finances": {
+        "newest_accounts_to": "2026-06-30",
         "statements": [ACCOUNTS],
         "maturities": [{"due": "2030-01-01", "amount": 400}],
         "gpu_backed_loans": False,

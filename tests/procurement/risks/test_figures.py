@@ -202,6 +202,7 @@ def test_funnel_against_each_tranche():
         "price.tranches": [
             {"gpus": gpus, "delivery": day} for gpus, day in zip((512, 256, 256), days, strict=True)
         ],
+        "delivery.ready_on": None,
         "capacity.gpus_installed": 600,
         "capacity.gpus_accepted": 300,
         "capacity.gpus_uncommitted": 300,
