@@ -13,6 +13,7 @@ from pricing.costing.plan import Plan, make_plan
 from pricing.costing.results import CostAnalysis, Goodput, Offer, Range, Scenario, Totals
 from pricing.costing.totals import line_rows, totals_of, waterfall
 from pricing.costing.uncertainty import cost_range, sensitivity
+from pricing.costing.workload import past_start
 from pricing.terms import ExchangeRate, Need
 
 _LIMITS = (
@@ -75,7 +76,12 @@ def analyse(
         by_job_size=by_job_size(plan),
         assumptions=plan.assumed + prepayment_assumptions(plan, cash),
         rates=plan.tariff.rates,
-        warnings=_endless(goodput, spread) + schedule.warnings + prepayment_warnings(plan, cash),
+        warnings=(
+            *_endless(goodput, spread),
+            *past_start(need, as_of),
+            *schedule.warnings,
+            *prepayment_warnings(plan, cash),
+        ),
         limits=_LIMITS,
     )
 

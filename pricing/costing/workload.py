@@ -1,6 +1,7 @@
 """The jobs that a need will run: its own list, or a preset scaled to its GPUs."""
 
 from dataclasses import replace
+from datetime import date
 
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg, verbatim
@@ -62,3 +63,17 @@ def _scaled(preset: PresetJob, gpus: int) -> JobClass:
         checkpoint_minutes=preset.checkpoint_minutes,
         checkpoint_write_minutes=preset.checkpoint_write_minutes,
     )
+
+
+def past_start(need: Need, as_of: date) -> tuple[Message, ...]:
+    """A warning and never a refusal, since every stored tender's start passes in time."""
+    if need.start >= as_of:
+        return ()
+    warning = msg(
+        "cost.past_start",
+        "The start date, {start}, is before the day of assessment, {day}. Costs and delivery are"
+        " still judged against it, so move it if the contract is yet to begin.",
+        start=need.start,
+        day=as_of,
+    )
+    return (warning,)

@@ -16,7 +16,13 @@ from clustervet.errors import InputError
 from clustervet.intake.forms import FilesField, HintsForm
 from procurement.models import Bid, ContractTerms, Tender
 from procurement.services.dossiers import request_all, request_dossier
-from procurement.services.tenders import check_open, check_tender, record_bid, save_tender
+from procurement.services.tenders import (
+    check_not_a_rivals,
+    check_open,
+    check_tender,
+    record_bid,
+    save_tender,
+)
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import parse_terms, terms_as_toml
 from procurement.terms.tender import TenderTerms
@@ -97,9 +103,14 @@ class BidForm(_TermsForm):
         tender, cluster = self.cleaned_data.get("tender"), self.cleaned_data.get("cluster")
         if tender and cluster and cluster.owner_id not in (None, tender.owner_id):
             self.add_error("cluster", "This cluster belongs to another organisation.")
-        if tender := self.instance.tender if self.instance.pk else tender:
+        name, terms = self.cleaned_data.get("name", ""), self.cleaned_data.get("terms")
+        if self.instance.pk:
+            tender, name, cluster = self.instance.tender, self.instance.name, self.instance.cluster
+        if tender:
             try:
                 check_open(tender)
+                if cluster and terms:
+                    check_not_a_rivals(cluster, tender, name, terms)
             except InputError as error:
                 self.add_error("terms", str(error))
         return self.cleaned_data

@@ -73,7 +73,10 @@ def import_revision(request: HttpRequest, bid: Bid) -> HttpResponse:
 def _by_form(request: HttpRequest, tender: Tender, bid: Bid | None) -> HttpResponse:
     form = BidForm(request.POST or None, tender, bid)
     if form.is_valid():
-        return _record(request, tender, bid, form, form.cleaned_data["terms"])
+        try:
+            return _record(request, tender, bid, form, form.cleaned_data["terms"])
+        except InputError as error:
+            form.refuse(error)
     context = {"tender": tender, "bid": bid, "form": form}
     return render(request, "site/tenders/bid_form.html", context)
 
@@ -103,7 +106,7 @@ def _record(
     if bid and terms == bid.revision.terms:
         messages.info(request, "Nothing changed, so no revision was added.")
         return redirect("bid", bid.pk)
-    saved = record_bid(tender, name, terms, cluster=cluster, user=user_of(request))
+    saved = record_bid(tender, name, terms, cluster=cluster, user=user_of(request), new=bid is None)
     number = saved.revision.number
     log_activity(request, "changed" if bid else "created", saved, f"Revision {number}")
     messages.success(request, f"The bid is saved as revision {number}.")

@@ -14,6 +14,7 @@ from clustervet.accounts.activity import log_activity
 from clustervet.admin_base import user_of
 from clustervet.errors import InputError
 from clustervet.pages import add_errors, catalogue_page, procurement_page
+from pricing.costing.workload import past_start
 from procurement.models import Bid, Tender
 from procurement.pages.standing import (
     award_of,
@@ -26,6 +27,7 @@ from procurement.pages.standing import (
 from procurement.pages.tender_forms import CAPTIONS, PRESETS, RULES, NewTenderForm, TenderForm
 from procurement.services.awards import record_award
 from procurement.services.dossiers import contents_of
+from procurement.services.inputs import assessment_date
 from procurement.services.tenders import save_tender
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
@@ -78,6 +80,7 @@ def tender_page(request: HttpRequest, tender: Tender) -> HttpResponse:
         "terms": terms,
         "step": next_step(tender),
         "award": award_of(tender),
+        "warnings": past_start(terms.need, assessment_date(tender)),
         "preset": PRESETS[terms.need.workload].label,
         "must_haves": [
             (CAPTIONS[f"must_haves.{name}"].label, _as_shown(value))

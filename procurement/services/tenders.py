@@ -84,12 +84,14 @@ def record_bid(
     cluster: Cluster | None = None,
     user: User | None = None,
     lock: bool = True,
+    new: bool = False,
 ) -> Bid:
     """Add a bid, or revise the one of that name if its terms differ.
 
     `cluster` ties the bid to a cluster on record. Without it, the bid gets a private cluster
     of its own, so that two bids from one provider never share evidence by accident. `lock` is
     False where the bids arrived with the tender, so that no lock before them can be vouched for.
+    With `new`, a bid of that name is refused, not revised.
     """
     tender = Tender.objects.select_for_update().get(pk=tender.pk)
     if cluster is not None and cluster.owner_id not in (None, tender.owner_id):
@@ -97,6 +99,9 @@ def record_bid(
     if lock:
         _lock_award_rule(tender)
     bid = tender.bids.filter(name=name).first() or Bid(tender=tender, name=name)
+    if new and bid.pk:
+        cause = msg("bid.name_taken", "This tender has a bid of that name. Open it to revise it.")
+        raise InputError(cause, place="name")
     chosen = cluster or (bid.cluster if bid.pk else Cluster(owner=tender.owner))
     latest = bid.revisions.first() if bid.pk else None
     stored = schema.dump(terms, brief=True)
@@ -104,7 +109,8 @@ def record_bid(
     if revised or chosen.pk != bid.cluster_id:
         check_open(tender)
     bid.cluster = chosen
-    _check_not_a_rivals(bid, terms)
+    if chosen.pk:
+        check_not_a_rivals(chosen, tender, name, terms)
 
     if revised and chosen.owner_id and not _serves_another_bid(chosen, bid):
         chosen.describe(terms.cluster)
@@ -119,13 +125,11 @@ def record_bid(
     return bid
 
 
-def _check_not_a_rivals(bid: Bid, terms: BidTerms) -> None:
+def check_not_a_rivals(cluster: Cluster, tender: Tender, name: str, terms: BidTerms) -> None:
     """Evidence is filed by cluster, so a reseller's dossier would list the owner's documents."""
-    if bid.cluster.pk is None:
-        return
-    owner = bid.cluster.provider.name
+    owner = cluster.provider.name
     ours = name_key(terms.provider or owner)
-    for other in bid.tender.bids.filter(cluster=bid.cluster).exclude(pk=bid.pk):
+    for other in tender.bids.filter(cluster=cluster).exclude(name=name):
         if name_key(other.revision.terms.provider or owner) != ours:
             cause = msg(
                 "bid.rivals_cluster",

@@ -23,7 +23,7 @@ from procurement.services.tenders import record_bid, save_tender
 from ratings.models import Override, Provider
 from ratings.services.shipped import load_shipped_catalogue
 from tests.procurement.builders import AS_OF, bid_inputs
-from tests.support import make_cluster
+from tests.support import BID_TOML, make_cluster
 
 OURS = bid_inputs()
 
@@ -102,12 +102,14 @@ def test_a_rivals_quote_counts_in_the_index_but_cannot_be_traced(tender, tmp_pat
     assert not re.search(r"Hare|2\.3457", json.dumps(schema.dump(alone)))
 
 
-def test_rivals_cannot_share_a_clusters_documents(tender):
+def test_rivals_cannot_share_a_clusters_documents(tender, admin_client):
     cluster = make_cluster()
     record_bid(tender, "owner", bid_from(cluster.provider.name), cluster=cluster)
     record_bid(tender, "longer-term", bid_from(None), cluster=cluster)
     with pytest.raises(InputError, match="share their documents"):
         record_bid(tender, "reseller", bid_from("Invented Reseller"), cluster=cluster)
+    form = {"tender": tender.pk, "name": "reseller", "cluster": cluster.pk, "terms": BID_TOML}
+    assert "share their documents" in admin_client.post("/admin/procurement/bid/add/", form).text
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from clustervet.installation import migrate
 from clustervet.intake.storage import read_bytes
 from clustervet.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.workload import past_start
 from procurement.models import Dossier
 from procurement.services.diligence import run_diligence, write_out
 from procurement.terms.folder import read_folder
@@ -45,6 +46,8 @@ class Command(commands.Command):
         write_out(diligence, out)
 
         bids = [_summary(dossier, out) for dossier in diligence.dossiers]
+        for notice in past_start(folder.terms.need, diligence.dossiers[0].as_of):
+            self.stderr.write(f"Warning: tender.toml: need.start: {notice}", style_func=str)
         if options["json"]:
             self.write_json({"bids": bids, "comparison": str(out / "comparison.pdf")})
             return

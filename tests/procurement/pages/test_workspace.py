@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from html.parser import HTMLParser
+from unittest.mock import Mock
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -14,14 +15,19 @@ from openpyxl import load_workbook
 
 from clustervet import schema
 from clustervet.accounts.activity import Activity
+from clustervet.errors import InputError
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
+from clustervet.messages import verbatim
 from clustervet.stated import keys_of
 from pricing.terms import Tranche
 from procurement.models import Award, Bid, Tender
+from procurement.pages import documents
 from procurement.pages.bid_forms import BidForm
 from procurement.pages.term_fields import terms_under
+from procurement.pages.terms_form import TermsForm
 from procurement.pages.urls import _BID, _TENDER
+from procurement.services.awards import record_award
 from procurement.services.dossiers import request_all
 from procurement.services.tenders import save_tender
 from procurement.terms.bid import BidTerms
@@ -207,6 +213,46 @@ def test_a_form_opened_before_a_colleagues_revision_does_not_undo_it(lead, procu
     assert bid.revision.terms.price.per_gpu_hour == Decimal("2.25")
 
 
+@pytest.mark.parametrize("page", ["{tender}/bids/new/", "bids/{bid}/edit/", "{tender}/edit/"])
+def test_an_award_that_lands_during_a_submission_is_explained(
+    lead, procurer, issued, monkeypatch, page
+):
+    url = "/tenders/" + page.format(tender=issued.tender_id, bid=issued.pk)
+    opened, clean = lead.get(url), TermsForm.clean
+
+    def clean_while_a_colleague_awards(form):
+        record_award(issued, reason="Cheapest.", by=procurer)
+        return clean(form)
+
+    monkeypatch.setattr(TermsForm, "clean", clean_while_a_colleague_awards)
+    answer = submit(lead, url, {"price.per_gpu_hour": "1.9", "need.gpus": "128"}, page=opened)
+    assert "This tender is awarded, so its terms are closed." in answer.text
+    assert (Bid.objects.count(), issued.revisions.count()) == (1, 1)
+
+
+def test_a_bid_added_meanwhile_under_the_same_name_is_not_overwritten(lead, bid, monkeypatch):
+    monkeypatch.setattr(BidForm, "clean_name", lambda form: bid.name)
+    answer = submit(lead, f"/tenders/{bid.tender_id}/bids/new/", {"price.per_gpu_hour": "1.9"})
+    assert list(answer.context["form"].errors) == ["name"]
+    assert bid.revisions.count() == 1
+
+
+def test_a_refusal_on_a_page_with_no_form_is_shown(lead, bid, monkeypatch):
+    refusal = InputError(verbatim("Not now."))
+    monkeypatch.setattr(documents, "request_dossier", Mock(side_effect=refusal))
+    answer = lead.post(f"/tenders/bids/{bid.pk}/issue/", follow=True)
+    assert answer.redirect_chain == [(f"/tenders/{bid.tender_id}/", 302)]
+    assert "Not now." in answer.text
+
+
+@pytest.mark.parametrize(("start", "warned"), [("2026-11-30", True), ("2026-12-01", False)])
+def test_a_start_that_has_passed_is_saved_with_a_warning(lead, bid, start, warned):
+    page = submit(lead, f"/tenders/{bid.tender_id}/edit/", {"need.start": start})
+    assert ("is before the day of assessment" in page.text) is warned
+    cost = lead.get(f"/tenders/bids/{bid.pk}/missing/").context["snapshot"].cost
+    assert ("cost.past_start" in [warning.code for warning in cost.warnings]) is warned
+
+
 def test_a_bid_ties_to_a_catalogue_cluster_but_not_to_a_private_one(lead, tender, outsider):
     url, price = f"/tenders/{tender.pk}/bids/new/", {"price.per_gpu_hour": "2"}
     private = make_cluster("Invented Secret", owner=outsider.organisation)
@@ -216,7 +262,9 @@ def test_a_bid_ties_to_a_catalogue_cluster_but_not_to_a_private_one(lead, tender
     shared = make_cluster()
     submit(lead, url, price | {"catalogue_cluster": shared.pk})
     assert (Bid.objects.get().cluster, Bid.objects.get().name) == (shared, "invented-cloud")
-    submit(lead, url, price | {"catalogue_cluster": shared.pk, "provider": "Invented Reseller"})
+    resold = price | {"catalogue_cluster": shared.pk, "provider": "Invented Reseller"}
+    assert "share their documents" in submit(lead, url, resold).text
+    submit(lead, url, resold | {"catalogue_cluster": make_cluster(name="South").pk})
     assert ">Invented Reseller</a>" in lead.get("/").text
 
 
