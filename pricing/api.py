@@ -5,7 +5,7 @@ from datetime import date
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.urls import path
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
@@ -17,12 +17,13 @@ from clustervet.resources import ListView
 from clustervet.shapes import shape
 from clustervet.wording import word
 from pricing.indices.series import IndexPoint, PriceKind
-from pricing.models import IndexValue, PublishedIndex, Rate
+from pricing.models import IndexValue, Rate
 from pricing.services.indices import point_of
-from pricing.services.published import published_point
+from pricing.services.published import published_figures, published_point
 from ratings.hardware import gpu_variant
 
 _MONTH = r"^(19|20)[0-9]{2}-(0[1-9]|1[0-2])$"
+_SERIES = "gpu_model", "term_months", "kind", "invented"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,11 @@ class _IndexQuery(serializers.Serializer[Any]):
         _MONTH, required=False, error_messages={"invalid": "Give a month such as 2026-07."}
     )
     invented = serializers.BooleanField(required=False, allow_null=True)
+    own = serializers.BooleanField(
+        required=False,
+        allow_null=True,
+        help_text="True for ClusterVet's series only, false for other publishers' only.",
+    )
     revisions = serializers.BooleanField(default=False, help_text="Add superseded values.")
     search = serializers.CharField(
         required=False, max_length=200, help_text="Part of a GPU's id or a publisher's name."
@@ -92,7 +98,8 @@ class PriceIndexList(ListView):
         query = _IndexQuery(data=self.request.query_params)
         query.is_valid(raise_exception=True)
         wanted = {key: value for key, value in query.validated_data.items() if value is not None}
-        entries: Any = _own(wanted) + _published(wanted)
+        entries: Any = _own(wanted) if wanted.get("own", True) else []
+        entries += [] if wanted.get("own") else _published(wanted)
         entries.sort(key=lambda entry: (entry.series, -entry.revision))
         entries.sort(key=lambda entry: entry.month, reverse=True)
         return entries
@@ -108,13 +115,12 @@ def _among(wanted: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 
 def _own(wanted: dict[str, Any]) -> list[_Entry]:
-    series = "gpu_model", "term_months", "kind", "invented"
     values = IndexValue.objects.filter(
-        gpu_model__icontains=wanted.get("search", ""), **_among(wanted, "month", *series)
+        gpu_model__icontains=wanted.get("search", ""), **_among(wanted, "month", *_SERIES)
     )
     if not wanted["revisions"]:
         values = values.filter(superseded_at=None)
-    rows = values.order_by().values_list("pk", "month", "revision", *series)
+    rows = values.order_by().values_list("pk", "month", "revision", *_SERIES)
     return [_Entry(month, (*key, ""), revision, pk) for pk, month, revision, *key in rows]
 
 
@@ -129,13 +135,14 @@ def _computed(value: IndexValue) -> PriceIndex:
 
 
 def _published(wanted: dict[str, Any]) -> list[_Entry]:
-    search = wanted.get("search", "")
-    rows = PublishedIndex.objects.filter(
-        Q(gpu_model__icontains=search) | Q(publisher__icontains=search),
-        **_among(wanted, "gpu_model", "term_months"),
-    ).order_by("gpu_model", "term_months", "publisher", "month", "published_on")
-    pairs = [(published_point(row), row.published_on) for row in rows]
-    required = _among(wanted, "month", "kind", "invented").items()
+    search = wanted.get("search", "").casefold()
+    pairs = [
+        (published_point(row), row.published_on)
+        for row in published_figures()
+        if search in row.gpu_model or search in row.publisher.casefold()
+    ]
+    pairs.sort(key=lambda pair: _place(pair[0]))
+    required = _among(wanted, "month", *_SERIES).items()
     entries = []
     for (month, series), group in groupby(pairs, lambda pair: _place(pair[0])):
         restated = list(group)

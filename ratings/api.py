@@ -113,7 +113,8 @@ class ProviderViewSet(AsOfViewSet):
     orderings = {"name": Lower("name")}
 
     def get_queryset(self) -> QuerySet[Provider]:
-        clusters = _with_current_rating(Cluster.objects.visible_to(self.request.user), self.as_of)
+        listed = Cluster.objects.visible_to(self.request.user).listed()
+        clusters = _with_current_rating(listed, self.as_of)
         known = Prefetch("clusters", clusters, "known_clusters")
         return super().get_queryset().prefetch_related("aliases", "published_tiers", known)
 
@@ -131,7 +132,10 @@ class ClusterFilter(filters.FilterSet):
 
 @AS_OF
 class ClusterViewSet(AsOfViewSet):
-    """Each provider's offering at one site, with the rating in force."""
+    """Each provider's offering at one site, with the rating in force.
+
+    A cluster that only holds a contract's evidence is in no list, but can be read by its id.
+    """
 
     queryset = Cluster.objects.all()
     serializer_class = ClusterSerializer
@@ -142,7 +146,9 @@ class ClusterViewSet(AsOfViewSet):
     def get_queryset(self) -> QuerySet[Cluster]:
         rating = _in_force(self.as_of).filter(cluster=OuterRef("pk"))
         rated = {name: Subquery(rating.values(name)[:1]) for name in ("tier", "proven")}
-        return _with_current_rating(super().get_queryset().alias(**rated), self.as_of)
+        visible: Any = super().get_queryset()
+        clusters = visible if self.detail else visible.listed()
+        return _with_current_rating(clusters.alias(**rated), self.as_of)
 
 
 class RatingFilter(filters.FilterSet):

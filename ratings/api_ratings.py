@@ -1,5 +1,6 @@
 """A rating as the API shows it, today or as of an earlier day."""
 
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -93,12 +94,23 @@ class RatingSerializer(serializers.ModelSerializer[Rating]):
         return ConflictSerializer(conflicts_of(rating, rating.read_on), many=True).data
 
 
+@dataclass(frozen=True, kw_only=True)
+class RatingScorecard(Scorecard):
+    """Here and in each category and stage, `proven` is null while `coverage` is 0."""
+
+    proven: float | None  # type: ignore[assignment]
+
+
 class RatingDetailSerializer(RatingSerializer):
     scorecard = serializers.SerializerMethodField()
 
     class Meta(RatingSerializer.Meta):
         fields = [*RatingSerializer.Meta.fields, "scorecard"]
 
-    @extend_schema_field(shape(Scorecard))
+    @extend_schema_field(shape(RatingScorecard))
     def get_scorecard(self, rating: Rating) -> dict[str, Any]:
-        return dict(with_wording(rating.scorecard))
+        card = dict(with_wording(rating.scorecard))
+        for scored in (card, *card["categories"], *card["stages"]):
+            if not scored["coverage"]:
+                scored["proven"] = None
+        return card

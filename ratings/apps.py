@@ -11,6 +11,7 @@ class RatingsConfig(AppConfig):
     def ready(self) -> None:
         from clustervet.accounts.models import User
         from clustervet.api.caching import watch_tables
+        from ratings.models import Cluster
         from ratings.readers import register_readers
         from ratings.services.watches import on_tier_changed
         from ratings.signals import tier_changed
@@ -18,6 +19,7 @@ class RatingsConfig(AppConfig):
         listed = ["Provider", "ProviderAlias", "PublishedTier", "Cluster"]
         listed += ["Rating", "MethodVersion", "Dispute", "Conflict"]
         watch_tables(User, *map(self.get_model, listed))
+        watch_tables(*(holder.field.model for holder in Cluster.holders()))
         register_readers()
         tier_changed.connect(on_tier_changed)
         migrated.connect(_load_catalogue)

@@ -12,12 +12,16 @@ from pricing.indices.series import INDEX_CURRENCY, IndexPoint
 from pricing.models import PublishedIndex
 
 
+def published_figures() -> list[PublishedIndex]:
+    """Oldest statement first. A typed figure follows a shipped one of its day, to outrank it."""
+    return sorted((*_shipped(), *PublishedIndex.objects.all()), key=lambda row: row.published_on)
+
+
 def published_points(first: date = date.min, as_of: date = date.max) -> tuple[IndexPoint, ...]:
-    """Each month as last stated by `as_of`. A typed figure outranks a shipped one of its day."""
-    rows = sorted((*_shipped(), *PublishedIndex.objects.all()), key=lambda row: row.published_on)
+    """Each month as last stated by `as_of`."""
     restated = {
         (row.gpu_model, row.publisher, row.term_months, f"{row.month:%Y-%m}"): row
-        for row in rows
+        for row in published_figures()
         if first <= row.month <= as_of and row.published_on <= as_of
     }
     return tuple(published_point(restated[key]) for key in sorted(restated))

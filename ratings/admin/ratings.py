@@ -65,7 +65,7 @@ def _day_asked(request: HttpRequest) -> date | None:
 @admin.register(Rating)
 class RatingAdmin(TableExport, ReadOnlyAdmin):
     list_display = [
-        "cluster", "standing", "tier_badge", "proven", "ceiling", "coverage", "as_of",
+        "cluster", "standing", "tier_badge", "proven_score", "ceiling", "coverage", "as_of",
         "valid_until",
     ]  # fmt: skip
     list_filter = ["status", "tier", _InForceOn, ("expired_at", admin.EmptyFieldListFilter)]
@@ -90,6 +90,10 @@ class RatingAdmin(TableExport, ReadOnlyAdmin):
     @display(description="Tier", ordering="proven", label=TIER_COLOURS)
     def tier_badge(self, rating: Rating) -> tuple[str, str]:
         return rating.tier, rating.tier_shown
+
+    @display(description="Proven", ordering="proven")
+    def proven_score(self, rating: Rating) -> float | str:
+        return "Unknown" if rating.proven is None else rating.proven
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None

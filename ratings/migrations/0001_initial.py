@@ -425,7 +425,7 @@ class Migration(migrations.Migration):
                 ('status', models.CharField(choices=[('draft', 'Draft'), ('published', 'Published'), ('superseded', 'Superseded'), ('withdrawn', 'Withdrawn')], default='draft', max_length=12)),
                 ('as_of', models.DateField()),
                 ('tier', models.CharField(choices=[('platinum', 'Platinum'), ('gold', 'Gold'), ('silver', 'Silver'), ('bronze', 'Bronze'), ('ribbon', 'Ribbon'), ('underperforming', 'Underperforming'), ('unavailable', 'Unavailable')], max_length=20)),
-                ('proven', models.FloatField()),
+                ('proven', models.FloatField(blank=True, help_text='Empty while nothing is known.', null=True)),
                 ('ceiling', models.FloatField()),
                 ('coverage', models.FloatField()),
                 ('valid_until', models.DateField(blank=True, null=True)),

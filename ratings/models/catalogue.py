@@ -1,4 +1,5 @@
 from dataclasses import fields
+from typing import Self
 
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
@@ -6,7 +7,7 @@ from django.db.models import Q
 from django.db.models.functions import Lower
 from simple_history.models import HistoricalRecords
 
-from clustervet.accounts.scoping import Owned, Scoped
+from clustervet.accounts.scoping import Owned, Scoped, ScopedQuerySet
 from ratings.records import ClusterSpec
 
 
@@ -73,6 +74,12 @@ def _count(
     )
 
 
+class ClusterQuerySet(ScopedQuerySet["Cluster"]):
+    def listed(self) -> Self:
+        """Without those that only hold another record's evidence."""
+        return self.filter(**{holder.name: None for holder in Cluster.holders()})
+
+
 class Cluster(Owned):
     """One provider's offering at one site. An empty field means not known."""
 
@@ -108,6 +115,8 @@ class Cluster(Owned):
     scheduler = models.CharField(max_length=20, choices=Scheduler, blank=True)
     history = HistoricalRecords()
 
+    objects = ClusterQuerySet.as_manager()  # type: ignore[misc]
+
     class Meta:
         ordering = ["provider__name", "name", "id"]
         constraints = [
@@ -121,6 +130,11 @@ class Cluster(Owned):
 
     def __str__(self) -> str:
         return f"{self.provider.name}: {self.name}"
+
+    @classmethod
+    def holders(cls) -> list[models.ForeignObjectRel]:
+        """The links from records, such as contracts, that keep files in a cluster of their own."""
+        return [relation for relation in cls._meta.related_objects if relation.one_to_one]
 
     @property
     def spec(self) -> ClusterSpec:

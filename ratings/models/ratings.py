@@ -81,7 +81,7 @@ class Rating(Frozen, Scoped):
     status = models.CharField(max_length=12, choices=Status, default=Status.DRAFT)
     as_of = models.DateField()
     tier = models.CharField(max_length=20, choices=TierChoice)
-    proven = models.FloatField()
+    proven = models.FloatField(null=True, blank=True, help_text="Empty while nothing is known.")
     ceiling = models.FloatField()
     coverage = models.FloatField()
     valid_until = models.DateField(null=True, blank=True)

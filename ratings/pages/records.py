@@ -18,7 +18,7 @@ def provider(request: HttpRequest, pk: int) -> HttpResponse:
     company = visible_or_404(Provider, request, pk)
     form = AsOfForm(request.GET)
     day = form.day or timezone.localdate()
-    clusters = standings(company.clusters.visible_to(request.user), form.day)
+    clusters = standings(company.clusters.visible_to(request.user).listed(), form.day)
     cautions = (
         caution
         for tier in tiers_as_of(company, day)

@@ -18,11 +18,14 @@ class Move(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class ScoreChange:
-    before: float
-    after: float
+    #: None where the score is unknown.
+    before: float | None
+    after: float | None
 
     @property
-    def points(self) -> float:
+    def points(self) -> float | None:
+        if self.before is None or self.after is None:
+            return None
         return round(self.after - self.before, 1)
 
 
@@ -62,7 +65,7 @@ def differences(before: Scorecard, after: Scorecard) -> Differences:
         tier_before=before.tier,
         tier_after=after.tier,
         move=tier_move(before.tier, after.tier),
-        proven=ScoreChange(before=before.proven, after=after.proven),
+        proven=ScoreChange(before=before.proven_if_known, after=after.proven_if_known),
         ceiling=ScoreChange(before=before.ceiling, after=after.ceiling),
         coverage=ScoreChange(before=before.coverage, after=after.coverage),
         findings=tuple(change for change in changes if _moved(change)),

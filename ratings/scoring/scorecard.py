@@ -203,6 +203,11 @@ class Scorecard:
         return next((found for found in self.findings if found.criterion == criterion), None)
 
     @property
+    def proven_if_known(self) -> float | None:
+        """With no coverage, the 0 that the arithmetic gives says nothing."""
+        return self.proven if self.coverage else None
+
+    @property
     def overridden(self) -> tuple[Finding, ...]:
         return tuple(found for found in self.findings if found.override)
 

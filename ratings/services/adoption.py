@@ -56,7 +56,9 @@ def make_preview(version: MethodVersion, *, as_of: date) -> Preview:
     current = method_in_force()
     in_force = Rating.objects.filter(status=Rating.Status.PUBLISHED)
     published = {pk: Tier(tier) for pk, tier in in_force.values_list("cluster_id", "tier")}
-    before = {c.pk: (card.tier, card.proven) for c, card in score_all(rules_of(current), as_of)}
+    before = {
+        c.pk: (card.tier, card.proven_if_known) for c, card in score_all(rules_of(current), as_of)
+    }
     moves = [
         TierPreview(
             cluster=cluster.pk,
@@ -64,7 +66,7 @@ def make_preview(version: MethodVersion, *, as_of: date) -> Preview:
             published=published.get(cluster.pk),
             before=old[0],
             after=card.tier,
-            proven=ScoreChange(before=old[1], after=card.proven),
+            proven=ScoreChange(before=old[1], after=card.proven_if_known),
         )
         for cluster, card in score_all(rules_of(version), as_of)
         if (old := before.get(cluster.pk)) and old[0] is not card.tier

@@ -82,9 +82,11 @@ def keep_as_draft(
         if draft:
             draft.delete()
         return published
-    copied = ("as_of", "tier", "proven", "ceiling", "coverage", "valid_until")
+    copied = ("as_of", "tier", "ceiling", "coverage", "valid_until")
     values = {name: getattr(scorecard, name) for name in copied}
-    values.update(method=method, fingerprint=content, summary=summed)
+    values.update(
+        proven=scorecard.proven_if_known, method=method, fingerprint=content, summary=summed
+    )
     encoded = Cast(Value(text), JSONField())
     if draft is None:
         draft = Rating.objects.create(cluster=cluster, scorecard=encoded, **values)

@@ -96,16 +96,19 @@ def test_the_schema_is_valid_and_has_no_warnings(openapi):
 @pytest.mark.parametrize(
     ("query", "prices"),
     [
-        ({}, [3, 2, None, 5]),
-        ({"revisions": "true"}, [3, 2, 1, None, 5, 4]),
-        ({"gpu_model": "NVIDIA H100 SXM5", "term_months": 12}, [2, 5]),
+        ({}, [3, 2.35, 2, None, 5, 1.7]),
+        ({"revisions": "true"}, [3, 2.35, 2, 1, None, 5, 4, 1.7]),
+        ({"gpu_model": "NVIDIA H100 SXM5", "term_months": 12}, [2.35, 2, 5, 1.7]),
         ({"term_months": 0}, [3]),
         ({"kind": "spot"}, [3]),
         ({"month": "2026-01"}, [5]),
-        ({"invented": "false"}, [None, 5]),
+        ({"invented": "false"}, [2.35, None, 5, 1.7]),
+        ({"own": "true"}, [3, 2, None]),
+        ({"own": "false"}, [2.35, 5, 1.7]),
+        ({"search": "semianalysis"}, [2.35, 1.7]),
         ({"invented": "true"}, [3, 2]),
         ({"search": "research"}, [5]),
-        ({"page_size": 3, "page": 2}, [5]),
+        ({"page_size": 3, "page": 2}, [None, 5, 1.7]),
     ],
 )
 def test_indices_are_filtered(call, indices, query, prices):
@@ -116,7 +119,11 @@ def test_indices_are_filtered(call, indices, query, prices):
 def test_indices_keep_their_marks_and_credits(call, indices):
     rows = call("/api/v1/price-indices/", gpu_model="h100-sxm", kind="firm", revisions="true")
     keys = "invented", "credit", "revision", "superseded"
-    assert [tuple(row[key] for key in keys) for row in rows["results"]] == [
+    newest, *between, oldest = rows["results"]
+    for shipped in (newest, oldest):
+        assert shipped["publisher"] == "SemiAnalysis"
+        assert "second-hand as reported by CoreDotToday" in shipped["credit"]
+    assert [tuple(row[key] for key in keys) for row in between] == [
         (True, "", 2, False),
         (True, "", 1, True),
         (False, "Invented Research, second-hand", 2, False),

@@ -1,4 +1,6 @@
+import csv
 import io
+import re
 from datetime import date
 
 import pytest
@@ -13,12 +15,15 @@ from clustervet.intake.storage import store
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from pricing.models import PriceImport, PriceQuote
+from procurement.services.contracts import enter_contract
 from ratings import models
 from ratings.models import Answer, Cluster, Provider, Rating
 from ratings.services.evidence import add_evidence
 from ratings.services.merging import merge_providers
 from ratings.services.providers import find_provider
 from ratings.services.ratings import publish, rescore
+from ratings.services.table_exports import export_rows
+from tests.procurement.builders import bid_inputs
 from tests.support import INCIDENTS, SOUND_EVIDENCE, make_cluster
 
 PROVIDERS, CLUSTERS = "/admin/ratings/provider/", "/admin/ratings/cluster/"
@@ -240,3 +245,33 @@ def test_a_buyer_on_the_staff_is_kept_out(client, procurer, page):
     User.objects.filter(pk=procurer.pk).update(is_staff=True)
     client.force_login(procurer)
     assert client.get(PROVIDERS + page).status_code == 403
+
+
+def test_nothing_known_is_never_a_proven_score_of_zero(analyst_client, analyst):
+    rating = _published(make_cluster(), analyst)
+    listing = "/admin/ratings/rating/"
+    assert re.search(r"field-proven_score[^>]*>\s*Unknown", analyst_client.get(listing).text)
+    assert "<td>0.0</td>" not in analyst_client.get(f"{listing}{rating.pk}/change/").text
+    heading, row = export_rows(Rating.objects.all())
+    assert row[heading.index("proven")] is None
+    [listed] = csv.DictReader(analyst_client.get("/api/v1/ratings/?format=csv").text.splitlines())
+    assert listed["proven"] == ""
+    shown = analyst_client.get(f"/api/v1/ratings/{rating.pk}/").json()
+    card = shown["scorecard"]
+    scores = shown, card, *card["categories"], *card["stages"]
+    assert {each["proven"] for each in scores} == {None}
+
+
+def test_clusters_that_hold_a_contracts_evidence_are_not_listed(client, procurer):
+    cluster, signed = make_cluster(), bid_inputs()
+    contract = enter_contract(
+        procurer.organisation, signed.tender, signed.bid, signed_on=signed.as_of, cluster=cluster
+    )
+    client.force_login(procurer)
+    provider = client.get(f"/api/v1/providers/{cluster.provider_id}/").json()
+    for listed in (client.get("/api/v1/clusters/").json()["results"], provider["clusters"]):
+        assert [each["id"] for each in listed] == [cluster.pk]
+    page = client.get(f"/ratings/providers/{cluster.provider_id}/").text
+    assert cluster.name in page
+    assert "in service" not in page
+    assert client.get(f"/api/v1/clusters/{contract.fleet_id}/").status_code == 200
