@@ -64,7 +64,9 @@ class ClusterAdmin(ClusterCatalogue, ClusterPage):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Cluster]:
         live = Rating.objects.filter(status__in=["draft", "published"]).defer("scorecard")
-        clusters: QuerySet[Cluster] = super().get_queryset(request).select_related("provider")
+        visible: Any = super().get_queryset(request).select_related("provider")
+        one = request.resolver_match and "object_id" in request.resolver_match.kwargs
+        clusters: QuerySet[Cluster] = visible if one else visible.listed()
         return clusters.prefetch_related(Prefetch("ratings", live, "live"))
 
     @display(description="Published", label=TIER_COLOURS)

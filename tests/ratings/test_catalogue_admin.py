@@ -262,7 +262,7 @@ def test_nothing_known_is_never_a_proven_score_of_zero(analyst_client, analyst):
     assert {each["proven"] for each in scores} == {None}
 
 
-def test_clusters_that_hold_a_contracts_evidence_are_not_listed(client, procurer):
+def test_clusters_that_hold_a_contracts_evidence_are_not_listed(client, procurer, admin_user):
     cluster, signed = make_cluster(), bid_inputs()
     contract = enter_contract(
         procurer.organisation, signed.tender, signed.bid, signed_on=signed.as_of, cluster=cluster
@@ -275,3 +275,6 @@ def test_clusters_that_hold_a_contracts_evidence_are_not_listed(client, procurer
     assert cluster.name in page
     assert "in service" not in page
     assert client.get(f"/api/v1/clusters/{contract.fleet_id}/").status_code == 200
+    client.force_login(admin_user)
+    assert list(client.get("/admin/ratings/cluster/").context["cl"].result_list) == [cluster]
+    assert client.get(f"/admin/ratings/cluster/{contract.fleet_id}/change/").status_code == 200
