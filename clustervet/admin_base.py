@@ -10,13 +10,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, strip_tags
+from django.utils.safestring import mark_safe
 from simple_history.admin import SimpleHistoryAdmin
 from unfold import admin as unfold
 from unfold import widgets
 
 from clustervet.accounts.activity import log_activity
-from clustervet.accounts.models import User
+from clustervet.accounts.models import Organisation, User
 from clustervet.accounts.scoping import ScopedQuerySet
 from clustervet.errors import InputError
 from clustervet.jobs.models import Job
@@ -58,11 +59,22 @@ class _Scoping:
         return super().formfield_for_foreignkey(db_field, request, **kwargs)  # type: ignore[misc]
 
 
-class TabularInline(_Scoping, unfold.TabularInline):
+class _PlainNames:
+    """Users and organisations are named with no link, as only an operator may open them."""
+
+    @property
+    def readonly_preprocess_fields(self) -> dict[str, Any]:
+        fields = self.opts.fields  # type: ignore[attr-defined]
+        named = [field.name for field in fields if field.related_model in (User, Organisation)]
+        # The text inside the link is escaped already, and stays so.
+        return dict.fromkeys(named, lambda html: mark_safe(strip_tags(html)))
+
+
+class TabularInline(_Scoping, _PlainNames, unfold.TabularInline):
     extra = 0
 
 
-class ModelAdmin(_Scoping, unfold.ModelAdmin):
+class ModelAdmin(_Scoping, _PlainNames, unfold.ModelAdmin):
     empty_value_display = "–"
     list_per_page = 50
     compressed_fields = True
