@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from clustervet.messages import Message
 
+__all__ = ["InputError"]
+
 
 @dataclass(frozen=True)
 class Problem:

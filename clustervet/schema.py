@@ -22,6 +22,8 @@ from pydantic_core import ErrorDetails
 from clustervet.errors import InputError, Problem
 from clustervet.messages import Message, msg
 
+__all__ = ["dump", "load"]
+
 T = TypeVar("T")
 
 

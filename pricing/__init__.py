@@ -1,1 +1,4 @@
-"""Price indices, goodput and total cost."""
+"""Price indices, goodput and total cost.
+
+Only the names that docs/python.md lists are public. Every other module and name is internal.
+"""

@@ -1,1 +1,4 @@
-"""Tenders, bids, risks and dossiers."""
+"""Tenders, bids, risks and dossiers.
+
+Only the names that docs/python.md lists are public. Every other module and name is internal.
+"""

@@ -1,1 +1,4 @@
-"""Providers, clusters, evidence and tiers."""
+"""Providers, clusters, evidence and tiers.
+
+Only the names that docs/python.md lists are public. Every other module and name is internal.
+"""

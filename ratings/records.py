@@ -9,6 +9,8 @@ from clustervet.messages import Message
 from clustervet.provenance import Basis, Source
 from clustervet.schema import Name, PositiveCount, Typed
 
+__all__ = ["Incident"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterSpec(Typed):

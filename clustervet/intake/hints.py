@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from clustervet.schema import Day, Name, PositiveCount, Typed
 
+__all__ = ["Hints"]
+
 
 def _known_zone(name: str) -> str:
     if name not in available_timezones():

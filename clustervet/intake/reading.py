@@ -5,6 +5,8 @@ from typing import Any
 
 from clustervet.messages import Message, msg
 
+__all__ = ["Reading"]
+
 #: The format of a document that is kept and cited, not read.
 ATTACHMENT = "attachment"
 CUT_OFF = msg(

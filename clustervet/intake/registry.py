@@ -15,6 +15,8 @@ from clustervet.intake.reading import ATTACHMENT, Reading
 from clustervet.intake.redaction import redact
 from clustervet.messages import msg
 
+__all__ = ["read_file"]
+
 _log = logging.getLogger(__name__)
 
 

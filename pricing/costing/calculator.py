@@ -13,6 +13,8 @@ from clustervet.messages import Message, msg
 from clustervet.schema import Count, Percent, PositiveCount, PositiveQuantity, Quantity, Typed
 from pricing.costing.results import Part
 
+__all__ = ["GoodputInputs", "GoodputResult", "calculate_goodput"]
+
 # Smaller values mean nothing, and dividing by them would overflow.
 _Divisor = Annotated[PositiveQuantity, Field(ge=0.001)]
 

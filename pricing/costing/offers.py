@@ -22,6 +22,8 @@ from ratings.hardware import gpus_per_node
 from ratings.records import ClusterEvidence, ClusterSpec
 from ratings.reliability import Reliability, summarise
 
+__all__ = ["CostResult", "calculate_cost", "load_cost_inputs"]
+
 #: Of any list. The work grows with the product of several lengths, and a request must stay short.
 _MOST_ENTRIES = 12
 

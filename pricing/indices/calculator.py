@@ -17,6 +17,8 @@ from pricing.readers.quote_frame import categorical, read_frame
 from pricing.terms import ExchangeRate
 from ratings.hardware import gpu_variant
 
+__all__ = ["FileIndices", "index_files"]
+
 UNKNOWN_GPU = "unknown-gpu"
 
 

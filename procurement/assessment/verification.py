@@ -17,6 +17,8 @@ from clustervet.messages import Message, msg
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import CALCULATION_VERSION, CORRECTIONS, FORMAT_VERSION
 
+__all__ = ["Result", "Verification", "verify_pdf"]
+
 ATTACHMENT_NAME = "snapshot.json"
 # Maths libraries differ between machines in the last bits of a float.
 _TOLERANCE = 1e-9

@@ -11,6 +11,8 @@ from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from ratings.records import FaultKind, Incident
 
+__all__ = ["Availability", "Fleet", "measure_availability"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Fleet:

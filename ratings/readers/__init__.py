@@ -28,6 +28,8 @@ from ratings.readers import (
     vllm_bench,
 )
 
+__all__ = ["register_readers"]
+
 
 def register_readers() -> None:
     for module in (
