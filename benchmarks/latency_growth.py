@@ -1,7 +1,7 @@
 """The API's latency on the whole market, against its latency on a tenth of it.
 
-Each request is the first after a change to the catalogue or a repeat, as its name says. Lists ask
-for 20 rows, so that a page is as full in the small market as in the large one.
+Pages are made afresh, with the page cache emptied. Lists ask for 20 rows, so that a page is as
+full in the small market as in the large one. Shortlists never repeat.
 """
 
 import sys
