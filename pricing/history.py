@@ -70,8 +70,8 @@ def history_rows(points: Sequence[IndexPoint]) -> list[Sequence[object]]:
             *(p.month, p.publisher or "ClusterVet", p.gpu_model, p.term_months, p.kind.value),
             "yes" if p.invented else "no",
             *(_amount(price) for price in (p.index, p.p25, p.median, p.p75)),
-            *(p.providers, None if p.publisher else p.quotes, p.move_percent),
-            *(None if p.publisher else p.matched_providers, word(describe_basis(p))),
+            *(p.providers, p.quotes, p.move_percent, p.matched_providers),
+            word(describe_basis(p)),
         )
         for p in points
     ]

@@ -86,18 +86,18 @@ class IndexPoint:
     #: As in "2026-07".
     month: str
     kind: PriceKind = PriceKind.FIRM
-    #: None for a published index that does not say.
+    #: This and the other counts are None for a published index, which does not say.
     providers: int | None = None
     index: Money | None = None
     p25: Money | None = None
     median: Money | None = None
     p75: Money | None = None
-    quotes: int = 0
-    excluded: int = 0
+    quotes: int | None = None
+    excluded: int | None = None
     rests_on: tuple[PriceBasis, ...] = ()
     #: The move since the month before, among the providers present in both.
     move_percent: float | None = None
-    matched_providers: int = 0
+    matched_providers: int | None = None
     invented: bool = False
     #: Empty for ClusterVet's own series.
     publisher: str = ""

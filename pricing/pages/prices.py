@@ -58,7 +58,9 @@ def page(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"products": products.values(), "minimum": MINIMUM_PROVIDERS}
     if products:
         chosen = products[key] if key else max(products.values(), key=_interest)
-        last_quote = _last_quote(chosen.latest, today)
+        latest = [each.latest for each in products.values()]
+        # Another publisher's figure does not rest on the quotes that are stored here.
+        last_quote = None if chosen.latest.publisher else _last_quote(chosen.latest, today)
         context |= {
             "chosen": chosen,
             "history": history_chart(chosen.points),
@@ -68,7 +70,7 @@ def page(request: HttpRequest) -> HttpResponse:
             "thin": [each for each in products.values() if not each.latest.index],
             "last_quote": last_quote,
             "age_days": (today - last_quote).days if last_quote else None,
-            "credits": sorted({each.latest.credit for each in products.values()} - {""}),
+            "credits": sorted({(p.publisher, p.credit) for p in latest if p.credit}),
         }
     return render(request, "site/pricing/prices.html", context)
 

@@ -230,6 +230,9 @@ def _emptied(value: IndexValue) -> IndexPoint:
         kind=PriceKind(value.kind),
         invented=value.invented,
         providers=0,
+        quotes=0,
+        excluded=0,
+        matched_providers=0,
     )
 
 

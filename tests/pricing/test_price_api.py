@@ -123,6 +123,8 @@ def test_indices_keep_their_marks_and_credits(call, indices):
     for shipped in (newest, oldest):
         assert shipped["publisher"] == "SemiAnalysis"
         assert "second-hand as reported by CoreDotToday" in shipped["credit"]
+        counts = "providers", "quotes", "excluded", "matched_providers"
+        assert {shipped[count] for count in counts} == {None}
     assert [tuple(row[key] for key in keys) for row in between] == [
         (True, "", 2, False),
         (True, "", 1, True),

@@ -234,7 +234,7 @@ def test_the_calculator_finds_the_break_even_discount(reader):
 
 
 def test_the_prices_page_charts_credits_and_exports(reader, prices):
-    assert "CoreDotToday" in reader.get("/prices/").text
+    assert re.search("published by SemiAnalysis: .*CoreDotToday", reader.get("/prices/").text)
     prices(*panel(), age=3)
     page = reader.get("/prices/")
     for text in ("<svg", "$3.00", "Invented prices", "3 days"):
@@ -247,6 +247,7 @@ def test_the_prices_page_charts_credits_and_exports(reader, prices):
 
 @pytest.mark.parametrize("path", [f"{URL}?gpus=8", "/shortlist/?gpus=8", "/prices/"])
 def test_queries_do_not_grow(reader, prices, publish, path):
+    prices(*panel())
     counts = []
     for names in ("A", "BCD"):
         for name in names:
