@@ -131,10 +131,11 @@ class _Extension(OpenApiSerializerExtension):
     match_subclasses = True
 
     def get_name(self, auto_schema: Any, direction: str) -> str:
-        return _name(self.target.kind.__name__, direction)
+        # The library adds "Request" by itself.
+        return str(self.target.kind.__name__)
 
     def get_identity(self, auto_schema: Any, direction: str) -> str:
-        return self.get_name(auto_schema, direction)
+        return _name(self.target.kind.__name__, direction)
 
     def map_serializer(self, auto_schema: Any, direction: str) -> Any:
         mode: JsonSchemaMode = "validation" if direction == "request" else "serialization"
