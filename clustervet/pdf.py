@@ -1,8 +1,11 @@
 """Turns HTML into a tagged PDF/A-3, fetching nothing but the bundled assets."""
 
+import ctypes
+import gc
 import io
 import logging
 import os
+import platform
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -23,6 +26,9 @@ _BUNDLED = {
     "asset:fonts/Pretendard-Bold.ttf": "font/ttf",
 }
 _VARIANT = "pdf/a-3a"
+#: glibc's option for the size from which a block is mapped alone, and returned once freed.
+_M_MMAP_THRESHOLD = -3
+_LARGE_BLOCK_BYTES = 1 << 20
 # Rendering borrows the process's environment and two loggers.
 _one_at_a_time = threading.Lock()
 
@@ -47,7 +53,7 @@ def render_pdf(html: str, *, dated: date, attachments: Sequence[Attachment] = ()
     """
     moment = datetime.combine(dated, time(), UTC)
     faults: list[str] = []
-    with _one_at_a_time, _quiet(faults), _clock_stopped_at(moment):
+    with _one_at_a_time, _memory_returned(), _quiet(faults), _clock_stopped_at(moment):
         weasyprint = _weasyprint()
         try:
             content = _write(weasyprint, html, _fetcher(weasyprint, faults), moment, attachments)
@@ -67,23 +73,35 @@ def _write(
     moment: datetime,
     attachments: Sequence[Attachment],
 ) -> bytes:
-    document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(
-        font_config=weasyprint.text.fonts.FontConfiguration(), pdf_variant=_VARIANT
-    )
-    document.metadata.created = document.metadata.modified = f"{moment:%Y-%m-%dT%H:%M:%SZ}"
-    # This also drops any that the HTML's head links to.
-    document.metadata.attachments = [
-        weasyprint.Attachment(
-            file_obj=io.BytesIO(attachment.content),
-            name=attachment.name,
-            description=attachment.description,
-            created=moment,
-            modified=moment,
-            relationship="Source",
+    with _fonts(weasyprint) as fonts:
+        document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(
+            font_config=fonts, pdf_variant=_VARIANT
         )
-        for attachment in attachments
-    ]
-    return bytes(document.write_pdf(pdf_variant=_VARIANT))
+        document.metadata.created = document.metadata.modified = f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+        # This also drops any that the HTML's head links to.
+        document.metadata.attachments = [
+            weasyprint.Attachment(
+                file_obj=io.BytesIO(attachment.content),
+                name=attachment.name,
+                description=attachment.description,
+                created=moment,
+                modified=moment,
+                relationship="Source",
+            )
+            for attachment in attachments
+        ]
+        return bytes(document.write_pdf(pdf_variant=_VARIANT))
+
+
+@contextmanager
+def _fonts(weasyprint: ModuleType) -> Iterator[Any]:
+    fonts, native = weasyprint.text.fonts.FontConfiguration(), weasyprint.text.ffi
+    try:
+        yield fonts
+    finally:
+        # Pango 1.50 never frees a font map's configuration, which is 250 kB for each PDF.
+        font_map = native.ffi.cast("PangoFcFontMap *", fonts.font_map)
+        native.pangoft2.pango_fc_font_map_set_config(font_map, native.ffi.NULL)
 
 
 def _weasyprint() -> ModuleType:
@@ -138,6 +156,29 @@ def _quiet(faults: list[str]) -> Iterator[None]:
         for log, propagated in noisy.items():
             log.removeHandler(relay)
             log.propagate = propagated
+
+
+@contextmanager
+def _memory_returned() -> Iterator[None]:
+    """A laid-out document is 50 MB of cycles, which would otherwise lie under the next one."""
+    glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+    if glibc:
+        # Left alone, the threshold rises past the size of a font, whose copies then pit the heap.
+        glibc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK_BYTES)
+
+    def release() -> None:
+        gc.collect()
+        if glibc:
+            glibc.malloc_trim(0)
+
+    release()
+    # What is alive now is set aside, so that each collection walks only the document.
+    gc.freeze()
+    try:
+        yield
+    finally:
+        release()
+        gc.unfreeze()
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 import builtins
+import gc
 import io
 import logging
 import os
@@ -52,6 +53,16 @@ def test_a_pdf_is_tagged_dated_and_carries_its_attachment():
     assert pdf.root_object["/MarkInfo"]["/Marked"]
     assert pdf.root_object["/AF"][0]["/AFRelationship"] == "/Source"
     assert b'part="3"' in pdf.root_object["/Metadata"].get_data()
+
+
+def test_a_render_leaves_no_layout_behind_and_does_not_alter_the_next():
+    html = page("<p>Same <b>bytes</b>")
+    first = render_pdf(html, dated=DAY)
+    render_pdf(page("<h1>다른 글</h1><sup>2</sup>"), dated=DAY)
+
+    assert not [each for each in gc.get_objects() if type(each).__name__ == "PageBox"]
+    assert gc.get_freeze_count() == 0
+    assert render_pdf(html, dated=DAY) == first
 
 
 def test_another_process_writes_the_same_bytes_and_nothing_to_stderr():
