@@ -270,6 +270,12 @@ def _response(inputs: BidInputs, key: str, title: Message, rule: ResponseRule) -
     if promised is not None and promised <= minutes:
         minutes, basis = promised, Basis.CLAIMED
         reason = msg("acceptance.promised", "The bid's own promise.")
+    elif promised is not None and promised >= 120:
+        reason = msg(
+            "acceptance.stricter_hours",
+            "The bid promises only {hours:,g} h.",
+            hours=round(promised / 60, 1),
+        )
     elif promised is not None:
         reason = msg(
             "acceptance.stricter",

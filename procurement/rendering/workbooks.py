@@ -1,12 +1,14 @@
 """The comparison as a workbook, and a dossier's questions on their own."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from clustervet.exports import xlsx_bytes
+from clustervet.exports import append_row
 from clustervet.money import Money
 from clustervet.wording import word
 from procurement.assessment.comparison import Comparison
@@ -17,6 +19,14 @@ from ratings.scoring.scorecard import tier_label
 _Row = tuple[object, ...]
 
 
+class _Sheet(NamedTuple):
+    #: The first is the heading.
+    rows: Sequence[_Row]
+    #: In characters. The last serves for any further columns.
+    widths: tuple[int, ...]
+    of_figures: bool = False
+
+
 def questions_workbook(snapshot: Snapshot, *, language: str = "en") -> bytes:
     """Fit to send to the bidder: it holds the questions and nothing else."""
     with translation.override(language):
@@ -24,7 +34,8 @@ def questions_workbook(snapshot: Snapshot, *, language: str = "en") -> bytes:
             (number, word(question.topic), word(question.text), None)
             for number, question in enumerate(snapshot.questions, 1)
         ]
-        return xlsx_bytes({_("Questions"): [("#", _("Topic"), _("Question"), _("Answer")), *rows]})
+        heading = ("#", _("Topic"), _("Question"), _("Answer"))
+        return _workbook({_("Questions"): _Sheet([heading, *rows], (5, 18, 70, 60))})
 
 
 def comparison_workbook(comparison: Comparison, *, language: str = "en") -> bytes:
@@ -32,15 +43,56 @@ def comparison_workbook(comparison: Comparison, *, language: str = "en") -> byte
         names = tuple(bid.provider for bid in comparison.bids)
         currency = comparison.tender.need.currency
         in_currency = _("Amounts in %(currency)s") % {"currency": currency}
-        return xlsx_bytes(
+        if comparison.tender.invented or any(bid.invented for bid in comparison.bids):
+            in_currency += "\n" + _("Invented example: not a real company or offer")
+        scores = [(_("Points for"), _("Weight"), *names), *_scores(comparison)]
+        cost = [(in_currency, _("Invoiced"), *names), *_lines(comparison)]
+        return _workbook(
             {
-                _("Summary"): [(in_currency, *names), *_summary(comparison)],
-                _("Must-haves"): [(_("Must-have"), *names), *_must_haves(comparison)],
-                _("Award scores"): [(_("Points for"), _("Weight"), *names), *_scores(comparison)],
-                _("Cost"): [(in_currency, _("Invoiced"), *names), *_lines(comparison)],
-                _("Notes"): [(_("Topic"), _("Note")), *_notes(comparison)],
+                _("Summary"): _Sheet(
+                    [(in_currency, *names), *_summary(comparison)], (44, 24), of_figures=True
+                ),
+                _("Must-haves"): _Sheet(
+                    [(_("Must-have"), *names), *_must_haves(comparison)], (36,)
+                ),
+                _("Award scores"): _Sheet(scores, (24, 10, 24), of_figures=True),
+                _("Cost"): _Sheet(cost, (44, 10, 24), of_figures=True),
+                _("Notes"): _Sheet([(_("Topic"), _("Note")), *_notes(comparison)], (30, 110)),
             }
         )
+
+
+def _workbook(sheets: Mapping[str, _Sheet]) -> bytes:
+    """Laid out to be read on a screen, and printed one page wide."""
+    from openpyxl import Workbook
+    from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+
+    rule = Border(bottom=Side("thin", color="D3D9E0"))
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    for title, table in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in table.rows:
+            append_row(sheet, row)
+        for index, column in enumerate(sheet.iter_cols()):
+            width = table.widths[min(index, len(table.widths) - 1)]
+            sheet.column_dimensions[column[0].column_letter].width = width
+            side = "right" if index and table.of_figures else "left"
+            for cell in column:
+                cell.alignment = Alignment(horizontal=side, vertical="top", wrap_text=True)
+                cell.border = rule
+                if isinstance(cell.value, Decimal | float):
+                    cell.number_format = (
+                        "#,##0.00" if 0 < abs(float(cell.value)) < 1000 else "#,##0"
+                    )
+            column[0].font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
+            column[0].fill = PatternFill("solid", fgColor="17365D")
+        sheet.freeze_panes, sheet.print_title_rows = "B2", "1:1"
+        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
 
 
 def _figure(value: Money | float | None) -> Decimal | float | str:
@@ -56,7 +108,8 @@ def _summary(comparison: Comparison) -> Iterator[_Row]:
     yield _("Verdict"), *(word(bid.decision.verdict.label) for bid in bids)
     yield _("Cluster rating"), *(word(tier_label(bid.decision.tier)) for bid in bids)
     for risks in zip(*(bid.decision.risks for bid in bids), strict=True):
-        yield word(risks[0].title), *(word(level_label(risk.level)) for risk in risks)
+        title = _("%(area)s risk") % {"area": word(risks[0].title)}
+        yield title, *(word(level_label(risk.level)) for risk in risks)
     figures = {
         _("Headline price per GPU-hour"): [bid.cost.headline_per_gpu_hour for bid in bids],
         _("Invoiced per GPU-hour"): [bid.bid_price for bid in bids],
