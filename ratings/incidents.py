@@ -26,8 +26,10 @@ def known_on(incidents: Iterable[Incident], as_of: date) -> tuple[Incident, ...]
     for incident in incidents:
         if incident.occurred_at >= end:
             continue
-        later = {stage: None for stage in _STAGES if (at := getattr(incident, stage)) and at >= end}
-        known.append(replace(incident, **later) if later else incident)  # type: ignore[arg-type]
+        for stage in _STAGES:
+            if (at := getattr(incident, stage)) and at >= end:
+                incident = replace(incident, **{stage: None})  # type: ignore[arg-type]
+        known.append(incident)
     return tuple(known)
 
 
@@ -40,15 +42,15 @@ def join_incidents(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
         # Faults with no node name are told apart by their time and cause alone.
         unnamed = "" if node else f"{incident.occurred_at.timestamp()} {incident.cause}"
         earlier = latest.setdefault((node, unnamed, incident.kind), [])
-        earlier[:] = [
-            at for at in earlier if incident.occurred_at - joined[at].occurred_at <= _SAME_FAULT
-        ]
-        same = next((at for at in earlier if _same_fault(joined[at], incident)), None)
-        if same is None:
+        while earlier and incident.occurred_at - joined[earlier[0]].occurred_at > _SAME_FAULT:
+            del earlier[0]
+        for at in earlier:
+            if _same_fault(joined[at], incident):
+                joined[at] = _merged(joined[at], incident)
+                break
+        else:
             earlier.append(len(joined))
             joined.append(incident)
-        else:
-            joined[same] = _merged(joined[same], incident)
     return tuple(joined)
 
 

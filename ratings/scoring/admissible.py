@@ -21,7 +21,7 @@ def admissible(
     foreign = {file.source.sha256 for file in set_aside if file.cause == "other_generation"}
 
     def ours(sources: tuple[Source, ...]) -> bool:
-        return not sources or any(source.sha256 not in foreign for source in sources)
+        return not (foreign and sources and foreign.issuperset(each.sha256 for each in sources))
 
     # Incidents and windows carry their own times, so a log that runs past the day is cut there.
     end = end_of(as_of)
