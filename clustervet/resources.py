@@ -4,9 +4,11 @@ from functools import partial
 from typing import Any, ClassVar
 
 from django.db.models import Model, QuerySet
+from django.http import Http404
 from django.http.response import HttpResponseBase
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotAcceptable
 from rest_framework.generics import GenericAPIView
 from rest_framework.mixins import ListModelMixin
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -17,7 +19,7 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.api.access import CatalogueReader
 from clustervet.api.caching import cached_page
-from clustervet.api.lists import CsvRenderer
+from clustervet.api.lists import CsvRenderer, refuse_misspelt_keys
 from clustervet.api.retries import KEY_HEADER, once
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
@@ -29,6 +31,8 @@ _MOST_EXPORTED_ROWS = 20_000
 class _Resource(GenericAPIView[Any]):
     #: Keys for `?ordering=` beyond the model's own columns, each with its expression.
     orderings: ClassVar[dict[str, Any]] = {}
+    #: Query keys that the view reads by itself, beyond its filters.
+    query_keys: ClassVar[tuple[str, ...]] = ()
     _record: Model | None = None
 
     def _is_list(self) -> bool:
@@ -36,6 +40,14 @@ class _Resource(GenericAPIView[Any]):
 
     def get_renderers(self) -> list[Any]:
         return [*super().get_renderers(), *([CsvRenderer()] if self._is_list() else [])]
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        try:
+            return super().perform_content_negotiation(request, force)
+        except Http404:
+            # The library's 404 for an unknown `?format=` would deny that the record exists.
+            cause = msg("api.no_format", "Lists come as json or csv, and the rest as json.")
+            raise NotAcceptable(word(cause)) from None
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
@@ -54,6 +66,7 @@ class _Resource(GenericAPIView[Any]):
         return rows
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Any:
+        refuse_misspelt_keys(request, self)
         rows = self.filter_queryset(self.get_queryset())
         if not isinstance(request.accepted_renderer, CsvRenderer):
             page = self.loaded(self.paginate_queryset(rows))

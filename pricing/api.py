@@ -91,6 +91,7 @@ class PriceIndexList(ListView):
     """
 
     serializer_class = shape(PriceIndex)
+    query_keys = tuple(_IndexQuery().fields)
     filter_backends = [Ordering]
     orderings = {name: F(name) for name in ("month", "gpu_model", "term_months", "revision")}
 

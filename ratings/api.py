@@ -42,13 +42,16 @@ def _with_current_rating(clusters: QuerySet[Cluster], as_of: date | None) -> Que
 
 
 class ClusterSerializer(serializers.ModelSerializer[Cluster]):
+    provider_name = serializers.CharField(source="provider.name")
+    invented = serializers.BooleanField(source="provider.invented")
     rating = serializers.SerializerMethodField(help_text="Null until a rating is published.")
 
     class Meta:
         model = Cluster
         fields = [
-            "id", "provider", "name", "site", "region", "gpu_model", "nodes", "form",
-            "gpus_per_node", "fabric", "fabric_gbit_per_gpu", "scheduler", "rating",
+            "id", "provider", "provider_name", "invented", "name", "site", "region", "gpu_model",
+            "nodes", "form", "gpus_per_node", "fabric", "fabric_gbit_per_gpu", "scheduler",
+            "rating",
         ]  # fmt: skip
 
     @extend_schema_field(RatingSerializer(allow_null=True))
@@ -137,7 +140,7 @@ class ClusterViewSet(AsOfViewSet):
     A cluster that only holds a contract's evidence is in no list, but can be read by its id.
     """
 
-    queryset = Cluster.objects.all()
+    queryset = Cluster.objects.select_related("provider")
     serializer_class = ClusterSerializer
     filterset_class = ClusterFilter
     search_fields = ["name", "provider__name", "site", "region", "gpu_model"]
@@ -164,7 +167,7 @@ class RatingFilter(filters.FilterSet):
 class RatingViewSet(AsOfViewSet):
     """Every rating ever published, newest first. `?status=published` gives those in force."""
 
-    queryset = _RATINGS.select_related("cluster").defer(
+    queryset = _RATINGS.select_related("cluster__provider").defer(
         "scorecard", "summary", "method__text", "method__preview"
     )
     pagination_class = WideRowPagination

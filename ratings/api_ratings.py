@@ -25,6 +25,8 @@ AS_OF = extend_schema(parameters=[_AsOfQuery])
 
 
 class AsOfViewSet(CatalogueViewSet):
+    query_keys = ("as_of",)
+
     @cached_property
     def as_of(self) -> date | None:
         given = self.request.query_params.get("as_of") if self.request else None
@@ -67,6 +69,9 @@ class ConflictSerializer(serializers.ModelSerializer[Conflict]):
 
 class RatingSerializer(serializers.ModelSerializer[Rating]):
     provider = serializers.IntegerField(source="cluster.provider_id")
+    provider_name = serializers.CharField(source="cluster.provider.name")
+    invented = serializers.BooleanField(source="cluster.provider.invented")
+    cluster_name = serializers.CharField(source="cluster.name")
     method_version = serializers.CharField(source="method.version")
     expired = serializers.BooleanField(help_text="Some evidence is past `valid_until`.")
     overrides = RatingOverrideSerializer(many=True)
@@ -76,9 +81,10 @@ class RatingSerializer(serializers.ModelSerializer[Rating]):
     class Meta:
         model = Rating
         fields = [
-            "id", "provider", "cluster", "status", "tier", "expired", "proven", "ceiling",
-            "coverage", "as_of", "valid_until", "method_version", "published_at", "ended_at",
-            "withdrawal_reason", "overrides", "disputes", "conflicts",
+            "id", "provider", "provider_name", "invented", "cluster", "cluster_name", "status",
+            "tier", "expired", "proven", "ceiling", "coverage", "as_of", "valid_until",
+            "method_version", "published_at", "ended_at", "withdrawal_reason", "overrides",
+            "disputes", "conflicts",
         ]  # fmt: skip
 
     def to_representation(self, instance: Rating) -> dict[str, Any]:

@@ -1,14 +1,19 @@
 """Notices evidence that may have come from another cluster."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from clustervet.messages import Message, msg
-from ratings.hardware import gpu_family, gpu_variant
+from ratings.hardware import gpu_family, gpu_generation, gpu_variant
 from ratings.records import ClusterSpec
+
+_NOT_USED = msg("evidence.not_used", "It tested another GPU generation, so it does not count.")
+_STILL_USED = msg(
+    "evidence.still_used", "It still counts. Set it aside if it came from another cluster."
+)
 
 
 def contradictions(
-    cluster: ClusterSpec, *, gpu_models: Iterable[str], nodes: int | None
+    cluster: ClusterSpec, *, gpu_models: Sequence[str], nodes: int | None
 ) -> list[Message]:
     """What is unknown on either side contradicts nothing."""
     found = []
@@ -21,6 +26,7 @@ def contradictions(
                 stated=cluster.gpu_model,
             )
         )
+        found.append(_NOT_USED if is_other_generation(cluster, gpu_models) else _STILL_USED)
     if nodes and cluster.nodes and nodes > cluster.nodes:
         found.append(
             msg(
@@ -31,6 +37,12 @@ def contradictions(
             )
         )
     return found
+
+
+def is_other_generation(cluster: ClusterSpec, gpu_models: Sequence[str]) -> bool:
+    generation = gpu_generation(cluster.gpu_model or "")
+    tested = {gpu_generation(model) for model in gpu_models} - {None}
+    return bool(generation and tested and generation not in tested)
 
 
 def _differ(shown: str, stated: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from operator import attrgetter
 from typing import Any
 
@@ -17,6 +18,8 @@ from rest_framework.request import Request
 from clustervet.errors import InputError
 from clustervet.exports import csv_bytes
 from clustervet.messages import msg
+
+_COMMON_KEYS = {"format", "ordering", "page", "page_size", "search"}
 
 
 class Pagination(PageNumberPagination):
@@ -81,6 +84,18 @@ def _orderings(view: Any) -> dict[str, Any]:
     columns = meta.model._meta.concrete_fields if meta else ()
     shown = [c for c in columns if meta and c.name in meta.fields and not isinstance(c, JSONField)]
     return {column.name: F(column.attname) for column in shown} | getattr(view, "orderings", {})
+
+
+def refuse_misspelt_keys(request: Request, view: Any) -> None:
+    """A misspelt filter would pass for one that kept every row. Other unknown keys are ignored."""
+    if not (given := request.query_params.keys() - _COMMON_KEYS):
+        return
+    filters = getattr(getattr(view, "filterset_class", None), "base_filters", ())
+    known = {*_COMMON_KEYS, *view.query_keys, *filters, *getattr(view, "filterset_fields", ())}
+    for key in sorted(given - known):
+        for meant in get_close_matches(key.lower()[:50], known, n=1, cutoff=0.75):
+            cause = msg("api.misspelt", "There is no such key. Did you mean {key}?", key=meant)
+            raise InputError(cause, place=key)
 
 
 class CsvRenderer(BaseRenderer):

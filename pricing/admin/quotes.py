@@ -106,7 +106,8 @@ class PriceQuoteAdmin(Uploads, ReadOnlyAdmin):
     actions = ["withdraw", "restore"]
     actions_list = ["upload"]
     fields = [
-        *list_display,
+        *list_display[:-1],
+        "state_in_words",
         *("basis", "region", "source", "checked_on", "as_written", "price_import", "line"),
         "withdrawn_because",
     ]
@@ -130,6 +131,10 @@ class PriceQuoteAdmin(Uploads, ReadOnlyAdmin):
             return None
         whole, fraction = f"{quote.price:,.6f}".split(".")
         return f"{whole}.{fraction.rstrip('0'):0<2} {quote.currency}"
+
+    @display(description="Status")
+    def state_in_words(self, quote: PriceQuote) -> str:
+        return str(self.state(quote)[1])
 
     @display(description="Status", label=_COLOURS)
     def state(self, quote: PriceQuote) -> tuple[str, str]:

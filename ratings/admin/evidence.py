@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.formats import date_format
 from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
@@ -46,16 +47,15 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
     list_filter = ["status", "tested_on_assumed", ("set_aside_at", admin.EmptyFieldListFilter)]
     search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
     fields = [
-        "name", "cluster", "status", "format", "tested_on", "nodes", "tested_on_assumed",
-        "remarks", "contents", "sha256", "uploaded_by", "uploaded_at",
+        "name", "cluster", "status", "format", "test_date", "nodes", "remarks", "contents",
+        "sha256", "uploaded_by", "uploaded_at",
     ]  # fmt: skip
     actions = ["read_again"]
     actions_detail = [
         "show_contents",
-        "download_file",
         "correct_details",
-        "set_file_aside",
-        "restore_file",
+        # Five buttons would leave no room for the file's name.
+        {"title": "More", "items": ["download_file", "set_file_aside", "restore_file"]},
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Evidence]:
@@ -73,6 +73,11 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
     @display(description="Format")
     def format(self, evidence: Evidence) -> str:
         return ", ".join(evidence.formats)
+
+    @display(description="Tested on")
+    def test_date(self, evidence: Evidence) -> str:
+        assumed = " (assumed, as the file gives no date)" if evidence.tested_on_assumed else ""
+        return f"{date_format(evidence.tested_on)}{assumed}"
 
     @display(description="SHA-256")
     def sha256(self, evidence: Evidence) -> str:

@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
                 ('hints', models.JSONField(blank=True, default=dict)),
                 ('received_on', models.DateField()),
                 ('uploaded_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='uploaded')),
-                ('status', models.CharField(choices=[('pending', 'Waiting to be read'), ('read', 'Read'), ('partial', 'Incomplete'), ('attachment', 'Document'), ('unread', 'Unread')], default='pending', max_length=12)),
+                ('status', models.CharField(choices=[('pending', 'Waiting to be read'), ('read', 'Read'), ('partial', 'Partial'), ('attachment', 'Document'), ('unread', 'Unread')], default='pending', max_length=12)),
                 ('parts', models.JSONField(blank=True, default=list)),
                 ('notes', models.JSONField(blank=True, default=list)),
                 ('tested_on', models.DateField()),

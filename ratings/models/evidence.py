@@ -18,7 +18,7 @@ class Evidence(Owned):
     class Status(models.TextChoices):
         PENDING = "pending", _("Waiting to be read")
         READ = "read", _("Read")
-        PARTIAL = "partial", _("Incomplete")
+        PARTIAL = "partial", _("Partial")
         ATTACHMENT = "attachment", _("Document")
         UNREAD = "unread", _("Unread")
 

@@ -64,7 +64,8 @@ class _Run:
     named: str | None = None
     launched: str | None = None
     started: bool = False
-    crashed: bool = False
+    #: The line of its first error.
+    crashed: int | None = None
     #: The table's header has a reduction column; None when the header is missing.
     redop_column: bool | None = None
     #: The check column counts wrong elements; its predecessor was a rounding deviation.
@@ -135,7 +136,8 @@ class _Stream:
         elif (average := _AVERAGE.search(line.text)) and self.runs:
             self.runs[-1].average = quantity(average[1])
         elif _FAILURE.search(line.text):
-            (self.runs[-1] if self.runs else self._open(line)).crashed = True
+            run = self.runs[-1] if self.runs else self._open(line)
+            run.crashed = run.crashed or line.number
         else:
             return False
         return True
@@ -266,7 +268,7 @@ def _measurements(run: _Run, number: int, hinted_nodes: int | None) -> list[Meas
         "node": min(run.hosts) if len(run.hosts) == 1 else "",
     }
     verdict = Measurement(
-        metric="nccl.run", outcome=run.outcome, labels=labels, line=run.line, **place
+        metric="nccl.run", outcome=run.outcome, labels=labels, line=run.crashed or run.line, **place
     )
     # One rank sends nothing, so its zeros say nothing of any link.
     rows = [] if run.ranks == 1 else run.rows

@@ -155,16 +155,22 @@ def _stage_gate(method: Method, stage: Stage, findings: Sequence[Finding]) -> Ga
         )
         criteria = tuple(each.criterion for each in members)
         return Gate(id=stage.value, title=title, holds=False, reason=reason, criteria=criteria)
+    figures = {"share": share, "stage": stage_label(stage), "needed": method.cutoffs.stage}
     return Gate(
         id=stage.value,
         title=title,
         holds=holds,
         reason=msg(
+            "gate.stage_overridden",
+            "Tests and an analyst's override have earned {share:g}% of the {stage} stage;"
+            " a medal needs {needed:g}%.",
+            **figures,
+        )
+        if any(each.override and each.earned for each in members)
+        else msg(
             "gate.stage_share",
             "Tests have earned {share:g}% of the {stage} stage; a medal needs {needed:g}%.",
-            share=share,
-            stage=stage_label(stage),
-            needed=method.cutoffs.stage,
+            **figures,
         ),
         criteria=()
         if holds

@@ -247,3 +247,34 @@ def test_a_long_list_is_not_counted_and_can_still_be_read_to_its_end(
     assert nodes == [f"n{n}" for n in range(rows)]
     for beyond in ("4", "last", "0", "9" * 30):
         assert api.get(f"/api/v1/incidents/?page_size=3&page={beyond}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("query", "meant"),
+    [
+        ("clusters/?teir=gold", "tier"),
+        ("clusters/?asof=2026-11-01", "as_of"),
+        ("providers/?Kind=neocloud", "kind"),
+        ("price-indices/?term_month=12", "term_months"),
+        ("bids/?tender_id=1", "tender"),
+    ],
+)
+def test_a_misspelt_filter_is_refused_and_an_unrelated_key_is_not(api, query, meant):
+    [[cause]] = api.get(f"/api/v1/{query}").json()["errors"].values()
+    assert cause == f"There is no such key. Did you mean {meant}?"
+    assert api.get(f"/api/v1/{query.partition('?')[0]}?_=1&limit=5").status_code == 200
+
+
+def test_no_documented_key_is_taken_for_a_misspelling(api):
+    paths = api.get("/api/schema/?format=json").json()["paths"]
+    for name, url in lists(api).items():
+        keys = [each["name"] for each in paths[f"/api/v1/{name}/"]["get"]["parameters"]]
+        assert "Did you mean" not in api.get(url, dict.fromkeys(keys, "")).text, name
+
+
+def test_an_export_names_the_provider_and_one_record_has_no_export(api, analyst):
+    rating = rate(make_cluster(), analyst)
+    for name in ("clusters", "ratings"):
+        [row] = table(api.get(f"/api/v1/{name}/?format=csv"))
+        assert (row["provider_name"], row["invented"]) == ("Invented Cloud", "true")
+    assert api.get(f"/api/v1/ratings/{rating.pk}/?format=csv").status_code == 406

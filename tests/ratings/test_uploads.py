@@ -190,14 +190,17 @@ def test_reread_takes_only_outdated_and_unread_files(monkeypatch):
     assert len(names("--all")) == 4
 
 
-def test_a_contradiction_is_stored_with_the_evidence():
+@pytest.mark.parametrize(
+    ("gpu", "fate"), [("MI300X", "evidence.not_used"), ("H200", "evidence.still_used")]
+)
+def test_a_contradiction_is_stored_with_the_evidence_and_says_if_the_file_counts(gpu, fate):
     cluster = make_cluster()
-    cluster.gpu_model, cluster.nodes = "MI300X", 4
+    cluster.gpu_model, cluster.nodes = gpu, 4
     cluster.save()
     submit_upload(cluster, [("run.log", io.BytesIO(NCCL))])
     run_until_idle()
     codes = [note.code for note in gather(cluster).files[0].notes]
-    assert codes[-2:] == ["evidence.other_gpu", "evidence.more_nodes"]
+    assert codes[-3:] == ["evidence.other_gpu", fate, "evidence.more_nodes"]
 
 
 @pytest.mark.parametrize(

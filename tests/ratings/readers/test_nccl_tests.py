@@ -72,3 +72,9 @@ def test_json_is_read_without_its_environment(read, sample, measured):
     assert (row.value, row.labels["collective"], row.node) == (210, "all_gather", "demo-1")
     assert Observed(date(2026, 11, 20), 1, ("NVIDIA H200",)) in reading.records
     assert "opensesame" not in repr(reading)
+
+
+def test_a_crash_is_cited_at_its_first_error(read, sample, measured):
+    errors = "n1: Test NCCL failure common.cu:1 'remote process exited'\n .. n1: Test failure\n"
+    (reading,) = read(sample(LOG).partition(FIRST_ROW)[0] + errors)
+    assert measured(reading, "nccl.run")[0].line == 12

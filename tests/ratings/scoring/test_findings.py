@@ -271,3 +271,15 @@ def test_withholding_a_no_earns_no_medal(criterion, said, support):
     answers = desk_answers(without=[criterion]) + instead
     card = rate(excellent(cluster=replace(HGX, scheduler="kubernetes"), answers=answers))
     assert card.tier is Tier.RIBBON
+
+
+def test_a_gate_does_not_pass_an_override_off_as_a_test():
+    def reasons(*overrides):
+        gates = rate_only(overrides=overrides).gates
+        return {gate.id: gate.reason.code for gate in gates if gate.id in ("audit", "performance")}
+
+    assert reasons() == {"audit": "gate.stage_share", "performance": "gate.stage_share"}
+    assert reasons(override("all-reduce", "met")) == {
+        "audit": "gate.stage_share",
+        "performance": "gate.stage_overridden",
+    }
