@@ -39,8 +39,8 @@ class ContractSerializer(serializers.ModelSerializer[Contract]):
     class Meta:
         model = Contract
         fields = [
-            "id", "title", "award", "cluster", "logs_cluster", "signed_on", "timezone", "tranches",
-            "created_at",
+            "id", "title", "reference", "award", "cluster", "logs_cluster", "signed_on", "timezone",
+            "tranches", "created_at",
         ]  # fmt: skip
 
 
@@ -67,6 +67,7 @@ class AcceptanceReportSerializer(IssuedFileSerializer):
 
 class MonthlyStatementSerializer(IssuedFileSerializer):
     credit = shape(Money)(allow_null=True)
+    credit_is_minimum = serializers.BooleanField(help_text="The logs have gaps: more may be due.")
     pdf = serializers.HyperlinkedIdentityField("statement-pdf")
     pdf_without_prices = serializers.HyperlinkedIdentityField("statement-pdf-without-prices")
     snapshot = serializers.HyperlinkedIdentityField("statement-snapshot")
@@ -76,8 +77,8 @@ class MonthlyStatementSerializer(IssuedFileSerializer):
         ref_name = "MonthlyStatement"
         fields = [
             "id", "contract", "month", "version", "availability_percent", "provider_percent",
-            "commitment_met", "credit", "claim_by", "may_terminate", "issued_at", "sha256", "pdf",
-            "pdf_without_prices", "snapshot",
+            "commitment_met", "credit", "credit_is_minimum", "claim_by", "may_terminate",
+            "withdrawn", "issued_at", "sha256", "pdf", "pdf_without_prices", "snapshot",
         ]  # fmt: skip
 
 
@@ -108,6 +109,9 @@ class NewContractSerializer(RequestSerializer):
     terms = BidTermsField(required=False, help_text="With `award`, if they changed before signing.")
     cluster = id_field(required=False, help_text="Without `award`: the cluster, if on record.")
     signed_on = _day()
+    reference = serializers.CharField(
+        default="", allow_blank=True, max_length=100, help_text="The contract's, quoted on claims."
+    )
     timezone = serializers.CharField(default="UTC", max_length=60)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

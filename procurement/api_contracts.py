@@ -46,9 +46,10 @@ class ContractViewSet(ProcurementViewSet):
         """Make an award into a contract, or enter one that was signed elsewhere."""
         owner, given = self._organisation(), shapes.NewContractSerializer.read(request)
         terms = checked_terms(BidTerms, given["terms"]) if "terms" in given else None
-        signing: dict[str, Any] = {key: given[key] for key in ("signed_on", "timezone")} | {
-            "user": user_of(request)
+        signing: dict[str, Any] = {
+            key: given[key] for key in ("signed_on", "timezone", "reference")
         }
+        signing["user"] = user_of(request)
         known = set(Contract.objects.owned_by(owner).values_list("pk", flat=True))
         if terms and "tender" in given:
             cluster = None

@@ -13,7 +13,7 @@ from pricing.terms import Sla
 from procurement.assessment.repricing import offer_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.period import Period
-from procurement.contracts.statement import Shortfall
+from procurement.contracts.statement import Miss, Shortfall
 from procurement.risks.availability import Fleet, downtimes, rack_down_hours, up_percent
 from ratings.hardware import gpus_per_node
 from ratings.records import Incident
@@ -32,7 +32,7 @@ def units_down(
     counted: Sequence[Incident], sla: Sla, fleet: Fleet, period: Period
 ) -> list[Unit] | None:
     """None where the SLA goes by racks and the records do not say which rack a node is in."""
-    down = downtimes(counted, period.start, period.end)
+    down = [each for start, end in period.stretches for each in downtimes(counted, start, end)]
     if sla.scope == "rack":
         if not all(stretch.rack for stretch in down):
             return None
@@ -48,6 +48,14 @@ def units_down(
 def pooled_percent(units: Sequence[Unit], period: Period) -> float:
     down = sum(unit.nodes * unit.down_hours for unit in units)
     return max(0.0, up_percent(down, period.node_hours))
+
+
+def misses(units: Sequence[Unit], sla: Sla, period: Period) -> tuple[Miss, ...]:
+    if sla.scope not in ("node", "rack") or sla.commitment_percent is None:
+        return ()
+    each = (Miss(name=u.name, uptime_percent=up_percent(u.down_hours, period.hours)) for u in units)
+    short = [miss for miss in each if miss.uptime_percent < sla.commitment_percent]
+    return tuple(sorted(short, key=lambda miss: miss.uptime_percent))
 
 
 def gpu_fee(baseline: Snapshot, period: Period) -> Money:
@@ -112,7 +120,13 @@ def definition(sla: Sla, fleet: Fleet) -> Iterator[Message]:
         yield msg(
             "statement.undefined", "The contract does not define downtime, so every fault counts."
         )
-    if sla.scope == "cluster" or sla.credit_base == "monthly-fee":
+    if sla.scope in ("node", "rack") and sla.credit_base == "monthly-fee":
+        yield msg(
+            "statement.pooled_for_the_fee",
+            "The credit is one share of the whole fee, so it goes by the average uptime of all the "
+            "nodes.",
+        )
+    elif sla.scope == "cluster" or sla.credit_base == "monthly-fee":
         yield msg("statement.pooled", "The credit goes by the average uptime of all the nodes.")
     elif sla.scope and sla.credit_base:
         yield msg(
@@ -125,4 +139,8 @@ def definition(sla: Sla, fleet: Fleet) -> Iterator[Message]:
             "Exclusions are matched to recorded causes by keyword, so check each: {texts:; }.",
             texts=sla.exclusions,
         )
-    yield msg("statement.base", "Credits are taken on the GPU fee before tax.")
+    yield msg(
+        "statement.base",
+        "Credits are worked out on the GPU fee before tax, without storage, support or other "
+        "charges.",
+    )

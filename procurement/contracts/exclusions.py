@@ -15,7 +15,19 @@ _UNREACHABLE = re.compile(
 )
 _FABRIC = re.compile(r"(?i)infiniband|\bib\b|roce|fabric|link (?:flap|down)|\bswitch|cable|\bhca")
 _INSIDE_THE_NODE = re.compile(r"(?i)nvlink|nvswitch|xid|gpu")
-_HARDWARE = re.compile(r"(?i)xid|gpu|hbm|ecc|memory|nvlink|hardware|pcie|cool|fan\b|\bnic\b|disk")
+_HARDWARE = re.compile(
+    r"(?i)\b(?:xid|gpu|hbm|ecc|memory|nvlink|hardware|pcie|cool|fan\b|nic\b|disk)[a-z]*"
+)
+#: An exclusion that names one part covers that part's faults, and not all hardware's.
+_PARTS = {
+    "infiniband": _FABRIC,
+    "fabric": _FABRIC,
+    "nvlink": re.compile(r"(?i)nvlink|nvswitch"),
+    "xid": re.compile(r"(?i)\bxid"),
+    "gpu": re.compile(r"(?i)\b(?:xid|gpu|hbm|ecc|nvlink)"),
+}
+#: Such an exclusion turns on who was at fault, or on which error, and a part's name shows neither.
+_NARROWED = re.compile(r"(?i)customer|tenant|buyer|client|\buser|misuse|고객|xids?\W*\d")
 _MAINTENANCE = re.compile(
     r"(?i)^(?!.*un(?:planned|scheduled)).*(?:maintenance|planned|scheduled|점검)"
 )
@@ -55,6 +67,11 @@ def is_fault(incident: Incident) -> bool:
     return incident.kind is FaultKind.NODE and not incident.injected and not planned
 
 
+def rests_on_words(reason: Message | None) -> bool:
+    codes = ("clause", "planned", "reachable", "fabric")
+    return reason is not None and reason.code.removeprefix("exclusion.") in codes
+
+
 def _by_kind(incident: Incident, sla: Sla) -> Message | None:
     if incident.injected:
         return msg("exclusion.injected", "It was injected as a test.")
@@ -62,34 +79,49 @@ def _by_kind(incident: Incident, sla: Sla) -> Message | None:
         return msg("exclusion.application", "It was an application's error; the node stayed up.")
     if not incident.shows_downtime:
         return msg("exclusion.untimed", "No record shows whether, or how long, the node was out.")
-    if incident.kind is FaultKind.PLANNED:
-        return _clause(next(filter(_MAINTENANCE.search, sla.exclusions or ()), None))
+    text = next(filter(_MAINTENANCE.search, sla.exclusions or ()), None)
+    if text and incident.kind is FaultKind.PLANNED:
+        return msg(
+            "exclusion.planned",
+            "It is recorded as planned work, which was matched to the SLA's exclusion “{text}”.",
+            text=text,
+        )
     return None
 
 
 def _by_cause(incident: Incident, sla: Sla, hardware_words: Sequence[str]) -> Message | None:
     cause = incident.cause
     for text in sla.exclusions or ():
-        about_hardware = any(word in text.casefold() for word in hardware_words)
-        if text.casefold() in cause.casefold() or (about_hardware and _HARDWARE.search(cause)):
-            return _clause(text)
+        if words := _matching_words(text, cause, hardware_words):
+            return msg(
+                "exclusion.clause",
+                "“{words}” in its cause was matched to the SLA's exclusion “{text}”.",
+                words=words,
+                text=text,
+            )
     if incident.kind is not FaultKind.NODE:
         return None
     if sla.down_means == "connectivity" and not _UNREACHABLE.search(cause):
         return msg(
             "exclusion.reachable",
-            "The SLA counts only lost connectivity, and the recorded cause does not show that.",
+            "The SLA counts only lost connectivity, and the cause has no word for that, such as "
+            "“unreachable”, “not responding” or “power”.",
         )
-    if (
-        sla.down_means == "gpu-fault"
-        and _FABRIC.search(cause)
-        and not _INSIDE_THE_NODE.search(cause)
-    ):
+    fabric = _FABRIC.search(cause)
+    if sla.down_means == "gpu-fault" and fabric and not _INSIDE_THE_NODE.search(cause):
         return msg(
-            "exclusion.fabric", "The SLA does not count faults of the network between nodes."
+            "exclusion.fabric",
+            "“{words}” in its cause was taken for a fault of the network between nodes, which the "
+            "SLA does not count.",
+            words=fabric[0],
         )
     return None
 
 
-def _clause(text: str | None) -> Message | None:
-    return msg("exclusion.clause", "The SLA excludes “{text}”.", text=text) if text else None
+def _matching_words(exclusion: str, cause: str, hardware_words: Sequence[str]) -> str | None:
+    # Whole words, or "scheduled maintenance" would be found in "unscheduled maintenance".
+    patterns = [re.compile(rf"(?ai)(?<![\w-]){re.escape(exclusion)}(?!\w)")]
+    if not _NARROWED.search(exclusion) and not _MAINTENANCE.search(exclusion):
+        named = [word for word in hardware_words if word in exclusion.casefold()]
+        patterns += [_PARTS[word] for word in named if word in _PARTS] or [_HARDWARE] * bool(named)
+    return next((found[0] for each in patterns if (found := each.search(cause))), None)

@@ -12,9 +12,9 @@ from pricing.costing.calculator import goodput_percent
 from pricing.terms import Sla
 from procurement.assessment.repricing import offer_of, reprice
 from procurement.assessment.snapshot import Snapshot
+from procurement.contracts.loss import Loss
 from procurement.contracts.period import Period
 from procurement.contracts.statement import Outturn, Response
-from procurement.risks.availability import downtimes
 from ratings.hardware import gpus_per_node
 from ratings.records import Incident
 
@@ -67,20 +67,7 @@ def _response(title: Message, times: list[float], promised: float | None, never:
     )
 
 
-def lost_node_hours(incidents: Sequence[Incident], baseline: Snapshot, period: Period) -> float:
-    """Nodes that were down, and the rest of the main job's nodes until it was seen to resume."""
-    timed = [incident for incident in incidents if incident.shows_downtime]
-    down = sum(stretch.hours for stretch in downtimes(timed, period.start, period.end))
-    job = max(baseline.cost.goodput.jobs, key=lambda job: (job.share_percent, job.job_gpus))
-    job_nodes = min(job.job_gpus / gpus_per_node(baseline.inputs.bid.cluster), period.nodes)
-    stops = [replace(i, node="job", recovered_at=i.resumed_at) for i in incidents if i.resumed_at]
-    stopped = sum(stretch.hours for stretch in downtimes(stops, period.start, period.end))
-    return min(down + stopped * max(job_nodes - 1, 0), period.node_hours)
-
-
-def outturn(
-    faults: Sequence[Incident], incidents: Sequence[Incident], baseline: Snapshot, period: Period
-) -> Outturn:
+def outturn(faults: Sequence[Incident], loss: Loss, baseline: Snapshot, period: Period) -> Outturn:
     def watched(at: datetime) -> bool:
         return any(span.watched_nodes and span.start <= at < span.end for span in period.spans)
 
@@ -105,19 +92,23 @@ def outturn(
     totals = reprice(baseline.inputs, offer_of(baseline.inputs, observed))
     overhead, cost = totals.overhead_percent, totals.per_useful_gpu_hour
     # The model assumes that spares cover for a node. The logs may show that none did.
-    lost = lost_node_hours(incidents, baseline, period) / period.node_hours
-    if overhead is None or cost is None or lost >= 1:
+    lost = loss.watched_node_hours / period.watched_node_hours
+    nothing_useful = round(lost, 9) >= 1
+    if overhead is None or cost is None or nothing_useful:
         overhead = cost = None
     elif (logged := 100 * lost / (1 - lost)) > overhead:
         extra = float(baseline.cost.headline_per_gpu_hour.amount) * (logged - overhead) / 100
         overhead, cost = logged, Money.rate(float(cost.amount) + extra, cost.currency)
+    goodput = 0.0 if nothing_useful else goodput_percent(overhead)
     return Outturn(
         forecast_faults=gpu_hours / baseline.cost.goodput.mtbf_hours.value,
         faults=len(seen),
         forecast_goodput_percent=baseline.cost.goodput.goodput_percent,
-        goodput_percent=goodput_percent(overhead),
+        goodput_percent=goodput if loss.settled else None,
+        goodput_at_most_percent=None if loss.settled else goodput,
         forecast_per_useful_gpu_hour=baseline.cost.totals.per_useful_gpu_hour,
-        per_useful_gpu_hour=cost,
+        per_useful_gpu_hour=cost if loss.settled else None,
+        per_useful_gpu_hour_at_least=None if loss.settled else cost,
     )
 
 

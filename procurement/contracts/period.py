@@ -6,7 +6,7 @@ from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.messages import Message, msg
 from pricing.costing.schedule import add_months
 from procurement.contracts.statement import StatementInputs
 
@@ -29,7 +29,8 @@ class Span:
 
 @dataclass(frozen=True)
 class Period:
-    #: The days in service, each as its date and its spans.
+    #: The first to the last day in service, each as its date and its spans. Between a rejection
+    #: and an acceptance, the spans may have no nodes.
     days: tuple[tuple[date, tuple[Span, ...]], ...]
 
     @property
@@ -46,7 +47,16 @@ class Period:
 
     @property
     def hours(self) -> float:
-        return (self.end - self.start) / _HOUR
+        return sum(span.hours for span in self.spans if span.nodes)
+
+    @property
+    def stretches(self) -> list[tuple[datetime, datetime]]:
+        """The unbroken times for which some node was in service."""
+        found: list[tuple[datetime, datetime]] = []
+        for span in (span for span in self.spans if span.nodes):
+            joins = found and found[-1][1] == span.start
+            found.append((found.pop()[0] if joins else span.start, span.end))
+        return found
 
     @property
     def nodes(self) -> int:
@@ -71,8 +81,8 @@ def period_of(inputs: StatementInputs) -> Period:
     windows = [window for window in inputs.logs.windows if window.shows_downtime]
     days = []
     for day in (first + timedelta(n) for n in range((add_months(first, 1) - first).days)):
-        nodes = sum(tranche.nodes for tranche in inputs.in_service if tranche.since <= day)
-        if not nodes or not cost.starts_on <= day <= cost.ends_on:
+        nodes = sum(tranche.nodes for tranche in inputs.in_service if tranche.covers(day))
+        if not cost.starts_on <= day <= cost.ends_on or not (nodes or days):
             continue
         # Local midnights, as UTC, so that the day on which clocks change has its true length.
         start, end = (
@@ -85,13 +95,43 @@ def period_of(inputs: StatementInputs) -> Period:
             watching = (each.nodes for each in windows if each.start <= since < each.end)
             spans.append(Span(since, until, nodes, min(nodes, max(watching, default=0))))
         days.append((day, tuple(spans)))
+    while days and not days[-1][1][0].nodes:
+        days.pop()
     if not days:
-        cause = msg(
-            "statement.not_in_service",
-            "no tranche was in service in {month}; the term runs from {start} to {end}",
-            month=f"{first:%Y-%m}",
+        raise InputError(_why_not_in_service(inputs, first), place="month")
+    return Period(tuple(days))
+
+
+def _why_not_in_service(inputs: StatementInputs, first: date) -> Message:
+    cost, month = inputs.baseline.cost, f"{first:%Y-%m}"
+    last = min(add_months(first, 1) - timedelta(1), cost.ends_on)
+    if last < max(first, cost.starts_on):
+        return msg(
+            "statement.outside_term",
+            "{month} is outside the term, which runs from {start} to {end}",
+            month=month,
             start=cost.starts_on,
             end=cost.ends_on,
         )
-        raise InputError(cause, place="month")
-    return Period(tuple(days))
+    if rejections := [t.until for t in inputs.in_service if t.until and t.until <= last]:
+        return msg(
+            "statement.rejected",
+            "no tranche was in service in {month}, after the rejection on {day}; a rejected "
+            "tranche counts again from the report that accepts it",
+            month=month,
+            day=max(rejections),
+        )
+    if starts := [t.since for t in inputs.in_service if t.since != t.until]:
+        return msg(
+            "statement.not_yet_in_service",
+            "no tranche was in service in {month}: going by the deliveries and acceptance reports "
+            "on record, the first entered service on {day}",
+            month=month,
+            day=min(starts),
+        )
+    return msg(
+        "statement.never_in_service",
+        "no tranche was in service in {month}: each was rejected, and either has no day of "
+        "delivery on record or is billed only from acceptance",
+        month=month,
+    )

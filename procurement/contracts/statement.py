@@ -22,11 +22,18 @@ class InService:
 
     nodes: int
     since: date
+    #: The day of its rejection, which is the first out of service.
+    until: date | None = None
+
+    def covers(self, day: date) -> bool:
+        return self.since <= day and (self.until is None or day < self.until)
 
 
 @dataclass(frozen=True, kw_only=True)
 class StatementInputs:
     title: str
+    reference: str = ""
+    signed_on: date
     #: Any day in it.
     month: date
     #: Where the contract's days and months end.
@@ -50,6 +57,16 @@ class Entry:
     hours: float | None
     #: Why it does not count towards the contract's figure; None if it counts.
     excluded_because: Message | None
+    #: The exclusion rests on a match of words, which may be wrong.
+    by_keyword: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Miss:
+    """A node or a rack whose own uptime was below a commitment that is made for each."""
+
+    name: str
+    uptime_percent: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,15 +96,20 @@ class Response:
 
 @dataclass(frozen=True, kw_only=True)
 class Outturn:
-    """The cost model at signing, and run again on the month's own faults and times."""
+    """The cost model at signing, and run again on the faults and times that logs watched.
+
+    Where they do not show how long the job stood idle, a bound takes the place of each figure.
+    """
 
     forecast_faults: float
     faults: int
     forecast_goodput_percent: float | None
     goodput_percent: float | None
-    #: These two are in the tender's currency.
+    goodput_at_most_percent: float | None
+    #: These three are in the tender's currency.
     forecast_per_useful_gpu_hour: Money | None
     per_useful_gpu_hour: Money | None
+    per_useful_gpu_hour_at_least: Money | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,16 +119,25 @@ class Charges:
     gpu_fee: Money
     #: A least figure where the logs leave part of the month out.
     credit: Money | None
+    #: What it would be if the incidents excluded by keyword counted. None unless that is more.
+    credit_if_keywords_wrong: Money | None
     #: Fees for GPU-hours that were down, or that stood idle until the job resumed.
     loss: Money | None
+    #: Each bound is given only where its figure is unknown, and is never zero.
+    loss_at_least: Money | None
     uncompensated: Money | None
+    uncompensated_at_least: Money | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Statement:
     format_version: int
     title: str
+    #: The contract's own; empty if none is on record.
+    reference: str
+    signed_on: date
     provider: str
+    signing_entity: str | None
     invented: bool
     #: Its first day.
     month: date
@@ -127,6 +158,8 @@ class Statement:
     #: The same, if nothing went wrong where no log was watching. None with no record at all.
     at_most_percent: float | None
     commitment_met: bool | None
+    #: Worst first.
+    misses: tuple[Miss, ...]
     #: The three measures, with no exclusion of the contract's, over the time that was watched.
     measures: Availability | None
     provider_percent: float | None

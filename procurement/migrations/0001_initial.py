@@ -65,6 +65,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('title', models.CharField(max_length=200)),
+                ('reference', models.CharField(blank=True, help_text='Quoted on claims.', max_length=100)),
                 ('signed_on', models.DateField()),
                 ('timezone', models.CharField(default='UTC', help_text='Where its days and months end.', max_length=60, verbose_name='time zone')),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='created')),
@@ -164,6 +165,7 @@ class Migration(migrations.Migration):
                 ('stored_credit', models.JSONField(blank=True, null=True)),
                 ('claim_by', models.DateField(blank=True, null=True)),
                 ('may_terminate', models.BooleanField(default=False)),
+                ('withdrawn', models.BooleanField(default=False, help_text='No tranche now counts as in service in its month.')),
                 ('contract', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='statements', to='procurement.contract')),
                 ('issued_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('pdf', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='clustervet.storedfile')),

@@ -1,5 +1,4 @@
 import json
-from datetime import date
 from functools import cached_property
 
 from django.conf import settings
@@ -21,6 +20,7 @@ class Contract(Scoped):
         Organisation, models.PROTECT, related_name="contracts", verbose_name="organisation"
     )
     title = models.CharField(max_length=200)
+    reference = models.CharField(max_length=100, blank=True, help_text="Quoted on claims.")
     #: Empty for a contract that was signed elsewhere.
     award = models.OneToOneField(
         Award, models.PROTECT, null=True, blank=True, related_name="contract"
@@ -80,10 +80,3 @@ class Tranche(Scoped):
 
     def __str__(self) -> str:
         return f"{self.contract}, tranche {self.number}"
-
-    @property
-    def in_service_from(self) -> date | None:
-        """A tranche that nobody has tested is taken to have run since it came, or was due."""
-        if self.standing == self.Standing.REJECTED:
-            return None
-        return self.accepted_on or self.delivered_on or self.due_on

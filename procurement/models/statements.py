@@ -29,6 +29,10 @@ class Statement(Issued):
     stored_credit = models.JSONField(null=True, blank=True)
     claim_by = models.DateField(null=True, blank=True)
     may_terminate = models.BooleanField(default=False)
+    #: The only field that changes after issue.
+    withdrawn = models.BooleanField(
+        default=False, help_text="No tranche now counts as in service in its month."
+    )
     pdf_without_prices = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
 
     class Meta:
@@ -47,6 +51,11 @@ class Statement(Issued):
     @property
     def credit(self) -> Money | None:
         return schema.load(Money, self.stored_credit) if self.stored_credit else None
+
+    @property
+    def credit_is_minimum(self) -> bool:
+        """With gaps in the logs, more may be due."""
+        return self.stored_credit is not None and self.availability_percent is None
 
     @cached_property
     def contents(self) -> statement.Statement:

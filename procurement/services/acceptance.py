@@ -17,6 +17,7 @@ from clustervet.jobs.services import NotYetError, enqueue
 from clustervet.messages import msg
 from procurement.contracts.acceptance import CALCULATION_VERSION, AcceptanceInputs, Verdict
 from procurement.models import AcceptanceReport, Tranche
+from procurement.services.statements import days_in_service, follow_tranches
 from ratings.models import Evidence
 from ratings.services.gathering import gather
 from ratings.services.uploads import wait_for_files
@@ -39,6 +40,8 @@ def record_delivery(tranche: Tranche, day: date) -> Tranche:
         raise InputError(cause, place="delivered_on")
     tranche.delivered_on = day
     tranche.save(update_fields=["delivered_on"])
+    if days_in_service(tranche) != days_in_service(current):
+        follow_tranches(tranche.contract)
     return tranche
 
 
@@ -80,8 +83,9 @@ def issue_report(
         if taken or current.delivered_on != inputs.delivered_on:
             # Something changed while the PDF was being rendered.
             raise NotYetError
+        before = days_in_service(tranche)
         _set_standing(tranche, acceptance.verdict, inputs.as_of)
-        return AcceptanceReport.objects.create(
+        report = AcceptanceReport.objects.create(
             tranche=tranche,
             version=version,
             language="en",
@@ -92,6 +96,9 @@ def issue_report(
             snapshot=stored,
             issued_by=user,
         )
+        if days_in_service(tranche) != before:
+            follow_tranches(contract, user)
+    return report
 
 
 def _set_standing(tranche: Tranche, verdict: Verdict, as_of: date) -> None:

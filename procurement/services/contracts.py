@@ -32,6 +32,7 @@ def contract_from_award(
     *,
     signed_on: date,
     timezone: str = "UTC",
+    reference: str = "",
     terms: BidTerms | None = None,
     user: User | None = None,
 ) -> Contract:
@@ -46,6 +47,7 @@ def contract_from_award(
     contract = Contract(
         owner=award.tender.owner,
         title=f"{baseline.inputs.provider}: {award.tender.title}"[:200],
+        reference=reference,
         award=award,
         cluster=award.bid.cluster,
         signed_on=signed_on,
@@ -63,6 +65,7 @@ def enter_contract(
     *,
     signed_on: date,
     timezone: str = "UTC",
+    reference: str = "",
     cluster: Cluster | None = None,
     user: User | None = None,
 ) -> Contract:
@@ -95,6 +98,7 @@ def enter_contract(
     contract = Contract(
         owner=owner,
         title=need.title,
+        reference=reference,
         cluster=cluster,
         signed_on=signed_on,
         timezone=timezone,

@@ -38,6 +38,7 @@ def load_example_contract(owner: Organisation, user: User, today: date) -> Contr
         schema.load(TenderTerms, {"title": _TITLE, "invented": True, "need": need}),
         _terms(start),
         signed_on=add_months(start, -2),
+        reference="EXAMPLE-001",
         user=user,
     )
     first, second = contract.tranches.all()
@@ -59,6 +60,7 @@ def _terms(start: date) -> BidTerms:
     terms = {
         "provider": "Ant Example Compute",
         "invented": True,
+        "parties": {"signing_entity": "Ant Example Compute Ltd."},
         "cluster": {
             "site": "Anthill",
             "gpu_model": "H100 SXM",
@@ -120,10 +122,11 @@ def _test(tranche: Tranche, day: date, user: User, *, faulty: bool) -> None:
 
 
 def _log(month: date, faults: Sequence[tuple[int, str, int, float]]) -> bytes:
-    rows = ["node,cause,kind,occurred_at,detected_at,recovered_at"]
+    rows = ["node,cause,kind,occurred_at,detected_at,recovered_at,resumed_at"]
     for node, cause, day, hours in faults:
         at = datetime.combine(month.replace(day=day), time(3, 10), UTC)
-        times = (at, at + timedelta(minutes=2), at + timedelta(hours=hours))
+        back = at + timedelta(hours=hours)
+        times = (at, at + timedelta(minutes=2), back, min(back, at + timedelta(hours=1)))
         kind = "planned" if "maintenance" in cause else "node"
         rows.append(",".join([f"ant1-{node:03}", cause, kind, *(t.isoformat() for t in times)]))
     return "\n".join([*rows, ""]).encode()

@@ -15,8 +15,9 @@ from clustervet.intake.storage import store, store_json
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import NotYetError, enqueue
 from clustervet.messages import msg
+from procurement.contracts.service_days import service_days
 from procurement.contracts.statement import InService, StatementInputs
-from procurement.models import Contract, Statement
+from procurement.models import AcceptanceReport, Claim, Contract, Statement, Tranche
 from procurement.services.claims import prepare_claim
 from ratings.records import ClusterEvidence
 from ratings.services.gathering import gather
@@ -30,6 +31,45 @@ def current_statements(contract: Contract) -> list[Statement]:
     """The newest version for each month, latest month first."""
     newest = {statement.month: statement for statement in reversed(contract.statements.all())}
     return sorted(newest.values(), key=lambda statement: statement.month, reverse=True)
+
+
+def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
+    verdict, contract = AcceptanceReport.Verdict, tranche.contract
+    reports = list(tranche.reports.exclude(verdict=verdict.NOT_ENOUGH_EVIDENCE).order_by("version"))
+    delivered, counted = tranche.delivered_on, False
+    if reports:
+        first = reports[0]
+        if delivered and delivered >= first.as_of and first.verdict == verdict.REJECT:
+            # The day on record is that of a second delivery. The report kept the first.
+            delivered = first.contents.schedule.delivered_on
+        counted = contract.statements.filter(
+            month__gte=(delivered or tranche.due_on).replace(day=1), issued_at__lt=first.issued_at
+        ).exists()
+    return service_days(
+        tranche.nodes,
+        due_on=tranche.due_on,
+        delivered_on=delivered,
+        verdicts=[(report.as_of, report.verdict != verdict.REJECT) for report in reports],
+        terms=contract.baseline.inputs.bid.delivery,
+        already_counted=counted,
+    )
+
+
+def follow_tranches(contract: Contract, user: User | None = None) -> None:
+    """After the days in service change, draw up each month again, or withdraw it if it has none."""
+    # Withdrawals come first, as they change what later months count towards termination.
+    standing = []
+    for month in contract.statements.dates("month", "month"):
+        try:
+            period_in_service(contract, month)
+        except InputError:
+            contract.claims.filter(month=month, state=Claim.State.DRAFT).delete()
+        else:
+            standing.append(month)
+    contract.statements.filter(month__in=standing).update(withdrawn=False)
+    contract.statements.exclude(month__in=standing).update(withdrawn=True)
+    for month in standing:
+        request_statement(contract, month, user=user)
 
 
 def period_in_service(contract: Contract, month: date) -> "Period":
@@ -126,23 +166,28 @@ def issue_statement(
 
 def _recount_breaches(contract: Contract, month: date, user: User | None) -> None:
     """Later months count this one towards the right to terminate."""
-    for later in contract.statements.filter(month__gt=month).dates("month", "month"):
+    standing = contract.statements.filter(month__gt=month, withdrawn=False)
+    for later in standing.dates("month", "month"):
         request_statement(contract, later, user=user)
 
 
 def _inputs(contract: Contract, month: date, logs: ClusterEvidence) -> StatementInputs:
     return StatementInputs(
         title=contract.title,
+        reference=contract.reference,
+        signed_on=contract.signed_on,
         month=month,
         timezone=contract.timezone,
         baseline=contract.baseline,
         in_service=tuple(
-            InService(tranche.nodes, since)
-            for tranche in contract.tranches.all()
-            if (since := tranche.in_service_from)
+            days
+            for tranche in contract.tranches.order_by("number")
+            for days in days_in_service(tranche)
         ),
         logs=logs,
         missed_months=tuple(
-            each.month for each in current_statements(contract) if each.commitment_met is False
+            each.month
+            for each in current_statements(contract)
+            if each.commitment_met is False and not each.withdrawn
         ),
     )

@@ -147,6 +147,11 @@ def statement_page(request: HttpRequest, statement: Statement) -> HttpResponse:
         "versions": list(contract.statements.filter(month=statement.month)),
         "claim": contract.claims.filter(month=statement.month).first(),
     }
+    if statement.withdrawn:
+        try:
+            period_in_service(contract, statement.month)
+        except InputError as error:
+            context["withdrawn_because"] = error.problems[0].cause
     return render(request, "site/contracts/statement.html", context)
 
 

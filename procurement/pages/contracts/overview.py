@@ -47,6 +47,10 @@ def _contracts_of(request: HttpRequest) -> QuerySet[Contract]:
     )
 
 
+def _standing(contract: Contract) -> list[Statement]:
+    return [each for each in current_statements(contract) if not each.withdrawn]
+
+
 def _deadlines(contract: Contract) -> list[Deadline]:
     """Of the claims not yet sent: the nearest first, and last those that have lapsed."""
     unsent = [deadline_of(c) for c in contract.claims.all() if c.state == Claim.State.DRAFT]
@@ -59,7 +63,7 @@ def contract_index(request: HttpRequest) -> HttpResponse:
     page = Paginator(_contracts_of(request), _PER_PAGE).get_page(request.GET.get("page"))
     rows = []
     for contract in page:
-        statements = current_statements(contract)
+        statements = _standing(contract)
         rows.append(
             {
                 "contract": contract,
@@ -78,8 +82,8 @@ def contract_index(request: HttpRequest) -> HttpResponse:
 def contract_page(request: HttpRequest, contract: Contract) -> HttpResponse:
     related = ("statements__snapshot", "tranches__reports")
     contract = _contracts_of(request).prefetch_related(*related).get(pk=contract.pk)
-    baseline, statements = contract.baseline, current_statements(contract)
-    issued = {statement.month: statement for statement in statements}
+    baseline, statements = contract.baseline, _standing(contract)
+    issued = {statement.month: statement for statement in current_statements(contract)}
     claims = {claim.month: claim for claim in contract.claims.all()}
     today = today_under(contract)
     begun = {month for month in months_of(contract) if month <= today}

@@ -42,6 +42,12 @@ def day_field(label: str, help_text: str = "") -> forms.DateField:
 
 class _SigningForm(BidTermsForm):
     signed_on = day_field("Signed on")
+    reference = forms.CharField(
+        label="Contract's reference",
+        help_text="The contract or order number, which claims quote.",
+        required=False,
+        max_length=100,
+    )
     timezone = forms.ChoiceField(
         label="Time zone",
         help_text="Where the contract's days and months end.",
@@ -104,7 +110,8 @@ def from_award(request: HttpRequest, award: Award) -> HttpResponse:
     awarded = schema.dump(snapshot_of(award.dossier).inputs.bid, brief=True)
     form = _AwardedForm(request.POST or None, awarded)
     if form.is_valid():
-        given = {name: form.cleaned_data[name] for name in ("signed_on", "timezone", "terms")}
+        names = ("signed_on", "reference", "timezone", "terms")
+        given = {name: form.cleaned_data[name] for name in names}
         try:
             contract = contract_from_award(award, user=user_of(request), **given)
         except InputError as error:
@@ -128,6 +135,7 @@ def new_contract(request: HttpRequest) -> HttpResponse:
                 owner,
                 *form.entered(),
                 signed_on=form.cleaned_data["signed_on"],
+                reference=form.cleaned_data["reference"],
                 timezone=form.cleaned_data["timezone"],
                 cluster=form.cleaned_data["catalogue_cluster"],
                 user=user,

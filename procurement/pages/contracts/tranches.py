@@ -22,6 +22,7 @@ from procurement.pages.evidence import EvidenceForm
 from procurement.pages.standing import record_page
 from procurement.pages.tenders import form_page
 from procurement.services.acceptance import record_delivery, request_report
+from procurement.services.statements import days_in_service
 from ratings.models import Evidence
 
 _WORST_FIRST = (Status.FAILED, Status.UNKNOWN, Status.PASSED)
@@ -48,6 +49,7 @@ def tranche_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     reports = list(tranche.reports.all())
     tests = kept_under(tranche.contract, Evidence).filter(cluster=tranche.tests_id)
     context = {"tranche": tranche, "form": form, "reports": reports, "tests": tests.count()}
+    context["in_service"] = [days for days in days_in_service(tranche) if days.since != days.until]
     if reports:
         since = reports[0].issued_at
         context["overtaken"] = (

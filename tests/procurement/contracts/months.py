@@ -40,6 +40,7 @@ def statement(*incidents, windows=None, terms=None, **inputs):
     windows = (watched(),) if windows is None else tuple(windows)
     defaults = {
         "title": "Invented contract",
+        "signed_on": date(2026, 12, 10),
         "month": APRIL.date(),
         "timezone": "UTC",
         "baseline": _baseline(changes),

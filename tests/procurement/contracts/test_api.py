@@ -1,3 +1,4 @@
+import json
 from datetime import date
 
 import pytest
@@ -23,6 +24,7 @@ def test_from_a_signed_contract_to_a_sent_claim(client, procurer, outsider):
         "tender": schema.dump(inputs.tender, brief=True),
         "terms": schema.dump(inputs.bid, brief=True),
         "signed_on": "2026-12-10",
+        "reference": "MSA-0042",
     }
     created = send("post", "contracts/", signed)
     contract = created.json()
@@ -41,11 +43,16 @@ def test_from_a_signed_contract_to_a_sent_claim(client, procurer, outsider):
     assert claim["amount"] == {"amount": "221184.00", "currency": "USD"}
     letter = " ".join(pdf_pages(b"".join(client.get(claim["pdf"], headers=headers))))
     assert "221,184" in letter
+    assert contract["reference"] == "MSA-0042"
+    assert "MSA-0042" in letter
     assert "n1,Xid 79" in letter
     assert client.get(claim["pdf"], headers=bearer(outsider)).status_code == 404
     assert send("patch", f"claims/{claim['id']}/", {"state": "sent"}).json()["state"] == "sent"
 
     (statement,) = client.get("/api/v1/statements/", headers=headers).json()["results"]
+    charges = json.loads(b"".join(client.get(statement["snapshot"], headers=headers)))["charges"]
+    # All 64 nodes wait for 480 hours, at $16 each.
+    assert (charges["loss"], charges["loss_at_least"]["amount"]) == (None, "491520.00")
     shared = client.get(statement["pdf_without_prices"], headers=headers)
     text = " ".join(pdf_pages(b"".join(shared)))
     assert "98.958%" in text

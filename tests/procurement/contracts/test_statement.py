@@ -141,7 +141,7 @@ def test_a_tranche_counts_and_is_charged_from_the_day_it_is_in_service():
     month = statement(down("n1", 0, 345.6), in_service=tranches)
     assert month.charges.gpu_fee.amount == 48 * NODE_FEE
     assert month.contract_percent == 99
-    with pytest.raises(InputError, match="no tranche was in service in 2028-02"):
+    with pytest.raises(InputError, match="2028-02 is outside the term"):
         statement(month=date(2028, 2, 1))
 
 
@@ -164,9 +164,17 @@ def test_the_fee_follows_step_ups_and_the_prices_currency():
         (
             down("n1", 1, 9, "firmware", kind=FaultKind.PLANNED),
             {"sla__exclusions": ["Maintenance"]},
-            "clause",
+            "planned",
         ),
         (down("n1", 1, 9), {"sla__exclusions": ["GPU hardware faults"]}, "clause"),
+        (down("n1", 1, 9, "Fan failure"), {"sla__exclusions": ["Hardware faults"]}, "clause"),
+        (down("n1", 1, 9, "Fan failure"), {"sla__exclusions": ["GPU faults"]}, None),
+        (down("n1", 1, 9), {"sla__exclusions": ["InfiniBand faults"]}, None),
+        (down("n1", 1, 9), {"sla__exclusions": ["Customer misuse of a GPU"]}, None),
+        (down("n1", 1, 9), {"sla__exclusions": ["Planned GPU maintenance"]}, None),
+        (down("n1", 1, 9), {"sla__exclusions": ["Xid 7"]}, None),
+        (down("n1", 1, 9), {"sla__exclusions": ["Xid 79"]}, "clause"),
+        (down("n1", 1, 9, "Unscheduled work"), {"sla__exclusions": ["Scheduled work"]}, None),
         (down("n1", 1, 9), {"sla__down_means": "connectivity"}, "reachable"),
         (down("n1", 1, 9, "Not responding"), {"sla__down_means": "connectivity"}, None),
         (down("n1", 1, 9, "Link flap"), {"sla__down_means": "gpu-fault"}, "fabric"),
@@ -178,6 +186,18 @@ def test_each_exclusion_has_its_reason(incident, terms, code):
     reason = month.entries[0].excluded_because
     assert (reason and reason.code) == (code and f"exclusion.{code}")
     assert (month.contract_percent == 100) is bool(code)
+
+
+def test_a_match_of_words_is_quoted_with_the_credit_that_hangs_on_it():
+    terms = {"sla__exclusions": ["Hardware faults"]}
+    month = statement(down("n1", 0, 460.8, "Site cooling lost"), terms=terms)
+    assert month.entries[0].by_keyword
+    assert "“cooling” in its cause" in str(month.entries[0].excluded_because)
+    assert month.charges.credit.amount == 0
+    assert month.charges.credit_if_keywords_wrong.amount == 64 * NODE_FEE * 30 / 100
+    assert any("availability was at most 99.000%" in str(each) for each in month.findings)
+    harmless = statement(down("n1", 0, 9, "Site cooling lost"), terms=terms)
+    assert harmless.charges.credit_if_keywords_wrong is None
 
 
 def test_excluded_downtime_is_an_uncompensated_loss_and_stays_in_the_measures():
@@ -230,13 +250,13 @@ def test_a_worse_month_than_forecast_costs_more():
     # With no credits, which the cost is net of.
     seen = statement(*faults, terms={"sla__credit_steps": []}).outturn
     assert seen.faults == 60 > seen.forecast_faults
-    assert seen.goodput_percent < seen.forecast_goodput_percent
-    assert seen.per_useful_gpu_hour.amount > seen.forecast_per_useful_gpu_hour.amount
+    assert seen.goodput_at_most_percent < seen.forecast_goodput_percent
+    assert seen.per_useful_gpu_hour_at_least.amount > seen.forecast_per_useful_gpu_hour.amount
     assert statement().outturn.goodput_percent > seen.forecast_goodput_percent
 
 
 def test_actual_goodput_is_never_above_what_the_logs_show():
-    month = statement(down("n1", -9, 800), down("n2", -9, 800))
+    month = statement(*(down(node, -9, 800, resumed_at=APRIL) for node in ("n1", "n2")))
     assert month.outturn.goodput_percent == pytest.approx(100 * 62 / 64)
 
 

@@ -18,7 +18,11 @@ def missed():
     return statement(
         down("gpu-1", 0, 462),
         down("gpu-2", 5, 0.01, cause="A blip"),
-        terms={"citations": {"sla": {"document": "msa.pdf", "page": 14}}},
+        terms={
+            "citations": {"sla": {"document": "msa.pdf", "page": 14}},
+            "parties__signing_entity": "Invented Holdings Two LLC",
+        },
+        reference="MSA-0042",
         timezone="UTC",
     )
 
@@ -31,6 +35,9 @@ def test_the_first_page_gives_the_credit_and_its_deadline(missed):
     pages = words(render_statement(missed, number="2027-04/1"))
     for text in ("commitment missed", "98.997%", "$221,184.00", "claim by 29 Jun 2027"):
         assert text in pages[0]
+    # The job of 64 nodes could not be placed for 462 of 720 hours, at $16 a node-hour.
+    for text in ("Loss of at least $473,088", "at least $251,904", "at most 35.8%", "resumed_at"):
+        assert text in " ".join(pages)
     assert "A blip" in " ".join(pages)
 
 
@@ -54,6 +61,15 @@ def test_a_claim_holds_its_evidence_and_none_of_the_buyers_own_figures(missed):
     pdf = render_claim(missed, number="1", buyer="Invented Lab", log_lines=lines)
     pages = words(pdf)
     for text in ("We claim $221,184.00", "msa.pdf, page 14", "29 Jun 2027", "Invented Lab"):
+        assert text in pages[0]
+    for text in (
+        "To Invented Holdings Two LLC",
+        "signed on 10 Dec 2026",
+        "MSA-0042",
+        "GPU fee alone, $737,280.00",
+        "gpu-1, at 35.833%",
+        "applied the steps to their average",
+    ):
         assert text in pages[0]
     text = " ".join(pages)
     assert LINE in text

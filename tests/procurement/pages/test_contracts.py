@@ -14,6 +14,7 @@ from clustervet.accounts.activity import Activity
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from procurement.models import AcceptanceReport, Claim, Contract, Statement
+from procurement.services.acceptance import issue_report
 from procurement.services.awards import record_award
 from procurement.services.dossiers import issue_dossier, snapshot_of
 from ratings.examples.delivery import acceptance_archive, delivered
@@ -90,12 +91,17 @@ def missed(lead, contract, month):
     return draw_up(lead, contract, month)
 
 
-def reported(lead, contract, **faults):
+def upload_tests(lead, contract, on, **faults):
     tranche, cluster = contract.tranches.get(), contract.baseline.inputs.bid.cluster
-    profile = delivered(cluster, nodes=8, tested_on=date(2025, 2, 14), slug="one", **faults)
+    profile = delivered(cluster, nodes=8, tested_on=on, slug="one", **faults)
     archive = SimpleUploadedFile("tests.zip", acceptance_archive(profile))
     lead.post(f"/contracts/tranches/{tranche.pk}/tests/", {"files": [archive]})
     run_until_idle()
+    return tranche
+
+
+def reported(lead, contract, **faults):
+    tranche = upload_tests(lead, contract, date(2025, 2, 14), **faults)
     lead.post(f"/contracts/tranches/{tranche.pk}/issue/")
     run_until_idle()
     return tranche.reports.first()
@@ -266,6 +272,45 @@ def test_a_tranche_with_a_faulty_gpu_is_rejected(lead, contract):
     assert "Days late 3" in page
     assert "Issue it again" not in lead.get(url).text
     assert "Issue it again" in submit(lead, url, {"delivered_on": "2025-02-12"}).text
+
+
+@pytest.mark.parametrize("faulty", [True, False])
+def test_a_late_verdict_leaves_earlier_months_and_their_claims_alone(lead, contract, faulty):
+    april, june = (missed(lead, contract, month) for month in ("2025-04", "2025-06"))
+    day = date(2025, 6, 21)
+    issue_report(upload_tests(lead, contract, day, faulty_gpu=faulty), as_of=day)
+    run_until_idle()
+    # A tenth of the fee for 64 GPUs at $2, over 30 days or the 20 before a rejection.
+    credits = {claim.month: claim.statement.credit.amount for claim in Claim.objects.all()}
+    assert credits == {april.month: 9216, june.month: 6144 if faulty else 9216}
+    assert draw_up(lead, contract, "2025-04") == april
+    if faulty:
+        url = f"/contracts/{contract.pk}/statements/new/"
+        assert "rejection on 21 Jun 2025" in submit(lead, url, {"month": "2025-07"}).text
+        url = f"/contracts/tranches/{contract.tranches.get().pk}/"
+        page = submit(lead, url, {"delivered_on": "2025-08-01"})
+        assert "from 10 Feb 2025 until its rejection on 21 Jun 2025" in page.text
+
+
+def test_a_month_left_with_no_tranche_is_withdrawn_with_its_draft_claim(lead, contract):
+    april, _ = (missed(lead, contract, month) for month in ("2025-04", "2025-06"))
+
+    def after_delivery_on(day):
+        submit(lead, f"/contracts/tranches/{contract.tranches.get().pk}/", {"delivered_on": day})
+        run_until_idle()
+        page = lead.get(f"/contracts/{contract.pk}/").text
+        return [text in page for text in ("Withdrawn", "The claim for Apr", "terminate has arisen")]
+
+    assert after_delivery_on("2025-05-02") == [True, False, False]
+    assert "entered service on 2 May 2025" in lead.get(f"/contracts/statements/{april.pk}/").text
+    assert after_delivery_on("2025-02-10") == [False, True, True]
+
+
+def test_a_month_with_no_resumption_on_record_shows_bounds(lead, contract):
+    page = words(lead.get(f"/contracts/statements/{missed(lead, contract, '2025-04').pk}/"))
+    assert re.search(r"lost GPU-hours at least \$.*uncompensated unknown", page)
+    for each in (page, words(lead.get(f"/contracts/{contract.pk}/"))):
+        assert re.search(r"at most [\d.]+% \$[\d.]+ at least \$", each)
 
 
 def test_another_organisation_finds_nothing(lead, contract, outsider):

@@ -1,0 +1,195 @@
+"""What a statement says in words. None of it holds an amount of money."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from clustervet.messages import Message, msg
+from pricing.costing.schedule import add_months
+from procurement.contracts.loss import Loss
+from procurement.contracts.statement import Shortfall, Statement, StatementInputs
+from ratings.records import FileStatus
+
+#: Providers round their figures, so a smaller gap in percentage points is no disagreement.
+_ROUNDING = 0.005
+
+
+def provider_difference(
+    theirs: float | None, known: float | None, at_most: float | None
+) -> Message | None:
+    if theirs is None:
+        return None
+    if at_most is not None and theirs - at_most > _ROUNDING:
+        return msg(
+            "statement.provider_higher",
+            "The provider reports {theirs:g}%, which is {gap:.3f} points more than the logs allow.",
+            theirs=theirs,
+            gap=theirs - at_most,
+        )
+    if known is None:
+        return msg(
+            "statement.provider_unchecked",
+            "The provider reports {theirs:g}%, which the logs cannot confirm.",
+            theirs=theirs,
+        )
+    if known - theirs > _ROUNDING:
+        return msg(
+            "statement.provider_lower",
+            "The provider reports {theirs:g}%, which is {gap:.3f} points less than the logs show. "
+            "Ask for its incident list, as a larger credit may be due.",
+            theirs=theirs,
+            gap=known - theirs,
+        )
+    return msg("statement.provider_agrees", "The provider's {theirs:g}% agrees.", theirs=theirs)
+
+
+def chronic_breach(
+    inputs: StatementInputs, month: date, met: bool | None
+) -> tuple[bool, Message | None]:
+    earlier = {each for each in inputs.missed_months if add_months(month, -11) <= each < month}
+    missed, rights = len(earlier) + (met is False), inputs.baseline.inputs.bid.exit
+    if not missed:
+        return False, None
+    if not rights.on_chronic_breach or rights.chronic_breach_months is None:
+        return False, msg(
+            "statement.no_right",
+            "Months missed in the last twelve: {missed}. The terms on record set no number of "
+            "missed months at which the buyer may terminate.",
+            missed=missed,
+        )
+    counts = {"missed": missed, "needed": rights.chronic_breach_months}
+    if missed >= rights.chronic_breach_months:
+        return True, msg(
+            "statement.may_terminate",
+            "A right to terminate has arisen. Months missed in the last twelve: {missed}; the "
+            "contract requires {needed}.",
+            **counts,
+        )
+    return False, msg(
+        "statement.towards_termination",
+        "Months missed in the last twelve: {missed}. A right to terminate arises at {needed}.",
+        **counts,
+    )
+
+
+def headline(statement: Statement) -> Message:
+    figures = {"uptime": statement.at_most_percent, "promised": statement.sla.commitment_percent}
+    if statement.at_most_percent is None and statement.watched_percent:
+        return msg(
+            "statement.no_racks",
+            "Availability is unknown: the SLA goes by racks, and some incidents name no rack.",
+        )
+    if statement.at_most_percent is None:
+        return msg("statement.no_logs", "Availability is unknown: no log watched this month.")
+    if statement.contract_percent is None and statement.commitment_met is False:
+        return msg(
+            "statement.missed_despite_gaps",
+            "Availability was at most {uptime:.3f}%, short of the {promised:g}% committed.",
+            **figures,
+        )
+    if statement.contract_percent is None:
+        return msg(
+            "statement.gaps",
+            "Availability is unknown, as the logs have gaps. It was at most {uptime:.3f}%.",
+            uptime=statement.at_most_percent,
+        )
+    if statement.commitment_met is None:
+        return msg(
+            "statement.no_commitment",
+            "Availability was {uptime:.3f}%. The contract commits to no figure.",
+            uptime=statement.contract_percent,
+        )
+    if statement.commitment_met:
+        return msg(
+            "statement.met",
+            "Availability was {uptime:.3f}%, which meets the {promised:g}% committed.",
+            **figures,
+        )
+    return msg(
+        "statement.missed",
+        "Availability was {uptime:.3f}%, short of the {promised:g}% committed.",
+        **figures,
+    )
+
+
+def remarks(
+    statement: Statement, inputs: StatementInputs, earning: tuple[Shortfall, ...] | None
+) -> Iterator[Message]:
+    if statement.contract_percent is None and statement.watched_percent < 100:
+        yield msg(
+            "statement.watched",
+            "Logs watched {percent:.1f}% of the node-hours in service. Upload the rest, each with "
+            "its period, time zone and number of nodes.",
+            percent=min(statement.watched_percent, 99.9),
+        )
+    if earning is None and statement.at_most_percent is not None:
+        yield msg(
+            "statement.no_schedule",
+            "No credit can be worked out until the contract's scope, credit steps and base are "
+            "all on record.",
+        )
+    if open_ended := [
+        entry.incident.node
+        for entry in statement.entries
+        if entry.excluded_because is None and entry.incident.recovered_at is None
+    ]:
+        yield msg(
+            "statement.still_down",
+            "No recovery is on record for these nodes, so they count as down to the month's end: "
+            "{nodes}.",
+            nodes=sorted(set(open_ended))[:20],
+        )
+    if unread := [file.name for file in inputs.logs.files if file.status is FileStatus.UNREAD]:
+        yield msg("statement.unread", "These files could not be read: {names}.", names=unread[:20])
+
+
+def on_misses(statement: Statement) -> Iterator[Message]:
+    """The month's figure is an average, which can hide those that fell short."""
+    if statement.misses:
+        yield msg(
+            "statement.misses",
+            "The commitment is for each {unit}, and {count} fell short of it. The lowest was "
+            "{name}, at {uptime:.3f}%.",
+            unit=statement.sla.scope,
+            count=len(statement.misses),
+            name=statement.misses[0].name,
+            uptime=statement.misses[0].uptime_percent,
+        )
+
+
+def on_keywords(statement: Statement, otherwise: float | None) -> Iterator[Message]:
+    """`otherwise` is the month's figure if the incidents excluded by keyword counted."""
+    count = sum(entry.by_keyword for entry in statement.entries)
+    if count and otherwise is not None and otherwise != statement.at_most_percent:
+        yield msg(
+            "statement.keywords",
+            "Incidents excluded by a match of words: {count}. Check each against the contract. If "
+            "they all count, availability was at most {uptime:.3f}%.",
+            count=count,
+            uptime=otherwise,
+        )
+
+
+def on_loss(loss: Loss) -> Iterator[Message]:
+    if loss.unresumed:
+        yield msg(
+            "statement.unresumed",
+            "Incidents with no record of when the job resumed: {count}. The loss and goodput are "
+            "therefore known only as bounds. To settle them, fill in the incident table's "
+            "resumed_at column; where no job stopped, repeat occurred_at.",
+            count=loss.unresumed,
+        )
+    if loss.unplaced_hours:
+        yield msg(
+            "statement.unplaced",
+            "The bounds take the main job as idle for the {hours:,.1f} h in which too few nodes "
+            "were up to place it.",
+            hours=loss.unplaced_hours,
+        )
+    if loss.untimed:
+        yield msg(
+            "statement.untimed",
+            "Faults with no record of how long the node was out: {count}. They count as no "
+            "downtime, so the credit and the loss may be larger. To settle them, add a "
+            "scheduler's log or an incident table with recovered_at.",
+            count=loss.untimed,
+        )
