@@ -3,11 +3,12 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from clustervet.charts.text import wrapped
 from clustervet.exports import append_row
 from clustervet.money import Money
 from clustervet.wording import word
@@ -50,13 +51,13 @@ def comparison_workbook(comparison: Comparison, *, language: str = "en") -> byte
         return _workbook(
             {
                 _("Summary"): _Sheet(
-                    [(in_currency, *names), *_summary(comparison)], (44, 24), of_figures=True
+                    [(in_currency, *names), *_summary(comparison)], (44, 28), of_figures=True
                 ),
                 _("Must-haves"): _Sheet(
                     [(_("Must-have"), *names), *_must_haves(comparison)], (36,)
                 ),
-                _("Award scores"): _Sheet(scores, (24, 10, 24), of_figures=True),
-                _("Cost"): _Sheet(cost, (44, 10, 24), of_figures=True),
+                _("Award scores"): _Sheet(scores, (24, 10, 28), of_figures=True),
+                _("Cost"): _Sheet(cost, (44, 10, 28), of_figures=True),
                 _("Notes"): _Sheet([(_("Topic"), _("Note")), *_notes(comparison)], (30, 110)),
             }
         )
@@ -81,18 +82,34 @@ def _workbook(sheets: Mapping[str, _Sheet]) -> bytes:
             for cell in column:
                 cell.alignment = Alignment(horizontal=side, vertical="top", wrap_text=True)
                 cell.border = rule
-                if isinstance(cell.value, Decimal | float):
-                    cell.number_format = (
-                        "#,##0.00" if 0 < abs(float(cell.value)) < 1000 else "#,##0"
-                    )
             column[0].font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
             column[0].fill = PatternFill("solid", fgColor="17365D")
+        for cells in sheet.iter_rows():
+            _fit_row(sheet, cells)
         sheet.freeze_panes, sheet.print_title_rows = "B2", "1:1"
         sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
+
+
+def _fit_row(sheet: Any, cells: Sequence[Any]) -> None:
+    """Not every spreadsheet program makes room for wrapped text by itself."""
+    figures = [cell for cell in cells if isinstance(cell.value, Decimal | float)]
+    large = any(abs(cell.value) >= 1000 for cell in figures)
+    for cell in figures:
+        cell.number_format = "#,##0" if large else "0.00"
+    lines = (
+        _lines_taken(str(cell.value or ""), sheet.column_dimensions[cell.column_letter].width)
+        for cell in cells
+    )
+    sheet.row_dimensions[cells[0].row].height = 4 + 15 * max(lines)
+
+
+def _lines_taken(text: str, characters: float) -> int:
+    # A column's unit is the width of a digit, about half an em.
+    return sum(len(wrapped(part, characters / 2, 1, 25)) or 1 for part in text.split("\n"))
 
 
 def _figure(value: Money | float | None) -> Decimal | float | str:
