@@ -1,5 +1,6 @@
 """The entry points of the cost model for one offer. Neither depends on any other offer."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 from clustervet.messages import Message, msg
@@ -11,6 +12,7 @@ from pricing.costing.goodput import by_job_size, goodput_of, spares_of
 from pricing.costing.model import evaluate
 from pricing.costing.plan import Plan, make_plan
 from pricing.costing.results import CostAnalysis, Goodput, Offer, Range, Scenario, Totals
+from pricing.costing.tariff import build_tariff
 from pricing.costing.totals import line_rows, totals_of, waterfall
 from pricing.costing.uncertainty import cost_range, sensitivity
 from pricing.costing.workload import past_start
@@ -48,6 +50,8 @@ def analyse(
     totals, goodput = totals_of(plan, outcome, cash), goodput_of(plan, outcome)
     currency, schedule, tax = plan.need.currency, plan.schedule, plan.tariff.tax
     spread = None if outcome.endless else cost_range(plan)
+    stated = build_tariff(plan.need, plan.offer, rates, as_of, plan.assumptions, stated_only=True)
+    assumed_cash = cash.committed - cash_flow(replace(plan, tariff=stated)).committed
     prepayment = cash.prepayment
     percent = offer.prepayment.percent
     if percent is None and prepayment is not None and cash.committed:
@@ -66,6 +70,7 @@ def analyse(
         lines=line_rows(plan, outcome),
         sla_credits=None if outcome.endless else Money.total(float(outcome.credits), currency),
         tax=Money.total(float(totals.invoiced.amount) * tax / (1 + tax), currency),
+        assumed_cash=Money.total(assumed_cash, currency),
         prepayment=None if prepayment is None else Money.total(prepayment, currency),
         prepayment_percent=percent,
         months=month_rows(plan, cash, totals.invoiced),

@@ -70,7 +70,7 @@ def month_rows(plan: Plan, cash: Cash, invoiced: Money) -> tuple[Month, ...]:
     currency, schedule = plan.need.currency, plan.schedule
     prepayment = Money.total(cash.prepayment or 0, currency)
     invoices = _rounded(cash.invoices, invoiced)
-    offsets = _rounded(cash.credits, prepayment)
+    offsets = _within(_rounded(cash.credits, prepayment), invoices, max(cash.due_month - 1, 0))
     nothing = Money.total(0, currency).amount
     first = min(cash.due_month, 1) if prepayment.amount else 1
     rows = []
@@ -168,3 +168,15 @@ def _rounded(amounts: NDArray[np.float64], total: Money) -> list[Decimal]:
     running = [Money.total(float(x), total.currency).amount for x in (0, *np.cumsum(amounts))]
     running = [min(amount, total.amount) for amount in running[:-1]] + [total.amount]
     return [running[n + 1] - running[n] for n in range(len(amounts))]
+
+
+def _within(offsets: list[Decimal], invoices: list[Decimal], first: int) -> list[Decimal]:
+    """Rounded apart, a credit can pass its invoice by a cent, which would read as a refund."""
+    kept = [min(pair) for pair in zip(offsets, invoices, strict=True)]
+    left = sum(offsets, Decimal(0)) - sum(kept)
+    for month in sorted(range(first, len(kept)), key=lambda month: not kept[month]):
+        moved = min(left, invoices[month] - kept[month])
+        kept[month] += moved
+        left -= moved
+    kept[-1] += left
+    return kept

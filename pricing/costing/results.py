@@ -242,6 +242,8 @@ class CostAnalysis:
     sla_credits: Money | None
     #: Already inside the invoiced lines.
     tax: Money
+    #: The part of the committed cash that is fees and tax which the offer does not state.
+    assumed_cash: Money
     #: None if the offer does not say whether there is one.
     prepayment: Money | None
     #: As a share of the committed cash.

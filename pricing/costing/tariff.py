@@ -50,9 +50,16 @@ class _Network(TypedDict):
 
 
 def build_tariff(
-    need: Need, offer: Offer, rates: tuple[ExchangeRate, ...], as_of: date, defaults: Assumptions
+    need: Need,
+    offer: Offer,
+    rates: tuple[ExchangeRate, ...],
+    as_of: date,
+    defaults: Assumptions,
+    *,
+    stated_only: bool = False,
 ) -> Tariff:
-    return _Builder(need, offer, rates, as_of, defaults).build()
+    """`stated_only` charges nothing for an unstated fee or tax, to measure what those add."""
+    return _Builder(need, offer, rates, as_of, defaults, stated_only).build()
 
 
 class _Builder:
@@ -63,7 +70,9 @@ class _Builder:
         rates: tuple[ExchangeRate, ...],
         as_of: date,
         defaults: Assumptions,
+        stated_only: bool,
     ) -> None:
+        self.stated_only = stated_only
         self.need, self.offer, self.price = need, offer, offer.price
         self.rates, self.as_of, self.defaults = rates, as_of, defaults
         found = find_rate(offer.price.currency, need.currency, rates, as_of)
@@ -80,7 +89,7 @@ class _Builder:
         return Tariff(
             exchange=self.exchange,
             premium=self._premium(),
-            minimum=self._share("minimum_commitment_percent", 100),
+            minimum=self._minimum(),
             storage=self._storage(),
             **self._network(),
             control_plane=self._amount("control_plane_per_month", control_plane),
@@ -108,7 +117,13 @@ class _Builder:
         if stated is not None:
             return stated / 100
         self._assume_price(key, percent=default_percent)
-        return default_percent / 100
+        return 0 if self.stated_only else default_percent / 100
+
+    def _minimum(self) -> float:
+        if (percent := self.price.minimum_commitment_percent) is None:
+            percent = 100
+            self._assume_price("minimum_commitment_percent", percent=percent)
+        return percent / 100
 
     def _amount(self, key: str, default_dollars: float) -> float:
         stated: Decimal | None = getattr(self.price, key)
@@ -116,7 +131,7 @@ class _Builder:
             return float(stated) * self.exchange
         amount = self._from_dollars(default_dollars)
         self._assume_price(key, amount=Money.total(amount, self.need.currency))
-        return amount
+        return 0 if self.stated_only else amount
 
     def _from_dollars(self, dollars: float) -> float:
         currency = self.need.currency
@@ -155,7 +170,7 @@ class _Builder:
             price = per_tb.get(wanted.tier.strip().casefold())
             if price is None:
                 usual = self._from_dollars(self.defaults.prices.storage_per_tb_month)
-                price = max([usual, *per_tb.values()])
+                price = 0 if self.stated_only else max([usual, *per_tb.values()])
                 amount = Money.total(price, self.need.currency)
                 self._assume_price("storage", tier=wanted.tier, amount=amount)
             total += wanted.usable_tb * price

@@ -24,6 +24,7 @@ def decide(
         verdict=verdict,
         reasons=tuple(_reasons(verdict, rating, risks, must_haves)),
         committed_cash=cost.totals.committed_cash,
+        assumed_cash=cost.assumed_cash,
         present_value=cost.totals.present_value,
         cost_per_useful_gpu_hour=cost.totals.per_useful_gpu_hour,
         cost_per_useful_gpu_hour_range=cost.per_useful_gpu_hour_range,

@@ -84,6 +84,8 @@ class Decision:
     verdict: Verdict
     reasons: tuple[Message, ...]
     committed_cash: Money
+    #: The part of it that is fees and tax which the bid does not state.
+    assumed_cash: Money
     #: Of the invoiced cash, at the tender's discount rate.
     present_value: Money
     #: None where a job is too large ever to finish.

@@ -75,7 +75,6 @@ def _html(
         "invented": inputs.tender.invented or inputs.bid.invented,
         "decision": snapshot.decision,
         "cost": snapshot.cost,
-        "fees_assumed": any(line.assumed and line.invoiced for line in snapshot.cost.lines),
         "rating": snapshot.rating,
         "disclosed": any(each.cautions for each in inputs.published if each.own),
         "contents": sections,

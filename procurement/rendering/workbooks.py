@@ -132,6 +132,7 @@ def _summary(comparison: Comparison) -> Iterator[_Row]:
         _("Invoiced per GPU-hour"): [bid.bid_price for bid in bids],
         _("Cost per useful GPU-hour"): [bid.decision.cost_per_useful_gpu_hour for bid in bids],
         _("Committed cash"): [bid.decision.committed_cash for bid in bids],
+        _("Of which assumed fees and tax"): [bid.decision.assumed_cash for bid in bids],
         _("Present value"): [bid.decision.present_value for bid in bids],
         _("Peak unsecured prepayment"): [bid.decision.peak_unsecured_prepayment for bid in bids],
         _("Chance of being cheapest (percent)"): [b.cost.chance_cheapest_percent for b in bids],

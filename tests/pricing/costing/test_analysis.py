@@ -350,3 +350,28 @@ def test_every_analysis_adds_up_and_survives_json(need, offer, measured, needed,
     if cost.totals.total:
         assert sum(line.total.amount for line in cost.lines) == cost.totals.total.amount
         assert cost.waterfall[-1].running == cost.totals.per_useful_gpu_hour
+
+
+def test_cash_that_rests_on_unstated_fees_and_tax_is_told_apart(need, offer):
+    usual = shipped_assumptions().prices
+    assert analyse(need(), offer(tax_percent=10)).assumed_cash.amount == 0
+    cost = analyse(need(), offer(tax_percent=None, support_percent=None))
+    markup = (1 + usual.support_percent / 100) * (1 + usual.tax_percent / 100) - 1
+    assert float(cost.assumed_cash.amount) == approx(36 * MONTH * markup)
+    assert cost.totals.committed_cash.amount - cost.assumed_cash.amount == 36 * MONTH
+
+
+def test_an_unpriced_storage_tier_is_assumed_cash_and_a_priced_one_is_not(need, offer):
+    wanted = [{"tier": "hot", "usable_tb": 10}, {"tier": "cold", "usable_tb": 20}]
+    stated = offer(storage=[{"tier": "hot", "per_month": 9000}], egress_per_tb=0)
+    assert analyse(need(storage=wanted), stated).assumed_cash.amount == 36 * 20 * 9000
+
+
+@pytest.mark.parametrize("credited", ["first-months", "last-months", "evenly"])
+@pytest.mark.parametrize("percent", [17, 33, 50, 100])
+def test_rounding_never_shows_a_month_as_a_refund(need, offer, credited, percent):
+    prepayment = {"percent": percent, "credited": credited}
+    terms = offer(per_gpu_hour=2.0137, tax_percent=7.7, support_percent=3.3, prepayment=prepayment)
+    cost = analyse(need(gpus=520), terms)
+    assert min(column(cost, "cash")) >= 0
+    assert sum(month.credited.amount for month in cost.months) == cost.prepayment.amount
