@@ -62,7 +62,7 @@ def loss_of(incidents: Sequence[Incident], fleet: Fleet, period: Period) -> Loss
         down = [each for each in active if _is_down(each, since)]
         hours = (until - since) / timedelta(hours=1)
         stands = any(_stops_the_job(each, since) for each in active)
-        if not stands and any(each.resumed_at is None for each in down):
+        if span.nodes and not stands and any(each.resumed_at is None for each in down):
             stands = _cannot_be_placed(down, replace(fleet, nodes=span.nodes), since, until)
             unplaced += hours * stands
         nodes: float = len({each.node for each in down})

@@ -79,7 +79,7 @@ def period_of(inputs: StatementInputs) -> Period:
     first, zone = inputs.month.replace(day=1), ZoneInfo(inputs.timezone)
     cost = inputs.baseline.cost
     windows = [window for window in inputs.logs.windows if window.shows_downtime]
-    days = []
+    days: list[tuple[date, tuple[Span, ...]]] = []
     for day in (first + timedelta(n) for n in range((add_months(first, 1) - first).days)):
         nodes = sum(tranche.nodes for tranche in inputs.in_service if tranche.covers(day))
         if not cost.starts_on <= day <= cost.ends_on or not (nodes or days):

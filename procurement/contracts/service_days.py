@@ -23,7 +23,7 @@ def service_days(
     since: date | None = delivered_on or due_on
     if verdicts and not already_counted:
         since = _billed_from(delivered_on, terms)
-    stretches = []
+    stretches: list[InService] = []
     rejected_on = date.min
     for day, accepted in verdicts:
         if accepted:

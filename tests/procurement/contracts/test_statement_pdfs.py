@@ -28,7 +28,8 @@ def missed():
 
 
 def words(pdf):
-    return [" ".join(page.split()) for page in pdf_pages(pdf)]
+    # The extractor reads the kerning after a 7 as a space.
+    return [re.sub(r"7 (?=[,.])", "7", " ".join(page.split())) for page in pdf_pages(pdf)]
 
 
 def test_the_first_page_gives_the_credit_and_its_deadline(missed):

@@ -281,8 +281,8 @@ def test_a_late_verdict_leaves_earlier_months_and_their_claims_alone(lead, contr
     issue_report(upload_tests(lead, contract, day, faulty_gpu=faulty), as_of=day)
     run_until_idle()
     # A tenth of the fee for 64 GPUs at $2, over 30 days or the 20 before a rejection.
-    credits = {claim.month: claim.statement.credit.amount for claim in Claim.objects.all()}
-    assert credits == {april.month: 9216, june.month: 6144 if faulty else 9216}
+    claimed = {claim.month: claim.statement.credit.amount for claim in Claim.objects.all()}
+    assert claimed == {april.month: 9216, june.month: 6144 if faulty else 9216}
     assert draw_up(lead, contract, "2025-04") == april
     if faulty:
         url = f"/contracts/{contract.pk}/statements/new/"
