@@ -34,7 +34,8 @@ def _headline(snapshot: Snapshot) -> Iterator[tuple[Message, object]]:
     decision = snapshot.decision
     yield msg("change.verdict", "Verdict"), decision.verdict.label
     yield msg("change.tier", "Tier"), tier_label(decision.tier)
-    yield msg("change.proven", "Proven score"), snapshot.rating.proven
+    proven, unknown = snapshot.rating.proven_if_known, msg("change.unknown", "unknown")
+    yield msg("change.proven", "Proven score"), unknown if proven is None else proven
     yield msg("change.price", "Headline price"), snapshot.cost.headline_per_gpu_hour
     yield msg("change.cost", "Cost per useful GPU-hour"), decision.cost_per_useful_gpu_hour
     yield msg("change.cash", "Committed cash"), decision.committed_cash

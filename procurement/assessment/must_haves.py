@@ -138,7 +138,8 @@ def _gpu_count(bid: BidTerms, needed: int) -> _Result:
             )
     else:
         return _UNKNOWN, msg(
-            "must_have.gpus.unstated", "The bid does not say how many GPUs it offers."
+            "must_have.gpus.unstated",
+            "The bid gives neither tranches nor a number of nodes, so its GPUs cannot be counted.",
         )
     return _holds(offered >= needed), msg(
         "must_have.gpus.offered",

@@ -132,8 +132,9 @@ def set_aside_or_restore(request: HttpRequest, evidence: Evidence) -> None:
 @record_page(Bid)
 def missing(request: HttpRequest, bid: Bid) -> HttpResponse:
     """Assesses the bid as it stands now, which is why this is a page of its own."""
-    # Imported here because it loads NumPy.
+    # Imported here because they load NumPy.
     from procurement.assessment.freeze import freeze
+    from procurement.assessment.must_haves import unanswered_vetoes
 
     context = work_on(bid.tender) | {"bid": bid, "award": award_of(bid.tender)}
     try:
@@ -145,5 +146,6 @@ def missing(request: HttpRequest, bid: Bid) -> HttpResponse:
             "snapshot": snapshot,
             "tier": tier(snapshot.rating.tier),
             "unmet": [m for m in snapshot.must_haves if m.status is not MustHaveStatus.MET],
+            "vetoes": unanswered_vetoes(snapshot.inputs, snapshot.rating),
         }
     return render(request, "site/tenders/missing.html", context)

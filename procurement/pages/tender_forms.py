@@ -23,6 +23,7 @@ CAPTIONS = {
     "title": Caption("Title", "As it should appear on the dossiers."),
     "buyer": Caption("Buyer"),
     "reference": Caption("Reference", "Dossier numbers begin with it."),
+    "invented": Caption("Invented example", "Yes marks it, and bids added to it, as made up."),
     "as_of": Caption("Assess as of", "Leave it empty to assess on the day of issue."),
     "data_sensitivity": Caption("Data sensitivity", "Decides how much a security gap weighs."),
     "needed_availability_percent": Caption("Availability needed (%)"),
@@ -87,7 +88,7 @@ def _need(names: str) -> tuple[str, ...]:
     return tuple(f"need.{name}" for name in names.split())
 
 
-_ESSENTIALS = ("title", *_need("gpus start term_months currency gpu_models"))
+_ESSENTIALS = ("title", *_need("gpus start term_months currency gpu_models"), "invented")
 
 
 class _TenderForm(TermsForm):

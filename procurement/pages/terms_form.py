@@ -124,7 +124,7 @@ class TermsForm(forms.Form):
             lines = self.cleaned_data[term.key].splitlines()
             value = [line.strip() for line in lines if line.strip()]
         else:
-            value = self.cleaned_data[term.key]
+            value = _bare(term, self.cleaned_data[term.key])
         if self.cleaned_data.get(f"{term.key}:none"):
             if value:
                 self.add_error(f"{term.key}:none", "Untick this, or empty the list.")
@@ -138,7 +138,10 @@ class TermsForm(forms.Form):
         rows = []
         for number in range(1, self._rows[term.key] + 1):
             place = f"{term.key}[{number}]"
-            cells = {each.name: self.cleaned_data[f"{place}.{each.name}"] for each in term.columns}
+            cells = {
+                each.name: _bare(each, self.cleaned_data[f"{place}.{each.name}"])
+                for each in term.columns
+            }
             if any(cells.values()) and not self.cleaned_data[f"{place}:remove"]:
                 rows.append({name: text for name, text in cells.items() if text})
                 self._row_on_page[f"{term.key}[{len(rows)}]"] = place
@@ -197,6 +200,11 @@ class TermsForm(forms.Form):
 
     def faults(self) -> list[forms.BoundField]:
         return [field for field in self if field.errors]
+
+
+def _bare(term: Term, typed: str) -> str:
+    """People repeat the unit of a percentage. A sign alone stays, to be refused."""
+    return typed.removesuffix("%").strip() or typed if "percent" in term.name else typed
 
 
 def _at(table: Any, key: str) -> Any:

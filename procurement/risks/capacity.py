@@ -122,7 +122,8 @@ def _dates(case: Case, found: Findings, complete_on: date | None) -> None:
         if delivery != Delivery(ready_on=delivery.ready_on):
             fact = msg(
                 "risk.capacity.no_long_stop.fact",
-                "The delivery terms name no date after which the buyer may walk away.",
+                "The bid sets out terms of delivery, but names no date after which the buyer may "
+                "walk away.",
             )
             found.flag(say.NO_LONG_STOP, Severity.RED_FLAG, fact, "delivery.long_stop")
     elif (wait := (delivery.long_stop - (complete_on or start)).days) > rules.latest_long_stop_days:

@@ -5,9 +5,10 @@ from datetime import date
 
 from clustervet.messages import msg
 from clustervet.provenance import Source
+from ratings.contradictions import is_other_generation
 from ratings.hardware import gpu_generation
 from ratings.incidents import end_of, join_incidents, known_on
-from ratings.records import ClusterEvidence, EvidenceFile
+from ratings.records import ClusterEvidence, ClusterSpec, EvidenceFile
 from ratings.scoring.scorecard import SetAside
 
 
@@ -15,8 +16,7 @@ def admissible(
     evidence: ClusterEvidence, as_of: date
 ) -> tuple[ClusterEvidence, tuple[SetAside, ...]]:
     """The evidence that counts, with incidents joined, and the files that were left out."""
-    generation = gpu_generation(evidence.cluster.gpu_model or "")
-    verdicts = [(file, _set_aside(file, generation, as_of)) for file in evidence.files]
+    verdicts = [(file, _set_aside(file, evidence.cluster, as_of)) for file in evidence.files]
     set_aside = tuple(verdict for _, verdict in verdicts if verdict)
     foreign = {file.source.sha256 for file in set_aside if file.cause == "other_generation"}
 
@@ -43,15 +43,14 @@ def admissible(
     return kept, set_aside
 
 
-def _set_aside(file: EvidenceFile, generation: str | None, as_of: date) -> SetAside | None:
-    tested = {gpu_generation(model) for model in file.gpu_models} - {None}
-    if generation and tested and generation not in tested:
+def _set_aside(file: EvidenceFile, cluster: ClusterSpec, as_of: date) -> SetAside | None:
+    if is_other_generation(cluster, file.gpu_models):
         reason = msg(
             "rating.other_generation",
             "{file} is not used: it tested {tested}, and this cluster's GPUs are {generation}.",
             file=file.name,
             tested=file.gpu_models,
-            generation=generation,
+            generation=gpu_generation(cluster.gpu_model or ""),
         )
         return SetAside(source=file.source(), cause="other_generation", reason=reason)
     if file.tested_on > as_of:

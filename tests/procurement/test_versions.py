@@ -43,6 +43,15 @@ def test_new_terms_outdate_a_dossier_and_the_next_says_what_moved(procurer):
     assert (causes(first), causes(second)) == (["superseded"], [])
 
 
+def test_a_first_score_moves_from_unknown_and_not_from_zero(procurer):
+    bid = make_bid(procurer)
+    issue_dossier(bid)
+    add_evidence(bid.cluster, INCIDENTS, name="faults.csv", owner=procurer.organisation)
+    run_until_idle()
+    moved = [str(schema.load(Message, change)) for change in issue_dossier(bid).changes]
+    assert any(text.startswith("Proven score: from unknown to ") for text in moved)
+
+
 def test_only_evidence_that_the_buyer_can_see_outdates_its_dossier(procurer, outsider):
     cluster = make_cluster()
     dossier = issue_dossier(make_bid(procurer, cluster=cluster))
@@ -97,7 +106,7 @@ def test_workbooks_hold_no_formula_and_the_questions_hold_no_price(procurer):
     book = load_workbook(io.BytesIO(comparison_workbook(contents_of(issue_comparison(bid.tender)))))
     assert {cell.data_type for sheet in book for row in sheet for cell in row} <= {"s", "n", "d"}
     summary = dict(book["Summary"].values)
-    assert summary["Amounts in USD"] == "=1+1"
+    assert summary["Amounts in USD\nInvented example: not a real company or offer"] == "=1+1"
     assert summary["Headline price per GPU-hour"] == 2.5
     assert summary["Peak unsecured prepayment"] == "unknown"
 

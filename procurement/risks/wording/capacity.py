@@ -201,7 +201,7 @@ TERM_RULES = (
 )
 
 NO_LONG_STOP = Rule(
-    msg("risk.capacity.no_long_stop", "There is no long-stop date"),
+    msg("risk.capacity.no_long_stop", "The delivery terms have no long-stop date"),
     msg(
         "risk.capacity.no_long_stop.why",
         "Without a final deadline the buyer stays bound however late the cluster is.",

@@ -112,6 +112,21 @@ def test_a_tender_starts_from_a_preset_and_four_fields(lead):
     assert "already has a tender with this title" in submit(lead, "/tenders/new/", NEED).text
 
 
+def test_a_trial_tender_can_be_marked_invented_and_its_bids_follow(lead):
+    submit(lead, "/tenders/new/", NEED | {"invented": "true"})
+    offer = {"provider": "Made Up", "price.per_gpu_hour": "2"}
+    submit(lead, f"/tenders/{Tender.objects.get().pk}/bids/new/", offer)
+    assert Bid.objects.get().invented
+
+
+@pytest.mark.parametrize(("typed", "kept"), [("99%", 99), ("99.5 %", 99.5), ("%", None)])
+def test_a_percentage_may_be_typed_with_its_sign(lead, tender, typed, kept):
+    field = "must_haves.minimum_sla_percent"
+    page = submit(lead, f"/tenders/{tender.pk}/edit/", {field: typed})
+    assert Tender.objects.get().terms.must_haves.minimum_sla_percent == kept
+    assert ("Should be a plain number" in page.text) == (kept is None)
+
+
 def test_every_empty_required_field_is_named(lead):
     form = submit(lead, "/tenders/new/").context["form"]
     assert form.errors == {name: ["Fill this in."] for name in NEED}
@@ -322,6 +337,8 @@ def test_what_is_missing_needs_no_dossier(lead, bid):
     page = lead.get(f"/tenders/bids/{bid.pk}/missing/").text
     for expected in ("GPUs offered: at least 64", "all_reduce_perf", "is your offer open?"):
         assert expected in page
+    assert "neither tranches nor a number of nodes" in page
+    assert "These questions carry a veto" in page
 
 
 def test_a_failed_job_gives_its_reason_and_succeeds_once_that_is_mended(
