@@ -36,10 +36,13 @@ def loss_of(incidents: Sequence[Incident], fleet: Fleet, period: Period) -> Loss
 
     `incidents` may be of any month: a job can stand idle long after its node came back.
     """
+    stretches = period.stretches
     real = [
         each
         for each in incidents
-        if not each.injected and each.kind is not FaultKind.APPLICATION and _within(each, period)
+        if not each.injected
+        and each.kind is not FaultKind.APPLICATION
+        and any(_within(each, start, end) for start, end in stretches)
     ]
     spans = {span.start: span for span in period.spans}
     beginning: defaultdict[datetime, list[Incident]] = defaultdict(list)
@@ -80,10 +83,9 @@ def loss_of(incidents: Sequence[Incident], fleet: Fleet, period: Period) -> Loss
     )
 
 
-def _within(incident: Incident, period: Period) -> bool:
-    start = period.start
+def _within(incident: Incident, start: datetime, end: datetime) -> bool:
     lasts = _is_down(incident, start) or _stops_the_job(incident, start)
-    return incident.occurred_at < period.end and (incident.occurred_at >= start or lasts)
+    return incident.occurred_at < end and (incident.occurred_at >= start or lasts)
 
 
 def _is_down(incident: Incident, at: datetime) -> bool:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import pairwise
+from itertools import groupby, pairwise
 from zoneinfo import ZoneInfo
 
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from pricing.costing.schedule import add_months
-from procurement.contracts.statement import StatementInputs
+from procurement.contracts.statement import Days, StatementInputs
 
 _HOUR = timedelta(hours=1)
 
@@ -57,6 +57,12 @@ class Period:
             joins = found and found[-1][1] == span.start
             found.append((found.pop()[0] if joins else span.start, span.end))
         return found
+
+    @property
+    def in_service(self) -> tuple[Days, ...]:
+        runs = groupby(self.days, key=lambda day: day[1][0].nodes)
+        dated = [(nodes, [day for day, _ in run]) for nodes, run in runs if nodes]
+        return tuple(Days(first=days[0], last=days[-1], nodes=nodes) for nodes, days in dated)
 
     @property
     def nodes(self) -> int:

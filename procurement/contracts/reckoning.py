@@ -78,6 +78,7 @@ def draw_up(inputs: StatementInputs) -> Statement:
         start=period.start,
         end=period.end,
         nodes=period.nodes,
+        in_service=period.in_service,
         watched_percent=100 * period.watched_node_hours / period.node_hours,
         sla=sla,
         clause=terms.citations.get("sla.credit_steps") or terms.citations.get("sla"),

@@ -49,6 +49,15 @@ class StatementInputs:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Days:
+    """A run of days with the same number of nodes in service."""
+
+    first: date
+    last: date
+    nodes: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Entry:
     """One incident, and what the contract makes of it."""
 
@@ -145,7 +154,10 @@ class Statement:
     #: The part of the month that was in service; `end` is the first moment after it.
     start: datetime
     end: datetime
+    #: The most that were in service on one day.
     nodes: int
+    #: More than one where a tranche entered or left service within the period.
+    in_service: tuple[Days, ...] = ()
     #: The share of the node-hours in service that a log watched.
     watched_percent: float
     sla: Sla

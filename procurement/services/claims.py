@@ -53,6 +53,9 @@ def prepare_claim(statement: Statement) -> Claim | None:
     )
     with transaction.atomic():
         Contract.objects.select_for_update().get(pk=statement.contract_id)
+        if Statement.objects.filter(pk=statement.pk, withdrawn=True).exists():
+            # It was withdrawn while the letter was being rendered.
+            return None
         claim = claims.first() or Claim(contract=statement.contract, month=statement.month)
         if claim.pk is None or (claim.state == _State.DRAFT and claim.statement_id < statement.pk):
             claim.statement, claim.pdf = statement, pdf

@@ -37,11 +37,12 @@ def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
     verdict, contract = AcceptanceReport.Verdict, tranche.contract
     reports = list(tranche.reports.exclude(verdict=verdict.NOT_ENOUGH_EVIDENCE).order_by("version"))
     delivered, counted = tranche.delivered_on, False
+    rejection = next((report for report in reports if report.verdict == verdict.REJECT), None)
+    if rejection and delivered and delivered >= rejection.as_of:
+        # The day on record is that of a second delivery. The report kept the first.
+        delivered = rejection.contents.schedule.delivered_on
     if reports:
         first = reports[0]
-        if delivered and delivered >= first.as_of and first.verdict == verdict.REJECT:
-            # The day on record is that of a second delivery. The report kept the first.
-            delivered = first.contents.schedule.delivered_on
         counted = contract.statements.filter(
             month__gte=(delivered or tranche.due_on).replace(day=1), issued_at__lt=first.issued_at
         ).exists()
@@ -55,8 +56,10 @@ def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
     )
 
 
+@transaction.atomic
 def follow_tranches(contract: Contract, user: User | None = None) -> None:
     """After the days in service change, draw up each month again, or withdraw it if it has none."""
+    Contract.objects.select_for_update().get(pk=contract.pk)
     # Withdrawals come first, as they change what later months count towards termination.
     standing = []
     for month in contract.statements.dates("month", "month"):
@@ -86,7 +89,7 @@ def request_statement(
     provider_percent: float | None = None,
     user: User | None = None,
 ) -> Job:
-    """Without `provider_percent`, the figure given for the month before is kept."""
+    """Without `provider_percent`, any figure given earlier for this month is kept."""
     if provider_percent is not None and not 0 <= provider_percent <= 100:
         cause = msg("statement.provider_percent", "should be from 0 to 100")
         raise InputError(cause, place="provider_percent")
@@ -139,7 +142,9 @@ def issue_statement(
     credit = contents.charges and contents.charges.credit
     with transaction.atomic():
         Contract.objects.select_for_update().get(pk=contract.pk)
-        if contract.statements.filter(month=month, version=version).exists():
+        taken = contract.statements.filter(month=month, version=version).exists()
+        if taken or _in_service(contract) != inputs.in_service:
+            # Something changed while the PDFs were being rendered.
             raise NotYetError
         statement = Statement.objects.create(
             contract=contract,
@@ -171,6 +176,11 @@ def _recount_breaches(contract: Contract, month: date, user: User | None) -> Non
         request_statement(contract, later, user=user)
 
 
+def _in_service(contract: Contract) -> tuple[InService, ...]:
+    tranches = contract.tranches.order_by("number")
+    return tuple(days for tranche in tranches for days in days_in_service(tranche))
+
+
 def _inputs(contract: Contract, month: date, logs: ClusterEvidence) -> StatementInputs:
     return StatementInputs(
         title=contract.title,
@@ -179,11 +189,7 @@ def _inputs(contract: Contract, month: date, logs: ClusterEvidence) -> Statement
         month=month,
         timezone=contract.timezone,
         baseline=contract.baseline,
-        in_service=tuple(
-            days
-            for tranche in contract.tranches.order_by("number")
-            for days in days_in_service(tranche)
-        ),
+        in_service=_in_service(contract),
         logs=logs,
         missed_months=tuple(
             each.month

@@ -33,10 +33,16 @@ def work_under(contract: Contract) -> dict[str, Any]:
         (job.arguments.get("month"), job.arguments.get("tranche_id")): job
         for job in jobs.filter(queue="render")
     }
+    failed = [job for job in latest.values() if job.status == Job.Status.FAILED]
+    if failed:
+        # No later job can take up a withdrawn month, so its failure would show for ever.
+        withdrawn = contract.statements.filter(withdrawn=True).values_list("month", flat=True)
+        months = {month.isoformat() for month in withdrawn}
+        failed = [job for job in failed if job.arguments.get("month") not in months]
     return {
         "contract": contract,
         "running": list(jobs.filter(status__in=UNFINISHED)),
-        "failed": [job for job in latest.values() if job.status == Job.Status.FAILED],
+        "failed": failed,
     }
 
 

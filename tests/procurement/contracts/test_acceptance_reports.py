@@ -9,8 +9,10 @@ from clustervet.intake.storage import read_bytes
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.services import NotYetError
 from procurement.contracts.acceptance import Acceptance
+from procurement.contracts.statement import InService
 from procurement.services.acceptance import issue_report, record_delivery, request_report
 from procurement.services.contracts import enter_contract
+from procurement.services.statements import days_in_service, issue_statement
 from ratings.examples.delivery import acceptance_archive, delivered
 from ratings.services.uploads import submit_upload
 from tests.procurement.builders import bid_inputs
@@ -83,6 +85,19 @@ def test_a_faulty_tranche_is_rejected_until_it_passes_a_retest(tranche):
     assert [(r.node, r.replaced) for r in health.results if r.status == "failed"] == [
         ("gpu-004", True)
     ]
+
+
+def test_a_second_delivery_leaves_the_days_before_an_overturned_acceptance(tranche, quick_pdfs):
+    issue_statement(tranche.contract, TESTED)
+    upload(tranche)
+    assert issue_report(tranche, as_of=date(2026, 7, 3)).verdict == "accept"
+    upload(tranche, tested_on=date(2026, 8, 20), faulty_gpu=True)
+    assert issue_report(tranche, as_of=date(2026, 8, 20)).verdict == "reject"
+    record_delivery(tranche, date(2026, 9, 10))
+    assert days_in_service(tranche) == (InService(4, date(2026, 6, 11), date(2026, 8, 20)),)
+    # Four nodes from 11 June and the other three from 5 June, at $16 a node-hour.
+    june = issue_statement(tranche.contract, TESTED).contents
+    assert june.charges.gpu_fee.amount == (4 * 20 + 3 * 26) * 24 * 16
 
 
 def test_the_job_reports_on_a_tranche_with_no_tests(tranche, procurer, quick_pdfs):

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from procurement.contracts.statement import InService
 from tests.procurement.contracts.months import APRIL, down, statement, watched
 
 NO_CREDITS = {"sla__credit_steps": []}
@@ -86,3 +87,13 @@ def test_the_loss_matches_a_count_of_hours(seed):
         )
     ).charges
     assert charges.loss_at_least.amount == expected * 16
+
+
+@pytest.mark.parametrize("unrecorded", [{}, {"shows_downtime": False}])
+def test_an_incident_on_days_out_of_service_leaves_the_loss_settled(unrecorded):
+    days = (InService(64, hour(0).date(), hour(240).date()), InService(64, hour(480).date()))
+    timed = down("n1", 230, 260, resumed_at=hour(232))
+    month = statement(timed, down("n2", 300, 5, **unrecorded), in_service=days, terms=NO_CREDITS)
+    # The job stood for 2 hours. The node was out for 8 more before the rejection, and 10 after.
+    assert month.charges.loss.amount == (2 * 64 + 8 + 10) * 16
+    assert not said(month).keys() & {"statement.unresumed", "statement.untimed"}

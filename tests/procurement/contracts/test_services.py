@@ -9,12 +9,13 @@ from clustervet.intake.hints import Hints
 from clustervet.intake.storage import read_bytes
 from clustervet.jobs.embedded import run_until_idle
 from procurement.models import Claim, Contract, Tender
+from procurement.services.acceptance import record_delivery
 from procurement.services.awards import record_award
 from procurement.services.claims import move_claim, remind_of_deadlines
 from procurement.services.contracts import contract_from_award, enter_contract
 from procurement.services.dossiers import issue_dossier
 from procurement.services.inputs import inputs_for
-from procurement.services.statements import current_statements, request_statement
+from procurement.services.statements import current_statements, issue_statement, request_statement
 from procurement.services.tenders import record_bid, save_tender
 from ratings.reliability import summarise
 from ratings.services.evidence import add_evidence
@@ -111,6 +112,34 @@ def test_a_month_drawn_up_late_still_counts_towards_termination(contract):
     assert not bad_month(contract, 4).may_terminate
     bad_month(contract, 3)
     assert [each.may_terminate for each in current_statements(contract)] == [True, False, False]
+
+
+def test_a_month_that_comes_back_keeps_the_providers_figure(contract):
+    bad_month(contract, 4)
+    issue_statement(contract, date(2027, 4, 1), provider_percent=99.9)
+    for day in (date(2027, 5, 2), date(2027, 4, 11)):
+        record_delivery(contract.tranches.get(), day)
+        run_until_idle()
+    april = Claim.objects.get().statement
+    assert (april.withdrawn, april.provider_percent) == (False, 99.9)
+    # The node was down for 11 of the 20 days in service.
+    assert april.availability_percent == pytest.approx(100 - 100 * 11 / (20 * 64))
+    assert april.credit.amount == 20 * 24 * 512 * 2 * 30 / 100
+
+
+@pytest.mark.parametrize("rendering", ["render_statement", "render_claim"])
+def test_a_month_withdrawn_while_it_is_rendered_stays_withdrawn(contract, monkeypatch, rendering):
+    bad_month(contract, 4)
+
+    def deliver_late(statement, **options):
+        record_delivery(contract.tranches.get(), date(2027, 5, 2))
+        return b"A PDF"
+
+    monkeypatch.setattr(f"procurement.rendering.statement.{rendering}", deliver_late)
+    request_statement(contract, date(2027, 4, 1), provider_percent=99.9)
+    run_until_idle()
+    assert not contract.statements.filter(withdrawn=False).exists()
+    assert not Claim.objects.exists()
 
 
 def test_observed_faults_feed_the_owners_next_dossier_and_nobody_elses(contract, outsider):

@@ -1,10 +1,12 @@
 import io
 import re
 from dataclasses import replace
+from datetime import date
 
 import pytest
 from pypdf import PdfReader
 
+from procurement.contracts.statement import InService
 from procurement.rendering.statement import render_claim, render_statement
 from tests.procurement.contracts.months import LOG, down, statement
 from tests.support import pdf_pages
@@ -76,6 +78,23 @@ def test_a_claim_holds_its_evidence_and_none_of_the_buyers_own_figures(missed):
     assert LINE in text
     assert not re.search("forecast|goodput|loss|uncompensated|terminate|blip", text, re.I)
     assert not PdfReader(io.BytesIO(pdf)).attachments
+
+
+def test_a_claim_gives_the_days_and_nodes_that_its_fee_is_for():
+    days = (
+        InService(64, date(2027, 1, 1), date(2027, 4, 11)),
+        InService(32, date(2027, 4, 21)),
+        InService(32, date(2027, 4, 26)),
+    )
+    month = statement(down("gpu-1", 100, 500), in_service=days)
+    letter = words(render_claim(month, number="1", buyer="Invented Lab", log_lines={}))[0]
+    assert f"${(10 * 64 + 5 * 32 + 5 * 64) * 24 * 16:,}.00" in letter
+    for page in (letter, words(render_statement(month, number="1"))[0]):
+        assert "64 nodes in service" not in page
+        assert (
+            "64 nodes from 1 Apr 2027 to 10 Apr 2027; 32 nodes from 21 Apr 2027 to 25 Apr 2027; "
+            "64 nodes from 26 Apr 2027 to 30 Apr 2027"
+        ) in page
 
 
 def test_there_is_no_claim_without_a_credit():

@@ -306,6 +306,14 @@ def test_a_month_left_with_no_tranche_is_withdrawn_with_its_draft_claim(lead, co
     assert after_delivery_on("2025-02-10") == [False, True, True]
 
 
+def test_a_month_withdrawn_while_it_waited_to_be_drawn_up_shows_no_failure(lead, contract):
+    missed(lead, contract, "2025-04")
+    for day in ("2025-04-05", "2025-05-04"):
+        submit(lead, f"/contracts/tranches/{contract.tranches.get().pk}/", {"delivered_on": day})
+    run_until_idle()
+    assert lead.get(f"/contracts/{contract.pk}/").context["failed"] == []
+
+
 def test_a_month_with_no_resumption_on_record_shows_bounds(lead, contract):
     page = words(lead.get(f"/contracts/statements/{missed(lead, contract, '2025-04').pk}/"))
     assert re.search(r"lost GPU-hours at least \$.*uncompensated unknown", page)
