@@ -4,10 +4,13 @@ import io
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
+import tomli_w
 from pypdf import PdfReader
 
+from clustervet import schema
 from clustervet.accounts.services import issue_token
 from clustervet.paths import FIXTURES
 from procurement.models import Tender
@@ -15,6 +18,7 @@ from procurement.services.tenders import record_bid, save_tender
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import parse_terms
 from procurement.terms.tender import TenderTerms
+from ratings.examples.delivery import acceptance_files
 from ratings.models import Cluster, Provider
 from tests.servers import free_port, running, wait_for  # noqa: F401
 
@@ -92,3 +96,15 @@ def clustervet(*arguments, home, **variables):
         text=True,
         timeout=600,
     )
+
+
+def acceptance_archive(profile):
+    """A zip of `acceptance_files` with their evidence.toml, as a buyer would upload it."""
+    files = acceptance_files(profile)
+    rules = [{"pattern": file.name, **schema.dump(file.hints, brief=True)} for file in files]
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as opened:
+        opened.writestr(zipfile.ZipInfo("evidence.toml"), tomli_w.dumps({"files": rules}))
+        for file in files:
+            opened.writestr(zipfile.ZipInfo(file.name), file.content)
+    return archive.getvalue()

@@ -15,7 +15,14 @@ class ContractAdmin(ReadOnlyAdmin):
 
 @admin.register(Statement)
 class StatementAdmin(ReadOnlyAdmin):
-    list_display = fields = ["contract", "month", "version", "availability_percent", "claim_by"]
+    list_display = fields = [
+        "contract",
+        "month",
+        "version",
+        "availability_percent",
+        "claim_by",
+        "withdrawn",
+    ]
     list_select_related = ["contract"]
     search_fields = ["contract__title"]
 

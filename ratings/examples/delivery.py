@@ -1,14 +1,9 @@
 """The acceptance tests of an invented tranche: a result for every pass mark, on every node."""
 
-import io
-import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-import tomli_w
-
-from clustervet import schema
 from clustervet.intake.hints import Hints
 from ratings.examples.evidence import ExampleFile, example_files
 from ratings.examples.nccl import nccl_log
@@ -55,18 +50,6 @@ def acceptance_files(profile: Profile) -> tuple[ExampleFile, ...]:
     common = [file for file in example_files(profile) if not file.name.endswith("-1-node.log")]
     own = [ExampleFile(name, text.encode(), hints) for name, text in _other_tests(profile)]
     return (*common, *own)
-
-
-def acceptance_archive(profile: Profile) -> bytes:
-    """A zip of `acceptance_files` with their evidence.toml, as a buyer would upload it."""
-    files = acceptance_files(profile)
-    rules = [{"pattern": file.name, **schema.dump(file.hints, brief=True)} for file in files]
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as opened:
-        opened.writestr(zipfile.ZipInfo("evidence.toml"), tomli_w.dumps({"files": rules}))
-        for file in files:
-            opened.writestr(zipfile.ZipInfo(file.name), file.content)
-    return archive.getvalue()
 
 
 def _other_tests(profile: Profile) -> Iterator[tuple[str, str]]:

@@ -4,9 +4,9 @@ from datetime import date
 
 import pytest
 
-from ratings.examples.delivery import acceptance_archive, delivered
+from ratings.examples.delivery import delivered
 from tests.procurement.builders import bid_inputs
-from tests.support import pdf_pages
+from tests.support import acceptance_archive, pdf_pages
 
 pytestmark = pytest.mark.full
 

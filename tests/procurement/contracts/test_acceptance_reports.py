@@ -13,10 +13,10 @@ from procurement.contracts.statement import InService
 from procurement.services.acceptance import issue_report, record_delivery, request_report
 from procurement.services.contracts import enter_contract
 from procurement.services.statements import days_in_service, issue_statement
-from ratings.examples.delivery import acceptance_archive, delivered
+from ratings.examples.delivery import delivered
 from ratings.services.uploads import submit_upload
 from tests.procurement.builders import bid_inputs
-from tests.support import make_cluster, pdf_pages
+from tests.support import acceptance_archive, make_cluster, pdf_pages
 
 TESTED = date(2026, 6, 12)
 

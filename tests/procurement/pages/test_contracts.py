@@ -17,10 +17,10 @@ from procurement.models import AcceptanceReport, Claim, Contract, Statement
 from procurement.services.acceptance import issue_report
 from procurement.services.awards import record_award
 from procurement.services.dossiers import issue_dossier, snapshot_of
-from ratings.examples.delivery import acceptance_archive, delivered
+from ratings.examples.delivery import delivered
 from ratings.models import Evidence, Upload
 from tests.procurement.pages.test_workspace import Controls, content, submit
-from tests.support import EXAMPLE, make_bid
+from tests.support import EXAMPLE, acceptance_archive, make_bid
 
 SIGNED = {
     "signed_on": "2025-01-10",
