@@ -1,6 +1,7 @@
 """A whole dossier in a warm worker, against WeasyPrint alone on the same HTML.
 
 The whole is everything from the stored evidence on: gathering, assessing, drawing and the PDF.
+Memory is the process's peak after it has read the example's evidence and written several dossiers.
 """
 
 import resource
@@ -43,6 +44,10 @@ def measure(report: Report, repeat: int) -> None:
     with patch.object(dossier, "render_pdf", wraps=pdf.render_pdf) as spy:
         whole()
     html = spy.call_args.args[0]
+    for _ in range(2 * repeat):
+        whole()
+    # Read before WeasyPrint runs alone, as it then leaves behind memory that a worker returns.
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     weasyprint = pdf._weasyprint()
 
     def alone() -> Any:
@@ -53,7 +58,6 @@ def measure(report: Report, repeat: int) -> None:
     # Taking turns lets a busy machine slow both alike.
     turns = [(cpu_seconds(whole, repeat=1), cpu_seconds(alone, repeat=1)) for _ in range(repeat)]
     ours, theirs = map(min, zip(*turns, strict=True))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     report.figure("A whole dossier", ours)
     report.figure("WeasyPrint alone", theirs)
     report.at_most("Whole dossier against WeasyPrint alone", ours / theirs, 1.3)
