@@ -19,7 +19,7 @@ from procurement.services.awards import record_award
 from procurement.services.dossiers import issue_dossier, snapshot_of
 from ratings.examples.delivery import delivered
 from ratings.models import Evidence, Upload
-from tests.procurement.pages.test_workspace import Controls, content, submit
+from tests.procurement.pages.browsing import Controls, content, submit
 from tests.support import EXAMPLE, acceptance_archive, make_bid
 
 SIGNED = {
@@ -51,12 +51,6 @@ def _plain_reports(monkeypatch):
     monkeypatch.setattr("procurement.rendering.statement.render_statement", render)
     monkeypatch.setattr("procurement.rendering.statement.render_claim", render)
     monkeypatch.setattr("procurement.rendering.acceptance.render_acceptance", render)
-
-
-@pytest.fixture
-def lead(client, procurer):
-    client.force_login(procurer)
-    return client
 
 
 @pytest.fixture
