@@ -7,6 +7,7 @@ COPY requirements-server.txt /src/
 RUN pip install --no-cache-dir --require-hashes -r /src/requirements-server.txt
 # By name, so that tenders, dossiers and backups kept in the checkout stay out of the image.
 COPY pyproject.toml README.md /src/
+COPY scripts/build_hook.py /src/scripts/
 COPY clustervet /src/clustervet
 COPY ratings /src/ratings
 COPY pricing /src/pricing

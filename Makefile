@@ -2,22 +2,23 @@ PYTHON ?= python3
 PORT ?= 8000
 SCALE ?= 1
 BIN := .venv/bin
+TRANSLATIONS := $(patsubst %.po,%.mo,$(wildcard clustervet/locale/*/LC_MESSAGES/django.po))
 
 .PHONY: run test test-full bench lint pins
 
-run: .venv/.run
+run: .venv/.run $(TRANSLATIONS)
 	@scripts/ensure-pango $(BIN)/python
 	@echo "Loading the example tender and writing its dossiers..."
 	@$(BIN)/clustervet demo --out dossiers
 	@$(BIN)/clustervet serve --port $(PORT)
 
-test: lint
+test: lint $(TRANSLATIONS)
 	@scripts/ensure-pango $(BIN)/python
 	$(BIN)/pytest -n auto -q
 
 # Runs every test, on a PostgreSQL of its own. Needs PostgreSQL's server, redis-server and chromium.
 # CORPUS=path/to/folder names a folder of real tool output that has a `check` script of its own.
-test-full: .venv/.dev
+test-full: .venv/.dev $(TRANSLATIONS)
 	@scripts/ensure-pango $(BIN)/python
 	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'not full'
 	$(BIN)/python -m tests.servers $(BIN)/pytest -q -m full
@@ -40,6 +41,10 @@ pins:
 	$(PIN) pyproject.toml -o requirements.txt
 	$(PIN) pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
 	$(PIN) pyproject.toml --extra s3 -c requirements.txt -o requirements-server.txt
+
+# Installing compiles them. This follows later changes.
+%.mo: %.po
+	@$(BIN)/python -m clustervet.i18n.compiling
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ClusterVet needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -10,10 +10,10 @@ from typing import Any
 
 from babel.messages import Catalog
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
-from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po, write_po
 from django.utils.translation.template import templatize
 
+from clustervet.i18n.compiling import compile_catalogues
 from clustervet.paths import FIXTURES, LOCALE, TEMPLATES
 
 _ROOT = LOCALE.parent.parent
@@ -96,12 +96,6 @@ def read_catalogue(language: str) -> Catalog:
         return read_po(stream, locale=language)
 
 
-def compiled(catalogue: Catalog) -> bytes:
-    content = io.BytesIO()
-    write_mo(content, catalogue)
-    return content.getvalue()
-
-
 def save_catalogue(catalogue: Catalog) -> None:
     """Write the .po file, and the .mo file that Django loads."""
     path = po_path(str(catalogue.locale))
@@ -109,5 +103,6 @@ def save_catalogue(catalogue: Catalog) -> None:
     for message in catalogue:
         message.flags &= {"fuzzy"}
     with path.open("wb") as stream:
-        write_po(stream, catalogue, width=100, ignore_obsolete=True, include_lineno=False)
-    path.with_suffix(".mo").write_bytes(compiled(read_catalogue(str(catalogue.locale))))
+        # Sorted and without places, so that moving code changes no line of it.
+        write_po(stream, catalogue, 100, no_location=True, sort_output=True, ignore_obsolete=True)
+    compile_catalogues()

@@ -2,9 +2,10 @@ import logging
 import re
 
 import pytest
-from django.conf import settings
+from django.utils import translation
 
 from clustervet import catalogues
+from clustervet.paths import LOCALE
 from procurement.assessment.comparison import compare_bids
 from procurement.assessment.freeze import freeze
 from procurement.rendering.comparison import render_comparison
@@ -12,7 +13,7 @@ from procurement.rendering.dossier import render_dossier
 from tests.procurement.builders import bid_inputs
 from tests.support import pdf_pages
 
-TRANSLATED = [code for code, _ in settings.LANGUAGES if code != "en"]
+TRANSLATED = [path.parts[-3] for path in LOCALE.glob("*/LC_MESSAGES/django.po")]
 PLACEHOLDER = re.compile(r"\{[^{}]*\}|%\(\w+\)[sd]|</?\w+>")
 
 
@@ -30,8 +31,9 @@ def test_a_catalogue_is_complete_compiled_and_keeps_every_placeholder(language):
         assert last(found.string), wanted.id
         holes = [set(PLACEHOLDER.findall(last(text))) for text in (wanted.id, found.string)]
         assert holes[0] == holes[1], wanted.id
-    compiled = catalogues.po_path(language).with_suffix(".mo").read_bytes()
-    assert compiled == catalogues.compiled(catalogue)
+    with translation.override(language):
+        single = [each for each in catalogue if each.id and not (each.pluralizable or each.context)]
+        assert [translation.gettext(each.id) for each in single] == [each.string for each in single]
 
 
 def test_korean_reports_show_won_and_lack_no_glyph(caplog):

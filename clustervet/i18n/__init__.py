@@ -1,0 +1,1 @@
+"""Messages, their rendering in a language, and the translation catalogues."""
