@@ -20,7 +20,7 @@ from pricing.indices.series import IndexPoint, PriceKind
 from pricing.models import IndexValue, Rate
 from pricing.services.indices import point_of
 from pricing.services.published import published_figures, published_point
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 
 _MONTH = r"^(19|20)[0-9]{2}-(0[1-9]|1[0-2])$"
 _SERIES = "gpu_model", "term_months", "kind", "invented"

@@ -7,7 +7,7 @@ from clustervet.messages import msg
 from clustervet.money import Money
 from clustervet.wording import word
 from pricing.indices.series import IndexPoint, describe_basis, describe_term
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 
 _TICKS = 8
 _HEADINGS = (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clustervet.messages import Message, msg
-from ratings.hardware import gpu_family, gpu_generation, gpu_variant
+from ratings.hardware.gpus import gpu_family, gpu_generation, gpu_variant
 from ratings.records import ClusterSpec
 
 _NOT_USED = msg("evidence.not_used", "It tested another GPU generation, so it does not count.")

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis, Figure, Source
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, FaultKind, Incident, Window
 from ratings.scoring.admissible import admissible
 

@@ -6,7 +6,7 @@ from django import forms
 
 from clustervet.intake.forms import FilesField, HintsForm
 from clustervet.paths import FIXTURES
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 from ratings.models import Provider
 
 

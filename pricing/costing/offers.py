@@ -18,7 +18,7 @@ from pricing.costing.currency import with_fixed_rates
 from pricing.costing.results import CostAnalysis, CostComparison, Offer
 from pricing.costing.workload import job_mix
 from pricing.terms import ExchangeRate, Need, Prepayment, Price, Sla
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, ClusterSpec
 from ratings.reliability import Reliability, summarise
 

@@ -14,7 +14,7 @@ from pricing.costing.schedule import Schedule, build_schedule
 from pricing.costing.tariff import Tariff, build_tariff
 from pricing.costing.workload import job_mix
 from pricing.terms import ExchangeRate, JobClass, Need, Prepayment, Price, Sla
-from ratings.hardware import cluster_form, gpus_per_node
+from ratings.hardware.geometry import cluster_form, gpus_per_node
 from ratings.records import ClusterSpec
 
 _PLAUSIBLE_PRICES = 1e-12, 1e24

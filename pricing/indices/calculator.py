@@ -15,7 +15,7 @@ from pricing.indices.compute import compute_indices
 from pricing.indices.series import IndexPoint, voter
 from pricing.readers.quote_frame import categorical, read_frame
 from pricing.terms import ExchangeRate
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 
 __all__ = ["FileIndices", "index_files"]
 

@@ -13,7 +13,7 @@ from clustervet.money import Money
 from clustervet.provenance import Source
 from pricing.indices.exchange import conversion
 from pricing.terms import ExchangeRate
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 
 INDEX_CURRENCY = "USD"
 MINIMUM_PROVIDERS = 5

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from ratings.hardware import gpu_family, gpu_variant
+from ratings.hardware.gpus import gpu_family, gpu_variant
 from ratings.models import Cluster
 from ratings.models.ratings import TierChoice
 

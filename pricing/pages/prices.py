@@ -24,7 +24,7 @@ from pricing.indices.series import (
 )
 from pricing.models import PriceQuote
 from pricing.services.indices import standing_points
-from ratings.hardware import gpu_name
+from ratings.hardware.gpus import gpu_name
 
 _FRESH_MONTHS = 3
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from clustervet.messages import Message, msg
 from pricing.indices.series import PriceKind
-from ratings.hardware import gpu_family
+from ratings.hardware.gpus import gpu_family
 
 NOT_A_GPU = re.compile(r"(?i)(?<![a-z])tpu|inferentia|trainium|gaudi|virtex|xilinx|alveo|fpga")
 HIGHEST_PRICE = 10**8

@@ -14,7 +14,7 @@ from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.indices.series import PriceBasis, PriceKind, Quote, voter
 from pricing.readers._listed import HIGHEST_PRICE, NOT_A_GPU, cheapest, notices
-from ratings.hardware import gpu_family, gpu_variant
+from ratings.hardware.gpus import gpu_family, gpu_variant
 
 #: The licence asks for this wherever the data, or anything made from it, is shown.
 CREDIT = "gpurentalprices.com (https://gpurentalprices.com), CC BY 4.0"

@@ -16,7 +16,7 @@ from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.indices.series import INDEX_CURRENCY, PriceBasis, PriceKind, Quote, voter
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 
 _T = TypeVar("_T")
 

@@ -15,7 +15,7 @@ from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.indices.series import PriceBasis, PriceKind, Quote
 from pricing.readers._listed import HIGHEST_PRICE, NOT_A_GPU, cheapest, notices
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 
 _TELLING = tuple(
     Column(name, blanks=True)

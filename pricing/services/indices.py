@@ -22,7 +22,7 @@ from pricing.readers.files import CREDITS
 from pricing.services.published import dollars, published_points
 from pricing.services.rates import rate_history
 from pricing.terms import ExchangeRate
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 from ratings.services.providers import find_provider
 
 if TYPE_CHECKING:

@@ -24,7 +24,7 @@ from pricing.readers.files import read_prices
 from pricing.services.indices import lock_prices, refresh_indices
 from pricing.services.rates import add_rates
 from pricing.terms import ExchangeRate
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 from ratings.models import Provider, ProviderAlias
 from ratings.services.providers import find_provider
 

@@ -26,7 +26,7 @@ from pricing.shortlist.records import (
     Shortlist,
     ShortlistInputs,
 )
-from ratings.hardware import gpu_name, gpu_variant
+from ratings.hardware.gpus import gpu_name, gpu_variant
 from ratings.models import Cluster, Provider, Rating
 from ratings.records import ClusterSpec
 from ratings.scoring.scorecard import Tier

@@ -14,7 +14,7 @@ from pricing.costing.formulas import ENDLESS_OVERHEAD, Job, Values, renewal_loss
 from pricing.costing.health import Health
 from pricing.costing.losses import Fleet, holding_loss, spare_nodes
 from pricing.terms import JobClass
-from ratings.hardware import cluster_form, gpus_per_node
+from ratings.hardware.geometry import cluster_form, gpus_per_node
 from ratings.records import ClusterSpec
 
 

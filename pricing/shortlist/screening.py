@@ -11,7 +11,8 @@ from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from pricing.indices.series import voter
 from pricing.shortlist.records import Candidate, ShortlistInputs
-from ratings.hardware import gpu_family, gpu_variant, gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
+from ratings.hardware.gpus import gpu_family, gpu_variant
 from ratings.scoring.scorecard import Tier, tier_label
 
 Mask = NDArray[np.bool_]

@@ -7,15 +7,11 @@ from clustervet.messages import Message, msg
 from clustervet.provenance import Basis
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import AcceptancePlan, PassMark, RunStep
-from ratings.hardware import (
-    cluster_form,
-    expected_busbw,
-    gpu_vendor,
-    gpus_per_node,
-    reference_figure,
-)
+from ratings.hardware.geometry import cluster_form, gpus_per_node
+from ratings.hardware.gpus import gpu_vendor
 from ratings.metrics import unit_of
 from ratings.records import ClusterSpec
+from ratings.scoring.expected import expected_busbw, reference_figure
 from ratings.scoring.method import (
     BandwidthRule,
     BurnInRule,

@@ -11,7 +11,8 @@ from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import MustHave, MustHaveStatus
 from procurement.risks.results import FinancingRisk
 from procurement.terms.bid import BidTerms
-from ratings.hardware import gpu_family, gpu_variant, gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
+from ratings.hardware.gpus import gpu_family, gpu_variant
 from ratings.records import Answer
 from ratings.scoring.engine import score
 from ratings.scoring.method import Criterion

@@ -15,7 +15,7 @@ from procurement.contracts.acceptance import (
     Result,
     Status,
 )
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.incidents import node_key
 from ratings.metrics import describe
 from ratings.records import ClusterEvidence, EvidenceFile, Measurement

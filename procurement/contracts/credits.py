@@ -15,7 +15,7 @@ from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.period import Period
 from procurement.contracts.statement import Miss, Shortfall
 from procurement.risks.availability import Fleet, downtimes, rack_down_hours, up_percent
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import Incident
 
 

@@ -15,7 +15,7 @@ from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.loss import Loss
 from procurement.contracts.period import Period
 from procurement.contracts.statement import Outturn, Response
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import Incident
 
 _MINUTE = timedelta(minutes=1)

@@ -18,7 +18,7 @@ from procurement.risks.supply import (
 )
 from procurement.risks.wording import capacity as say
 from procurement.terms.bid import Delivery
-from ratings.hardware import gpu_family
+from ratings.hardware.gpus import gpu_family
 
 _COUNTS = "capacity.gpus_installed", "capacity.gpus_accepted", "capacity.gpus_uncommitted"
 

@@ -13,7 +13,7 @@ from procurement.risks.rules import RiskRules
 from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
 from procurement.terms.tender import TenderTerms
-from ratings.hardware import cluster_form, gpus_per_node
+from ratings.hardware.geometry import cluster_form, gpus_per_node
 from ratings.records import ClusterEvidence
 from ratings.scoring.scorecard import Scorecard
 

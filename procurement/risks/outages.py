@@ -22,7 +22,7 @@ from procurement.risks.case import Case
 from procurement.risks.results import Outage, Uncompensated
 from procurement.risks.rules import RiskRules
 from procurement.terms.bid import BidTerms
-from ratings.hardware import cluster_form, gpus_per_node
+from ratings.hardware.geometry import cluster_form, gpus_per_node
 from ratings.incidents import showing_downtime
 from ratings.records import Incident
 from ratings.scoring.admissible import admissible

@@ -9,7 +9,7 @@ from pricing.indices.exchange import conversion
 from pricing.indices.series import place_in_index
 from procurement.risks.case import Case
 from procurement.risks.results import FunnelStage, PowerCheck, Slip, TrancheCover
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 
 
 @dataclass(frozen=True)

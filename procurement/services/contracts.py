@@ -20,7 +20,7 @@ from procurement.services.dossiers import snapshot_of
 from procurement.services.tenders import provider_for
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.models import Cluster
 from ratings.records import ClusterEvidence
 from ratings.services.gathering import gather

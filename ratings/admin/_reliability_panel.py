@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from statistics import fmean, median, quantiles
 from typing import Any
 
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, FaultKind, Incident
 from ratings.reliability import summarise
 from ratings.scoring.admissible import admissible

@@ -8,7 +8,8 @@ from django import forms
 from django.http import Http404, QueryDict
 from django.utils import timezone
 
-from ratings.hardware import cluster_form, gpu_variant
+from ratings.hardware.geometry import cluster_form
+from ratings.hardware.gpus import gpu_variant
 from ratings.models import Cluster
 from ratings.models.ratings import TierChoice
 

@@ -9,7 +9,7 @@ from django.db.models import QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from clustervet import schema
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.models import Cluster, Conflict, Dispute, Provider, Rating
 from ratings.models.ratings import RatingQuerySet
 from ratings.scoring.scorecard import Scorecard, Tier

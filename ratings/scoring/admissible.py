@@ -6,7 +6,7 @@ from datetime import date
 from clustervet.messages import msg
 from clustervet.provenance import Source
 from ratings.contradictions import is_other_generation
-from ratings.hardware import gpu_generation
+from ratings.hardware.gpus import gpu_generation
 from ratings.incidents import end_of, join_incidents, known_on
 from ratings.records import ClusterEvidence, ClusterSpec, EvidenceFile
 from ratings.scoring.scorecard import SetAside

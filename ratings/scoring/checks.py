@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import inf
 
 from clustervet.messages import Message, msg
-from ratings.hardware import gpu_family
+from ratings.hardware.gpus import gpu_family
 from ratings.metrics import describe
 from ratings.records import Measurement, Outcome
 from ratings.scoring.method import Criterion, MinimumVersions, OutcomesRule, VersionsRule

@@ -5,9 +5,9 @@ from math import isfinite
 from typing import NamedTuple
 
 from clustervet.messages import Message, msg
-from ratings.hardware import reference_figure
 from ratings.metrics import describe
 from ratings.records import EvidenceFile, Measurement, Outcome
+from ratings.scoring.expected import reference_figure
 from ratings.scoring.method import Criterion, FigureRule, RelativeRule, ThresholdRule, wording
 from ratings.scoring.samples import Context, Graded, Sample, against_marks, run_of
 from ratings.scoring.scorecard import Benchmark, Status

@@ -7,7 +7,8 @@ from typing import Any, assert_never
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis
-from ratings.hardware import cluster_form, gpu_vendor
+from ratings.hardware.geometry import cluster_form
+from ratings.hardware.gpus import gpu_vendor
 from ratings.records import Answer, ClusterSpec, Override
 from ratings.scoring import method as rules
 from ratings.scoring.answers import contradiction, deciding_answer, is_independent, weigh

@@ -24,8 +24,8 @@ from clustervet.schema import (
     Typed,
     load,
 )
-from ratings.hardware import ExpectedPerformance, Reference
 from ratings.metrics import unit_of
+from ratings.scoring.expected import ExpectedPerformance, Reference
 from ratings.scoring.scorecard import Stage
 
 SHIPPED_METHOD = FIXTURES / "method" / "method.toml"

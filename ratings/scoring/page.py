@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from clustervet.messages import Message, msg, verbatim
-from ratings.hardware import gpu_name
+from ratings.hardware.gpus import gpu_name
 from ratings.metrics import describe
 from ratings.scoring.method import Criterion, Method, wording
 from ratings.scoring.rule_texts import applies_text, decided_by

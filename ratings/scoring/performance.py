@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Iterator
 
 from clustervet.messages import Message, msg, verbatim
-from ratings.hardware import Expectation, expected_busbw, gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import EvidenceFile, Measurement, Outcome
+from ratings.scoring.expected import Expectation, expected_busbw
 from ratings.scoring.method import BandwidthRule, Criterion
 from ratings.scoring.samples import Context, Graded, Sample, against_marks
 from ratings.scoring.scorecard import Benchmark, Status

@@ -8,7 +8,7 @@ from math import isfinite
 
 from clustervet.messages import Message
 from clustervet.provenance import Source
-from ratings.hardware import gpus_per_node
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, EvidenceFile, Measurement
 from ratings.scoring.method import Method, wording
 from ratings.scoring.scorecard import Benchmark, Status

@@ -3,8 +3,9 @@ import tomllib
 import pytest
 
 from clustervet.paths import FIXTURES
-from ratings.hardware import expected_busbw, gpu_family, gpu_variant
+from ratings.hardware.gpus import gpu_family, gpu_variant
 from ratings.records import ClusterSpec
+from ratings.scoring.expected import expected_busbw
 from ratings.scoring.method import shipped_method
 
 

@@ -14,7 +14,7 @@ from clustervet.wording import word
 from pricing.indices import series
 from pricing.indices.series import INDEX_CURRENCY, Exclusion, IndexPoint
 from pricing.terms import ExchangeRate
-from ratings.hardware import gpu_variant
+from ratings.hardware.gpus import gpu_variant
 
 if TYPE_CHECKING:
     from pricing.indices.calculator import FileIndices

@@ -1,0 +1,1 @@
+"""GPU models, the geometry of nodes and racks, and which node is which."""
