@@ -27,10 +27,6 @@ class ClusterSpec(Typed):
     fabric_gbit_per_gpu: PositiveCount | None = None
     scheduler: Literal["slurm", "kubernetes", "none"] | None = None
 
-    @property
-    def node_gpus(self) -> int:
-        return self.gpus_per_node or (4 if self.form == "nvl72" else 8)
-
 
 class Outcome(StrEnum):
     PASSED = "passed"

@@ -25,6 +25,7 @@ from pricing.costing.thin_samples import describe_thin, without_thin_gains
 from pricing.costing.uncertainty import unit_money
 from pricing.costing.workload import job_name
 from pricing.terms import JobClass
+from ratings.hardware.geometry import is_nvl72
 
 
 def goodput_of(plan: Plan, outcome: Outcome) -> Goodput:
@@ -75,7 +76,7 @@ def spares_of(plan: Plan, outcome: Outcome) -> Spares:
         return Spares(policy="wait", nodes=0, paid_nodes=0, reason=reason)
     fleet = fleet_of(plan)
     nodes, paid = int(spare_nodes(fleet)), int(paid_spares(plan, fleet))
-    if plan.offer.cluster.form == "nvl72":
+    if is_nvl72(plan.offer.cluster):
         reason = msg(
             "cost.spares.hold_in_rack",
             "Keeping spare nodes in each rack ({nodes:,} in all, {paid:,} at the buyer's cost)"

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,9 @@ from scipy.special import gammaincinv, ndtri
 from pricing.costing.credits import credit_percent
 from pricing.costing.formulas import Job, Values, renewal_loss
 from pricing.terms import Sla
+from ratings.hardware.geometry import Geometry, geometry_of, is_nvl72
 from ratings.records import ClusterSpec
 
-_RACK_GPUS, _BLOCK_GPUS = 72, 64
 _SPARES_CONFIDENCE = 0.99
 _EXACT_SPARES = 1024
 _CALENDAR_MONTH_HOURS = 730.5
@@ -29,26 +29,20 @@ class Fleet:
     detect: Values
     repair: Values
 
-    @property
-    def blast_radius(self) -> int:
-        return _BLOCK_GPUS if self.cluster.form == "nvl72" else self.cluster.node_gpus
-
-    @property
-    def rack_nodes(self) -> int:
-        return max(_RACK_GPUS // self.cluster.node_gpus, 1)
-
-    @property
-    def rack_spares(self) -> int:
-        return (_RACK_GPUS - _BLOCK_GPUS) // self.cluster.node_gpus
+    @cached_property
+    def geometry(self) -> Geometry:
+        return geometry_of(self.cluster)
 
     def node_down_share(self, outage: Values) -> Values:
-        down_per_up = self.cluster.node_gpus * self.failures_per_gpu_hour * outage
+        down_per_up = self.geometry.node_gpus * self.failures_per_gpu_hour * outage
         return down_per_up / (1 + down_per_up)
 
 
 def spare_nodes(fleet: Fleet) -> Values:
-    if fleet.cluster.form == "nvl72":
-        return float(math.ceil(fleet.gpus / _BLOCK_GPUS) * fleet.rack_spares)
+    if is_nvl72(fleet.cluster):
+        return float(
+            math.ceil(fleet.gpus / fleet.geometry.block_gpus) * fleet.geometry.domain_spares
+        )
     mean = fleet.gpus * fleet.failures_per_gpu_hour * fleet.repair
     exact = np.searchsorted(_largest_means(), mean)
     # Past the table, the Cornish-Fisher expansion is within one node of the Poisson quantile.
@@ -62,11 +56,13 @@ def spare_nodes(fleet: Fleet) -> Values:
 def holding_loss(job: Job, fleet: Fleet, paid_nodes: Values) -> dict[str, Values]:
     """`job` is one that restarts on a spare at once."""
     loss = renewal_loss(job)
-    if fleet.cluster.form == "nvl72":
+    if is_nvl72(fleet.cluster):
         down = fleet.node_down_share(fleet.repair)
-        whole = np.maximum(_at_most(fleet.rack_spares, fleet.rack_nodes, down), 1e-12)
+        whole = np.maximum(
+            _at_most(fleet.geometry.domain_spares, fleet.geometry.domain_nodes, down), 1e-12
+        )
         loss["repair"] = (1 + sum(loss.values())) * np.maximum(1 / whole - 1, 0)
-    return loss | {"spares": paid_nodes * fleet.cluster.node_gpus / fleet.gpus}
+    return loss | {"spares": paid_nodes * fleet.geometry.node_gpus / fleet.gpus}
 
 
 def credit_share(sla: Sla, fleet: Fleet) -> Values:
@@ -79,12 +75,15 @@ def credit_share(sla: Sla, fleet: Fleet) -> Values:
     outage = np.where(60 * outage < (sla.shortest_outage_minutes or 0), 0.0, outage)
     uptime = 1 - fleet.node_down_share(outage)
     if sla.scope == "rack":
-        tolerated = min((sla.rack_down_nodes or fleet.rack_spares + 1) - 1, fleet.rack_nodes)
-        uptime = _at_most(tolerated, fleet.rack_nodes, 1 - uptime)
+        tolerated = min(
+            (sla.rack_down_nodes or fleet.geometry.domain_spares + 1) - 1,
+            fleet.geometry.domain_nodes,
+        )
+        uptime = _at_most(tolerated, fleet.geometry.domain_nodes, 1 - uptime)
     on_whole_fee = _credit(sla, uptime)
     if sla.credit_base == "monthly-fee":
         return on_whole_fee
-    faults = fleet.cluster.node_gpus * fleet.failures_per_gpu_hour * _CALENDAR_MONTH_HOURS
+    faults = fleet.geometry.node_gpus * fleet.failures_per_gpu_hour * _CALENDAR_MONTH_HOURS
     if sla.scope == "node":
         uptime = np.maximum(1 - outage / _CALENDAR_MONTH_HOURS, 0)
     on_nodes: Values = -np.expm1(-faults) * _credit(sla, uptime)

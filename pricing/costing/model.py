@@ -130,7 +130,7 @@ def job_of(plan: Plan, job: JobClass, factors: Factors, *, holding: bool) -> Job
     return Job(
         gpus=gpus,
         recovery="fault-tolerant" if job.fault_tolerant else recovery,
-        blast_radius=0.0 if holding else np.minimum(fleet.blast_radius, gpus),
+        blast_radius=0.0 if holding else np.minimum(fleet.geometry.block_gpus, gpus),
         failures_per_gpu_hour=fleet.failures_per_gpu_hour,
         detect=fleet.detect,
         repair=fleet.repair,

@@ -14,7 +14,6 @@ from pricing.costing.schedule import Schedule, build_schedule
 from pricing.costing.tariff import Tariff, build_tariff
 from pricing.costing.workload import job_mix
 from pricing.terms import ExchangeRate, JobClass, Need, Prepayment, Price, Sla
-from ratings.hardware.geometry import cluster_form, gpus_per_node
 from ratings.records import ClusterSpec
 
 _PLAUSIBLE_PRICES = 1e-12, 1e24
@@ -90,11 +89,8 @@ def make_plan(
     )
     terms = schema.load(_Terms, asdict(given))
     need = terms.need
-    cluster = replace(
-        terms.cluster, form=cluster_form(terms.cluster), gpus_per_node=gpus_per_node(terms.cluster)
-    )
     offer = replace(
-        offer, price=terms.price, prepayment=terms.prepayment, sla=terms.sla, cluster=cluster
+        offer, price=terms.price, prepayment=terms.prepayment, sla=terms.sla, cluster=terms.cluster
     )
     assumptions = assumptions or shipped_assumptions()
     plan = Plan(

@@ -13,6 +13,7 @@ from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from pricing.costing.results import Offer
 from pricing.terms import Need, Tranche
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterSpec
 
 
@@ -47,7 +48,7 @@ def build_schedule(need: Need, offer: Offer) -> Schedule:
         fees = float(price.total) * gpu_hours * steps / (gpu_hours * steps).sum()
     else:
         if price.per_node_month is not None:
-            level = float(price.per_node_month) / offer.cluster.node_gpus * gpu_months
+            level = float(price.per_node_month) / gpus_per_node(offer.cluster) * gpu_months
         else:
             level = float(price.per_gpu_hour or 0) * gpu_hours
         headline = float(price.per_gpu_hour or level.sum() / gpu_hours.sum())
@@ -117,13 +118,13 @@ def _warnings(need: Need, cluster: ClusterSpec, start: date, gpus: int) -> tuple
                 need=need.gpus,
             )
         )
-    if cluster.nodes and cluster.nodes * cluster.node_gpus < gpus:
+    if cluster.nodes and cluster.nodes * gpus_per_node(cluster) < gpus:
         warnings.append(
             msg(
                 "cost.small_cluster",
                 "The offer is costed at a GPU count of {gpus:,}, but its cluster has {has:,}.",
                 gpus=gpus,
-                has=cluster.nodes * cluster.node_gpus,
+                has=cluster.nodes * gpus_per_node(cluster),
             )
         )
     return tuple(warnings)

@@ -76,7 +76,7 @@ def _overhead(fleet: Fleet, jobs: Sequence[JobClass], *, holding: bool) -> tuple
         timed = Job(
             gpus=job.job_gpus,
             recovery="fault-tolerant" if tolerant else "hot-spare" if holding else "cold-spare",
-            blast_radius=0.0 if holding else min(fleet.blast_radius, job.job_gpus),
+            blast_radius=0.0 if holding else min(fleet.geometry.block_gpus, job.job_gpus),
             failures_per_gpu_hour=fleet.failures_per_gpu_hour,
             detect=fleet.detect,
             repair=fleet.repair,

@@ -1,13 +1,13 @@
 """The tests that the delivered cluster must pass, with marks taken from the rating method."""
 
 from collections.abc import Iterator
-from math import ceil, floor
+from math import floor
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import AcceptancePlan, PassMark, RunStep
-from ratings.hardware.geometry import cluster_form, gpus_per_node
+from ratings.hardware.geometry import cluster_form, geometry_of
 from ratings.hardware.gpus import gpu_vendor
 from ratings.metrics import unit_of
 from ratings.records import ClusterSpec
@@ -81,7 +81,7 @@ _GROUND_RULES = (
 
 def plan_acceptance(inputs: BidInputs) -> AcceptancePlan:
     cluster, gpus = inputs.bid.cluster, inputs.tender.need.gpus
-    nodes = ceil(gpus / gpus_per_node(cluster))
+    nodes = geometry_of(cluster).nodes_for(gpus)
     marks = [
         mark
         for criterion in sorted(

@@ -16,6 +16,7 @@ from procurement.assessment.repricing import reprice, with_gpu_price_times
 from procurement.assessment.snapshot import Ask, Gain
 from procurement.risks.results import Risks
 from procurement.terms.bid import BidTerms
+from ratings.hardware.geometry import is_nvl72
 
 #: Opening positions of ClusterVet's own; no public contract gives a figure for either.
 _DELAY_DAMAGES_PERCENT = 25.0
@@ -218,7 +219,7 @@ def _promises(inputs: BidInputs, offer: Offer) -> Iterator[_Change]:
         )
     slow = sla.replacement_hours is None or sla.replacement_hours > hours
     # A tray of an NVL72 rack cannot be replaced from a pool elsewhere.
-    if slow and offer.cluster.form != "nvl72":
+    if slow and not is_nvl72(offer.cluster):
         yield _Change(
             "replacement",
             _promised(offer, replacement_hours=hours, guaranteed_spares=True),

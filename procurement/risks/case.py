@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date
-from math import ceil
 
 from clustervet.money import Money
 from pricing.costing.results import CostAnalysis, JobGoodput
@@ -13,7 +12,7 @@ from procurement.risks.rules import RiskRules
 from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
 from procurement.terms.tender import TenderTerms
-from ratings.hardware.geometry import cluster_form, gpus_per_node
+from ratings.hardware.geometry import geometry_of, gpus_per_node, is_nvl72
 from ratings.records import ClusterEvidence
 from ratings.scoring.scorecard import Scorecard
 
@@ -41,11 +40,11 @@ class Case:
 
     @property
     def nodes(self) -> int:
-        return ceil(self.gpus / self.node_gpus)
+        return geometry_of(self.bid.cluster).nodes_for(self.gpus)
 
     @property
     def is_nvl72(self) -> bool:
-        return cluster_form(self.bid.cluster) == "nvl72"
+        return is_nvl72(self.bid.cluster)
 
     @property
     def guarantor(self) -> str | None:

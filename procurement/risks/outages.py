@@ -22,14 +22,12 @@ from procurement.risks.case import Case
 from procurement.risks.results import Outage, Uncompensated
 from procurement.risks.rules import RiskRules
 from procurement.terms.bid import BidTerms
-from ratings.hardware.geometry import cluster_form, gpus_per_node
+from ratings.hardware.geometry import geometry_of, gpus_per_node, is_nvl72
 from ratings.incidents import showing_downtime
 from ratings.records import Incident
 from ratings.scoring.admissible import admissible
 
 _MONTH_HOURS = 730
-_NVL72_NODES = 18
-_NVL72_BLOCK_GPUS = 64
 _Kind = Literal["node", "rack", "fabric"]
 
 
@@ -76,9 +74,10 @@ def fleet_of(
         job_gpus=job_gpus,
         rack_down_nodes=bid.sla.rack_down_nodes or rules.sla.rack_down_nodes,
     )
-    if cluster_form(bid.cluster) == "nvl72":
-        block_gpus = min(job_gpus, _NVL72_BLOCK_GPUS)
-        return replace(fleet, nodes_per_rack=_NVL72_NODES, block_gpus=block_gpus)
+    if is_nvl72(bid.cluster):
+        geometry = geometry_of(bid.cluster)
+        block_gpus = min(job_gpus, geometry.block_gpus)
+        return replace(fleet, nodes_per_rack=geometry.domain_nodes, block_gpus=block_gpus)
     return replace(fleet, nodes_per_rack=rules.sla.hgx_nodes_per_rack) if racks else fleet
 
 
@@ -193,7 +192,11 @@ def typical_outages(case: Case) -> tuple[Outage, ...]:
 
 
 def _rack_nodes(case: Case) -> int:
-    return _NVL72_NODES if case.is_nvl72 else case.rules.sla.hgx_nodes_per_rack
+    return (
+        geometry_of(case.bid.cluster).domain_nodes
+        if case.is_nvl72
+        else case.rules.sla.hgx_nodes_per_rack
+    )
 
 
 def _lost_gpu_hours(case: Case, nodes: int, hours: float) -> float:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import date
-from math import ceil
 from zoneinfo import available_timezones
 
 from django.db import transaction
@@ -20,7 +19,7 @@ from procurement.services.dossiers import snapshot_of
 from procurement.services.tenders import provider_for
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
-from ratings.hardware.geometry import gpus_per_node
+from ratings.hardware.geometry import geometry_of
 from ratings.models import Cluster
 from ratings.records import ClusterEvidence
 from ratings.services.gathering import gather
@@ -122,7 +121,7 @@ def _record(contract: Contract, baseline: Snapshot) -> Contract:
     bid, need = baseline.inputs.bid, baseline.inputs.tender.need
     whole = Delivery(gpus=need.gpus, delivery=bid.delivery.ready_on or need.start)
     deliveries = sorted(bid.price.tranches or [whole], key=lambda each: each.delivery)
-    sizes = [ceil(each.gpus / gpus_per_node(bid.cluster)) for each in deliveries]
+    sizes = [geometry_of(bid.cluster).nodes_for(each.gpus) for each in deliveries]
 
     def holder(name: str, nodes: int) -> Cluster:
         cluster = Cluster(owner=contract.owner, provider=contract.cluster.provider)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from ratings.examples.profile import Flaw, Profile
+from ratings.hardware.geometry import gpus_per_node, is_nvl72
 
 _MINIMUMS_DATED = "2026-11-26T00:00:00Z"
 #: From cmax's table of that date: the minimum, a release below it, and the flaw that installs it.
@@ -47,7 +48,7 @@ def audit_json(profile: Profile, flaws: Collection[Flaw]) -> str:
         "healthChecks": _health(profile, flaws),
         "gpu_controls": {"vboost": {"checked": True, "allowed": True, "status": "allowed"}},
         "hbm_memory_exposure": {
-            "status": "pass" if profile.cluster.form == "nvl72" else "not_applicable"
+            "status": "pass" if is_nvl72(profile.cluster) else "not_applicable"
         },
         "vm_iommu": {"status": "pass"},
         "arm_smmu_virtualization": {"status": "not_applicable"},
@@ -58,7 +59,7 @@ def audit_json(profile: Profile, flaws: Collection[Flaw]) -> str:
     cluster = {
         "gpu_model": profile.device.short_name,
         "nodes": profile.tested_nodes,
-        "gpus_per_node": profile.cluster.node_gpus,
+        "gpus_per_node": gpus_per_node(profile.cluster),
         "gpu_memory_mb": profile.device.memory_mb,
         "driver_version": driver,
         "gpu_direct_rdma": True,
@@ -96,9 +97,9 @@ def _versions(profile: Profile, flaws: Collection[Flaw]) -> dict[str, Any]:
 def _gpus(profile: Profile, flaws: Collection[Flaw], driver: str) -> dict[str, Any]:
     amd = profile.device.amd
     return {
-        "total": profile.tested_nodes * profile.cluster.node_gpus,
+        "total": profile.tested_nodes * gpus_per_node(profile.cluster),
         "nodeCount": profile.tested_nodes,
-        "perNode": profile.cluster.node_gpus,
+        "perNode": gpus_per_node(profile.cluster),
         "model": profile.device.name.replace(" ", "-"),
         "memoryMB": str(profile.device.memory_mb),
         "driverVersion": driver,

@@ -8,6 +8,7 @@ from clustervet.intake.hints import Hints
 from ratings.examples.evidence import ExampleFile, example_files
 from ratings.examples.nccl import nccl_log
 from ratings.examples.profile import Operations, Profile, Trial, scatter
+from ratings.hardware.geometry import gpus_per_node, is_nvl72
 from ratings.records import ClusterSpec
 
 _PROMPT_RESPONSE = Operations(
@@ -63,8 +64,8 @@ def _other_tests(profile: Profile) -> Iterator[tuple[str, str]]:
 
 
 def _nvbandwidth(profile: Profile) -> str:
-    chance, gpus = profile.chance("nvbandwidth"), range(profile.cluster.node_gpus)
-    peak = 200 if profile.cluster.form == "nvl72" else 54
+    chance, gpus = profile.chance("nvbandwidth"), range(gpus_per_node(profile.cluster))
+    peak = 200 if is_nvl72(profile.cluster) else 54
     test = "host_to_device_memcpy_ce"
 
     def lines() -> Iterator[str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from random import Random
 
-from ratings.examples.profile import BUSES, RACK_NODES, Operations, Profile, scatter
+from ratings.examples.profile import BUSES, Operations, Profile, scatter
+from ratings.hardware.geometry import geometry_of, gpus_per_node, is_nvl72
 
 _COLUMNS = (
     "node,rack,cause,occurred_at,detected_at,isolated_at,recovered_at,resumed_at,"
@@ -38,7 +39,7 @@ def kernel_log(profile: Profile, operations: Operations) -> str:
     chance = profile.chance("kernel")
     lines = [
         f"{fault['occurred_at'].removesuffix('Z')}+00:00 {fault['node']} kernel: NVRM: Xid "
-        f"(PCI:0000:{BUSES[int(chance.random() * profile.cluster.node_gpus)]}:00): "
+        f"(PCI:0000:{BUSES[int(chance.random() * gpus_per_node(profile.cluster))]}:00): "
         f"{fault['cause'].split()[1]}, pid='<unknown>', name=<unknown>, {text}"
         for fault in _logged(profile, operations)
         if (text := _XID_TEXTS.get(fault["cause"]))
@@ -68,7 +69,7 @@ def _history(profile: Profile, operations: Operations) -> list[list[str]]:
     """As many faults as the MTBF implies, at random times, each on a node that was working."""
     chance = profile.chance("history")
     start, end = (datetime.combine(d, time(), UTC) for d in watched_window(profile, operations))
-    gpus = operations.watched_nodes * profile.cluster.node_gpus
+    gpus = operations.watched_nodes * gpus_per_node(profile.cluster)
     count = round((end - start) / timedelta(hours=1) * gpus / operations.gpu_mtbf_hours)
     causes = _gpu_causes(profile) + _HOST_CAUSES
     working_from = dict.fromkeys(range(operations.watched_nodes), start)
@@ -113,7 +114,7 @@ def _response(
     isolated = detected + timedelta(minutes=scatter(chance, operations.isolate_minutes, 40))
     recovered = isolated + timedelta(hours=scatter(chance, operations.repair_hours, 30))
     # A rack's job restarts on its idle trays; elsewhere the job waits for the node.
-    ready = isolated if profile.cluster.form == "nvl72" else recovered
+    ready = isolated if is_nvl72(profile.cluster) else recovered
     resumed = ready + timedelta(minutes=scatter(chance, _RESTART_MINUTES, 25))
     return [occurred, detected, isolated, recovered, resumed]
 
@@ -123,7 +124,9 @@ def _finder(operations: Operations, chance: Random) -> str:
 
 
 def _fault(profile: Profile, node: int, cause: str, times: Iterable[datetime | None]) -> list[str]:
-    rack = node // (RACK_NODES if profile.cluster.form == "nvl72" else 4) + 1
+    rack = (
+        node // (geometry_of(profile.cluster).domain_nodes if is_nvl72(profile.cluster) else 4) + 1
+    )
     stamps = (f"{when:%Y-%m-%dT%H:%M:%SZ}" if when else "" for when in times)
     return [profile.host(node), f"r{rack:02}", cause, *stamps]
 

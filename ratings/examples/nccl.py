@@ -2,7 +2,8 @@
 
 from random import Random
 
-from ratings.examples.profile import BUSES, RACK_NODES, Profile, scatter
+from ratings.examples.profile import BUSES, Profile, scatter
+from ratings.hardware.geometry import geometry_of, gpus_per_node
 
 COLLECTIVES = ("all_reduce", "all_gather", "reduce_scatter", "alltoall")
 _SIZES = tuple(2**power for power in range(25, 35))
@@ -18,7 +19,7 @@ _HEADINGS = (
 
 def nccl_log(profile: Profile, collective: str, nodes: int, bandwidth_percent: float) -> str:
     chance = profile.chance(f"{collective} {nodes}")
-    ranks = nodes * profile.cluster.node_gpus
+    ranks = nodes * gpus_per_node(profile.cluster)
     peak = _healthy_busbw(profile, collective, nodes) * bandwidth_percent / 100
     rows = [_row(chance, collective, size, ranks, peak) for size in _SIZES]
     tool = "rccl" if profile.device.amd else "nccl"
@@ -43,20 +44,20 @@ def nccl_log(profile: Profile, collective: str, nodes: int, bandwidth_percent: f
 
 def _healthy_busbw(profile: Profile, collective: str, nodes: int) -> float:
     cluster = profile.cluster
-    linked_nodes = RACK_NODES if cluster.form == "nvl72" else 1
+    linked_nodes = geometry_of(cluster).domain_nodes
     if nodes <= linked_nodes:
         # Only all-reduce gains from reduction inside the switches.
         return profile.device.link_busbw_gb_per_s * (1 if collective == "all_reduce" else 0.78)
     card = (cluster.fabric_gbit_per_gpu or 400) / 8 * _FABRIC_EFFICIENCY
     if collective == "alltoall":
         # Each GPU sends all but its neighbours' share through its own card.
-        ranks = nodes * cluster.node_gpus
-        return card * (ranks - 1) / (ranks - linked_nodes * cluster.node_gpus)
-    return min(card * linked_nodes * cluster.node_gpus, profile.device.link_busbw_gb_per_s)
+        ranks = nodes * gpus_per_node(cluster)
+        return card * (ranks - 1) / (ranks - linked_nodes * gpus_per_node(cluster))
+    return min(card * linked_nodes * gpus_per_node(cluster), profile.device.link_busbw_gb_per_s)
 
 
 def _devices(profile: Profile, chance: Random, nodes: int) -> list[str]:
-    gpus = profile.cluster.node_gpus
+    gpus = gpus_per_node(profile.cluster)
     first_pids = [10_000 + int(chance.random() * 80_000) for _ in range(nodes)]
     return [
         f"#  Rank {node * gpus + gpu:2} Group  0 Pid {pid + gpu:6} on {profile.host(node):>10} "

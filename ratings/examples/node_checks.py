@@ -6,6 +6,7 @@ from uuid import UUID
 
 from ratings.examples.audit import driver_version
 from ratings.examples.profile import BUSES, Profile, Trial, scatter
+from ratings.hardware.geometry import gpus_per_node
 
 _FAULTY_GPU = 2
 _BURN_SUMMARIES = 4
@@ -24,7 +25,7 @@ _SMI_COLUMNS = (
 
 def gpu_burn(profile: Profile, trial: Trial) -> str:
     """Of the tool's many progress records, a few are kept."""
-    gpus, seconds = range(profile.cluster.node_gpus), trial.burn_in_hours * 3600
+    gpus, seconds = range(gpus_per_node(profile.cluster)), trial.burn_in_hours * 3600
     began = datetime.combine(profile.tested_on, time(0, 30))
     memory = profile.device.memory_mb - 470
 
@@ -59,7 +60,7 @@ def gpu_burn(profile: Profile, trial: Trial) -> str:
 
 
 def dcgm_diag(profile: Profile, trial: Trial) -> str:
-    gpus = range(profile.cluster.node_gpus)
+    gpus = range(gpus_per_node(profile.cluster))
     rule = f"+{'-' * 27}+{'-' * 48}+"
 
     def row(name: str, result: str) -> str:
@@ -92,7 +93,7 @@ def nvidia_smi(profile: Profile) -> str:
     def lines(host: str) -> Iterator[str]:
         chance = profile.chance(f"smi {host}")
         yield f"pci.bus_id, {_SMI_COLUMNS}"
-        for gpu in range(profile.cluster.node_gpus):
+        for gpu in range(gpus_per_node(profile.cluster)):
             yield (
                 f"00000000:{BUSES[gpu].upper()}:00.0, {gpu}, {device.name}, "
                 f"{driver_version(profile)}, {device.memory_mb} MiB, "
@@ -107,7 +108,7 @@ def ibstat(profile: Profile) -> str:
     layer = "InfiniBand" if profile.cluster.fabric == "infiniband" else "Ethernet"
     lines = [
         line
-        for card in range(profile.cluster.node_gpus)
+        for card in range(gpus_per_node(profile.cluster))
         for line in (
             f"CA 'mlx5_{card}'",
             "\tCA type: MT4129",

@@ -50,7 +50,6 @@ _DEVICES = {
     "mi300x": Device("AMD Instinct MI300X", "MI300X", 196592, 318, 1300, 750),
     "mi355x": Device("AMD Instinct MI355X", "MI355X", 294896, 365, 2500, 1400),
 }
-RACK_NODES = 18
 BUSES = ("19", "3b", "4c", "5d", "9b", "bb", "cb", "db")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
 from ratings.examples.profile import Profile, Trial, scatter
+from ratings.hardware.geometry import gpus_per_node
 
 #: For a model of eight billion parameters, at a sequence of 8,192 tokens.
 _TFLOP_PER_TOKEN = 0.0579
@@ -17,7 +18,7 @@ def training_log(profile: Profile, trial: Trial) -> str:
     """As torchtitan prints it."""
     chance = profile.chance("training")
     now = datetime.combine(profile.tested_on, time(11))
-    gpus = profile.tested_nodes * profile.cluster.node_gpus
+    gpus = profile.tested_nodes * gpus_per_node(profile.cluster)
     memory_gib = profile.device.memory_mb / 1024 * 0.62
     said = [
         (now, f"Building 1-D device mesh with ['dp_shard'], [{gpus}]"),
@@ -67,10 +68,10 @@ def _timings(profile: Profile, trial: Trial) -> Iterator[_Row]:
 
 def _checks(profile: Profile, trial: Trial) -> Iterator[_Row]:
     cluster, flaws = profile.cluster, profile.flaws or ()
-    reported = 0 if "no-monitoring" in flaws else cluster.node_gpus
+    reported = 0 if "no-monitoring" in flaws else gpus_per_node(cluster)
     for host in profile.examined_hosts:
         yield "GPUs reported by the exporter", reported, "GPUs", host, "", ""
-        yield "GPUs present", cluster.node_gpus, "GPUs", host, "", ""
+        yield "GPUs present", gpus_per_node(cluster), "GPUs", host, "", ""
     checks = {
         "Dashboards hide other tenants": True,
         "Storage hides other tenants": True,

@@ -5,12 +5,9 @@ from typing import Literal
 
 from clustervet.messages import Message, msg
 from clustervet.schema import Name, Percent, PositiveQuantity, Text, Typed
-from ratings.hardware.geometry import cluster_form, gpus_per_node
+from ratings.hardware.geometry import geometry_of, gpus_per_node
 from ratings.hardware.gpus import gpu_variant
 from ratings.records import ClusterSpec
-
-_RACK_NODES = 18
-
 
 Reference = Literal["port_gbit_per_s", "host_link_gb_per_s", "matmul_tflops", "matmul_mfu_pct"]
 
@@ -64,7 +61,7 @@ def expected_busbw(
     if gpu is None:
         return Expectation(None, _NO_VARIANT)
     domain = next((row for row in expected.domains if gpu.id in row.gpus), None)
-    if nodes <= (_RACK_NODES if cluster_form(cluster) == "nvl72" else 1):
+    if nodes <= geometry_of(cluster).domain_nodes:
         if domain is None or collective != "all_reduce":
             return Expectation(None, _NO_REFERENCE)
         reason = msg("expected.domain", "Reference figure: {source}.", source=domain.source)

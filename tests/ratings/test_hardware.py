@@ -3,6 +3,7 @@ import tomllib
 import pytest
 
 from clustervet.paths import FIXTURES
+from ratings.hardware.geometry import geometry_of
 from ratings.hardware.gpus import gpu_family, gpu_variant
 from ratings.records import ClusterSpec
 from ratings.scoring.expected import expected_busbw
@@ -63,3 +64,19 @@ def test_expected_all_reduce(model, gbit, nodes, expected):
     cluster = ClusterSpec(gpu_model=model, fabric_gbit_per_gpu=gbit)
     found = expected_busbw(shipped_method().expected, cluster, "all_reduce", nodes)
     assert found.gb_per_s == expected
+
+
+@pytest.mark.parametrize(
+    ("stated", "node_gpus", "domain_nodes", "spares"),
+    [
+        ({"gpu_model": "H100 SXM"}, 8, 1, 0),
+        ({"gpu_model": "GB200"}, 4, 18, 2),
+        ({"form": "nvl72"}, 4, 18, 2),
+        ({"gpu_model": "GB200", "gpus_per_node": 8}, 8, 9, 1),
+        ({"gpu_model": "GB200", "form": "hgx"}, 8, 1, 0),
+    ],
+)
+def test_geometry_follows_the_gpu_unless_stated(stated, node_gpus, domain_nodes, spares):
+    geometry = geometry_of(ClusterSpec(**stated))
+    found = geometry.node_gpus, geometry.domain_nodes, geometry.domain_spares
+    assert found == (node_gpus, domain_nodes, spares)

@@ -15,6 +15,7 @@ from clustervet.paths import FIXTURES
 from ratings.examples.bidders import BIDDERS, tender_files
 from ratings.examples.evidence import example_files
 from ratings.examples.profile import Document, Flaw, Operations, Profile, Trial
+from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterSpec, Measurement, Outcome
 
 EXAMPLE = FIXTURES / "example-tender"
@@ -85,7 +86,7 @@ def test_nccl_rows_follow_the_tools_arithmetic(cluster, collective, passes):
     ranks = log.count("#  Rank ")
     rows = [line.split() for line in log.splitlines() if not line.startswith("#")]
     cells = [(int(row[0]), *map(float, row[at : at + 3])) for row in rows for at in (5, 9)]
-    assert (ranks, len(cells)) == (6 * cluster.node_gpus, 20)
+    assert (ranks, len(cells)) == (6 * gpus_per_node(cluster), 20)
     for size, time_us, algbw, busbw in cells:
         assert algbw == pytest.approx(size / time_us / 1000, abs=0.0051)
         assert busbw == pytest.approx(algbw * passes * (ranks - 1) / ranks, abs=0.016)
