@@ -1,6 +1,6 @@
 """What every admin page shares: organisation scoping, read-only records and form pages."""
 
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -19,12 +19,9 @@ from unfold import widgets
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.accounts.scoping import ScopedQuerySet
+from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.jobs.models import Job
-
-
-def user_of(request: Any) -> User:
-    return cast(User, request.user)
 
 
 def admin_url(record: Model) -> str:

@@ -7,13 +7,11 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import PermissionDenied
 from django.db.models import Model
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
-from clustervet.admin_base import user_of
 from clustervet.errors import InputError
 from clustervet.wording import word
 
@@ -29,18 +27,6 @@ def catalogue_page(view: View) -> View:
         return (view if settings.CLUSTERVET_PUBLIC_CATALOGUE else signed_in)(request, **route)
 
     return guarded
-
-
-def procurement_page(view: View) -> View:
-    """For a page that names no record. One that does uses `visible_or_404`."""
-
-    @wraps(view)
-    def guarded(request: HttpRequest, **route: Any) -> HttpResponseBase:
-        if user_of(request).procures_for is None:
-            raise PermissionDenied
-        return view(request, **route)
-
-    return login_required(guarded)
 
 
 def visible_or_404(model: type[Model], request: HttpRequest, pk: int) -> Any:

@@ -1,5 +1,5 @@
-from clustervet.accounts import alerts
 from clustervet.accounts.models import Organisation
+from clustervet.jobs import alerts
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
 

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import user_of
 from clustervet.api.lists import IdFilter
 from clustervet.intake.storage import download
 from clustervet.jobs.api import JobSerializer, accepted

@@ -21,7 +21,7 @@ from rest_framework.routers import SimpleRouter
 
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import user_of
 from clustervet.api.errors import ConflictError
 from clustervet.api.lists import IdFilter
 from clustervet.errors import InputError

@@ -15,7 +15,7 @@ from rest_framework.routers import SimpleRouter
 
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import user_of
 from clustervet.api.lists import IdFilter
 from clustervet.intake.document import MAX_FILE_BYTES
 from clustervet.intake.hints import Hints

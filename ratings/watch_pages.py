@@ -8,7 +8,7 @@ from django.urls import path
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import user_of
 from clustervet.messages import msg
 from clustervet.wording import word
 from ratings.models import Provider, Watch

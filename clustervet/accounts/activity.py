@@ -2,12 +2,10 @@
 
 from typing import Any, Literal
 
-from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
-from clustervet.accounts.models import Organisation, User
-from clustervet.accounts.scoping import Owned, Scoped
+from clustervet.accounts.models import Activity, Organisation, User
+from clustervet.accounts.scoping import Scoped
 
 #: One word for one deed, whether on the site, in the API or in the admin. The rest is detail.
 Action = Literal[
@@ -16,33 +14,6 @@ Action = Literal[
     "invited", "joined", "removed", "revoked", "lifted lock-out",
     "changed password", "requested a password reset", "reset password",
 ]  # fmt: skip
-
-
-class Activity(Owned):
-    """Names are copied in, so that an entry outlasts its user and its record."""
-
-    at = models.DateTimeField("when", default=timezone.now)
-    user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
-    )
-    username = models.CharField("who", max_length=150, blank=True)
-    action = models.CharField(max_length=100)
-    record_kind = models.CharField("kind of record", max_length=100, blank=True)
-    record_id = models.CharField("record number", max_length=128, blank=True)
-    record_name = models.CharField("record", max_length=300, blank=True)
-    detail = models.TextField(blank=True)
-
-    class Meta:
-        ordering = ["-id"]
-        verbose_name_plural = "activity"
-
-    def __str__(self) -> str:
-        return f"{self.action_shown}: {self.record_name}" if self.record_name else self.action_shown
-
-    @property
-    def action_shown(self) -> str:
-        words = self.action.replace("_", " ")
-        return words[:1].upper() + words[1:]
 
 
 def log_activity(

@@ -8,8 +8,7 @@ from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
-from clustervet.accounts.models import User
-from clustervet.accounts.tokens import Token, digest_of
+from clustervet.accounts.models import Token, User, digest_of
 from clustervet.messages import msg
 from clustervet.wording import word
 

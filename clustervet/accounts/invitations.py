@@ -4,45 +4,17 @@ import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import models, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
 from clustervet.accounts.activity import log_activity_by
-from clustervet.accounts.models import Role, User
-from clustervet.accounts.scoping import Owned
+from clustervet.accounts.models import Invitation, Role, User, digest_of
 from clustervet.accounts.services import tokens_of
-from clustervet.accounts.tokens import digest_of
 from clustervet.errors import InputError
 from clustervet.messages import msg
 
 _VALID_FOR = timedelta(days=7)
-
-
-class Invitation(Owned):
-    """Deleted when it is accepted or revoked. Only hashes of its two secrets are stored."""
-
-    class InvitedAs(models.TextChoices):
-        BUYER = "buyer"
-        PROCUREMENT = "procurement"
-
-    email = models.EmailField("e-mail address")
-    role = models.CharField(max_length=20, choices=InvitedAs, default=InvitedAs.BUYER)
-    invited_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    # The inviter sees one link, so only the other proves that the address is the invitee's.
-    shown_digest = models.CharField(max_length=64, unique=True)
-    mailed_digest = models.CharField(max_length=64, unique=True)
-    expires_at = models.DateTimeField("expires")
-
-    class Meta:
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return self.email
-
-    def was_mailed(self, secret: str) -> bool:
-        return secrets.compare_digest(self.mailed_digest, digest_of(secret.encode()))
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,15 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from clustervet.accounts.models import Organisation
-
 _Model = TypeVar("_Model", bound="Scoped", covariant=True)
 
 
 class ScopedQuerySet(models.QuerySet[_Model]):
-    def owned_by(self, organisation: Organisation | None) -> Self:
+    def owned_by(self, organisation: models.Model | None) -> Self:
         """One organisation's records, or with None the shared catalogue's."""
         return self.filter(self._owner_is(organisation))
 
-    def known_to(self, organisation: Organisation | None) -> Self:
+    def known_to(self, organisation: models.Model | None) -> Self:
         """The shared catalogue together with one organisation's records."""
         return self.filter(self._owner_is(None) | self._owner_is(organisation))
 
@@ -30,7 +28,7 @@ class ScopedQuerySet(models.QuerySet[_Model]):
             return self.known_to(user.procures_for)
         return self.owned_by(user.procures_for) if user.procures_for else self.none()
 
-    def _owner_is(self, organisation: Organisation | None) -> Q:
+    def _owner_is(self, organisation: models.Model | None) -> Q:
         return Q(**{self.model.owner_path: organisation})
 
 
@@ -50,7 +48,7 @@ class Scoped(models.Model):
 
 class Owned(Scoped):
     owner = models.ForeignKey(
-        Organisation,
+        "clustervet.Organisation",
         models.PROTECT,
         null=True,
         blank=True,

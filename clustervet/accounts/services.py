@@ -4,8 +4,7 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from clustervet.accounts.models import Organisation, Role, User
-from clustervet.accounts.tokens import Token, digest_of
+from clustervet.accounts.models import Organisation, Role, Token, User, digest_of
 from clustervet.errors import InputError
 from clustervet.messages import msg
 

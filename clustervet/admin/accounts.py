@@ -7,11 +7,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
-from clustervet.accounts.activity import Activity, log_activity
-from clustervet.accounts.models import Organisation, User
+from clustervet.accounts.activity import log_activity
+from clustervet.accounts.models import Activity, Organisation, Token, User
 from clustervet.accounts.services import unlock
-from clustervet.accounts.tokens import Token
-from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin
 
 admin.site.unregister(Group)
 

@@ -12,7 +12,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from clustervet.admin_base import admin_url, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import admin_url
 from clustervet.jobs.models import Job
 
 _QUEUES = [

@@ -5,7 +5,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from unfold.decorators import display
 
-from clustervet.admin_base import ReadOnlyAdmin, link, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ReadOnlyAdmin, link
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import retry
 

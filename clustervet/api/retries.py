@@ -16,7 +16,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import user_of
 from clustervet.api.models import KeyedRequest
 from clustervet.errors import InputError
 from clustervet.messages import msg

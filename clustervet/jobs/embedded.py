@@ -2,7 +2,7 @@
 
 import time
 
-from clustervet.celery import run_job
+from clustervet.jobs.celery_tasks import run_job
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.runner import due_jobs
 

@@ -44,3 +44,11 @@ class Job(Owned):
 
 
 UNFINISHED = (Job.Status.QUEUED, Job.Status.RUNNING)
+
+
+class Heartbeat(models.Model):
+    queue = models.CharField(max_length=20, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.queue

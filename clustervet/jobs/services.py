@@ -17,6 +17,9 @@ from clustervet.jobs.models import Job
 #: Called as `function(job, **job.arguments)`. It may run twice, so it must be idempotent.
 Handler = Callable[..., dict[str, Any] | None]
 
+#: The Celery task that runs a job, given its id.
+RUN_JOB = "clustervet.run_job"
+
 _handlers: dict[str, Handler] = {}
 _daily: dict[str, str] = {}
 _log = logging.getLogger(__name__)
@@ -115,13 +118,19 @@ def publish(job: Job, *, delay_seconds: float = 0) -> None:
     from kombu.pools import producers
     from redis import RedisError
 
-    from clustervet.celery import app, run_job
+    from clustervet.celery import app
 
     broker = app.connection_for_write(settings.REDIS_URL, transport_options=_IMPATIENT)
     try:
         with producers[broker].acquire(block=True) as producer:
-            run_job.apply_async(
-                [job.pk], queue=job.queue, countdown=delay_seconds, retry=False, producer=producer
+            app.send_task(
+                RUN_JOB,
+                [job.pk],
+                queue=job.queue,
+                countdown=delay_seconds,
+                retry=False,
+                ignore_result=True,
+                producer=producer,
             )
     except (OperationalError, RedisError) as error:
         # Otherwise a request that queues many jobs would wait once for each.

@@ -11,8 +11,8 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
+from clustervet.jobs.heartbeats import QUEUES, served_queues
 from clustervet.jobs.models import Job
-from clustervet.operations.heartbeats import QUEUES, served_queues
 
 
 @require_safe

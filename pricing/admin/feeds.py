@@ -8,7 +8,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 from unfold.decorators import display
 
-from clustervet.admin_base import ModelAdmin, user_of, watch
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin, watch
 from clustervet.wording import word
 from pricing.models import PriceFeed
 from pricing.services.feeds import describe_feed, queue_feed

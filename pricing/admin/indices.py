@@ -13,7 +13,8 @@ from simple_history.admin import SimpleHistoryAdmin
 from unfold.decorators import display
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, admin_url, link, user_of, watch
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, admin_url, link, watch
 from clustervet.wording import word
 from pricing.admin.forms import gpu_choices, gpu_name
 from pricing.admin.history import OverTime, history_url

@@ -9,7 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from unfold.decorators import action
 
-from clustervet.admin_base import ModelAdmin, user_of, watch
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin, watch
 from pricing.admin.forms import UploadForm, gpu_name
 from pricing.services.quotes import queue_import
 

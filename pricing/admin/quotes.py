@@ -14,7 +14,8 @@ from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
 from clustervet import schema
-from clustervet.admin_base import ReadOnlyAdmin, link, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ReadOnlyAdmin, link
 from clustervet.errors import InputError
 from clustervet.intake.storage import download
 from clustervet.messages import Message

@@ -11,7 +11,8 @@ from django.utils.html import format_html
 from unfold.decorators import action, display
 
 from clustervet.accounts.models import Organisation
-from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, admin_url, link, user_of, watch
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, admin_url, link, watch
 from clustervet.errors import InputError
 from clustervet.intake.forms import FilesField, HintsForm
 from procurement.models import Bid, ContractTerms, Tender

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError, Problem
 from clustervet.exports import XLSX
 from clustervet.intake.storage import attachment

@@ -10,7 +10,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import user_of
 from clustervet.exports import XLSX
 from clustervet.intake.storage import attachment, download
 from clustervet.jobs.services import retry

@@ -11,9 +11,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
-from clustervet.pages import add_errors, catalogue_page, procurement_page
+from clustervet.pages import add_errors, catalogue_page
 from pricing.costing.workload import past_start
 from procurement.models import Bid, Tender
 from procurement.pages.standing import (

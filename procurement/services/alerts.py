@@ -1,7 +1,8 @@
 """Tells an organisation's procurement users that one of their dossiers is out of date."""
 
-from clustervet.accounts.alerts import Alert, queue_alerts
 from clustervet.accounts.mail import site_url
+from clustervet.accounts.models import Alert
+from clustervet.jobs.alerts import queue_alerts
 from clustervet.messages import msg, verbatim
 from procurement.models import Dossier
 

@@ -7,13 +7,14 @@ from zoneinfo import ZoneInfo
 from django.db import transaction
 from django.utils import timezone
 
-from clustervet.accounts.alerts import Alert, queue_alerts
 from clustervet.accounts.mail import site_url
+from clustervet.accounts.models import Alert
 from clustervet.errors import InputError
 from clustervet.intake.document import Document
 from clustervet.intake.excerpts import MAX_CITED_LINES, excerpt
 from clustervet.intake.models import StoredFile
 from clustervet.intake.storage import local_path, store
+from clustervet.jobs.alerts import queue_alerts
 from clustervet.messages import msg
 from procurement.models import Claim, Contract, Statement
 

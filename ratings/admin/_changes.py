@@ -5,7 +5,8 @@ from django.http import HttpRequest
 from django.utils.text import capfirst
 from unfold.decorators import action
 
-from clustervet.admin_base import ModelAdmin, admin_url, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin, admin_url
 from ratings.services.change_log import logged_models, recent_changes
 
 _PER_PAGE = 50

@@ -14,7 +14,8 @@ from django.urls import path, reverse
 from django.utils import timezone
 
 from clustervet import schema
-from clustervet.admin_base import HistoryAdmin, admin_url, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import HistoryAdmin, admin_url
 from clustervet.jobs.models import UNFINISHED, Job
 from ratings.admin._reliability_panel import reliability_panel
 from ratings.models import Answer, Cluster, Dispute, Evidence, Override, Rating

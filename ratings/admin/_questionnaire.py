@@ -6,7 +6,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from unfold.decorators import action
 
-from clustervet.admin_base import ModelAdmin, admin_url, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin, admin_url
 from clustervet.admin_tables import attachment, uploaded_document
 from clustervet.errors import InputError
 from clustervet.exports import XLSX

@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.decorators import action
 
-from clustervet.admin_base import ModelAdmin, admin_url, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin, admin_url
 from clustervet.errors import InputError
 from ratings.services.setting_aside import restore, set_aside
 

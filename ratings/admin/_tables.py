@@ -11,7 +11,8 @@ from django.shortcuts import redirect
 from django.utils.text import capfirst, slugify
 from unfold.decorators import action
 
-from clustervet.admin_base import ModelAdmin, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ModelAdmin
 from clustervet.admin_tables import attachment, uploaded_document
 from clustervet.errors import InputError
 from clustervet.exports import XLSX, csv_bytes, xlsx_bytes

@@ -10,7 +10,8 @@ from django.utils.html import format_html_join
 from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from clustervet.admin_base import TabularInline, admin_url, link, user_of, watch
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import TabularInline, admin_url, link, watch
 from ratings.admin._cluster_catalogue import ClusterCatalogue
 from ratings.admin._cluster_page import ClusterPage
 from ratings.admin._forms import SharedNameForm

@@ -7,7 +7,8 @@ from django.utils.text import Truncator
 from unfold.decorators import display
 
 from clustervet.accounts.models import Role, User
-from clustervet.admin_base import HistoryAdmin, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import HistoryAdmin
 from ratings.models import Cluster, Conflict, Dispute, Provider, Rating
 
 

@@ -12,7 +12,8 @@ from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import admin_url, link, user_of, watch
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import admin_url, link, watch
 from clustervet.intake.forms import FilesField, HintsForm
 from clustervet.intake.storage import download
 from clustervet.wording import word

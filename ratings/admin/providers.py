@@ -11,7 +11,8 @@ from django.utils.html import format_html, format_html_join
 from unfold.admin import StackedInline
 from unfold.decorators import display
 
-from clustervet.admin_base import HistoryAdmin, TabularInline, admin_url, link, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import HistoryAdmin, TabularInline, admin_url, link
 from clustervet.errors import InputError
 from ratings.admin._changes import ChangeLog
 from ratings.admin._deletion import DiscreetDeletion

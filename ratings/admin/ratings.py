@@ -13,7 +13,8 @@ from unfold.decorators import action, display
 
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import ReadOnlyAdmin, admin_url, user_of
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin_base import ReadOnlyAdmin, admin_url
 from clustervet.errors import InputError
 from ratings.admin._tables import TableExport
 from ratings.admin._tiers import TIER_COLOURS

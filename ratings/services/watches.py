@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from django.db.models import F
 
-from clustervet.accounts.alerts import Alert, queue_alerts
 from clustervet.accounts.mail import site_url
-from clustervet.accounts.models import User
+from clustervet.accounts.models import Alert, User
+from clustervet.jobs.alerts import queue_alerts
 from clustervet.messages import Message, msg, verbatim
 from ratings.models import Cluster, Rating
 from ratings.models.ratings import TierChoice

@@ -10,7 +10,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from clustervet.accounts.activity import Activity
+from clustervet.accounts.models import Activity
 from clustervet.api import caching
 from clustervet.jobs.embedded import run_until_idle
 from procurement.services.dossiers import request_dossier

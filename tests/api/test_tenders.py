@@ -1,7 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from clustervet.accounts.activity import Activity
+from clustervet.accounts.models import Activity
 from clustervet.jobs.embedded import run_until_idle
 from procurement.models import Award, Bid, Tender
 from ratings.models import Evidence, Upload

@@ -4,7 +4,7 @@ from unittest.mock import patch
 import pytest
 from django.utils import timezone
 
-from clustervet.accounts.activity import Activity
+from clustervet.accounts.models import Activity
 from clustervet.accounts.services import issue_token
 from clustervet.errors import InputError
 from clustervet.jobs import runner, services
@@ -123,13 +123,13 @@ def test_a_job_is_kept_when_redis_is_down(
 ):
     from kombu.exceptions import OperationalError
 
-    from clustervet.celery import run_job
+    from clustervet.celery import app
 
     def refuse(*args, **kwargs):
         raise OperationalError("Connection refused")
 
     settings.REDIS_URL = f"redis://127.0.0.1:{free_port()}"
-    monkeypatch.setattr(run_job, "apply_async", refuse)
+    monkeypatch.setattr(app, "send_task", refuse)
     with django_capture_on_commit_callbacks(execute=True) as published:
         job = services.enqueue("test", {}, title="Kept")
     assert len(published) == 1

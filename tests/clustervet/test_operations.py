@@ -8,8 +8,8 @@ import pytest
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from clustervet.jobs.models import Job
-from clustervet.operations.heartbeats import Heartbeat, beat
+from clustervet.jobs.heartbeats import beat
+from clustervet.jobs.models import Heartbeat, Job
 from clustervet.operations.logs import JsonFormatter
 from tests.support import ROOT, clustervet
 from tests.system.installation import FILL, READ, run_script

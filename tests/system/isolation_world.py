@@ -10,8 +10,8 @@ from django.test import Client
 from django.utils import timezone
 
 from clustervet import schema
-from clustervet.accounts.invitations import Invitation, invite
-from clustervet.accounts.models import Organisation, Role, User
+from clustervet.accounts.invitations import invite
+from clustervet.accounts.models import Invitation, Organisation, Role, User
 from clustervet.accounts.scoping import Scoped
 from clustervet.accounts.services import issue_token, tokens_of
 from clustervet.jobs.embedded import run_until_idle

@@ -15,7 +15,8 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from django.conf import settings
 from django.test import Client
-from clustervet.accounts.alerts import Alert, queue_alerts
+from clustervet.accounts.models import Alert
+from clustervet.jobs.alerts import queue_alerts
 from clustervet.installation import migrate
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.services import retry

@@ -12,12 +12,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from clustervet.accounts import services
-from clustervet.accounts.activity import Activity, log_activity
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.mail import mail_is_delivered
-from clustervet.admin_base import user_of
+from clustervet.accounts.models import Activity
+from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.messages import msg
-from clustervet.pages import add_errors, procurement_page
+from clustervet.pages import add_errors
 from clustervet.wording import word
 
 _ENTRIES_A_PAGE = 50

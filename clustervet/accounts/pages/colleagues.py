@@ -17,14 +17,14 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from clustervet.accounts import invitations
 from clustervet.accounts.activity import log_activity
-from clustervet.accounts.invitations import Invitation, Invited
+from clustervet.accounts.invitations import Invited
 from clustervet.accounts.mail import mail_is_delivered, paragraphs, send_mail, site_url
-from clustervet.accounts.models import User
+from clustervet.accounts.models import Invitation, User
 from clustervet.accounts.pages.signing_in import PlainHelp, sign_in
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.messages import msg
-from clustervet.pages import add_errors, procurement_page
+from clustervet.pages import add_errors
 from clustervet.wording import word
 
 

@@ -11,9 +11,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse, reverse_lazy
 from django.utils import timezone
 
-from clustervet.accounts.activity import Action, Activity, log_activity, log_activity_by
+from clustervet.accounts.activity import Action, log_activity, log_activity_by
 from clustervet.accounts.mail import mail_is_delivered, paragraphs, send_mail, site_url
-from clustervet.accounts.models import User
+from clustervet.accounts.models import Activity, User
 from clustervet.accounts.services import unlock
 from clustervet.messages import msg
 from clustervet.wording import word

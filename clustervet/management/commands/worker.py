@@ -8,8 +8,8 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 from clustervet import commands
 from clustervet.jobs import limits
 from clustervet.jobs.embedded import POLL_SECONDS, run_next
+from clustervet.jobs.heartbeats import keep_beating
 from clustervet.jobs.services import enqueue_daily
-from clustervet.operations.heartbeats import keep_beating
 
 _log = logging.getLogger(__name__)
 

@@ -11,9 +11,8 @@ from django.shortcuts import redirect, render
 
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
-from clustervet.pages import procurement_page
 from procurement.models import Award, Contract
 from procurement.pages.bid_forms import BidTermsForm, ClusterChoice
 from procurement.pages.standing import record_page

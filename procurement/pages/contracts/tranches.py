@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from clustervet.accounts.activity import log_activity
-from clustervet.admin_base import user_of
+from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.intake.forms import HintsForm
 from clustervet.intake.storage import download

@@ -2,7 +2,8 @@ import re
 
 from django.test import Client
 
-from clustervet.accounts.activity import Activity, log_activity_by
+from clustervet.accounts.activity import log_activity_by
+from clustervet.accounts.models import Activity
 from clustervet.accounts.services import issue_token, tokens_of
 from ratings.services.evidence import add_evidence
 from ratings.services.ratings import rescore

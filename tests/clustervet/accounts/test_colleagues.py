@@ -4,8 +4,8 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from clustervet.accounts.invitations import Invitation, invite, user_for_verified_email
-from clustervet.accounts.models import User
+from clustervet.accounts.invitations import invite, user_for_verified_email
+from clustervet.accounts.models import Invitation, User
 from clustervet.errors import InputError
 from tests.support import bearer
 

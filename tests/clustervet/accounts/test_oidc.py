@@ -20,7 +20,8 @@ django.setup()
 from django.conf import settings
 from django.db import connection
 from django.test import Client
-from clustervet.accounts.invitations import Invitation, invite
+from clustervet.accounts.models import Invitation
+from clustervet.accounts.invitations import invite
 from clustervet.models import Organisation, User
 
 settings.MIGRATION_MODULES = {app.label: None for app in django.apps.apps.get_app_configs()}

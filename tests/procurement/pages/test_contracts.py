@@ -10,7 +10,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils.html import strip_tags
 
-from clustervet.accounts.activity import Activity
+from clustervet.accounts.models import Activity
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from procurement.models import AcceptanceReport, Claim, Contract, Statement

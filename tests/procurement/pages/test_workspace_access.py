@@ -1,6 +1,6 @@
 """Who may open the tender workspace's pages and downloads."""
 
-from clustervet.accounts.activity import Activity
+from clustervet.accounts.models import Activity
 from clustervet.jobs.models import Job
 from procurement.pages.urls import _BID, _TENDER
 from ratings.models import Upload

@@ -7,19 +7,13 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import Error, connection, models
+from django.db import Error, connection
 from django.utils import timezone
+
+from clustervet.jobs.models import Heartbeat
 
 QUEUES = ("ingest", "render")
 _log = logging.getLogger(__name__)
-
-
-class Heartbeat(models.Model):
-    queue = models.CharField(max_length=20, primary_key=True)
-    seen_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.queue
 
 
 def served_queues() -> set[str]:

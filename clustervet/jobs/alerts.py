@@ -3,54 +3,18 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import models, transaction
 from django.urls import reverse
 from django.utils import timezone
 
 from clustervet.accounts.mail import paragraphs, send_mail, site_url
-from clustervet.accounts.models import Organisation, User
-from clustervet.accounts.scoping import Owned
+from clustervet.accounts.models import Alert, Organisation, User
 from clustervet.errors import InputError
 from clustervet.jobs.services import enqueue
 from clustervet.messages import Message, msg
 from clustervet.wording import word
 
 _WORTH_SENDING_FOR = timedelta(days=7)
-
-
-class Alert(Owned):
-    """Its owner is the organisation whose records it speaks of, if it speaks of any."""
-
-    class Topic(models.TextChoices):
-        """Each value names the field of a user that turns it off."""
-
-        TIER = "tier_alerts"
-        DOSSIER = "dossier_alerts"
-        CLAIM = "claim_alerts"
-
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    topic = models.CharField(max_length=20, choices=Topic)
-    event = models.CharField(max_length=100)
-    subject = models.TextField()
-    body = models.TextField()
-    created_at = models.DateTimeField(default=timezone.now)
-    sent_at = models.DateTimeField(null=True, blank=True)
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(fields=["user", "topic", "event"], name="alert_once")
-        ]
-
-    def __str__(self) -> str:
-        return self.subject
-
-    @property
-    def wanted(self) -> bool:
-        user = self.user
-        entitled = self.owner is None or self.owner == user.procures_for
-        return bool(entitled and user.is_active and user.email and getattr(user, self.topic))
 
 
 @transaction.atomic

@@ -1,0 +1,32 @@
+"""What a Celery worker runs. Messages in Redis and beat's schedule hold these tasks' names."""
+
+from typing import Any
+
+from celery import signals
+
+from clustervet.celery import app
+from clustervet.jobs import limits, runner, services
+from clustervet.jobs.heartbeats import keep_beating
+
+
+@app.task(name=services.RUN_JOB)
+def run_job(job_id: int) -> None:
+    runner.run(job_id)
+
+
+@app.task(name="clustervet.sweep")
+def sweep() -> None:
+    """Publish every due job again, which recovers lost messages and dead workers."""
+    services.enqueue_daily()
+    for job in runner.due_jobs():
+        services.publish(job)
+
+
+@signals.worker_process_init.connect
+def _limit_time(**_: object) -> None:
+    limits.enforce()
+
+
+@signals.worker_ready.connect
+def _announce(sender: Any, **_: object) -> None:
+    keep_beating(sender.app.amqp.queues.consume_from)
