@@ -9,10 +9,11 @@ from procurement.assessment.inputs import BidInputs
 from procurement.assessment.must_haves import check_must_haves
 from procurement.assessment.questions import questions_for_bidder
 from procurement.assessment.repricing import offer_of, rates_of
-from procurement.assessment.snapshot import CALCULATION_VERSION, FORMAT_VERSION, Snapshot
+from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
 from procurement.risks.assess import assess_risks
 from procurement.risks.results import Risks
 from procurement.terms.bid import BidTerms
+from procurement.upgrades import FORMAT_VERSION
 from ratings.reliability import summarise
 from ratings.scoring.engine import score
 

@@ -14,7 +14,8 @@ from procurement.assessment.comparison import ComparedBid, Comparison
 from procurement.assessment.recommendation import differences, recommend
 from procurement.assessment.repricing import offer_of, rates_of, reprice, with_gpu_price_times
 from procurement.assessment.shared_sites import shared_sites
-from procurement.assessment.snapshot import CALCULATION_VERSION, FORMAT_VERSION, Snapshot, Verdict
+from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot, Verdict
+from procurement.upgrades import FORMAT_VERSION
 
 #: A bid that would have to cut its price by more than this is not a near thing.
 _DEEPEST_CUT = 0.5

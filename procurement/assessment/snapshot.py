@@ -14,8 +14,6 @@ from procurement.risks.results import Flag, Level, Risks
 from ratings.reliability import Reliability
 from ratings.scoring.scorecard import Scorecard, Tier
 
-#: Rises when the JSON changes shape.
-FORMAT_VERSION = 1
 #: Rises whenever the same inputs would give another figure or wording.
 CALCULATION_VERSION = 1
 #: What each later version of the calculations corrected, for `clustervet verify` to report.

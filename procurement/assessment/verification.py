@@ -15,7 +15,8 @@ from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from procurement.assessment.inputs import BidInputs
-from procurement.assessment.snapshot import CALCULATION_VERSION, CORRECTIONS, FORMAT_VERSION
+from procurement.assessment.snapshot import CALCULATION_VERSION, CORRECTIONS
+from procurement.upgrades import FORMAT_VERSION, upgraded
 
 __all__ = ["Result", "Verification", "verify_pdf"]
 
@@ -56,6 +57,7 @@ def verify_pdf(path: Path) -> Verification:
     try:
         stated = json.loads(record)
         issued_by = _calculation_version(stated, path)
+        stated = upgraded(stated)
         pairs = list(_pairs(stated, _recomputed(stated, path), ""))
     except (InputError, ValueError, RecursionError):
         if sealed:

@@ -8,7 +8,6 @@ from datetime import timedelta
 from clustervet.messages import Message, msg
 from clustervet.provenance import Source
 from procurement.contracts.acceptance import (
-    FORMAT_VERSION,
     Acceptance,
     AcceptanceInputs,
     NodeResult,
@@ -18,6 +17,7 @@ from procurement.contracts.acceptance import (
 )
 from procurement.contracts.acceptance_marks import Judged, judge_marks
 from procurement.contracts.acceptance_schedule import reckon_schedule
+from procurement.upgrades import FORMAT_VERSION
 from ratings.records import ClusterEvidence, EvidenceFile, FileStatus
 from ratings.scoring.admissible import admissible
 

@@ -17,7 +17,6 @@ from procurement.contracts.loss import Loss, loss_of
 from procurement.contracts.outturn import outturn, responses
 from procurement.contracts.period import Period, Span, period_of
 from procurement.contracts.statement import (
-    FORMAT_VERSION,
     Charges,
     Entry,
     Shortfall,
@@ -31,6 +30,7 @@ from procurement.risks.availability import (
     pool_availability,
 )
 from procurement.risks.outages import fleet_of
+from procurement.upgrades import FORMAT_VERSION
 from ratings.records import FaultKind, Incident
 
 

@@ -12,9 +12,6 @@ from procurement.risks.availability import Availability
 from procurement.terms.bid import Citation
 from ratings.records import ClusterEvidence, EvidenceFile, Incident
 
-#: Rises when the JSON changes shape.
-FORMAT_VERSION = 1
-
 
 @dataclass(frozen=True)
 class InService:

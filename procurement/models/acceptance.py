@@ -1,13 +1,12 @@
-import json
 from functools import cached_property
 
 from django.db import models
 
-from clustervet import schema
 from clustervet.intake.storage import read_bytes
 from procurement.contracts.acceptance import Acceptance
 from procurement.models.contracts import Tranche
 from procurement.models.dossiers import Issued
+from procurement.upgrades import load_snapshot
 
 
 class AcceptanceReport(Issued):
@@ -39,4 +38,4 @@ class AcceptanceReport(Issued):
 
     @cached_property
     def contents(self) -> Acceptance:
-        return schema.load(Acceptance, json.loads(read_bytes(self.snapshot)))
+        return load_snapshot(Acceptance, read_bytes(self.snapshot))

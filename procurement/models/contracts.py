@@ -1,17 +1,16 @@
-import json
 from functools import cached_property
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone as clock
 
-from clustervet import schema
 from clustervet.accounts.models import Organisation
 from clustervet.accounts.scoping import Scoped
 from clustervet.intake.models import StoredFile
 from clustervet.intake.storage import read_bytes
 from procurement.assessment.snapshot import Snapshot
 from procurement.models.awards import Award
+from procurement.upgrades import load_snapshot
 from ratings.models import Cluster
 
 
@@ -51,7 +50,7 @@ class Contract(Scoped):
 
     @cached_property
     def baseline(self) -> Snapshot:
-        return schema.load(Snapshot, json.loads(read_bytes(self.snapshot)))
+        return load_snapshot(Snapshot, read_bytes(self.snapshot))
 
 
 class Tranche(Scoped):

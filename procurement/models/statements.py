@@ -1,4 +1,3 @@
-import json
 from functools import cached_property
 
 from django.db import models
@@ -13,6 +12,7 @@ from clustervet.money import Money
 from procurement.contracts import statement
 from procurement.models.contracts import Contract
 from procurement.models.dossiers import Issued
+from procurement.upgrades import load_snapshot
 
 
 class Statement(Issued):
@@ -59,7 +59,7 @@ class Statement(Issued):
 
     @cached_property
     def contents(self) -> statement.Statement:
-        return schema.load(statement.Statement, json.loads(read_bytes(self.snapshot)))
+        return load_snapshot(statement.Statement, read_bytes(self.snapshot))
 
 
 class Claim(Scoped):

@@ -1,7 +1,5 @@
 """Issues dossiers and comparisons. Asking again with nothing changed issues nothing new."""
 
-import json
-
 from django.db import transaction
 from django.db.models.functions import Coalesce, Now
 
@@ -21,6 +19,7 @@ from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
 from procurement.models import Bid, Comparison, Dossier, Tender
 from procurement.services.inputs import assessment_date, inputs_for
 from procurement.services.outdating import grounds_of, review_dossiers
+from procurement.upgrades import load_snapshot
 from ratings.services.uploads import wait_for_files
 
 
@@ -107,11 +106,11 @@ def issue_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -
 
 
 def snapshot_of(dossier: Dossier) -> Snapshot:
-    return schema.load(Snapshot, json.loads(read_bytes(dossier.snapshot)))
+    return load_snapshot(Snapshot, read_bytes(dossier.snapshot))
 
 
 def contents_of(comparison: Comparison) -> ComparedBids:
-    return schema.load(ComparedBids, json.loads(read_bytes(comparison.snapshot)))
+    return load_snapshot(ComparedBids, read_bytes(comparison.snapshot))
 
 
 def issue_comparison(

@@ -8,12 +8,16 @@ from pathlib import Path
 
 import pytest
 
+from procurement.upgrades import upgraded
 from tests.releases.promises import api_breaks, interface, json_keys, public_modules
 from tests.support import clustervet
 from tests.system.installation import run_script
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*.*"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+#: A threshold or an assumption may go with the rule that used it, if an upgrade step names it.
+OWN_SETTINGS = (".inputs.rules.", ".inputs.assumptions.")
 
 REVISE = """
 import json
@@ -72,7 +76,9 @@ def test_its_tender_folder_gives_the_same_terms_and_every_key(release, tmp_path)
     assert done.returncode == 0, done.stderr
     for name, then in stored(release / "diligence.json.gz").items():
         now = json.loads((tmp_path / f"{name}.json").read_bytes())
-        assert json_keys(then) - json_keys(now) == set()
+        gone = json_keys(then) - json_keys(now)
+        assert {key for key in gone if not key.startswith(OWN_SETTINGS)} == set()
+        assert json_keys(upgraded(then)) - json_keys(now) == set()
         for part in ("tender", "bid"):
             assert list(lost(then["inputs"][part], now["inputs"][part])) == []
 
