@@ -1,4 +1,8 @@
-"""The thresholds and reference tables of the risk rules, which each snapshot keeps a copy of."""
+"""The thresholds and reference tables of the risk rules, which each snapshot keeps a copy of.
+
+Values stand in `fixtures/risk-rules.toml` alone. Older snapshots lack a new threshold, so it takes
+the shipped value as its default: `field(default_factory=lambda: shipped_rules().sla.new_key)`.
+"""
 
 import csv
 import hashlib

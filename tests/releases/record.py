@@ -62,6 +62,15 @@ def record_tender(out, scratch):
     write_json(out / "diligence.json.gz", results)
 
 
+def record_fields():
+    from procurement.upgrades import FORMAT_VERSION
+    from tests.releases.stored_fields import STORED, shape_of
+
+    shapes = {name: shape_of(kind) for name, kind in STORED.items()}
+    path = Path(__file__).with_name("fields") / f"{__version__}.json.gz"
+    write_json(path, {"format_version": FORMAT_VERSION, "shapes": shapes})
+
+
 def main():
     folder = Path(__file__).parent / __version__
     if folder.exists():
@@ -77,6 +86,7 @@ def main():
         record_installation(out, scratch)
         record_tender(out, scratch)
         shutil.copytree(out, folder)
+    record_fields()
 
 
 if __name__ == "__main__":
