@@ -43,7 +43,7 @@ def rescoring_seconds(repeat: int) -> float:
 
     times = []
     for _ in range(repeat):
-        Rating.objects.update(fingerprint="")
+        Rating.objects.update(fingerprint="", ceiling=-1)
         times.append(cpu_seconds(rescore, repeat=1))
     return min(times)
 

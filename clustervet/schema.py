@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import math
 from collections.abc import Hashable
 from datetime import date
 from decimal import Decimal
@@ -85,6 +86,23 @@ def load(kind: type[T], data: object, *, file: str = "") -> T:
         ]
         raise InputError.of(problems) from None
     return loaded
+
+
+def same(first: T, second: T) -> bool:
+    """Whether two dataclasses would be stored alike."""
+    return same_json(dump(first), dump(second))
+
+
+def same_json(first: Any, second: Any) -> bool:
+    """Maths libraries differ between machines in the last bits of a float, so those are ignored."""
+    if first == second:
+        return True
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(same_json(first[k], second[k]) for k in first)
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(same_json, first, second))
+    floats = isinstance(first, float) and isinstance(second, float)
+    return floats and math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-9)
 
 
 @cache

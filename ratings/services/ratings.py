@@ -1,6 +1,7 @@
 """Keeps each shared cluster's draft rating up to date, and publishes and withdraws it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cache, partial
 from hashlib import sha256
@@ -26,6 +27,8 @@ from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
 from ratings.signals import tier_changed
 from ratings.summary import RatingSummary, summarise_rating
+
+_HEADLINE = ("tier", "ceiling", "coverage", "valid_until")
 
 
 def request_rescore(cluster: Cluster, *, user: User | None = None) -> Job:
@@ -78,12 +81,14 @@ def keep_as_draft(
 
     draft = current.get((cluster.pk, Rating.Status.DRAFT))
     published = current.get((cluster.pk, Rating.Status.PUBLISHED))
+    for stored in (published, draft):
+        if stored and stored.fingerprint != content and _says_the_same(stored, scorecard, summary):
+            _rehash(stored, content)
     if published and published.fingerprint == content:
         if draft:
             draft.delete()
         return published
-    copied = ("as_of", "tier", "ceiling", "coverage", "valid_until")
-    values = {name: getattr(scorecard, name) for name in copied}
+    values = {name: getattr(scorecard, name) for name in ("as_of", *_HEADLINE)}
     values.update(
         proven=scorecard.proven_if_known, method=method, fingerprint=content, summary=summed
     )
@@ -96,6 +101,27 @@ def keep_as_draft(
     for name, value in {**values, "cluster": cluster}.items():
         setattr(draft, name, value)
     return draft
+
+
+def _says_the_same(stored: Rating, scorecard: Scorecard, summary: RatingSummary) -> bool:
+    """A release that adds a field changes every hash, and gives an analyst nothing to review."""
+    if any(getattr(stored, name) != getattr(scorecard, name) for name in _HEADLINE):
+        return False
+    card, summed = Rating.objects.values_list("scorecard", "summary").get(pk=stored.pk)
+    return (
+        summed is not None
+        and schema.same(schema.load(RatingSummary, summed), summary)
+        and schema.same(replace(schema.load(Scorecard, card), as_of=scorecard.as_of), scorecard)
+    )
+
+
+def _rehash(rating: Rating, content: str) -> None:
+    if rating.approved_fingerprint == rating.fingerprint:
+        rating.approved_fingerprint = content
+    rating.fingerprint = content
+    Rating.objects.filter(pk=rating.pk).update(
+        fingerprint=content, approved_fingerprint=rating.approved_fingerprint
+    )
 
 
 @cache

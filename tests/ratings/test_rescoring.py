@@ -15,7 +15,7 @@ from ratings.services import rescoring
 from ratings.services.evidence import add_evidence, read_evidence
 from ratings.services.gathering import gather, gather_many
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.ratings import publish, rescore
+from ratings.services.ratings import approve, publish, rescore
 from tests.support import INCIDENTS, make_cluster
 
 DAY = date(2026, 12, 1)
@@ -73,6 +73,26 @@ def test_rescoring_all_leaves_what_rescoring_each_would(analyst, procurer, monke
     for cluster in clusters:
         rescore(cluster, as_of=DAY)
     assert list(Rating.objects.values("pk", "status", "scorecard")) == in_bulk
+
+
+@pytest.mark.parametrize("step", [approve, publish])
+def test_a_field_added_to_scorecards_calls_for_no_new_review(analyst, step):
+    cluster = make_cluster()
+    add(cluster, INCIDENTS)
+    draft = rescore(cluster, as_of=DAY)
+    rating = step(draft, by=analyst, reviewed=draft.fingerprint)
+    # As a release stored it that had no such field, and so another hash.
+    assert rating.scorecard.pop("set_aside") == []
+    Rating.objects.update(scorecard=rating.scorecard, fingerprint="old", approved_fingerprint="old")
+
+    rescore(cluster, as_of=DAY)
+
+    kept = Rating.objects.get()
+    assert (kept.pk, kept.status, kept.is_approved) == (rating.pk, rating.status, step is approve)
+    # This changes a source's name and no headline figure.
+    Evidence.objects.update(name="renamed.csv")
+    changed = rescore(cluster, as_of=DAY)
+    assert (changed.status, changed.is_approved) == ("draft", False)
 
 
 def test_a_newer_draft_is_not_overwritten_nor_a_removed_cluster_scored(analyst, monkeypatch):
