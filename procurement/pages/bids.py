@@ -15,7 +15,8 @@ from clustervet.intake.storage import attachment
 from procurement.models import Bid, Tender
 from procurement.pages.bid_forms import BidFileForm, BidForm
 from procurement.pages.evidence import own_evidence
-from procurement.pages.standing import record_page, work_on
+from procurement.pages.guards import record_page
+from procurement.pages.standing import work_on
 from procurement.pages.tenders import form_page
 from procurement.services.tenders import record_bid
 from procurement.terms.bid import BidTerms

@@ -5,7 +5,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from procurement.models import Tender
-from procurement.pages.standing import award_of, is_overtaken, record_page, work_on
+from procurement.pages.guards import record_page
+from procurement.pages.standing import award_of, is_overtaken, work_on
 from procurement.rendering.comparison import comparison_charts
 from procurement.rendering.filters import chance, tier
 from procurement.risks.results import level_label

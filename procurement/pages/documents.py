@@ -15,7 +15,8 @@ from clustervet.exports import XLSX
 from clustervet.intake.storage import attachment, download
 from clustervet.jobs.services import retry
 from procurement.models import Bid, Comparison, Dossier, Tender
-from procurement.pages.standing import jobs_of, record_page, work_on
+from procurement.pages.guards import record_page
+from procurement.pages.standing import jobs_of, work_on
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
 from procurement.services.dossiers import contents_of, request_all, request_dossier, snapshot_of
 

@@ -18,7 +18,8 @@ from clustervet.intake.storage import download
 from clustervet.pages import add_errors
 from procurement.assessment.snapshot import MustHaveStatus
 from procurement.models import Bid
-from procurement.pages.standing import award_of, record_page, work_on
+from procurement.pages.guards import record_page
+from procurement.pages.standing import award_of, work_on
 from procurement.pages.tenders import form_page
 from procurement.rendering.filters import tier
 from procurement.services.inputs import assessment_date, inputs_for

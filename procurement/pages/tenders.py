@@ -16,14 +16,8 @@ from clustervet.errors import InputError
 from clustervet.pages import add_errors, catalogue_page
 from pricing.costing.workload import past_start
 from procurement.models import Bid, Tender
-from procurement.pages.standing import (
-    award_of,
-    is_overtaken,
-    next_step,
-    record_page,
-    tenders_of,
-    work_on,
-)
+from procurement.pages.guards import record_page
+from procurement.pages.standing import award_of, is_overtaken, next_step, tenders_of, work_on
 from procurement.pages.tender_forms import CAPTIONS, PRESETS, RULES, NewTenderForm, TenderForm
 from procurement.services.awards import record_award
 from procurement.services.dossiers import contents_of

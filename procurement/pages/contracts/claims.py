@@ -15,7 +15,7 @@ from clustervet.pages import add_errors
 from procurement.models import Claim
 from procurement.pages.contracts.months import today_under
 from procurement.pages.contracts.signing import day_field
-from procurement.pages.standing import record_page
+from procurement.pages.guards import record_page
 from procurement.pages.tenders import form_page
 from procurement.services.claims import days_left, move_claim, next_states
 

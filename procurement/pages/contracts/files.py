@@ -12,7 +12,7 @@ from clustervet.accounts.activity import log_activity
 from clustervet.intake.storage import download
 from procurement.models import Contract
 from procurement.pages.evidence import set_aside_or_restore, upload_shown
-from procurement.pages.standing import record_page
+from procurement.pages.guards import record_page
 from ratings.models import Cluster, Evidence, Upload
 
 _PER_PAGE = 100

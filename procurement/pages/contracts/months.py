@@ -23,7 +23,7 @@ from clustervet.templatetags.figures import sentence
 from procurement.models import Contract, Statement
 from procurement.pages.contracts.files import files_shown
 from procurement.pages.evidence import EvidenceForm
-from procurement.pages.standing import record_page
+from procurement.pages.guards import record_page
 from procurement.pages.tenders import form_page
 from procurement.services.statements import period_in_service, request_statement
 

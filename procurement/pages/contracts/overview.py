@@ -18,7 +18,7 @@ from procurement.models import Award, Claim, Contract, Statement
 from procurement.pages.contracts.claims import Deadline, deadline_of
 from procurement.pages.contracts.months import months_of, today_under
 from procurement.pages.contracts.work import work_under
-from procurement.pages.standing import record_page
+from procurement.pages.guards import record_page
 from procurement.rendering.term_tables import Term, term_tables
 from procurement.services.statements import current_statements
 from procurement.terms.parsing import terms_as_toml

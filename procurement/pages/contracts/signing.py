@@ -15,7 +15,7 @@ from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from procurement.models import Award, Contract
 from procurement.pages.bid_forms import BidTermsForm, ClusterChoice
-from procurement.pages.standing import record_page
+from procurement.pages.guards import record_page
 from procurement.pages.tender_forms import CAPTIONS
 from procurement.pages.tenders import form_page
 from procurement.pages.term_fields import Caption

@@ -19,7 +19,7 @@ from procurement.pages.contracts.files import files_shown, kept_under
 from procurement.pages.contracts.signing import day_field
 from procurement.pages.contracts.work import work_under
 from procurement.pages.evidence import EvidenceForm
-from procurement.pages.standing import record_page
+from procurement.pages.guards import record_page
 from procurement.pages.tenders import form_page
 from procurement.services.acceptance import record_delivery, request_report
 from procurement.services.statements import days_in_service

@@ -13,7 +13,7 @@ from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import retry
 from procurement.models import Contract
 from procurement.pages.contracts.files import kept_under
-from procurement.pages.standing import record_page
+from procurement.pages.guards import record_page
 from ratings.models import Upload
 
 
