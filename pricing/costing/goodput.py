@@ -10,31 +10,29 @@ from pricing.costing.calculator import goodput_percent
 from pricing.costing.formulas import Values
 from pricing.costing.losses import spare_nodes
 from pricing.costing.model import (
-    AS_PLANNED,
     Factors,
     Outcome,
     evaluate,
     fleet_of,
-    job_losses,
-    job_of,
-    paid_spares,
+    mix_of,
 )
+from pricing.costing.overhead import Work, job_losses, paid_spares
 from pricing.costing.plan import Plan
 from pricing.costing.results import Goodput, JobGoodput, SizePoint, Spares
 from pricing.costing.thin_samples import describe_thin, without_thin_gains
 from pricing.costing.uncertainty import unit_money
-from pricing.costing.workload import job_name
-from pricing.terms import JobClass
+from pricing.costing.workload import job_name, main_job
 from ratings.hardware.geometry import is_nvl72
 
 
 def goodput_of(plan: Plan, outcome: Outcome) -> Goodput:
     holding = bool(outcome.holds_spares)
-    pairs = list(zip(plan.jobs, job_losses(plan, AS_PLANNED, holding=holding), strict=True))
+    mix = mix_of(plan)
+    pairs = list(zip(mix, job_losses(mix, fleet_of(plan), holding=holding), strict=True))
     mixed: dict[str, Values] = {}
-    for job, loss in pairs:
+    for work, loss in pairs:
         for key, amount in loss.items():
-            mixed[key] = mixed.get(key, 0.0) + job.share_percent / 100 * amount
+            mixed[key] = mixed.get(key, 0.0) + work.job.share_percent / 100 * amount
     overhead = None if outcome.endless else 100 * float(outcome.overhead)
     health = plan.health
     return Goodput(
@@ -46,7 +44,7 @@ def goodput_of(plan: Plan, outcome: Outcome) -> Goodput:
         spares=spares_of(plan, outcome),
         failures_per_month=plan.need.gpus * formulas.HOURS_PER_MONTH / health.mtbf_hours.value,
         loss=() if outcome.endless else formulas.loss_parts(mixed),
-        jobs=tuple(_job_goodput(plan, job, loss, holding=holding) for job, loss in pairs),
+        jobs=tuple(_job_goodput(plan, work, loss, holding=holding) for work, loss in pairs),
         thin_record=_thin_record(plan),
     )
 
@@ -75,7 +73,7 @@ def spares_of(plan: Plan, outcome: Outcome) -> Spares:
         )
         return Spares(policy="wait", nodes=0, paid_nodes=0, reason=reason)
     fleet = fleet_of(plan)
-    nodes, paid = int(spare_nodes(fleet)), int(paid_spares(plan, fleet))
+    nodes, paid = int(spare_nodes(fleet)), int(paid_spares(fleet))
     if is_nvl72(plan.offer.cluster):
         reason = msg(
             "cost.spares.hold_in_rack",
@@ -96,7 +94,7 @@ def spares_of(plan: Plan, outcome: Outcome) -> Spares:
 
 
 def by_job_size(plan: Plan) -> tuple[SizePoint, ...]:
-    gpus, job = plan.need.gpus, plan.main_job
+    gpus, job = plan.need.gpus, main_job(plan.jobs)
     doublings = (2**power for power in range(3 if gpus > 8 else 0, gpus.bit_length()))
     sizes = sorted({*doublings, job.job_gpus, gpus})
     alone = replace(plan, jobs=(replace(job, job_gpus=1, share_percent=100),))
@@ -112,10 +110,8 @@ def by_job_size(plan: Plan) -> tuple[SizePoint, ...]:
     )
 
 
-def _job_goodput(
-    plan: Plan, job: JobClass, loss: dict[str, Values], *, holding: bool
-) -> JobGoodput:
-    timed = job_of(plan, job, AS_PLANNED, holding=holding)
+def _job_goodput(plan: Plan, work: Work, loss: dict[str, Values], *, holding: bool) -> JobGoodput:
+    job, timed = work.job, work.on(fleet_of(plan), holding=holding)
     extra = loss.get("spares", 0.0) + loss["slowdown"]
     best = formulas.best_interval(float(timed.failure_rate), float(timed.write))
     return JobGoodput(

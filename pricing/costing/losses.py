@@ -28,6 +28,7 @@ class Fleet:
     failures_per_gpu_hour: Values
     detect: Values
     repair: Values
+    free_spare_nodes: int = 0
 
     @cached_property
     def geometry(self) -> Geometry:

@@ -1,16 +1,16 @@
 """The eight lines as a function of the uncertain inputs, for one value or thousands at once."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pricing.costing.formulas import ENDLESS_OVERHEAD, Job, Recovery, Values, renewal_loss
-from pricing.costing.losses import Fleet, credit_share, holding_loss, spare_nodes
+from pricing.costing.formulas import Values
+from pricing.costing.losses import Fleet, credit_share
+from pricing.costing.overhead import Work, least_overhead
 from pricing.costing.plan import Plan
 from pricing.costing.results import LineKind
-from pricing.terms import JobClass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +53,11 @@ class Outcome:
 def evaluate(plan: Plan, factors: Factors = AS_PLANNED) -> Outcome:
     use = np.minimum(plan.need.expected_use_percent / 100 * factors.use, 1)
     lines = invoiced_lines(plan, factors, np.maximum(use, plan.tariff.minimum))
-    fleet = fleet_of(plan, factors)
-    waiting, worst_waiting = _overhead(plan, factors, holding=False)
-    holding, worst_holding = _overhead(plan, factors, holding=True)
-    holds = holding < waiting
-    overhead = np.minimum(holding, waiting)
+    fleet, mix = fleet_of(plan, factors), mix_of(plan, factors)
+    least = least_overhead(mix, fleet)
+    overhead = least.share
     # A credit repays loss from failures; beyond that, worse hardware would look cheaper.
-    unprovoked = sum(job.share_percent / 100 * _steady_overhead(job, factors) for job in plan.jobs)
+    unprovoked = sum(work.job.share_percent / 100 * _steady_overhead(work) for work in mix)
     credit = np.clip(credit_share(plan.offer.sla, fleet), 0, np.maximum(overhead - unprovoked, 0))
     tariff = plan.tariff
     lines[LineKind.GOODPUT] = (overhead - credit) * lines[LineKind.GPU]
@@ -68,8 +66,8 @@ def evaluate(plan: Plan, factors: Factors = AS_PLANNED) -> Outcome:
     return Outcome(
         lines=lines,
         overhead=overhead,
-        holds_spares=holds,
-        endless=np.where(holds, worst_holding, worst_waiting) >= ENDLESS_OVERHEAD,
+        holds_spares=least.holds_spares,
+        endless=least.endless,
         credits=credit * lines[LineKind.GPU],
         useful_hours=use * plan.schedule.gpu_hours,
     )
@@ -116,56 +114,23 @@ def fleet_of(plan: Plan, factors: Factors = AS_PLANNED) -> Fleet:
         failures_per_gpu_hour=1 / (plan.health.mtbf_hours.value * factors.mtbf),
         detect=plan.health.detect_minutes.value / 60 * factors.detect,
         repair=plan.health.repair_hours.value * factors.repair,
+        free_spare_nodes=plan.offer.price.free_spare_nodes or 0,
     )
 
 
-def paid_spares(plan: Plan, fleet: Fleet) -> Values:
-    return np.maximum(spare_nodes(fleet) - (plan.offer.price.free_spare_nodes or 0), 0)
+def mix_of(plan: Plan, factors: Factors = AS_PLANNED) -> list[Work]:
+    planned = (Work.of(job, plan.restart_minutes(job).value) for job in plan.jobs)
+    return [
+        replace(
+            work,
+            gpus=np.clip(work.gpus * factors.job_size, 1, plan.need.gpus),
+            restart=work.restart * factors.restart,
+            interval=work.interval * factors.checkpoint,
+        )
+        for work in planned
+    ]
 
 
-def job_of(plan: Plan, job: JobClass, factors: Factors, *, holding: bool) -> Job:
-    fleet = fleet_of(plan, factors)
-    gpus = np.clip(job.job_gpus * factors.job_size, 1, plan.need.gpus)
-    recovery: Recovery = "hot-spare" if holding else "cold-spare"
-    return Job(
-        gpus=gpus,
-        recovery="fault-tolerant" if job.fault_tolerant else recovery,
-        blast_radius=0.0 if holding else np.minimum(fleet.geometry.block_gpus, gpus),
-        failures_per_gpu_hour=fleet.failures_per_gpu_hour,
-        detect=fleet.detect,
-        repair=fleet.repair,
-        restart=plan.restart_minutes(job).value / 60 * factors.restart,
-        interval=_interval(job, factors),
-        write=job.checkpoint_write_minutes / 60,
-    )
-
-
-def job_losses(plan: Plan, factors: Factors, *, holding: bool) -> list[dict[str, Values]]:
-    fleet = fleet_of(plan, factors)
-    paid = paid_spares(plan, fleet) if holding else 0.0
-    losses = []
-    for job in plan.jobs:
-        timed = job_of(plan, job, factors, holding=holding)
-        loss = holding_loss(timed, fleet, paid) if holding else renewal_loss(timed)
-        losses.append(loss | {"slowdown": job.slowdown_percent / 100})
-    return losses
-
-
-def _overhead(plan: Plan, factors: Factors, *, holding: bool) -> tuple[Values, Values]:
-    """The mix's overhead, and that of its worst job."""
-    mean: Values = 0.0
-    worst: Values = 0.0
-    for job, loss in zip(plan.jobs, job_losses(plan, factors, holding=holding), strict=True):
-        overhead = sum(loss.values())
-        mean = mean + job.share_percent / 100 * overhead
-        worst = np.maximum(worst, overhead)
-    return mean, worst
-
-
-def _interval(job: JobClass, factors: Factors) -> Values:
-    return job.checkpoint_minutes / 60 * factors.checkpoint
-
-
-def _steady_overhead(job: JobClass, factors: Factors) -> Values:
-    write = 0 if job.fault_tolerant else job.checkpoint_write_minutes / 60
-    return job.slowdown_percent / 100 + write / _interval(job, factors)
+def _steady_overhead(work: Work) -> Values:
+    write = 0 if work.job.fault_tolerant else work.job.checkpoint_write_minutes / 60
+    return work.job.slowdown_percent / 100 + write / work.interval

@@ -6,13 +6,13 @@ from datetime import date
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.messages import msg
-from clustervet.provenance import Basis, Figure
+from clustervet.provenance import Figure
 from pricing.costing.assumptions import Assumptions, shipped_assumptions
 from pricing.costing.health import Health, derive_health
 from pricing.costing.results import Assumption, Offer
 from pricing.costing.schedule import Schedule, build_schedule
 from pricing.costing.tariff import Tariff, build_tariff
-from pricing.costing.workload import job_mix
+from pricing.costing.workload import job_mix, restart_minutes
 from pricing.terms import ExchangeRate, JobClass, Need, Prepayment, Price, Sla
 from ratings.records import ClusterSpec
 
@@ -35,11 +35,7 @@ class Plan:
 
     @property
     def headline(self) -> float:
-        return self.schedule.headline * self.tariff.exchange
-
-    @property
-    def main_job(self) -> JobClass:
-        return max(self.jobs, key=lambda job: (job.share_percent, job.job_gpus))
+        return float(self.schedule.headline) * self.tariff.exchange
 
     @property
     def assumed(self) -> tuple[Assumption, ...]:
@@ -49,15 +45,7 @@ class Plan:
         return (*self.tariff.assumed, Assumption(key="need.jobs", text=text))
 
     def restart_minutes(self, job: JobClass) -> Figure:
-        """The buyer's software sets this, so it is the same for every offer."""
-        times = self.assumptions.times
-        stated = job.failover_minutes if job.fault_tolerant else job.init_minutes
-        if stated is not None:
-            reason = msg("cost.restart.stated", "As the buyer states for this job.")
-            return Figure(float(stated), Basis.CLAIMED, reason)
-        default = times.failover_minutes if job.fault_tolerant else times.init_minutes
-        reason = msg("cost.restart.default", "Not stated for this job, so the default applies.")
-        return Figure(float(default), Basis.ASSUMED, reason)
+        return restart_minutes(job, self.assumptions)
 
     def if_promises_hold(self) -> "Plan":
         return replace(self, health=self.health.if_promises_hold(self.offer.sla))

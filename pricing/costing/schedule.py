@@ -1,10 +1,12 @@
 """The months of a contract: when each starts, its GPUs and hours, and its GPU fee."""
 
 import calendar
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
+from decimal import Decimal
+from itertools import accumulate, pairwise
+from operator import mul
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +26,12 @@ class Schedule:
     #: The first day of each month, and the day after the term.
     bounds: tuple[date, ...]
     gpus: tuple[int, ...]
-    #: GPUs in service, averaged over each month's days.
-    gpu_months: NDArray[np.float64]
     gpu_hours: float
+    #: What one GPU costs for the whole of each month. Whatever is owed is worked out from this.
+    gpu_month_fees: tuple[Decimal, ...]
+    headline: Decimal
+    #: Each month's fee for all its GPUs, for the model to scale.
     fees: NDArray[np.float64]
-    headline: float
     warnings: tuple[Message, ...]
 
 
@@ -39,28 +42,28 @@ def build_schedule(need: Need, offer: Offer) -> Schedule:
     start = max(need.start, min(tranche.delivery for tranche in tranches))
     bounds = tuple(add_months(start, n) for n in range(need.term_months + 1))
     months = list(pairwise(bounds))
-    gpu_months = np.array([_average_gpus(tranches, first, end) for first, end in months])
-    hours = np.array([price.hours_per_month or 24.0 * (end - first).days for first, end in months])
-    gpu_hours = gpu_months * hours
+    gpu_months = [_average_gpus(tranches, first, end) for first, end in months]
+    hours = [
+        Decimal(str(price.hours_per_month or 24 * (end - first).days)) for first, end in months
+    ]
+    gpu_hours = _weighted(hours, gpu_months)
     steps = _price_steps(need, offer)
-    if price.total is not None:
-        headline = float(price.total) / gpu_hours.sum()
-        fees = float(price.total) * gpu_hours * steps / (gpu_hours * steps).sum()
+    if price.per_node_month is not None:
+        level = [price.per_node_month / gpus_per_node(offer.cluster)] * len(months)
+    elif price.total is not None:
+        stepped = _weighted(list(map(mul, hours, steps)), gpu_months)
+        level = [price.total * each / stepped for each in hours]
     else:
-        if price.per_node_month is not None:
-            level = float(price.per_node_month) / gpus_per_node(offer.cluster) * gpu_months
-        else:
-            level = float(price.per_gpu_hour or 0) * gpu_hours
-        headline = float(price.per_gpu_hour or level.sum() / gpu_hours.sum())
-        fees = level * steps
+        level = [(price.per_gpu_hour or Decimal(0)) * each for each in hours]
+    gpu_month_fees = tuple(map(mul, level, steps))
     gpus = tuple(sum(t.gpus for t in tranches if t.delivery < end) for _, end in months)
     return Schedule(
         bounds=bounds,
         gpus=gpus,
-        gpu_months=gpu_months,
-        gpu_hours=float(gpu_hours.sum()),
-        fees=fees,
-        headline=float(headline),
+        gpu_hours=float(gpu_hours),
+        gpu_month_fees=gpu_month_fees,
+        headline=price.per_gpu_hour or (price.total or _weighted(level, gpu_months)) / gpu_hours,
+        fees=np.array(list(map(mul, gpu_month_fees, gpu_months)), dtype=float),
         warnings=_warnings(need, offer.cluster, start, gpus[-1]),
     )
 
@@ -70,12 +73,16 @@ def add_months(day: date, months: int) -> date:
     return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
-def _average_gpus(tranches: tuple[Tranche, ...], first: date, end: date) -> float:
+def _average_gpus(tranches: tuple[Tranche, ...], first: date, end: date) -> Decimal:
     gpu_days = sum(t.gpus * max((end - max(first, t.delivery)).days, 0) for t in tranches)
-    return gpu_days / (end - first).days
+    return Decimal(gpu_days) / (end - first).days
 
 
-def _price_steps(need: Need, offer: Offer) -> NDArray[np.float64]:
+def _weighted(amounts: Sequence[Decimal], gpu_months: Sequence[Decimal]) -> Decimal:
+    return sum(map(mul, amounts, gpu_months), Decimal(0))
+
+
+def _price_steps(need: Need, offer: Offer) -> list[Decimal]:
     price = offer.price
     if price.free_months >= need.term_months:
         cause = msg(
@@ -85,15 +92,14 @@ def _price_steps(need: Need, offer: Offer) -> NDArray[np.float64]:
             free=price.free_months,
         )
         raise InputError(cause, place="price.free_months")
-    logs = np.zeros(need.term_months)
-    for step in price.step_ups:
-        logs[step.from_month - 1 :] += math.log1p(step.percent / 100)
-    if np.abs(logs).max() > math.log(1e6):
+    moves = [Decimal(1)] * need.term_months
+    for step in (step for step in price.step_ups if step.from_month <= need.term_months):
+        moves[step.from_month - 1] *= 1 + Decimal(str(step.percent)) / 100
+    steps = list(accumulate(moves, mul))
+    if max(steps) > 10**6 or min(steps) * 10**6 < 1:
         cause = msg("cost.wild_steps", "together these move the price more than a millionfold")
         raise InputError(cause, place="price.step_ups")
-    steps = np.exp(logs)
-    steps[: price.free_months] = 0
-    return steps
+    return [Decimal(0)] * price.free_months + steps[price.free_months :]
 
 
 def _warnings(need: Need, cluster: ClusterSpec, start: date, gpus: int) -> tuple[Message, ...]:

@@ -14,6 +14,7 @@ from pricing.costing.model import Factors, evaluate
 from pricing.costing.plan import Plan
 from pricing.costing.results import Range, Sensitivity
 from pricing.costing.thin_samples import Z90, time_ends
+from pricing.costing.workload import main_job
 
 DRAWS = 20_000
 
@@ -130,7 +131,11 @@ def _offer_inputs(plan: Plan) -> list[Input]:
 
 
 def _buyer_inputs(plan: Plan) -> list[Input]:
-    job, spreads, use = plan.main_job, plan.assumptions.spreads, plan.need.expected_use_percent
+    job, spreads, use = (
+        main_job(plan.jobs),
+        plan.assumptions.spreads,
+        plan.need.expected_use_percent,
+    )
     return [
         Input(
             "checkpoint",

@@ -1,13 +1,19 @@
 """The jobs that a need will run: its own list, or a preset scaled to its GPUs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from typing import TypeVar
 
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg, verbatim
+from clustervet.provenance import Basis, Figure
 from pricing.costing.assumptions import Assumptions, PresetJob
 from pricing.costing.calculator import job_too_large
+from pricing.costing.results import JobGoodput
 from pricing.terms import JobClass, Need
+
+AnyJob = TypeVar("AnyJob", JobClass, JobGoodput)
 
 _NODE_GPUS = 8
 _PRESET_NAMES = {
@@ -45,6 +51,23 @@ def job_mix(need: Need, assumptions: Assumptions) -> tuple[JobClass, ...]:
         for job in jobs
         if job.share_percent
     )
+
+
+def main_job(jobs: Sequence[AnyJob]) -> AnyJob:
+    """The one with most of the work, and of those the largest."""
+    return max(jobs, key=lambda job: (job.share_percent, job.job_gpus))
+
+
+def restart_minutes(job: JobClass, assumptions: Assumptions) -> Figure:
+    """The buyer's software sets this, so it is the same for every offer."""
+    times = assumptions.times
+    stated = job.failover_minutes if job.fault_tolerant else job.init_minutes
+    if stated is not None:
+        reason = msg("cost.restart.stated", "As the buyer states for this job.")
+        return Figure(float(stated), Basis.CLAIMED, reason)
+    default = times.failover_minutes if job.fault_tolerant else times.init_minutes
+    reason = msg("cost.restart.default", "Not stated for this job, so the default applies.")
+    return Figure(float(default), Basis.ASSUMED, reason)
 
 
 def job_name(job: JobClass, need: Need) -> Message:

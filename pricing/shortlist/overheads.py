@@ -10,9 +10,10 @@ from scipy.special import gammaincinv
 
 from clustervet.provenance import Basis, Figure
 from pricing.costing.assumptions import shipped_assumptions
-from pricing.costing.formulas import ENDLESS_OVERHEAD, Job, Values, renewal_loss
 from pricing.costing.health import Health
-from pricing.costing.losses import Fleet, holding_loss, spare_nodes
+from pricing.costing.losses import Fleet
+from pricing.costing.overhead import Work, least_overhead
+from pricing.costing.workload import restart_minutes
 from pricing.terms import JobClass
 from ratings.hardware.geometry import cluster_form, gpus_per_node
 from ratings.records import ClusterSpec
@@ -36,12 +37,10 @@ class Fleets:
     def overheads(self, gpus: int, jobs: Sequence[JobClass]) -> NDArray[np.float64]:
         """Infinite where a job never finishes, and at a position that has no cluster."""
         overheads = np.full((3, self._size), np.inf)
+        mix = [Work.of(job, restart_minutes(job, shipped_assumptions()).value) for job in jobs]
         for positions, group in self._groups:
-            fleet = replace(group, gpus=gpus)
-            waiting, worst_waiting = _overhead(fleet, jobs, holding=False)
-            holding, worst_holding = _overhead(fleet, jobs, holding=True)
-            endless = np.where(holding < waiting, worst_holding, worst_waiting) >= ENDLESS_OVERHEAD
-            overheads[:, positions] = np.where(endless, np.inf, np.minimum(holding, waiting))
+            least = least_overhead(mix, replace(group, gpus=gpus))
+            overheads[:, positions] = np.where(least.endless, np.inf, least.share)
         return overheads
 
 
@@ -63,28 +62,3 @@ def _with_ends(times: Sequence[Figure]) -> NDArray[np.float64]:
     measured = [time.basis is Basis.MEASURED for time in times]
     factors = np.where(measured, spreads.measured_time, spreads.assumed_time)
     return np.vstack([values, values / factors, values * factors])
-
-
-def _overhead(fleet: Fleet, jobs: Sequence[JobClass], *, holding: bool) -> tuple[Values, Values]:
-    """The mix's overhead, and that of its worst job. No spare is free."""
-    times = shipped_assumptions().times
-    spares = spare_nodes(fleet) if holding else 0.0
-    mean: Values = 0.0
-    worst: Values = 0.0
-    for job in jobs:
-        tolerant = job.fault_tolerant
-        timed = Job(
-            gpus=job.job_gpus,
-            recovery="fault-tolerant" if tolerant else "hot-spare" if holding else "cold-spare",
-            blast_radius=0.0 if holding else min(fleet.geometry.block_gpus, job.job_gpus),
-            failures_per_gpu_hour=fleet.failures_per_gpu_hour,
-            detect=fleet.detect,
-            repair=fleet.repair,
-            restart=(times.failover_minutes if tolerant else times.init_minutes) / 60,
-            interval=job.checkpoint_minutes / 60,
-            write=job.checkpoint_write_minutes / 60,
-        )
-        loss = holding_loss(timed, fleet, spares) if holding else renewal_loss(timed)
-        overhead = sum(loss.values())
-        mean, worst = mean + job.share_percent / 100 * overhead, np.maximum(worst, overhead)
-    return mean, worst

@@ -6,12 +6,13 @@ from decimal import Decimal
 from pricing.costing.analysis import total_cost
 from pricing.costing.currency import with_fixed_rates
 from pricing.costing.results import Offer, Totals
+from pricing.costing.schedule import Schedule, build_schedule
 from pricing.terms import ExchangeRate
 from procurement.assessment.inputs import BidInputs
 from ratings.reliability import Reliability
 
 
-def offer_of(inputs: BidInputs, reliability: Reliability) -> Offer:
+def offer_of(inputs: BidInputs, reliability: Reliability | None) -> Offer:
     bid = inputs.bid
     return Offer(
         name=inputs.provider,
@@ -22,6 +23,10 @@ def offer_of(inputs: BidInputs, reliability: Reliability) -> Offer:
         reliability=reliability,
         ready_on=bid.delivery.ready_on,
     )
+
+
+def schedule_of(inputs: BidInputs) -> Schedule:
+    return build_schedule(inputs.tender.need, offer_of(inputs, None))
 
 
 def rates_of(inputs: BidInputs) -> tuple[ExchangeRate, ...]:

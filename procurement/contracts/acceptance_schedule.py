@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
-from decimal import Decimal
 
 from clustervet.messages import Message, msg
 from clustervet.money import Money
-from pricing.costing.schedule import build_schedule
-from procurement.assessment.repricing import offer_of
-from procurement.assessment.snapshot import Snapshot
+from procurement.assessment.repricing import schedule_of
 from procurement.contracts.acceptance import AcceptanceInputs, Schedule
+from procurement.risks.damages import delay_damages
 
 
 def reckon_schedule(inputs: AcceptanceInputs, *, tested: bool, accepted: bool) -> Schedule:
@@ -20,12 +18,11 @@ def reckon_schedule(inputs: AcceptanceInputs, *, tested: bool, accepted: bool) -
     late = days = damages = deemed = None
     if delivered or not tested:
         late = max(0, ((delivered or inputs.as_of) - inputs.due_on).days)
-    if late is not None and terms.delay_damages_percent is not None:
-        cap = terms.delay_damages_cap_days
-        days = late if cap is None else min(late, cap)
-        rate = _per_gpu_hour(inputs.baseline)
-        share = Decimal(str(terms.delay_damages_percent)) / 100
-        damages = Money.total(rate.amount * inputs.gpus * 24 * days * share, rate.currency)
+        # In the price's own currency, which is the one that damages are paid in.
+        signed = inputs.baseline.inputs
+        rate = Money(schedule_of(signed).headline, signed.bid.price.currency)
+        if earned := delay_damages(terms, rate, inputs.gpus, late):
+            days, damages = earned.days, earned.amount
     if delivered and terms.deemed_acceptance_days is not None:
         room = (date.max - delivered).days
         deemed = delivered + timedelta(days=min(terms.deemed_acceptance_days, room))
@@ -42,13 +39,6 @@ def reckon_schedule(inputs: AcceptanceInputs, *, tested: bool, accepted: bool) -
         long_stop=terms.long_stop,
         notes=tuple(notes),
     )
-
-
-def _per_gpu_hour(baseline: Snapshot) -> Money:
-    """In the price's own currency, which is the one that damages are paid in."""
-    inputs = baseline.inputs
-    fees = build_schedule(inputs.tender.need, offer_of(inputs, baseline.reliability))
-    return Money(Decimal(str(fees.headline)), inputs.bid.price.currency)
 
 
 def _delay(

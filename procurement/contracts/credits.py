@@ -4,13 +4,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
 
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.credits import credit_percent
-from pricing.costing.schedule import build_schedule
 from pricing.terms import Sla
-from procurement.assessment.repricing import offer_of
+from procurement.assessment.repricing import schedule_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.period import Period
 from procurement.contracts.statement import Miss, Shortfall
@@ -61,13 +62,14 @@ def misses(units: Sequence[Unit], sla: Sla, period: Period) -> tuple[Miss, ...]:
 def gpu_fee(baseline: Snapshot, period: Period) -> Money:
     """The GPU price alone, before tax, for the nodes and days that were in service."""
     inputs = baseline.inputs
-    schedule = build_schedule(inputs.tender.need, offer_of(inputs, baseline.reliability))
-    fee = 0.0
+    schedule, fee = schedule_of(inputs), Decimal(0)
     for day, spans in period.days:
         month = bisect_right(schedule.bounds, day) - 1
         calendar_hours = 24 * (schedule.bounds[month + 1] - schedule.bounds[month]).days
-        rate = float(schedule.fees[month] / schedule.gpu_months[month]) / calendar_hours
-        fee += rate * gpus_per_node(inputs.bid.cluster) * sum(s.nodes * s.hours for s in spans)
+        # The nodes in service change only at midnight.
+        node_hours = spans[0].nodes * Decimal((spans[-1].end - spans[0].start) / timedelta(hours=1))
+        gpu_hours = node_hours * gpus_per_node(inputs.bid.cluster)
+        fee += schedule.gpu_month_fees[month] * gpu_hours / calendar_hours
     return Money.total(fee, inputs.bid.price.currency)
 
 

@@ -9,6 +9,7 @@ from clustervet.errors import InputError
 from clustervet.messages import msg
 from clustervet.money import Money
 from pricing.costing.schedule import add_months
+from pricing.costing.workload import main_job
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts import credits as sla_credits
 from procurement.contracts import findings
@@ -135,7 +136,7 @@ def without_prices(statement: Statement) -> Statement:
 
 
 def _fleet(baseline: Snapshot, nodes: int) -> Fleet:
-    job = max(baseline.cost.goodput.jobs, key=lambda job: (job.share_percent, job.job_gpus))
+    job = main_job(baseline.cost.goodput.jobs)
     bid, rules = baseline.inputs.bid, baseline.inputs.rules
     return fleet_of(bid, rules, nodes=nodes, job_gpus=job.job_gpus, racks=bid.sla.scope == "rack")
 

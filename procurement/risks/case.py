@@ -5,6 +5,7 @@ from datetime import date
 
 from clustervet.money import Money
 from pricing.costing.results import CostAnalysis, JobGoodput
+from pricing.costing.workload import main_job
 from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate
 from procurement.risks.findings import Findings
@@ -54,7 +55,7 @@ class Case:
 
     @property
     def main_job(self) -> JobGoodput:
-        return max(self.cost.goodput.jobs, key=lambda job: (job.share_percent, job.job_gpus))
+        return main_job(self.cost.goodput.jobs)
 
     def findings(self) -> Findings:
         return Findings(self.bid, self.evidence.files)

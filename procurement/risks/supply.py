@@ -8,6 +8,7 @@ from clustervet.money import Money
 from pricing.indices.exchange import conversion
 from pricing.indices.series import place_in_index
 from procurement.risks.case import Case
+from procurement.risks.damages import delay_damages
 from procurement.risks.results import FunnelStage, PowerCheck, Slip, TrancheCover
 from ratings.hardware.gpus import gpu_variant
 
@@ -196,10 +197,8 @@ def price_slip(case: Case, cover_per_gpu_hour: Money | None, days: int) -> Slip:
     not_billed = damages = cover = net = None
     if delivery.billing_starts is not None:
         not_billed = case.fee(daily_hours * days * (delivery.billing_starts != "signature"))
-    if delivery.delay_damages_percent is not None:
-        cap = delivery.delay_damages_cap_days
-        paid_days = days if cap is None else min(days, cap)
-        damages = case.fee(daily_hours * paid_days * delivery.delay_damages_percent / 100)
+    if earned := delay_damages(delivery, case.cost.headline_per_gpu_hour, case.gpus, days):
+        damages = earned.amount
     if cover_per_gpu_hour is not None:
         cover = Money.total(cover_per_gpu_hour.amount * daily_hours * days, case.cost.currency)
         offsets = sum(money.amount for money in (not_billed, damages) if money)

@@ -48,3 +48,14 @@ def statement(*incidents, windows=None, terms=None, **inputs):
         "logs": ClusterEvidence(cluster=ClusterSpec(), incidents=incidents, windows=windows),
     }
     return draw_up(StatementInputs(**defaults | inputs))
+
+
+#: GB200 at $10,000 a node-month, with neither its form nor its GPUs a node stated.
+BARE_GB200 = {
+    "cluster__gpu_model": "GB200",
+    "cluster__nodes": 128,
+    "cluster__form": None,
+    "cluster__gpus_per_node": None,
+    "price__per_gpu_hour": None,
+    "price__per_node_month": 10_000,
+}

@@ -11,6 +11,7 @@ from procurement.contracts.acceptance import AcceptanceInputs
 from procurement.contracts.acceptance_verdict import judge_tranche
 from ratings.records import ClusterEvidence, EvidenceFile, FileStatus, Measurement, Outcome
 from tests.procurement.builders import bid_inputs
+from tests.procurement.contracts.months import BARE_GB200
 
 HEALTH, FABRIC, START_UP = "dcgm.run", "fabric.all_reduce", "import-time"
 
@@ -159,3 +160,13 @@ def test_what_is_not_recorded_is_unknown():
     assert judge(terms={"delivery__delay_damages_percent": None}).schedule.damages is None
     undated = judge(log(*health(0)), delivered_on=None).schedule
     assert (undated.days_late, undated.damages, undated.deemed_accepted_on) == (None, None, None)
+
+
+def test_damages_on_gb200_go_by_four_gpus_a_node_in_the_report_and_the_dossier():
+    # 128 nodes cost $15,360,000 a year, and each of 30 days earns a quarter of a day's fee.
+    due = Decimal(15_360_000) / 365 * 30 / 4
+    late = {"delivered_on": date(2027, 1, 31), "as_of": date(2027, 2, 1)}
+    report = judge(terms=BARE_GB200, gpus=512, nodes=128, **late)
+    assert report.schedule.damages.amount == round(due, 2)
+    forecast = baseline(**BARE_GB200).risks.capacity.slips[0]
+    assert forecast.damages.amount == pytest.approx(due, rel=Decimal("1e-4"))

@@ -13,7 +13,7 @@ from procurement.contracts.reckoning import without_prices
 from procurement.contracts.statement import InService, Statement
 from ratings.incidents import join_incidents
 from ratings.records import FaultKind, Incident, Window
-from tests.procurement.contracts.months import APRIL, MAY, down, statement, watched
+from tests.procurement.contracts.months import APRIL, BARE_GB200, MAY, down, statement, watched
 
 # One node's fee for April is 8 GPUs × 720 hours × $2.
 NODE_FEE = Decimal(11_520)
@@ -271,3 +271,13 @@ def test_a_statement_survives_json_and_exports_with_no_money():
     month = statement(down("n1", 0, 400), provider_percent=99.9)
     assert schema.load(Statement, schema.dump(month)) == month
     assert "USD" not in json.dumps(schema.dump(without_prices(month)))
+
+
+def test_a_gb200_node_has_four_gpus_in_the_fee_though_no_form_is_stated():
+    month = statement(terms=BARE_GB200, in_service=(InService(128, date(2027, 1, 1)),))
+    assert month.charges.gpu_fee.amount == 1_280_000
+
+
+def test_the_fee_is_exact_beyond_the_digits_of_a_float():
+    terms = {"price__per_gpu_hour": "123456789012.3457"}
+    assert statement(terms=terms).charges.gpu_fee.amount == Decimal("45511110701511118.85")
