@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from babel.messages import Catalog
@@ -15,6 +16,7 @@ from django.utils.translation.template import templatize
 
 from clustervet.i18n.compiling import compile_catalogues
 from clustervet.paths import FIXTURES, LOCALE, TEMPLATES
+from clustervet.terms.tree import all_terms
 
 _ROOT = LOCALE.parent.parent
 #: The site, the admin, the API and the commands are in English alone.
@@ -39,6 +41,8 @@ _PYTHON = (
     "ratings/services/gathering.py",
 )
 _TEMPLATES = ("dossier", "comparison")
+#: Reports print the terms of a bid, and never the labels of a tender's.
+_TERMS = "procurement.terms.bid:BidTerms"
 _METHOD_TEXT = {
     "blind_spots": ("reason",),
     "categories": ("title",),
@@ -56,6 +60,9 @@ def english() -> Catalog:
         calls = extract("python", io.BytesIO(source.encode()), _KEYWORDS)
         for _, text, _, context in calls:
             found.add(text, locations=[(place, 0)], context=context)
+    for term in all_terms(resolve_name(_TERMS)).values():
+        for text in term.english:
+            found.add(text, locations=[("terms", 0)])
     for path in sorted(FIXTURES.glob("method/*.toml")):
         for text in _method_text(tomllib.loads(path.read_text("utf-8"))):
             found.add(text.replace("{", "{{").replace("}", "}}"), locations=[("method", 0)])

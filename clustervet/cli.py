@@ -36,6 +36,7 @@ _STANDALONE = {
     "goodput",
     "index",
     "inspect",
+    "reference",
     "template",
     "verify",
     "workbook",

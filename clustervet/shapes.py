@@ -18,6 +18,8 @@ from rest_framework.parsers import JSONParser
 from clustervet import schema
 from clustervet.messages import Message, msg
 from clustervet.resources import with_wording
+from clustervet.schema import Typed
+from clustervet.terms.tree import terms_of
 from clustervet.wording import word
 
 _REFERENCE = "#/components/schemas/"
@@ -123,7 +125,12 @@ class _Generator(GenerateJsonSchema):
     def dataclass_schema(self, schema: Any) -> dict[str, Any]:
         if schema["cls"] is Message:
             return dict(_WORDED_MESSAGE)
-        return super().dataclass_schema(schema)
+        described = super().dataclass_schema(schema)
+        if issubclass(schema["cls"], Typed):
+            for name, term in terms_of(schema["cls"]).items():
+                if term.declared.label:
+                    described["properties"][name]["description"] = term.description
+        return described
 
 
 class _Extension(OpenApiSerializerExtension):

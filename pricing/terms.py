@@ -19,6 +19,7 @@ from clustervet.schema import (
     Quantity,
     Typed,
 )
+from clustervet.terms.declaration import Term, Unit
 
 Months = Annotated[PositiveCount, Field(le=180)]
 
@@ -27,118 +28,301 @@ Months = Annotated[PositiveCount, Field(le=180)]
 class JobClass(Typed):
     """One kind of job in the workload mix."""
 
-    name: Name
-    job_gpus: PositiveCount
-    share_percent: Percent = 100
-    fault_tolerant: bool = False
-    checkpoint_minutes: Annotated[PositiveQuantity, Field(ge=0.001)] = 60
-    checkpoint_write_minutes: Quantity = 0
-    init_minutes: Quantity | None = None
-    failover_minutes: Quantity | None = None
-    slowdown_percent: Percent = 0
+    name: Annotated[Name, Term("Name")]
+    job_gpus: Annotated[PositiveCount, Term("GPUs in one job", unit=Unit.GPUS)]
+    share_percent: Annotated[Percent, Term("Share of GPU-hours", unit=Unit.PERCENT)] = 100
+    fault_tolerant: Annotated[
+        bool, Term("Survives a failed node", "Yes if the job carries on when a node fails.")
+    ] = False
+    checkpoint_minutes: Annotated[
+        PositiveQuantity, Field(ge=0.001), Term("Between checkpoints", unit=Unit.MINUTES)
+    ] = 60
+    checkpoint_write_minutes: Annotated[
+        Quantity, Term("Checkpoint write", "The time to write one.", Unit.MINUTES)
+    ] = 0
+    init_minutes: Annotated[
+        Quantity | None, Term("Restart", "The time to restart the job.", Unit.MINUTES)
+    ] = None
+    failover_minutes: Annotated[
+        Quantity | None,
+        Term("Failover", "The time for a fault-tolerant job to recover.", Unit.MINUTES),
+    ] = None
+    slowdown_percent: Annotated[
+        Percent,
+        Term("Slowdown from tolerance", "What fault tolerance costs in speed.", Unit.PERCENT),
+    ] = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class StorageNeed(Typed):
-    tier: Name
-    usable_tb: Quantity
+    tier: Annotated[Name, Term("Tier name")]
+    usable_tb: Annotated[Quantity, Term("Usable size", unit="TB")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Need(Typed):
     """The work to be bought, the same for every offer. Amounts are in `currency`."""
 
-    gpus: PositiveCount
-    start: Day
-    term_months: Months
-    currency: Currency = "USD"
-    gpu_models: tuple[Name, ...] = ()
-    #: A preset mix, used when no `jobs` are listed.
-    workload: Literal["pretraining", "research", "inference"] = "pretraining"
-    jobs: tuple[JobClass, ...] = ()
-    expected_use_percent: Annotated[Percent, Field(ge=1)] = 100
-    storage: tuple[StorageNeed, ...] = ()
-    egress_tb_per_month: Quantity = 0
-    exit_tb: Quantity | None = None
-    public_addresses: Count = 0
-    discount_rate_percent: Percent = 10
-    tax_recoverable: bool = False
-    engineer_cost_per_year: Amount | None = None
-    setup_engineer_months: Quantity | None = None
-    debugging_engineers: Quantity | None = None
-    #: What a GPU-hour would cost elsewhere while a delivery is late.
-    cover_per_gpu_hour: PositiveAmount | None = None
+    gpus: Annotated[PositiveCount, Term("GPUs", unit=Unit.GPUS)]
+    start: Annotated[
+        Day, Term("Start date", manual="One before the day of assessment draws a warning.")
+    ]
+    term_months: Annotated[Months, Term("Term", unit=Unit.MONTHS)]
+    currency: Annotated[
+        Currency, Term("Currency", "Of your amounts and the dossiers, such as USD, EUR or KRW.")
+    ] = "USD"
+    gpu_models: Annotated[
+        tuple[Name, ...], Term("Acceptable GPU models", "Such as H100 SXM. Empty accepts any.")
+    ] = ()
+    workload: Annotated[
+        Literal["pretraining", "research", "inference"],
+        Term("Workload preset", "Used unless you list your own jobs."),
+    ] = "pretraining"
+    jobs: Annotated[
+        tuple[JobClass, ...],
+        Term("Your own jobs", "These replace the preset. Shares add up to 100."),
+    ] = ()
+    expected_use_percent: Annotated[
+        Percent, Field(ge=1), Term("Expected use", "Of the contracted GPU-hours.", Unit.PERCENT)
+    ] = 100
+    storage: Annotated[
+        tuple[StorageNeed, ...], Term("Storage", "Bids price each tier by its name.")
+    ] = ()
+    egress_tb_per_month: Annotated[Quantity, Term("Data sent out", unit="TB a month")] = 0
+    exit_tb: Annotated[Quantity | None, Term("Data to move out at the end", unit="TB")] = None
+    public_addresses: Annotated[Count, Term("Public IP addresses")] = 0
+    discount_rate_percent: Annotated[
+        Percent, Term("Discount rate", "For present values.", "% a year")
+    ] = 10
+    tax_recoverable: Annotated[
+        bool, Term("Tax is recoverable", "If so, it is left out of the cost.")
+    ] = False
+    engineer_cost_per_year: Annotated[
+        Amount | None, Term("Cost of an engineer a year", "One of your own.", Unit.NEED_MONEY)
+    ] = None
+    setup_engineer_months: Annotated[
+        Quantity | None, Term("Your set-up work", "Done once.", "engineer-months")
+    ] = None
+    debugging_engineers: Annotated[
+        Quantity | None, Term("Engineers who debug, full time", "Your own, over the whole term.")
+    ] = None
+    cover_per_gpu_hour: Annotated[
+        PositiveAmount | None,
+        Term(
+            "Cover per GPU-hour",
+            "The price of renting elsewhere while a delivery is late.",
+            Unit.NEED_MONEY,
+        ),
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExchangeRate(Typed):
     """One unit of `base` costs `rate` units of `quote`."""
 
-    base: Currency
-    quote: Currency
-    rate: PositiveAmount
-    dated: Day
-    source: Name
+    base: Annotated[Currency, Term("One unit of", "The base currency.")]
+    quote: Annotated[Currency, Term("Is priced in", "The quoted currency.")]
+    rate: Annotated[
+        PositiveAmount,
+        Term("Rate", "One unit of the base currency costs this many of the quoted one."),
+    ]
+    dated: Annotated[Day, Term("Date")]
+    source: Annotated[Name, Term("Source")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tranche(Typed):
-    gpus: PositiveCount
-    delivery: Day
+    gpus: Annotated[PositiveCount, Term("GPUs delivered", "In this delivery alone.", Unit.GPUS)]
+    delivery: Annotated[Day, Term("Delivery date", "When these GPUs are ready for use.")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class StepUp(Typed):
     """From this month of the term (the first is 1), the GPU price moves by `percent`."""
 
-    from_month: Months
-    percent: Annotated[float, Field(gt=-100, le=1000)]
+    from_month: Annotated[Months, Term("From month", "The first month of the term is 1.")]
+    percent: Annotated[
+        float, Field(gt=-100, le=1000), Term("Change", "Negative for a reduction.", Unit.PERCENT)
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoragePrice(Typed):
-    tier: Name
-    per_month: Amount
-    unit: Literal["TB", "TiB", "GB", "GiB"] = "TB"
-    #: Below 100 where the price is for raw capacity.
-    usable_percent: Annotated[Percent, Field(ge=1)] = 100
+    tier: Annotated[Name, Term("Storage tier", "The tender's name for it.")]
+    per_month: Annotated[Amount, Term("Monthly price", "For one unit of storage.", Unit.MONEY)]
+    unit: Annotated[
+        Literal["TB", "TiB", "GB", "GiB"], Term("Priced per", "Taken as TB unless given.")
+    ] = "TB"
+    usable_percent: Annotated[
+        Percent,
+        Field(ge=1),
+        Term("Usable share", "Below 100 if the price is for raw capacity.", Unit.PERCENT),
+    ] = 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class SupportBand(Typed):
     """The share charged on the part of the monthly bill above `above`."""
 
-    above: Amount = Decimal(0)
-    percent: Percent
+    above: Annotated[
+        Amount, Term("Monthly bill above", "Where the band starts; 0 for the first.", Unit.MONEY)
+    ] = Decimal(0)
+    percent: Annotated[
+        Percent, Term("Support rate", "Charged on this band of the bill.", Unit.PERCENT)
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Price(Typed):
     """Exactly one of `per_gpu_hour`, `per_node_month` and `total` gives the GPU price."""
 
-    currency: Currency
-    per_gpu_hour: PositiveAmount | None = None
-    per_node_month: PositiveAmount | None = None
-    total: PositiveAmount | None = None
-    #: Billed hours in a month, where the contract does not use the calendar's.
-    hours_per_month: Annotated[PositiveQuantity, Field(ge=1, le=744)] | None = None
-    tax_percent: Percent | None = None
-    orchestration_premium_percent: Percent | None = None
-    tranches: tuple[Tranche, ...] = ()
-    step_ups: tuple[StepUp, ...] = ()
-    free_months: Count = 0
-    minimum_commitment_percent: Percent | None = None
-    storage: tuple[StoragePrice, ...] = ()
-    egress_per_tb: Amount | None = None
-    address_per_month: Amount | None = None
-    exit_fee: Amount | None = None
-    control_plane_per_month: Amount | None = None
-    support_percent: Percent | None = None
-    support_bands: tuple[SupportBand, ...] = ()
-    setup_fee: Amount | None = None
-    paid_trial: Amount | None = None
-    #: Spare nodes that the provider holds for the buyer at no charge.
-    free_spare_nodes: Count | None = None
+    currency: Annotated[
+        Currency,
+        Term(
+            "Currency",
+            "The three-letter code, such as USD or KRW, of the price and the prepayment.",
+            in_dossier=False,
+        ),
+    ]
+    per_gpu_hour: Annotated[
+        PositiveAmount | None,
+        Term(
+            "Price per GPU-hour", "Before tax. Give only one of the three GPU prices.", Unit.MONEY
+        ),
+    ] = None
+    per_node_month: Annotated[
+        PositiveAmount | None,
+        Term(
+            "Price per node-month", "Before tax. Give only one of the three GPU prices.", Unit.MONEY
+        ),
+    ] = None
+    total: Annotated[
+        PositiveAmount | None,
+        Term(
+            "Price for the whole term",
+            "Before tax. Give only one of the three GPU prices.",
+            Unit.MONEY,
+            in_dossier="Price for the term",
+        ),
+    ] = None
+    hours_per_month: Annotated[
+        Annotated[PositiveQuantity, Field(ge=1, le=744)] | None,
+        Term(
+            "Hours billed in a month",
+            "Only if the contract fixes a number, such as 730.",
+            Unit.HOURS,
+            in_dossier=False,
+            manual="By default the calendar's.",
+        ),
+    ] = None
+    tax_percent: Annotated[
+        Percent | None,
+        Term("Tax", "The rate that is added to the bill.", Unit.PERCENT, in_dossier=False),
+    ] = None
+    orchestration_premium_percent: Annotated[
+        Percent | None,
+        Term(
+            "Premium for a managed scheduler",
+            "Added to the GPU price.",
+            Unit.PERCENT,
+            in_dossier=False,
+        ),
+    ] = None
+    tranches: Annotated[
+        tuple[Tranche, ...],
+        Term("Tranches", "One for each delivery, if the GPUs arrive in several.", in_dossier=False),
+    ] = ()
+    step_ups: Annotated[
+        tuple[StepUp, ...],
+        Term(
+            "Price changes",
+            "One for each change to the GPU price during the term.",
+            in_dossier=False,
+        ),
+    ] = ()
+    free_months: Annotated[
+        Count,
+        Term(
+            "Free months",
+            "Months of the term for which the GPUs are not charged.",
+            Unit.MONTHS,
+            in_dossier=False,
+        ),
+    ] = 0
+    minimum_commitment_percent: Annotated[
+        Percent | None,
+        Term(
+            "Minimum commitment",
+            "The share of the GPU-hours that is paid for, used or not.",
+            Unit.PERCENT,
+        ),
+    ] = None
+    storage: Annotated[
+        tuple[StoragePrice, ...],
+        Term(
+            "Storage prices",
+            "One for each storage tier, named as the tender names it.",
+            in_dossier=False,
+        ),
+    ] = ()
+    egress_per_tb: Annotated[
+        Amount | None,
+        Term(
+            "Egress, per TB",
+            "The charge for data that leaves the site.",
+            Unit.MONEY,
+            in_dossier=False,
+        ),
+    ] = None
+    address_per_month: Annotated[
+        Amount | None,
+        Term(
+            "Public address, per month",
+            "The charge for each public IP address.",
+            Unit.MONEY,
+            in_dossier=False,
+        ),
+    ] = None
+    exit_fee: Annotated[
+        Amount | None,
+        Term("Exit fee", "Paid once, when the buyer leaves.", Unit.MONEY, in_dossier=False),
+    ] = None
+    control_plane_per_month: Annotated[
+        Amount | None,
+        Term(
+            "Control plane, per month",
+            "The charge for login and CPU nodes.",
+            Unit.MONEY,
+            in_dossier=False,
+        ),
+    ] = None
+    support_percent: Annotated[
+        Percent | None,
+        Term(
+            "Support",
+            "As a share of the monthly bill. Give this or support bands, not both.",
+            Unit.PERCENT,
+            in_dossier=False,
+        ),
+    ] = None
+    support_bands: Annotated[
+        tuple[SupportBand, ...],
+        Term(
+            "Support bands",
+            "Only if the rate for support depends on the size of the monthly bill.",
+            in_dossier=False,
+        ),
+    ] = ()
+    setup_fee: Annotated[
+        Amount | None, Term("Set-up fee", "Paid once, at the start.", Unit.MONEY, in_dossier=False)
+    ] = None
+    paid_trial: Annotated[
+        Amount | None,
+        Term("Paid trial", "What a trial before the contract costs.", Unit.MONEY, in_dossier=False),
+    ] = None
+    free_spare_nodes: Annotated[
+        Count | None, Term("Free spare nodes", "Held for the buyer at no charge.", Unit.NODES)
+    ] = None
 
     def __post_init__(self) -> None:
         if sum(p is not None for p in (self.per_gpu_hour, self.per_node_month, self.total)) != 1:
@@ -151,13 +335,57 @@ class Price(Typed):
 class Prepayment(Typed):
     """`percent = 0` states that there is none."""
 
-    percent: Percent | None = None
-    amount: Amount | None = None
-    due: Day | None = None
-    credited: Literal["first-months", "evenly", "last-months"] | None = None
-    refundable: bool | None = None
-    security: Literal["none", "escrow", "guarantee", "letter-of-credit"] | None = None
-    secured_percent: Percent | None = None
+    percent: Annotated[
+        Percent | None,
+        Term(
+            "Prepayment, as a share",
+            "Of the whole contract; 0 if there is none. Give this or a sum, not both.",
+            Unit.PERCENT,
+            in_dossier="Prepayment",
+        ),
+    ] = None
+    amount: Annotated[
+        Amount | None,
+        Term(
+            "Prepayment, as a sum",
+            "Give this or a share, not both.",
+            Unit.MONEY,
+            in_dossier="Prepayment",
+        ),
+    ] = None
+    due: Annotated[
+        Day | None, Term("Prepayment due on", "The day by which it must be paid.", in_dossier=False)
+    ] = None
+    credited: Annotated[
+        Literal["first-months", "evenly", "last-months"] | None,
+        Term(
+            "Prepayment is credited",
+            "When it is set against the monthly bills.",
+            choices={
+                "first-months": "in the first months",
+                "evenly": "evenly over the term",
+                "last-months": "in the last months",
+            },
+            in_dossier="Credited",
+        ),
+    ] = None
+    refundable: Annotated[
+        bool | None,
+        Term("Refundable", "Yes if the unused part is returned when the contract ends early."),
+    ] = None
+    security: Annotated[
+        Literal["none", "escrow", "guarantee", "letter-of-credit"] | None,
+        Term("Secured by", "What protects the prepayment if the provider fails."),
+    ] = None
+    secured_percent: Annotated[
+        Percent | None,
+        Term(
+            "Share secured",
+            "How much of the prepayment that security covers.",
+            Unit.PERCENT,
+            in_dossier=False,
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         if self.percent is not None and self.amount is not None:
@@ -168,28 +396,131 @@ class Prepayment(Typed):
 class CreditStep(Typed):
     """The credit due when monthly uptime is strictly below `below_percent`."""
 
-    below_percent: Percent
-    credit_percent: Percent
+    below_percent: Annotated[
+        Percent,
+        Term(
+            "Uptime below",
+            "The monthly uptime under which this credit is due.",
+            Unit.PERCENT,
+            manual="Uptime of exactly this figure does not earn it.",
+        ),
+    ]
+    credit_percent: Annotated[Percent, Term("Credit", "As a share of the fee.", Unit.PERCENT)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sla(Typed):
-    scope: Literal["node", "rack", "cluster"] | None = None
-    #: Under "connectivity" a reachable node with a dead GPU counts as up.
-    down_means: Literal["connectivity", "gpu-fault", "gpu-or-fabric-fault"] | None = None
-    commitment_percent: Percent | None = None
-    rack_down_nodes: PositiveCount | None = None
-    exclusions: tuple[Name, ...] | None = None
-    shortest_outage_minutes: Quantity | None = None
-    credit_steps: tuple[CreditStep, ...] | None = None
-    credit_base: Literal["affected-nodes", "monthly-fee"] | None = None
-    credit_cap_percent: Percent | None = None
-    claim_deadline_days: Count | None = None
-    sole_remedy: bool | None = None
-    detection_minutes: Quantity | None = None
-    detected_by: Literal["provider", "customer"] | None = None
-    replacement_hours: Quantity | None = None
-    #: The contract guarantees a replacement node from a pool.
-    guaranteed_spares: bool | None = None
-    health_checks_by_default: bool | None = None
-    log_access: bool | None = None
+    scope: Annotated[
+        Literal["node", "rack", "cluster"] | None,
+        Term(
+            "Uptime is measured on",
+            "The unit that the commitment applies to.",
+            choices={"node": "each node", "rack": "each rack", "cluster": "the whole cluster"},
+            in_dossier="Measured on",
+        ),
+    ] = None
+    down_means: Annotated[
+        Literal["connectivity", "gpu-fault", "gpu-or-fabric-fault"] | None,
+        Term(
+            "Down means",
+            "Under lost connectivity only, a reachable node with a dead GPU counts as up.",
+            choices={
+                "connectivity": "lost connectivity only",
+                "gpu-fault": "a GPU fault",
+                "gpu-or-fabric-fault": "a GPU or fabric fault",
+            },
+        ),
+    ] = None
+    commitment_percent: Annotated[
+        Percent | None, Term("Uptime committed", "For each month, such as 99.5.", Unit.PERCENT)
+    ] = None
+    rack_down_nodes: Annotated[
+        PositiveCount | None,
+        Term(
+            "A rack is down from",
+            "How many of its nodes must be down for the whole rack to count.",
+            Unit.NODES,
+            in_dossier=False,
+        ),
+    ] = None
+    exclusions: Annotated[
+        tuple[Name, ...] | None,
+        Term("Exclusions", "Downtime that is not counted, such as planned maintenance."),
+    ] = None
+    shortest_outage_minutes: Annotated[
+        Quantity | None,
+        Term(
+            "Shortest outage counted", "Shorter outages are left out; 0 if all count.", Unit.MINUTES
+        ),
+    ] = None
+    credit_steps: Annotated[
+        tuple[CreditStep, ...] | None,
+        Term(
+            "Service credits",
+            "One for each step of the credit schedule.",
+            row="{credit_percent} below {below_percent}",
+            in_dossier="Credits",
+        ),
+    ] = None
+    credit_base: Annotated[
+        Literal["affected-nodes", "monthly-fee"] | None,
+        Term(
+            "Credits are a share of",
+            "The fee that the credit is worked out on.",
+            choices={
+                "affected-nodes": "the affected nodes’ fees",
+                "monthly-fee": "the whole monthly fee",
+            },
+        ),
+    ] = None
+    credit_cap_percent: Annotated[
+        Percent | None,
+        Term("Credits are capped at", "As a share of the monthly fee.", Unit.PERCENT),
+    ] = None
+    claim_deadline_days: Annotated[
+        Count | None,
+        Term(
+            "Time to claim a credit",
+            "After this the credit is lost.",
+            Unit.DAYS,
+            in_dossier="Days to claim",
+        ),
+    ] = None
+    sole_remedy: Annotated[
+        bool | None,
+        Term(
+            "Credits are the sole remedy", "Yes if the buyer can claim nothing else for downtime."
+        ),
+    ] = None
+    detection_minutes: Annotated[
+        Quantity | None,
+        Term(
+            "Fault detected within",
+            "The promised time to notice a fault.",
+            Unit.MINUTES,
+            in_dossier=False,
+        ),
+    ] = None
+    detected_by: Annotated[
+        Literal["provider", "customer"] | None,
+        Term(
+            "Faults are detected by",
+            "Who must notice a fault and report it.",
+            choices={"provider": "the provider", "customer": "the customer"},
+        ),
+    ] = None
+    replacement_hours: Annotated[
+        Quantity | None,
+        Term("Node replaced within", "The promised time to supply a working node.", Unit.HOURS),
+    ] = None
+    guaranteed_spares: Annotated[
+        bool | None,
+        Term("Spares guaranteed", "Yes if the contract guarantees a replacement node from a pool."),
+    ] = None
+    health_checks_by_default: Annotated[
+        bool | None,
+        Term("Health checks on by default", "Yes if they run without the buyer setting them up."),
+    ] = None
+    log_access: Annotated[
+        bool | None, Term("Access to logs", "Yes if the buyer can read node logs and Xid errors.")
+    ] = None

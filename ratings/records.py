@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
 
 from clustervet.messages import Message
 from clustervet.provenance import Basis, Source
 from clustervet.schema import Name, PositiveCount, Typed
+from clustervet.terms.declaration import Term, Unit
 
 __all__ = ["Incident"]
 
@@ -16,16 +17,74 @@ __all__ = ["Incident"]
 class ClusterSpec(Typed):
     """One provider's offering at one site. None means not stated."""
 
-    name: Name | None = None
-    site: Name | None = None
-    region: Name | None = None
-    gpu_model: Name | None = None
-    nodes: PositiveCount | None = None
-    form: Literal["hgx", "nvl72"] | None = None
-    gpus_per_node: PositiveCount | None = None
-    fabric: Literal["infiniband", "roce", "efa", "ethernet"] | None = None
-    fabric_gbit_per_gpu: PositiveCount | None = None
-    scheduler: Literal["slurm", "kubernetes", "none"] | None = None
+    name: Annotated[
+        Name | None, Term("Cluster name", "Your own name for this cluster.", in_dossier=False)
+    ] = None
+    site: Annotated[Name | None, Term("Site", "The data centre that houses it.")] = None
+    region: Annotated[
+        Name | None, Term("Region", "The region that the site is in, named as the tender names it.")
+    ] = None
+    gpu_model: Annotated[
+        Name | None, Term("GPU model", "With its variant, such as H100 SXM.", in_dossier="GPU")
+    ] = None
+    nodes: Annotated[
+        PositiveCount | None,
+        Term(
+            "Size of the cluster",
+            "The number of GPU nodes on offer.",
+            Unit.NODES,
+            manual="State it with `gpus_per_node`: they "
+            "[confirm the GPU count](dossier.md#the-verdict).",
+        ),
+    ] = None
+    form: Annotated[
+        Literal["hgx", "nvl72"] | None,
+        Term(
+            "Form",
+            "Separate HGX nodes, or NVL72 racks.",
+            choices={"hgx": "HGX nodes", "nvl72": "NVL72 racks"},
+        ),
+    ] = None
+    gpus_per_node: Annotated[
+        PositiveCount | None,
+        Term(
+            "GPUs in a node",
+            "Taken as 8, or 4 on NVL72, unless given.",
+            Unit.GPUS,
+            in_dossier=False,
+        ),
+    ] = None
+    fabric: Annotated[
+        Literal["infiniband", "roce", "efa", "ethernet"] | None,
+        Term(
+            "Fabric",
+            "The network that joins the GPU nodes.",
+            choices={
+                "infiniband": "InfiniBand",
+                "roce": "RoCE",
+                "efa": "EFA",
+                "ethernet": "Ethernet",
+            },
+        ),
+    ] = None
+    fabric_gbit_per_gpu: Annotated[
+        PositiveCount | None,
+        Term(
+            "Fabric speed",
+            "The link speed for each GPU, such as 400.",
+            "Gbit/s",
+            in_dossier=False,
+            manual="Without it, bandwidth across the fabric cannot be graded.",
+        ),
+    ] = None
+    scheduler: Annotated[
+        Literal["slurm", "kubernetes", "none"] | None,
+        Term(
+            "Scheduler",
+            "The scheduler that you manage for the buyer.",
+            choices={"slurm": "Slurm", "kubernetes": "Kubernetes"},
+        ),
+    ] = None
 
 
 class Outcome(StrEnum):

@@ -12,12 +12,10 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import slugify
 
 from clustervet.intake.document import Document
-from clustervet.wording import word
+from clustervet.terms.tree import Shape, terms_of
 from procurement.models import Bid, Tender
-from procurement.pages.term_fields import Caption
-from procurement.pages.terms_form import Section, TermsForm
+from procurement.pages.terms_form import OTHER_TERMS, Section, TermsForm
 from procurement.terms.bid import BidTerms
-from procurement.terms.labels import CHOICES, LABELS, Unit
 from procurement.terms.parsing import parse_terms
 from procurement.terms.workbook import read_bid_workbook
 from ratings.models import Cluster
@@ -29,7 +27,10 @@ _FIRST = (
     *("provider", "dated", "valid_until"),
     *("price.currency", "price.per_gpu_hour", "price.per_node_month", "price.total"),
 )
-_GROUPS = ("prepayment", "sla", "delivery", "exit", "parties", "capacity", "finances")
+_GROUPS = (
+    *("prepayment", "sla", "delivery", "exit"),
+    *(key for key, term in terms_of(BidTerms).items() if term.shape is Shape.GROUP),
+)
 
 
 class ClusterChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
@@ -87,7 +88,8 @@ class _Filing(forms.Form):
 
 
 def _section(key: str, *more: str) -> Section:
-    return Section(str(LABELS[key].label), (key, *more), str(LABELS[key].help))
+    group = terms_of(BidTerms)[key]
+    return Section(str(group.label), (key, *more), str(group.help))
 
 
 class BidTermsForm(TermsForm):
@@ -97,16 +99,8 @@ class BidTermsForm(TermsForm):
         _section("cluster", "attestations"),
         Section("Tranches, fees and tax", ("price",)),
         *map(_section, _GROUPS),
+        OTHER_TERMS,
     )
-
-    def caption(self, key: str) -> Caption:
-        known = LABELS[key]
-        label = word(known.label)
-        # The currency has a field of its own, and "Free months (months)" says nothing more.
-        if known.unit and known.unit not in (Unit.MONEY, Unit.ACCOUNTS):
-            unit = word(known.unit)
-            label += "" if unit.lower() in label.lower() else f" ({unit})"
-        return Caption(label, word(known.help), {v: word(text) for v, text in CHOICES.items()})
 
 
 class BidForm(BidTermsForm, _Filing):

@@ -12,6 +12,7 @@ from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError, Problem
 from clustervet.exports import XLSX
 from clustervet.intake.storage import attachment
+from clustervet.terms.tree import all_terms
 from procurement.models import Bid, Tender
 from procurement.pages.bid_forms import BidFileForm, BidForm
 from procurement.pages.evidence import own_evidence
@@ -20,7 +21,6 @@ from procurement.pages.standing import work_on
 from procurement.pages.tenders import form_page
 from procurement.services.tenders import record_bid
 from procurement.terms.bid import BidTerms
-from procurement.terms.labels import LABELS
 from procurement.terms.parsing import terms_as_toml
 from procurement.terms.workbook import bid_workbook
 from ratings.services.methods import method_in_force, rules_of
@@ -38,7 +38,7 @@ def bid_page(request: HttpRequest, bid: Bid) -> HttpResponse:
         "bid": bid,
         "terms": terms,
         "price": f"{getattr(terms.price, basis):,f}",
-        "price_basis": LABELS[f"price.{basis}"].label,
+        "price_basis": all_terms(BidTerms)[f"price.{basis}"].label,
         "gpu_model": terms.cluster.gpu_model or bid.cluster.gpu_model or None,
         "files": own_evidence(bid).count(),
         "revisions": revisions,

@@ -6,81 +6,17 @@ from typing import Any
 from django import forms
 
 from clustervet.errors import InputError
+from clustervet.terms.tree import all_terms
 from pricing.costing.workload import check_jobs
 from procurement.models import Tender
-from procurement.pages.term_fields import Caption
-from procurement.pages.terms_form import Section, TermsForm
+from procurement.pages.terms_form import OTHER_TERMS, Section, TermsForm
 from procurement.terms.tender import TenderTerms
 
-PRESETS = {
-    "pretraining": Caption("Pretraining", "One large job, which any failed node interrupts."),
-    "research": Caption("Research", "A mix of large, small and single-node jobs."),
-    "inference": Caption("Inference", "Single-node serving, where a fault stops only that node."),
-}
-RULES = {"modelled-cost": "Cost per useful GPU-hour", "price-formula": "Bid price, by formula"}
-
-CAPTIONS = {
-    "title": Caption("Title", "As it should appear on the dossiers."),
-    "buyer": Caption("Buyer"),
-    "reference": Caption("Reference", "Dossier numbers begin with it."),
-    "invented": Caption("Invented example", "Yes marks it, and bids added to it, as made up."),
-    "as_of": Caption("Assess as of", "Leave it empty to assess on the day of issue."),
-    "data_sensitivity": Caption("Data sensitivity", "Decides how much a security gap weighs."),
-    "needed_availability_percent": Caption("Availability needed (%)"),
-    "need.gpus": Caption("GPUs"),
-    "need.start": Caption("Start date"),
-    "need.term_months": Caption("Term (months)"),
-    "need.currency": Caption("Currency", "Of the dossiers, such as USD, EUR or KRW."),
-    "need.gpu_models": Caption("Acceptable GPU models", "Such as H100 SXM. Empty accepts any."),
-    "need.workload": Caption("Workload preset", "Used unless you list your own jobs."),
-    "need.expected_use_percent": Caption("Expected use (%)", "Of the contracted GPU-hours."),
-    "need.jobs": Caption("Your own jobs", "These replace the preset. Shares add up to 100."),
-    "need.jobs.name": Caption("Name"),
-    "need.jobs.job_gpus": Caption("GPUs in one job"),
-    "need.jobs.share_percent": Caption("Share of GPU-hours (%)"),
-    "need.jobs.fault_tolerant": Caption("Survives a failed node"),
-    "need.jobs.checkpoint_minutes": Caption("Between checkpoints (min)"),
-    "need.jobs.checkpoint_write_minutes": Caption("Checkpoint write (min)"),
-    "need.jobs.init_minutes": Caption("Restart (min)"),
-    "need.jobs.failover_minutes": Caption("Failover (min)"),
-    "need.jobs.slowdown_percent": Caption("Slowdown from tolerance (%)"),
-    "need.storage": Caption("Storage", "Bids price each tier by its name."),
-    "need.storage.tier": Caption("Tier name"),
-    "need.storage.usable_tb": Caption("Usable size (TB)"),
-    "need.egress_tb_per_month": Caption("Data sent out (TB a month)"),
-    "need.exit_tb": Caption("Data to move out at the end (TB)"),
-    "need.public_addresses": Caption("Public IP addresses"),
-    "need.discount_rate_percent": Caption("Discount rate (% a year)"),
-    "need.tax_recoverable": Caption("Tax is recoverable", "If so, it is left out of the cost."),
-    "need.engineer_cost_per_year": Caption("Cost of an engineer a year"),
-    "need.setup_engineer_months": Caption("Your set-up work (engineer-months)"),
-    "need.debugging_engineers": Caption("Engineers who debug, full time"),
-    "need.cover_per_gpu_hour": Caption("Cover per GPU-hour", "Rent elsewhere if delivery is late."),
-    "must_haves.scheduler": Caption("Scheduler"),
-    "must_haves.regions": Caption("Allowed regions", "Spelt as the bids will spell them."),
-    "must_haves.attestations": Caption("Attestations", "Such as SOC 2 Type II."),
-    "must_haves.minimum_tier": Caption("Lowest tier"),
-    "must_haves.minimum_sla_percent": Caption("Lowest uptime commitment (%)"),
-    "must_haves.incident_history_days": Caption("Incident history (days)"),
-    "must_haves.delivery_by": Caption("Delivered by"),
-    "must_haves.maximum_unsecured_prepayment_percent": Caption("Most unsecured prepayment (%)"),
-    "award.rule": Caption("Cost is scored on", "Public buyers often must use the formula.", RULES),
-    "award.technical_cutoff_percent": Caption(
-        "Technical cut-off (%)", "The share of the other points that a bid needs to be ranked."
-    ),
-    "award.weights": Caption("Weights"),
-    "award.weights.cost": Caption("Weight of cost"),
-    "award.weights.rating": Caption("Weight of the rating"),
-    "award.weights.sla": Caption("Weight of SLA risk"),
-    "award.weights.capacity": Caption("Weight of capacity risk"),
-    "award.weights.financing": Caption("Weight of financing risk"),
-    "award.weights.security": Caption("Weight of security risk"),
-    "exchange_rates": Caption("Rates", "For 1 USD = 1,400 KRW, write USD, KRW and 1400."),
-    "exchange_rates.base": Caption("One unit of"),
-    "exchange_rates.quote": Caption("Is priced in"),
-    "exchange_rates.rate": Caption("Rate"),
-    "exchange_rates.dated": Caption("Date"),
-    "exchange_rates.source": Caption("Source"),
+_WORKLOADS = all_terms(TenderTerms)["need.workload"].options
+_PRESETS = {
+    "pretraining": "One large job, which any failed node interrupts.",
+    "research": "A mix of large, small and single-node jobs.",
+    "inference": "Single-node serving, where a fault stops only that node.",
 }
 
 
@@ -95,16 +31,13 @@ class _TenderForm(TermsForm):
     kind = TenderTerms
     blank = "Any"
 
-    def caption(self, key: str) -> Caption:
-        return CAPTIONS.get(key) or Caption("Tender")
-
 
 class NewTenderForm(_TenderForm):
     sections = (Section("The need", _ESSENTIALS, open=True),)
 
     preset = forms.ChoiceField(
         label="Workload",
-        choices=[(key, f"{each.label}. {each.help}") for key, each in PRESETS.items()],
+        choices=[(key, f"{_WORKLOADS[key]}. {about}") for key, about in _PRESETS.items()],
         initial="pretraining",
         widget=forms.RadioSelect,
     )
@@ -116,7 +49,7 @@ class TenderForm(_TenderForm):
         Section(
             "Must-haves",
             ("must_haves", "data_sensitivity", "needed_availability_percent"),
-            "A bid that fails a must-have is out, and one that is silent on it is not ranked.",
+            str(all_terms(TenderTerms)["must_haves"].help),
         ),
         Section("Workload", _need("workload expected_use_percent jobs")),
         Section("Storage and data", _need("storage egress_tb_per_month exit_tb public_addresses")),
@@ -131,10 +64,11 @@ class TenderForm(_TenderForm):
         Section("Exchange rates", ("exchange_rates",), "For bids in another currency."),
         Section(
             "Award rule and weights",
-            ("award.rule", "award.technical_cutoff_percent", "award.weights"),
+            ("award.rule", "award.technical_cutoff_percent", "award"),
             "The six weights add up to 100. Entering the first bid locks them.",
             open=True,
         ),
+        OTHER_TERMS,
     )
 
     reason = forms.CharField(

@@ -14,15 +14,20 @@ from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.pages import add_errors, catalogue_page
+from clustervet.terms.tree import all_terms
 from pricing.costing.workload import past_start
 from procurement.models import Bid, Tender
 from procurement.pages.guards import record_page
 from procurement.pages.standing import award_of, is_overtaken, next_step, tenders_of, work_on
-from procurement.pages.tender_forms import CAPTIONS, PRESETS, RULES, NewTenderForm, TenderForm
+from procurement.pages.tender_forms import NewTenderForm, TenderForm
+from procurement.pages.term_fields import caption_of
 from procurement.services.awards import record_award
 from procurement.services.dossiers import contents_of
 from procurement.services.inputs import assessment_date
 from procurement.services.tenders import save_tender
+from procurement.terms.tender import TenderTerms
+
+_TERMS = all_terms(TenderTerms)
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -75,9 +80,9 @@ def tender_page(request: HttpRequest, tender: Tender) -> HttpResponse:
         "step": next_step(tender),
         "award": award_of(tender),
         "warnings": past_start(terms.need, assessment_date(tender)),
-        "preset": PRESETS[terms.need.workload].label,
+        "preset": _TERMS["need.workload"].options[terms.need.workload],
         "must_haves": [
-            (CAPTIONS[f"must_haves.{name}"].label, _as_shown(value))
+            (caption_of(_TERMS[f"must_haves.{name}"]).label, _as_shown(value))
             for name, value in vars(terms.must_haves).items()
             if value not in (None, ())
         ],
@@ -96,11 +101,11 @@ def _as_shown(value: object) -> object:
 
 
 def _rule(tender: Tender) -> dict[str, Any]:
-    rule = tender.terms.award
+    rule, names = tender.terms.award, _TERMS["award.rule"].options
     return {
         "rule": rule,
-        "scored_on": RULES[rule.rule],
-        "rule_changes": [(change, RULES[change.rule]) for change in rule.changes],
+        "scored_on": names[rule.rule],
+        "rule_changes": [(change, names[change.rule]) for change in rule.changes],
     }
 
 

@@ -15,20 +15,29 @@ from django import forms
 from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.fingerprint import fingerprint
+from clustervet.stated import as_choice
 from clustervet.templatetags.figures import sentence
-from procurement.pages.term_fields import Caption, Term, as_typed, field_for, terms_under
+from clustervet.terms.tree import Shape, TermInfo, all_terms, select
+from procurement.pages.term_fields import Caption, as_typed, caption_of, field_for
 
 _MOST_ROWS = 60
 
 
 @dataclass(frozen=True)
 class Section:
-    """`keys` are dotted. A group's key stands for those of its terms not yet shown."""
+    """`keys` are dotted. A group's key stands for those of its terms not yet shown.
+
+    A section with nothing left to show is left out.
+    """
 
     title: str
     keys: tuple[str, ...]
     intro: str = ""
     open: bool = False
+
+
+#: Ends a form, so that a term which no section names still has a place.
+OTHER_TERMS = Section("Other terms", ("",))
 
 
 class TermsForm(forms.Form):
@@ -47,39 +56,40 @@ class TermsForm(forms.Form):
         super().__init__(None if self._growing else data)
         self._stored, self._sent = stored, data or {}
         self._rows: dict[str, int] = {}
-        self._terms: dict[Section, list[Term]] = {}
+        self._terms: dict[Section, list[TermInfo]] = {}
         self.initial["based_on"] = fingerprint(stored)
         for section in self.sections:
-            terms = [term for key in section.keys for term in terms_under(self.kind, key)]
-            self._terms[section] = [term for term in terms if term.key not in self.fields]
-            for term in self._terms[section]:
-                self._add(term)
+            terms = select(self.kind, section.keys, lambda declared: declared.in_form)
+            for term in terms:
+                if not any(term in shown for shown in self._terms.values()):
+                    self._terms.setdefault(section, []).append(term)
+                    self._add(term)
         if self._growing:
             self.initial.update({name: self._sent.get(name, "") for name in self._sent})
             self.initial.update({name: False for name in self._boxes() if name not in self._sent})
 
     def caption(self, key: str) -> Caption:
-        raise NotImplementedError
+        return caption_of(all_terms(self.kind)[key])
 
-    def _add(self, term: Term) -> None:
+    def _add(self, term: TermInfo) -> None:
         value = _at(self._stored, term.key)
-        if term.shape == "rows":
+        if term.shape is Shape.ROWS:
             self._add_rows(term, value or [])
         else:
             self.fields[term.key] = field_for(term, self.caption(term.key), self.blank)
             self.initial[term.key] = as_typed(value)
-        if term.may_be_none_at_all:
+        if term.may_state_none:
             label = f"{self.caption(term.key).label}: the bid says that there are none"
             self.fields[f"{term.key}:none"] = forms.BooleanField(label=label, required=False)
             self.initial[f"{term.key}:none"] = value == []
 
-    def _add_rows(self, term: Term, rows: list[dict[str, Any]]) -> None:
+    def _add_rows(self, term: TermInfo, rows: list[dict[str, Any]]) -> None:
         sent = {name.partition("]")[0] for name in self._sent if name.startswith(f"{term.key}[")}
         count = min(len(sent), max(_MOST_ROWS, len(rows) + 1)) or len(rows) or 1
         self._rows[term.key] = count = count + (self._growing == term.key)
         for number in range(1, count + 1):
             row = rows[number - 1] if number <= len(rows) else {}
-            for column in term.columns:
+            for column in term.children.values():
                 name = f"{term.key}[{number}].{column.name}"
                 self.fields[name] = field_for(column, self.caption(column.key), self.blank)
                 self.initial[name] = as_typed(row.get(column.name))
@@ -109,20 +119,20 @@ class TermsForm(forms.Form):
             self.refuse(error)
         return self.cleaned_data
 
-    def _lay_over(self, table: dict[str, Any], term: Term) -> None:
+    def _lay_over(self, table: dict[str, Any], term: TermInfo) -> None:
         *groups, name = term.key.split(".")
         for group in groups:
             table = table.setdefault(group, {})
         value: Any
-        if term.shape == "rows":
+        if term.shape is Shape.ROWS:
             if not any(sent.startswith(f"{term.key}[") for sent in self._sent):
                 return
             value = self._typed_rows(term)
         elif term.key not in self._sent:
             return
-        elif term.shape == "lines":
+        elif term.shape is Shape.LIST:
             lines = self.cleaned_data[term.key].splitlines()
-            value = [line.strip() for line in lines if line.strip()]
+            value = as_choice(term, [line.strip() for line in lines if line.strip()])
         else:
             value = _bare(term, self.cleaned_data[term.key])
         if self.cleaned_data.get(f"{term.key}:none"):
@@ -134,13 +144,13 @@ class TermsForm(forms.Form):
         else:
             table.pop(name, None)
 
-    def _typed_rows(self, term: Term) -> list[dict[str, str]]:
+    def _typed_rows(self, term: TermInfo) -> list[dict[str, str]]:
         rows = []
         for number in range(1, self._rows[term.key] + 1):
             place = f"{term.key}[{number}]"
             cells = {
                 each.name: _bare(each, self.cleaned_data[f"{place}.{each.name}"])
-                for each in term.columns
+                for each in term.children.values()
             }
             if any(cells.values()) and not self.cleaned_data[f"{place}:remove"]:
                 rows.append({name: text for name, text in cells.items() if text})
@@ -156,15 +166,18 @@ class TermsForm(forms.Form):
             cause = self._in_form_words(problem, key)
             if name in self.fields or key in self.fields:
                 self.add_error(name if name in self.fields else key, cause)
+            elif key in all_terms(self.kind):
+                self.add_error(None, f"{self.caption(key).label}: {cause}")
             else:
-                self.add_error(None, f"{self.caption(key).label}: {cause}" if key else cause)
+                self.add_error(None, cause)
 
     def _in_form_words(self, problem: Problem, key: str) -> str:
         if problem.cause.code == "schema.missing":
             return "Fill this in."
         text = sentence(problem.cause)
-        if key and problem.cause.code in ("schema.inconsistent", "cost.shares"):
-            terms = [each for t in terms_under(self.kind, key) for each in t.columns or [t]]
+        group = all_terms(self.kind).get(key)
+        if group and problem.cause.code in ("schema.inconsistent", "cost.shares"):
+            terms = [term for term in group.children.values() if not term.children]
             labels = {term.name: f"“{self.caption(term.key).label}”" for term in terms}
             text = re.sub(r"\w+", lambda word: labels.get(word[0], word[0]), text)
         return text if text.endswith(".") else f"{text}."
@@ -180,31 +193,33 @@ class TermsForm(forms.Form):
                 "open": section.open
                 or any(name in self.errors for name in names)
                 or any(term.key == self._growing for term in terms),
-                "fields": [self[n] for t in terms if t.shape != "rows" for n in self._names_of(t)],
-                "lists": [self._list(term) for term in terms if term.shape == "rows"],
+                "fields": [
+                    self[n] for t in terms if t.shape is not Shape.ROWS for n in self._names_of(t)
+                ],
+                "lists": [self._list(term) for term in terms if term.shape is Shape.ROWS],
             }
 
-    def _names_of(self, term: Term) -> list[str]:
+    def _names_of(self, term: TermInfo) -> list[str]:
         under = (f"{term.key}[", f"{term.key}:")
         return [name for name in self.fields if name == term.key or name.startswith(under)]
 
-    def _list(self, term: Term) -> dict[str, Any]:
+    def _list(self, term: TermInfo) -> dict[str, Any]:
         places = [f"{term.key}[{number}]" for number in range(1, self._rows[term.key] + 1)]
         return {
             "key": term.key,
             "id": "rows-" + term.key.replace(".", "-"),
             "caption": self.caption(term.key),
             "rows": [[self[n] for n in self.fields if n.startswith(place)] for place in places],
-            "none": self[f"{term.key}:none"] if term.may_be_none_at_all else None,
+            "none": self[f"{term.key}:none"] if term.may_state_none else None,
         }
 
     def faults(self) -> list[forms.BoundField]:
         return [field for field in self if field.errors]
 
 
-def _bare(term: Term, typed: str) -> str:
+def _bare(term: TermInfo, typed: str) -> str:
     """People repeat the unit of a percentage. A sign alone stays, to be refused."""
-    return typed.removesuffix("%").strip() or typed if "percent" in term.name else typed
+    return typed.removesuffix("%").strip() or typed if term.is_percent else typed
 
 
 def _at(table: Any, key: str) -> Any:

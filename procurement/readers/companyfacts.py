@@ -16,8 +16,8 @@ from clustervet.intake.registry import Reader
 from clustervet.messages import msg
 from clustervet.provenance import Source
 from procurement.readers import _tags
-from procurement.terms.bid import Statement
 from procurement.terms.filing import Filing
+from procurement.terms.finances import Statement
 
 _ANNUAL_FORMS = {"10-K", "20-F", "40-F"}
 _YEAR_DAYS = range(350, 381)

@@ -8,13 +8,14 @@ from decimal import Decimal
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Source
+from clustervet.terms.tree import all_terms
 from procurement.risks.case import Case
 from procurement.risks.findings import Findings
 from procurement.risks.results import Severity
 from procurement.risks.wording import filings as say
-from procurement.terms.bid import Statement
+from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
-from procurement.terms.labels import LABELS
+from procurement.terms.finances import Statement
 
 ACCOUNTS = "finances.statements"
 #: Typed accounts are often rounded.
@@ -112,7 +113,7 @@ def _own_filing(case: Case, found: Findings) -> Filing | None:
 def _disagreement(filed: Statement, differences: dict[str, tuple[Money, Money]]) -> Message:
     """The widest gaps in figures, and the rest by name."""
     gap = {name: abs(typed.amount - real.amount) for name, (typed, real) in differences.items()}
-    labels = {n: LABELS[f"{ACCOUNTS}.{n}"].label for n in sorted(gap, key=lambda n: -gap[n])}
+    labels = {n: _label(n) for n in sorted(gap, key=lambda n: -gap[n])}
     sentences = [
         msg(
             "risk.financing.accounts_disagree.item",
@@ -170,7 +171,7 @@ def _reconciled(
             msg("risk.accounts.rolled", "They bring the audited year up to an unaudited quarter.")
         )
     if gaps:
-        labels = [LABELS[f"{ACCOUNTS}.{name}"].label for name in gaps]
+        labels = [_label(name) for name in gaps]
         sentences.append(
             msg("risk.accounts.gaps", "Taken from the bid instead: {items:; }.", items=labels)
         )
@@ -190,3 +191,7 @@ def _reconciled(
         in_bid_currency=comparable,
         note=msg("risk.accounts.note", "{sentences: }", sentences=sentences),
     )
+
+
+def _label(name: str) -> Message:
+    return all_terms(BidTerms)[f"{ACCOUNTS}.{name}"].label

@@ -20,7 +20,7 @@ from procurement.risks.prepayment import assess_prepayment
 from procurement.risks.ratios import credit_ratios, default_percent, letter_grade
 from procurement.risks.results import Band, FinancingRisk, Ratio, Severity
 from procurement.risks.wording import financing as say
-from procurement.terms.bid import Statement
+from procurement.terms.finances import Statement
 
 _MONTH_DAYS = 365.25 / 12
 _UNRATED = {"none", "unrated", "not rated", "nr", "없음"}

@@ -8,7 +8,7 @@ from typing import Literal
 from clustervet.messages import Message, msg
 from procurement.risks.results import Band, Ratio
 from procurement.risks.rules import Bands, FinancingRules
-from procurement.terms.bid import Statement
+from procurement.terms.finances import Statement
 
 _UNITS: dict[str, Literal["times", "months", "percent", "score"]] = {
     "runway_months": "months",

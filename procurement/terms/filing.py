@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from clustervet.provenance import Source
-from procurement.terms.bid import Statement
+from procurement.terms.finances import Statement
 
 
 @dataclass(frozen=True, kw_only=True)

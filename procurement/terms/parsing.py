@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.messages import Message, msg
-from clustervet.stated import as_choice, is_not_stated, keys_of, stated
+from clustervet.stated import as_choice, is_not_stated, stated
+from clustervet.terms.tree import TermInfo, all_terms, terms_of
 from clustervet.toml import as_toml, parse_toml
 from pricing.costing.workload import check_jobs
 from procurement.terms.bid import BidAnswer, BidTerms, Citation
@@ -57,17 +58,10 @@ def terms_as_toml(terms: TenderTerms | BidTerms) -> str:
     return as_toml(terms)
 
 
-def _dotted_keys(kind: type) -> Iterator[str]:
-    for key, inner in keys_of(kind).items():
-        yield key
-        if inner:
-            yield from (f"{key}.{below}" for below in _dotted_keys(inner))
-
-
 def _settle_free_keys(bid: dict[str, Any], method: Method | None, file: str) -> list[Problem]:
     """Tidy `answers` and `citations` in place, and check their keys, which no dataclass lists."""
     criteria = [criterion.id for criterion in (method or shipped_method()).criteria]
-    terms = [key for key in _dotted_keys(BidTerms) if key not in ("answers", "citations")]
+    terms = [key for key in all_terms(BidTerms) if not key.startswith(("answers", "citations"))]
     problems = []
     for group, kind, known in (("answers", BidAnswer, criteria), ("citations", Citation, terms)):
         if not isinstance(bid.get(group), dict):
@@ -80,7 +74,7 @@ def _settle_free_keys(bid: dict[str, Any], method: Method | None, file: str) -> 
                 twice = msg("terms.repeated", "this key is given twice")
                 problems.append(Problem(twice, file, f"{group}.{key}"))
             elif not _says_nothing(entry, kind):
-                entries[key] = as_choice(kind, "answer", stated(kind, entry))
+                entries[key] = as_choice(_first_term(kind), stated(kind, entry))
         bid[group] = entries
     return problems
 
@@ -94,7 +88,7 @@ def _flattened(
             yield prefix + key, entry
             continue
         own = {name: item for name, item in entry.items() if not isinstance(item, dict)}
-        if own.keys() & keys_of(kind).keys() or _is_last_step(prefix + key, known):
+        if own.keys() & terms_of(kind).keys() or _is_last_step(prefix + key, known):
             yield prefix + key, own
             entry = {name: item for name, item in entry.items() if name not in own}
         yield from _flattened(entry, kind, known, f"{prefix}{key}.")
@@ -104,9 +98,13 @@ def _is_last_step(key: str, known: Collection[str]) -> bool:
     return key in known and not any(other.startswith(f"{key}.") for other in known)
 
 
+def _first_term(kind: type) -> TermInfo:
+    """The one that a bare value stands for."""
+    return next(iter(terms_of(kind).values()))
+
+
 def _says_nothing(entry: Any, kind: type) -> bool:
-    first_key = next(iter(keys_of(kind)))
-    return is_not_stated(entry.get(first_key) if isinstance(entry, dict) else entry)
+    return is_not_stated(entry.get(_first_term(kind).name) if isinstance(entry, dict) else entry)
 
 
 def _unknown(group: str, key: str, known: Collection[str]) -> Message:

@@ -1,5 +1,4 @@
-from dataclasses import fields
-from typing import Self
+from typing import Any, Self
 
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
@@ -8,6 +7,7 @@ from django.db.models.functions import Lower
 from simple_history.models import HistoricalRecords
 
 from clustervet.accounts.scoping import Owned, Scoped, ScopedQuerySet
+from clustervet.terms.tree import terms_of
 from ratings.records import ClusterSpec
 
 
@@ -138,9 +138,13 @@ class Cluster(Owned):
 
     @property
     def spec(self) -> ClusterSpec:
-        return ClusterSpec(**{f.name: getattr(self, f.name) or None for f in fields(ClusterSpec)})
+        return ClusterSpec(**{c.name: getattr(self, c.name) or None for c in self._spec_columns()})
 
     def describe(self, spec: ClusterSpec) -> None:
-        for name, value in vars(spec).items():
-            nullable = getattr(self._meta.get_field(name), "null", False)
-            setattr(self, name, "" if value is None and not nullable else value)
+        for column in self._spec_columns():
+            value = getattr(spec, column.name)
+            setattr(self, column.name, "" if value is None and not column.null else value)
+
+    def _spec_columns(self) -> list["models.Field[Any, Any]"]:
+        """A term of a cluster that has no column here is kept with its bid alone."""
+        return [column for column in self._meta.fields if column.name in terms_of(ClusterSpec)]

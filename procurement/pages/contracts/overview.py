@@ -19,7 +19,7 @@ from procurement.pages.contracts.claims import Deadline, deadline_of
 from procurement.pages.contracts.months import months_of, today_under
 from procurement.pages.contracts.work import work_under
 from procurement.pages.guards import record_page
-from procurement.rendering.term_tables import Term, term_tables
+from procurement.rendering.term_tables import PrintedTerm, term_tables
 from procurement.services.statements import current_statements
 from procurement.terms.parsing import terms_as_toml
 
@@ -103,7 +103,7 @@ def contract_page(request: HttpRequest, contract: Contract) -> HttpResponse:
     return render(request, "site/contracts/contract.html", work_under(contract) | context)
 
 
-def _unpaired(rows: list[tuple[Term | None, ...]]) -> list[Term]:
+def _unpaired(rows: list[tuple[PrintedTerm | None, ...]]) -> list[PrintedTerm]:
     return [term for term in chain(*zip(*rows, strict=True)) if term]
 
 

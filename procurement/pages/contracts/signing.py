@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Annotated, Any
 from zoneinfo import available_timezones
 
 from django import forms
@@ -13,22 +13,21 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
+from clustervet.terms.declaration import Term
 from procurement.models import Award, Contract
 from procurement.pages.bid_forms import BidTermsForm, ClusterChoice
 from procurement.pages.guards import record_page
-from procurement.pages.tender_forms import CAPTIONS
 from procurement.pages.tenders import form_page
 from procurement.pages.term_fields import Caption
 from procurement.pages.terms_form import Section
 from procurement.services.contracts import contract_from_award, enter_contract
 from procurement.services.dossiers import snapshot_of
 from procurement.terms.bid import BidTerms
-from procurement.terms.labels import LABELS
 from procurement.terms.tender import TenderTerms
 from ratings.models import Cluster
 
 _NEED = ("title", "need.gpus", "need.start", "need.term_months", "need.workload")
-_CAPTIONS = {f"tender.{key}": CAPTIONS[key] for key in _NEED} | {
+_CAPTIONS = {
     "tender.title": Caption("Title", "As it should appear on reports and claims."),
     "tender.need.workload": Caption("Workload", "Decides what a fault is forecast to cost."),
 }
@@ -55,9 +54,7 @@ class _SigningForm(BidTermsForm):
     )
 
     def caption(self, key: str) -> Caption:
-        if key in LABELS:
-            return super().caption(key)
-        return _CAPTIONS.get(key) or Caption("Contract")
+        return _CAPTIONS.get(key) or super().caption(key)
 
 
 class _AwardedForm(_SigningForm):
@@ -68,12 +65,15 @@ class _AwardedForm(_SigningForm):
 class _Entry(BidTerms):
     """Both sets of terms as one, so that one form takes them and lists their faults together."""
 
-    tender: TenderTerms
+    tender: Annotated[TenderTerms, Term("Contract", in_form=False)]
 
 
 class _EntryForm(_SigningForm):
     kind = _Entry
-    sections = (Section("What was rented", tuple(_CAPTIONS), open=True), *BidTermsForm.sections)
+    sections = (
+        Section("What was rented", tuple(f"tender.{key}" for key in _NEED), open=True),
+        *BidTermsForm.sections,
+    )
 
     catalogue_cluster = ClusterChoice(
         Cluster.objects.owned_by(None).select_related("provider"),

@@ -1,14 +1,9 @@
-"""Which sheet holds each key of a bid, and what kind of value its cell takes."""
+"""Which sheet holds each term of a bid, and under which headings."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from datetime import date
-from decimal import Decimal
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from dataclasses import replace
 
-from clustervet.stated import keys_of
+from clustervet.terms.tree import Shape, TermInfo, all_terms
 from procurement.terms.bid import BidTerms
-from procurement.terms.labels import LABELS, Unit
 from ratings.scoring.method import Method
 
 STATEMENTS = "finances.statements"
@@ -17,74 +12,46 @@ ENTRIES = "[]"
 #: Headings by which the columns are found again, wherever they have been moved.
 TERM, ANSWER, UNIT, DOCUMENT, PAGE, KEY = "Term", "Answer", "Unit", "Document", "Page", "Key"
 ANSWERED_ON = "Answered on"
+#: The other groups follow as they are declared.
+_FIRST_GROUPS = ("cluster", "parties")
+
+TERMS = all_terms(BidTerms)
+LISTS = {key: term for key, term in TERMS.items() if term.shape in (Shape.LIST, Shape.ROWS)}
+COLUMNS = {column.key: column for term in LISTS.values() for column in term.children.values()}
 
 
-@dataclass(frozen=True)
-class Field:
-    key: str
-    #: `dict` for a group, and `tuple` for a list.
-    kind: type
-    choices: tuple[str, ...] = ()
-    #: For a list, what each entry holds. A list of names has one column, under its own key.
-    columns: tuple["Field", ...] = ()
-    #: For a list: stating that it is empty differs from not stating it.
-    optional: bool = False
-
-    @property
-    def name(self) -> str:
-        return self.key.rpartition(".")[2]
-
-    @property
-    def label(self) -> str:
-        return str(LABELS[self.key].label)
-
-    @property
-    def is_percent(self) -> bool:
-        return LABELS[self.key].unit == Unit.PERCENT
-
-    @property
-    def heading(self) -> str:
-        """Above its column in a list."""
-        if self.key in FIELDS:
-            return "One to a row"
-        unit = LABELS[self.key].unit
-        return f"{self.label} ({unit})" if unit and str(unit) not in self.label else self.label
+def _rank(term: TermInfo) -> int:
+    """Terms of no group come before the first heading."""
+    top = TERMS[term.key.partition(".")[0]]
+    if top.shape is not Shape.GROUP:
+        return -1
+    return _FIRST_GROUPS.index(top.key) if top.key in _FIRST_GROUPS else len(_FIRST_GROUPS)
 
 
-def _parts(hint: Any) -> Iterator[Any]:
-    yield get_origin(hint) or hint
-    for argument in get_args(hint):
-        yield from _parts(argument)
+#: What has a row of its own: groups, terms and lists. Answers and citations have other places.
+FIELDS = {
+    term.key: term
+    for term in sorted(TERMS.values(), key=_rank)
+    if term.key not in COLUMNS and TERMS[term.key.partition(".")[0]].shape is not Shape.KEYED
+}
 
 
-def _fields(kind: type, prefix: str = "") -> Iterator[Field]:
-    hints = get_type_hints(kind)
-    for name, inner in keys_of(kind).items():
-        key, parts = prefix + name, list(_parts(hints[name]))
-        if dict in parts:
-            continue
-        if tuple in parts:
-            columns = tuple(_fields(inner, f"{key}.")) if inner else (Field(key, str),)
-            yield Field(key, tuple, columns=columns, optional=type(None) in get_args(hints[name]))
-        elif inner:
-            yield Field(key, dict)
-            yield from _fields(inner, f"{key}.")
-        elif Literal in parts:
-            yield Field(key, str, tuple(part for part in parts if isinstance(part, str)))
-        else:
-            yield Field(key, next(k for k in (bool, int, float, Decimal, date, str) if k in parts))
+def columns_of(term: TermInfo) -> list[TermInfo]:
+    """A list of single values is its own one column."""
+    return list(term.children.values()) or [term]
 
 
-_FOUND = {field.key: field for field in _fields(BidTerms)}
-#: Groups, terms and lists, in the order of their labels.
-FIELDS = {key: _FOUND[key] for key in sorted(_FOUND, key=list(LABELS).index)}
-COLUMNS = {c.key: c for field in FIELDS.values() for c in field.columns if c.key != field.key}
+def heading_of(column: TermInfo) -> str:
+    if column.shape is Shape.LIST:
+        return "One to a row"
+    label = str(column.label)
+    return f"{label} ({column.unit})" if column.unit_beside(label) else label
 
 
-def sheet_of(field: Field) -> str:
-    if field.kind is tuple:
-        return "Accounts" if field.key == STATEMENTS else "Lists"
-    return {"capacity": "Capacity", "finances": "Finances"}.get(field.key.split(".")[0], "Terms")
+def sheet_of(term: TermInfo) -> str:
+    if term.key in LISTS:
+        return "Accounts" if term.key == STATEMENTS else "Lists"
+    return {"capacity": "Capacity", "finances": "Finances"}.get(term.key.split(".")[0], "Terms")
 
 
 def asking(method: Method, criteria: set[str]) -> Method:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
-from datetime import date
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.intake.document import Document
 from clustervet.messages import Message, msg
+from clustervet.terms.tree import Shape, TermInfo
 from procurement.terms.bid import BidTerms
-from procurement.terms.labels import LABELS
 from procurement.terms.workbook._grids import Grid, load_grids
 from procurement.terms.workbook._layout import (
     ANSWER,
@@ -22,12 +22,15 @@ from procurement.terms.workbook._layout import (
     ENTRIES,
     FIELDS,
     KEY,
+    LISTS,
     PAGE,
     STATEMENTS,
     TERM,
+    TERMS,
     UNIT,
-    Field,
     asking,
+    columns_of,
+    heading_of,
 )
 from procurement.terms.workbook._values import Cell, value_of, word_of
 from ratings.questionnaire import read_questionnaire
@@ -40,7 +43,7 @@ _EITHER_OR = (
     ("prepayment.percent", "prepayment.amount"),
     ("delivery.ready_on", "price.tranches"),
 )
-_CITATION = (Field("citations.document", str), Field("citations.page", int))
+_CITATION = (TERMS["citations.document"], TERMS["citations.page"])
 _NONE = {"none", "없음"}
 _NO_KEY = msg(
     "workbook.no_key",
@@ -48,7 +51,7 @@ _NO_KEY = msg(
 )
 
 #: One entry of a list, or one citation: a cell for each of its fields.
-_Entry = dict[Field, Cell]
+_Entry = dict[TermInfo, Cell]
 
 
 def read(path: Path, file: str, method: Method) -> BidTerms:
@@ -103,15 +106,18 @@ class _Bid:
     def _put(self, key: str, value: object) -> None:
         if value is not None:
             self._stated.add(key)
-            group, _, name = key.rpartition(".")
-            (self.table.setdefault(group, {}) if group else self.table)[name] = value
+            *groups, name = key.split(".")
+            table = self.table
+            for group in groups:
+                table = table.setdefault(group, {})
+            table[name] = value
 
-    def _currency(self, field: Field) -> str | None:
+    def _currency(self, field: TermInfo) -> str | None:
         keys = ("finances.currency",) * field.key.startswith("finances.") + ("price.currency",)
         given = (self.terms[key] for key in keys if key in self.terms)
         return next((cell.text.upper() for cell in given if not cell.unstated), None)
 
-    def _value(self, cell: Cell, field: Field, key: str) -> object:
+    def _value(self, cell: Cell, field: TermInfo, key: str) -> object:
         self._places[key] = cell.place
         try:
             return value_of(cell, field, self._currency(field))
@@ -124,7 +130,7 @@ class _Bid:
         values = {f.name: self._value(cell, f, f"{key}.{f.name}") for f, cell in entry.items()}
         return {name: value for name, value in values.items() if value is not None}
 
-    def _list(self, field: Field, entries: list[_Entry]) -> list[object] | None:
+    def _list(self, field: TermInfo, entries: list[_Entry]) -> list[object] | None:
         values: list[object] = []
         none = None
         for entry in entries:
@@ -134,18 +140,17 @@ class _Bid:
                 none = filled[0]
             elif filled and not all(cell.word == "na" for cell in filled):
                 self._places.setdefault(field.key, filled[0].place)
-                named = field.columns[0].key == field.key
-                column = field.columns[0]
+                single = field.shape is Shape.LIST
                 values.append(
-                    self._value(filled[0], column, key) if named else self._entry(entry, key)
+                    self._value(filled[0], field, key) if single else self._entry(entry, key)
                 )
         if none and values:
             self.refuse(none, msg("workbook.none", "this says None, but the list has entries"))
-        return values or ([] if none and field.optional else None)
+        return values or ([] if none and field.may_state_none else None)
 
     def _check_one_of(self, keys: tuple[str, ...]) -> None:
         given = [key for key in keys if key in self._stated]
-        labels = [LABELS[key].label for key in keys]
+        labels = [TERMS[key].label for key in keys]
         if len(given) > 1:
             cause = msg("workbook.only_one", "fill in only one of: {terms:; }", terms=labels)
             self.problems += [Problem(cause, place=self._places[key]) for key in given]
@@ -166,11 +171,11 @@ class _Bid:
         answers = self.table["answers"] = {}
         for reply in replies:
             entry = {
-                Field(f"answers.{name}", kind): grid.cell(reply.row or 0, columns[heading])
-                for name, kind, heading in (
-                    ("document", str, "document"),
-                    ("dated", date, word_of(ANSWERED_ON)),
-                    ("note", str, "note"),
+                TERMS[f"answers.{name}"]: grid.cell(reply.row or 0, columns[heading])
+                for name, heading in (
+                    ("document", "document"),
+                    ("dated", word_of(ANSWERED_ON)),
+                    ("note", "note"),
                 )
                 if heading in columns
             }
@@ -188,7 +193,7 @@ class _Bid:
             if place in reported or (cause.code == "schema.inconsistent" and reported):
                 continue
             if cause.code == "schema.missing":
-                label = LABELS.get(re.sub(r"\[\d+\]|(?<=^citations)\..*(?=\.)", "", problem.place))
+                label = TERMS.get(re.sub(r"\[\d+\]|(?<=^citations)\..*(?=\.)", "", problem.place))
                 term = label.label if label else problem.place
                 cause = msg("workbook.required", "“{term}” must be filled in", term=term)
             self.problems.append(Problem(cause, place=place))
@@ -209,7 +214,7 @@ class _Sheet:
         self._columns: dict[str, int] = {}
         self._periods: dict[int, _Entry] = {}
         #: The list whose entries are being read, with the column of each of its fields.
-        self._open: tuple[str, dict[Field, int]] | None = None
+        self._open: tuple[str, dict[TermInfo, int]] | None = None
 
     def scan(self) -> None:
         grid = self._grid
@@ -269,7 +274,7 @@ class _Sheet:
             self._unkeyed(row)
             return
         self._open = None
-        if key.endswith(ENTRIES) and (field := FIELDS.get(key.removesuffix(ENTRIES))):
+        if key.endswith(ENTRIES) and (field := LISTS.get(key.removesuffix(ENTRIES))):
             self._open_list(row, field)
         elif key not in FIELDS and key not in COLUMNS:
             cause = msg("workbook.unknown_key", "a bid has no term “{key}”", key=key[:60])
@@ -289,21 +294,31 @@ class _Sheet:
                 period[COLUMNS[key]] = self._grid.cell(row, column)
         elif key in FIELDS and "answer" in self._columns:
             cell = self._at(row, ANSWER)
-            if FIELDS[key].kind not in (dict, tuple):
+            if FIELDS[key].shape is Shape.ONE:
                 self._bid.terms[key] = cell
             elif not cell.unstated:
                 cause = msg("workbook.heading", "this row is a heading; answer in the rows below")
                 self._bid.refuse(cell, cause)
 
-    def _open_list(self, row: int, field: Field) -> None:
+    def _open_list(self, row: int, field: TermInfo) -> None:
         found = {cell.word: at for at, cell in self._grid.rows[row].items()}
-        columns = {}
-        for column in field.columns:
-            if at := found.get(word_of(column.heading)):
-                columns[column] = at
-            else:
-                self._refuse_heading(row, column.heading)
-        self._open = field.key, columns if len(columns) == len(field.columns) else {}
+        places = {each: found.get(word_of(heading_of(each))) for each in columns_of(field)}
+        columns = {each: at for each, at in places.items() if at}
+        lost = [each for each in places if each not in columns]
+        # A workbook that was sent out before an optional column was added has no such column.
+        optional = columns and all(each.default is None for each in lost)
+        if lost and optional and not self._has_strays(row, columns):
+            lost = []
+        for each in lost:
+            self._refuse_heading(row, heading_of(each))
+        self._open = field.key, {} if lost else columns
+
+    def _has_strays(self, top: int, columns: dict[TermInfo, int]) -> bool:
+        """Whether the entries below row `top` have a value under none of these columns."""
+        below = (row for row in self._grid.rows if row > top)
+        entries = takewhile(lambda row: not self._at(row, KEY).text, below)
+        cells = (each for row in entries for each in self._grid.rows[row].items())
+        return any(at not in columns.values() and not cell.unstated for at, cell in cells)
 
     def _unkeyed(self, row: int) -> None:
         if self._open:

@@ -9,8 +9,7 @@ from decimal import Decimal
 from clustervet.errors import InputError
 from clustervet.intake import cells
 from clustervet.messages import Message, msg
-from procurement.terms.labels import CHOICES, LABELS, Unit
-from procurement.terms.workbook._layout import Field
+from clustervet.terms.tree import TermInfo
 
 _UNSTATED = {"", "notstated", "unknown", "tbd", "tbc", "미정"}
 _YES_OR_NO = {
@@ -56,7 +55,7 @@ def word_of(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def value_of(cell: Cell, field: Field, currency: str | None = None) -> object:
+def value_of(cell: Cell, field: TermInfo, currency: str | None = None) -> object:
     """None if the cell states nothing. `currency` is the one that its amounts should be in."""
     if cell.broken:
         raise cell.refusal(
@@ -72,9 +71,9 @@ def value_of(cell: Cell, field: Field, currency: str | None = None) -> object:
     if field.kind is bool:
         return _chosen(cell, _YES_OR_NO, ["Yes", "No"])
     if field.choices:
-        labels = {str(CHOICES[choice]): choice for choice in field.choices}
-        spellings = {word_of(text): c for label, c in labels.items() for text in (label, c)}
-        return _chosen(cell, spellings, list(labels))
+        options = field.options
+        spellings = {word_of(text): c for c, label in options.items() for text in (label, c)}
+        return _chosen(cell, spellings, list(options.values()))
     return _number(cell, field, currency)
 
 
@@ -107,7 +106,7 @@ def _day(cell: Cell) -> date:
     )
 
 
-def _number(cell: Cell, field: Field, currency: str | None) -> Decimal | float | int:
+def _number(cell: Cell, field: TermInfo, currency: str | None) -> Decimal | float | int:
     text = cell.text
     if isinstance(cell.value, int | float) and not isinstance(cell.value, bool):
         # A quoted or escaped percent sign is decoration, and does not scale the number.
@@ -125,15 +124,15 @@ def _number(cell: Cell, field: Field, currency: str | None) -> Decimal | float |
         raise cell.refusal(
             msg("workbook.fraction", "write uptime as a percentage, such as 99.5, not a fraction")
         )
-    if currency and LABELS[field.key].unit in (Unit.MONEY, Unit.ACCOUNTS):
+    if currency and field.is_money:
         _check_currency(cell, signs, currency)
     if number == number.to_integral_value():
         return int(number)
     return Decimal(f"{number.normalize():f}") if field.kind is Decimal else float(number)
 
 
-def _typed_number(cell: Cell, field: Field, currency: str | None) -> Decimal:
-    unit = re.escape(str(LABELS[field.key].unit or "").removesuffix("s"))
+def _typed_number(cell: Cell, field: TermInfo, currency: str | None) -> Decimal:
+    unit = re.escape(field.unit.removesuffix("s"))
     bare = re.sub(rf"(?i)(?:[%％]|{unit}s?)$" if unit else r"(?i)^p(?:age|\.)?", "", cell.text[:80])
     readings = {}
     for mark in ".,":

@@ -14,8 +14,9 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from clustervet.exports import append_row
+from clustervet.terms.declaration import Unit
+from clustervet.terms.tree import Shape, TermInfo
 from procurement.terms.bid import BidTerms
-from procurement.terms.labels import CHOICES, LABELS, Unit
 from procurement.terms.tender import TenderTerms
 from procurement.terms.workbook import _cover
 from procurement.terms.workbook._layout import (
@@ -29,9 +30,11 @@ from procurement.terms.workbook._layout import (
     PAGE,
     STATEMENTS,
     TERM,
+    TERMS,
     UNIT,
-    Field,
     asking,
+    columns_of,
+    heading_of,
     sheet_of,
 )
 from ratings.questionnaire import Reply, questions_for, write_questionnaire
@@ -150,33 +153,32 @@ class _Form:
         citation = (cited.document, cited.page) if cited else (None, None)
         cells = _add(self.sheet, [*values, *[None] * (self._width - len(values)), *citation, key])
         cells[-1].font = Font(name="Calibri", size=8, color="767676")
-        if key in LABELS:
+        if key in TERMS:
             cells[-4].font = _QUIET
             _shade(cells[-3], "@")
             _shade(cells[-2], "General")
         return cells
 
     def heading(self, key: str, help_: str = "") -> None:
-        label = LABELS[key]
+        term = TERMS[key]
         middle = [None] * (self._width - 2)
-        cells = self.row([str(label.label), *middle, help_ or str(label.help)], key)
+        cells = self.row([str(term.label), *middle, help_ or str(term.help)], key)
         _band(cells[: self._width])
 
-    def term(self, field: Field, values: Sequence[object]) -> None:
-        label = LABELS[field.key]
+    def term(self, field: TermInfo, values: Sequence[object]) -> None:
         shown = [_shown(field, value) for value in values]
-        unit = str(label.unit or {date: "date", bool: "Yes or No"}.get(field.kind, ""))
-        cells = self.row([field.label, *shown, unit or None, str(label.help)], field.key)
+        unit = field.unit or {date: "date", bool: "Yes or No"}.get(field.kind)
+        cells = self.row([str(field.label), *shown, unit, str(field.help)], field.key)
         cells[len(values) + 1].font = _QUIET
         self.invite(field, cells[1 : len(values) + 1])
 
-    def invite(self, field: Field, cells: Sequence[Any]) -> None:
+    def invite(self, field: TermInfo, cells: Sequence[Any]) -> None:
         # A number stays "General", so that typing 99.5% leaves a format which says so.
         for cell in cells:
-            whole = LABELS[field.key].unit == Unit.ACCOUNTS
+            whole = field.unit == Unit.ACCOUNTS
             number = "#,##0" if whole and not isinstance(cell.value, float) else "General"
             _shade(cell, {str: "@", date: _DATE}.get(field.kind, number))
-        fixed = ["Yes", "No"] if field.kind is bool else [str(CHOICES[c]) for c in field.choices]
+        fixed = ["Yes", "No"] if field.kind is bool else list(field.options.values())
         words = [w for w in self._suggested.get(field.key, fixed) if _fits_a_drop_down(w)]
         check = DataValidation(allow_blank=True)
         if words and len(",".join(words)) <= _LONGEST_DROP_DOWN:
@@ -184,7 +186,7 @@ class _Form:
             check.showErrorMessage = bool(fixed)
             check.error = "Choose from the list, or leave the cell empty."
         if field.key in COLUMNS:
-            check.prompt, check.showInputMessage = str(LABELS[field.key].help), True
+            check.prompt, check.showInputMessage = str(field.help), True
         if check.type or check.prompt:
             check.add(f"{cells[0].coordinate}:{cells[-1].coordinate}")
             self.sheet.add_data_validation(check)
@@ -200,13 +202,13 @@ def _shade(cell: Any, number_format: str) -> None:
     cell.border = Border(left=_LINE, right=_LINE, top=_LINE, bottom=_LINE)
 
 
-def _shown(field: Field, value: Any) -> object:
+def _shown(field: TermInfo, value: Any) -> object:
     if value is None:
         return None
     if field.kind is bool:
         return "Yes" if value else "No"
     if field.choices:
-        return str(CHOICES[value])
+        return field.options[value]
     if field.kind in (float, Decimal):
         exact = Decimal(str(value))
         # A spreadsheet keeps 15 digits of a number, and all of a text.
@@ -216,10 +218,10 @@ def _shown(field: Field, value: Any) -> object:
     return value
 
 
-def _terms(form: _Form, fields: list[Field]) -> None:
+def _terms(form: _Form, fields: list[TermInfo]) -> None:
     form.begin([(TERM, 36), (ANSWER, 30), (UNIT, 16), ("Help", 62)])
     for field in fields:
-        if field.kind is dict:
+        if field.shape is Shape.GROUP:
             form.heading(field.key)
         elif field.key != "invented":
             form.term(field, [form.value(field.key)])
@@ -227,27 +229,26 @@ def _terms(form: _Form, fields: list[Field]) -> None:
             form.term(field, [form.value(field.key) if form.bid else True])
 
 
-def _lists(form: _Form, fields: list[Field]) -> None:
-    form.begin([("List", 44), (None, 30), (None, 14), (None, 18), ("Help", 52)])
+def _lists(form: _Form, fields: list[TermInfo]) -> None:
+    beyond_three = max(len(columns_of(field)) for field in fields) - 3
+    form.begin([("List", 44), (None, 30), (None, 14), *[(None, 18)] * beyond_three, ("Help", 52)])
     for field in fields:
-        entries, help_ = form.value(field.key), str(LABELS[field.key].help)
-        form.heading(field.key, help_ + " Write None if there are none." * field.optional)
-        headings = [column.heading for column in field.columns]
+        columns = columns_of(field)
+        entries, help_ = form.value(field.key), str(field.help)
+        form.heading(field.key, help_ + " Write None if there are none." * field.may_state_none)
+        headings = [heading_of(column) for column in columns]
         for cell in form.row(headings, field.key + ENTRIES)[: len(headings)]:
             cell.font = _BOLD
         values = [
-            [
-                _shown(c, getattr(entry, c.name) if c.key in COLUMNS else entry)
-                for c in field.columns
-            ]
+            [_shown(c, getattr(entry, c.name) if c.key in COLUMNS else entry) for c in columns]
             for entry in entries or ()
         ]
-        if field.optional and entries == ():
+        if field.may_state_none and entries == ():
             values = [["None"]]
         rows = [form.row(row) for row in [*values, *[[]] * _SPARE_ENTRIES]]
-        for at, column in enumerate(field.columns):
+        for at, column in enumerate(columns):
             form.invite(column, [row[at] for row in rows])
-        for column in field.columns:
+        for column in columns:
             if form.bid and column.key in COLUMNS and column.key in form.bid.citations:
                 form.row([f"{field.label}: {column.label}"], column.key)
         append_row(form.sheet, [None])
@@ -259,7 +260,7 @@ def _accounts(form: _Form) -> None:
     periods = [(f"Period {number}", 19) for number in range(1, len(statements) + 1)]
     form.begin([(TERM, 26), *periods, (UNIT, 17), ("Help", 50)])
     form.heading(STATEMENTS)
-    for column in FIELDS[STATEMENTS].columns:
+    for column in columns_of(TERMS[STATEMENTS]):
         form.term(column, [each and getattr(each, column.name) for each in statements])
 
 

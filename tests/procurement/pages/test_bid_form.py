@@ -6,11 +6,10 @@ from decimal import Decimal
 
 import pytest
 
-from clustervet.stated import keys_of
+from clustervet.terms.tree import select
 from pricing.terms import Tranche
 from procurement.models import Bid
 from procurement.pages.bid_forms import BidForm
-from procurement.pages.term_fields import terms_under
 from procurement.pages.terms_form import TermsForm
 from procurement.services.awards import record_award
 from procurement.terms.bid import BidTerms
@@ -20,8 +19,8 @@ from tests.support import BID_TOML, EXAMPLE, make_bid, make_cluster
 
 def test_the_bid_form_has_a_place_for_every_term(tender):
     shown = {name.partition("[")[0] for name in BidForm(None, tender, None).fields}
-    every = {term.key for key in keys_of(BidTerms) for term in terms_under(BidTerms, key)}
-    assert every - shown == {"invented", "answers", "citations"}
+    every = {term.key for term in select(BidTerms, [""], lambda declared: True)}
+    assert every - shown == {"invented"}
 
 
 def test_a_price_alone_makes_a_bid_and_a_second_never_overwrites_it(lead, tender):

@@ -13,7 +13,7 @@ from pricing.indices.series import IndexPoint
 from pricing.terms import Sla
 from procurement.risks.ratios import credit_ratios, default_percent, letter_grade
 from procurement.risks.rules import shipped_rules
-from procurement.terms.bid import Statement
+from procurement.terms.finances import Statement
 from ratings.records import Incident
 from tests.procurement.risks.samples import NOVEMBER, assess
 

@@ -1,68 +1,69 @@
-"""The manual and the commented example must keep up with the dataclasses."""
+"""Every term is declared in full, and the manual keeps up with the declarations."""
 
-import dataclasses
 import re
-from pathlib import Path
-from typing import Literal, get_args, get_origin, get_type_hints
+import shutil
+from string import Formatter
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from clustervet.intake.hints import Hints
 from clustervet.paths import FIXTURES
+from clustervet.terms.tree import all_terms, terms_of
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
+from tests.support import ROOT
 
-MANUAL = Path(__file__).parents[3] / "docs/tender-folder.md"
-FILES = [
-    ("tender.toml", TenderTerms, "", ""),
-    ("bid.toml", BidTerms, "", "bids/tortoise"),
-    ("evidence.toml", Hints, "files", "bids/tortoise"),
-]
+MANUAL = ROOT / "docs/tender-folder.md"
+EVERY_TERM = [*all_terms(BidTerms).values(), *all_terms(TenderTerms).values()]
 
 
-def parts(hint):
-    yield hint
-    if get_origin(hint) is not Literal:
-        for argument in get_args(hint):
-            yield from parts(argument)
+@pytest.fixture
+def docs(tmp_path):
+    return shutil.copytree(ROOT / "docs", tmp_path / "docs", ignore=shutil.ignore_patterns("*.png"))
 
 
-def keys(kind, table):
-    """The table, name and choices of every key that holds a value."""
-    hints = get_type_hints(kind)
-    for field in dataclasses.fields(kind):
-        within = list(parts(hints[field.name]))
-        if inner := next(filter(dataclasses.is_dataclass, within), None):
-            yield from keys(inner, f"{table}.{field.name}".lstrip("."))
-        else:
-            literals = [part for part in within if get_origin(part) is Literal]
-            yield table, field.name, [choice for part in literals for choice in get_args(part)]
+def test_the_manual_is_current(docs):
+    """`clustervet reference` brings it up to date."""
+    call_command("reference", docs)
+    for page in docs.glob("*.md"):
+        assert page.read_text("utf-8") == (ROOT / "docs" / page.name).read_text("utf-8"), page.name
 
 
-def documented(file):
-    section = MANUAL.read_text("utf-8").split(f"\n## {file}\n")[1].split("\n## ")[0]
-    table, rows = "", {}
-    for line in section.splitlines():
-        if line.startswith("### "):
-            table = line.strip("#`[] ")
-        elif line.startswith("| `"):
-            _, names, meaning, _ = line.split("|")
-            rows |= {(table, name): meaning for name in re.findall(r"`(\w+)`", names)}
-    return rows
+def test_an_edited_table_is_written_again_and_a_lost_mark_is_named(docs):
+    page, text = docs / MANUAL.name, MANUAL.read_text("utf-8")
+    page.write_text(text.replace("| `setup_fee` |", "| `fee` |"), "utf-8")
+    call_command("reference", docs)
+    assert page.read_text("utf-8") == text
+    page.write_text(text.replace("<!-- end of bid keys -->", ""), "utf-8")
+    with pytest.raises(CommandError, match="end of bid keys"):
+        call_command("reference", docs)
 
 
-@pytest.mark.parametrize(("file", "kind", "top", "folder"), FILES)
-def test_the_manual_lists_exactly_the_keys_with_their_choices(file, kind, top, folder):
-    rows = documented(file)
-    expected = list(keys(kind, top))
-    assert set(rows) - {("files", "pattern")} == {(table, name) for table, name, _ in expected}
-    for table, name, choices in expected:
-        assert all(f"`{choice}`" in rows[table, name] for choice in choices), name
+def test_every_term_has_a_label_and_a_bids_has_help():
+    assert [term.key for term in EVERY_TERM if not term.declared.label] == []
+    # A spreadsheet refuses a prompt of over 255 characters.
+    bids = all_terms(BidTerms).values()
+    assert [term.key for term in bids if not 0 < len(term.declared.help) <= 255] == []
 
 
-@pytest.mark.parametrize(("file", "kind", "top", "folder"), FILES)
-def test_the_commented_example_shows_every_key_and_choice(file, kind, top, folder):
-    text = (FIXTURES / "example-tender" / folder / file).read_text("utf-8")
-    for _, name, choices in keys(kind, top):
-        assert re.search(rf"\b{name} = ", text), name
-        assert all(choice in text for choice in choices), name
+def test_a_percentage_says_so_since_cells_and_forms_go_by_the_unit():
+    assert [t.key for t in EVERY_TERM if t.name.endswith("percent") != t.is_percent] == []
+
+
+def test_wording_names_only_choices_and_columns_that_exist():
+    for term in EVERY_TERM:
+        assert term.declared.choices.keys() <= set(term.choices), term.key
+        named = {name for _, name, _, _ in Formatter().parse(term.declared.row) if name}
+        assert named <= term.children.keys(), term.key
+
+
+def test_the_manual_and_the_example_show_every_key_of_evidence_toml():
+    section = MANUAL.read_text("utf-8").split("\n## evidence.toml\n")[1].split("\n## ")[0]
+    rows = [line.split("|")[1:3] for line in section.splitlines() if line.startswith("| `")]
+    meanings = {name: text for names, text in rows for name in re.findall(r"`(\w+)`", names)}
+    example = (FIXTURES / "example-tender/bids/tortoise/evidence.toml").read_text("utf-8")
+    assert set(meanings) == {"pattern", *terms_of(Hints)}
+    for name, term in terms_of(Hints).items():
+        assert re.search(rf"\b{name} = ", example), name
+        assert all(f"`{c}`" in meanings[name] and c in example for c in term.choices), name

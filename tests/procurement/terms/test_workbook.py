@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 import io
 import re
@@ -13,10 +14,9 @@ from openpyxl import load_workbook
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.paths import FIXTURES
-from clustervet.stated import keys_of
-from procurement.terms.bid import BidAnswer, BidTerms, Citation
+from clustervet.terms.tree import Shape, all_terms, terms_of
+from procurement.terms.bid import BidTerms
 from procurement.terms.folder import parse_terms, read_folder
-from procurement.terms.labels import LABELS
 from procurement.terms.tender import TenderTerms
 from procurement.terms.workbook import bid_workbook, read_bid_workbook
 from ratings.scoring.method import shipped_method
@@ -27,14 +27,8 @@ TENDER = schema.load(
     TenderTerms,
     {"title": "Invented tender", "need": {"gpus": 512, "start": "2027-01-01", "term_months": 12}},
 )
+KEYS = [key for key in all_terms(BidTerms) if not key.startswith(("answers", "citations"))]
 BARE = {"price": {"currency": "USD", "per_gpu_hour": 2}}
-
-
-def dotted(kind, prefix=""):
-    for name, inner in keys_of(kind).items():
-        yield prefix + name
-        if inner:
-            yield from dotted(inner, f"{prefix}{name}.")
 
 
 def example_bid(name):
@@ -81,7 +75,7 @@ def book(bare):
 
 
 def full_bids():
-    """Between them they state every key; some keys exclude each other."""
+    """Some keys exclude each other, so no one bid states them all."""
     tortoise = schema.dump(example_bid("tortoise"))
     first = {
         **tortoise,
@@ -94,11 +88,7 @@ def full_bids():
             | {"dated": "2026-10-01", "note": "=two\nlines"}
             for c in METHOD.criteria
         },
-        "citations": {
-            key: {"document": f"{key}.pdf", "page": 3}
-            for key in dotted(BidTerms)
-            if key not in ("answers", "citations")
-        },
+        "citations": {key: {"document": f"{key}.pdf", "page": 3} for key in KEYS},
     }
     price = {
         "currency": "EUR",
@@ -133,14 +123,32 @@ def stated_keys(value, prefix=""):
             yield from stated_keys(item, f"{prefix}{name}.")
 
 
-def test_every_key_of_a_bid_has_a_label_and_survives_the_workbook(tmp_path):
+def sample(term):
+    if term.children:
+        value = {name: sample(each) for name, each in term.children.items()}
+    else:
+        value = {bool: True, date: "2027-01-01", str: "some text"}.get(term.kind, 2)
+        value = term.choices[-1] if term.choices else value
+    return [value] if term.shape in (Shape.LIST, Shape.ROWS) else value
+
+
+def bid_stating(key):
+    """The barest bid with this term, or with the list that has it as a column."""
+    table = data = copy.deepcopy(BARE)
+    term = terms_of(BidTerms)[key.split(".")[0]]
+    for name in key.split(".")[1:]:
+        if term.shape is Shape.GROUP:
+            table, term = table.setdefault(term.name, {}), term.children[name]
+    table[term.name] = sample(term)
+    return schema.load(BidTerms, data)
+
+
+def test_every_key_of_a_bid_survives_the_workbook(tmp_path):
     bids = full_bids()
     stated = {key for bid in bids for key in stated_keys(schema.dump(bid, brief=True))}
-    assert set(dotted(BidTerms)) - stated == set()
-    inner = {*dotted(BidAnswer, "answers."), *dotted(Citation, "citations.")}
-    assert set(LABELS) == set(dotted(BidTerms)) | inner
+    bids += [bid_stating(key) for key in KEYS if key not in stated]
     for entry in (*bids[0].answers.values(), *bids[0].citations.values()):
-        assert schema.dump(entry, brief=True).keys() == keys_of(type(entry)).keys()
+        assert schema.dump(entry, brief=True).keys() == terms_of(type(entry)).keys()
     for bid in bids:
         content = bid_workbook(TENDER, METHOD, bid)
         assert read(tmp_path, content) == bid

@@ -1,0 +1,51 @@
+import re
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from clustervet import commands
+from clustervet.errors import InputError
+from clustervet.messages import msg
+from procurement.terms.bid import BidTerms
+from procurement.terms.reference import key_tables
+from procurement.terms.tender import TenderTerms
+
+#: By page, then by the name in the comments that enclose each generated part.
+_PARTS: dict[str, dict[str, Callable[[], str]]] = {
+    "tender-folder.md": {
+        "tender keys": lambda: key_tables(TenderTerms),
+        "bid keys": lambda: key_tables(BidTerms),
+    },
+}
+
+
+class Command(commands.Command):
+    help = "Rewrite the parts of the manual that are generated from the source."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("docs", type=Path, nargs="?", default="docs", help="by default, docs")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        pages = {options["docs"] / name: parts for name, parts in _PARTS.items()}
+        for path, text in {path: _filled(path, parts) for path, parts in pages.items()}.items():
+            if text != path.read_text("utf-8"):
+                path.write_text(text, "utf-8")
+                self.stdout.write(f"Rewrote {path}.")
+
+
+def _filled(path: Path, parts: dict[str, Callable[[], str]]) -> str:
+    text = path.read_text("utf-8")
+    for name, write in parts.items():
+        start, end = (
+            f"<!-- {name}: written by `clustervet reference` -->",
+            f"<!-- end of {name} -->",
+        )
+        old = re.search(f"(?s){re.escape(start)}.*?{re.escape(end)}", text)
+        if old is None:
+            cause = msg(
+                "reference.no_marks", "should hold {start}, then {end}", start=start, end=end
+            )
+            raise InputError(cause, file=str(path))
+        text = text.replace(old[0], f"{start}\n\n{write()}\n\n{end}")
+    return text
