@@ -17,6 +17,7 @@ from clustervet.api.lists import IdFilter
 from clustervet.api.long_lists import LongPagination
 from clustervet.resources import ResourceViewSet
 from clustervet.shapes import shape
+from ratings.hardware.identity import may_be_one
 from ratings.models import Evidence, Incident, MethodVersion, Rating, TestResult, WatchedWindow
 from ratings.scoring.method import Method
 from ratings.services.methods import method_in_force, rules_of
@@ -85,6 +86,14 @@ class _RatingFilter(IdFilter):
         return rows.filter(evidence__in=cited)
 
 
+class _NodeFilter(filters.CharFilter):
+    def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        if not value:
+            return rows
+        written = rows.order_by().values_list("node", flat=True).distinct()
+        return rows.filter(node__in=[name for name in written if may_be_one(name, value)])
+
+
 class _ReadingFilter(filters.FilterSet):
     provider = IdFilter("evidence__cluster__provider_id")
     cluster = IdFilter("evidence__cluster_id")
@@ -93,12 +102,15 @@ class _ReadingFilter(filters.FilterSet):
 
 
 class TestResultFilter(_ReadingFilter):
+    node = _NodeFilter()
+
     class Meta:
         model = TestResult
         fields = ["metric", "outcome", "node"]
 
 
 class IncidentFilter(_ReadingFilter):
+    node = _NodeFilter()
     since = filters.DateFilter("occurred_at", "date__gte")
     until = filters.DateFilter("occurred_at", "date__lte")
 

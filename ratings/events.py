@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
-from ratings.incidents import node_key
+from ratings.hardware.identity import CLOCKS_DIFFER, Host, NodeNames, Span, name_parts
 from ratings.records import Event, EventKind, FaultKind, Incident
 
 #: Lines no further apart than this are one burst.
@@ -17,7 +17,6 @@ BURST = timedelta(minutes=10)
 RESPONSE = timedelta(hours=24)
 # Slurm closes one row and opens the next when a node that is out changes state.
 _ADJACENT = timedelta(seconds=60)
-_CLOCKS_DIFFER = timedelta(minutes=5)
 _SILENCE_COUNTS = timedelta(hours=1)
 
 _RANK = {kind: rank for rank, kind in enumerate(EventKind)}
@@ -62,30 +61,58 @@ class _Episode:
 
 
 def join_events(
-    events: Iterable[Event], watched_to: datetime | None = None
+    events: Sequence[Event], watched_to: datetime | None = None, names: NodeNames | None = None
 ) -> tuple[Incident, ...]:
     """In order of time, whatever the order of the events and however often they are repeated.
 
     A node with no return counts as still down only if a log shows it out until `watched_to`.
+    `names` is for when more are in view than the events' own.
     """
-    by_node: defaultdict[str, list[Event]] = defaultdict(list)
-    jobs, watches = [], []
+    names = names or NodeNames(names_in(events))
+    jobs, watches, on_nodes = [], [], []
     for event in sorted(events, key=_order):
         if event.kind is EventKind.WATCHED:
             watches.append(event)
         elif event.kind is EventKind.JOB_FAILED:
             jobs.append(event)
         else:
-            by_node[node_key(event.node)].append(event)
-    episodes = {node: _episodes(seen) for node, seen in by_node.items()}
-    incidents = [_incident(episode, watches, None) for episode in _place_jobs(jobs, episodes)]
+            on_nodes.append(event)
+    episodes = {node: _episodes(seen) for node, seen in _by_node(on_nodes, names).items()}
+    incidents = [_incident(e, watches, None, names) for e in _place_jobs(jobs, episodes, names)]
     for on_node in episodes.values():
         # A later outage shows that the node came back, though not when.
         final = max((each.start for each in on_node if each.out), default=None)
         for each in on_node:
             horizon = (watched_to or each.last) if each.start == final else None
-            incidents.append(_incident(each, watches, horizon))
+            incidents.append(_incident(each, watches, horizon, names))
     return tuple(sorted(incidents, key=lambda each: (each.occurred_at, each.node, each.kind)))
+
+
+def names_in(events: Iterable[Event]) -> Iterator[str]:
+    return (name for event in events for name in (event.node, *event.among))
+
+
+def _by_node(events: Sequence[Event], names: NodeNames) -> dict[Host, list[Event]]:
+    """Under a name that fits several nodes, a removal and its return stay with one of them."""
+    runs: list[list[Event]] = []
+    unreturned: dict[tuple[str, ...], list[Event]] = {}
+    for event in events:
+        parts = name_parts(event.node)
+        run = unreturned.pop(parts, None)
+        if run is None:
+            runs.append(run := [])
+        run.append(event)
+        out = run[0].kind in _REMOVALS and event.kind is not EventKind.RETURNED
+        if out and names.is_ambiguous(event.node):
+            unreturned[parts] = run
+    spans = [
+        (run[0].node, Span(run[0].at.timestamp(), (run[-1].until or run[-1].at).timestamp()))
+        for run in runs
+    ]
+    by_node: defaultdict[Host, list[Event]] = defaultdict(list)
+    for host, run in zip(names.place(spans), runs, strict=True):
+        by_node[host] += run
+    return {host: sorted(seen, key=_order) for host, seen in by_node.items()}
 
 
 def _order(event: Event) -> tuple[datetime, int, str, str, list[tuple[str, str, int]]]:
@@ -148,7 +175,9 @@ def _continued(latest: dict[FaultKind, _Episode], event: Event) -> _Episode | No
     return planned if planned and expected and planned.takes(event, within) else None
 
 
-def _place_jobs(jobs: Sequence[Event], episodes: dict[str, list[_Episode]]) -> list[_Episode]:
+def _place_jobs(
+    jobs: Sequence[Event], episodes: dict[Host, list[_Episode]], names: NodeNames
+) -> list[_Episode]:
     """Gives each failed job to the fault that ended it, and returns the faults no node log has."""
     suspects = {
         node: [each for each in on_node if each.kind is not FaultKind.APPLICATION]
@@ -158,8 +187,9 @@ def _place_jobs(jobs: Sequence[Event], episodes: dict[str, list[_Episode]]) -> l
     placed: dict[str, _Episode] = {}
     # A record that names the failed node goes first, so that its job's other records follow it.
     for job in sorted(jobs, key=lambda job: not job.node):
-        nodes = [node_key(name) for name in ((job.node,) if job.node else job.among)]
-        nodes.append(f"job {job.job}")
+        named = (job.node,) if job.node else job.among
+        nodes = [host for name in named for host in names.hosts(name)]
+        nodes.append((f"job {job.job}",))
         near = [each for node in nodes if (each := _cause_of(job, suspects.get(node, [])))]
         same = placed.get(job.job)
         if same and any(abs(e.at - job.at) <= _ADJACENT for e in same.events if e.job == job.job):
@@ -177,7 +207,7 @@ def _place_jobs(jobs: Sequence[Event], episodes: dict[str, list[_Episode]]) -> l
 
 
 def _cause_of(job: Event, episodes: Sequence[_Episode]) -> _Episode | None:
-    before = bisect_right(episodes, job.at + _CLOCKS_DIFFER, key=lambda each: each.start)
+    before = bisect_right(episodes, job.at + CLOCKS_DIFFER, key=lambda each: each.start)
     for episode in reversed(episodes[max(0, before - 3) : before]):
         patience = RESPONSE if EventKind.GPU_LOST in episode.kinds else BURST
         if job.at <= (episode.back or episode.last + patience):
@@ -185,7 +215,9 @@ def _cause_of(job: Event, episodes: Sequence[_Episode]) -> _Episode | None:
     return None
 
 
-def _incident(episode: _Episode, watches: Sequence[Event], horizon: datetime | None) -> Incident:
+def _incident(
+    episode: _Episode, watches: Sequence[Event], horizon: datetime | None, names: NodeNames
+) -> Incident:
     events = sorted(episode.events, key=_order)
     fault = episode.kind is FaultKind.NODE
     onset = episode.first(_SIGNS)
@@ -198,7 +230,9 @@ def _incident(episode: _Episode, watches: Sequence[Event], horizon: datetime | N
         return event.at if fault and event and timed else None
 
     node = min(
-        (event.node for event in events if event.node), key=lambda n: (len(n), n), default=""
+        (event.node for event in events if event.node),
+        key=lambda name: (names.is_ambiguous(name), len(name), name),
+        default="",
     )
     detected_by: Literal["provider", "nobody"] | None = None
     if fault and noticed and noticed.kind in (*_AUTOMATIC, EventKind.UNRESPONSIVE):
@@ -238,4 +272,4 @@ def _saw(watch: Event, node: str, moment: datetime) -> bool:
 
 
 def _pattern(node: str) -> str:
-    return re.sub(r"\d+", "0", node_key(node))
+    return re.sub(r"\d+", "0", "".join(name_parts(node)[:1]))

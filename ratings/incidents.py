@@ -1,11 +1,15 @@
 """Incidents as of a day, with each fault counted once however many logs report it."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import chain
 from typing import TypeVar
 
-from ratings.records import ClusterEvidence, FaultKind, Incident
+from ratings.events import join_events, names_in
+from ratings.hardware.identity import Host, NodeNames, hosts_of, rack_key
+from ratings.records import ClusterEvidence, Event, FaultKind, Incident
 
 T = TypeVar("T")
 
@@ -20,10 +24,13 @@ def end_of(day: date) -> datetime:
 
 
 def known_on(incidents: Iterable[Incident], as_of: date) -> tuple[Incident, ...]:
-    """Without the faults, and the stages of a response, that came after `as_of`."""
+    """Without the faults, and the stages of a response, that came after `as_of`.
+
+    In order of time.
+    """
     end = end_of(as_of)
     known = []
-    for incident in incidents:
+    for incident in sorted(incidents, key=_order):
         if incident.occurred_at >= end:
             continue
         for stage in _STAGES:
@@ -33,47 +40,61 @@ def known_on(incidents: Iterable[Incident], as_of: date) -> tuple[Incident, ...]
     return tuple(known)
 
 
-def join_incidents(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
-    """In order of time. Where two reports of a fault disagree, the less flattering one holds."""
+def join_incidents(
+    reported: Iterable[Incident], events: Sequence[Event] = (), watched_to: datetime | None = None
+) -> tuple[Incident, ...]:
+    """The faults that tables report and that logs saw, each once, in order of time.
+
+    Where two reports of a fault disagree, the less flattering one holds.
+    """
+    reported = tuple(reported)
+    names = NodeNames(chain((each.node for each in reported), names_in(events)))
+    records = (*reported, *join_events(events, watched_to, names))
+    by_node: defaultdict[Host, tuple[list[Incident], list[Incident]]]
+    by_node = defaultdict(lambda: ([], []))
+    for at, host in enumerate(hosts_of(records, names)):
+        by_node[host][at >= len(reported)].append(records[at])
+    joined = (each for on_node in by_node.values() for each in _on_one_node(*on_node, names))
+    return tuple(sorted(joined, key=_order))
+
+
+def _on_one_node(
+    reported: list[Incident], logged: list[Incident], names: NodeNames
+) -> list[Incident]:
+    """What the logs show during an outage that a table or trace reports is part of that outage."""
+    reports, others = _without_repeats(reported, names), []
+    for seen in logged:
+        same = next(
+            (at for at in reversed(range(len(reports))) if _during(reports[at], seen)), None
+        )
+        if same is None:
+            others.append(seen)
+            continue
+        report = reports[same]
+        # A provider has other monitors than its scheduler, whose silence cannot refute a report.
+        refuted = seen.detected_by == "nobody" and report.detected_at is not None
+        merged = _merged(report, replace(seen, detected_by=None) if refuted else seen, names)
+        reports[same] = replace(merged, occurred_at=min(report.occurred_at, seen.occurred_at))
+    return _without_repeats(reports + others, names)
+
+
+def _without_repeats(on_node: Iterable[Incident], names: NodeNames) -> list[Incident]:
     joined: list[Incident] = []
-    latest: dict[tuple[str, str, FaultKind], list[int]] = {}
-    for incident in sorted(incidents, key=_order):
-        node = incident.node.strip().casefold()
+    latest: dict[tuple[str, FaultKind], list[int]] = {}
+    for incident in sorted(on_node, key=_order):
         # Faults with no node name are told apart by their time and cause alone.
-        unnamed = "" if node else f"{incident.occurred_at.timestamp()} {incident.cause}"
-        earlier = latest.setdefault((node, unnamed, incident.kind), [])
+        unnamed = "" if incident.node else f"{incident.occurred_at.timestamp()} {incident.cause}"
+        earlier = latest.setdefault((unnamed, incident.kind), [])
         while earlier and incident.occurred_at - joined[earlier[0]].occurred_at > _SAME_FAULT:
             del earlier[0]
         for at in earlier:
             if _same_fault(joined[at], incident):
-                joined[at] = _merged(joined[at], incident)
+                joined[at] = _merged(joined[at], incident, names)
                 break
         else:
             earlier.append(len(joined))
             joined.append(incident)
-    return tuple(joined)
-
-
-def join_with_logs(
-    reported: Iterable[Incident], logged: Iterable[Incident]
-) -> tuple[Incident, ...]:
-    """What the logs show during an outage that a table or trace reports is part of that outage."""
-    joined = list(join_incidents(reported))
-    on_node: dict[str, list[int]] = {}
-    for at, incident in enumerate(joined):
-        on_node.setdefault(node_key(incident.node), []).append(at)
-    for seen in logged:
-        candidates = reversed(on_node.get(node_key(seen.node), []))
-        same = next((at for at in candidates if _during(joined[at], seen)), None)
-        if same is None:
-            joined.append(seen)
-            continue
-        report = joined[same]
-        # A provider has other monitors than its scheduler, whose silence cannot refute a report.
-        refuted = seen.detected_by == "nobody" and report.detected_at is not None
-        merged = _merged(report, replace(seen, detected_by=None) if refuted else seen)
-        joined[same] = replace(merged, occurred_at=min(report.occurred_at, seen.occurred_at))
-    return join_incidents(joined)
+    return joined
 
 
 def showing_downtime(evidence: ClusterEvidence) -> ClusterEvidence:
@@ -83,13 +104,6 @@ def showing_downtime(evidence: ClusterEvidence) -> ClusterEvidence:
         incidents=tuple(incident for incident in evidence.incidents if incident.shows_downtime),
         windows=tuple(window for window in evidence.windows if window.shows_downtime),
     )
-
-
-def node_key(name: str) -> str:
-    """One log gives a host's full name where another gives its first part."""
-    name = name.strip().casefold()
-    first = name.partition(".")[0]
-    return name if first.isdecimal() else first
 
 
 def _during(report: Incident, seen: Incident) -> bool:
@@ -109,18 +123,19 @@ def _order(incident: Incident) -> tuple[datetime, str, str, str]:
 
 
 def _same_fault(first: Incident, second: Incident) -> bool:
-    other_rack = first.rack and second.rack and first.rack.casefold() != second.rack.casefold()
+    other_rack = first.rack and second.rack and rack_key(first.rack) != rack_key(second.rack)
     back = first.recovered_at
     failed_again = back is not None and first.occurred_at < back <= second.occurred_at
     return not other_rack and not failed_again
 
 
-def _merged(first: Incident, second: Incident) -> Incident:
+def _merged(first: Incident, second: Incident, names: NodeNames) -> Incident:
     def later(stage: str) -> datetime | None:
         return max(filter(None, (getattr(first, stage), getattr(second, stage))), default=None)
 
     return replace(
         first,
+        node=min(first.node, second.node, key=names.is_ambiguous),
         rack=first.rack or second.rack,
         cause=first.cause or second.cause,
         # A system log cannot know that the fault it saw was injected.

@@ -263,6 +263,7 @@ class ClusterEvidence:
 
     cluster: ClusterSpec
     files: tuple[EvidenceFile, ...] = ()
+    #: Each fault once, as `join_incidents` gives them.
     incidents: tuple[Incident, ...] = ()
     windows: tuple[Window, ...] = ()
     answers: tuple[Answer, ...] = ()

@@ -16,7 +16,6 @@ from procurement.contracts.acceptance import (
     Status,
 )
 from ratings.hardware.geometry import gpus_per_node
-from ratings.incidents import node_key
 from ratings.metrics import describe
 from ratings.records import ClusterEvidence, EvidenceFile, Measurement
 from ratings.scoring import method as rules
@@ -170,7 +169,7 @@ def _result(sample: Sample, rule: rules.Rule, node: str, threshold: float | None
         )
     return Result(
         status=status,
-        node=node_key(node),
+        node=node,
         nodes=sample.scale or None,
         measured=measured,
         unit=unit,

@@ -1,13 +1,14 @@
 """What a statement says in words. None of it holds an amount of money."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from clustervet.messages import Message, msg
 from pricing.costing.schedule import add_months
 from procurement.contracts.loss import Loss
 from procurement.contracts.statement import Shortfall, Statement, StatementInputs
-from ratings.records import FileStatus
+from ratings.hardware.identity import NodeNames
+from ratings.records import FileStatus, Incident
 
 #: Providers round their figures, so a smaller gap in percentage points is no disagreement.
 _ROUNDING = 0.005
@@ -140,6 +141,24 @@ def remarks(
         )
     if unread := [file.name for file in inputs.logs.files if file.status is FileStatus.UNREAD]:
         yield msg("statement.unread", "These files could not be read: {names}.", names=unread[:20])
+
+
+def on_names(written: Sequence[Incident], statement: Statement) -> Iterator[Message]:
+    """`written` are the incidents with their nodes as the logs name them."""
+    names = NodeNames(each.node for each in written)
+    listed = {(entry.incident.occurred_at, entry.incident.sources) for entry in statement.entries}
+    if doubtful := {
+        each.node
+        for each in written
+        if names.is_ambiguous(each.node) and (each.occurred_at, each.sources) in listed
+    }:
+        yield msg(
+            "statement.ambiguous_nodes",
+            "These names each fit more than one node: {names}. Each fault under them is counted "
+            "once, for the node whose own faults are nearest in time. Full host names in the logs "
+            "would settle it.",
+            names=sorted(doubtful)[:20],
+        )
 
 
 def on_misses(statement: Statement) -> Iterator[Message]:

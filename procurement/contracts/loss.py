@@ -9,6 +9,7 @@ from itertools import pairwise
 from clustervet.errors import InputError
 from procurement.contracts.period import Period
 from procurement.risks.availability import Fleet, measure_availability
+from ratings.hardware.identity import identify_incidents
 from ratings.records import FaultKind, Incident
 
 
@@ -39,7 +40,7 @@ def loss_of(incidents: Sequence[Incident], fleet: Fleet, period: Period) -> Loss
     stretches = period.stretches
     real = [
         each
-        for each in incidents
+        for each in identify_incidents(incidents)
         if not each.injected
         and each.kind is not FaultKind.APPLICATION
         and any(_within(each, start, end) for start, end in stretches)

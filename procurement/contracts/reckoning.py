@@ -32,10 +32,13 @@ from procurement.risks.availability import (
 )
 from procurement.risks.outages import fleet_of
 from procurement.upgrades import FORMAT_VERSION
+from ratings.hardware.identity import identify_incidents
 from ratings.records import FaultKind, Incident
 
 
 def draw_up(inputs: StatementInputs) -> Statement:
+    written = inputs.logs.incidents
+    inputs = replace(inputs, logs=replace(inputs.logs, incidents=identify_incidents(written)))
     baseline, period = inputs.baseline, period_of(inputs)
     terms, month = baseline.inputs.bid, inputs.month.replace(day=1)
     sla, fleet = terms.sla, _fleet(baseline, period.nodes)
@@ -112,6 +115,7 @@ def draw_up(inputs: StatementInputs) -> Statement:
         *findings.on_misses(statement),
         *findings.remarks(statement, inputs, earning),
         *findings.on_keywords(statement, uptime_otherwise),
+        *findings.on_names(written, statement),
         *findings.on_loss(loss),
     )
     return replace(statement, findings=said)

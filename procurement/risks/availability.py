@@ -9,6 +9,7 @@ from math import ceil
 
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
+from ratings.hardware.identity import identify_incidents, rack_key
 from ratings.records import FaultKind, Incident
 
 __all__ = ["Availability", "Fleet", "measure_availability"]
@@ -63,7 +64,8 @@ def downtimes(
     """
     spans: defaultdict[str, list[tuple[datetime, datetime]]] = defaultdict(list)
     racks: dict[str, str] = {}
-    for incident in sorted(incidents, key=lambda incident: (incident.occurred_at, incident.rack)):
+    identified = identify_incidents(incidents)
+    for incident in sorted(identified, key=lambda incident: (incident.occurred_at, incident.rack)):
         if incident.rack:
             racks.setdefault(incident.node, incident.rack)
         since, until = max(incident.occurred_at, start), min(incident.recovered_at or end, end)
@@ -169,7 +171,7 @@ def up_percent(down: float, total: float) -> float:
 
 def _rack_sizes(down: Sequence[Downtime], sizes: list[int]) -> dict[str, int]:
     """Racks are taken in the order of their names, so a short rack is the last one."""
-    names = sorted({stretch.rack for stretch in down}, key=lambda name: (len(name), name))
+    names = sorted({stretch.rack for stretch in down}, key=_rack_order)
     if len(names) > len(sizes):
         raise InputError(
             msg(
@@ -180,6 +182,11 @@ def _rack_sizes(down: Sequence[Downtime], sizes: list[int]) -> dict[str, int]:
             )
         )
     return dict(zip(names, sizes, strict=False))
+
+
+def _rack_order(name: str) -> tuple[int, str]:
+    key = rack_key(name)
+    return len(key), key
 
 
 def _stretches(

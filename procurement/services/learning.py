@@ -37,7 +37,8 @@ def with_own_experience(
         evidence = replace(
             evidence,
             files=(*evidence.files, *files),
-            incidents=join_incidents((*evidence.incidents, *logs.incidents)),
+            incidents=(*evidence.incidents, *logs.incidents),
             windows=(*evidence.windows, *windows),
         )
-    return evidence
+    # A log that was evidence for the bid may have been uploaded to the contract too.
+    return replace(evidence, incidents=join_incidents(evidence.incidents)) if fleets else evidence

@@ -11,7 +11,7 @@ from clustervet.admin_base import ReadOnlyAdmin, admin_url, link
 from clustervet.wording import word
 from ratings import records
 from ratings.admin._tables import TableExport
-from ratings.incidents import node_key
+from ratings.hardware.identity import may_be_one
 from ratings.metrics import describe, unit_of
 from ratings.models import Evidence, Incident, TestResult
 from ratings.services.gathering import gather_incidents
@@ -76,7 +76,7 @@ class IncidentAdmin(_FromEvidenceAdmin):
         citing = [i for i in joined if any((s.sha256, s.line) == place for s in i.sources)]
         shown = min(
             citing,
-            key=lambda each: (node_key(each.node) != node_key(row.node), each.kind != row.kind),
+            key=lambda each: (not may_be_one(each.node, row.node), each.kind != row.kind),
             default=None,
         )
         files = Evidence.objects.known_to(owner).filter(cluster=cluster).select_related("file")

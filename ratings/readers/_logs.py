@@ -9,6 +9,7 @@ from clustervet.intake.reading import Reading
 from clustervet.messages import Message, msg
 from clustervet.provenance import Source
 from ratings.events import join_events
+from ratings.hardware.identity import count_nodes
 from ratings.records import Event, EventKind, Incident, Measurement, Observed, Window
 
 _NO_ZONE = msg(
@@ -127,7 +128,7 @@ class Log:
         if self._unplaced:
             self.warn(_WINDOW_WITHHELD)
             return ()
-        if len({incident.node for incident in incidents} - {""}) > nodes:
+        if count_nodes(incident.node for incident in incidents) > nodes:
             self.warn(_MORE_NODES)
         if any(not period[0] <= incident.occurred_at < period[1] for incident in incidents):
             self.warn(_OUTSIDE)

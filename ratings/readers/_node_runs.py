@@ -12,6 +12,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.unwrap import Line
 from clustervet.messages import Message, msg
+from ratings.hardware.identity import count_nodes
 from ratings.records import Measurement, Observed, Outcome
 
 Labels = dict[str, str | int | float]
@@ -172,5 +173,5 @@ def report(
 
 def _named_nodes(runs: list[Run]) -> int | None:
     """One name leaves the scale to the supplier: the node may have been one of many under test."""
-    names = {run.node for run in runs} - {""}
-    return len(names) if len(names) > 1 else None
+    nodes = count_nodes(run.node for run in runs)
+    return nodes if nodes > 1 else None

@@ -11,6 +11,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader, signature
 from clustervet.messages import msg
+from ratings.hardware.identity import NodeNames, count_nodes
 from ratings.readers._logs import Log, plain
 from ratings.readers._shared import dig, known, quantity
 from ratings.readers.xid import blames_application
@@ -83,11 +84,12 @@ def _entries(document: Document, log: Log) -> list[_Entry]:
 
 
 def _paired(entries: list[_Entry], log: Log) -> list[tuple[_Entry, _Entry | None]]:
-    waiting: defaultdict[tuple[str, ...], deque[_Entry]] = defaultdict(deque)
+    waiting: defaultdict[object, deque[_Entry]] = defaultdict(deque)
     ends: dict[_Entry, _Entry | None] = {}
+    names = NodeNames(entry.node for entry in entries)
     # Overlapping exports repeat an event exactly.
-    for entry in {(e.node, e.day, e.starts, e.fault): e for e in entries}.values():
-        started = waiting[entry.node, *entry.fault]
+    for entry in {(names.hosts(e.node), e.day, e.starts, e.fault): e for e in entries}.values():
+        started = waiting[names.hosts(entry.node), entry.fault]
         if entry.starts:
             started.append(entry)
             ends[entry] = None
@@ -105,7 +107,7 @@ def _read(document: Document) -> Reading:
     hours = [(end.day - start.day) * 24 for start, end in faults if end]
     summary = known(
         events=len(entries),
-        nodes=len({entry.node for entry in entries}),
+        nodes=count_nodes(entry.node for entry in entries),
         faults=len(faults),
         open_faults=len(faults) - len(hours),
         span_days=round(entries[-1].day - entries[0].day, 4) if entries else None,
@@ -155,4 +157,4 @@ def _read(document: Document) -> Reading:
     )
 
 
-READER = Reader(format="fault-trace", find=signature(_EVENT_TYPE.pattern), read=_read)
+READER = Reader(format="fault-trace", find=signature(_EVENT_TYPE.pattern), read=_read, version=2)

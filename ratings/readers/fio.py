@@ -12,6 +12,7 @@ from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import msg
+from ratings.hardware.identity import count_nodes
 from ratings.readers._shared import dig, known, quantity
 from ratings.records import Measurement, Observed, Outcome
 
@@ -242,7 +243,7 @@ def _measurements(invocation: _Invocation, number: int, hints: Hints) -> list[Me
         shared: dict[str, Any] = {
             "labels": labels,
             "node": "" if clients else invocation.node or hints.node or "",
-            "nodes": len({host for host, _ in clients}) or None,
+            "nodes": count_nodes(host for host, _ in clients) or None,
             "line": group[0].line if group else invocation.line,
         }
         outcome = _outcome(invocation, group)

@@ -9,6 +9,7 @@ from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.messages import Message, msg
 from clustervet.provenance import Source
+from ratings.hardware.identity import count_nodes
 from ratings.readers._shared import known
 from ratings.readers.xid import blames_application
 from ratings.records import FaultKind, Incident, Observed, Window
@@ -46,7 +47,7 @@ def _read(document: Document) -> Reading:
     times = sorted(incident.occurred_at for incident in incidents)
     summary = known(
         incidents=len(incidents),
-        nodes=len({incident.node for incident in incidents}),
+        nodes=count_nodes(incident.node for incident in incidents),
         kinds=dict(sorted(Counter(incident.kind.value for incident in incidents).items())),
         injected=sum(incident.injected for incident in incidents),
         unrecovered=sum(incident.recovered_at is None for incident in incidents),
@@ -119,11 +120,11 @@ def _warnings(
                 "so it gives no failure rate.",
             )
         )
-    elif len({incident.node for incident in incidents}) > windows[0].nodes:
+    elif count_nodes(incident.node for incident in incidents) > windows[0].nodes:
         warnings.append(
             msg("incidents.more_nodes", "The table names more nodes than it is said to watch.")
         )
     return warnings
 
 
-READER = Reader(format="incident-table", find=_find, read=_read, table=True)
+READER = Reader(format="incident-table", find=_find, read=_read, version=2, table=True)

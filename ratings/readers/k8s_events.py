@@ -10,6 +10,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.messages import msg
+from ratings.hardware.identity import count_nodes
 from ratings.readers._logs import Log, iso_time, plain
 from ratings.readers._shared import known, whole
 from ratings.readers.xid import blames_application
@@ -80,7 +81,7 @@ def _read(document: Document) -> Reading:
     measurements = [
         Measurement(
             metric=metric,
-            value=len({item.node for item in seen}),
+            value=count_nodes(item.node for item in seen),
             line=seen[0].line if seen else _find(document),
         )
         for metric, seen in (("k8s.not_ready_nodes", not_ready), ("k8s.cordoned_nodes", cordoned))

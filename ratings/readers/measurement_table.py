@@ -13,6 +13,7 @@ from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.messages import Message, msg
+from ratings.hardware.identity import Host, NodeNames
 from ratings.readers._measurement_kinds import KINDS, Kind
 from ratings.readers._shared import known
 from ratings.records import Measurement, Observed, Outcome
@@ -257,9 +258,11 @@ def _measurements(document: Document, rows: _Rows, days: list[date | None]) -> l
 
 def _coverage(table: Table, measurements: list[Measurement]) -> list[Measurement]:
     """The share of each node's GPUs that the exporter reports, at its worst."""
-    counts: dict[str, dict[str, list[Measurement]]] = {}
+    names = NodeNames(found.node for found in measurements)
+    counts: dict[tuple[Host, ...], dict[str, list[Measurement]]] = {}
     for found in (m for m in measurements if m.metric.startswith("exporter.")):
-        counts.setdefault(found.node, {}).setdefault(found.metric, []).append(found)
+        on_node = counts.setdefault(names.hosts(found.node), {})
+        on_node.setdefault(found.metric, []).append(found)
     shares = []
     for pair in counts.values():
         if len(pair) == 1:
@@ -342,4 +345,4 @@ def _read(document: Document) -> Reading:
     )
 
 
-READER = Reader(format="measurement-table", find=_find, read=_read, table=True)
+READER = Reader(format="measurement-table", find=_find, read=_read, version=2, table=True)

@@ -10,6 +10,7 @@ from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import Message, msg
+from ratings.hardware.identity import count_nodes
 from ratings.readers._shared import dig, known, quantity, whole
 from ratings.records import Measurement, Observed, Outcome
 
@@ -327,7 +328,7 @@ def _read(document: Document) -> Reading:
     summary = known(
         runs=len(runs),
         ranks=max((run.ranks for run in runs if run.ranks), default=None),
-        nodes=len({host for run in runs for host in run.hosts}) or None,
+        nodes=count_nodes(host for run in runs for host in run.hosts) or None,
         collectives=sorted({_collective(run) for run in runs}),
         peak_busbw_gb_per_s=max((row.best.busbw for run in runs for row in run.rows), default=None),
         avg_busbw_gb_per_s=averages[-1] if averages else None,

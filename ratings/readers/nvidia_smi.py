@@ -8,6 +8,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader, signature
 from clustervet.messages import msg
+from ratings.hardware.identity import NodeNames
 from ratings.readers._node_runs import gather, report
 from ratings.readers._shared import known
 from ratings.readers._smi_layouts import SIGNATURE, Gpu, Listing, feed, parse_xml
@@ -92,7 +93,8 @@ def _measurements(run: Listing) -> Iterator[Measurement]:
 def _summary(runs: list[Listing]) -> dict[str, Any]:
     # A node that was listed twice counts once, by its fullest listing.
     ranked = sorted(runs, key=lambda run: (len(run.gpus), sum(len(g.fields) for g in run.gpus)))
-    gpus = [gpu for run in {run.node: run for run in ranked}.values() for gpu in run.gpus]
+    names = NodeNames(run.node for run in runs)
+    gpus = [gpu for run in {names.hosts(r.node): r for r in ranked}.values() for gpu in run.gpus]
     models = [model for gpu in gpus if (model := _model(gpu))]
     remapped = [int(rows) for gpu in gpus if (rows := _number(gpu, "remapped")) is not None]
     pending = [_YES_OR_NO.get(gpu.text("remap_pending")) for gpu in gpus]

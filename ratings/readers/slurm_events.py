@@ -9,6 +9,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.messages import msg
+from ratings.hardware.identity import count_nodes
 from ratings.readers._logs import Log, iso_time, plain
 from ratings.readers._shared import known
 from ratings.readers._slurm import Row, hosts, rows
@@ -110,7 +111,7 @@ def _read(document: Document) -> Reading:
     starts = sorted(out.start.isoformat()[:19] for out in outs if out.start)
     summary = known(
         out_events=len(outs),
-        nodes=len({out.node for out in outs}),
+        nodes=count_nodes(out.node for out in outs),
         first_event=starts[0] if starts else None,
         last_event=starts[-1] if starts else None,
         open_events=open_events,

@@ -7,7 +7,8 @@ from clustervet.messages import msg
 from clustervet.provenance import Source
 from ratings.contradictions import is_other_generation
 from ratings.hardware.gpus import gpu_generation
-from ratings.incidents import end_of, join_incidents, known_on
+from ratings.hardware.identity import identify_incidents, identify_results
+from ratings.incidents import end_of, known_on
 from ratings.records import ClusterEvidence, ClusterSpec, EvidenceFile
 from ratings.scoring.scorecard import SetAside
 
@@ -15,7 +16,10 @@ from ratings.scoring.scorecard import SetAside
 def admissible(
     evidence: ClusterEvidence, as_of: date
 ) -> tuple[ClusterEvidence, tuple[SetAside, ...]]:
-    """The evidence that counts, with incidents joined, and the files that were left out."""
+    """The evidence that counts, and the files that were left out.
+
+    Its incidents are in order of time, and each node has one spelling.
+    """
     verdicts = [(file, _set_aside(file, evidence.cluster, as_of)) for file in evidence.files]
     set_aside = tuple(verdict for _, verdict in verdicts if verdict)
     foreign = {file.source.sha256 for file in set_aside if file.cause == "other_generation"}
@@ -28,8 +32,8 @@ def admissible(
     incidents = (incident for incident in evidence.incidents if ours(incident.sources))
     kept = replace(
         evidence,
-        files=tuple(file for file, verdict in verdicts if verdict is None),
-        incidents=join_incidents(known_on(incidents, as_of)),
+        files=identify_results(file for file, verdict in verdicts if verdict is None),
+        incidents=identify_incidents(known_on(incidents, as_of)),
         windows=tuple(
             replace(window, end=min(window.end, end))
             for window in evidence.windows

@@ -7,7 +7,7 @@ from math import ceil, inf
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Source
-from ratings.incidents import node_key
+from ratings.hardware.identity import may_be_one
 from ratings.records import FaultKind, Incident
 from ratings.scoring.method import Criterion, MistakesRule, ResponseRule, wording
 from ratings.scoring.samples import Context, Graded, Sample, against_marks
@@ -88,30 +88,29 @@ def _with_unseen_faults(context: Context) -> Sequence[Incident]:
     """A lost GPU with no recorded response was missed, if its node's exporter then showed none."""
     incidents = context.evidence.incidents
     blind = [pair for pair in context.results("exporter.coverage_pct") if pair[1].value == 0]
-    unseen = {
-        (node_key(lost.node), log.sha256): table.source(share.line)
+    unseen = [
+        (lost.node, log.sha256, table.source(share.line))
         for table, share in blind
         for log, lost in context.results("kernel.lost_gpus")
         if lost.value
-        and node_key(lost.node) == node_key(share.node)
+        and may_be_one(lost.node, share.node)
         and abs((log.tested_on - table.tested_on).days) <= context.method.round_days
-    }
+    ]
     if not unseen:
         return incidents
     latest = {
-        key: place
+        (node, log): (place, table)
         for place, incident in enumerate(incidents)
-        for source in incident.sources
+        for node, log, table in unseen
         if incident.kind is FaultKind.NODE
-        and (key := (node_key(incident.node), source.sha256 or "")) in unseen
+        and may_be_one(node, incident.node)
+        and any(source.sha256 == log for source in incident.sources)
     }
     marked = list(incidents)
-    for key, place in latest.items():
+    for place, table in latest.values():
         each = incidents[place]
         if not (each.detected_by or each.detected_at or each.isolated_at or each.recovered_at):
-            marked[place] = replace(
-                each, detected_by="nobody", sources=(unseen[key], *each.sources)
-            )
+            marked[place] = replace(each, detected_by="nobody", sources=(table, *each.sources))
     return marked
 
 

@@ -15,8 +15,7 @@ from clustervet.accounts.models import Organisation
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis, Source
 from ratings import models, records
-from ratings.events import join_events
-from ratings.incidents import join_with_logs
+from ratings.incidents import join_incidents
 
 _T = TypeVar("_T")
 _OUTCOMES = {outcome.value: outcome for outcome in records.Outcome}
@@ -98,7 +97,7 @@ class _Faults:
         logged = {source for event in events for source in event.sources}
         reported = [each for each in self._reported[cluster.pk] if each.sources[0] not in logged]
         watched_to = max((window.end for window in self.windows[cluster.pk]), default=None)
-        return join_with_logs(reported, join_events(events, watched_to))
+        return join_incidents(reported, events, watched_to)
 
 
 def _rows(

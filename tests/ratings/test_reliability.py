@@ -74,7 +74,7 @@ def test_only_real_node_faults_in_the_window_count():
     real = Incident(node="a", occurred_at=at(1))
     others = [replace(real, node=kind, kind=kind) for kind in FaultKind if kind != "node"]
     others += [replace(real, node="b", injected=True), replace(real, occurred_at=at(10))]
-    assert summary([real, real, *others], window(0, 10)).counted_faults == 1
+    assert summary(join_incidents([real, real, *others]), window(0, 10)).counted_faults == 1
 
 
 def test_nothing_after_the_day_is_known():
