@@ -5,7 +5,7 @@ from ratings.models.evidence import FromEvidence
 
 
 class Incident(FromEvidence):
-    """One file's record of a fault. Scoring joins the records that describe the same fault."""
+    """One file's record of a fault. `join_incidents` makes one incident of every file's."""
 
     class Kind(models.TextChoices):
         NODE = "node", _("Node fault")
@@ -27,6 +27,8 @@ class Incident(FromEvidence):
     detected_by = models.CharField(max_length=20, blank=True)
     action_correct = models.BooleanField("action was right", null=True, blank=True)
     shows_downtime = models.BooleanField(default=True)
+    #: A log's events as that log alone shows them, for lists. Calculations take the events.
+    from_events = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-occurred_at", "id"]

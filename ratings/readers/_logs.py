@@ -102,6 +102,7 @@ class Log:
         period: tuple[datetime, datetime] | None,
         incidents: Sequence[Incident] = (),
     ) -> Reading:
+        # For callers of `read_file` and for lists. A cluster's figures start from the events.
         incidents = incidents or join_events(self.events, period[1] if period else None)
         windows = self._windows(period, incidents, shows_downtime)
         ends = [event.at for event in self.events] + [each.occurred_at for each in incidents]

@@ -1,5 +1,6 @@
 """Takes files in, and stores what the readers make of them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import filterfalse
@@ -170,7 +171,7 @@ def _store(
     found = [record for reading in readings for record in reading.records]
     for kind, model in _TABLES.items():
         model.objects.filter(evidence=evidence).delete()
-        rows = (model(evidence=evidence, **_columns(model, r)) for r in found if type(r) is kind)
+        rows = (model(evidence=evidence, **row) for each in readings for row in _rows(each, kind))
         model.objects.bulk_create(rows, batch_size=500)
 
     observed = [record for record in found if isinstance(record, records.Observed)]
@@ -203,6 +204,13 @@ _TABLES: dict[type, Any] = {
     records.Incident: models.Incident,
     records.Window: models.WatchedWindow,
 }
+
+
+def _rows(reading: Reading, kind: type) -> Iterator[dict[str, Any]]:
+    model, more = _TABLES[kind], {}
+    if kind is records.Incident:
+        more["from_events"] = any(type(each) is records.Event for each in reading.records)
+    return (_columns(model, each) | more for each in reading.records if type(each) is kind)
 
 
 def _columns(model: Any, record: object) -> dict[str, Any]:

@@ -75,15 +75,16 @@ class _Faults:
         cluster_of = {evidence.pk: evidence.cluster_id for evidence in stored}
         self.windows = _grouped(
             (cluster_of[pk], records.Window(**row, sources=(files[pk].source(line),)))
-            for pk, line, row in _rows(models.WatchedWindow, records.Window, files, "line")
+            for pk, line, row in _rows(models.WatchedWindow.objects, records.Window, files, "line")
         )
         self._events = _grouped(
             (cluster_of[pk], _event(row, tuple(map(files[pk].source, lines))))
-            for pk, lines, row in _rows(models.Event, records.Event, files, "lines")
+            for pk, lines, row in _rows(models.Event.objects, records.Event, files, "lines")
         )
+        reported = models.Incident.objects.filter(from_events=False).order_by("id")
         by_file = _grouped(
             (pk, _incident(row, files[pk].source(line)))
-            for pk, line, row in _rows(models.Incident, records.Incident, files, "line", "id")
+            for pk, line, row in _rows(reported, records.Incident, files, "line")
         )
         self._reported = _grouped(
             (evidence.cluster_id, incident)
@@ -92,21 +93,17 @@ class _Faults:
         )
 
     def incidents(self, cluster: models.Cluster) -> tuple[records.Incident, ...]:
-        events = self._events[cluster.pk]
-        # A log's own incidents are made again from its events, this time beside every other log's.
-        logged = {source for event in events for source in event.sources}
-        reported = [each for each in self._reported[cluster.pk] if each.sources[0] not in logged]
         watched_to = max((window.end for window in self.windows[cluster.pk]), default=None)
-        return join_incidents(reported, events, watched_to)
+        return join_incidents(self._reported[cluster.pk], self._events[cluster.pk], watched_to)
 
 
 def _rows(
-    model: Any, record: type, evidence_ids: Iterable[int], place: str, order: str = ""
+    table: Any, record: type, evidence_ids: Iterable[int], place: str
 ) -> Iterator[tuple[int, Any, dict[str, Any]]]:
     """Each row's file, its place in that file, and the columns that its record has too."""
     names = [field.name for field in fields(record) if field.name != "sources"]
-    rows = model.objects.filter(evidence__in=list(evidence_ids))
-    for row in (rows.order_by(order) if order else rows).values("evidence_id", place, *names):
+    rows = table.filter(evidence__in=list(evidence_ids))
+    for row in rows.values("evidence_id", place, *names):
         yield row.pop("evidence_id"), row.pop(place), row
 
 

@@ -1,7 +1,9 @@
 from datetime import UTC, date, datetime
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 
 from clustervet.admin_base import admin_url
 from clustervet.intake.hints import Hints
@@ -10,7 +12,7 @@ from ratings import models
 from ratings.incidents import showing_downtime
 from ratings.services.evidence import add_evidence
 from ratings.services.gathering import gather
-from tests.support import make_cluster
+from tests.support import bearer, make_cluster
 
 pytestmark = pytest.mark.django_db
 SAMPLES = Path(__file__).parent / "samples"
@@ -98,3 +100,35 @@ def test_the_admin_shows_a_record_joined_with_the_other_files(analyst_client):
     page = analyst_client.get(admin_url(models.Incident.objects.get(evidence__name="sacct"))).text
     assert all(text in page for text in ("Incident on gpu-003", "2026-03-02 07:58:00", "3–5"))
     assert "kernel-copy" in analyst_client.get("/admin/ratings/incident/").text
+
+
+def test_a_0_1_0_database_gives_the_same_incidents_once_migrated():
+    trace = (SAMPLES / "fault-trace/trace.json").read_bytes()
+    files = {
+        **LOGS,
+        "table": b"node,occurred_at\ngpu-020,2026-03-09 07:30",
+        "log-and-trace": KERNEL.replace(b"gpu-0", b"gpu-9") + trace,
+    }
+    fresh = gathered(files, trace_starts_at=march(1))
+    cluster, rows = models.Cluster.objects.get(name="North"), models.Incident.objects
+    stored = list(rows.values())
+    # 0.1.0 kept a log's incidents beside its events, and marked neither.
+    rows.update(from_events=False)
+    assert gather(cluster).incidents != fresh.incidents
+
+    import_module("ratings.migrations.0002_incident_from_events").mark_logged_incidents(apps, None)
+    assert (gather(cluster).incidents, list(rows.values())) == (fresh.incidents, stored)
+    reported = rows.filter(from_events=False).values_list("evidence__name", flat=True)
+    assert sorted(reported) == ["log-and-trace", "log-and-trace", "table"]
+
+
+def test_the_api_finds_each_file_s_record_of_a_node_under_any_spelling(client, analyst):
+    gathered({"kernel": KERNEL, "table": b"node,occurred_at\nGPU-007,2026-03-09 07:30"})
+
+    def found(node):
+        answer = client.get("/api/v1/incidents/", {"node": node}, headers=bearer(analyst))
+        return {row["node"] for row in answer.json()["results"]}
+
+    assert found("gpu-007") == {"gpu-007.example.net", "GPU-007"}
+    assert found("gpu-007.other.net") == {"GPU-007"}
+    assert found("gpu-00") == set()
