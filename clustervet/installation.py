@@ -1,5 +1,6 @@
 """Brings an installation's database up to date before a command uses it."""
 
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -10,8 +11,10 @@ migrated = Signal()
 
 
 def migrate() -> None:
-    if not is_migrated():
-        call_command("migrate", verbosity=0, skip_checks=True)
+    if settings.CLUSTERVET_SCRATCH or not is_migrated():
+        call_command(
+            "migrate", run_syncdb=settings.CLUSTERVET_SCRATCH, verbosity=0, skip_checks=True
+        )
     migrated.send(None)
 
 

@@ -117,8 +117,11 @@ LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"
 PASSWORD_RESET_TIMEOUT = 2 * 60 * 60
 
-# Nobody signs in to a throwaway home, which starts sooner without these tables.
-if not CLUSTERVET_SCRATCH:
+if CLUSTERVET_SCRATCH:
+    # A throwaway home makes its tables straight from the models, which saves seconds.
+    MIGRATION_MODULES = dict.fromkeys(name.rpartition(".")[2] for name in INSTALLED_APPS)
+else:
+    # Nobody signs in to a throwaway home, which starts sooner without these tables.
     INSTALLED_APPS.append("axes")
     MIDDLEWARE.append("axes.middleware.AxesMiddleware")
     AUTHENTICATION_BACKENDS.insert(0, "clustervet.accounts.lockout.LockoutBackend")
