@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -50,11 +51,7 @@ def likely_headers(document: Document, columns: Sequence[Column]) -> list[Header
 def _positions(
     row: list[str], columns: dict[str, tuple[set[str], set[str]]]
 ) -> dict[str, list[int]]:
-    headings = [text if len(text) < 100 else "" for text in row[:1000]]
-    spelt = [
-        {spelling_key(text), spelling_key(re.sub(r"[(\[][^()\[\]]*[)\]]", "", text))}
-        for text in headings
-    ]
+    spelt = [_spellings(text if len(text) < 100 else "") for text in row[:1000]]
     present = set().union(*spelt)
     positions = {}
     for column, spellings in columns.items():
@@ -64,6 +61,13 @@ def _positions(
                 positions[column] = [at for at, keys in enumerate(spelt) if keys & names]
                 break
     return positions
+
+
+@lru_cache(maxsize=4096)
+def _spellings(heading: str) -> frozenset[str]:
+    """With and without its unit. Each kind of table asks about the same cells in turn."""
+    bare = re.sub(r"[(\[][^()\[\]]*[)\]]", "", heading)
+    return frozenset({spelling_key(heading), spelling_key(bare)})
 
 
 def spelling_key(text: str) -> str:

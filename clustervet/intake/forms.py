@@ -1,7 +1,6 @@
 """Form fields for uploads: several files at once, and what the files do not say."""
 
 from typing import Any
-from zoneinfo import available_timezones
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -9,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.intake.document import MAX_FILE_BYTES
-from clustervet.intake.hints import Hints
+from clustervet.intake.hints import Hints, zone_names
 
 
 class _FilesInput(forms.FileInput):
@@ -47,7 +46,7 @@ def _choice(label: Any, choices: Any, help_text: Any = "") -> forms.ChoiceField:
 
 
 def _zones() -> list[tuple[str, Any]]:
-    return [("", _("Not known")), *((zone, zone) for zone in sorted(available_timezones()))]
+    return [("", _("Not known")), *((zone, zone) for zone in zone_names())]
 
 
 class HintsForm(forms.Form):

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
+from functools import cache
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -13,8 +14,14 @@ from clustervet.schema import Day, Name, PositiveCount, Typed
 __all__ = ["Hints"]
 
 
+@cache
+def zone_names() -> tuple[str, ...]:
+    """Kept, since listing them opens every zone's file."""
+    return tuple(sorted(available_timezones()))
+
+
 def _known_zone(name: str) -> str:
-    if name not in available_timezones():
+    if name not in zone_names():
         raise ValueError("should be a time zone such as UTC or Asia/Seoul")
     return name
 

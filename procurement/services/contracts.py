@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from datetime import date
-from zoneinfo import available_timezones
 
 from django.db import transaction
 
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
+from clustervet.intake.hints import zone_names
 from clustervet.intake.storage import store_json
 from clustervet.messages import msg
 from pricing.services.rates import rates_as_of
@@ -108,7 +108,7 @@ def enter_contract(
 
 @transaction.atomic
 def _record(contract: Contract, baseline: Snapshot) -> Contract:
-    if contract.timezone not in available_timezones():
+    if contract.timezone not in zone_names():
         cause = msg("contract.timezone", "should be a time zone such as UTC or Asia/Seoul")
         raise InputError(cause, place="timezone")
     Organisation.objects.select_for_update().get(pk=contract.owner_id)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
-from zoneinfo import available_timezones
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +12,7 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
+from clustervet.intake.hints import zone_names
 from clustervet.terms.declaration import Term
 from procurement.models import Award, Contract
 from procurement.pages.bid_forms import BidTermsForm, ClusterChoice
@@ -49,7 +49,7 @@ class _SigningForm(BidTermsForm):
     timezone = forms.ChoiceField(
         label="Time zone",
         help_text="Where the contract's days and months end.",
-        choices=lambda: [(zone, zone) for zone in sorted(available_timezones())],
+        choices=lambda: [(zone, zone) for zone in zone_names()],
         initial="UTC",
     )
 
