@@ -34,7 +34,6 @@ _PYTHON = (
     "procurement/services/inputs.py",
     "procurement/terms",
     "ratings/*.py",
-    "ratings/metrics",
     "ratings/readers",
     "ratings/scoring",
     "ratings/services/evidence.py",

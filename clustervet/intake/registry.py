@@ -3,8 +3,8 @@
 import logging
 import re
 import zipfile
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from clustervet.errors import InputError
@@ -13,18 +13,30 @@ from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import ATTACHMENT, Reading
 from clustervet.intake.redaction import redact
-from clustervet.messages import msg
+from clustervet.messages import Message, msg
 
 __all__ = ["read_file"]
 
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
+class Metric:
+    title: Message
+    #: Empty for a verdict, a text or a count.
+    unit: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Reader:
     """One format. `read` is given the whole file, and passes over other tools' lines."""
 
     format: str
+    #: For the manual's table, in Markdown: how to get such a file, and what is read from it.
+    produced_by: str = ""
+    gives: str = ""
+    #: What it measures, by the names that the method file uses.
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
     #: The line at which this format's output starts, or None if the file has none.
     find: Callable[[Document], int | None]
     read: Callable[[Document], Reading]
@@ -49,6 +61,15 @@ def register(reader: Reader) -> None:
 
 def readers() -> tuple[Reader, ...]:
     return tuple(_READERS[name] for name in sorted(_READERS))
+
+
+def format_table() -> str:
+    """The manual's table of formats, in Markdown."""
+    rows = [(f"`{each.format}`", each.produced_by, each.gives) for each in readers()]
+    kept = "Nothing. The file is kept and can be cited"
+    rows.append((f"`{ATTACHMENT}`", "PDF, DOCX, HWP or an image", kept))
+    lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows)
+    return "\n".join(["| Format | Produce it with | What is read |", "|---|---|---|", *lines])
 
 
 def read_file(path: Path, hints: Hints, *, name: str) -> tuple[Reading, ...]:

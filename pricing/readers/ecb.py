@@ -56,6 +56,8 @@ def _read(document: Document) -> Reading:
 
 READER = Reader(
     format="ecb-rates",
+    produced_by="The ECB's `eurofxref.csv` or `eurofxref-hist.csv`",
+    gives="Exchange rates by day",
     find=lambda document: header_line(document, _TELLING),
     read=_read,
     table=True,

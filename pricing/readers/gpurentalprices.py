@@ -66,7 +66,13 @@ def _read(document: Document) -> Reading:
     )
 
 
-READER = Reader(format="gpurentalprices", find=_find, read=_read)
+READER = Reader(
+    format="gpurentalprices",
+    produced_by="A JSON snapshot from gpurentalprices.com",
+    gives="Each offer, with the day it was last confirmed",
+    find=_find,
+    read=_read,
+)
 
 
 def _quote(

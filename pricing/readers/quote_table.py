@@ -108,6 +108,8 @@ def _read(document: Document) -> Reading:
 
 READER = Reader(
     format="quote-table",
+    produced_by="A CSV or XLSX [table of quotes](prices.md)",
+    gives="Each provider's price per GPU-hour",
     find=lambda document: header_line(document, _TELLING),
     read=_read,
     table=True,

@@ -144,6 +144,8 @@ def _read(document: Document) -> Reading:
 
 READER = Reader(
     format="skypilot-catalog",
+    produced_by="One cloud's `vms.csv` from the SkyPilot catalogue",
+    gives="Firm and spot [list prices](prices.md), per GPU",
     find=lambda document: header_line(document, _TELLING),
     read=_read,
     table=True,

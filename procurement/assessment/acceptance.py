@@ -9,7 +9,7 @@ from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import AcceptancePlan, PassMark, RunStep
 from ratings.hardware.geometry import cluster_form, geometry_of
 from ratings.hardware.gpus import gpu_vendor
-from ratings.metrics import unit_of
+from ratings.readers.metrics import unit_of
 from ratings.records import ClusterSpec
 from ratings.scoring.expected import expected_busbw, reference_figure
 from ratings.scoring.method import (

@@ -16,7 +16,7 @@ from procurement.contracts.acceptance import (
     Status,
 )
 from ratings.hardware.geometry import gpus_per_node
-from ratings.metrics import describe
+from ratings.readers.metrics import describe
 from ratings.records import ClusterEvidence, EvidenceFile, Measurement
 from ratings.scoring import method as rules
 from ratings.scoring import scorecard

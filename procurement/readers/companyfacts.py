@@ -203,4 +203,13 @@ def _read(document: Document) -> Reading:
     return Reading(format=READER.format, summary=summary, records=(filing,))
 
 
-READER = Reader(format="sec-companyfacts", find=_find, read=_read)
+READER = Reader(
+    format="sec-companyfacts",
+    produced_by=(
+        "`https://data.sec.gov/api/xbrl/companyfacts/CIK##########.json`, with the ten-digit "
+        "number of the signer or guarantor"
+    ),
+    gives="The latest accounts, in US-GAAP or IFRS, for the [financing risk](filings.md)",
+    find=_find,
+    read=_read,
+)

@@ -12,8 +12,8 @@ from clustervet.wording import word
 from ratings import records
 from ratings.admin._tables import TableExport
 from ratings.hardware.identity import may_be_one
-from ratings.metrics import describe, unit_of
 from ratings.models import Evidence, Incident, TestResult
+from ratings.readers.metrics import describe, unit_of
 from ratings.services.gathering import gather_incidents
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from clustervet.intake.registry import Metric
 from clustervet.messages import Message, msg
-from ratings.metrics import describe, unit_of
 
 _SECONDS = {
     0.001: "ms msec millisecond milliseconds",
@@ -15,6 +15,54 @@ _SECONDS = {
 _BYTES = {1e6: "MB", 1e9: "GB", 1e12: "TB", 2**20: "MiB", 2**30: "GiB", 2**40: "TiB"}
 _COUNTS = {1.0: "GPUs GPU count"}
 ANSWER = "yes/no"
+
+#: Labels, where the row gives them: storage_tier, tested_on (an ISO date). `text` is its note.
+METRICS = {
+    "startup.import_torch_s": Metric(msg("metric.import_torch", "Time to import torch"), "s"),
+    "startup.vllm_serve_s": Metric(msg("metric.vllm_serve", "vLLM start-up time"), "s"),
+    "startup.image_pull_s": Metric(msg("metric.image_pull", "Image pull time"), "s"),
+    "checkpoint.save_s": Metric(msg("metric.checkpoint_save", "Checkpoint save time"), "s"),
+    "checkpoint.restore_s": Metric(
+        msg("metric.checkpoint_restore", "Checkpoint restore time"), "s"
+    ),
+    "checkpoint.size_gb": Metric(msg("metric.checkpoint_size", "Checkpoint size"), "GB"),
+    "network_burn_in.duration_h": Metric(
+        msg("metric.network_burn_in", "Network burn-in length"), "h"
+    ),
+    "exporter.gpus_reported": Metric(msg("metric.gpus_reported", "GPUs reported by the exporter")),
+    "exporter.gpus_present": Metric(msg("metric.gpus_present", "GPUs present")),
+    # Calculated from the two counts above, for each node that has both.
+    "exporter.coverage_pct": Metric(
+        msg("metric.exporter_coverage", "Share of GPUs that the exporter reports"), "%"
+    ),
+    "resumption.time_min": Metric(msg("metric.resumption_time", "Job resumption time"), "min"),
+    # The rest are outcomes. Each title states the safe case, which is the one that passes.
+    "network_burn_in.run": Metric(
+        msg("metric.network_burn_in_run", "Network burn-in ended without errors")
+    ),
+    "resumption.job_resumed": Metric(
+        msg("metric.job_resumed", "Job resumed after an injected fault")
+    ),
+    "isolation.bmc_closed": Metric(msg("metric.bmc_closed", "BMC is closed to tenants")),
+    "isolation.infiniband_partitioned": Metric(
+        msg("metric.infiniband_partitioned", "InfiniBand partition is private to the tenant")
+    ),
+    "isolation.network_policy_enforced": Metric(
+        msg("metric.network_policy_enforced", "NetworkPolicy is enforced")
+    ),
+    "isolation.kubelet_private": Metric(
+        msg("metric.kubelet_private", "Kubelet is closed to the internet")
+    ),
+    "isolation.dashboards_private": Metric(
+        msg("metric.dashboards_private", "Dashboards hide other tenants")
+    ),
+    "isolation.storage_private": Metric(
+        msg("metric.storage_private", "Storage hides other tenants")
+    ),
+    "isolation.vm_or_hardware": Metric(
+        msg("metric.vm_or_hardware", "A VM or separate hardware divides tenants")
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +78,11 @@ class Kind:
 
     @property
     def title(self) -> str:
-        return str(describe(self.metric))
+        return str(METRICS[self.metric].title)
 
     @property
     def unit(self) -> str:
-        return ANSWER if self.check else unit_of(self.metric) or "GPUs"
+        return ANSWER if self.check else METRICS[self.metric].unit or "GPUs"
 
     @property
     def units(self) -> list[list[str]]:

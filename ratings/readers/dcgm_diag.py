@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.redaction import redact
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
+from clustervet.messages import msg
 from ratings.readers._node_runs import Labels, Run, begin, gather, json_reports, report
 from ratings.readers._shared import dig, known
 from ratings.records import Measurement, Outcome
@@ -170,6 +171,20 @@ def _read(document: Document) -> Reading:
     return report(READER.format, [(run, run.outcome) for run in runs], summary, found)
 
 
+METRICS = {
+    # Labels: run, level (1 to 4, the deepest that the tests which ran belong to). Fails when any
+    # test failed or the diagnostic could not run.
+    "dcgm.run": Metric(msg("metric.dcgm_run", "GPU diagnostic run")),
+    # Labels: run, test (lower case with underscores), gpu (absent for a test's overall verdict).
+    # A skipped test is unknown.
+    "dcgm.test": Metric(msg("metric.dcgm_test", "GPU diagnostic test")),
+}
+
 READER = Reader(
-    format="dcgm-diag", find=signature(f'{_HEADER}|{_SECTION}|"{_ROOT}"|{_ERROR}'), read=_read
+    format="dcgm-diag",
+    produced_by="`dcgmi diag -r 3`, with or without `-j`",
+    gives="Each test's verdict by GPU, and the deepest level that ran",
+    metrics=METRICS,
+    find=signature(f'{_HEADER}|{_SECTION}|"{_ROOT}"|{_ERROR}'),
+    read=_read,
 )

@@ -9,7 +9,7 @@ from statistics import fmean, median
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.messages import msg
 from ratings.hardware.identity import NodeNames, count_nodes
 from ratings.readers._logs import Log, plain
@@ -157,4 +157,21 @@ def _read(document: Document) -> Reading:
     )
 
 
-READER = Reader(format="fault-trace", find=signature(_EVENT_TYPE.pattern), read=_read, version=2)
+METRICS = {
+    "trace.faults": Metric(msg("metric.trace_faults", "Faults in the trace")),
+    "trace.mean_repair_hours": Metric(msg("metric.trace_mean", "Mean time to repair"), "h"),
+    "trace.median_repair_hours": Metric(msg("metric.trace_median", "Median time to repair"), "h"),
+}
+
+READER = Reader(
+    format="fault-trace",
+    produced_by=(
+        "A JSON list of `node_id`, `event_time` in days, `event_type` (`fault_start`, "
+        "`fault_end`) and `fault_type`"
+    ),
+    gives="Each fault and its repair time",
+    metrics=METRICS,
+    find=signature(_EVENT_TYPE.pattern),
+    read=_read,
+    version=2,
+)

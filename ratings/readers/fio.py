@@ -9,7 +9,7 @@ from typing import Any
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import msg
 from ratings.hardware.identity import count_nodes
@@ -315,8 +315,24 @@ def _read(document: Document) -> Reading:
 
 
 _find_json = signature(r'"fio version" ?:')
+METRICS = {
+    # Labels: pattern (sequential or random), block_bytes, storage_tier, clients, run.
+    "fio.read_mib_per_s": Metric(msg("metric.fio_read", "Storage read throughput"), "MiB/s"),
+    "fio.write_mib_per_s": Metric(msg("metric.fio_write", "Storage write throughput"), "MiB/s"),
+    "fio.read_iops": Metric(msg("metric.fio_read_iops", "Storage read operations"), "IOPS"),
+    "fio.write_iops": Metric(msg("metric.fio_write_iops", "Storage write operations"), "IOPS"),
+    "fio.clat_p99_us": Metric(msg("metric.fio_p99", "Storage latency, 99th percentile"), "µs"),
+    "fio.run": Metric(msg("metric.fio_run", "Storage test run")),
+}
+
 READER = Reader(
     format="fio",
+    produced_by="`fio --output-format=json jobs.fio`. Plain text and client/server runs also work",
+    gives=(
+        "Throughput, IOPS and 99th-percentile completion latency for each group of jobs, with its "
+        "access pattern and block size"
+    ),
+    metrics=METRICS,
     find=signature(rf'"fio version" ?:|{_ENTRY.pattern}|{_JOB.pattern}'),
     read=_read,
     version=2,

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import msg
 from ratings.readers._node_runs import Labels, Run, begin, gather, printed_time, report
@@ -215,8 +215,24 @@ def _read(document: Document) -> Reading:
     )
 
 
+METRICS = {
+    # Labels: run, gpus, seconds (how long it ran, where the file shows it), precision (float,
+    # double), tensor_cores (yes, no). Fails for a faulty GPU, a dead worker, no work, or a hang.
+    "gpu_burn.run": Metric(msg("metric.burn_run", "GPU burn-in run")),
+    "gpu_burn.duration_s": Metric(msg("metric.burn_duration", "GPU burn-in length"), "s"),
+    # Labels: those of the run, and gpu. A GPU passes only if it is OK and was seen to do work.
+    "gpu_burn.gpu": Metric(msg("metric.burn_gpu", "GPU burn-in verdict")),
+    "gpu_burn.gflops": Metric(msg("metric.burn_gflops", "GPU burn-in throughput"), "Gflop/s"),
+    "gpu_burn.max_temperature_c": Metric(
+        msg("metric.burn_temperature", "Highest GPU temperature in burn-in"), "°C"
+    ),
+}
+
 READER = Reader(
     format="gpu-burn",
+    produced_by="`gpu_burn -tc 28800`",
+    gives="How long it ran, and each GPU's verdict, throughput and highest temperature",
+    metrics=METRICS,
     find=signature(rf"{_BANNER.pattern}|% ++proc'd: |{_TESTED.pattern}|No clients are alive"),
     read=_read,
 )

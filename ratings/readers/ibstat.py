@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
+from clustervet.messages import msg
 from ratings.readers._node_runs import Labels, Run, begin, gather, report
 from ratings.readers._shared import known, quantity
 from ratings.records import Measurement, Outcome
@@ -116,4 +117,20 @@ def _read(document: Document) -> Reading:
     return report(READER.format, [(run, run.outcome) for run in runs], summary, found)
 
 
-READER = Reader(format="ibstat", find=signature(f"{_ADAPTER_TEXT}|{_PANIC}"), read=_read)
+METRICS = {
+    # Labels: device, port, link_layer (InfiniBand, Ethernet). A port passes when active, and fails
+    # when it is InfiniBand and not active. An idle Ethernet port, often just unused, is unknown.
+    "ibstat.port": Metric(msg("metric.ib_port", "RDMA port state")),
+    # Active ports only.
+    "ibstat.rate_gbit_per_s": Metric(msg("metric.ib_rate", "RDMA port rate"), "Gbit/s"),
+    "ibstat.run": Metric(msg("metric.ibstat_run", "RDMA adapter listing")),
+}
+
+READER = Reader(
+    format="ibstat",
+    produced_by="`ibstat` or `ibv_devinfo -v`",
+    gives="Each port's state, link layer and rate",
+    metrics=METRICS,
+    find=signature(f"{_ADAPTER_TEXT}|{_PANIC}"),
+    read=_read,
+)

@@ -127,4 +127,12 @@ def _warnings(
     return warnings
 
 
-READER = Reader(format="incident-table", find=_find, read=_read, version=2, table=True)
+READER = Reader(
+    format="incident-table",
+    produced_by="A CSV or XLSX table, described below",
+    gives="Each fault and the times of the response",
+    find=_find,
+    read=_read,
+    version=2,
+    table=True,
+)

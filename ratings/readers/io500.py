@@ -6,7 +6,7 @@ from datetime import date
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import msg
 from ratings.readers import _benchmark_runs as runs
@@ -115,8 +115,22 @@ def _read(document: Document) -> Reading:
     return runs.reading(document, READER.format, "io500", found, summary)
 
 
+METRICS = {
+    # Labels: storage_tier, run, and on a phase's result, phase (ior-easy-write, find and so on).
+    "io500.score": Metric(msg("metric.io500_score", "IO500 score")),
+    "io500.bandwidth_gib_per_s": Metric(msg("metric.io500_bandwidth", "IO500 bandwidth"), "GiB/s"),
+    "io500.metadata_kiops": Metric(msg("metric.io500_metadata", "IO500 metadata rate"), "kIOPS"),
+    "io500.phase_gib_per_s": Metric(msg("metric.io500_data", "IO500 data phase"), "GiB/s"),
+    "io500.phase_kiops": Metric(msg("metric.io500_files", "IO500 metadata phase"), "kIOPS"),
+    # A warning where IO500 marks the result invalid, as it does for a shortened run.
+    "io500.run": Metric(msg("metric.io500_run", "IO500 run")),
+}
+
 READER = Reader(
     format="io500",
+    produced_by="`srun io500 config.ini`, then take `result_summary.txt` or `result.txt`",
+    gives="The score, its two parts and each phase. A run that IO500 marks invalid gets a warning",
+    metrics=METRICS,
     find=signature(rf"{_VERSION}|{_PHASE.pattern}|{_SCORE.pattern}|^\[SCORE\]\nMD {{1,20}}="),
     read=_read,
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import msg
 from ratings.readers import _benchmark_runs as runs
@@ -190,8 +190,25 @@ def _read(document: Document) -> Reading:
 
 
 _find_json = signature(r'"bwMaxMIB" ?:')
+METRICS = {
+    # The total of all `nodes`, in the best repetition.
+    # Labels: pattern, block_bytes (the transfer size), api, tasks, storage_tier, run.
+    "ior.read_mib_per_s": Metric(msg("metric.ior_read", "Parallel read throughput"), "MiB/s"),
+    "ior.write_mib_per_s": Metric(msg("metric.ior_write", "Parallel write throughput"), "MiB/s"),
+    "ior.run": Metric(msg("metric.ior_run", "IOR run")),
+}
+
 READER = Reader(
     format="ior",
+    produced_by=(
+        "`srun ior -w -r -F -C -e -t 2m -b 16g -o DIR/ior`. Text, or JSON from `-O "
+        "summaryFormat=JSON`"
+    ),
+    gives=(
+        "Write and read throughput of all nodes together in the best repetition, with tasks, "
+        "nodes and transfer size"
+    ),
+    metrics=METRICS,
     find=signature(rf'{_BANNER}|{_HEADER}|{_SUMMARY}|{_MAX.pattern}|"bwMaxMIB" ?:'),
     read=_read,
 )

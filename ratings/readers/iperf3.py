@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
+from clustervet.messages import msg
 from ratings.readers._node_runs import (
     Labels,
     Run,
@@ -219,8 +220,22 @@ def _read(document: Document) -> Reading:
     return report(READER.format, [(run, run.outcome) for run in runs], summary, found)
 
 
+METRICS = {
+    # Labels: run, protocol (TCP, UDP), streams, seconds, direction ("reverse", where it is).
+    "iperf3.sent_gbit_per_s": Metric(msg("metric.iperf_sent", "IP throughput sent"), "Gbit/s"),
+    "iperf3.received_gbit_per_s": Metric(
+        msg("metric.iperf_received", "IP throughput received"), "Gbit/s"
+    ),
+    "iperf3.retransmits": Metric(msg("metric.iperf_retransmits", "TCP retransmissions")),
+    "iperf3.lost_pct": Metric(msg("metric.iperf_lost", "UDP datagrams lost"), "%"),
+    "iperf3.run": Metric(msg("metric.iperf_run", "IP throughput test run")),
+}
+
 READER = Reader(
     format="iperf3",
+    produced_by="`iperf3 -c SERVER -P 8`. Text, `--json` or `--json-stream`",
+    gives="Throughput sent and received, TCP retransmissions and UDP loss",
+    metrics=METRICS,
     find=signature(
         rf'{_OPENING}|iperf3: error|"version":\s*+"iperf 3|/sec[^\n]{{0,80}} (?:sender|receiver) *$'
     ),

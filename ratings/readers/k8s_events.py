@@ -8,7 +8,7 @@ from typing import Any
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader
+from clustervet.intake.registry import Metric, Reader
 from clustervet.messages import msg
 from ratings.hardware.identity import count_nodes
 from ratings.readers._logs import Log, iso_time, plain
@@ -203,4 +203,17 @@ def _from_json(document: Document, log: Log) -> Iterator[_Item]:
         )
 
 
-READER = Reader(format="k8s-events", find=_find, read=_read, version=2)
+METRICS = {
+    "k8s.not_ready_nodes": Metric(msg("metric.k8s_not_ready", "Kubernetes nodes seen not ready")),
+    "k8s.cordoned_nodes": Metric(msg("metric.k8s_cordoned", "Kubernetes nodes seen cordoned")),
+}
+
+READER = Reader(
+    format="k8s-events",
+    produced_by="`kubectl get events -A -o json`, or the table",
+    gives="Nodes that were not ready or were cordoned, and faults that a node agent reported",
+    metrics=METRICS,
+    find=_find,
+    read=_read,
+    version=2,
+)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader
+from clustervet.intake.registry import Metric, Reader
 from clustervet.messages import msg
 from ratings.events import BURST, RESPONSE
 from ratings.readers._logs import Log
@@ -239,4 +239,25 @@ def _measurements(name: str, node: _Node) -> Iterator[Measurement]:
         )
 
 
-READER = Reader(format="kernel-log", find=_find, read=_read)
+METRICS = {
+    # By node. Labels: code, class (as in xid-codes.csv, or "unknown").
+    "kernel.xid_lines": Metric(msg("metric.kernel_xid", "Xid lines in the kernel log")),
+    # By node. Labels: code.
+    "kernel.sxid_lines": Metric(msg("metric.kernel_sxid", "NVSwitch SXid lines in the kernel log")),
+    # By node. A burst of lines is one fault, and application errors are left out.
+    "kernel.faults": Metric(msg("metric.kernel_faults", "GPU faults in the kernel log")),
+    # By node: GPUs that fell off the bus or failed to initialise, with or without an Xid.
+    "kernel.lost_gpus": Metric(msg("metric.kernel_lost", "GPUs lost or not initialised")),
+}
+
+READER = Reader(
+    format="kernel-log",
+    produced_by="`journalctl -k -o short-iso`. `dmesg` in any time format and syslog also work",
+    gives=(
+        "Xid and SXid errors, and GPUs that fell off the bus or failed to initialise, as "
+        "[incidents](incidents.md)"
+    ),
+    metrics=METRICS,
+    find=_find,
+    read=_read,
+)

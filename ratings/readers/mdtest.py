@@ -4,8 +4,9 @@ import re
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
+from clustervet.messages import msg
 from ratings.readers import _benchmark_runs as runs
 from ratings.readers._benchmark_runs import Figure, Run
 from ratings.readers._shared import quantity
@@ -86,4 +87,18 @@ def _read(document: Document) -> Reading:
     return runs.reading(document, READER.format, "mdtest", found, summary)
 
 
-READER = Reader(format="mdtest", find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}"), read=_read)
+METRICS = {
+    # The total of all `nodes`, as the mean of the iterations. Labels: tasks, storage_tier, run,
+    # and on the rate, operation (file_creation, file_stat, directory_removal and so on).
+    "mdtest.ops_per_s": Metric(msg("metric.mdtest_rate", "Metadata operations"), "ops/s"),
+    "mdtest.run": Metric(msg("metric.mdtest_run", "Metadata test run")),
+}
+
+READER = Reader(
+    format="mdtest",
+    produced_by="`srun mdtest -n 10000 -u -i 3 -d DIR`",
+    gives="The mean rate of each operation, with tasks and nodes. Skipped phases are left out",
+    metrics=METRICS,
+    find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}"),
+    read=_read,
+)

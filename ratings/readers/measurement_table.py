@@ -14,7 +14,7 @@ from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.messages import Message, msg
 from ratings.hardware.identity import Host, NodeNames
-from ratings.readers._measurement_kinds import KINDS, Kind
+from ratings.readers._measurement_kinds import KINDS, METRICS, Kind
 from ratings.readers._shared import known
 from ratings.records import Measurement, Observed, Outcome
 
@@ -345,4 +345,16 @@ def _read(document: Document) -> Reading:
     )
 
 
-READER = Reader(format="measurement-table", find=_find, read=_read, version=2, table=True)
+READER = Reader(
+    format="measurement-table",
+    produced_by="`clustervet template measurements`, [filled in](measurements.md)",
+    gives=(
+        "Start-up, checkpoint and resumption times, burn-in length, exporter coverage and "
+        "isolation checks"
+    ),
+    metrics=METRICS,
+    find=_find,
+    read=_read,
+    version=2,
+    table=True,
+)

@@ -5,7 +5,7 @@ from typing import Any
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import msg
 from ratings.readers import _benchmark_runs as runs
@@ -63,4 +63,28 @@ def _read(document: Document) -> Reading:
     return runs.reading(document, READER.format, "mlperf_inference", found, summary)
 
 
-READER = Reader(format="mlperf-inference", find=signature(f"{_TITLE}|{_RESULT}"), read=_read)
+METRICS = {
+    # The figures are given only for a valid run. Labels: scenario, run.
+    "mlperf_inference.samples_per_s": Metric(
+        msg("metric.mlperf_samples", "MLPerf inference samples"), "samples/s"
+    ),
+    "mlperf_inference.tokens_per_s": Metric(
+        msg("metric.mlperf_tokens", "MLPerf inference tokens"), "tokens/s"
+    ),
+    "mlperf_inference.p99_latency_ms": Metric(
+        msg("metric.mlperf_p99", "MLPerf inference latency, 99th percentile"), "ms"
+    ),
+    "mlperf_inference.run": Metric(msg("metric.mlperf_inference_run", "MLPerf inference run")),
+}
+
+READER = Reader(
+    format="mlperf-inference",
+    produced_by="`mlperf_log_summary.txt`",
+    gives=(
+        "The scenario, and for a valid run its samples and tokens per second and 99th-percentile "
+        "latency"
+    ),
+    metrics=METRICS,
+    find=signature(f"{_TITLE}|{_RESULT}"),
+    read=_read,
+)

@@ -9,7 +9,7 @@ from typing import Any
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.messages import msg
 from ratings.readers import _benchmark_runs as runs
 from ratings.readers._benchmark_runs import Figure, Run
@@ -111,8 +111,20 @@ def _read(document: Document) -> Reading:
 
 
 # The inference load generator's detailed log has the same mark, but starts with the key.
+METRICS = {
+    # The time is given only for a run that reached its target.
+    # Labels: benchmark, global_batch_size, run.
+    "mlperf_training.time_to_train_s": Metric(
+        msg("metric.mlperf_time", "MLPerf time to train"), "s"
+    ),
+    "mlperf_training.run": Metric(msg("metric.mlperf_training_run", "MLPerf training run")),
+}
+
 READER = Reader(
     format="mlperf-training",
+    produced_by="An MLPerf Training log, with its `:::MLLOG` lines",
+    gives="The benchmark and batch size, and the time to train of each run that reached its target",
+    metrics=METRICS,
     find=signature(rf'{_MARK} \{{(?!"key": "\w{{1,80}}", "value": .{{0,2000}}"mlperf::logging")'),
     read=_read,
 )

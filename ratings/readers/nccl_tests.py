@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import Message, msg
 from ratings.hardware.identity import count_nodes
@@ -358,8 +358,23 @@ _find_json = signature(r'"nccl_version" ?: ?\d+,\s*"(?:config|results)"|"bus_bw"
 _find_text = signature(
     rf"# ?nThreads?:? +\d+ +nGpus|Out of bounds values *: *\d|^{_ROW_START}[ a-z]{{0,20}}-?\d"
 )
+METRICS = {
+    # Labels: collective, ranks, run, groups, message_bytes.
+    "nccl.busbw_gb_per_s": Metric(msg("metric.nccl_busbw", "NCCL bus bandwidth"), "GB/s"),
+    "nccl.run": Metric(msg("metric.nccl_run", "NCCL test run")),
+}
+
 READER = Reader(
     format="nccl-tests",
+    produced_by=(
+        "`srun all_reduce_perf -b 8 -e 16G -f 2 -g 1`, or another collective, or rccl-tests. "
+        "Text, or JSON from `-J FILE`"
+    ),
+    gives=(
+        "Bus bandwidth by collective and message size, ranks, nodes, GPU model, and whether each "
+        "run passed"
+    ),
+    metrics=METRICS,
     find=lambda document: _find_text(document) or _find_json(document),
     read=_read,
 )

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
+from clustervet.messages import msg
 from ratings.readers._node_runs import Labels, Run, begin, gather, json_reports, report
 from ratings.readers._shared import dig, known, quantity
 from ratings.records import Measurement, Outcome
@@ -171,8 +172,29 @@ def _read(document: Document) -> Reading:
     )
 
 
+METRICS = {
+    # Labels: run, test, row, column (as in the printed matrix). The first three are the one-way
+    # copy-engine tests; for host copies the column is the GPU.
+    "nvbandwidth.host_to_device_gb_per_s": Metric(
+        msg("metric.nvb_to_gpu", "Copy bandwidth from host to GPU"), "GB/s"
+    ),
+    "nvbandwidth.device_to_host_gb_per_s": Metric(
+        msg("metric.nvb_to_host", "Copy bandwidth from GPU to host"), "GB/s"
+    ),
+    "nvbandwidth.device_to_device_gb_per_s": Metric(
+        msg("metric.nvb_between_gpus", "Copy bandwidth between GPUs"), "GB/s"
+    ),
+    "nvbandwidth.other_gb_per_s": Metric(msg("metric.nvb_other", "Other copy bandwidth"), "GB/s"),
+    "nvbandwidth.latency_ns": Metric(msg("metric.nvb_latency", "GPU memory access latency"), "ns"),
+    # Labels: run.
+    "nvbandwidth.run": Metric(msg("metric.nvb_run", "GPU copy test run")),
+}
+
 READER = Reader(
     format="nvbandwidth",
+    produced_by="`nvbandwidth`, with or without `-j`",
+    gives="Every cell of each test's bandwidth or latency matrix",
+    metrics=METRICS,
     find=signature(
         rf'nvbandwidth Version|"nvbandwidth" ?:\s*+\{{|SUM {_TEST} \d|memcpy (?:CE|SM) [CG]PU\(row'
     ),

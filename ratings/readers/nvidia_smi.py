@@ -6,7 +6,7 @@ from typing import Any
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.messages import msg
 from ratings.hardware.identity import NodeNames
 from ratings.readers._node_runs import gather, report
@@ -135,4 +135,43 @@ def _read(document: Document) -> Reading:
     )
 
 
-READER = Reader(format="nvidia-smi", find=signature(SIGNATURE), read=_read)
+#: The label `gpu` is the tool's index of a GPU, or its bus address where it prints no index.
+METRICS = {
+    # One for each node.
+    "nvidia_smi.run": Metric(msg("metric.smi_run", "GPU listing")),
+    "nvidia_smi.gpus": Metric(msg("metric.smi_gpus", "GPUs listed")),
+    "nvidia_smi.driver_version": Metric(msg("metric.smi_driver", "GPU driver version")),
+    # Labels: gpu. The model and MIG mode are texts.
+    "nvidia_smi.model": Metric(msg("metric.smi_model", "GPU model")),
+    "nvidia_smi.mig_mode": Metric(msg("metric.smi_mig", "GPU partitioning (MIG)")),
+    "nvidia_smi.memory_mib": Metric(msg("metric.smi_memory", "GPU memory"), "MiB"),
+    "nvidia_smi.temperature_c": Metric(msg("metric.smi_temperature", "GPU temperature"), "°C"),
+    "nvidia_smi.power_limit_w": Metric(msg("metric.smi_power_limit", "GPU power limit"), "W"),
+    # Counted since the driver was loaded.
+    "nvidia_smi.uncorrectable_errors": Metric(
+        msg("metric.smi_uncorrectable", "Uncorrectable GPU memory errors")
+    ),
+    "nvidia_smi.remapped_rows": Metric(
+        msg("metric.smi_remapped", "GPU memory rows remapped after uncorrectable errors")
+    ),
+    # Labels: gpu. Verdicts, left out where the file does not say. ECC passes when it is on;
+    # row_remap fails when a remap is pending or has failed; responding fails for ERR! or lost GPUs.
+    "nvidia_smi.ecc": Metric(msg("metric.smi_ecc", "GPU memory error correction")),
+    "nvidia_smi.row_remap": Metric(msg("metric.smi_row_remap", "GPU memory row remapping")),
+    "nvidia_smi.responding": Metric(msg("metric.smi_responding", "GPU answers its driver")),
+}
+
+READER = Reader(
+    format="nvidia-smi",
+    produced_by=(
+        "`nvidia-smi -q`. Also `-q -x`, the default table, and `--query-gpu=... --format=csv` "
+        "with its header"
+    ),
+    gives=(
+        "The driver, and each GPU's model, memory, temperature, power limit, ECC, remapped rows "
+        "and MIG mode"
+    ),
+    metrics=METRICS,
+    find=signature(SIGNATURE),
+    read=_read,
+)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from clustervet.messages import msg
 from ratings.readers._node_runs import Labels, Run, begin, gather, report
@@ -195,8 +195,26 @@ def _read(document: Document) -> Reading:
     return report(READER.format, [(r, r.outcome) for r in runs], summary, found, warnings=warnings)
 
 
+METRICS = {
+    # Labels: run, operation (write, read, send, atomic), device, memory ("gpu", where the output
+    # says so), message_bytes. Two-way figures add both directions, so they are kept apart.
+    # A timed latency test prints only a mean, which has the label statistic="mean".
+    "perftest.bandwidth_gbit_per_s": Metric(msg("metric.rdma_bw", "RDMA bandwidth"), "Gbit/s"),
+    "perftest.bidirectional_gbit_per_s": Metric(
+        msg("metric.rdma_two_way", "RDMA bandwidth, both directions together"), "Gbit/s"
+    ),
+    "perftest.latency_us": Metric(msg("metric.rdma_latency", "Typical RDMA latency"), "µs"),
+    "perftest.run": Metric(msg("metric.perftest_run", "RDMA test run")),
+}
+
 READER = Reader(
     format="perftest",
+    produced_by=(
+        "`ib_write_bw -d mlx5_0 -a --report_gbits SERVER`, or another bandwidth or latency test. "
+        "Text, or `--out_json`"
+    ),
+    gives="Average bandwidth or typical latency by adapter and message size",
+    metrics=METRICS,
     find=signature(
         rf'(?:^[ \t]*+|\btest"?: "?){_TITLE_TEXT}|#bytes\s++#iterations|{_NO_CONNECTION}'
     ),

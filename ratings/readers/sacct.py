@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader
+from clustervet.intake.registry import Metric, Reader
 from clustervet.messages import msg
 from ratings.readers._logs import Log, iso_time
 from ratings.readers._slurm import Row, hosts, rows
@@ -119,4 +119,19 @@ def _find(document: Document) -> int | None:
     return document.find(_HEADER) if document.find(re.compile("JobID")) else None
 
 
-READER = Reader(format="sacct", find=_find, read=_read)
+METRICS = {
+    "sacct.jobs": Metric(msg("metric.sacct_jobs", "Slurm jobs recorded")),
+    "sacct.node_fail_jobs": Metric(msg("metric.sacct_node_fail", "Jobs ended by a node failure")),
+}
+
+READER = Reader(
+    format="sacct",
+    produced_by=(
+        "`sacct -a -D -P -S 2026-01-01 -o JobID,State,Start,End,NodeList`. Fixed width also "
+        "works; JSON does not"
+    ),
+    gives="Jobs by state, those ended by a node's failure, and when they ran again",
+    metrics=METRICS,
+    find=_find,
+    read=_read,
+)

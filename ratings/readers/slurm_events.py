@@ -7,7 +7,7 @@ from datetime import datetime
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader
+from clustervet.intake.registry import Metric, Reader
 from clustervet.messages import msg
 from ratings.hardware.identity import count_nodes
 from ratings.readers._logs import Log, iso_time, plain
@@ -243,4 +243,15 @@ def _controller(document: Document, log: Log, outs: list[_Out]) -> int:
     return returns
 
 
-READER = Reader(format="slurm-events", find=_find, read=_read)
+METRICS = {
+    "slurm.out_events": Metric(msg("metric.slurm_out", "Records of Slurm nodes out of service")),
+}
+
+READER = Reader(
+    format="slurm-events",
+    produced_by="`sacctmgr -P show event Start=2026-01-01`, `slurmctld.log` or `sinfo -R`",
+    gives="When each node went out of service, why, and when it came back",
+    metrics=METRICS,
+    find=_find,
+    read=_read,
+)

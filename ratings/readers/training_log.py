@@ -10,8 +10,9 @@ from typing import Any
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
+from clustervet.messages import msg
 from ratings.readers import _benchmark_runs as runs
 from ratings.readers._benchmark_runs import Figure, Run
 from ratings.readers._shared import quantity
@@ -179,8 +180,27 @@ def _read(document: Document) -> Reading:
     return runs.reading(document, READER.format, "training", found, summary)
 
 
+METRICS = {
+    # Medians of the logged steps. Labels: framework (torchtitan or megatron), steps, gpus, run.
+    "training.mfu_pct": Metric(msg("metric.mfu", "Model FLOPS utilisation"), "%"),
+    "training.tflops_per_gpu": Metric(msg("metric.tflops", "Training speed per GPU"), "TFLOPS"),
+    "training.tokens_per_s_per_gpu": Metric(
+        msg("metric.training_tokens", "Training throughput per GPU"), "tokens/s"
+    ),
+    "training.step_time_ms": Metric(msg("metric.step_time", "Training step time"), "ms"),
+    # From the first logged step to the last.
+    "training.duration_s": Metric(msg("metric.training_duration", "Length of training"), "s"),
+    "training.run": Metric(msg("metric.training_run", "Training run")),
+}
+
 READER = Reader(
     format="training-log",
+    produced_by="The output of torchtitan, or of Megatron with `--log-throughput`",
+    gives=(
+        "The median MFU, TFLOPS, tokens per second and step time, as far as they are printed; the "
+        "run's length and how it ended"
+    ),
+    metrics=METRICS,
     find=signature("|".join(p.pattern for p in (*_STEPS.values(), *_STARTS.values()))),
     read=_read,
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
-from clustervet.intake.registry import Reader, signature
+from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.messages import Message, msg
 from ratings.readers import _benchmark_runs as runs
 from ratings.readers._benchmark_runs import Figure, Run
@@ -214,4 +214,38 @@ _JSON_KEY = re.compile(r'"(?:tput_per_gpu|output_throughput)" ?:')
 _FIRST_ROW = re.compile(r"Successful requests: {2,60}\d")
 _find_json = signature(_JSON_KEY.pattern)
 _find_output = signature(f"= {_TITLE} =|{_FIRST_ROW.pattern}|{_JSON_KEY.pattern}")
-READER = Reader(format="vllm-bench", find=_find, read=_read)
+
+METRICS = {
+    # vLLM, SGLang and InferenceMAX. Labels, where stated: model, framework, precision, gpu_model,
+    # concurrency, request_rate, input_tokens, output_tokens, run.
+    "serving.output_tok_per_s": Metric(
+        msg("metric.serving_output", "Serving output throughput"), "tokens/s"
+    ),
+    "serving.total_tok_per_s_per_gpu": Metric(
+        msg("metric.serving_per_gpu", "Serving throughput per GPU, with prompts"), "tokens/s"
+    ),
+    "serving.median_ttft_ms": Metric(msg("metric.ttft", "Time to first token, median"), "ms"),
+    "serving.p99_ttft_ms": Metric(
+        msg("metric.ttft_p99", "Time to first token, 99th percentile"), "ms"
+    ),
+    "serving.median_tpot_ms": Metric(msg("metric.tpot", "Time per output token, median"), "ms"),
+    "serving.p99_tpot_ms": Metric(
+        msg("metric.tpot_p99", "Time per output token, 99th percentile"), "ms"
+    ),
+    "serving.failed_requests_pct": Metric(msg("metric.serving_failed", "Failed requests"), "%"),
+    "serving.duration_s": Metric(msg("metric.serving_duration", "Length of the serving test"), "s"),
+    # Failed if no request succeeded or over 1% were lost; a warning if fewer were lost.
+    "serving.run": Metric(msg("metric.serving_run", "Serving test run")),
+}
+
+READER = Reader(
+    format="vllm-bench",
+    produced_by=(
+        "`vllm bench serve` or `python -m sglang.bench_serving`, printed or saved as JSON; "
+        "InferenceMAX's result JSON"
+    ),
+    gives="Throughput, time to first token, time per output token and lost requests, for each run",
+    metrics=METRICS,
+    find=_find,
+    read=_read,
+)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from clustervet.messages import Message, msg
-from ratings.metrics import describe, unit_of
+from ratings.readers.metrics import describe, unit_of
 from ratings.records import EvidenceFile, Measurement, Outcome
 from ratings.scoring.method import BurnInRule
 from ratings.scoring.samples import Context, Graded, Sample, run_of

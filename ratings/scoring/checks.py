@@ -6,7 +6,7 @@ from math import inf
 
 from clustervet.messages import Message, msg
 from ratings.hardware.gpus import gpu_family
-from ratings.metrics import describe
+from ratings.readers.metrics import describe
 from ratings.records import Measurement, Outcome
 from ratings.scoring.method import Criterion, MinimumVersions, OutcomesRule, VersionsRule
 from ratings.scoring.samples import Context, Graded, Sample

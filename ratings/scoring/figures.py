@@ -5,7 +5,7 @@ from math import isfinite
 from typing import NamedTuple
 
 from clustervet.messages import Message, msg
-from ratings.metrics import describe
+from ratings.readers.metrics import describe
 from ratings.records import EvidenceFile, Measurement, Outcome
 from ratings.scoring.expected import reference_figure
 from ratings.scoring.method import Criterion, FigureRule, RelativeRule, ThresholdRule, wording

@@ -24,7 +24,7 @@ from clustervet.schema import (
     Typed,
     load,
 )
-from ratings.metrics import unit_of
+from ratings.readers.metrics import unit_of
 from ratings.scoring.expected import ExpectedPerformance, Reference
 from ratings.scoring.scorecard import Stage
 

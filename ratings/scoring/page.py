@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from clustervet.messages import Message, msg, verbatim
 from ratings.hardware.gpus import gpu_name
-from ratings.metrics import describe
+from ratings.readers.metrics import describe
 from ratings.scoring.method import Criterion, Method, wording
 from ratings.scoring.rule_texts import applies_text, decided_by
 from ratings.scoring.scorecard import stage_label, tier_label

@@ -3,7 +3,7 @@
 from typing import assert_never
 
 from clustervet.messages import Message, msg, verbatim
-from ratings.metrics import describe
+from ratings.readers.metrics import describe
 from ratings.scoring import method as rules
 from ratings.scoring.method import Applies, Criterion, wording
 from ratings.scoring.performance import collective_label

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ratings.metrics import unit_of
 from ratings.models import Cluster, Incident, Provider, Rating, TestResult
+from ratings.readers.metrics import unit_of
 from ratings.services.table_imports import COLUMNS
 
 _CITED = {

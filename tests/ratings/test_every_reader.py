@@ -14,9 +14,11 @@ from clustervet.intake.hints import Hints
 from clustervet.intake.redaction import redact
 from clustervet.intake.registry import read_file, readers
 from ratings import models
+from ratings.readers import evidence_readers
+from ratings.readers.metrics import all_metrics
 from ratings.records import Measurement
 from ratings.services.evidence import add_evidence, read_evidence
-from tests.support import ROOT, make_cluster
+from tests.support import make_cluster
 
 FOLDER = Path(__file__).parent / "samples"
 SAMPLES = sorted(path for path in FOLDER.glob("*/**/*") if path.is_file())
@@ -103,15 +105,19 @@ def test_numbers_that_cannot_be_stored_become_unknown():
     assert redact(wild) == dataclasses.replace(wild, value=None, labels={"gpu": 1})
 
 
-@pytest.mark.parametrize(
-    "name", [r.format for r in readers() if r.read.__module__.startswith("ratings.")]
-)
-def test_every_format_has_a_sample_and_is_documented(name, tmp_path):
-    samples = [sample for sample in SAMPLES if sample.is_relative_to(FOLDER / name)]
-    assert samples
+@pytest.mark.parametrize("reader", evidence_readers(), ids=lambda reader: reader.format)
+def test_every_format_has_a_sample_and_declares_what_it_measures(reader, tmp_path):
+    samples = [sample for sample in SAMPLES if sample.is_relative_to(FOLDER / reader.format)]
+    assert samples, f"put one in tests/ratings/samples/{reader.format}/"
     for sample in samples:
-        assert name in [reading.format for reading in read(tmp_path, sample.read_bytes())]
-    assert f"`{name}`" in (ROOT / "docs/formats.md").read_text("utf-8")
+        (reading,) = (r for r in read(tmp_path, sample.read_bytes()) if r.format == reader.format)
+        measured = {each.metric for each in reading.records if isinstance(each, Measurement)}
+        assert measured <= reader.metrics.keys()
+    assert reader.metrics.items() <= all_metrics().items(), "two readers disagree on a metric"
+
+
+def test_every_format_says_what_the_manual_needs():
+    assert [each.format for each in readers() if not (each.produced_by and each.gives)] == []
 
 
 def test_a_paste_of_several_tools_gives_them_all(tmp_path):

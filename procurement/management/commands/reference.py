@@ -6,6 +6,7 @@ from typing import Any
 
 from clustervet import commands
 from clustervet.errors import InputError
+from clustervet.intake.registry import format_table
 from clustervet.messages import msg
 from procurement.terms.bid import BidTerms
 from procurement.terms.reference import key_tables
@@ -13,6 +14,7 @@ from procurement.terms.tender import TenderTerms
 
 #: By page, then by the name in the comments that enclose each generated part.
 _PARTS: dict[str, dict[str, Callable[[], str]]] = {
+    "formats.md": {"formats": format_table},
     "tender-folder.md": {
         "tender keys": lambda: key_tables(TenderTerms),
         "bid keys": lambda: key_tables(BidTerms),

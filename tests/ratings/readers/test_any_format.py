@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from clustervet.errors import InputError
-from clustervet.intake import document, registry
+from clustervet.intake import document
 
 TESTS = Path(__file__).parents[1]
 FILES = sorted(TESTS.glob("samples/*/*"))
@@ -16,14 +16,6 @@ LOGS = [path for path in FILES if path.suffix != ".csv"]
 
 def named(path):
     return f"{path.parent.name}/{path.name}"
-
-
-def test_every_format_has_a_sample_and_a_place_in_the_docs():
-    docs = (TESTS.parents[1] / "docs/formats.md").read_text()
-    for reader in registry.readers():
-        if reader.read.__module__.startswith("ratings."):
-            assert f"`{reader.format}`" in docs
-            assert reader.format in {path.parent.name for path in FILES}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp949"])

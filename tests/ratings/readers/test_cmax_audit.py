@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from ratings.metrics import METRICS
+from ratings.readers.cmax_audit import METRICS
 from ratings.records import Outcome
 
 VALUES, REPORT = "cmax-audit/audit.values.json", "cmax-audit/report.txt"

@@ -7,8 +7,7 @@ from django.core.management import call_command
 from openpyxl import Workbook
 
 from clustervet.errors import InputError
-from ratings.metrics import _typed
-from ratings.readers.measurement_table import template_csv
+from ratings.readers.measurement_table import READER, template_csv
 from ratings.records import Incident, Outcome
 
 TRIAL = "measurement-table/trial.csv"
@@ -47,7 +46,7 @@ def test_the_template_reads_back_blank_and_filled_in(read):
     )
     (reading,) = read(filled.getvalue())
     found = dict(results(reading))
-    assert (set(found), reading.warnings) == (set(_typed.METRICS), ())
+    assert (set(found), reading.warnings) == (set(READER.metrics), ())
     assert found.pop("exporter.coverage_pct") == 100
     assert set(found.values()) == {8, Outcome.FAILED}
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ratings.metrics import METRICS
+from ratings.readers.metrics import all_metrics
 from ratings.records import Outcome
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -29,7 +29,7 @@ def sample(name, until=None):
 def one(read):
     def only(text, **hints):
         (reading,) = read(text, **hints)
-        assert {m.metric for m in reading.records[1:]} <= set(METRICS)
+        assert {m.metric for m in reading.records[1:]} <= set(all_metrics())
         return reading
 
     return only

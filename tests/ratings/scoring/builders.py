@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from clustervet.provenance import Basis, Source
-from ratings.metrics import METRICS
+from ratings.readers.cmax_audit import METRICS
 from ratings.records import (
     Answer,
     ClusterEvidence,

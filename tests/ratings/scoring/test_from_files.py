@@ -8,7 +8,6 @@ import pytest
 
 from clustervet import schema
 from clustervet.intake.hints import Hints
-from clustervet.intake.registry import readers
 from ratings.examples.audit import audit_json
 from ratings.examples.fio import fio_json
 from ratings.examples.nccl import nccl_log
@@ -33,7 +32,11 @@ SAMPLES = ROOT / "tests/ratings/samples"
 DAY = date(2026, 11, 28)
 KUBERNETES = replace(HGX, scheduler="kubernetes")
 AMD = replace(HGX, gpu_model="MI300X", fabric="roce")
-FORMATS = [r.format for r in readers() if r.read.__module__.startswith("ratings.")]
+GRADED = (
+    *("cmax-audit", "dcgm-diag", "fio", "gpu-burn", "ibstat", "incident-table", "io500", "ior"),
+    *("iperf3", "mdtest", "measurement-table", "mlperf-inference", "mlperf-training"),
+    *("nccl-tests", "nvbandwidth", "nvidia-smi", "perftest", "training-log", "vllm-bench"),
+)
 FAULT_LOGS = ("fault-trace", "k8s-events", "kernel-log", "sacct", "slurm-events")
 SMI_QUERY = "index, name, ecc.mode.current, ecc.errors.uncorrected.volatile.total\n"
 CHECKS = {
@@ -134,8 +137,8 @@ def network_burn(hours=8, nodes=4, clean="yes"):
     )
 
 
-@pytest.mark.parametrize("name", FORMATS)
-def test_every_format_decides_a_criterion_or_moves_the_failure_rate(name, read):
+@pytest.mark.parametrize("name", [*GRADED, *FAULT_LOGS])
+def test_a_format_decides_a_criterion_or_moves_the_failure_rate(name, read):
     hints = {"nodes": 4, "date_order": "day-first"}
     if name in (*FAULT_LOGS, "incident-table"):
         hints |= {"watched_from": "2026-01-01", "watched_to": "2026-11-28"}

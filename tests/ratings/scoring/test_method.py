@@ -2,7 +2,7 @@ import pytest
 
 from clustervet import schema
 from clustervet.errors import InputError
-from ratings.metrics import METRICS
+from ratings.readers.metrics import all_metrics
 from ratings.scoring.method import SHIPPED_METHOD, Method, parse_method, shipped_method, wording
 
 TOPICS = {
@@ -36,7 +36,7 @@ def test_rules_name_metrics_that_readers_report():
             getattr(rule, key) for key in ("metric", "run_metric") if getattr(rule, key, None)
         }
     assert named
-    assert named <= set(METRICS)
+    assert named <= set(all_metrics())
 
 
 def test_the_method_survives_a_snapshot():
