@@ -408,6 +408,39 @@ class CreditStep(Typed):
     credit_percent: Annotated[Percent, Term("Credit", "As a share of the fee.", Unit.PERCENT)]
 
 
+Cause = Literal[
+    "gpu", "nvlink", "fabric", "host", "facility", "network", "software", "maintenance",
+    "customer", "named", "none",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExclusionCause(Typed):
+    exclusion: Annotated[Name, Term("Exclusion", "Its words, as they are listed above.")]
+    cause: Annotated[
+        Cause,
+        Term(
+            "What it excludes",
+            choices={
+                "gpu": "GPU faults",
+                "nvlink": "NVLink faults",
+                "fabric": "faults of the network between nodes",
+                "host": "other hardware faults",
+                "facility": "power and cooling failures",
+                "network": "faults of the outside network",
+                "software": "faults of the provider’s software",
+                "maintenance": "planned work",
+                "customer": "the buyer’s own doing",
+                "named": "only incidents that repeat its words",
+                "none": "nothing",
+            },
+        ),
+    ]
+
+    def is_about(self, exclusion: str) -> bool:
+        return self.exclusion.casefold().split() == exclusion.casefold().split()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sla(Typed):
     scope: Annotated[
@@ -447,6 +480,15 @@ class Sla(Typed):
         tuple[Name, ...] | None,
         Term("Exclusions", "Downtime that is not counted, such as planned maintenance."),
     ] = None
+    exclusion_causes: Annotated[
+        tuple[ExclusionCause, ...],
+        Term(
+            "What exclusions cover",
+            "Only to correct how an exclusion is read: one row for each cause that it covers.",
+            in_dossier=False,
+            manual="See [exclusions](contracts.md#exclusions).",
+        ),
+    ] = ()
     shortest_outage_minutes: Annotated[
         Quantity | None,
         Term(
@@ -524,3 +566,15 @@ class Sla(Typed):
     log_access: Annotated[
         bool | None, Term("Access to logs", "Yes if the buyer can read node logs and Xid errors.")
     ] = None
+
+    def __post_init__(self) -> None:
+        for row in self.exclusion_causes:
+            if not any(map(row.is_about, self.exclusions or ())):
+                raise ValueError(
+                    f"exclusion_causes names “{row.exclusion}”, which is not among the exclusions"
+                )
+            causes = {each.cause for each in self.exclusion_causes if each.is_about(row.exclusion)}
+            if causes > {"none"}:
+                raise ValueError(
+                    f"exclusion_causes gives “{row.exclusion}” none beside other causes"
+                )

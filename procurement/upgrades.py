@@ -38,7 +38,14 @@ def _remove(value: object, key: str, *below: str) -> None:
 
 
 #: By the format that each step leads to, in order.
-UPGRADES: dict[int, Step] = {}
+UPGRADES: dict[int, Step] = {
+    2: without(
+        "inputs.rules.sla.hardware_words",
+        "inputs.rules.sla.harmless_words",
+        "inputs.rules.sla.rack_down_nodes",
+        "inputs.rules.sla.hgx_nodes_per_rack",
+    ),
+}
 #: Of every kind of snapshot, since they share their terms and records.
 FORMAT_VERSION = max(UPGRADES, default=1)
 

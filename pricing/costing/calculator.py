@@ -11,6 +11,7 @@ from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from clustervet.schema import Count, Percent, PositiveCount, PositiveQuantity, Quantity, Typed
+from pricing.costing.credits import HOURS_PER_MONTH
 from pricing.costing.results import Part
 
 __all__ = ["GoodputInputs", "GoodputResult", "calculate_goodput"]
@@ -109,7 +110,7 @@ def calculate_goodput(inputs: GoodputInputs) -> GoodputResult:
             None if rival is None else _each(overhead, partial(break_even_discount_percent, rival))
         ),
         job_mtbf_hours=inputs.mtbf_hours / inputs.job_gpus,
-        failures_per_month=cluster_gpus * formulas.HOURS_PER_MONTH / inputs.mtbf_hours,
+        failures_per_month=cluster_gpus * HOURS_PER_MONTH / inputs.mtbf_hours,
         loss=formulas.loss_parts(loss),
         best_checkpoint_minutes=None if best is None else 60 * best,
         overhead_at_best_checkpoint_percent=at_best,

@@ -15,7 +15,6 @@ Recovery: TypeAlias = Literal["cold-spare", "hot-spare", "fault-tolerant"]
 
 #: A job that needs more than a year for each useful hour counts as never finishing.
 ENDLESS_OVERHEAD = 8760.0
-HOURS_PER_MONTH = 720
 
 # Far beyond ENDLESS_OVERHEAD, yet small enough that products of such terms stay finite.
 _LARGEST_EXPONENT = 100.0

@@ -7,6 +7,7 @@ import numpy as np
 from clustervet.messages import Message, msg
 from pricing.costing import formulas
 from pricing.costing.calculator import goodput_percent
+from pricing.costing.credits import HOURS_PER_MONTH
 from pricing.costing.formulas import Values
 from pricing.costing.losses import spare_nodes
 from pricing.costing.model import (
@@ -42,7 +43,7 @@ def goodput_of(plan: Plan, outcome: Outcome) -> Goodput:
         detect_minutes=health.detect_minutes,
         repair_hours=health.repair_hours,
         spares=spares_of(plan, outcome),
-        failures_per_month=plan.need.gpus * formulas.HOURS_PER_MONTH / health.mtbf_hours.value,
+        failures_per_month=plan.need.gpus * HOURS_PER_MONTH / health.mtbf_hours.value,
         loss=() if outcome.endless else formulas.loss_parts(mixed),
         jobs=tuple(_job_goodput(plan, work, loss, holding=holding) for work, loss in pairs),
         thin_record=_thin_record(plan),

@@ -1,4 +1,4 @@
-"""A workload's overhead on one cluster, holding spares or waiting, and the credits it earns."""
+"""A fleet that fails at a steady rate, its spares, and what holding them loses."""
 
 import math
 from dataclasses import dataclass
@@ -8,15 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincinv, ndtri
 
-from pricing.costing.credits import credit_percent
 from pricing.costing.formulas import Job, Values, renewal_loss
-from pricing.terms import Sla
 from ratings.hardware.geometry import Geometry, geometry_of, is_nvl72
 from ratings.records import ClusterSpec
 
 _SPARES_CONFIDENCE = 0.99
 _EXACT_SPARES = 1024
-_CALENDAR_MONTH_HOURS = 730.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,45 +57,13 @@ def holding_loss(job: Job, fleet: Fleet, paid_nodes: Values) -> dict[str, Values
     if is_nvl72(fleet.cluster):
         down = fleet.node_down_share(fleet.repair)
         whole = np.maximum(
-            _at_most(fleet.geometry.domain_spares, fleet.geometry.domain_nodes, down), 1e-12
+            at_most(fleet.geometry.domain_spares, fleet.geometry.domain_nodes, down), 1e-12
         )
         loss["repair"] = (1 + sum(loss.values())) * np.maximum(1 / whole - 1, 0)
     return loss | {"spares": paid_nodes * fleet.geometry.node_gpus / fleet.gpus}
 
 
-def credit_share(sla: Sla, fleet: Fleet) -> Values:
-    """The share of the GPU fee that could be claimed back in an average month."""
-    excluded = any("hardware" in exclusion.casefold() for exclusion in sla.exclusions or ())
-    if not sla.credit_steps or sla.down_means in {None, "connectivity"} or excluded:
-        return 0.0
-    # Unless the provider detects the fault, the clock starts with the buyer's ticket.
-    outage = fleet.repair + (fleet.detect if sla.detected_by == "provider" else 0.0)
-    outage = np.where(60 * outage < (sla.shortest_outage_minutes or 0), 0.0, outage)
-    uptime = 1 - fleet.node_down_share(outage)
-    if sla.scope == "rack":
-        tolerated = min(
-            (sla.rack_down_nodes or fleet.geometry.domain_spares + 1) - 1,
-            fleet.geometry.domain_nodes,
-        )
-        uptime = _at_most(tolerated, fleet.geometry.domain_nodes, 1 - uptime)
-    on_whole_fee = _credit(sla, uptime)
-    if sla.credit_base == "monthly-fee":
-        return on_whole_fee
-    faults = fleet.geometry.node_gpus * fleet.failures_per_gpu_hour * _CALENDAR_MONTH_HOURS
-    if sla.scope == "node":
-        uptime = np.maximum(1 - outage / _CALENDAR_MONTH_HOURS, 0)
-    on_nodes: Values = -np.expm1(-faults) * _credit(sla, uptime)
-    return on_nodes if sla.credit_base else np.minimum(on_nodes, on_whole_fee)
-
-
-def _credit(sla: Sla, uptime: Values) -> Values:
-    thresholds = sorted(step.below_percent for step in sla.credit_steps or ())
-    levels = np.array([credit_percent(sla, floor) for floor in (-1, *thresholds)], dtype=float)
-    share: Values = levels[np.searchsorted(thresholds, 100 * uptime, side="right")] / 100
-    return share
-
-
-def _at_most(count: int, nodes: int, down: Values) -> Values:
+def at_most(count: int, nodes: int, down: Values) -> Values:
     terms = (math.comb(nodes, k) * down**k * (1 - down) ** (nodes - k) for k in range(count + 1))
     return sum(terms, 0.0)
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pricing.costing.expected_credits import credit_share
 from pricing.costing.formulas import Values
-from pricing.costing.losses import Fleet, credit_share
+from pricing.costing.losses import Fleet
 from pricing.costing.overhead import Work, least_overhead
 from pricing.costing.plan import Plan
 from pricing.costing.results import LineKind

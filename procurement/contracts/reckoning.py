@@ -8,12 +8,13 @@ from decimal import Decimal
 from clustervet.errors import InputError
 from clustervet.messages import msg
 from clustervet.money import Money
+from pricing.costing.credits import Unit
 from pricing.costing.schedule import add_months
 from pricing.costing.workload import main_job
+from pricing.terms import Sla
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts import credits as sla_credits
 from procurement.contracts import findings
-from procurement.contracts.exclusions import exclusions, is_fault, rests_on_words
 from procurement.contracts.loss import Loss, loss_of
 from procurement.contracts.outturn import outturn, responses
 from procurement.contracts.period import Period, Span, period_of
@@ -27,10 +28,11 @@ from procurement.contracts.statement import (
 from procurement.risks.availability import (
     Availability,
     Fleet,
+    downtimes,
     measure_availability,
     pool_availability,
 )
-from procurement.risks.outages import fleet_of
+from procurement.risks.downtime import Ruling, counted, fleet_of, is_fault, rule_on, units_down
 from procurement.upgrades import FORMAT_VERSION
 from ratings.hardware.identity import identify_incidents
 from ratings.records import FaultKind, Incident
@@ -42,9 +44,9 @@ def draw_up(inputs: StatementInputs) -> Statement:
     baseline, period = inputs.baseline, period_of(inputs)
     terms, month = baseline.inputs.bid, inputs.month.replace(day=1)
     sla, fleet = terms.sla, _fleet(baseline, period.nodes)
-    entries = tuple(_entries(inputs, period))
+    rulings = rule_on(inputs.logs.incidents, sla)
+    entries = tuple(_entries(inputs.logs.incidents, rulings, period))
     incidents = [entry.incident for entry in entries]
-    counted = [entry.incident for entry in entries if entry.excluded_because is None]
     stretches = period.stretches
     faults = [
         each
@@ -53,10 +55,10 @@ def draw_up(inputs: StatementInputs) -> Statement:
     ]
     loss = loss_of(inputs.logs.incidents, fleet, period)
 
-    units = sla_credits.units_down(counted, sla, fleet, period)
-    if not counted and not period.watched_node_hours:
+    units = _units(rulings, sla, fleet, period)
+    if all(entry.excluded_because for entry in entries) and not period.watched_node_hours:
         units = None
-    at_most = None if units is None else sla_credits.pooled_percent(units, period)
+    at_most = None if units is None else sla_credits.month_percent(units, period)
     known = at_most if period.wholly_watched else None
     met = _commitment_met(sla.commitment_percent, known, at_most)
     fee = sla_credits.gpu_fee(baseline, period)
@@ -86,7 +88,7 @@ def draw_up(inputs: StatementInputs) -> Statement:
         watched_percent=100 * period.watched_node_hours / period.node_hours,
         sla=sla,
         clause=terms.citations.get("sla.credit_steps") or terms.citations.get("sla"),
-        definition=tuple(sla_credits.definition(sla, fleet)),
+        definition=tuple(sla_credits.definition(sla)),
         contract_percent=known,
         at_most_percent=at_most,
         commitment_met=met,
@@ -141,20 +143,25 @@ def without_prices(statement: Statement) -> Statement:
 
 def _fleet(baseline: Snapshot, nodes: int) -> Fleet:
     job = main_job(baseline.cost.goodput.jobs)
-    bid, rules = baseline.inputs.bid, baseline.inputs.rules
-    return fleet_of(bid, rules, nodes=nodes, job_gpus=job.job_gpus, racks=bid.sla.scope == "rack")
+    return fleet_of(baseline.inputs.bid, nodes=nodes, job_gpus=job.job_gpus)
 
 
-def _entries(inputs: StatementInputs, period: Period) -> Iterator[Entry]:
-    known, terms = inputs.logs.incidents, inputs.baseline.inputs
-    reasons = exclusions(known, terms.bid.sla, terms.rules.sla.hardware_words)
+def _units(rulings: Sequence[Ruling], sla: Sla, fleet: Fleet, period: Period) -> list[Unit] | None:
+    incidents = counted(rulings)
+    down = [each for start, end in period.stretches for each in downtimes(incidents, start, end)]
+    return units_down(down, sla, fleet)
+
+
+def _entries(
+    incidents: Sequence[Incident], rulings: Sequence[Ruling], period: Period
+) -> Iterator[Entry]:
     stretches = period.stretches
-    for incident, reason in zip(known, reasons, strict=True):
+    for incident, ruling in zip(incidents, rulings, strict=True):
         lasts = incident.shows_downtime and incident.kind is not FaultKind.APPLICATION
         until = (incident.recovered_at or period.end) if lasts else incident.occurred_at
         began = incident.occurred_at
         overlaps = [
-            min(until, end) - max(began, start)
+            max(min(until, end) - max(ruling.incident.occurred_at, start), timedelta())
             for start, end in stretches
             if start <= began < end or began < start < until
         ]
@@ -162,8 +169,8 @@ def _entries(inputs: StatementInputs, period: Period) -> Iterator[Entry]:
             yield Entry(
                 incident=incident,
                 hours=sum(overlaps, timedelta()) / timedelta(hours=1) if lasts else None,
-                excluded_because=reason,
-                by_keyword=rests_on_words(reason),
+                excluded_because=ruling.excluded_because,
+                by_keyword=ruling.by_keyword,
             )
 
 
@@ -174,12 +181,11 @@ def _if_keywords_wrong(
     if not any(entry.by_keyword for entry in entries):
         return None, None
     known, sla = inputs.logs.incidents, inputs.baseline.inputs.bid.sla
-    reasons = exclusions(known, replace(sla, exclusions=(), down_means=None), ())
-    counted = [each for each, reason in zip(known, reasons, strict=True) if reason is None]
-    units = sla_credits.units_down(counted, sla, fleet, period)
+    everything = replace(sla, exclusions=(), exclusion_causes=(), down_means=None)
+    units = _units(rule_on(known, everything), sla, fleet, period)
     if units is None:
         return None, None
-    uptime = sla_credits.pooled_percent(units, period)
+    uptime = sla_credits.month_percent(units, period)
     return uptime, sla_credits.shortfalls(units, sla, period, fee)
 
 

@@ -10,6 +10,7 @@ from math import ceil
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from ratings.hardware.identity import identify_incidents, rack_key
+from pricing.costing.credits import RACK_DOWN_NODES, up_percent
 from ratings.records import FaultKind, Incident
 
 __all__ = ["Availability", "Fleet", "measure_availability"]
@@ -22,7 +23,7 @@ class Fleet:
     #: None where racks mean nothing to the scheduler or the contract.
     nodes_per_rack: int | None = None
     #: A whole rack counts as down while this many of its nodes are.
-    rack_down_nodes: int = 3
+    rack_down_nodes: int = RACK_DOWN_NODES
     job_gpus: int | None = None
     #: The job is placed in blocks of this size, each within one rack. One node unless given.
     block_gpus: int | None = None
@@ -162,11 +163,6 @@ def rack_down_hours(down: Sequence[Downtime], needed: int) -> dict[str, float]:
         for rack in (rack for rack, count in out.items() if count >= needed and length):
             hours[rack] += length
     return dict(hours)
-
-
-def up_percent(down: float, total: float) -> float:
-    # Rounded so that float noise cannot put an exact 99.5 below a credit step at 99.5.
-    return round(100 * (1 - down / total), 9) + 0.0
 
 
 def _rack_sizes(down: Sequence[Downtime], sizes: list[int]) -> dict[str, int]:

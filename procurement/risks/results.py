@@ -8,6 +8,7 @@ from typing import Literal
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Basis, Source
+from pricing.costing.exclusions import Exclusion
 from pricing.terms import CreditStep
 from procurement.risks.availability import Availability
 
@@ -139,6 +140,7 @@ class SlaRisk(Risk):
     availability: Availability | None
     uncompensated: Uncompensated
     outages: tuple[Outage, ...]
+    exclusions: tuple[Exclusion, ...] = ()
     yardsticks: tuple[Yardstick, ...]
 
 

@@ -27,12 +27,6 @@ class SlaRules(Typed):
     shortest_claim_days: Count
     longest_ignored_minutes: Quantity
     shortest_history_days: Quantity
-    #: Words that show an exclusion to cover the provider's own equipment.
-    hardware_words: tuple[str, ...]
-    #: Words that show it to be about the buyer's own doing, or planned work, instead.
-    harmless_words: tuple[str, ...]
-    rack_down_nodes: PositiveCount
-    hgx_nodes_per_rack: PositiveCount
     node_outage_hours: PositiveQuantity
     rack_outage_hours: PositiveQuantity
     fabric_outage_hours: PositiveQuantity

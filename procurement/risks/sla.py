@@ -4,10 +4,12 @@ from typing import Literal
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis, Figure
+from pricing.costing.exclusions import exclusions_of
 from procurement.risks.case import Case
 from procurement.risks.findings import Findings, Rule
-from procurement.risks.outages import Record, typical_outages, uncompensated, uptime_record
+from procurement.risks.outages import typical_outages
 from procurement.risks.results import ServiceLevel, Severity, SlaRisk
+from procurement.risks.uptime import Record, uncompensated, uptime_record
 from procurement.risks.wording import sla as say
 
 
@@ -24,6 +26,7 @@ def assess_sla(case: Case) -> SlaRisk:
         availability=record.availability if record else None,
         uncompensated=uncompensated(case, record),
         outages=typical_outages(case),
+        exclusions=exclusions_of(case.bid.sla),
         yardsticks=tuple(
             yardstick
             for yardstick in case.rules.yardsticks
@@ -34,7 +37,7 @@ def assess_sla(case: Case) -> SlaRisk:
 
 
 def _coverage(case: Case, found: Findings) -> None:
-    sla, rules = case.bid.sla, case.rules.sla
+    sla = case.bid.sla
     if sla.down_means == "gpu-fault" and case.main_job.job_gpus > case.node_gpus:
         fact = msg(
             "risk.sla.fabric_not_counted.fact",
@@ -42,12 +45,7 @@ def _coverage(case: Case, found: Findings) -> None:
         )
         found.flag(say.FABRIC_NOT_COUNTED, Severity.CONCERN, fact, "sla.down_means")
     found.expect(say.ASK_EXCLUSIONS, "sla.exclusions", decisive=True)
-    if excluded := [
-        text
-        for text in sla.exclusions or ()
-        if any(word in text.casefold() for word in rules.hardware_words)
-        and not any(word in text.casefold() for word in rules.harmless_words)
-    ]:
+    if excluded := [each.text for each in exclusions_of(sla) if each.covers_hardware]:
         fact = msg("risk.sla.hardware_excluded.fact", "The SLA excludes: {text:; }.", text=excluded)
         found.flag(say.HARDWARE_EXCLUDED, Severity.RED_FLAG, fact, "sla.exclusions")
 

@@ -124,9 +124,7 @@ def _finder(operations: Operations, chance: Random) -> str:
 
 
 def _fault(profile: Profile, node: int, cause: str, times: Iterable[datetime | None]) -> list[str]:
-    rack = (
-        node // (geometry_of(profile.cluster).domain_nodes if is_nvl72(profile.cluster) else 4) + 1
-    )
+    rack = node // geometry_of(profile.cluster).rack_nodes + 1
     stamps = (f"{when:%Y-%m-%dT%H:%M:%SZ}" if when else "" for when in times)
     return [profile.host(node), f"r{rack:02}", cause, *stamps]
 

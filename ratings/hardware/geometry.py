@@ -11,6 +11,8 @@ from ratings.records import ClusterSpec
 @dataclass(frozen=True, kw_only=True)
 class Geometry:
     node_gpus: int
+    #: Outside NVL72 it is an assumption: four such nodes fill a 40 kW rack.
+    rack_nodes: int
     #: The GPUs that NVLink joins: a node's on HGX, a rack's on NVL72.
     domain_gpus: int
     #: What a job takes of one domain, and loses with one failed node. The rest are spares.
@@ -30,9 +32,12 @@ class Geometry:
 
 def geometry_of(cluster: ClusterSpec) -> Geometry:
     if is_nvl72(cluster):
-        return Geometry(node_gpus=cluster.gpus_per_node or 4, domain_gpus=72, block_gpus=64)
+        gpus = cluster.gpus_per_node or 4
+        return Geometry(
+            node_gpus=gpus, rack_nodes=max(72 // gpus, 1), domain_gpus=72, block_gpus=64
+        )
     gpus = cluster.gpus_per_node or 8
-    return Geometry(node_gpus=gpus, domain_gpus=gpus, block_gpus=gpus)
+    return Geometry(node_gpus=gpus, rack_nodes=4, domain_gpus=gpus, block_gpus=gpus)
 
 
 def cluster_form(cluster: ClusterSpec) -> Literal["hgx", "nvl72"] | None:

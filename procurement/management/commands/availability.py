@@ -26,7 +26,12 @@ class Command(BaseCommand):
         add("--to", dest="end", type=_moment, required=True, help="the first moment not counted")
         add("--gpus-per-node", type=_count, default=8, help="default: 8")
         add("--nodes-per-rack", type=_count, help="needed for the rack rule; 18 on NVL72")
-        add("--rack-down-nodes", type=_count, default=3, help="nodes that down a rack; default: 3")
+        add(
+            "--rack-down-nodes",
+            type=_count,
+            default=Fleet.rack_down_nodes,
+            help="nodes that down a rack; default: %(default)s",
+        )
         add("--job-gpus", type=_count, help="size of the job that must be schedulable")
         add("--block-gpus", type=_count, help="GPUs that must share a rack; default: one node's")
         add("--timezone", help="as in Asia/Seoul; --from and --to are otherwise in UTC")

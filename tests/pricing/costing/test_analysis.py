@@ -239,7 +239,8 @@ def test_credit_is_that_of_the_lowest_step_missed(uptime, credit):
     ("terms", "share"),
     [
         ({"credit_base": "monthly-fee"}, 0.1),
-        ({"credit_base": "affected-nodes"}, 0.25 * (1 - math.exp(-8 * 730.5 / 20_000))),
+        # A node is up for 2,500 hours, then down for 48.
+        ({"credit_base": "affected-nodes"}, 0.25 * (1 - math.exp(-720 / 2548))),
         ({"down_means": "connectivity"}, 0),
         ({"exclusions": ["Hardware failure"]}, 0),
         ({"shortest_outage_minutes": 5000}, 0),

@@ -34,16 +34,19 @@ def _baseline(changes):
     return freeze(bid_inputs(**json.loads(changes)))
 
 
+def signed(terms=None):
+    return _baseline(json.dumps(terms or {}, sort_keys=True))
+
+
 def statement(*incidents, windows=None, terms=None, **inputs):
     """`terms` changes the sound bid by path, as in `{"sla__scope": "rack"}`."""
-    changes = json.dumps(terms or {}, sort_keys=True)
     windows = (watched(),) if windows is None else tuple(windows)
     defaults = {
         "title": "Invented contract",
         "signed_on": date(2026, 12, 10),
         "month": APRIL.date(),
         "timezone": "UTC",
-        "baseline": _baseline(changes),
+        "baseline": signed(terms),
         "in_service": (InService(64, date(2027, 1, 1)),),
         "logs": ClusterEvidence(cluster=ClusterSpec(), incidents=incidents, windows=windows),
     }

@@ -170,6 +170,10 @@ def test_the_fee_follows_step_ups_and_the_prices_currency():
         (down("n1", 1, 9, "Fan failure"), {"sla__exclusions": ["Hardware faults"]}, "clause"),
         (down("n1", 1, 9, "Fan failure"), {"sla__exclusions": ["GPU faults"]}, None),
         (down("n1", 1, 9), {"sla__exclusions": ["InfiniBand faults"]}, None),
+        (down("n1", 1, 9, "Site cooling lost"), {"sla__exclusions": ["Hardware faults"]}, None),
+        (down("n1", 1, 9, "Planned GPU swap"), {"sla__exclusions": ["GPU faults"]}, None),
+        (down("n1", 1, 9, "Planned GPU swap"), {"sla__exclusions": ["Maintenance"]}, "clause"),
+        (down("n1", 1, 9, "Xid 31"), {"sla__exclusions": ["Xids 13, 31 and 43"]}, "clause"),
         (down("n1", 1, 9), {"sla__exclusions": ["Customer misuse of a GPU"]}, None),
         (down("n1", 1, 9), {"sla__exclusions": ["Planned GPU maintenance"]}, None),
         (down("n1", 1, 9), {"sla__exclusions": ["Xid 7"]}, None),
@@ -190,13 +194,13 @@ def test_each_exclusion_has_its_reason(incident, terms, code):
 
 def test_a_match_of_words_is_quoted_with_the_credit_that_hangs_on_it():
     terms = {"sla__exclusions": ["Hardware faults"]}
-    month = statement(down("n1", 0, 460.8, "Site cooling lost"), terms=terms)
+    month = statement(down("n1", 0, 460.8, "Fan alarm"), terms=terms)
     assert month.entries[0].by_keyword
-    assert "“cooling” in its cause" in str(month.entries[0].excluded_because)
+    assert "“Fan” in its cause" in str(month.entries[0].excluded_because)
     assert month.charges.credit.amount == 0
     assert month.charges.credit_if_keywords_wrong.amount == 64 * NODE_FEE * 30 / 100
     assert any("availability was at most 99.000%" in str(each) for each in month.findings)
-    harmless = statement(down("n1", 0, 9, "Site cooling lost"), terms=terms)
+    harmless = statement(down("n1", 0, 9, "Fan alarm"), terms=terms)
     assert harmless.charges.credit_if_keywords_wrong is None
 
 

@@ -18,7 +18,7 @@ from ratings.records import Incident
 from tests.procurement.risks.samples import NOVEMBER, assess
 
 RULES = shipped_rules().financing
-NODE_MONTH = 8 * 730 * 2
+NODE_MONTH = 8 * 720 * 2
 
 
 def amounts(*moneys):
@@ -172,19 +172,26 @@ def test_loss_counts_the_job_that_stops():
 
 def outage(node, hours):
     start = NOVEMBER.start
-    return Incident(node=node, occurred_at=start, recovered_at=start + timedelta(hours=hours))
+    return Incident(
+        node=node, cause="Xid 79", occurred_at=start, recovered_at=start + timedelta(hours=hours)
+    )
 
 
 @pytest.mark.parametrize(
     ("terms", "unpaid"),
-    # Two hours earn nothing; twenty earn 2% of a month, or 14.6 hours.
-    [({}, 2 + 5.4), ({"sla.down_means": "connectivity"}, 22), ({"sla.scope": "cluster"}, 22)],
+    # Two hours earn nothing; twenty earn 2% of a month, or 14.4 hours.
+    [
+        ({}, 2 + 5.6),
+        ({"sla.down_means": "connectivity"}, 22),
+        ({"sla.scope": "cluster"}, 22),
+        ({"sla.exclusions": ["GPU failures"]}, 22),
+    ],
 )
 def test_uncompensated_hours(terms, unpaid):
     found = assess(terms, incidents=(outage("a", 2), outage("b", 20))).sla.uncompensated
     assert found.basis == "measured"
-    assert found.outage_node_hours == pytest.approx(22 * 730 / 720)
-    assert found.uncompensated_node_hours == pytest.approx(unpaid * 730 / 720)
+    assert found.outage_node_hours == pytest.approx(22)
+    assert found.uncompensated_node_hours == pytest.approx(unpaid)
 
 
 def test_overlapping_windows_count_once():
