@@ -421,6 +421,7 @@ class ExclusionCause(Typed):
         Cause,
         Term(
             "What it excludes",
+            "One cause of downtime that is not counted because of it.",
             choices={
                 "gpu": "GPU faults",
                 "nvlink": "NVLink faults",

@@ -11,8 +11,8 @@ from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
 from clustervet.schema import Count, Percent, PositiveCount, PositiveQuantity, Quantity, Typed
-from pricing.costing.credits import HOURS_PER_MONTH
 from pricing.costing.results import Part
+from pricing.costing.uptime import HOURS_PER_MONTH
 
 __all__ = ["GoodputInputs", "GoodputResult", "calculate_goodput"]
 

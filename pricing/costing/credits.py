@@ -5,18 +5,13 @@ Times are in hours, and any of them may be an array of draws.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pricing.costing.formulas import Values
+from pricing.costing.uptime import HOURS_PER_MONTH, RACK_DOWN_NODES, up_percent
 from pricing.terms import Sla
-
-#: A month that is not yet any particular one. A statement has its calendar month's own hours.
-HOURS_PER_MONTH = 720
-#: Where the SLA does not say.
-RACK_DOWN_NODES = 3
 
 
 @dataclass(frozen=True)
@@ -104,16 +99,6 @@ def is_pooled(sla: Sla) -> bool:
 
 def pooled_percent(units: Sequence[Unit], month: Month) -> Values:
     return up_percent(sum(u.count * u.nodes * u.down_hours for u in units), month.node_hours)
-
-
-@overload
-def up_percent(down: float, total: float) -> float: ...
-@overload
-def up_percent(down: Values, total: float) -> Values: ...
-def up_percent(down: Values, total: float) -> Values:
-    # Rounded so that float noise cannot put an exact 99.5 below a credit step at 99.5.
-    percent = np.round(100 * np.maximum(1 - down / total, 0), 9)
-    return percent if percent.ndim else float(percent)
 
 
 def rack_down_nodes(sla: Sla) -> int:

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 from math import comb
+from typing import Literal
 
 import numpy as np
 
 from pricing.costing import credits as sla_credits
-from pricing.costing.credits import HOURS_PER_MONTH, Month, Unit
+from pricing.costing.credits import Month, Unit
 from pricing.costing.exclusions import GPU_FAULT, why_not_counted
 from pricing.costing.formulas import Values
 from pricing.costing.losses import Fleet, at_most
+from pricing.costing.uptime import HOURS_PER_MONTH
 from pricing.terms import Sla
 from ratings.hardware.geometry import is_nvl72
 
@@ -23,7 +25,9 @@ def credit_share(sla: Sla, fleet: Fleet) -> Values:
     """As a share of the GPU fee. Where a term is not stated, the reading that pays least holds."""
     if not sla.credit_steps:
         return 0.0
-    scopes = ("node", "cluster", "rack") if is_nvl72(fleet.cluster) else ("node", "cluster")
+    scopes: list[Literal["node", "rack", "cluster"]] = ["node", "cluster"]
+    if is_nvl72(fleet.cluster):
+        scopes.append("rack")
     readings = (
         replace(
             sla,

@@ -7,7 +7,6 @@ import numpy as np
 from clustervet.messages import Message, msg
 from pricing.costing import formulas
 from pricing.costing.calculator import goodput_percent
-from pricing.costing.credits import HOURS_PER_MONTH
 from pricing.costing.formulas import Values
 from pricing.costing.losses import spare_nodes
 from pricing.costing.model import (
@@ -22,6 +21,7 @@ from pricing.costing.plan import Plan
 from pricing.costing.results import Goodput, JobGoodput, SizePoint, Spares
 from pricing.costing.thin_samples import describe_thin, without_thin_gains
 from pricing.costing.uncertainty import unit_money
+from pricing.costing.uptime import HOURS_PER_MONTH
 from pricing.costing.workload import job_name, main_job
 from ratings.hardware.geometry import is_nvl72
 

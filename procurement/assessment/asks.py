@@ -238,6 +238,7 @@ def _promises(inputs: BidInputs, offer: Offer) -> Iterator[_Change]:
             _promised(
                 offer,
                 credit_steps=_CREDIT_STEPS,
+                scope="cluster",
                 credit_base="monthly-fee",
                 credit_cap_percent=severe.credit_percent,
                 down_means="gpu-or-fabric-fault",

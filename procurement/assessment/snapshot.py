@@ -14,10 +14,8 @@ from procurement.risks.results import Flag, Level, Risks
 from ratings.reliability import Reliability
 from ratings.scoring.scorecard import Scorecard, Tier
 
-#: Rises whenever the same inputs would give another figure or wording.
-CALCULATION_VERSION = 1
-#: What each later version of the calculations corrected, for `clustervet verify` to report.
-CORRECTIONS: dict[int, str] = {}
+#: Rises whenever the same inputs would give another figure. `corrections.py` says which.
+CALCULATION_VERSION = 2
 
 RiskArea = Literal["sla", "capacity", "financing", "security"]
 

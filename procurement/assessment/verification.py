@@ -6,6 +6,7 @@ import logging
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -14,8 +15,9 @@ from typing import Any
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
+from procurement.assessment.corrections import CORRECTIONS, Correction
 from procurement.assessment.inputs import BidInputs
-from procurement.assessment.snapshot import CALCULATION_VERSION, CORRECTIONS
+from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
 from procurement.upgrades import FORMAT_VERSION, upgraded
 
 __all__ = ["Result", "Verification", "verify_pdf"]
@@ -30,7 +32,7 @@ class Result(StrEnum):
     #: The snapshot is not the one whose hash the pages print.
     EDITED = "edited"
     DIFFERS = "differs"
-    #: It was issued by older calculations, which have since been corrected.
+    #: Each figure that differs is one that a later correction of the calculations may move.
     CORRECTED = "corrected"
 
 
@@ -55,25 +57,35 @@ def verify_pdf(path: Path) -> Verification:
     record, printed = _open(path)
     sealed = hashlib.sha256(record).hexdigest() in printed
     try:
-        stated = json.loads(record)
-        issued_by = _calculation_version(stated, path)
-        stated = upgraded(stated)
-        pairs = list(_pairs(stated, _recomputed(stated, path), ""))
+        issued = json.loads(record)
+        issued_by = _calculation_version(issued, path)
+        stated = upgraded(issued)
+        now = _recomputed(stated, path)
+        given = {key: stated[key] for key in ("format_version", "calculation_version")}
+        pairs = list(_pairs(stated, schema.dump(now) | given, ""))
     except (InputError, ValueError, RecursionError):
         if sealed:
             raise
         return Verification(Result.EDITED, pdf_sha256)
 
     differences = tuple(pair for pair in pairs if not _same(pair.stated, pair.recomputed))
-    corrections = tuple(text for version, text in CORRECTIONS.items() if version > issued_by)
     if not sealed:
-        result = Result.EDITED
-    elif not differences:
-        result = Result.AGREES
-    else:
-        result = Result.CORRECTED if corrections else Result.DIFFERS
-    shown = corrections if result is Result.CORRECTED else ()
-    return Verification(result, pdf_sha256, len(pairs), differences, shown)
+        return Verification(Result.EDITED, pdf_sha256, len(pairs), differences)
+    later = [
+        each for each in CORRECTIONS if each.version > issued_by and _applies(each, issued, now)
+    ]
+    if unexplained := tuple(d for d in differences if not any(c.names(d.key) for c in later)):
+        return Verification(Result.DIFFERS, pdf_sha256, len(pairs), unexplained)
+    used = dict.fromkeys(c.text for c in later if any(c.names(d.key) for d in differences))
+    result = Result.CORRECTED if differences else Result.AGREES
+    return Verification(result, pdf_sha256, len(pairs), differences, tuple(used))
+
+
+def _applies(correction: Correction, issued: dict[str, Any], now: Snapshot) -> bool:
+    # A snapshot that lacks what its version wrote was edited, and earns no excuse.
+    with suppress(LookupError, TypeError, ValueError, ArithmeticError):
+        return correction.applies(issued, now)
+    return False
 
 
 def _open(path: Path) -> tuple[bytes, str]:
@@ -104,12 +116,11 @@ def _calculation_version(stated: Any, path: Path) -> int:
     return int(stated[keys[1]])
 
 
-def _recomputed(stated: dict[str, Any], path: Path) -> dict[str, Any]:
+def _recomputed(stated: dict[str, Any], path: Path) -> Snapshot:
     from procurement.assessment.freeze import freeze
 
     inputs = schema.load(BidInputs, stated.get("inputs"), file=f"{path}: {ATTACHMENT_NAME}")
-    given = {key: stated[key] for key in ("format_version", "calculation_version", "inputs")}
-    return dict(schema.dump(freeze(inputs))) | given
+    return freeze(inputs)
 
 
 def _pairs(stated: Any, recomputed: Any, key: str) -> Iterator[Difference]:

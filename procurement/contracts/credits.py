@@ -14,10 +14,10 @@ from pricing.costing.credits import (
     pooled_percent,
     rack_down_nodes,
     starts_at_report,
-    up_percent,
 )
 from pricing.costing.exclusions import exclusions_of
 from pricing.costing.formulas import Values
+from pricing.costing.uptime import up_percent
 from pricing.terms import Sla
 from procurement.assessment.repricing import schedule_of
 from procurement.assessment.snapshot import Snapshot

@@ -9,8 +9,8 @@ from math import ceil
 
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
+from pricing.costing.uptime import RACK_DOWN_NODES, up_percent
 from ratings.hardware.identity import identify_incidents, rack_key
-from pricing.costing.credits import RACK_DOWN_NODES, up_percent
 from ratings.records import FaultKind, Incident
 
 __all__ = ["Availability", "Fleet", "measure_availability"]

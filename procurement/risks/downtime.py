@@ -12,6 +12,7 @@ from pricing.terms import Sla
 from procurement.risks.availability import Downtime, Fleet, downtimes, rack_down_hours
 from procurement.terms.bid import BidTerms
 from ratings.hardware.geometry import geometry_of, is_nvl72
+from ratings.hardware.identity import identify_incidents
 from ratings.records import FaultKind, Incident
 
 _ALWAYS = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
@@ -28,7 +29,7 @@ class Ruling:
 
 def rule_on(incidents: Sequence[Incident], sla: Sla) -> list[Ruling]:
     """One for each incident, in their order."""
-    rulings = [_ruling(incident, sla) for incident in incidents]
+    rulings = [_ruling(incident, sla) for incident in identify_incidents(incidents)]
     if not sla.shortest_outage_minutes:
         return rulings
     # An outage is judged whole: neither the month's end nor a second report cuts it short.

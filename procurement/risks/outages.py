@@ -15,9 +15,9 @@ from pricing.costing.credits import (
     pooled_percent,
     rack_down_nodes,
     starts_at_report,
-    up_percent,
 )
 from pricing.costing.exclusions import FABRIC_FAULT, GPU_FAULT, POWER_CUT, Fault, why_not_counted
+from pricing.costing.uptime import up_percent
 from pricing.terms import Sla
 from procurement.risks.case import Case
 from procurement.risks.results import Outage

@@ -10,9 +10,10 @@ from clustervet.errors import InputError
 from clustervet.messages import msg
 from clustervet.provenance import Basis, Source
 from pricing.costing import losses
-from pricing.costing.credits import HOURS_PER_MONTH, Month, Unit, credits_for
+from pricing.costing.credits import Month, Unit, credits_for
 from pricing.costing.exclusions import GPU_FAULT, why_not_counted
 from pricing.costing.expected_credits import expected_units
+from pricing.costing.uptime import HOURS_PER_MONTH
 from procurement.risks.availability import (
     Availability,
     Fleet,

@@ -1,20 +1,23 @@
 import hashlib
 import io
 import json
+from functools import reduce
+from operator import getitem
 
 import pytest
 from django.core.management import call_command
-from pypdf import PdfWriter
+from pypdf import PdfReader, PdfWriter
 
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.pdf import Attachment, render_pdf
-from procurement.assessment import verification
+from procurement.assessment.corrections import CORRECTIONS
 from procurement.assessment.freeze import freeze
+from procurement.assessment.snapshot import CALCULATION_VERSION
 from procurement.assessment.verification import verify_pdf
 from procurement.rendering.dossier import render_dossier
 from tests.procurement.builders import bid_inputs
-from tests.support import clustervet
+from tests.support import ROOT, clustervet
 
 
 @pytest.fixture(scope="module")
@@ -22,12 +25,18 @@ def snapshot():
     return freeze(bid_inputs())
 
 
+@pytest.fixture(scope="module")
+def first_release():
+    [record] = PdfReader(ROOT / "tests/releases/0.1.0/dossier.pdf").attachments["snapshot.json"]
+    return record
+
+
 @pytest.fixture
 def forged(snapshot, tmp_path):
     """A PDF around an edited snapshot. If `resealed`, the forger reprints its hash too."""
 
-    def forge(edit, *, resealed):
-        stored = schema.dump(snapshot)
+    def forge(edit, *, resealed, original=None):
+        stored = json.loads(original) if original else schema.dump(snapshot)
         printed = json.dumps(stored).encode()
         edit(stored)
         record = json.dumps(stored).encode()
@@ -83,12 +92,6 @@ def test_reprinting_the_hash_does_not_save_an_edited_figure(forged, snapshot):
     ]
 
 
-def test_a_difference_after_a_later_correction_is_reported_as_that(forged, monkeypatch):
-    monkeypatch.setattr(verification, "CORRECTIONS", {2: "A rounding was corrected."})
-    assert exit_code(forged(raise_the_score, resealed=True)) == 3
-    assert verify_pdf(forged(lambda stored: None, resealed=True)).result == "agrees"
-
-
 def test_other_files_are_refused(tmp_path):
     path = tmp_path / "other.pdf"
     path.write_text("not a PDF")
@@ -99,3 +102,44 @@ def test_other_files_are_refused(tmp_path):
     blank.write(path)
     with pytest.raises(InputError, match="holds no snapshot"):
         verify_pdf(path)
+
+
+def test_a_dossier_of_the_first_release_names_the_one_correction_that_moved_it():
+    found = verify_pdf(ROOT / "tests/releases/0.1.0/dossier.pdf")
+    assert (found.result, len(found.corrections)) == ("corrected", 1)
+    assert all(each.key.startswith("risks.sla.") for each in found.differences)
+    assert exit_code(ROOT / "tests/releases/0.1.0/dossier.pdf") == 3
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("rating.proven", 99.9),
+        ("decision.verdict", "do_not_proceed"),
+        ("decision.committed_cash.amount", "1000"),
+        ("decision.cost_per_useful_gpu_hour.amount", "1.5"),
+        ("decision.cost_per_useful_gpu_hour_range.p90.amount", "1.5"),
+        ("cost.totals.total.amount", "1000"),
+        ("cost.sla_credits.amount", "9000000"),
+        ("risks.sla.level", "high"),
+    ],
+)
+def test_an_altered_figure_is_rejected_though_corrections_exist(forged, first_release, key, value):
+    def alter(stored):
+        *groups, last = key.split(".")
+        reduce(getitem, groups, stored)[last] = value
+
+    found = verify_pdf(forged(alter, resealed=True, original=first_release))
+    assert found.result == "differs"
+    assert [each.key for each in found.differences] == [key]
+
+
+def test_a_correction_excuses_no_dossier_that_was_issued_after_it(forged):
+    def alter(stored):
+        stored["risks"]["sla"]["uncompensated"]["outage_node_hours"] = 1.0
+
+    assert verify_pdf(forged(alter, resealed=True)).result == "differs"
+
+
+def test_the_calculation_version_is_that_of_the_newest_correction():
+    assert max(each.version for each in CORRECTIONS) == CALCULATION_VERSION

@@ -11,7 +11,7 @@ _HEADLINES = {
     Result.AGREES: "Verified: all {checked:,} values follow from the inputs in the snapshot.",
     Result.EDITED: "Rejected: the snapshot is not the one whose hash is printed in the dossier.",
     Result.DIFFERS: "Rejected: the snapshot's figures do not follow from its inputs.",
-    Result.CORRECTED: "Figures differ, and the calculations have been corrected since its issue:",
+    Result.CORRECTED: "Later corrections move these figures. Go by the recomputed ones.",
 }
 _LIMITS = (
     "This does not prove that the inputs are true, that the printed pages are unchanged, or who\n"

@@ -80,7 +80,12 @@ def full_bids():
     first = {
         **tortoise,
         "provider": "=1+1",
-        "sla": tortoise["sla"] | {"rack_down_nodes": 3, "exclusions": ["@maintenance", "-fire"]},
+        "sla": tortoise["sla"]
+        | {
+            "rack_down_nodes": 3,
+            "exclusions": ["@maintenance", "-fire"],
+            "exclusion_causes": [{"exclusion": "-fire", "cause": "facility"}],
+        },
         "capacity": tortoise["capacity"] | {"site_lease_ends": "2035-01-01"},
         "delivery": tortoise["delivery"] | {"ready_on": "2027-01-01"},
         "answers": {

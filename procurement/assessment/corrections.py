@@ -1,0 +1,160 @@
+"""What each later version of the calculations corrected, and which figures that may move.
+
+`verify` excuses a difference in an older dossier only if a correction here both applies to that
+dossier and names that figure. So name few figures, under as narrow a condition as is true.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from procurement.assessment.snapshot import Snapshot
+from ratings.hardware.geometry import is_nvl72
+from ratings.hardware.identity import identify_incidents, identify_results
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    #: The calculation version that made it.
+    version: int
+    text: str
+    #: Dotted keys without list indices. Each stands for everything below it.
+    figures: tuple[str, ...]
+    #: Given the snapshot's JSON as it was issued, and the snapshot as it is computed today.
+    applies: Callable[[Json, Snapshot], bool] = lambda _issued, _now: True
+
+    def names(self, key: str) -> bool:
+        plain = re.sub(r"\[\d+\]| \(entries\)", "", key)
+        return any(f"{plain}.".startswith(f"{figure}.") for figure in self.figures)
+
+
+def _pays_credits(_issued: Json, now: Snapshot) -> bool:
+    sla = now.inputs.bid.sla
+    return bool(sla.credit_steps) and sla.down_means not in (None, "connectivity")
+
+
+def _only_credits_moved(issued: Json, now: Snapshot) -> bool:
+    """The cost before credits is what it was, and the figures that follow from it are in step."""
+    cost, totals, credited = issued["cost"], now.cost.totals, now.cost.sla_credits
+    if not (
+        _pays_credits(issued, now) and totals.total and totals.per_useful_gpu_hour and credited
+    ):
+        return False
+    total, unit = totals.total.amount, totals.per_useful_gpu_hour.amount
+    credited_then, total_then = _amount(cost["sla_credits"]), _amount(cost["totals"]["total"])
+    unit_then = cost["totals"]["per_useful_gpu_hour"]
+    return (
+        credited_then != credited.amount
+        and _near(total_then + credited_then, total + credited.amount)
+        and _near(unit * total_then / total, _amount(unit_then))
+        and issued["decision"]["cost_per_useful_gpu_hour"] == unit_then
+    )
+
+
+def _range_is_stated_alike(issued: Json, now: Snapshot) -> bool:
+    drawn = issued["cost"]["per_useful_gpu_hour_range"]
+    return (
+        _pays_credits(issued, now) and drawn == issued["decision"]["cost_per_useful_gpu_hour_range"]
+    )
+
+
+def _flagged_other_exclusions(issued: Json, now: Snapshot) -> bool:
+    """The first version flagged an exclusion by two lists of words, which its snapshot holds."""
+    words = issued["inputs"]["rules"]["sla"]
+
+    def has(kind: str, text: str) -> bool:
+        return any(word in text.casefold() for word in words[kind])
+
+    return any(
+        each.covers_hardware
+        != (has("hardware_words", each.text) and not has("harmless_words", each.text))
+        for each in now.risks.sla.exclusions
+    )
+
+
+def _has_unusual_racks(_issued: Json, now: Snapshot) -> bool:
+    cluster = now.inputs.bid.cluster
+    return is_nvl72(cluster) and cluster.gpus_per_node not in (None, 4)
+
+
+def _spells_a_node_two_ways(_issued: Json, now: Snapshot) -> bool:
+    evidence = now.inputs.evidence
+    identified = identify_incidents(evidence.incidents), identify_results(evidence.files)
+    return identified != (evidence.incidents, evidence.files)
+
+
+def _amount(money: Json) -> Decimal:
+    return Decimal(money["amount"])
+
+
+def _near(value: Decimal, rounded: Decimal) -> bool:
+    """Equal but for rounding in the last place of `rounded`."""
+    return abs(value - rounded) <= Decimal(2).scaleb(int(rounded.as_tuple().exponent))
+
+
+_CREDITS = "The credits forecast is what a statement would pay for the expected outages."
+_SLA_FINDINGS = (
+    *(f"risks.sla.{key}" for key in ("flags", "level", "summary")),
+    *(f"decision.{key}" for key in ("verdict", "reasons", "risks", "worst_flags", "conditions")),
+)
+
+CORRECTIONS = (
+    Correction(
+        version=2,
+        text="Typical outages, unpaid hours and asks are priced as a statement would price them, "
+        "in a month of 720 hours.",
+        figures=("risks.sla.outages", "risks.sla.uncompensated", "asks"),
+    ),
+    Correction(
+        version=2,
+        text=_CREDITS,
+        figures=(
+            *(f"cost.totals.{key}" for key in ("modelled", "total", "present_cost")),
+            *("cost.sla_credits", "cost.lines", "cost.waterfall"),
+            *("cost.totals.per_useful_gpu_hour", "decision.cost_per_useful_gpu_hour"),
+        ),
+        applies=_only_credits_moved,
+    ),
+    Correction(
+        version=2,
+        text=_CREDITS,
+        figures=(
+            *("cost.by_job_size", "cost.sensitivity", "cost.if_promises_hold"),
+            "cost.goodput.thin_record",
+            *("cost.per_useful_gpu_hour_range", "decision.cost_per_useful_gpu_hour_range"),
+        ),
+        applies=_range_is_stated_alike,
+    ),
+    Correction(
+        version=2,
+        text="An exclusion is flagged for the causes that it covers, and not for single words.",
+        figures=_SLA_FINDINGS,
+        applies=_flagged_other_exclusions,
+    ),
+    Correction(
+        version=2,
+        text="An NVL72 rack has as many nodes as hold its 72 GPUs.",
+        figures=("risks.sla.availability", "risks.sla.levels", "acceptance", "rating"),
+        applies=_has_unusual_racks,
+    ),
+    Correction(
+        version=2,
+        text="Where the SLA goes by racks, the record is measured by racks on any hardware.",
+        figures=("risks.sla.availability", "risks.sla.levels"),
+        applies=lambda _issued, now: now.inputs.bid.sla.scope == "rack",
+    ),
+    Correction(
+        version=2,
+        text="A node or rack is one, however the files spell its name.",
+        figures=(
+            *("rating", "reliability", "cost", "risks", "must_haves", "questions"),
+            *("decision.tier", "decision.cost_per_useful_gpu_hour", *_SLA_FINDINGS),
+            "decision.cost_per_useful_gpu_hour_range",
+        ),
+        applies=_spells_a_node_two_ways,
+    ),
+)
