@@ -1,6 +1,28 @@
 import pytest
+from django.contrib.contenttypes.models import ContentType
 
 from clustervet.accounts.models import Organisation, Role, User
+from tests.prepared import Homes, put_demo_in_database
+from tests.support import stub_pdfs
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that use the database, before `-m` chooses among them."""
+    for item in items:
+        if item.get_closest_marker("django_db") or "django_db_setup" in item.fixturenames:
+            item.add_marker("database")
+    yield
+    # The longest start first, so that no worker is left with one at the end.
+    items.sort(key=lambda item: item.path.parent.name not in ("system", "releases"))
+
+
+@pytest.fixture(autouse=True)
+def _database_is_declared(request):
+    yield
+    if "django_db_setup" in request.fixturenames:
+        reason = "Name `db` among its fixtures, or it will never run on PostgreSQL."
+        assert request.node.get_closest_marker("database"), reason
 
 
 @pytest.fixture(autouse=True)
@@ -44,10 +66,17 @@ def analyst_client(client, analyst):
 @pytest.fixture
 def quick_pdfs(monkeypatch):
     """For tests of what happens around a report, since rendering one takes seconds."""
+    stub_pdfs(monkeypatch)
 
-    def render(contents, **options):
-        return b"%PDF- " + repr((hash(repr(contents)), options)).encode()
 
-    monkeypatch.setattr("procurement.rendering.dossier.render_dossier", render)
-    monkeypatch.setattr("procurement.rendering.comparison.render_comparison", render)
-    monkeypatch.setattr("procurement.rendering.acceptance.render_acceptance", render)
+@pytest.fixture
+def demo(db, settings, homes):
+    """What `clustervet demo` loads, with stubbed PDFs, in the test's database."""
+    settings.MEDIA_ROOT = put_demo_in_database(homes)
+    yield
+    ContentType.objects.clear_cache()
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return Homes(tmp_path_factory)

@@ -81,6 +81,17 @@ def pdf_pages(pdf):
     return [" ".join(page.extract_text().split()) for page in reader.pages]
 
 
+def stub_pdfs(patch):
+    """Each report becomes a few bytes, which differ when its contents do."""
+
+    def render(contents, *more, **options):
+        return b"%PDF- " + repr((hash(repr(contents)), more, options)).encode()
+
+    for report in ("dossier", "comparison", "acceptance", "statement"):
+        patch.setattr(f"procurement.rendering.{report}.render_{report}", render)
+    patch.setattr("procurement.rendering.statement.render_claim", render)
+
+
 def environment(home, **variables):
     """For a process that runs the product with its own settings, not the tests'."""
     ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL")

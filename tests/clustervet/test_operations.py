@@ -12,7 +12,7 @@ from clustervet.jobs.heartbeats import beat
 from clustervet.jobs.models import Heartbeat, Job
 from clustervet.operations.logs import JsonFormatter
 from tests.support import ROOT, clustervet
-from tests.system.installation import FILL, READ, run_script
+from tests.system.installation import READ, run_script
 
 
 def test_readiness_notices_a_dead_worker(client, db):
@@ -70,9 +70,8 @@ def test_the_deployment_check_is_clean_behind_https(tmp_path):
 
 
 @pytest.mark.full
-def test_a_backup_restores_whole_or_not_at_all(tmp_path):
-    old, new, backup = tmp_path / "old", tmp_path / "new", tmp_path / "backup.zip"
-    run_script(FILL, home=old)
+def test_a_backup_restores_whole_or_not_at_all(tmp_path, homes):
+    old, new, backup = homes.filled(), tmp_path / "new", tmp_path / "backup.zip"
     assert clustervet("backup", backup, home=old).returncode == 0
     assert "is in use" in clustervet("restore", backup, home=old).stderr
 

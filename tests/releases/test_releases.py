@@ -56,15 +56,14 @@ def test_a_release_is_on_record():
 
 
 @each_release
-def test_its_backup_opens_whole_and_can_be_worked_on(release, tmp_path):
-    restored = clustervet("restore", release / "backup.zip", home=tmp_path)
-    assert restored.returncode == 0, restored.stderr
+def test_its_backup_opens_whole_and_can_be_worked_on(release, homes):
+    home = homes.restored(release.name)
     then = stored(release / "seen.json.gz")
     script = f"from tests.releases.reading import report; report('{then['moment']}')"
-    now = run_script(script, home=tmp_path)
+    now = run_script(script, home=home)
     assert list(lost(then["answers"], now["answers"])) == []
     assert len(now["pages"]) >= len(then["pages"])
-    version, changes = run_script(REVISE, home=tmp_path)
+    version, changes = run_script(REVISE, home=home)
     assert version == 2
     assert changes > 0
 

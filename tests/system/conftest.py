@@ -42,8 +42,13 @@ class Site:
 
 
 @pytest.fixture
-def site(tmp_path):
-    port, home = free_port(), tmp_path / "home"
+def home(homes):
+    return homes.migrated()
+
+
+@pytest.fixture
+def site(home):
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = [sys.executable, "-m", "clustervet", "serve", "--port", port]
     with running(command, env=environment(home)):

@@ -7,7 +7,6 @@ from tests.support import ROOT, clustervet
 #: A published rating, and a tender with private evidence and a dossier.
 FILL = """
 from datetime import date
-from clustervet.installation import migrate
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.models import Organisation, User
 from procurement.services.dossiers import issue_dossier
@@ -15,7 +14,6 @@ from ratings.services.evidence import add_evidence
 from ratings.services.ratings import publish, rescore
 from tests.support import INCIDENTS, SOUND_EVIDENCE, make_bid, make_cluster
 
-migrate()
 owner = Organisation.objects.create(name="Invented Labs")
 procurer = User.objects.create_user("procurer", role="procurement", organisation=owner)
 cluster, day = make_cluster(), date(2026, 12, 1)

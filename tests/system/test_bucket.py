@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import clustervet, free_port
-from tests.system.installation import FILL, READ, run_script
+from tests.system.installation import READ, run_script
 
 pytestmark = pytest.mark.full
 
@@ -90,15 +90,14 @@ def s3():
     servers[-1].stop()
 
 
-def test_an_installation_moves_to_a_bucket_outlives_an_outage_and_moves_back(tmp_path, s3):
+def test_an_installation_moves_to_a_bucket_outlives_an_outage_and_moves_back(tmp_path, homes, s3):
     variables, stop, start = s3
-    old, home, new = tmp_path / "old", tmp_path / "home", tmp_path / "new"
+    old, home, new = homes.filled(), homes.migrated(), homes.migrated()
 
     def command(*arguments, **options):
         done = clustervet(*arguments, **options)
         assert done.returncode == 0, done.stderr
 
-    run_script(FILL, home=old)
     command("backup", tmp_path / "disk.zip", home=old)
     command("restore", tmp_path / "disk.zip", home=home, **variables)
     job = run_script(_AS_USERS + _BEFORE, home=home, **variables)

@@ -45,10 +45,9 @@ print(json.dumps({
 """  # noqa: E501
 
 
-def test_upload_rating_and_dossier(tmp_path, redis_url):
-    home, pdf = tmp_path / "home", tmp_path / "dossier.pdf"
+def test_upload_rating_and_dossier(tmp_path, home, redis_url):
+    pdf = tmp_path / "dossier.pdf"
     variables = {"REDIS_URL": redis_url, "PYTHONPATH": str(ROOT)}
-    assert clustervet("migrate", home=home).returncode == 0
     worker = [sys.executable, "-m", "celery", "-A", "clustervet.celery", "worker", "-c", "1"]
     with running(worker, env=environment(home, **variables)):
         script = f"OUT = {str(pdf)!r}\n{AS_USERS}"

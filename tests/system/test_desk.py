@@ -18,6 +18,12 @@ print(issue_token(User.objects.create_user("buyer", role="buyer")))
 REASON = "The <b>rerun</b> on two other racks was slower."
 
 
+@pytest.fixture
+def home(tmp_path):
+    """This site starts from nothing, so `serve` has to migrate it."""
+    return tmp_path / "home"
+
+
 def test_from_upload_through_override_and_publishing_to_the_api(site, page, browser):
     headers = {"Authorization": f"Bearer {site.run(PEOPLE)}"}
     buyer = browser.new_context(base_url=site.url, extra_http_headers=headers).request

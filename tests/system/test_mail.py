@@ -17,7 +17,6 @@ from django.conf import settings
 from django.test import Client
 from clustervet.accounts.models import Alert
 from clustervet.jobs.alerts import queue_alerts
-from clustervet.installation import migrate
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.services import retry
 from clustervet.messages import verbatim
@@ -40,7 +39,6 @@ def follow_link(form):
     client = Client(HTTP_HOST="localhost")
     assert client.post(client.get(link, follow=True).request["PATH_INFO"], form).status_code == 302
 
-migrate()
 labs = Organisation.objects.create(name="가상 연구소")
 users = [
     User.objects.create_user(name, f"{name}@example.org", "-", role="procurement", organisation=labs)
@@ -81,14 +79,14 @@ print(json.dumps([[mail["From"], mail["To"], mail["Subject"]] for mail in inbox]
 """  # noqa: E501
 
 
-def test_mail_waits_out_an_outage_and_arrives_once(tmp_path):
+def test_mail_waits_out_an_outage_and_arrives_once(tmp_path, home):
     pem = tmp_path / "server.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=mail -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(["openssl", *request.split(), "-keyout", pem, "-out", pem], check=True)
     sender = "ClusterVet <vet@example.org>"
     assert run_script(
         AS_USERS,
-        home=tmp_path / "home",
+        home=home,
         EMAIL_URL=f"smtp+tls://vet:p%40ss%3A1@127.0.0.1:{free_port()}",
         CLUSTERVET_EMAIL_FROM=sender,
         CLUSTERVET_BASE_URL="https://vet.example.org",

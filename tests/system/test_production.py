@@ -10,7 +10,7 @@ import pytest
 
 from tests.servers import PostgreSQL, Redis
 from tests.support import clustervet, environment, free_port, running, wait_for
-from tests.system.installation import FILL, READ, run_script
+from tests.system.installation import READ, run_script
 
 pytestmark = pytest.mark.full
 
@@ -24,9 +24,8 @@ def fetch(url, token="", body=None):
         return json.load(refusal)
 
 
-def test_an_embedded_installation_moves_to_postgresql_and_keeps_working(tmp_path):
-    old, new, backup = tmp_path / "old", tmp_path / "new", tmp_path / "backup.zip"
-    run_script(FILL, home=old)
+def test_an_embedded_installation_moves_to_postgresql_and_keeps_working(tmp_path, homes):
+    old, new, backup = homes.filled(), tmp_path / "new", tmp_path / "backup.zip"
     assert clustervet("backup", backup, home=old).returncode == 0
 
     with PostgreSQL() as database, Redis() as redis, ExitStack() as processes:

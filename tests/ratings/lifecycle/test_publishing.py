@@ -118,14 +118,12 @@ def test_only_a_change_of_tier_is_announced_and_only_on_commit(
 RACE = """
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
-from django.core.management import call_command
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from ratings.models import Cluster, Provider, Rating
 from ratings.services.ratings import publish, rescore
 from ratings.signals import tier_changed
 
-call_command("migrate", verbosity=0)
 user, start, heard = User.objects.create_user("a"), Barrier(4), []
 provider = Provider.objects.create(name="Invented Race", invented=True)
 draft = rescore(Cluster.objects.create(provider=provider, name="North"))
@@ -142,8 +140,8 @@ print(sum(ThreadPoolExecutor(4).map(press, range(4))), len(heard), Rating.object
 """
 
 
-def test_publishing_at_the_same_moment_publishes_once(tmp_path):
-    result = clustervet("shell", "--no-imports", "-c", RACE, home=tmp_path)
+def test_publishing_at_the_same_moment_publishes_once(homes):
+    result = clustervet("shell", "--no-imports", "-c", RACE, home=homes.migrated())
     assert result.stdout.split()[-3:] == ["1", "1", "published"], result.stderr
 
 
