@@ -2,6 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 SCALE ?= 1
 BIN := .venv/bin
+PIP ?= $(BIN)/python -m pip
 TRANSLATIONS := $(patsubst %.po,%.mo,$(wildcard clustervet/locale/*/LC_MESSAGES/django.po))
 
 .PHONY: run test test-full bench lint pins
@@ -12,16 +13,17 @@ run: .venv/.run $(TRANSLATIONS)
 	@$(BIN)/clustervet demo --out dossiers
 	@$(BIN)/clustervet serve --port $(PORT)
 
+# `nice`, so that it gives way to the real workers of `test-full` when the two run together.
 test: lint $(TRANSLATIONS)
 	@scripts/ensure-pango $(BIN)/python
-	$(BIN)/pytest -n auto -q
+	nice -n 5 $(BIN)/pytest -q -n auto
 
-# Runs every test, on a PostgreSQL of its own. Needs PostgreSQL's server, redis-server and chromium.
+# What `test` leaves out: the tests with real servers, and on a PostgreSQL of its own, those that
+# use the database. Needs PostgreSQL's server, redis-server and chromium.
 # CORPUS=path/to/folder names a folder of real tool output that has a `check` script of its own.
 test-full: .venv/.dev $(TRANSLATIONS)
 	@scripts/ensure-pango $(BIN)/python
-	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'not full'
-	$(BIN)/python -m tests.servers $(BIN)/pytest -q -m full
+	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'full or database'
 	$(if $(CORPUS),CLUSTERVET="'$(CURDIR)/$(BIN)/clustervet'" "$(CORPUS)/check" corpus)
 
 # SCALE=0.1 gives a quick trial on a tenth of the data.
@@ -54,6 +56,6 @@ $(BIN)/python:
 .venv/.dev: requirements-dev.txt pyproject.toml | $(BIN)/python
 .venv/.run .venv/.dev:
 	@echo "Installing into .venv, which takes a minute or two..."
-	@$(BIN)/python -m pip install --quiet --require-hashes -r $(filter %.txt,$^)
-	@$(BIN)/python -m pip install --quiet --no-deps -e .
+	@$(PIP) install --quiet --require-hashes -r $(filter %.txt,$^)
+	@$(PIP) install --quiet --no-deps -e .
 	@touch $@
