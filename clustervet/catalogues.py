@@ -40,8 +40,9 @@ _PYTHON = (
     "ratings/services/gathering.py",
 )
 _TEMPLATES = ("dossier", "comparison")
-#: Reports print the terms of a bid, and never the labels of a tender's.
+#: These declare their wording as plain text. Reports never print the labels of a tender's terms.
 _TERMS = "procurement.terms.bid:BidTerms"
+_RISK_RULES = "procurement.risks.reference:declared"
 _METHOD_TEXT = {
     "blind_spots": ("reason",),
     "categories": ("title",),
@@ -59,9 +60,9 @@ def english() -> Catalog:
         calls = extract("python", io.BytesIO(source.encode()), _KEYWORDS)
         for _, text, _, context in calls:
             found.add(text, locations=[(place, 0)], context=context)
-    for term in all_terms(resolve_name(_TERMS)).values():
-        for text in term.english:
-            found.add(text, locations=[("terms", 0)])
+    for declared in (*all_terms(resolve_name(_TERMS)).values(), *resolve_name(_RISK_RULES)()):
+        for text in declared.english:
+            found.add(text, locations=[("declarations", 0)])
     for path in sorted(FIXTURES.glob("method/*.toml")):
         for text in _method_text(tomllib.loads(path.read_text("utf-8"))):
             found.add(text.replace("{", "{{").replace("}", "}}"), locations=[("method", 0)])

@@ -10,14 +10,14 @@ from clustervet.money import Money
 from clustervet.provenance import Source
 from clustervet.terms.tree import all_terms
 from procurement.risks.case import Case
+from procurement.risks.declaration import Rule
 from procurement.risks.findings import Findings
-from procurement.risks.results import Severity
-from procurement.risks.wording import filings as say
 from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
 from procurement.terms.finances import Statement
 
 ACCOUNTS = "finances.statements"
+MONTH_DAYS = 365.25 / 12
 #: Typed accounts are often rounded.
 _TOLERANCE = Decimal("0.02")
 #: A year of 52 weeks ends a few days off the month's end that people type.
@@ -94,6 +94,16 @@ def _party(case: Case, filing: Filing) -> int | None:
     return names.index(entity) if entity and entity in names else None
 
 
+FOREIGN_FILING = Rule(
+    "financing.foreign_filing",
+    "The filed accounts are another company's",
+    concern="A filing is neither the signer's nor the guarantor's",
+    why="A parent's or a partner's strength does not protect the buyer unless it is bound by the "
+    "contract.",
+    ask="Have that company guarantee the contract, or supply the signer's own accounts.",
+)
+
+
 def _own_filing(case: Case, found: Findings) -> Filing | None:
     own = []
     for filing in case.filings:
@@ -104,10 +114,19 @@ def _own_filing(case: Case, found: Findings) -> Filing | None:
                 "the guarantor. Its figures were not used.",
                 entity=filing.entity,
             )
-            found.flag(say.FOREIGN_FILING, Severity.CONCERN, fact, evidence=(filing.source,))
+            found.flag(FOREIGN_FILING, fact, evidence=(filing.source,))
         elif filing.statements:
             own.append(((party, filing.statements[-1].period_end, filing.source.dated), filing))
     return max(own, key=lambda each: each[0])[1] if own else None
+
+
+ACCOUNTS_DISAGREE = Rule(
+    "financing.accounts_disagree",
+    "The bid's accounts differ from the filed ones",
+    concern="Typed accounts differ from filed ones for the same period",
+    why="The bid's other figures, which no filing can confirm, may be as far out.",
+    ask="Reconcile the bid's figures with the filing.",
+)
 
 
 def _disagreement(filed: Statement, differences: dict[str, tuple[Money, Money]]) -> Message:
@@ -155,9 +174,7 @@ def _reconciled(
                 differences[name] = Money.total(claimed, currency), Money.total(actual, currency)
     if differences:
         fact = _disagreement(filed, differences)
-        found.flag(
-            say.ACCOUNTS_DISAGREE, Severity.CONCERN, fact, ACCOUNTS, evidence=(filing.source,)
-        )
+        found.flag(ACCOUNTS_DISAGREE, fact, ACCOUNTS, evidence=(filing.source,))
     sentences = [
         msg(
             "risk.accounts.filed",

@@ -8,7 +8,6 @@ from pricing.costing.results import CostAnalysis, JobGoodput
 from pricing.costing.workload import main_job
 from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate
-from procurement.risks.findings import Findings
 from procurement.risks.rules import RiskRules
 from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
@@ -56,9 +55,6 @@ class Case:
     @property
     def main_job(self) -> JobGoodput:
         return main_job(self.cost.goodput.jobs)
-
-    def findings(self) -> Findings:
-        return Findings(self.bid, self.evidence.files)
 
     def money(self, amount: float) -> Money:
         return Money.total(amount, self.cost.currency)

@@ -3,45 +3,19 @@
 Silence must never pay: a term that can raise a red flag is, when unstated, a decisive unknown.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, TypedDict
 
 from clustervet.messages import Message, msg, verbatim
 from clustervet.money import Money
 from clustervet.provenance import Source
+from procurement.risks.case import Case
+from procurement.risks.declaration import Question, Rule, TermRule
 from procurement.risks.results import Flag, Level, Severity, Unknown, worst_first
-from procurement.terms.bid import BidTerms
-from ratings.records import EvidenceFile
 
-
-@dataclass(frozen=True)
-class Rule:
-    """The wording of a flag, apart from its fact. The title's code is the rule's id."""
-
-    title: Message
-    why: Message
-    ask: Message
-
-
-@dataclass(frozen=True)
-class Question:
-    """The wording of an unknown. The title's code is its id."""
-
-    title: Message
-    text: Message
-
-
-@dataclass(frozen=True)
-class TermRule:
-    """A flag for one term that holds one of the `bad` values."""
-
-    term: str
-    bad: tuple[object, ...]
-    severity: Severity
-    rule: Rule
-    fact: Message
-    question: Question
+#: A function that raises flags and asks questions, or a rule that needs none.
+Check = Callable[[Case, "Findings"], object] | TermRule
 
 
 class Settled(TypedDict):
@@ -53,21 +27,21 @@ class Settled(TypedDict):
 
 
 class Findings:
-    def __init__(self, bid: BidTerms, files: tuple[EvidenceFile, ...]) -> None:
-        self._bid = bid
-        self._files = files
+    def __init__(self, case: Case) -> None:
+        self._case = case
         self._flags: list[Flag] = []
         self._unknowns: list[Unknown] = []
 
     def flag(
         self,
         rule: Rule,
-        severity: Severity,
         fact: Message,
         *terms: str,
+        severity: Severity | None = None,
         evidence: tuple[Source, ...] = (),
         at_stake: Money | None = None,
     ) -> None:
+        """At the rule's worst severity, unless another is given."""
         cited = tuple(dict.fromkeys(filter(None, map(self._citation, terms))))
         sources = tuple(dict.fromkeys((*cited, *evidence)))
         places = [_place(source, source in cited) for source in sources[:_SOURCES_NAMED]]
@@ -78,12 +52,12 @@ class Findings:
             places.append(msg("risk.source.more", "and {count} more", count=more))
         self._flags.append(
             Flag(
-                rule=_rule_id(rule.title),
-                severity=severity,
-                title=rule.title,
+                rule=rule.id,
+                severity=severity or rule.worst,
+                title=rule.message("title"),
                 fact=fact,
-                why=rule.why,
-                ask=rule.ask,
+                why=rule.message("why"),
+                ask=rule.message("ask"),
                 source=msg("risk.source.list", "{places:; }", places=places)
                 if places
                 else msg("risk.source.rating", "The cluster's rating"),
@@ -93,12 +67,14 @@ class Findings:
             )
         )
 
-    def unknown(self, question: Question, *terms: str, decisive: bool = False) -> None:
+    def unknown(
+        self, question: Question, *terms: str, decisive: bool = False, **params: object
+    ) -> None:
         self._unknowns.append(
             Unknown(
-                rule=_rule_id(question.title),
-                title=question.title,
-                question=question.text,
+                rule=question.id,
+                title=question.message("title"),
+                question=question.message("question", **params),
                 decisive=decisive,
                 terms=terms,
             )
@@ -109,11 +85,14 @@ class Findings:
         if unstated := [term for term in terms if self._value(term) is None]:
             self.unknown(question, *unstated, decisive=decisive)
 
-    def check(self, *rules: TermRule) -> None:
-        for rule in rules:
-            self.expect(rule.question, rule.term, decisive=rule.severity is Severity.RED_FLAG)
-            if self._value(rule.term) in rule.bad:
-                self.flag(rule.rule, rule.severity, rule.fact, rule.term)
+    def check(self, *checks: Check) -> None:
+        for check in checks:
+            if not isinstance(check, TermRule):
+                check(self._case, self)
+                continue
+            self.expect(check.question, check.term, decisive=check.worst is Severity.RED_FLAG)
+            if self._value(check.term) in check.bad:
+                self.flag(check, check.message("fact"), check.term)
 
     def settle(self, title: Message) -> Settled:
         flags = worst_first(self._flags)
@@ -122,24 +101,21 @@ class Findings:
         return Settled(title=title, level=level, summary=summary, flags=flags, unknowns=unknowns)
 
     def _value(self, term: str) -> Any:
-        return attrgetter(term)(self._bid)
+        return attrgetter(term)(self._case.bid)
 
     def _citation(self, term: str) -> Source | None:
-        citations = self._bid.citations
+        citations = self._case.bid.citations
         citation = citations.get(term) or citations.get(term.partition(".")[0])
         if citation is None:
             return None
         name = citation.document
-        file = next((f for f in self._files if name in (f.name, f.name.split("/")[-1])), None)
+        files = self._case.evidence.files
+        file = next((f for f in files if name in (f.name, f.name.split("/")[-1])), None)
         return Source(name, file.sha256 if file else "", page=citation.page)
 
 
 _SOURCES_NAMED = 3
 _TITLES_NAMED = 3
-
-
-def _rule_id(title: Message) -> str:
-    return title.code.removeprefix("risk.")
 
 
 def _place(source: Source, cited: bool) -> Message:

@@ -7,10 +7,10 @@ from decimal import Decimal
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 from procurement.risks.case import Case
+from procurement.risks.declaration import Question, Rule, TermRule
 from procurement.risks.findings import Findings
 from procurement.risks.ratios import default_percent
-from procurement.risks.results import Exposure, Severity
-from procurement.risks.wording import financing as say
+from procurement.risks.results import Exposure
 
 _YEAR_DAYS = 365.25
 
@@ -25,22 +25,65 @@ class AtRisk:
     expected_loss: Money | None = None
 
 
+UNSECURED_PREPAYMENT = Rule(
+    "financing.unsecured_prepayment",
+    "The prepayment is unsecured",
+    red_flag="An unsecured prepayment is over {unsecured_prepayment_percent:g}% of the committed "
+    "cash",
+    why="It is in effect a loan to the provider. In an insolvency the buyer would rank behind "
+    "secured lenders and could lose all of it.",
+    ask="Have the whole prepayment held in escrow or backed by a bank guarantee, or pay monthly.",
+)
+PREPAYMENT_NOT_REFUNDABLE = TermRule(
+    "financing.prepayment_not_refundable",
+    "The prepayment is not refundable",
+    concern="A prepayment is not refundable",
+    term="prepayment.refundable",
+    bad=(False,),
+    fact="The bid does not return the unused prepayment if the contract ends early.",
+    why="Leaving a failing provider would mean giving up that money.",
+    ask="Have the unused balance repaid within 30 days of any termination for the provider's "
+    "fault.",
+    question=Question(
+        "financing.refundable_unknown",
+        "Refund of the prepayment",
+        "Is the unused prepayment refunded if the contract ends early?",
+    ),
+)
+ASK_PREPAYMENT = Question(
+    "financing.prepayment_unknown",
+    "The prepayment",
+    "How much must be paid in advance, if anything?",
+)
+ASK_PREPAYMENT_TIMING = Question(
+    "financing.prepayment_timing_unknown",
+    "Timing of the prepayment",
+    "When is the prepayment due, and against which months' fees is it credited?",
+)
+ASK_PREPAYMENT_SECURITY = Question(
+    "financing.prepayment_security_unknown",
+    "Security for the prepayment",
+    "Is the prepayment backed by escrow, a bank guarantee or a letter of credit, and for what "
+    "share of it?",
+)
+
+
 def assess_prepayment(case: Case, found: Findings, grade: str | None) -> AtRisk:
     terms, prepaid = case.bid.prepayment, case.cost.prepayment
     if prepaid is None:
-        found.unknown(say.ASK_PREPAYMENT, "prepayment.percent", decisive=True)
+        found.unknown(ASK_PREPAYMENT, "prepayment.percent", decisive=True)
         return AtRisk(
             note=msg("risk.loss.unstated", "The bid does not say whether it wants a prepayment.")
         )
     if not prepaid.amount:
         note = msg("risk.loss.no_prepayment", "Nothing is paid in advance, so none can be lost.")
         return AtRisk(note=note, peak=case.money(0), percent=0.0)
-    found.check(say.PREPAYMENT_NOT_REFUNDABLE)
-    found.expect(say.ASK_PREPAYMENT_TIMING, "prepayment.due", "prepayment.credited")
+    found.check(PREPAYMENT_NOT_REFUNDABLE)
+    found.expect(ASK_PREPAYMENT_TIMING, "prepayment.due", "prepayment.credited")
     secured = terms.security not in {None, "none"}
     if terms.security != "none":
         security = "prepayment.security", "prepayment.secured_percent"
-        found.expect(say.ASK_PREPAYMENT_SECURITY, *security, decisive=True)
+        found.expect(ASK_PREPAYMENT_SECURITY, *security, decisive=True)
     if secured and terms.secured_percent is None:
         return AtRisk(
             note=msg(
@@ -78,8 +121,7 @@ def assess_prepayment(case: Case, found: Findings, grade: str | None) -> AtRisk:
             )
         size = "prepayment.percent" if terms.amount is None else "prepayment.amount"
         found.flag(
-            say.UNSECURED_PREPAYMENT,
-            Severity.RED_FLAG,
+            UNSECURED_PREPAYMENT,
             fact,
             "prepayment.security",
             size,

@@ -4,7 +4,8 @@ from typing import Literal
 
 from clustervet.messages import Message, msg
 from procurement.risks.case import Case
-from procurement.risks.findings import Findings, Question, Rule
+from procurement.risks.declaration import Question, Rule
+from procurement.risks.findings import Findings
 from procurement.risks.results import SecurityCheck, SecurityRisk, Severity
 from ratings.scoring.scorecard import Finding, Status
 
@@ -17,21 +18,30 @@ _STATES: dict[Status, Literal["met", "partly_met", "not_met", "unknown"]] = {
 }
 
 
+VETO = Rule(
+    "security.veto",
+    "A security flaw rules the cluster out",
+    red_flag="The rating has a veto",
+    why="Another tenant or an outsider could reach the buyer's data or models.",
+    ask="Have the security flaw fixed and tested again before signing.",
+)
+ASK_ISOLATION = Question(
+    "security.isolation_unknown",
+    "Proof that tenants are kept apart",
+    "Can you show, by a test or an independent report, that the cluster meets these checks: "
+    "“{checks:”, “}”?",
+)
+
+
 def assess_security(case: Case) -> SecurityRisk:
-    found, card = case.findings(), case.scorecard
+    found, card = Findings(case), case.scorecard
     findings = [f for f in card.findings if f.category == "security" and f.status in _STATES]
     vetoed = {veto.criterion for veto in card.vetoes}
     uncleared = {name for gate in card.gates if gate.id == "veto-checks" for name in gate.criteria}
     for veto in card.vetoes:
-        found.flag(_VETO, Severity.RED_FLAG, veto.reason, evidence=veto.sources)
+        found.flag(VETO, veto.reason, evidence=veto.sources)
     if untested := [f.title for f in findings if f.criterion in uncleared - vetoed]:
-        text = msg(
-            "risk.security.isolation_unknown.question",
-            "Can you show, by a test or an independent report, that the cluster meets these "
-            "checks: “{checks:”, “}”?",
-            checks=untested,
-        )
-        found.unknown(Question(_ISOLATION, text), decisive=True)
+        found.unknown(ASK_ISOLATION, decisive=True, checks=untested)
     _attestation(case, found)
     _other_checks(case, found, [f for f in findings if f.criterion not in {*vetoed, _ATTESTATION}])
     checks = [
@@ -55,6 +65,21 @@ def assess_security(case: Case) -> SecurityRisk:
     )
 
 
+NO_ATTESTATION = Rule(
+    "security.no_attestation",
+    "There is no security attestation",
+    red_flag="There is none, unless the data is public",
+    concern="There is none, for public data",
+    why="No independent auditor has checked how the provider protects its customers' data.",
+    ask="Require a SOC 2 Type II report or an ISO 27001 certificate before any data is moved.",
+)
+ASK_ATTESTATION = Question(
+    "security.attestation_unknown",
+    "The security attestation",
+    "Which security attestations do you hold for this site? Please supply the reports.",
+)
+
+
 def _attestation(case: Case, found: Findings) -> None:
     card, listed = case.scorecard, case.bid.attestations
     if any(gate.id == _ATTESTATION and gate.holds for gate in card.gates):
@@ -69,11 +94,27 @@ def _attestation(case: Case, found: Findings) -> None:
             "The provider holds no current security attestation, such as SOC 2 or ISO 27001.",
         )
         sources = finding.sources if finding and status is Status.NOT_MET else ()
-        found.flag(_NO_ATTESTATION, severity, fact, "attestations", evidence=sources)
+        found.flag(NO_ATTESTATION, fact, "attestations", evidence=sources, severity=severity)
     else:
         silent = listed is None or status is Status.UNKNOWN
         decisive = silent and severity is Severity.RED_FLAG
-        found.unknown(_ASK_ATTESTATION, "attestations", decisive=decisive)
+        found.unknown(ASK_ATTESTATION, "attestations", decisive=decisive)
+
+
+FAILED_CHECKS = Rule(
+    "security.failed_checks",
+    "Some security checks are not met",
+    red_flag="Any security check fails, for regulated data",
+    concern="The same, for confidential data",
+    caution="The same, for public or internal data",
+    why="Each gap makes a breach likelier, though none alone rules the cluster out.",
+    ask="Make fixing each one a condition of acceptance.",
+)
+ASK_CHECKS = Question(
+    "security.checks_unknown",
+    "Evidence for some security checks",
+    "Can you supply evidence for these security checks: “{checks:”, “}”?",
+)
 
 
 def _other_checks(case: Case, found: Findings, findings: list[Finding]) -> None:
@@ -87,54 +128,13 @@ def _other_checks(case: Case, found: Findings, findings: list[Finding]) -> None:
             checks=[finding.title for finding in failed],
         )
         sources = tuple(source for finding in failed for source in finding.sources)
-        found.flag(_FAILED_CHECKS, severity, fact, evidence=sources)
+        found.flag(FAILED_CHECKS, fact, evidence=sources, severity=severity)
     gated = {name for gate in case.scorecard.gates for name in gate.criteria}
     unseen = [f.title for f in findings if f.status is Status.UNKNOWN and f.criterion not in gated]
     if unseen and severity is not Severity.CAUTION:
-        text = msg(
-            "risk.security.checks_unknown.question",
-            "Can you supply evidence for these security checks: “{checks:”, “}”?",
-            checks=unseen,
-        )
-        found.unknown(Question(_OTHER_CHECKS, text), decisive=severity is Severity.RED_FLAG)
+        found.unknown(ASK_CHECKS, decisive=severity is Severity.RED_FLAG, checks=unseen)
 
 
-_VETO = Rule(
-    msg("risk.security.veto", "A security flaw rules the cluster out"),
-    msg(
-        "risk.security.veto.why",
-        "Another tenant or an outsider could reach the buyer's data or models.",
-    ),
-    msg("risk.security.veto.ask", "Have the security flaw fixed and tested again before signing."),
-)
-_NO_ATTESTATION = Rule(
-    msg("risk.security.no_attestation", "There is no security attestation"),
-    msg(
-        "risk.security.no_attestation.why",
-        "No independent auditor has checked how the provider protects its customers' data.",
-    ),
-    msg(
-        "risk.security.no_attestation.ask",
-        "Require a SOC 2 Type II report or an ISO 27001 certificate before any data is moved.",
-    ),
-)
-_FAILED_CHECKS = Rule(
-    msg("risk.security.failed_checks", "Some security checks are not met"),
-    msg(
-        "risk.security.failed_checks.why",
-        "Each gap makes a breach likelier, though none alone rules the cluster out.",
-    ),
-    msg("risk.security.failed_checks.ask", "Make fixing each one a condition of acceptance."),
-)
-_ASK_ATTESTATION = Question(
-    msg("risk.security.attestation_unknown", "The security attestation"),
-    msg(
-        "risk.security.attestation_unknown.question",
-        "Which security attestations do you hold for this site? Please supply the reports.",
-    ),
-)
-_ISOLATION = msg("risk.security.isolation_unknown", "Proof that tenants are kept apart")
-_OTHER_CHECKS = msg("risk.security.checks_unknown", "Evidence for some security checks")
 _SENSITIVITY: dict[str, Message] = {
     "public": msg("risk.security.public", "The findings are weighed for public data."),
     "internal": msg("risk.security.internal", "The findings are weighed for internal data."),

@@ -8,6 +8,7 @@ from clustervet import commands
 from clustervet.errors import InputError
 from clustervet.intake.registry import format_table
 from clustervet.messages import msg
+from procurement.risks.reference import rule_tables
 from procurement.terms.bid import BidTerms
 from procurement.terms.reference import key_tables
 from procurement.terms.tender import TenderTerms
@@ -19,6 +20,7 @@ _PARTS: dict[str, dict[str, Callable[[], str]]] = {
         "tender keys": lambda: key_tables(TenderTerms),
         "bid keys": lambda: key_tables(BidTerms),
     },
+    "risks.md": {"rules": rule_tables},
 }
 
 

@@ -209,6 +209,17 @@ def test_withholding_an_answer_or_a_cluster_detail_never_clears_security(refused
     assert level(ClusterSpec(), answers) in GRAVE
 
 
+def test_a_weak_altman_score_is_only_a_caution():
+    sheet = {"assets": 1000, "liabilities": 900, "equity": 100, "working_capital": 0, "ebit": 150}
+
+    def flags(deficit):
+        items = sheet | {"retained_earnings": -deficit}
+        return raised(assess({BOOKS + name: amount for name, amount in items.items()}))
+
+    # Z″ = 6.72 × 0.15 + 1.05 × 100 ÷ 900 − 3.26 × deficit ÷ 1,000, and 1.1 at a deficit of 7.6.
+    assert (flags(7), flags(8)) == ({}, {"financing.altman": "caution"})
+
+
 def test_old_accounts_leave_financing_unknown():
     assert assess({BOOKS + "period_end": "2025-04-30"}).financing.level is Level.UNKNOWN
 

@@ -1,0 +1,1 @@
+"""The risk rules by subject: each with its wording, above the check that raises it."""

@@ -1,1 +1,0 @@
-"""The sentences of the risk rules, apart from the facts that carry figures."""
