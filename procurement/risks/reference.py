@@ -32,7 +32,8 @@ def rule_tables() -> str:
 def _rows(rule: Rule) -> list[str]:
     # The security risk has severities by sensitivity, and no thresholds.
     thresholds = getattr(getattr(shipped_rules(), rule.id.partition(".")[0]), "__dict__", {})
-    named, rows = f"`{rule.id}` | {rule.title}", []
+    named = f"`{rule.id}` | {rule.title}"
+    rows: list[str] = []
     for severity, when in rule.conditions.items():
         grade = severity.replace("_", " ").capitalize()
         rows.append(f"| {'|' if rows else named} | {grade} | {when.format(**thresholds)} |")
