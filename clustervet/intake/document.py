@@ -1,7 +1,6 @@
 """A file as readers see it: decoded, unwrapped, and read only as far as they ask."""
 
 import codecs
-import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -9,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from clustervet.errors import InputError
+from clustervet.intake.embedded_json import find_values, key_lines, whole_parts
+from clustervet.intake.encoding import encoding_of, wide_encoding
 from clustervet.intake.hints import Hints
 from clustervet.intake.unwrap import Line, unwrap
 from clustervet.messages import Message, msg
@@ -18,22 +19,12 @@ MAX_FILE_BYTES = 2_000_000_000
 MAX_WHOLE_BYTES = 250_000_000
 #: Above this a file is streamed, and taken as one format.
 MAX_MIXED_BYTES = 20_000_000
-MAX_JSON_DEPTH = 100
 MAX_LINE_CHARACTERS = 20_000
 
 _BLOCK_BYTES = 1 << 20
 #: Seldom seen in logs, the rarest last.
 _RARE_BYTES = b"VKYJQZX"
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CONTROL_BYTE = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
-_JSON_START = re.compile(r'^[ \t]*+(\{\s*+"|\[\s*+\{)', re.MULTILINE)
-_JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"?( ?:)?|[{}\[\]]')
 
 
 class Document:
@@ -99,10 +90,12 @@ class Document:
         number = 1
         for block in self._blocks():
             found, counted = [], 0
-            for start, end in sorted({span for n in needles for span in _spans(block, n.encode())}):
+            spans = sorted({span for n in needles for span in _spans(block, n.encode())})
+            encoding = encoding_of(block) if spans else ""
+            for start, end in spans:
                 number += block.count(b"\n", counted, start)
                 counted = start
-                found.append((number, _decode(block[start:end])[:MAX_LINE_CHARACTERS]))
+                found.append((number, _decode(block[start:end], encoding)[:MAX_LINE_CHARACTERS]))
             number += block.count(b"\n", counted)
             yield from unwrap(found)
 
@@ -133,7 +126,7 @@ class Document:
         self.limit_size(MAX_WHOLE_BYTES)
         return _decode(b"".join(self._blocks()))
 
-    @property
+    @cached_property
     def opening_text(self) -> str:
         return _decode(next(self._blocks(), b""))
 
@@ -145,65 +138,20 @@ class Document:
     def cut_json_values(self, depth: int) -> Iterator[tuple[int, Any]]:
         """Each JSON value that breaks off, up to its last whole part within `depth` brackets."""
         for line, text in self._json:
-            if isinstance(text, str) and (value := _whole_parts(text, depth)):
+            if isinstance(text, str) and (value := whole_parts(text, depth)):
                 yield line, value
-
-    @cached_property
-    def _json(self) -> list[tuple[int, Any]]:
-        numbers, text = self._for_json()
-        values, position, row, counted = [], 0, 0, 0
-        while start := _JSON_START.search(text, position):
-            row += text.count("\n", counted, start.start(1))
-            counted = start.start(1)
-            value, position = self._json_at(text, counted)
-            values.append((numbers[row], text[counted:position] if value is None else value))
-        return values
 
     def json_key_lines(self, first_line: int) -> dict[str, int]:
         """The line of each dotted key in the JSON object that starts at `first_line`."""
-        lines: dict[str, int] = {}
-        parents: list[str] = []
-        key = ""
-        for line in (line for line in self.lines() if line.number >= first_line):
-            for token in _JSON_TOKEN.finditer(line.text):
-                if token[2]:
-                    key = token[1]
-                    lines.setdefault(".".join([*parents[1:], key]), line.number)
-                elif token[0] in "{[":
-                    parents.append(key)
-                elif token[0] in "}]":
-                    if len(parents) <= 1:
-                        return lines
-                    key = parents.pop()
-        return lines
+        return key_lines(line for line in self.lines() if line.number >= first_line)
 
-    def _json_at(self, text: str, start: int) -> tuple[Any, int]:
-        # A failed parse costs as much as the text it was given, so that grows from a little.
-        length = 4096
-        while True:
-            piece = text[start : start + length]
-            try:
-                value, end = json.JSONDecoder(strict=False).raw_decode(piece)
-            except RecursionError:
-                break
-            except json.JSONDecodeError as error:
-                cut = error.pos > length - 20 or error.msg.startswith("Unterminated")
-                if not cut or len(piece) < length:
-                    return None, start + max(error.pos, 1)
-                length *= 8
-            else:
-                if _too_deep(value):
-                    break
-                return value, start + end
-        raise self.refusal(
-            msg("intake.too_deep", "the JSON is nested over {limit} deep", limit=MAX_JSON_DEPTH)
-        )
-
-    def _for_json(self) -> tuple[list[int] | range, str]:
+    @cached_property
+    def _json(self) -> list[tuple[int, Any]]:
         if self.large:
-            return range(1, self.size + 2), self.text()
+            return find_values(self.text(), range(1, self.size + 2), file=self.name)
         # Output gathered from several hosts is interleaved line by line.
-        return _joined(sorted(self._held, key=lambda line: line.node))
+        numbers, text = _joined(sorted(self._held, key=lambda line: line.node))
+        return find_values(text, numbers, file=self.name)
 
     @cached_property
     def _sample(self) -> tuple[list[int], str]:
@@ -241,35 +189,12 @@ class Document:
 
     @cached_property
     def _wide_encoding(self) -> str | None:
-        for mark, encoding in _BOMS:
-            if self.opening.startswith(mark):
-                return None if encoding == "utf-8-sig" else encoding
-        even, odd = self.opening[:400:2], self.opening[1:400:2]
-        if odd.count(0) > len(odd) / 2 and even.count(0) < len(even) / 10:
-            return "utf-16-le"
-        if even.count(0) > len(even) / 2 and odd.count(0) < len(odd) / 10:
-            return "utf-16-be"
-        return None
+        return wide_encoding(self.opening)
 
 
-def _decode(data: bytes) -> str:
+def _decode(data: bytes, encoding: str = "") -> str:
     data = data.replace(b"\0", b"")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        lenient = data.decode(errors="replace")
-    # Detectors mistake short Korean text for Big5, so the few likely encodings are tried in turn.
-    damaged = lenient.count("\ufffd")
-    if len(lenient) - len(lenient.encode("ascii", "ignore")) > 10 * damaged:
-        return lenient
-    try:
-        korean = data.decode("cp949")
-    except UnicodeDecodeError:
-        korean = ""
-    # An accented letter and its ASCII neighbour are also a valid, but rare, Korean syllable.
-    if re.search(rb"[\xa1-\xfe]{2}", data) and korean:
-        return korean
-    return data.decode("cp1252", errors="replace")
+    return data.decode(encoding or encoding_of(data), "replace")
 
 
 def _joined(lines: list[Line]) -> tuple[list[int], str]:
@@ -296,34 +221,3 @@ def _next(block: bytes, needle: bytes, start: int) -> int:
             return at
         start = at + 1
     return block.find(needle, start)
-
-
-def _whole_parts(text: str, depth: int) -> Any:
-    closers: list[str] = []
-    end, owed = 0, ""
-    for token in _JSON_TOKEN.finditer(text):
-        if token[0] in ("{", "["):
-            closers.append("}" if token[0] == "{" else "]")
-        elif token[0] in ("}", "]") and closers:
-            closers.pop()
-            if len(closers) <= depth:
-                end, owed = token.end(), "".join(reversed(closers))
-    try:
-        value = json.loads(text[:end] + owed, strict=False)
-    except (ValueError, RecursionError):
-        return None
-    return None if _too_deep(value) else value
-
-
-def _too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_JSON_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-        if not level:
-            return False
-    return True

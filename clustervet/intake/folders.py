@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clustervet.errors import InputError
+from clustervet.intake.encoding import encoding_of
 from clustervet.messages import Message, msg
 
 _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "icon\r", "$recycle.bin"})
@@ -26,11 +27,8 @@ def is_inside(path: Path, root: Path) -> bool:
 
 
 def decoded_name(raw: bytes) -> str:
-    try:
-        name = raw.decode()
-    except UnicodeDecodeError:
-        # Korean Windows writes names in CP949, and does not say so.
-        name = raw.decode("cp949", "backslashreplace")
+    # Korean Windows writes names in CP949, and does not say so.
+    name = raw.decode(encoding_of(raw, ["cp949"]), "backslashreplace")
     # macOS stores names decomposed, where people type them composed.
     return unicodedata.normalize("NFC", name)
 

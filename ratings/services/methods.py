@@ -1,6 +1,5 @@
 """Stores method files, so that every rating can name the exact rules behind it."""
 
-import codecs
 import hashlib
 from functools import lru_cache
 from typing import IO
@@ -9,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from clustervet.errors import InputError
+from clustervet.intake.encoding import wide_encoding
 from clustervet.messages import Message, msg
 from ratings.models import MethodVersion
 from ratings.scoring.method import SHIPPED_METHOD, Method, parse_method
@@ -23,9 +23,8 @@ def load_method_file(content: IO[bytes], *, file: str) -> MethodVersion:
     if len(data) > _MAX_BYTES:
         cause = msg("method.too_large", "a method file can be at most 2 MB")
         raise InputError(cause, file=file)
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text = data.decode(wide_encoding(data) or "utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(
             msg("method.not_text", "save this file as UTF-8 text"), file=file
