@@ -1,24 +1,35 @@
 """Downloads one feed, within limits of time and size."""
 
+import ssl
 import time
 from dataclasses import dataclass
 from http import HTTPStatus
-from http.client import HTTPException, HTTPResponse
-from urllib import request
+from typing import Any, Self
+
+import requests
+from requests.adapters import HTTPAdapter
+from requests.utils import get_environ_proxies
+from urllib3 import HTTPResponse, Retry
+from urllib3.exceptions import HTTPError, ReadTimeoutError
 
 from clustervet import __version__
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.messages import msg
+
+_PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS, *range(500, 600))
+_BROKEN = msg("feed.broken", "The connection failed or was cut off.")
+_SLOW = msg("feed.slow", "The server took too long.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     silence_s: float = 20
-    #: For one attempt's whole body, against a server that trickles.
+    #: For the whole body, against a server that trickles.
     download_s: float = 120
     size_bytes: int = 20_000_000
-    #: The pause before each further attempt.
-    pauses_s: tuple[float, ...] = (2, 10)
+    retries: int = 2
+    #: The first retry is made at once, and the second after twice this.
+    backoff_s: float = 5
 
 
 @dataclass(frozen=True)
@@ -29,78 +40,74 @@ class Download:
     last_modified: str = ""
 
 
-class _PassingError(Exception):
-    """A failure that another attempt may not meet."""
-
-
-_BROKEN = msg("feed.broken", "The connection failed or was cut off.")
-_SLOW = msg("feed.slow", "The server took too long.")
+class _Retry(Retry):
+    def increment(self, *args: Any, **kwargs: Any) -> Self:
+        # Left open, an error page would be read to its end, with no limit of size or time.
+        if response := kwargs.get("response"):
+            response.close()
+        return super().increment(*args, **kwargs)
 
 
 def download(url: str, *, etag: str, last_modified: str, limits: Limits) -> Download:
-    headers = {"If-None-Match": etag, "If-Modified-Since": last_modified}
-    headers = {name: value for name, value in headers.items() if value}
-    pauses = list(limits.pauses_s)
-    while True:
-        try:
-            return _attempt(url, headers, limits)
-        except _PassingError as error:
-            if not pauses:
-                raise InputError(error.args[0]) from None
-        time.sleep(pauses.pop(0))
-
-
-def _attempt(url: str, conditions: dict[str, str], limits: Limits) -> Download:
     if not url.lower().startswith(("http://", "https://")):
         raise InputError(msg("feed.scheme", "The address must start with https:// or http://."))
-    # With no handler for redirects, only the address that the operator gave is ever fetched.
-    opener = request.OpenerDirector()
-    for handler in (request.ProxyHandler(), request.HTTPHandler(), request.HTTPSHandler()):
-        opener.add_handler(handler)
+    conditions = {"If-None-Match": etag, "If-Modified-Since": last_modified}
+    conditions = {name: value for name, value in conditions.items() if value}
+    retry = _Retry(
+        total=limits.retries,
+        backoff_factor=limits.backoff_s,
+        status_forcelist=_PASSING,
+        raise_on_status=False,
+        respect_retry_after_header=False,
+    )
+    # An adapter, unlike a session, follows no redirect and sends no password from ~/.netrc.
+    adapter = HTTPAdapter(max_retries=retry)
     headers = {"User-Agent": f"ClusterVet/{__version__}", **conditions}
+    trusted = ssl.get_default_verify_paths()
     try:
-        with opener.open(request.Request(url, headers=headers), timeout=limits.silence_s) as reply:
-            if reply.status == HTTPStatus.NOT_MODIFIED and conditions:
+        with adapter.send(
+            requests.Request("GET", url, headers).prepare(),
+            stream=True,
+            timeout=limits.silence_s,
+            verify=trusted.cafile or trusted.capath or True,
+            proxies=get_environ_proxies(url),
+        ) as reply:
+            if reply.status_code == HTTPStatus.NOT_MODIFIED and conditions:
                 return Download(None)
-            _check_status(reply.status)
-            return Download(
-                _body(reply, limits), _validator(reply, "ETag"), _validator(reply, "Last-Modified")
-            )
-    except (OSError, HTTPException, ValueError) as error:
-        late = isinstance(getattr(error, "reason", error), TimeoutError)
-        raise _PassingError(_SLOW if late else _BROKEN) from error
+            _check_status(reply.status_code)
+            body = _body(reply.raw, limits)
+            return Download(body, _validator(reply, "ETag"), _validator(reply, "Last-Modified"))
+    except (OSError, HTTPError, ValueError) as error:
+        cause = getattr(error.__context__, "reason", error)
+        late = isinstance(error, requests.Timeout) or isinstance(cause, ReadTimeoutError)
+        raise InputError(_SLOW if late else _BROKEN) from error
+    finally:
+        adapter.close()
 
 
 def _check_status(status: int) -> None:
-    answered = msg("feed.status", "The server answered with status {status}.", status=status)
-    if status >= 500 or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
-        raise _PassingError(answered)
     if 300 <= status < 400:
         raise InputError(msg("feed.moved", "The address redirects. Give the feed its final one."))
     if status != HTTPStatus.OK:
-        raise InputError(answered)
+        cause = msg("feed.status", "The server answered with status {status}.", status=status)
+        raise InputError(cause)
 
 
 def _body(reply: HTTPResponse, limits: Limits) -> bytes:
     deadline = time.monotonic() + limits.download_s
     body = bytearray()
-    while piece := reply.read1(1 << 16):
+    # Unlike `iter_content`, this returns with each piece that arrives, and unpacks nothing.
+    while piece := reply.read1(1 << 16, decode_content=False):
         body += piece
-        if len(body) + (reply.length or 0) > limits.size_bytes:
-            raise InputError(_too_large(limits))
+        if len(body) + (reply.length_remaining or 0) > limits.size_bytes:
+            limit = limits.size_bytes
+            cause = msg("feed.large", "The file is over the limit of {limit:,} bytes.", limit=limit)
+            raise InputError(cause)
         if time.monotonic() > deadline:
-            raise _PassingError(_SLOW)
-    if reply.length:
-        raise _PassingError(_BROKEN)
+            raise InputError(_SLOW)
     return bytes(body)
 
 
-def _too_large(limits: Limits) -> Message:
-    return msg(
-        "feed.large", "The file is over the limit of {limit:,} bytes.", limit=limits.size_bytes
-    )
-
-
-def _validator(reply: HTTPResponse, name: str) -> str:
-    value = reply.headers.get(name, "")
+def _validator(reply: requests.Response, name: str) -> str:
+    value: str = reply.headers.get(name, "")
     return value if len(value) <= 200 and value.isascii() and value.isprintable() else ""

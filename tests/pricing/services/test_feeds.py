@@ -16,7 +16,7 @@ from clustervet.errors import InputError
 from clustervet.jobs import runner
 from clustervet.jobs.services import enqueue
 from clustervet.money import Money
-from pricing.fetching import Limits
+from pricing.fetching import Limits, download
 from pricing.indices.series import place_in_index
 from pricing.models import IndexValue, PriceFeed, PriceImport, PriceQuote, Rate
 from pricing.services import feeds
@@ -52,6 +52,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+        if "Unending" in headers:
+            self.server.ended.append(self.server.done.wait(10))
 
     def log_message(self, *args):
         pass
@@ -60,9 +62,10 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr(feeds, "_LIMITS", Limits(size_bytes=5000, pauses_s=(0, 0)))
+    monkeypatch.setattr(feeds, "_LIMITS", Limits(size_bytes=5000, backoff_s=0))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.replies = [], [(*GOOD, SNAPSHOT.read_bytes())]
+        server.ended = []
         server.done, server.url = threading.Event(), f"http://127.0.0.1:{server.server_port}/feed"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -112,10 +115,12 @@ def test_a_fetch_is_retried_and_the_next_is_conditional(server, feed):
     ("reply", "complaint", "attempts"),
     [
         ((500, {}, b""), "status 500", 3),
+        ((429, {"Retry-After": "86400"}, b""), "status 429", 3),
         ((404, {}, b""), "status 404", 1),
+        ((200, {"Content-Length": "5001"}, b"x"), "over the limit", 1),
         ((302, {"Location": "/elsewhere"}, b""), "redirects", 1),
         ((200, {}, b"x" * 5001), "over the limit", 1),
-        ((200, {"Content-Length": "900"}, b"{"), "cut off", 3),
+        ((200, {"Content-Length": "900"}, b"{"), "cut off", 1),
         ((200, {"ETag": '"two"'}, b"<html>Closed</html>"), "not a table", 1),
         ((200, {}, b""), "empty", 1),
         ((None, {}, b""), "too long", 1),
@@ -127,7 +132,7 @@ def test_a_failure_leaves_the_last_good_prices(
     refresh()
     server.replies = [reply]
     if reply[0] is None:
-        monkeypatch.setattr(feeds, "_LIMITS", Limits(silence_s=0.3, pauses_s=()))
+        monkeypatch.setattr(feeds, "_LIMITS", Limits(silence_s=0.3, retries=0))
     with pytest.raises(InputError, match=complaint):
         refresh()
     feed.refresh_from_db()
@@ -136,6 +141,31 @@ def test_a_failure_leaves_the_last_good_prices(
     state = str(feeds.describe_feed(feed, date(2026, 7, 13)))
     assert "age in days: 3" in state
     assert complaint in state
+
+
+def fetch(server, **limits):
+    return download(server.url, etag="", last_modified="", limits=Limits(backoff_s=0, **limits))
+
+
+def test_an_error_page_is_not_waited_for(server):
+    server.replies = [(503, {"Unending": "1"}, b"Busy"), (302, {"Unending": "1"}, b"Moved")]
+    with pytest.raises(InputError, match="redirects"):
+        fetch(server)
+    assert (len(server.asked), server.ended) == (2, [])
+
+
+@pytest.mark.parametrize("limits", [{"download_s": -1}, {"silence_s": 0.2}])
+def test_a_body_that_trickles_or_stalls_is_given_up(server, limits):
+    server.replies = [(200, {"Unending": "1"}, b"{")]
+    with pytest.raises(InputError, match="too long"):
+        fetch(server, **limits)
+
+
+def test_no_stored_password_is_sent(server, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login ops password invented\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    assert fetch(server).content == SNAPSHOT.read_bytes()
+    assert "Authorization" not in server.asked[0]
 
 
 def test_an_unchanged_catalogue_counts_once_a_month(server, feed, monkeypatch):
