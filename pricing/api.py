@@ -16,8 +16,9 @@ from clustervet.messages import msg
 from clustervet.resources import ListView
 from clustervet.shapes import shape
 from clustervet.wording import word
-from pricing.indices.series import IndexPoint, PriceKind
+from pricing.indices.series import IndexPoint
 from pricing.models import IndexValue, Rate
+from pricing.quotes import PriceKind
 from pricing.services.indices import point_of
 from pricing.services.published import published_figures, published_point
 from ratings.hardware.gpus import gpu_variant

@@ -14,7 +14,8 @@ from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
 from clustervet.intake.models import StoredFile
-from pricing.indices.series import Exclusion, PriceBasis, PriceKind, describe_exclusion
+from pricing.indices.series import Exclusion, describe_exclusion
+from pricing.quotes import PriceBasis, PriceKind
 from ratings.models import Provider
 
 _KINDS = [(kind.value, kind.value.capitalize()) for kind in PriceKind]

@@ -12,7 +12,8 @@ from clustervet.intake.hints import Hints
 from clustervet.messages import Message, msg
 from clustervet.provenance import Source
 from pricing.indices.compute import compute_indices
-from pricing.indices.series import IndexPoint, voter
+from pricing.indices.series import IndexPoint
+from pricing.quotes import voter
 from pricing.readers.quote_frame import categorical, read_frame
 from pricing.terms import ExchangeRate
 from ratings.hardware.gpus import gpu_variant

@@ -12,17 +12,11 @@ from numpy.typing import NDArray
 from clustervet.money import Money
 from clustervet.provenance import Source
 from pricing.indices.exchange import conversion
-from pricing.indices.series import (
-    INDEX_CURRENCY,
-    MINIMUM_PROVIDERS,
-    Exclusion,
-    IndexPoint,
-    PriceBasis,
-    PriceKind,
-)
+from pricing.indices.series import MINIMUM_PROVIDERS, Exclusion, IndexPoint
+from pricing.quotes import INDEX_CURRENCY, PriceBasis, PriceKind
+from pricing.staleness import CONFIRMED_WITHIN_DAYS
 from pricing.terms import ExchangeRate
 
-_STALE_DAYS = 30
 #: Hyperscalers list at up to four times the middle. An 8-GPU node's price, typed as one GPU's,
 #: is at eight.
 _IMPLAUSIBLE_FACTOR = 7
@@ -146,7 +140,7 @@ def _screen(
     faults = {Exclusion.NO_PRICE: ~(price > 0), Exclusion.NO_RATE: np.isnan(usd)}
     if "checked_on" in quotes and quotes["checked_on"].notna().any():
         age = days - _days(quotes["checked_on"])
-        faults[Exclusion.STALE] = age > np.timedelta64(_STALE_DAYS, "D")
+        faults[Exclusion.STALE] = age > np.timedelta64(CONFIRMED_WITHIN_DAYS, "D")
     faults[Exclusion.IMPLAUSIBLE] = (usd < _PLAUSIBLE_USD[0]) | (usd > _PLAUSIBLE_USD[1])
     if "file" in quotes and quotes["file"].min() < quotes["file"].max():
         # Exports overlap. Within one file, equal rows may be separate deals, so they all count.

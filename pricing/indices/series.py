@@ -1,42 +1,23 @@
-"""Quotes, index values, and where one price stands among them."""
+"""Index values, and where one price stands among them."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
-from functools import lru_cache
 
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Source
 from pricing.indices.exchange import conversion
+from pricing.quotes import PriceBasis, PriceKind
+from pricing.staleness import is_stale
 from pricing.terms import ExchangeRate
 from ratings.hardware.gpus import gpu_variant
 
-INDEX_CURRENCY = "USD"
 MINIMUM_PROVIDERS = 5
-#: An index older than this many months is shown, but passes no verdict.
-_FRESH_MONTHS = 3
 #: "Far" is this share beyond the nearer quartile.
 _FAR = Decimal("0.25")
-
-
-class PriceKind(StrEnum):
-    FIRM = "firm"
-    SPOT = "spot"
-    COMMUNITY = "community"
-    SERVERLESS = "serverless"
-
-
-class PriceBasis(StrEnum):
-    """From strongest to weakest."""
-
-    TRANSACTION = "transaction"
-    QUOTE = "quote"
-    LIST = "list"
-    UNSTATED = "unstated"
 
 
 class Exclusion(StrEnum):
@@ -55,26 +36,6 @@ class PriceVerdict(StrEnum):
     WITHIN = "within"
     ABOVE = "above"
     FAR_ABOVE = "far-above"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Quote:
-    """One provider's price for one GPU for an hour. Names are spelt as in the file."""
-
-    dated: date
-    provider: str
-    gpu: str
-    #: 0 is on demand.
-    term_months: int
-    price: Money | None
-    kind: PriceKind = PriceKind.FIRM
-    basis: PriceBasis = PriceBasis.UNSTATED
-    region: str = ""
-    source: str = ""
-    #: When the price was last confirmed, if the file says.
-    checked_on: date | None = None
-    invented: bool = False
-    line: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +65,14 @@ class IndexPoint:
     #: The publisher's source, or the data that ClusterVet's own series must credit.
     credit: str = ""
     sources: tuple[Source, ...] = ()
+
+    @property
+    def first_day(self) -> date:
+        year, month = map(int, self.month.split("-"))
+        return date(year, month, 1)
+
+    def is_stale(self, as_of: date) -> bool:
+        return is_stale(self.first_day, as_of, whole_month=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +113,7 @@ def place_in_index(
         latest,
         key=lambda p: (
             p.term_months != term_months,
-            _is_old(p, as_of),
+            p.is_stale(as_of),
             abs(p.term_months - term_months),
             bool(p.publisher),
             -p.term_months,
@@ -185,13 +154,6 @@ def place_in_index(
             p for p in latest if p.publisher and p.term_months == term_months and p is not point
         ),
     )
-
-
-@lru_cache(maxsize=4096)
-def voter(provider: str) -> str:
-    """A name without its case, spacing or punctuation, which must not earn it a second vote."""
-    folded = unicodedata.normalize("NFKC", provider).casefold()
-    return "".join(filter(str.isalnum, folded)) or folded
 
 
 def describe_term(term_months: int) -> Message:
@@ -268,19 +230,10 @@ def _latest(points: Iterable[IndexPoint], gpu_model: str, as_of: date) -> list[I
         if point.gpu_model == (gpu.id if gpu else gpu_model)
         and point.kind == PriceKind.FIRM
         and point.index is not None
-        and _age_in_months(point, as_of) >= 0
+        and point.first_day <= as_of
     ]
     usable.sort(key=lambda point: (point.month, point.publisher))
     return list({(point.publisher, point.term_months): point for point in usable}.values())
-
-
-def _age_in_months(point: IndexPoint, as_of: date) -> int:
-    year, month = map(int, point.month.split("-"))
-    return (as_of.year - year) * 12 + as_of.month - month
-
-
-def _is_old(point: IndexPoint, as_of: date) -> bool:
-    return _age_in_months(point, as_of) > _FRESH_MONTHS
 
 
 def _why_no_verdict(
@@ -297,7 +250,7 @@ def _why_no_verdict(
             index=point.index,
             month=point.month,
         )
-    if _is_old(point, as_of):
+    if point.is_stale(as_of):
         return msg(
             "index.old",
             "The latest index, {index}, is for {month}. It is too old to support a verdict.",

@@ -15,18 +15,12 @@ from clustervet.exports import csv_bytes
 from clustervet.pages import catalogue_page
 from clustervet.wording import word
 from pricing.history import history_chart, history_rows, series_key
-from pricing.indices.series import (
-    MINIMUM_PROVIDERS,
-    IndexPoint,
-    PriceBasis,
-    describe_basis,
-    describe_term,
-)
+from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
 from pricing.models import PriceQuote
+from pricing.quotes import PriceBasis
 from pricing.services.indices import standing_points
+from pricing.staleness import age_in_months
 from ratings.hardware.gpus import gpu_name
-
-_FRESH_MONTHS = 3
 
 
 @dataclass(frozen=True)
@@ -38,10 +32,7 @@ class _Product:
     #: The latest month that has an index, or failing that the latest of all.
     latest: IndexPoint
     age_months: int
-
-    @property
-    def is_old(self) -> bool:
-        return self.age_months > _FRESH_MONTHS
+    is_stale: bool
 
 
 @catalogue_page
@@ -83,10 +74,9 @@ def _products(today: date) -> dict[str, _Product]:
     products = {}
     for key, points in grouped.items():
         latest = max(points, key=lambda p: (p.index is not None, p.month, not p.publisher))
-        year, month = map(int, latest.month.split("-"))
-        age = 12 * (today.year - year) + today.month - month
+        age, stale = age_in_months(latest.first_day, today), latest.is_stale(today)
         term = word(describe_term(latest.term_months))
-        products[key] = _Product(key, gpu_name(latest.gpu_model), term, points, latest, age)
+        products[key] = _Product(key, gpu_name(latest.gpu_model), term, points, latest, age, stale)
     return products
 
 
@@ -98,7 +88,7 @@ def _notes(points: list[IndexPoint]) -> list[str]:
 
 def _interest(product: _Product) -> tuple[bool, bool, int]:
     months = sum(point.index is not None for point in product.points)
-    return months > 0, not product.is_old, months
+    return months > 0, not product.is_stale, months
 
 
 def _last_quote(point: IndexPoint, today: date) -> date | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from clustervet.messages import Message, msg
-from pricing.indices.series import PriceKind
+from pricing.quotes import PriceKind
 from ratings.hardware.gpus import gpu_family
 
 NOT_A_GPU = re.compile(r"(?i)(?<![a-z])tpu|inferentia|trainium|gaudi|virtex|xilinx|alveo|fpga")

@@ -12,7 +12,7 @@ from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.messages import Message, msg
 from clustervet.money import Money
-from pricing.indices.series import PriceBasis, PriceKind, Quote, voter
+from pricing.quotes import PriceBasis, PriceKind, Quote, voter
 from pricing.readers._listed import HIGHEST_PRICE, NOT_A_GPU, cheapest, notices
 from ratings.hardware.gpus import gpu_family, gpu_variant
 

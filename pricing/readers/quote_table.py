@@ -15,7 +15,7 @@ from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.messages import Message, msg
 from clustervet.money import Money
-from pricing.indices.series import INDEX_CURRENCY, PriceBasis, PriceKind, Quote, voter
+from pricing.quotes import INDEX_CURRENCY, PriceBasis, PriceKind, Quote, voter
 from ratings.hardware.gpus import gpu_variant
 
 _T = TypeVar("_T")

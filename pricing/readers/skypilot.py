@@ -13,7 +13,7 @@ from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, header_line, read_table
 from clustervet.messages import Message, msg
 from clustervet.money import Money
-from pricing.indices.series import PriceBasis, PriceKind, Quote
+from pricing.quotes import PriceBasis, PriceKind, Quote
 from pricing.readers._listed import HIGHEST_PRICE, NOT_A_GPU, cheapest, notices
 from ratings.hardware.gpus import gpu_variant
 

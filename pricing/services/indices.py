@@ -16,8 +16,9 @@ from clustervet.accounts.models import User
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.provenance import Source
-from pricing.indices.series import IndexPoint, PriceBasis, PriceKind, voter
+from pricing.indices.series import IndexPoint
 from pricing.models import IndexValue, PriceImport, PriceQuote
+from pricing.quotes import PriceBasis, PriceKind, voter
 from pricing.readers.files import CREDITS
 from pricing.services.published import dollars, published_points
 from pricing.services.rates import rate_history

@@ -8,8 +8,9 @@ from functools import cache
 from clustervet.money import Money
 from clustervet.paths import FIXTURES
 from clustervet.provenance import Source
-from pricing.indices.series import INDEX_CURRENCY, IndexPoint
+from pricing.indices.series import IndexPoint
 from pricing.models import PublishedIndex
+from pricing.quotes import INDEX_CURRENCY
 
 
 def published_figures() -> list[PublishedIndex]:

@@ -17,8 +17,8 @@ from clustervet.intake.storage import store
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import Message, msg
-from pricing.indices.series import INDEX_CURRENCY, Quote
 from pricing.models import PriceImport, PriceQuote
+from pricing.quotes import INDEX_CURRENCY, Quote
 from pricing.readers import ecb, skypilot
 from pricing.readers.files import read_prices
 from pricing.services.indices import lock_prices, refresh_indices

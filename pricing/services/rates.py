@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from django.db.models import Max, Q
 
-from pricing.indices.series import INDEX_CURRENCY
 from pricing.models import Rate
+from pricing.quotes import INDEX_CURRENCY
 from pricing.terms import ExchangeRate
 
 

@@ -14,8 +14,8 @@ from clustervet import schema
 from clustervet.api.caching import catalogue_state
 from clustervet.money import Money
 from pricing.indices.exchange import conversion
-from pricing.indices.series import INDEX_CURRENCY, PriceBasis, PriceKind
 from pricing.models import IndexValue, PriceQuote
+from pricing.quotes import INDEX_CURRENCY, PriceBasis, PriceKind
 from pricing.readers.files import CREDITS
 from pricing.services.rates import rate_history
 from pricing.shortlist.records import (

@@ -5,10 +5,11 @@ from datetime import date
 
 from clustervet.messages import Message, msg
 from clustervet.provenance import Basis
-from pricing.indices.series import PriceBasis, describe_term, voter
+from pricing.indices.series import describe_term
+from pricing.quotes import PriceBasis, voter
 from pricing.shortlist.records import Candidate, KnownPrice, ShortlistPrice
+from pricing.staleness import is_stale
 
-_FRESH_DAYS = 92
 _KINDS = {
     PriceBasis.TRANSACTION: msg("shortlist.price.transaction", "Transaction price"),
     PriceBasis.QUOTE: msg("shortlist.price.quote", "Quote"),
@@ -71,7 +72,8 @@ def price_cautions(
         )
     if price.region and region and voter(price.region) != voter(region):
         yield msg("shortlist.price.other_region", "The price is for {region}.", region=price.region)
-    if (days := (as_of - price.dated).days) > _FRESH_DAYS:
+    if is_stale(price.dated, as_of, whole_month=price.basis is None):
+        days = (as_of - price.dated).days
         yield msg("shortlist.price.old", "The price is {days:,} days old.", days=days)
     if price.converted_from:
         yield msg(

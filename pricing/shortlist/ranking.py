@@ -14,7 +14,7 @@ from clustervet.provenance import Basis
 from pricing.costing.assumptions import shipped_assumptions
 from pricing.costing.health import Health, derive_health
 from pricing.costing.results import Offer
-from pricing.indices.series import INDEX_CURRENCY
+from pricing.quotes import INDEX_CURRENCY
 from pricing.shortlist.overheads import Fleets
 from pricing.shortlist.prices import labelled, price_cautions, prices_by_term
 from pricing.shortlist.records import (

@@ -13,7 +13,7 @@ from clustervet.schema import Count, Name, PositiveCount, Typed
 from pricing.costing.assumptions import shipped_assumptions
 from pricing.costing.calculator import job_too_large
 from pricing.costing.workload import job_mix
-from pricing.indices.series import PriceBasis
+from pricing.quotes import PriceBasis
 from pricing.terms import JobClass, Need
 from ratings.records import ClusterSpec
 from ratings.scoring.scorecard import Tier

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from clustervet.errors import InputError
 from clustervet.messages import Message, msg
-from pricing.indices.series import voter
+from pricing.quotes import voter
 from pricing.shortlist.records import Candidate, ShortlistInputs
 from ratings.hardware.geometry import gpus_per_node
 from ratings.hardware.gpus import gpu_family, gpu_variant

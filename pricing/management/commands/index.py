@@ -12,7 +12,8 @@ from clustervet.messages import Message, msg
 from clustervet.money import Money
 from clustervet.wording import word
 from pricing.indices import series
-from pricing.indices.series import INDEX_CURRENCY, Exclusion, IndexPoint
+from pricing.indices.series import Exclusion, IndexPoint
+from pricing.quotes import INDEX_CURRENCY
 from pricing.terms import ExchangeRate
 from ratings.hardware.gpus import gpu_variant
 

@@ -9,7 +9,8 @@ import pytest
 from clustervet import schema
 from clustervet.provenance import Source
 from pricing.indices.compute import compute_indices
-from pricing.indices.series import Exclusion, IndexPoint, PriceBasis
+from pricing.indices.series import Exclusion, IndexPoint
+from pricing.quotes import PriceBasis
 from pricing.terms import ExchangeRate
 
 USUAL = {"dated": date(2026, 7, 10), "gpu_model": "h100-sxm", "term_months": 12}

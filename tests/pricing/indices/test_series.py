@@ -6,7 +6,8 @@ import pytest
 
 from clustervet import schema
 from clustervet.money import Money
-from pricing.indices.series import IndexPlace, IndexPoint, PriceKind, place_in_index
+from pricing.indices.series import IndexPlace, IndexPoint, place_in_index
+from pricing.quotes import PriceKind
 from pricing.terms import ExchangeRate
 
 AS_OF = date(2026, 12, 1)

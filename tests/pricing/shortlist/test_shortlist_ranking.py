@@ -12,7 +12,7 @@ from clustervet.money import Money
 from clustervet.provenance import Basis, Figure
 from pricing.costing.analysis import total_cost
 from pricing.costing.results import Offer
-from pricing.indices.series import PriceBasis
+from pricing.quotes import PriceBasis
 from pricing.shortlist.ranking import Catalogue
 from pricing.shortlist.records import (
     Candidate,
