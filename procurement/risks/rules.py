@@ -1,7 +1,7 @@
 """The thresholds and reference tables of the risk rules, which each snapshot keeps a copy of.
 
-Values stand in `fixtures/risk-rules.toml` alone. Older snapshots lack a new threshold, so it takes
-the shipped value as its default: `field(default_factory=lambda: shipped_rules().sla.new_key)`.
+A threshold is one line here. An older snapshot that lacks it takes the value given here, and one
+that has it keeps its own. A figure with no source beside it is ClusterVet's own assumption.
 """
 
 import csv
@@ -19,27 +19,33 @@ from procurement.risks.results import Severity, Yardstick
 
 @dataclass(frozen=True, kw_only=True)
 class SlaRules(Typed):
-    needed_availability_percent: Percent
-    needed_detection_minutes: Quantity
-    needed_replacement_hours: Quantity
-    lowest_commitment_percent: Percent
-    lowest_credit_cap_percent: Percent
-    shortest_claim_days: Count
-    longest_ignored_minutes: Quantity
-    shortest_history_days: Quantity
-    node_outage_hours: PositiveQuantity
-    rack_outage_hours: PositiveQuantity
-    fabric_outage_hours: PositiveQuantity
+    #: These three are what the buyer needs where the tender does not say.
+    needed_availability_percent: Percent = 99.0
+    needed_detection_minutes: Quantity = 15.0
+    needed_replacement_hours: Quantity = 8.0
+    #: A commitment below this is a red flag, whatever the tender needs.
+    lowest_commitment_percent: Percent = 95.0
+    lowest_credit_cap_percent: Percent = 25.0
+    shortest_claim_days: Count = 30
+    longest_ignored_minutes: Quantity = 15.0
+    #: A shorter incident history is shown, but does not count against the promise.
+    shortest_history_days: Quantity = 14.0
+    #: The three outages that are priced.
+    node_outage_hours: PositiveQuantity = 24.0
+    rack_outage_hours: PositiveQuantity = 12.0
+    fabric_outage_hours: PositiveQuantity = 8.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class CapacityRules(Typed):
-    site_watts_per_gpu_watt: PositiveQuantity
-    shortest_build_days: Count
-    latest_long_stop_days: Count
-    shortest_acceptance_days: Count
-    smallest_tested_percent: Percent
-    slip_days: tuple[PositiveCount, ...]
+    #: Power at the meter for each watt of GPU rating, with hosts, network and cooling.
+    site_watts_per_gpu_watt: PositiveQuantity = 2.0
+    #: GPUs that are not installed this close to their delivery date are a red flag.
+    shortest_build_days: Count = 60
+    latest_long_stop_days: Count = 180
+    shortest_acceptance_days: Count = 7
+    smallest_tested_percent: Percent = 10.0
+    slip_days: tuple[PositiveCount, ...] = (30, 60, 90)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,18 +58,22 @@ class Bands(Typed):
 
 @dataclass(frozen=True, kw_only=True)
 class FinancingRules(Typed):
-    unsecured_prepayment_percent: Percent
-    oldest_accounts_months: PositiveCount
-    interest_cover: Bands
-    ebit_cover: Bands
-    leverage: Bands
-    liquidity_cover: Bands
-    runway_months: Bands
-    largest_customer_percent: Bands
-    altman_z2: Bands
+    #: An unsecured prepayment above this share of the committed cash is a red flag.
+    unsecured_prepayment_percent: Percent = 0.0
+    oldest_accounts_months: PositiveCount = 18
+    #: Rules of thumb for BB and B technology borrowers, second-hand and not an
+    #: agency's grid: github.com/FoundationalResearch/scrutari, rating-scales.md.
+    interest_cover: Bands = Bands(sound=3.0, weak=1.5)
+    ebit_cover: Bands = Bands(sound=1.5, weak=1.0)
+    leverage: Bands = Bands(sound=4.5, weak=6.5)
+    liquidity_cover: Bands = Bands(sound=1.5, weak=1.0)
+    runway_months: Bands = Bands(sound=12.0, weak=6.0)
+    largest_customer_percent: Bands = Bands(sound=35.0, weak=60.0)
+    #: Altman's zones for Z″.
+    altman_z2: Bands = Bands(sound=2.6, weak=1.1)
     #: One-year default rates from which an agency rating is a concern, and a red flag.
-    concern_default_percent: Percent
-    red_flag_default_percent: Percent
+    concern_default_percent: Percent = 2.0
+    red_flag_default_percent: Percent = 10.0
     #: By letter grade, then by the number of years.
     cumulative_default_percent: dict[str, dict[str, Percent]]
     default_rate_source: str
@@ -79,9 +89,11 @@ class SensitivityRules(Typed):
 
 @dataclass(frozen=True, kw_only=True)
 class RiskRules(Typed):
-    version: str
-    sla: SlaRules
-    capacity: CapacityRules
+    """What has no value here comes from the tables in `fixtures/risk-rules.toml`."""
+
+    version: str = "2026.12"
+    sla: SlaRules = SlaRules()
+    capacity: CapacityRules = CapacityRules()
     financing: FinancingRules
     security: dict[Literal["public", "internal", "confidential", "regulated"], SensitivityRules]
     yardsticks: tuple[Yardstick, ...] = ()

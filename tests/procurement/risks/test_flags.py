@@ -295,6 +295,14 @@ def test_thresholds_are_data_that_a_snapshot_can_hold():
     assert schema.load(RiskRules, schema.dump(shipped_rules())) == shipped_rules()
 
 
+def test_a_snapshot_records_each_threshold_and_borrows_only_those_that_it_lacks():
+    recorded = schema.dump(shipped_rules())
+    assert recorded["sla"]["shortest_claim_days"] == 30
+    older = changed(recorded, {"sla.shortest_claim_days": None, "sla.longest_ignored_minutes": 5})
+    rules = schema.load(RiskRules, older).sla
+    assert (rules.shortest_claim_days, rules.longest_ignored_minutes) == (30, 5)
+
+
 @pytest.mark.parametrize(
     ("sensitivity", "unattested", "failed", "unseen"),
     [
