@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+from django.db.models import F
 from django.http import FileResponse
 from django.urls import re_path
 from django_filters import rest_framework as filters
@@ -18,16 +19,18 @@ from clustervet.api.lists import IdFilter
 from clustervet.exports import XLSX
 from clustervet.intake.storage import attachment, download
 from clustervet.resources import ScopedViewSet, file_action, with_wording
-from procurement.models import Comparison, Dossier
+from procurement.models import Cause, Comparison, Dossier
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
-from procurement.services.dossiers import (
-    contents_of,
-    snapshot_of,
-)
 
 
 class IssuedFileSerializer(serializers.ModelSerializer[Any]):
     sha256 = serializers.CharField(source="pdf.sha256", help_text="Of the PDF.")
+    outdated_at = serializers.DateTimeField(
+        source="stale_since", allow_null=True, help_text="Null while it is current."
+    )
+    outdated_by = serializers.ListField(
+        source="stale_causes", child=serializers.ChoiceField(Cause.choices)
+    )
 
 
 class DossierSerializer(IssuedFileSerializer):
@@ -35,7 +38,6 @@ class DossierSerializer(IssuedFileSerializer):
     pdf = serializers.HyperlinkedIdentityField("dossier-pdf")
     snapshot = serializers.HyperlinkedIdentityField("dossier-snapshot")
     questions = serializers.HyperlinkedIdentityField("dossier-questions")
-    outdated_by = serializers.ListField(child=serializers.ChoiceField(Dossier.Cause.choices))
     changes = serializers.SerializerMethodField(help_text="What moved since the version before.")
 
     def get_changes(self, dossier: Dossier) -> list[dict[str, Any]]:
@@ -64,6 +66,8 @@ class ComparisonSerializer(IssuedFileSerializer):
             "language",
             "as_of",
             "issued_at",
+            "outdated_at",
+            "outdated_by",
             "sha256",
             "pdf",
             "snapshot",
@@ -80,6 +84,8 @@ class TenderFilter(filters.FilterSet):
 
 
 class IssuedViewSet(ScopedViewSet):
+    orderings = {"outdated_at": F("stale_since")}
+
     @extend_schema(responses=PDF)
     @file_action
     def pdf(self, request: Request, pk: str) -> FileResponse:
@@ -112,7 +118,7 @@ class DossierViewSet(IssuedViewSet):
     def questions(self, request: Request, pk: str) -> FileResponse:
         """The questions alone, fit to send to the bidder."""
         dossier = self.get_object()
-        workbook = questions_workbook(snapshot_of(dossier), language=dossier.language)
+        workbook = questions_workbook(dossier.contents, language=dossier.language)
         return attachment(io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX)
 
 
@@ -128,7 +134,7 @@ class ComparisonViewSet(IssuedViewSet):
     @file_action
     def workbook(self, request: Request, pk: str) -> FileResponse:
         comparison = self.get_object()
-        workbook = comparison_workbook(contents_of(comparison), language=comparison.language)
+        workbook = comparison_workbook(comparison.contents, language=comparison.language)
         return attachment(io.BytesIO(workbook), f"{comparison.file_stem}.xlsx", XLSX)
 
 

@@ -60,8 +60,8 @@ class AcceptanceReportSerializer(IssuedFileSerializer):
     class Meta:
         model = AcceptanceReport
         fields = [
-            "id", "tranche", "version", "as_of", "verdict", "issued_at", "sha256", "pdf",
-            "snapshot",
+            "id", "tranche", "version", "as_of", "verdict", "issued_at", "outdated_at",
+            "outdated_by", "sha256", "pdf", "snapshot",
         ]  # fmt: skip
 
 
@@ -78,7 +78,8 @@ class MonthlyStatementSerializer(IssuedFileSerializer):
         fields = [
             "id", "contract", "month", "version", "availability_percent", "provider_percent",
             "commitment_met", "credit", "credit_is_minimum", "claim_by", "may_terminate",
-            "withdrawn", "issued_at", "sha256", "pdf", "pdf_without_prices", "snapshot",
+            "withdrawn", "issued_at", "outdated_at", "outdated_by", "sha256", "pdf",
+            "pdf_without_prices", "snapshot",
         ]  # fmt: skip
 
 

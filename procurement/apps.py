@@ -7,10 +7,10 @@ class ProcurementConfig(AppConfig):
 
     def ready(self) -> None:
         from clustervet.intake.registry import register
+        from procurement.documents.reviews import on_cluster_changed, on_disclosure_saved
         from procurement.readers import companyfacts
-        from procurement.services.alerts import on_dossier_outdated
-        from procurement.services.outdating import on_cluster_changed, on_disclosure_saved
-        from procurement.signals import dossier_outdated
+        from procurement.services.alerts import on_stale_dossier
+        from procurement.signals import became_stale
         from ratings.signals import cluster_changed, tier_changed
 
         for model in ("ratings.Dispute", "ratings.Conflict"):
@@ -18,4 +18,4 @@ class ProcurementConfig(AppConfig):
         register(companyfacts.READER)
         cluster_changed.connect(on_cluster_changed)
         tier_changed.connect(on_cluster_changed)
-        dossier_outdated.connect(on_dossier_outdated)
+        became_stale.connect(on_stale_dossier, sender=self.get_model("Dossier"))

@@ -2,5 +2,5 @@
 
 from django.dispatch import Signal
 
-#: Sent with `dossier` when a bid's current dossier is first marked as outdated.
-dossier_outdated = Signal()
+#: Sent by a document's model, with `document`, when a review first finds its grounds changed.
+became_stale = Signal()

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -5,8 +6,9 @@ from django.urls import reverse
 
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
-from procurement.models import Bid, Contract, Tender, Tranche
-from procurement.services import acceptance, claims, dossiers, outdating, statements
+from procurement.documents.reviews import request_every_review
+from procurement.models import Bid, Contract, Issued, Tender, Tranche
+from procurement.services import acceptance, claims, dossiers, statements
 
 
 @handler("procurement.issue_dossier")
@@ -33,15 +35,31 @@ def issue_comparison(job: Job, tender_id: int, language: str) -> dict[str, Any]:
 
 @handler("procurement.review_dossiers")
 def review_dossiers(job: Job, bid_id: int) -> dict[str, Any]:
-    outdated = outdating.review_dossiers(Bid.objects.owned_by(job.owner).get(pk=bid_id))
-    return {"summary": outdated[0].why_outdated if outdated else "It is current."}
+    return _reviewed(dossiers.review_dossiers(Bid.objects.owned_by(job.owner).get(pk=bid_id)))
 
 
-@handler("procurement.review_open_tenders", daily="Check that open tenders' dossiers are current")
-def review_open_tenders(job: Job) -> None:
+@handler("procurement.review_comparison")
+def review_comparison(job: Job, tender_id: int) -> dict[str, Any]:
+    tender = Tender.objects.owned_by(job.owner).get(pk=tender_id)
+    return _reviewed(dossiers.review_comparisons(tender))
+
+
+@handler("procurement.review_contract")
+def review_contract(job: Job, contract_id: int) -> dict[str, Any]:
+    contract = Contract.objects.owned_by(job.owner).get(pk=contract_id)
+    reports = [r for tranche in contract.tranches.all() for r in acceptance.review_reports(tranche)]
+    return _reviewed([*reports, *statements.review_statements(contract)])
+
+
+def _reviewed(stale: Sequence[Issued]) -> dict[str, Any]:
+    causes = dict.fromkeys(document.why_stale for document in stale)
+    return {"summary": " ".join(causes) or "It is current."}
+
+
+@handler("procurement.review_documents", daily="Check that issued documents are current")
+def review_documents(job: Job) -> None:
     """Catches what sends no signal, such as a new method version."""
-    for bid in Bid.objects.filter(tender__award=None).select_related("tender__owner"):
-        outdating.request_review(bid)
+    request_every_review()
 
 
 @handler("procurement.issue_statement")

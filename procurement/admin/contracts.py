@@ -3,6 +3,7 @@
 from django.contrib import admin
 
 from clustervet.admin_base import ReadOnlyAdmin
+from procurement.admin.dossiers import IssuedAdmin
 from procurement.models import Claim, Contract, Statement
 
 
@@ -14,14 +15,14 @@ class ContractAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Statement)
-class StatementAdmin(ReadOnlyAdmin):
+class StatementAdmin(IssuedAdmin):
     list_display = fields = [
         "contract",
         "month",
         "version",
         "availability_percent",
         "claim_by",
-        "withdrawn",
+        "outdated",
     ]
     list_select_related = ["contract"]
     search_fields = ["contract__title"]

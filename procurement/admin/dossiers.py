@@ -5,10 +5,16 @@ from django.urls import reverse
 from unfold.decorators import display
 
 from clustervet.admin_base import ReadOnlyAdmin, link
-from procurement.models import Award, Comparison, Dossier
+from procurement.models import Award, Comparison, Dossier, Issued
 
 
-class _IssuedAdmin(ReadOnlyAdmin):
+class IssuedAdmin(ReadOnlyAdmin):
+    @display(description="Outdated")
+    def outdated(self, issued: Issued) -> str:
+        return issued.why_stale
+
+
+class _TenderDocumentAdmin(IssuedAdmin):
     @display(description="Download")
     def download(self, issued: Any) -> str:
         return link(reverse(f"{self.opts.model_name}-pdf", args=[issued.pk]), "PDF")
@@ -19,16 +25,16 @@ class _IssuedAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Dossier)
-class DossierAdmin(_IssuedAdmin):
-    list_display = ["number", "verdict", "tier", "as_of", "issued_at", "why_outdated", "download"]
+class DossierAdmin(_TenderDocumentAdmin):
+    list_display = ["number", "verdict", "tier", "as_of", "issued_at", "outdated", "download"]
     list_filter = ["verdict", "tier"]
     search_fields = ["number", "bid__tender__title", "pdf__sha256"]
     fields = [*list_display, "bid", "revision", "language", "issued_by", "sha256"]
 
 
 @admin.register(Comparison)
-class ComparisonAdmin(_IssuedAdmin):
-    list_display = ["tender", "version", "as_of", "issued_at", "download"]
+class ComparisonAdmin(_TenderDocumentAdmin):
+    list_display = ["tender", "version", "as_of", "issued_at", "outdated", "download"]
     list_select_related = ["tender"]
     search_fields = ["tender__title"]
     fields = [*list_display, "language", "issued_by", "sha256"]

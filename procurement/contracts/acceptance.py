@@ -10,9 +10,6 @@ from clustervet.provenance import Source
 from procurement.assessment.snapshot import Snapshot
 from ratings.records import ClusterEvidence, EvidenceFile
 
-#: Rises whenever the same inputs would give another figure or wording.
-CALCULATION_VERSION = 1
-
 
 class Verdict(StrEnum):
     ACCEPT = "accept"

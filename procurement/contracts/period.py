@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
 from itertools import groupby, pairwise
 from zoneinfo import ZoneInfo
 
@@ -33,7 +34,7 @@ class Period:
     #: and an acceptance, the spans may have no nodes.
     days: tuple[tuple[date, tuple[Span, ...]], ...]
 
-    @property
+    @cached_property
     def spans(self) -> list[Span]:
         return [span for _, spans in self.days for span in spans]
 
@@ -49,7 +50,7 @@ class Period:
     def hours(self) -> float:
         return sum(span.hours for span in self.spans if span.nodes)
 
-    @property
+    @cached_property
     def stretches(self) -> list[tuple[datetime, datetime]]:
         """The unbroken times for which some node was in service."""
         found: list[tuple[datetime, datetime]] = []

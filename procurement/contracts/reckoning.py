@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from clustervet.errors import InputError
 from clustervet.messages import msg
 from clustervet.money import Money
+from clustervet.provenance import Source
 from pricing.costing.credits import Unit
 from pricing.costing.schedule import add_months
 from pricing.costing.workload import main_job
@@ -35,7 +36,7 @@ from procurement.risks.availability import (
 from procurement.risks.downtime import Ruling, counted, fleet_of, is_fault, rule_on, units_down
 from procurement.upgrades import FORMAT_VERSION
 from ratings.hardware.identity import identify_incidents
-from ratings.records import FaultKind, Incident
+from ratings.records import EvidenceFile, FaultKind, Incident
 
 
 def draw_up(inputs: StatementInputs) -> Statement:
@@ -66,10 +67,6 @@ def draw_up(inputs: StatementInputs) -> Statement:
     uptime_otherwise, earning_otherwise = _if_keywords_wrong(inputs, entries, fleet, period, fee)
     may_terminate, chronic = findings.chronic_breach(inputs, month, met)
     last_day = add_months(month, 1) - timedelta(days=1)
-    windows = [w for w in inputs.logs.windows if w.start < period.end and w.end > period.start]
-    watching = tuple(source for window in windows for source in window.sources)
-    used = {source.sha256 for source in watching}
-    used |= {source.sha256 for incident in incidents for source in incident.sources}
 
     statement = Statement(
         format_version=FORMAT_VERSION,
@@ -107,10 +104,8 @@ def draw_up(inputs: StatementInputs) -> Statement:
         chronic_breach=chronic,
         outturn=outturn(faults, loss, baseline, period) if period.watched_node_hours else None,
         findings=(),
-        files=tuple(
-            replace(file, measurements=()) for file in inputs.logs.files if file.sha256 in used
-        ),
-        windows=watching,
+        files=logs_used(inputs, period),
+        windows=_watching(inputs, period),
     )
     said = (
         findings.headline(statement),
@@ -121,6 +116,19 @@ def draw_up(inputs: StatementInputs) -> Statement:
         *findings.on_loss(loss),
     )
     return replace(statement, findings=said)
+
+
+def logs_used(inputs: StatementInputs, period: Period) -> tuple[EvidenceFile, ...]:
+    """Those that watched the period or show one of its incidents, without their test results."""
+    shown = (incident for incident in inputs.logs.incidents if _overlaps(incident, period))
+    cited = (source for incident in shown for source in incident.sources)
+    used = {source.sha256 for source in (*_watching(inputs, period), *cited)}
+    return tuple(replace(f, measurements=()) for f in inputs.logs.files if f.sha256 in used)
+
+
+def _watching(inputs: StatementInputs, period: Period) -> tuple[Source, ...]:
+    windows = (w for w in inputs.logs.windows if w.start < period.end and w.end > period.start)
+    return tuple(source for window in windows for source in window.sources)
 
 
 def without_prices(statement: Statement) -> Statement:
@@ -155,23 +163,33 @@ def _units(rulings: Sequence[Ruling], sla: Sla, fleet: Fleet, period: Period) ->
 def _entries(
     incidents: Sequence[Incident], rulings: Sequence[Ruling], period: Period
 ) -> Iterator[Entry]:
-    stretches = period.stretches
     for incident, ruling in zip(incidents, rulings, strict=True):
-        lasts = incident.shows_downtime and incident.kind is not FaultKind.APPLICATION
-        until = (incident.recovered_at or period.end) if lasts else incident.occurred_at
-        began = incident.occurred_at
         overlaps = [
-            max(min(until, end) - max(ruling.incident.occurred_at, start), timedelta())
-            for start, end in stretches
-            if start <= began < end or began < start < until
+            max(end - max(ruling.incident.occurred_at, start), timedelta())
+            for start, end in _overlaps(incident, period)
         ]
         if overlaps:
             yield Entry(
                 incident=incident,
-                hours=sum(overlaps, timedelta()) / timedelta(hours=1) if lasts else None,
+                hours=sum(overlaps, timedelta()) / timedelta(hours=1) if _lasts(incident) else None,
                 excluded_because=ruling.excluded_because,
                 by_keyword=ruling.by_keyword,
             )
+
+
+def _lasts(incident: Incident) -> bool:
+    return incident.shows_downtime and incident.kind is not FaultKind.APPLICATION
+
+
+def _overlaps(incident: Incident, period: Period) -> list[tuple[datetime, datetime]]:
+    """Each stretch in service that it touches, up to its own end."""
+    began = incident.occurred_at
+    until = (incident.recovered_at or period.end) if _lasts(incident) else began
+    return [
+        (start, min(until, end))
+        for start, end in period.stretches
+        if start <= began < end or began < start < until
+    ]
 
 
 def _if_keywords_wrong(

@@ -5,7 +5,7 @@ from django.db import models
 from clustervet.intake.storage import read_bytes
 from procurement.contracts.acceptance import Acceptance
 from procurement.models.contracts import Tranche
-from procurement.models.dossiers import Issued
+from procurement.models.issued import Issued
 from procurement.upgrades import load_snapshot
 
 

@@ -11,7 +11,7 @@ from clustervet.intake.storage import read_bytes
 from clustervet.money import Money
 from procurement.contracts import statement
 from procurement.models.contracts import Contract
-from procurement.models.dossiers import Issued
+from procurement.models.issued import Issued
 from procurement.upgrades import load_snapshot
 
 
@@ -29,10 +29,6 @@ class Statement(Issued):
     stored_credit = models.JSONField(null=True, blank=True)
     claim_by = models.DateField(null=True, blank=True)
     may_terminate = models.BooleanField(default=False)
-    #: The only field that changes after issue.
-    withdrawn = models.BooleanField(
-        default=False, help_text="No tranche now counts as in service in its month."
-    )
     pdf_without_prices = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
 
     class Meta:

@@ -6,11 +6,10 @@ from django.views.decorators.http import require_safe
 
 from procurement.models import Tender
 from procurement.pages.guards import record_page
-from procurement.pages.standing import award_of, is_overtaken, work_on
+from procurement.pages.standing import award_of, work_on
 from procurement.rendering.comparison import comparison_charts
 from procurement.rendering.filters import chance, tier
 from procurement.risks.results import level_label
-from procurement.services.dossiers import contents_of
 
 
 @require_safe
@@ -19,12 +18,11 @@ def compare(request: HttpRequest, tender: Tender) -> HttpResponse:
     versions = list(tender.comparisons.all())
     context = work_on(tender) | {"versions": versions, "award": award_of(tender)}
     if versions:
-        contents = contents_of(versions[0])
+        contents = versions[0].contents
         bids, ids = contents.bids, dict(tender.bids.values_list("name", "pk"))
         risks = zip(*(bid.decision.risks for bid in bids), strict=True)
         context |= {
             "issued": versions[0],
-            "overtaken": is_overtaken(versions[0]),
             "comparison": contents,
             "columns": [(bid, ids.get(bid.name)) for bid in bids],
             "tiers": [(bid.decision.tier, tier(bid.decision.tier)) for bid in bids],

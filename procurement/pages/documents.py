@@ -18,7 +18,7 @@ from procurement.models import Bid, Comparison, Dossier, Tender
 from procurement.pages.guards import record_page
 from procurement.pages.standing import jobs_of, work_on
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
-from procurement.services.dossiers import contents_of, request_all, request_dossier, snapshot_of
+from procurement.services.dossiers import request_all, request_dossier
 
 _UNCHANGED = "A document whose inputs have not changed keeps its version."
 
@@ -90,7 +90,7 @@ def dossier_pdf(request: HttpRequest, dossier: Dossier) -> FileResponse:
 @require_safe
 @record_page(Dossier)
 def dossier_questions(request: HttpRequest, dossier: Dossier) -> FileResponse:
-    workbook = questions_workbook(snapshot_of(dossier), language=dossier.language)
+    workbook = questions_workbook(dossier.contents, language=dossier.language)
     log_activity(request, "downloaded", dossier, "Questions")
     return attachment(io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX)
 
@@ -105,6 +105,6 @@ def comparison_pdf(request: HttpRequest, comparison: Comparison) -> FileResponse
 @require_safe
 @record_page(Comparison)
 def comparison_sheets(request: HttpRequest, comparison: Comparison) -> FileResponse:
-    workbook = comparison_workbook(contents_of(comparison), language=comparison.language)
+    workbook = comparison_workbook(comparison.contents, language=comparison.language)
     log_activity(request, "downloaded", comparison, "Workbook")
     return attachment(io.BytesIO(workbook), f"{comparison.file_stem}.xlsx", XLSX)

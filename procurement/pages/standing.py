@@ -10,11 +10,11 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from clustervet.jobs.models import UNFINISHED, Job
-from procurement.models import Award, Bid, Comparison, ContractTerms, Dossier, Tender
-from ratings.models import Evidence, Upload
+from procurement.models import Award, Bid, Tender
+from ratings.models import Upload
 
 _ON_A_BID = ("procurement.issue_dossier", "procurement.review_dossiers")
-_COMPARING = "procurement.issue_comparison"
+_COMPARING = ("procurement.issue_comparison", "procurement.review_comparison")
 
 
 def award_of(tender: Tender) -> Award | None:
@@ -50,7 +50,8 @@ def next_step(tender: Tender) -> Step:
     if not dossiers:
         text = "Check the must-haves and weights, then add the first bid, which locks the weights."
         return step("Waiting for bids", text, "Add a bid", "bid-new")
-    if not tender.comparisons.all() or any(not each or each.outdated_at for each in dossiers):
+    comparison = next(iter(tender.comparisons.all()), None)
+    if any(not each or each.is_stale for each in (*dossiers, comparison)):
         text = "Add each bid's evidence, then issue the dossiers and the comparison."
         return step("Assessing", text, "Issue dossiers", "tender", "#issue")
     text = "Every bid has a current dossier. Compare them, then record the award."
@@ -61,7 +62,7 @@ def jobs_of(tender: Tender, bids: Sequence[Bid]) -> QuerySet[Job]:
     uploads = Upload.objects.owned_by(tender.owner).filter(cluster__in=[b.cluster_id for b in bids])
     return Job.objects.owned_by(tender.owner).filter(
         Q(task__in=_ON_A_BID, arguments__bid_id__in=[bid.pk for bid in bids])
-        | Q(task=_COMPARING, arguments__tender_id=tender.pk)
+        | Q(task__in=_COMPARING, arguments__tender_id=tender.pk)
         | Q(pk__in=uploads.values("job"))
     )
 
@@ -77,19 +78,3 @@ def work_on(tender: Tender) -> dict[str, Any]:
         "failed": [job for job in latest.values() if job.status == Job.Status.FAILED],
         "languages": settings.LANGUAGES,
     }
-
-
-def is_overtaken(comparison: Comparison) -> bool:
-    """Whether anything behind it has changed since it was last issued or confirmed."""
-    tender = comparison.tender
-    jobs = Job.objects.owned_by(tender.owner)
-    confirming = jobs.filter(task=_COMPARING, result__comparison=comparison.pk).first()
-    since = (confirming and confirming.started_at) or comparison.issued_at
-    evidence = Evidence.objects.known_to(tender.owner).filter(cluster__bids__tender=tender)
-    changes = (
-        tender.history.filter(history_date__gt=since),
-        ContractTerms.objects.filter(bid__tender=tender, created_at__gt=since),
-        evidence.filter(Q(uploaded_at__gt=since) | Q(set_aside_at__gt=since)),
-        Dossier.objects.filter(bid__tender=tender, outdated_at__gt=since),
-    )
-    return any(rows.exists() for rows in changes)

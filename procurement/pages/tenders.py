@@ -18,11 +18,10 @@ from clustervet.terms.tree import all_terms
 from pricing.costing.workload import past_start
 from procurement.models import Bid, Tender
 from procurement.pages.guards import record_page
-from procurement.pages.standing import award_of, is_overtaken, next_step, tenders_of, work_on
+from procurement.pages.standing import award_of, next_step, tenders_of, work_on
 from procurement.pages.tender_forms import NewTenderForm, TenderForm
 from procurement.pages.term_fields import caption_of
 from procurement.services.awards import record_award
-from procurement.services.dossiers import contents_of
 from procurement.services.inputs import assessment_date
 from procurement.services.tenders import save_tender
 from procurement.terms.tender import TenderTerms
@@ -87,7 +86,6 @@ def tender_page(request: HttpRequest, tender: Tender) -> HttpResponse:
             if value not in (None, ())
         ],
         "comparison": comparison,
-        "overtaken": comparison and is_overtaken(comparison),
     }
     return render(request, "site/tenders/tender.html", work_on(tender) | _rule(tender) | context)
 
@@ -133,7 +131,7 @@ class _BidChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
     def label_from_instance(self, obj: Bid) -> str:
         dossier = obj.latest_dossier
         state = "no dossier yet" if dossier is None else dossier.get_verdict_display().lower()
-        if dossier and dossier.outdated_at:
+        if dossier and dossier.is_stale:
             state = "its dossier is outdated"
         return f"{obj.bidder} ({obj.name}{', invented' if obj.invented else ''}): {state}"
 
@@ -170,7 +168,7 @@ def award_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
     context = {
         "tender": tender,
         "form": form,
-        "advice": comparison and contents_of(comparison).recommendation,
-        "overtaken": comparison and is_overtaken(comparison),
+        "advice": comparison and comparison.contents.recommendation,
+        "comparison": comparison,
     }
     return render(request, "site/tenders/award.html", context)

@@ -1,25 +1,27 @@
 """Records a tranche's delivery, and issues reports on its acceptance tests."""
 
+from dataclasses import dataclass
 from datetime import date
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 from django.utils import timezone
 
-from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.fingerprint import fingerprint
-from clustervet.intake.storage import store, store_json
+from clustervet.intake.storage import store
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import NotYetError, enqueue
+from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
-from procurement.contracts.acceptance import CALCULATION_VERSION, AcceptanceInputs, Verdict
-from procurement.models import AcceptanceReport, Tranche
-from procurement.services.statements import days_in_service, follow_tranches
+from procurement.contracts.acceptance import Acceptance, AcceptanceInputs, Verdict
+from procurement.documents.issuing import issue
+from procurement.documents.series import Grounds, Series
+from procurement.documents.staleness import review
+from procurement.models import AcceptanceReport, Cause, Tranche
+from procurement.services.statements import contract_grounds, days_in_service, follow_tranches
 from ratings.models import Evidence
-from ratings.services.gathering import gather
+from ratings.services.gathering import describe_files, gather
 from ratings.services.uploads import wait_for_files
 
 _ACCEPTED = {
@@ -42,6 +44,7 @@ def record_delivery(tranche: Tranche, day: date) -> Tranche:
     tranche.save(update_fields=["delivered_on"])
     if days_in_service(tranche) != days_in_service(current):
         follow_tranches(tranche.contract)
+    review_reports(tranche)
     return tranche
 
 
@@ -60,45 +63,65 @@ def issue_report(
     tranche: Tranche, *, as_of: date | None = None, user: User | None = None
 ) -> AcceptanceReport:
     """Asking again on the same day, with nothing changed, issues nothing new."""
-    # These load numpy and WeasyPrint, which only a worker needs.
-    from procurement.contracts.acceptance_verdict import judge_tranche
-    from procurement.rendering.acceptance import render_acceptance
+    return issue(_Reports(tranche, as_of), user=user)
 
-    contract = tranche.contract
-    wait_for_files(tranche.tests, contract.owner)
-    tranche.refresh_from_db(fields=["delivered_on", "standing", "accepted_on"])
-    inputs = _inputs(tranche, as_of or timezone.localdate(timezone=ZoneInfo(contract.timezone)))
-    content = fingerprint([CALCULATION_VERSION, schema.dump(inputs)])
-    previous = tranche.reports.first()
-    if previous and previous.fingerprint == content:
-        return previous
 
-    version = previous.version + 1 if previous else 1
-    acceptance = judge_tranche(inputs)
-    pdf = store(render_acceptance(acceptance, version=version))
-    stored = store_json(acceptance)
-    with transaction.atomic():
-        current = Tranche.objects.select_for_update().get(pk=tranche.pk)
-        taken = tranche.reports.filter(version=version).exists()
-        if taken or current.delivered_on != inputs.delivered_on:
-            # Something changed while the PDF was being rendered.
-            raise NotYetError
-        before = days_in_service(tranche)
-        _set_standing(tranche, acceptance.verdict, inputs.as_of)
-        report = AcceptanceReport.objects.create(
-            tranche=tranche,
-            version=version,
-            language="en",
-            as_of=inputs.as_of,
-            fingerprint=content,
-            verdict=acceptance.verdict,
-            pdf=pdf,
-            snapshot=stored,
-            issued_by=user,
-        )
-        if days_in_service(tranche) != before:
-            follow_tranches(contract, user)
-    return report
+def review_reports(tranche: Tranche) -> list[AcceptanceReport]:
+    return review(_Reports(tranche))
+
+
+@dataclass
+class _Reports(Series[AcceptanceReport, Acceptance]):
+    tranche: Tranche
+    day: date | None = None
+
+    @property
+    def subject(self) -> Tranche:
+        return self.tranche
+
+    def versions(self) -> QuerySet[AcceptanceReport]:
+        return self.tranche.reports.all()
+
+    def as_of(self) -> date:
+        return self.day or timezone.localdate(timezone=ZoneInfo(self.tranche.contract.timezone))
+
+    def grounds(self, as_of: date) -> Grounds:
+        tranche = self.tranche
+        return {
+            Cause.CONTRACT: contract_grounds(tranche.contract),
+            Cause.DELIVERY: [tranche.gpus, tranche.nodes, tranche.due_on, tranche.delivered_on],
+            Cause.EVIDENCE: describe_files([tranche.tests], tranche.contract.owner),
+            f"{Cause.EVIDENCE}/barred": _barred_files(tranche),
+        }
+
+    def wait_for_files(self) -> None:
+        wait_for_files(self.tranche.tests, self.tranche.contract.owner)
+
+    def calculate(self, as_of: date, previous: AcceptanceReport | None) -> Acceptance:
+        # This loads numpy, as rendering loads WeasyPrint, and only a worker needs either.
+        from procurement.contracts.acceptance_verdict import judge_tranche
+
+        return judge_tranche(_inputs(self.tranche, as_of))
+
+    def render(
+        self,
+        contents: Acceptance,
+        *,
+        version: int,
+        language: str,
+        previous: AcceptanceReport | None,
+    ) -> AcceptanceReport:
+        from procurement.rendering.acceptance import render_acceptance
+
+        pdf = render_acceptance(contents, version=version)
+        return AcceptanceReport(tranche=self.tranche, verdict=contents.verdict, pdf=store(pdf))
+
+    def save(self, document: AcceptanceReport, previous: AcceptanceReport | None) -> None:
+        before = days_in_service(self.tranche)
+        _set_standing(self.tranche, Verdict(document.verdict), document.as_of)
+        document.save()
+        if days_in_service(self.tranche) != before:
+            follow_tranches(self.tranche.contract, document.issued_by)
 
 
 def _set_standing(tranche: Tranche, verdict: Verdict, as_of: date) -> None:
@@ -113,7 +136,8 @@ def _set_standing(tranche: Tranche, verdict: Verdict, as_of: date) -> None:
     tranche.save(update_fields=["standing", "accepted_on"])
 
 
-def _inputs(tranche: Tranche, as_of: date) -> AcceptanceInputs:
+def _barred_files(tranche: Tranche) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Hashes of its files that were evidence for the bid, and that another tranche had first."""
     contract = tranche.contract
     known = Evidence.objects.known_to(contract.owner)
     here = known.filter(file__in=known.filter(cluster=tranche.tests).values("file"))
@@ -121,6 +145,14 @@ def _inputs(tranche: Tranche, as_of: date) -> AcceptanceInputs:
     tests = here.filter(cluster__tests_of__contract=contract, set_aside_at=None)
     firsts = tests.order_by().values("file").annotate(first=Min("pk")).values("first")
     elsewhere = tests.filter(pk__in=firsts).exclude(cluster=tranche.tests)
+    return (
+        tuple(sorted(from_bid.values_list("file__sha256", flat=True))),
+        tuple(sorted(elsewhere.values_list("file__sha256", flat=True))),
+    )
+
+
+def _inputs(tranche: Tranche, as_of: date) -> AcceptanceInputs:
+    contract, (from_bid, elsewhere) = tranche.contract, _barred_files(tranche)
     return AcceptanceInputs(
         title=contract.title,
         tranche=tranche.number,
@@ -132,6 +164,6 @@ def _inputs(tranche: Tranche, as_of: date) -> AcceptanceInputs:
         as_of=as_of,
         baseline=contract.baseline,
         tests=gather(tranche.tests, contract.owner),
-        bid_files=tuple(sorted(from_bid.values_list("file__sha256", flat=True))),
-        other_tranches_files=tuple(sorted(elsewhere.values_list("file__sha256", flat=True))),
+        bid_files=from_bid,
+        other_tranches_files=elsewhere,
     )

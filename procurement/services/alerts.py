@@ -7,8 +7,8 @@ from clustervet.messages import msg, verbatim
 from procurement.models import Dossier
 
 
-def on_dossier_outdated(dossier: Dossier, **_: object) -> None:
-    tender = dossier.bid.tender
+def on_stale_dossier(document: Dossier, **_: object) -> None:
+    dossier, tender = document, document.bid.tender
     queue_alerts(
         tender.owner.members.select_related("organisation"),
         owner=tender.owner,
@@ -23,7 +23,7 @@ def on_dossier_outdated(dossier: Dossier, **_: object) -> None:
                 bidder=dossier.bid.cluster.provider.name,
                 tender=tender.title,
             ),
-            verbatim(dossier.why_outdated),
+            verbatim(dossier.why_stale),
             msg(
                 "alert.reissue",
                 "Issue a new version before you rely on it: {url}",

@@ -42,7 +42,7 @@ def prepare_claim(statement: Statement) -> Claim | None:
     if claim and (claim.state != _State.DRAFT or claim.statement_id == statement.pk):
         return claim
     if not (statement.credit and statement.credit.amount):
-        claims.filter(state=_State.DRAFT).delete()
+        claims.filter(state=_State.DRAFT, statement__version__lte=statement.version).delete()
         return None
     pdf = store(
         render_claim(
@@ -54,11 +54,12 @@ def prepare_claim(statement: Statement) -> Claim | None:
     )
     with transaction.atomic():
         Contract.objects.select_for_update().get(pk=statement.contract_id)
-        if Statement.objects.filter(pk=statement.pk, withdrawn=True).exists():
-            # It was withdrawn while the letter was being rendered.
+        statement.refresh_from_db(fields=["withdrawn", "stale_causes"])
+        if statement.withdrawn or statement.is_superseded:
+            # That happened while the letter was being rendered.
             return None
         claim = claims.first() or Claim(contract=statement.contract, month=statement.month)
-        if claim.pk is None or (claim.state == _State.DRAFT and claim.statement_id < statement.pk):
+        if claim.state == _State.DRAFT and claim.statement_id != statement.pk:
             claim.statement, claim.pdf = statement, pdf
             claim.save()
     return claim

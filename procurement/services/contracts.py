@@ -15,7 +15,6 @@ from pricing.terms import Tranche as Delivery
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import Snapshot
 from procurement.models import Award, Contract, Tranche
-from procurement.services.dossiers import snapshot_of
 from procurement.services.tenders import provider_for
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
@@ -40,7 +39,7 @@ def contract_from_award(
 
     if existing := Contract.objects.filter(award=award).first():
         return existing
-    baseline = snapshot_of(award.dossier)
+    baseline = award.dossier.contents
     if terms is not None and terms != baseline.inputs.bid:
         baseline = freeze(replace(baseline.inputs, bid=terms))
     contract = Contract(

@@ -11,7 +11,7 @@ from clustervet.jobs.models import Job
 from clustervet.messages import verbatim
 from procurement.models import Comparison, Dossier, Tender
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
-from procurement.services.dossiers import contents_of, request_all, snapshot_of
+from procurement.services.dossiers import request_all
 from procurement.services.folders import load_folder, load_prices
 from procurement.terms.folder import TenderFolder
 
@@ -62,12 +62,12 @@ def write_out(diligence: Diligence, out: Path) -> None:
     language = comparison.language
     files = {
         "comparison.pdf": read_bytes(comparison.pdf),
-        "comparison.xlsx": comparison_workbook(contents_of(comparison), language=language),
+        "comparison.xlsx": comparison_workbook(comparison.contents, language=language),
     }
     for dossier in diligence.dossiers:
         files[f"{dossier.bid.name}.pdf"] = read_bytes(dossier.pdf)
         files[f"{dossier.bid.name}.json"] = read_bytes(dossier.snapshot)
-        questions = questions_workbook(snapshot_of(dossier), language=language)
+        questions = questions_workbook(dossier.contents, language=language)
         files[f"{dossier.bid.name}-questions.xlsx"] = questions
     out.mkdir(parents=True, exist_ok=True)
     drafts = {out / f".{name}.part": out / name for name in files}

@@ -1,25 +1,26 @@
 """Issues dossiers and comparisons. Asking again with nothing changed issues nothing new."""
 
-from django.db import transaction
-from django.db.models.functions import Coalesce, Now
+from dataclasses import dataclass
+from datetime import date
+
+from django.db.models import QuerySet
 
 from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.fingerprint import fingerprint
-from clustervet.intake.storage import read_bytes, store, store_json
+from clustervet.intake.storage import store
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import NotYetError, enqueue
+from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
 from procurement.assessment.changes import what_moved
 from procurement.assessment.comparison import Comparison as ComparedBids
 from procurement.assessment.comparison import compare_bids
-from procurement.assessment.inputs import BidInputs
-from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
-from procurement.models import Bid, Comparison, Dossier, Tender
-from procurement.services.inputs import assessment_date, inputs_for
-from procurement.services.outdating import grounds_of, review_dossiers
-from procurement.upgrades import load_snapshot
+from procurement.assessment.snapshot import Snapshot
+from procurement.documents.issuing import issue
+from procurement.documents.series import Grounds, Series
+from procurement.documents.staleness import review
+from procurement.models import Bid, Cause, Comparison, Dossier, Tender
+from procurement.services.inputs import assessment_date, grounds_for, inputs_for
 from ratings.services.uploads import wait_for_files
 
 
@@ -52,104 +53,111 @@ def request_all(tender: Tender, *, language: str = "en", user: User | None = Non
 
 
 def issue_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -> Dossier:
-    # These load numpy and WeasyPrint, which only a worker needs.
-    from procurement.assessment.freeze import freeze
-    from procurement.rendering.dossier import render_dossier
-
-    wait_for_files(bid.cluster, bid.tender.owner)
-    revision = bid.revision
-    inputs = inputs_for(revision, assessment_date(bid.tender))
-    content = _fingerprint([inputs])
-    previous = bid.dossiers.filter(language=language).first()
-    if previous and previous.fingerprint == content:
-        return previous
-
-    latest = bid.dossiers.first()
-    version = latest.version + 1 if latest else 1
-    number = f"{inputs.tender.reference or 'CV'}/{bid.name}/{version}"
-    snapshot = freeze(inputs)
-    changes = what_moved(snapshot_of(previous), snapshot) if previous else ()
-    supersedes = previous.number if previous else ""
-    pdf = store(
-        render_dossier(
-            snapshot, number=number, language=language, supersedes=supersedes, changes=changes
-        )
-    )
-    stored = store_json(snapshot)
-    with transaction.atomic():
-        Bid.objects.select_for_update().get(pk=bid.pk)
-        if bid.dossiers.filter(version=version).exists():
-            # Another worker took this number while the PDF was being rendered.
-            raise NotYetError
-        bid.dossiers.filter(language=language).update(
-            outdated_at=Coalesce("outdated_at", Now()), outdated_by=[Dossier.Cause.SUPERSEDED]
-        )
-        dossier = Dossier.objects.create(
-            changes=[schema.dump(change) for change in changes],
-            grounds=grounds_of(inputs),
-            bid=bid,
-            revision=revision,
-            version=version,
-            number=number,
-            language=language,
-            as_of=inputs.as_of,
-            fingerprint=content,
-            verdict=snapshot.decision.verdict,
-            tier=snapshot.rating.tier,
-            pdf=pdf,
-            snapshot=stored,
-            issued_by=user,
-        )
-    # Something may have changed while it was being rendered.
-    review_dossiers(bid)
-    return dossier
-
-
-def snapshot_of(dossier: Dossier) -> Snapshot:
-    return load_snapshot(Snapshot, read_bytes(dossier.snapshot))
-
-
-def contents_of(comparison: Comparison) -> ComparedBids:
-    return load_snapshot(ComparedBids, read_bytes(comparison.snapshot))
+    return issue(_Dossiers(bid), language=language, user=user)
 
 
 def issue_comparison(
     tender: Tender, *, language: str = "en", user: User | None = None
 ) -> Comparison:
-    from procurement.assessment.freeze import freeze
-    from procurement.rendering.comparison import render_comparison
+    return issue(_Comparisons(tender), language=language, user=user)
 
-    bids = list(tender.bids.all())
-    if not bids:
-        raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
-    for bid in bids:
-        wait_for_files(bid.cluster, bid.tender.owner)
-    as_of = assessment_date(tender)
-    inputs = [inputs_for(bid.revision, as_of) for bid in bids]
-    content = _fingerprint(inputs)
-    previous = tender.comparisons.filter(language=language).first()
-    if previous and previous.fingerprint == content:
-        return previous
 
-    comparison = compare_bids(tuple(map(freeze, inputs)))
-    pdf = store(render_comparison(comparison, language=language))
-    stored = store_json(comparison)
-    with transaction.atomic():
-        Tender.objects.select_for_update().get(pk=tender.pk)
-        twin = tender.comparisons.filter(language=language).first()
-        if twin and twin.fingerprint == content:
-            return twin
-        return Comparison.objects.create(
-            tender=tender,
-            version=tender.comparisons.count() + 1,
-            language=language,
-            as_of=as_of,
-            fingerprint=content,
-            pdf=pdf,
-            snapshot=stored,
-            issued_by=user,
+def review_dossiers(bid: Bid) -> list[Dossier]:
+    return review(_Dossiers(bid))
+
+
+def review_comparisons(tender: Tender) -> list[Comparison]:
+    return review(_Comparisons(tender))
+
+
+@dataclass
+class _Dossiers(Series[Dossier, Snapshot]):
+    bid: Bid
+
+    @property
+    def subject(self) -> Bid:
+        return self.bid
+
+    def versions(self) -> QuerySet[Dossier]:
+        return self.bid.dossiers.all()
+
+    def as_of(self) -> date:
+        return assessment_date(self.bid.tender)
+
+    def grounds(self, as_of: date) -> Grounds:
+        return grounds_for(self.bid.revision, as_of)
+
+    def wait_for_files(self) -> None:
+        wait_for_files(self.bid.cluster, self.bid.tender.owner)
+
+    def calculate(self, as_of: date, previous: Dossier | None) -> Snapshot:
+        return _assess(self.bid, as_of)
+
+    def render(
+        self, contents: Snapshot, *, version: int, language: str, previous: Dossier | None
+    ) -> Dossier:
+        from procurement.rendering.dossier import render_dossier
+
+        number = f"{contents.inputs.tender.reference or 'CV'}/{self.bid.name}/{version}"
+        changes = what_moved(previous.contents, contents) if previous else ()
+        supersedes = previous.number if previous else ""
+        pdf = render_dossier(
+            contents, number=number, language=language, supersedes=supersedes, changes=changes
+        )
+        return Dossier(
+            bid=self.bid,
+            revision=self.bid.revision,
+            number=number,
+            verdict=contents.decision.verdict,
+            tier=contents.rating.tier,
+            changes=[schema.dump(change) for change in changes],
+            pdf=store(pdf),
         )
 
 
-def _fingerprint(inputs: list[BidInputs]) -> str:
-    return fingerprint([CALCULATION_VERSION, *map(schema.dump, inputs)])
+@dataclass
+class _Comparisons(Series[Comparison, ComparedBids]):
+    tender: Tender
+
+    @property
+    def subject(self) -> Tender:
+        return self.tender
+
+    def versions(self) -> QuerySet[Comparison]:
+        return self.tender.comparisons.all()
+
+    def as_of(self) -> date:
+        return assessment_date(self.tender)
+
+    def grounds(self, as_of: date) -> Grounds:
+        """Each bid has keys of its own, so that a new bid is not called a change of evidence."""
+        bids = self.tender.bids.order_by("pk")
+        grounds: Grounds = {Cause.BIDS: [[bid.pk, bid.name] for bid in bids]}
+        for bid in bids:
+            for key, value in grounds_for(bid.revision, as_of).items():
+                grounds[f"{key.replace(Cause.TERMS, Cause.BIDS)}/{bid.pk}"] = value
+        return grounds
+
+    def wait_for_files(self) -> None:
+        for bid in self.tender.bids.all():
+            wait_for_files(bid.cluster, self.tender.owner)
+
+    def calculate(self, as_of: date, previous: Comparison | None) -> ComparedBids:
+        if not (bids := self.tender.bids.all()):
+            raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
+        return compare_bids(_assess(bid, as_of) for bid in bids)
+
+    def render(
+        self, contents: ComparedBids, *, version: int, language: str, previous: Comparison | None
+    ) -> Comparison:
+        from procurement.rendering.comparison import render_comparison
+
+        pdf = render_comparison(contents, language=language)
+        return Comparison(tender=self.tender, pdf=store(pdf))
+
+
+def _assess(bid: Bid, as_of: date) -> Snapshot:
+    # This loads numpy, as rendering loads WeasyPrint, and only a worker needs either.
+    from procurement.assessment.freeze import freeze
+
+    return freeze(inputs_for(bid.revision, as_of))

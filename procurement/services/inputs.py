@@ -15,16 +15,18 @@ from pricing.services.indices import current_points
 from pricing.services.rates import rates_as_of
 from procurement.assessment.inputs import BidInputs, PublishedRating
 from procurement.assessment.other_providers import OtherProviders
-from procurement.models import Bid, ContractTerms, Tender
+from procurement.documents.series import Grounds
+from procurement.models import Bid, Cause, ContractTerms, Tender
 from procurement.readers import companyfacts
-from procurement.services.learning import with_own_experience
+from procurement.services.learning import contracts_on, with_own_experience
 from procurement.terms.answers import answers_of
+from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
 from ratings.models import Dispute, Provider, Rating
 from ratings.records import EvidenceFile
 from ratings.scoring.scorecard import Scorecard, status_label
 from ratings.services.disclosures import conflicts_of, disputes_of
-from ratings.services.gathering import gather
+from ratings.services.gathering import describe_files, gather, gather_judgements
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.providers import find_provider, name_key
 from ratings.services.published_tiers import cautions_on, tiers_as_of
@@ -35,16 +37,12 @@ def assessment_date(tender: Tender) -> date:
 
 
 def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
-    bid, terms, tender = revision.bid, revision.terms, revision.bid.tender.terms
+    bid, terms, tender = revision.bid, _terms(revision), revision.bid.tender.terms
     owner = bid.tender.owner
     others = _other_providers(revision)
     evidence = others.evidence(with_own_experience(gather(bid.cluster, owner), bid.cluster, owner))
     if bid.cluster.owner_id is not None:
         evidence = replace(evidence, cluster=terms.cluster)
-    else:
-        # The catalogue answers for what the bid leaves out, except for how much is on offer.
-        stated = {name: value for name, value in vars(terms.cluster).items() if value is not None}
-        terms = replace(terms, cluster=replace(evidence.cluster, **{"nodes": None} | stated))
     answers, warnings = answers_of(
         terms, evidence.files, undated=min(revision.created_at.date(), as_of)
     )
@@ -75,6 +73,40 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
         filings=filings,
         notes=tuple(schema.load(Message, note) for note in bid.notes) + warnings,
     )
+
+
+def grounds_for(revision: ContractTerms, as_of: date) -> Grounds:
+    """What was supplied towards `inputs_for`. Market prices would make a dossier stale daily."""
+    bid, others = revision.bid, _other_providers(revision)
+    owner, judgements = bid.tender.owner, others.evidence(gather_judgements(bid.cluster))
+    fleets = [each.fleet for each in contracts_on(bid.cluster, owner).select_related("fleet")]
+    ratings = _published(bid, as_of, others) + _published_elsewhere(revision, as_of, others)
+    return {
+        Cause.TERMS: revision.stored_terms,
+        f"{Cause.TERMS}/cluster": _terms(revision).cluster,
+        Cause.TENDER: bid.tender.stored_terms,
+        Cause.EVIDENCE: describe_files([bid.cluster, *fleets], owner),
+        f"{Cause.EVIDENCE}/overrides": judgements.overrides,
+        Cause.RATING: list(map(_unworded, ratings)),
+        f"{Cause.RATING}/answers": judgements.answers,
+        f"{Cause.RATING}/method": method_in_force().version,
+    }
+
+
+def _unworded(rating: PublishedRating) -> list[object]:
+    """The cautions on another publisher's tier are a release's own remarks, so they stay out."""
+    said = [[each.code, *map(each.params.get, ("day", "text"))] for each in rating.cautions]
+    facts = [rating.publisher, rating.tier, rating.published_on, rating.edition]
+    return [*facts, *(said if rating.own else ())]
+
+
+def _terms(revision: ContractTerms) -> BidTerms:
+    """The catalogue answers for what the bid leaves out, except for how much is on offer."""
+    terms, cluster = revision.terms, revision.bid.cluster
+    if cluster.owner_id is not None:
+        return terms
+    stated = {name: value for name, value in vars(terms.cluster).items() if value is not None}
+    return replace(terms, cluster=replace(cluster.spec, **{"nodes": None} | stated))
 
 
 def _other_providers(revision: ContractTerms) -> OtherProviders:

@@ -1,26 +1,31 @@
 """Issues a contract's monthly statements."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.fingerprint import fingerprint
-from clustervet.intake.storage import store, store_json
+from clustervet.intake.storage import store
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import NotYetError, enqueue
+from clustervet.jobs.services import enqueue
 from clustervet.messages import msg
 from procurement.contracts.service_days import service_days
 from procurement.contracts.statement import InService, StatementInputs
-from procurement.models import AcceptanceReport, Claim, Contract, Statement, Tranche
+from procurement.contracts.statement import Statement as Contents
+from procurement.documents.issuing import issue
+from procurement.documents.reviews import request_contract_review
+from procurement.documents.series import Grounds, Series
+from procurement.documents.staleness import review, set_withdrawn
+from procurement.models import AcceptanceReport, Cause, Claim, Contract, Statement, Tranche
 from procurement.services.claims import prepare_claim
 from ratings.records import ClusterEvidence
-from ratings.services.gathering import gather
+from ratings.services.gathering import describe_files, gather
 from ratings.services.uploads import wait_for_files
 
 if TYPE_CHECKING:
@@ -69,8 +74,10 @@ def follow_tranches(contract: Contract, user: User | None = None) -> None:
             contract.claims.filter(month=month, state=Claim.State.DRAFT).delete()
         else:
             standing.append(month)
-    contract.statements.filter(month__in=standing).update(withdrawn=False)
-    contract.statements.exclude(month__in=standing).update(withdrawn=True)
+    for statement in contract.statements.all():
+        set_withdrawn(statement, statement.month not in standing)
+    if standing:
+        request_contract_review(contract)
     for month in standing:
         request_statement(contract, month, user=user)
 
@@ -117,61 +124,107 @@ def issue_statement(
     user: User | None = None,
 ) -> Statement:
     """Issue a version unless it would repeat the last, and draft the claim for any credit."""
-    from procurement.contracts.reckoning import draw_up, without_prices
-    from procurement.rendering.statement import render_statement
+    statement = issue(_Statements(contract, month.replace(day=1), provider_percent), user=user)
+    prepare_claim(statement)
+    return statement
 
-    wait_for_files(contract.fleet, contract.owner)
-    month = month.replace(day=1)
-    previous = contract.statements.filter(month=month).first()
-    if provider_percent is None and previous:
-        provider_percent = previous.provider_percent
-    inputs = _inputs(contract, month, gather(contract.fleet, contract.owner))
-    contents = draw_up(replace(inputs, provider_percent=provider_percent))
-    content = fingerprint(schema.dump(contents))
-    if previous and previous.fingerprint == content:
-        prepare_claim(previous)
-        return previous
 
-    version = previous.version + 1 if previous else 1
-    number = f"{month:%Y-%m}/{version}"
-    files = {
-        "pdf": store(render_statement(contents, number=number)),
-        "pdf_without_prices": store(render_statement(without_prices(contents), number=number)),
-        "snapshot": store_json(contents),
-    }
-    credit = contents.charges and contents.charges.credit
-    with transaction.atomic():
-        Contract.objects.select_for_update().get(pk=contract.pk)
-        taken = contract.statements.filter(month=month, version=version).exists()
-        if taken or _in_service(contract) != inputs.in_service:
-            # Something changed while the PDFs were being rendered.
-            raise NotYetError
-        statement = Statement.objects.create(
-            contract=contract,
-            month=month,
-            version=version,
-            language="en",
-            as_of=timezone.localdate(),
-            fingerprint=content,
+@transaction.atomic
+def review_statements(contract: Contract) -> list[Statement]:
+    Contract.objects.select_for_update().get(pk=contract.pk)
+    months = contract.statements.dates("month", "month")
+    logs = gather(contract.fleet, contract.owner)
+    return [each for month in months for each in review(_Statements(contract, month, logs=logs))]
+
+
+def contract_grounds(contract: Contract) -> list[object]:
+    """What every report and statement takes from its contract."""
+    signed = [contract.title, contract.reference, contract.signed_on, contract.timezone]
+    return [*signed, contract.snapshot.sha256]
+
+
+@dataclass
+class _Statements(Series[Statement, Contents]):
+    contract: Contract
+    month: date
+    provider_percent: float | None = None
+    #: Given where many months are reviewed at once, so that they are gathered only once.
+    logs: ClusterEvidence | None = None
+
+    @property
+    def subject(self) -> Contract:
+        return self.contract
+
+    def versions(self) -> QuerySet[Statement]:
+        return self.contract.statements.filter(month=self.month)
+
+    def as_of(self) -> date:
+        return timezone.localdate()
+
+    def grounds(self, as_of: date) -> Grounds:
+        """Only the logs and days that bear on this month, so that the next leaves it current."""
+        from procurement.contracts.period import period_of
+        from procurement.contracts.reckoning import logs_used
+
+        inputs, contract = self._inputs(), self.contract
+        period = period_of(inputs)
+        used = {file.sha256 for file in logs_used(inputs, period)}
+        files = describe_files([contract.fleet], contract.owner)
+        return {
+            Cause.CONTRACT: contract_grounds(contract),
+            Cause.DELIVERY: period.in_service,
+            Cause.EVIDENCE: [file for file in files if file["sha256"] in used],
+            Cause.EARLIER_MONTHS: sorted(m for m in inputs.missed_months if m < self.month),
+        }
+
+    def wait_for_files(self) -> None:
+        wait_for_files(self.contract.fleet, self.contract.owner)
+
+    def calculate(self, as_of: date, previous: Statement | None) -> Contents:
+        from procurement.contracts.reckoning import draw_up
+
+        theirs = self.provider_percent
+        if theirs is None and previous:
+            theirs = previous.provider_percent
+        return draw_up(replace(self._inputs(), provider_percent=theirs))
+
+    def render(
+        self, contents: Contents, *, version: int, language: str, previous: Statement | None
+    ) -> Statement:
+        from procurement.contracts.reckoning import without_prices
+        from procurement.rendering.statement import render_statement
+
+        number = f"{self.month:%Y-%m}/{version}"
+        credit = contents.charges and contents.charges.credit
+        return Statement(
+            contract=self.contract,
+            month=self.month,
             availability_percent=contents.contract_percent,
-            provider_percent=provider_percent,
+            provider_percent=contents.provider_percent,
             commitment_met=contents.commitment_met,
             stored_credit=credit and schema.dump(credit),
             claim_by=contents.claim_by,
             may_terminate=contents.may_terminate,
-            issued_by=user,
-            **files,
+            pdf=store(render_statement(contents, number=number)),
+            pdf_without_prices=store(render_statement(without_prices(contents), number=number)),
         )
+
+    def save(self, document: Statement, previous: Statement | None) -> None:
+        document.save()
         was_missed = previous is not None and previous.commitment_met is False
-        if was_missed != (contents.commitment_met is False):
-            _recount_breaches(contract, month, user)
-    prepare_claim(statement)
-    return statement
+        if was_missed != (document.commitment_met is False):
+            _recount_breaches(self.contract, self.month, document.issued_by)
+
+    def _inputs(self) -> StatementInputs:
+        contract = self.contract
+        return _inputs(contract, self.month, self.logs or gather(contract.fleet, contract.owner))
 
 
 def _recount_breaches(contract: Contract, month: date, user: User | None) -> None:
     """Later months count this one towards the right to terminate."""
     standing = contract.statements.filter(month__gt=month, withdrawn=False)
+    if standing.exists():
+        request_contract_review(contract)
     for later in standing.dates("month", "month"):
         request_statement(contract, later, user=user)
 

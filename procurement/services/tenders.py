@@ -9,8 +9,8 @@ from clustervet import schema
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
 from clustervet.messages import msg
+from procurement.documents.reviews import request_review
 from procurement.models import Award, Bid, ContractTerms, Tender
-from procurement.services.outdating import request_review
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import AwardChange, AwardRule, TenderTerms
 from ratings.models import Cluster, Provider
@@ -106,7 +106,8 @@ def record_bid(
     latest = bid.revisions.first() if bid.pk else None
     stored = schema.dump(terms, brief=True)
     revised = latest is None or latest.stored_terms != stored
-    if revised or chosen.pk != bid.cluster_id:
+    changed = revised or chosen.pk != bid.cluster_id
+    if changed:
         check_open(tender)
     bid.cluster = chosen
     if chosen.pk:
@@ -121,6 +122,7 @@ def record_bid(
     if revised:
         number = latest.number + 1 if latest else 1
         ContractTerms.objects.create(bid=bid, number=number, stored_terms=stored, created_by=user)
+    if changed:
         request_review(bid)
     return bid
 

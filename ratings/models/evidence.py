@@ -42,6 +42,8 @@ class Evidence(Owned):
     tested_on_assumed = models.BooleanField("date is assumed", default=True)
     nodes = models.PositiveIntegerField("nodes tested", null=True, blank=True)
     gpu_models = models.JSONField("GPU models", default=list, blank=True)
+    #: Rises when reading it again finds something else, which makes documents that used it stale.
+    revision = models.PositiveIntegerField(default=0, editable=False)
 
     #: A file that is set aside is kept, and counts towards no rating or dossier.
     set_aside_at = models.DateTimeField("set aside", null=True, blank=True)

@@ -168,6 +168,7 @@ def _check_counts(readings: tuple[Reading, ...]) -> None:
 def _store(
     evidence: models.Evidence, readings: tuple[Reading, ...], notes: list[Message], hints: Hints
 ) -> None:
+    before = None if evidence.status == models.Evidence.Status.PENDING else _as_read(evidence)
     found = [record for reading in readings for record in reading.records]
     for kind, model in _TABLES.items():
         model.objects.filter(evidence=evidence).delete()
@@ -195,7 +196,19 @@ def _store(
         nodes=max([evidence.nodes or 0, *watched]),
     )
     evidence.notes = [schema.dump(note) for note in notes]
+    if before and before != _as_read(evidence):
+        evidence.revision += 1
     evidence.save()
+
+
+def _as_read(evidence: models.Evidence) -> list[object]:
+    """What is stored from reading it, but for wording and the readers' versions."""
+    found: list[object] = [evidence.tested_on, evidence.nodes, evidence.gpu_models]
+    for model in _TABLES.values():
+        columns = [field.attname for field in model._meta.concrete_fields if not field.primary_key]
+        rows = model.objects.filter(evidence=evidence).order_by("id")
+        found.append(list(rows.values_list(*columns)))
+    return found
 
 
 _TABLES: dict[type, Any] = {

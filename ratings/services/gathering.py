@@ -30,7 +30,36 @@ def gather_many(
     clusters: Sequence[models.Cluster], owner: Organisation | None = None
 ) -> list[records.ClusterEvidence]:
     """`gather` for each cluster, in as many queries as one needs. All of it is held in memory."""
-    stored = _one_per_content(clusters, owner)
+    return _gathered(clusters, _one_per_content(clusters, owner))
+
+
+def gather_judgements(cluster: models.Cluster) -> records.ClusterEvidence:
+    """The answers and overrides of `gather`, without any file."""
+    return _gathered([cluster], [])[0]
+
+
+def describe_files(
+    clusters: Sequence[models.Cluster], owner: Organisation | None = None
+) -> list[dict[str, Any]]:
+    """Each file of `gather_many` as it was supplied, and nothing that is derived from it.
+
+    Issued documents keep a hash of this, so a new key would make every one of them stale.
+    """
+    return [
+        {
+            "sha256": each.file__sha256,
+            "name": each.name,
+            "hints": each.hints,
+            "status": each.status,
+            "revision": each.revision,
+        }
+        for each in sorted(_one_per_content(clusters, owner), key=lambda e: (e.file__sha256, e.pk))
+    ]
+
+
+def _gathered(
+    clusters: Sequence[models.Cluster], stored: Sequence[Any]
+) -> list[records.ClusterEvidence]:
     measurements = _measurements([evidence.pk for evidence in stored])
     files = {e.pk: _file(e, tuple(measurements[e.pk])) for e in stored}
     by_cluster = _grouped((e.cluster_id, files[e.pk]) for e in stored)
@@ -129,7 +158,7 @@ def _one_per_content(clusters: Sequence[models.Cluster], owner: Organisation | N
     known = models.Evidence.objects.known_to(owner).filter(cluster__in=clusters, set_aside_at=None)
     rows = known.values_list(
         *("pk", "cluster_id", "owner_id", "name", "file__sha256", "status", "hints", "parts"),
-        *("notes", "tested_on", "tested_on_assumed", "nodes", "gpu_models"),
+        *("notes", "tested_on", "tested_on_assumed", "nodes", "gpu_models", "revision"),
         named=True,
     )
     shared_last = sorted(rows, key=lambda e: e.owner_id is None)

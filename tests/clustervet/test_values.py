@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 
@@ -6,6 +6,7 @@ import pytest
 
 from clustervet import schema
 from clustervet.errors import InputError
+from clustervet.fingerprint import fingerprint
 from clustervet.messages import Message, msg
 from clustervet.money import Money
 
@@ -62,3 +63,26 @@ def test_a_wrong_field_names_the_file_the_key_and_what_was_expected(lot, error):
     with pytest.raises(InputError) as caught:
         schema.load(Order, {"lots": [{"gpus": 1}, lot]}, file="order.toml")
     assert str(caught.value) == f"order.toml: lots[2].{error}"
+
+
+def test_a_fingerprint_covers_only_what_is_stated():
+    @dataclass
+    class Before:
+        exclusions: tuple[str, ...] | None = None
+
+    @dataclass
+    class After(Before):
+        remedy: bool | None = None
+        steps: tuple[int, ...] = field(default_factory=tuple)
+        counted: bool = True
+
+    assert fingerprint([After(("works",))]) == fingerprint([Before(("works",))])
+    assert fingerprint(After(("works",))) == fingerprint({"exclusions": ["works"]})
+    stated = (After(), After(exclusions=()), After(remedy=False), After(counted=False))
+    assert len(set(map(fingerprint, stated))) == 4
+
+
+def test_records_are_the_same_but_for_a_floats_last_bits():
+    assert schema.same_json({"a": [0.1 + 0.2, None]}, {"a": [0.3, None]})
+    for other in ({"a": [0.3001, None]}, {"a": [0.3, 0.0]}, {"a": [0.3]}, {"b": [0.3, None]}):
+        assert not schema.same_json({"a": [0.3, None]}, other)

@@ -3,9 +3,8 @@ import pytest
 from clustervet.accounts.models import User
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
-from procurement.services.dossiers import issue_dossier
-from procurement.services.outdating import review_dossiers
-from procurement.signals import dossier_outdated
+from procurement.services.dossiers import issue_dossier, review_dossiers
+from procurement.signals import became_stale
 from tests.support import BID_TOML, make_bid
 
 
@@ -22,7 +21,7 @@ def outdated(procurer, outsider, quick_pdfs):
 def test_only_the_owners_procurement_users_hear_and_only_once(outdated, procurer, mailoutbox):
     run_until_idle()
     outdated.refresh_from_db()
-    dossier_outdated.send(None, dossier=outdated)
+    became_stale.send(type(outdated), document=outdated)
     run_until_idle()
     (mail,) = mailoutbox
     assert mail.to == ["procurer@example.invalid"]

@@ -60,7 +60,7 @@ def test_a_published_rating_comes_with_its_disclosures(analyst, procurer, monkey
     Conflict.objects.create(provider=cluster.provider, analyst=analyst, interest="Holds shares.")
     run_until_idle()
     issued.refresh_from_db()
-    assert issued.outdated_by == ["rating"]
+    assert issued.stale_causes == ["rating"]
 
     monkeypatch.setattr(dossier, "render_pdf", lambda html, **_: html)
     html = render_dossier(freeze(inputs_for(bid.revision, today)), number="1")

@@ -14,7 +14,7 @@ from clustervet.messages import Message
 from procurement.models import Tender
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
 from procurement.services.awards import record_award
-from procurement.services.dossiers import contents_of, issue_comparison, issue_dossier, snapshot_of
+from procurement.services.dossiers import issue_comparison, issue_dossier
 from procurement.services.tenders import save_tender
 from procurement.terms.tender import AwardRule, Weights
 from ratings.services.evidence import add_evidence
@@ -26,8 +26,8 @@ pytestmark = pytest.mark.usefixtures("quick_pdfs")
 def causes(dossier):
     run_until_idle()
     dossier.refresh_from_db()
-    assert bool(dossier.outdated_at) == bool(dossier.outdated_by)
-    return dossier.outdated_by
+    assert dossier.is_stale == bool(dossier.stale_causes)
+    return dossier.stale_causes
 
 
 def test_new_terms_outdate_a_dossier_and_the_next_says_what_moved(procurer):
@@ -82,7 +82,7 @@ def test_the_first_bid_locks_the_weights_and_a_later_change_cannot_be_hidden(pro
 
     (change,) = tender.terms.award.changes
     assert (change.by, change.weights.cost, tender.terms.award.weights.cost) == ("procurer", 40, 50)
-    shown = " ".join(map(str, contents_of(issue_comparison(tender)).award_rule))
+    shown = " ".join(map(str, issue_comparison(tender).contents.award_rule))
     assert "cost 40, rating 25" in shown
     assert "The budget was cut." in shown
 
@@ -103,14 +103,14 @@ def test_an_award_needs_a_reason_and_a_current_dossier_and_is_made_once(procurer
 
 def test_workbooks_hold_no_formula_and_the_questions_hold_no_price(procurer):
     bid = make_bid(procurer, toml=BID_TOML.replace("Invented Bidder", "=1+1"))
-    book = load_workbook(io.BytesIO(comparison_workbook(contents_of(issue_comparison(bid.tender)))))
+    book = load_workbook(io.BytesIO(comparison_workbook(issue_comparison(bid.tender).contents)))
     assert {cell.data_type for sheet in book for row in sheet for cell in row} <= {"s", "n", "d"}
     summary = dict(book["Summary"].values)
     assert summary["Amounts in USD\nInvented example: not a real company or offer"] == "=1+1"
     assert summary["Headline price per GPU-hour"] == 2.5
     assert summary["Peak unsecured prepayment"] == "unknown"
 
-    snapshot = snapshot_of(issue_dossier(bid))
+    snapshot = issue_dossier(bid).contents
     rows = list(load_workbook(io.BytesIO(questions_workbook(snapshot))).active.values)
     assert len(rows) == len(snapshot.questions) + 1 > 10
     assert "$" not in repr(rows)

@@ -21,7 +21,6 @@ from procurement.pages.tenders import form_page
 from procurement.pages.term_fields import Caption
 from procurement.pages.terms_form import Section
 from procurement.services.contracts import contract_from_award, enter_contract
-from procurement.services.dossiers import snapshot_of
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
 from ratings.models import Cluster
@@ -106,7 +105,7 @@ class _EntryForm(_SigningForm):
 def from_award(request: HttpRequest, award: Award) -> HttpResponse:
     if made := Contract.objects.filter(award=award).first():
         return redirect("contract", made.pk)
-    awarded = schema.dump(snapshot_of(award.dossier).inputs.bid, brief=True)
+    awarded = schema.dump(award.dossier.contents.inputs.bid, brief=True)
     form = _AwardedForm(request.POST or None, awarded)
     if form.is_valid():
         names = ("signed_on", "reference", "timezone", "terms")

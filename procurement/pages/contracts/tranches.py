@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -50,12 +49,6 @@ def tranche_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     tests = kept_under(tranche.contract, Evidence).filter(cluster=tranche.tests_id)
     context = {"tranche": tranche, "form": form, "reports": reports, "tests": tests.count()}
     context["in_service"] = [days for days in days_in_service(tranche) if days.since != days.until]
-    if reports:
-        since = reports[0].issued_at
-        context["overtaken"] = (
-            reports[0].contents.schedule.delivered_on != tranche.delivered_on
-            or tests.filter(Q(uploaded_at__gt=since) | Q(set_aside_at__gt=since)).exists()
-        )
     return render(request, "site/contracts/tranche.html", work_under(tranche.contract) | context)
 
 

@@ -16,11 +16,13 @@ from procurement.pages.contracts.files import kept_under
 from procurement.pages.guards import record_page
 from ratings.models import Upload
 
+_ON_A_CONTRACT = ("procurement.issue_statement", "procurement.review_contract")
+
 
 def _jobs_of(contract: Contract) -> QuerySet[Job]:
     tranches = [tranche.pk for tranche in contract.tranches.all()]
     return Job.objects.owned_by(contract.owner).filter(
-        Q(task="procurement.issue_statement", arguments__contract_id=contract.pk)
+        Q(task__in=_ON_A_CONTRACT, arguments__contract_id=contract.pk)
         | Q(task="procurement.issue_acceptance_report", arguments__tranche_id__in=tranches)
         | Q(pk__in=kept_under(contract, Upload).values("job"))
     )

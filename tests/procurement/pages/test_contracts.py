@@ -16,7 +16,7 @@ from clustervet.jobs.models import Job
 from procurement.models import AcceptanceReport, Claim, Contract, Statement
 from procurement.services.acceptance import issue_report
 from procurement.services.awards import record_award
-from procurement.services.dossiers import issue_dossier, snapshot_of
+from procurement.services.dossiers import issue_dossier
 from ratings.examples.delivery import delivered
 from ratings.models import Evidence, Upload
 from tests.procurement.pages.browsing import Controls, content, submit
@@ -105,7 +105,7 @@ def reported(lead, contract, **faults):
 @pytest.mark.parametrize("price", [None, "1.75"])
 def test_an_award_keeps_its_terms_but_for_those_changed_at_signing(lead, procurer, price):
     bid = make_bid(procurer, toml=(EXAMPLE / "bids/tortoise/bid.toml").read_text())
-    awarded = snapshot_of(issue_dossier(bid)).inputs.bid
+    awarded = issue_dossier(bid).contents.inputs.bid
     url = f"/contracts/awards/{record_award(bid, reason='The only bid.', by=procurer).pk}/"
     assert url in lead.get(f"/tenders/{bid.tender_id}/").text
     assert url in lead.get("/contracts/").text

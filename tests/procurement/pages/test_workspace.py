@@ -46,7 +46,7 @@ def test_a_wrong_file_is_set_aside_and_restored(lead, issued):
     url = f"/tenders/bids/{issued.pk}/evidence/{evidence.pk}/aside/"
     assert "no longer counts" in lead.post(url, {"reason": "Another site."}, follow=True).text
     run_until_idle()
-    assert issued.dossiers.get().outdated_by == ["evidence"]
+    assert issued.dossiers.get().stale_causes == ["evidence"]
     lead.post(url, {"reason": "It was this site.", "restore": ""})
     assert issued.cluster.evidence.get().set_aside_at is None
 
@@ -89,16 +89,16 @@ def test_a_revision_outdates_the_documents_and_blocks_the_award_until_reissued(l
     compared = lead.get(f"{base}compare/")
     assert "Do not award the contract yet" in compared.text
     assert "<svg" in compared.text
-    assert not compared.context["overtaken"]
+    assert not compared.context["issued"].is_stale
     submit(lead, f"/tenders/bids/{issued.pk}/edit/", {"price.per_gpu_hour": "2.25"})
     run_until_idle()
     assert "Outdated" in lead.get("/").text
-    assert lead.get(f"{base}compare/").context["overtaken"]
+    assert lead.get(f"{base}compare/").context["issued"].is_stale
     assert "Issue a current dossier" in lead.post(f"{base}award/", choice).text
 
     lead.post(f"{base}issue/")
     run_until_idle()
-    assert not lead.get(f"{base}compare/").context["overtaken"]
+    assert not lead.get(f"{base}compare/").context["issued"].is_stale
     assert "first-v1.pdf" in lead.get(f"/tenders/bids/{issued.pk}/").text
     assert "Awarded to Invented Bidder" in lead.post(f"{base}award/", choice, follow=True).text
     assert Award.objects.get().dossier.version == 2

@@ -8,7 +8,7 @@ from django.conf import settings
 from clustervet import pdf
 from clustervet.intake import registry
 from clustervet.jobs import services
-from procurement.services import dossiers
+from procurement.documents import issuing
 from ratings.services import evidence
 
 # The daily jobs would only get in the way.
@@ -36,7 +36,7 @@ _hold_before(registry, "_read_all", "reading")
 _hold_before(evidence, "request_rescore", "storing")
 _hold_before(pdf, "_write", "rendering")
 # The dossier is committed, and its job is not yet done.
-_hold_before(dossiers, "review_dossiers", "issued")
+_hold_before(issuing, "review", "issued")
 
 
 @services.handler("faulty.crash")

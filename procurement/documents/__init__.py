@@ -1,0 +1,1 @@
+"""Issuing, numbering and staleness of every frozen PDF."""

@@ -1,0 +1,63 @@
+"""Asks for a review of the documents that a change may have made stale."""
+
+from django.db.models import Q
+
+from clustervet.jobs.services import enqueue
+from procurement.models import Bid, Contract
+from ratings.models import Cluster, Conflict, Dispute
+
+
+def request_review(bid: Bid) -> None:
+    tender = bid.tender
+    if bid.dossiers.exists():
+        enqueue(
+            "procurement.review_dossiers",
+            {"bid_id": bid.pk},
+            title=f"Check that the dossier on {bid.name} is current",
+            owner=tender.owner,
+        )
+    if tender.comparisons.exists():
+        enqueue(
+            "procurement.review_comparison",
+            {"tender_id": tender.pk},
+            title=f"Check that the comparison for {tender.title} is current",
+            owner=tender.owner,
+        )
+
+
+def request_contract_review(contract: Contract) -> None:
+    if contract.statements.exists() or contract.tranches.exclude(reports=None).exists():
+        enqueue(
+            "procurement.review_contract",
+            {"contract_id": contract.pk},
+            title=f"Check that the reports and statements under {contract.title} are current",
+            owner=contract.owner,
+        )
+
+
+def request_every_review() -> None:
+    """An awarded tender's documents are a record of the decision, and are left out."""
+    for bid in Bid.objects.filter(tender__award=None).select_related("tender__owner"):
+        request_review(bid)
+    for contract in Contract.objects.select_related("owner"):
+        request_contract_review(contract)
+
+
+def on_cluster_changed(cluster: Cluster, owner_id: int | None = None, **_: object) -> None:
+    bids = cluster.bids.select_related("tender__owner")
+    for bid in bids.filter(tender__owner=owner_id) if owner_id else bids:
+        request_review(bid)
+    if cluster.owner_id:
+        contracts = Contract.objects.owned_by(cluster.owner)
+        for contract in contracts.filter(Q(fleet=cluster) | Q(tranches__tests=cluster)).distinct():
+            request_contract_review(contract)
+
+
+def on_disclosure_saved(instance: Dispute | Conflict, raw: bool = False, **_: object) -> None:
+    if raw:
+        return
+    if isinstance(instance, Dispute):
+        on_cluster_changed(instance.cluster)
+        return
+    for cluster in instance.provider.clusters.all():
+        on_cluster_changed(cluster)
