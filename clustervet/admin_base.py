@@ -1,10 +1,12 @@
 """What every admin page shares: organisation scoping, read-only records and form pages."""
 
+from copy import copy
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -16,12 +18,13 @@ from simple_history.admin import SimpleHistoryAdmin
 from unfold import admin as unfold
 from unfold import widgets
 
-from clustervet.accounts.activity import log_activity
+from clustervet.accounts.editing import delete_record, save_record
 from clustervet.accounts.models import Organisation, User
 from clustervet.accounts.scoping import ScopedQuerySet
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.jobs.models import Job
+from clustervet.pages import add_errors
 
 
 def admin_url(record: Model) -> str:
@@ -67,6 +70,29 @@ class _PlainNames:
         return dict.fromkeys(named, lambda html: mark_safe(strip_tags(html)))
 
 
+class CheckedForm(forms.ModelForm[Any]):
+    """The admin saves after its forms are past showing errors, so this asks the service first."""
+
+    def check(self) -> None:
+        """Raise the `InputError` that saving `self.instance` would."""
+        raise NotImplementedError
+
+    def show(self, error: InputError) -> None:
+        add_errors(self, error)
+
+    def _post_clean(self) -> None:
+        super()._post_clean()  # type: ignore[misc]
+        if self.errors or not self.has_changed():
+            return
+        try:
+            with transaction.atomic():
+                self.check()
+                # So `check` may be the very call that saves.
+                transaction.set_rollback(True)
+        except InputError as error:
+            self.show(error)
+
+
 class TabularInline(_Scoping, _PlainNames, unfold.TabularInline):
     extra = 0
 
@@ -76,19 +102,44 @@ class ModelAdmin(_Scoping, _PlainNames, unfold.ModelAdmin):
     list_per_page = 50
     compressed_fields = True
 
-    def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> Any:
-        log_activity(request, "created", obj)
-        return super().log_addition(request, obj, message)
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        """A record that has a service of its own overrides this, and `delete_model`, to call it."""
+        save_record(obj, user=user_of(request))
 
-    def log_change(self, request: HttpRequest, obj: Model, message: Any) -> Any:
-        entry = super().log_change(request, obj, message)
-        log_activity(request, "changed", obj, entry.get_change_message())
-        return entry
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        delete_record(obj, user=user_of(request))
 
-    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
-        for record in queryset:
-            log_activity(request, "deleted", record)
-        return super().log_deletions(request, queryset)
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        with transaction.atomic():
+            for record in queryset:
+                self.delete_model(request, record)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        edited = formset.save(commit=False)
+        for record in formset.deleted_objects:
+            # Django names the record in its own history afterwards, and needs its id.
+            delete_record(copy(record), user=user_of(request))
+        for record in edited:
+            self.save_inline(request, record)
+
+    def save_inline(self, request: HttpRequest, record: Any) -> None:
+        save_record(record, user=user_of(request))
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return self._or_refusal(super().changeform_view, request, *args, **kwargs)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        return self._or_refusal(super().response_action, request, queryset=queryset)
+
+    def _or_refusal(self, view: Any, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        """A service can refuse what a form accepted, as when a colleague acts in between."""
+        try:
+            return view(request, *args, **kwargs)
+        except InputError as error:
+            if request.method != "POST":
+                raise
+            self.refuse(request, error)
+            return redirect(request.get_full_path())
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
         # Django looks the record up first, so its refusal would tell which ids exist.
@@ -147,7 +198,7 @@ class HistoryAdmin(SimpleHistoryAdmin, ModelAdmin):
 
     def history_form_view(self, request: HttpRequest, object_id: str, *args: Any) -> Any:
         self.record_or_404(request, object_id)
-        return super().history_form_view(request, object_id, *args)
+        return self._or_refusal(super().history_form_view, request, object_id, *args)
 
 
 class ReadOnlyAdmin(ModelAdmin):

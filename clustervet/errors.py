@@ -34,3 +34,7 @@ class InputError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+class ClashError(InputError):
+    """Sound input that what is on record rules out, as a name that is taken. The API says 409."""

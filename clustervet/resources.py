@@ -3,9 +3,8 @@
 from functools import partial
 from typing import Any, ClassVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404
-from django.http.response import HttpResponseBase
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotAcceptable
@@ -16,7 +15,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from clustervet import schema
-from clustervet.accounts.activity import log_activity
 from clustervet.api.access import CatalogueReader
 from clustervet.api.caching import cached_page
 from clustervet.api.lists import CsvRenderer, refuse_misspelt_keys
@@ -33,7 +31,6 @@ class _Resource(GenericAPIView[Any]):
     orderings: ClassVar[dict[str, Any]] = {}
     #: Query keys that the view reads by itself, beyond its filters.
     query_keys: ClassVar[tuple[str, ...]] = ()
-    _record: Model | None = None
 
     def _is_list(self) -> bool:
         return getattr(self, "action", "list") == "list" and self.request.method != "OPTIONS"
@@ -53,10 +50,6 @@ class _Resource(GenericAPIView[Any]):
         super().initial(request, *args, **kwargs)
         if request.method == "POST" and KEY_HEADER in request.headers and hasattr(self, "post"):
             self.post: Any = partial(once, self.post)
-
-    def get_object(self) -> Any:
-        self._record = super().get_object()
-        return self._record
 
     def filter_queryset(self, queryset: Any) -> Any:
         return super().filter_queryset(queryset) if self._is_list() else queryset
@@ -84,13 +77,6 @@ class _Resource(GenericAPIView[Any]):
             self.get_serializer(self.loaded(rows), many=True).data,
             headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
         )
-
-    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
-        final: HttpResponseBase = super().finalize_response(request, response, *args, **kwargs)
-        sent = request.method == "GET" and final.status_code == 200
-        if sent and final.has_header("Content-Disposition") and request.user.is_authenticated:
-            log_activity(request, "downloaded", self._record, request.get_full_path())
-        return final
 
 
 class ListView(_Resource, ListModelMixin):

@@ -105,6 +105,14 @@ def same_json(first: Any, second: Any) -> bool:
     return floats and math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-9)
 
 
+def check(kind: Any, value: object, *, place: str) -> None:
+    """Hold one value to a type such as `Day`, as it would be held in a file."""
+    try:
+        load(kind, value)
+    except InputError as error:
+        raise InputError(error.problems[0].cause, place=place) from None
+
+
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)

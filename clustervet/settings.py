@@ -67,7 +67,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
-    "clustervet.middleware.log_admin_activity",
+    "clustervet.accounts.downloads.log_downloads",
 ]
 
 ROOT_URLCONF = "clustervet.urls"

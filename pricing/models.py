@@ -280,9 +280,3 @@ class Rate(models.Model):
 
     def __str__(self) -> str:
         return f"1 {self.base} = {self.rate.normalize():,f} {self.quote}"
-
-    def clean(self) -> None:
-        if self.base and self.base == self.quote:
-            raise ValidationError("The two currencies must differ.")
-        if self.dated and not 1990 <= self.dated.year < 2100:
-            raise ValidationError({"dated": "Enter a date between 1990 and 2099."})

@@ -90,14 +90,14 @@ class IssuedViewSet(ScopedViewSet):
     @file_action
     def pdf(self, request: Request, pk: str) -> FileResponse:
         issued = self.get_object()
-        return download(issued.pdf, f"{issued.file_stem}.pdf", "application/pdf")
+        return download(issued.pdf, f"{issued.file_stem}.pdf", "application/pdf", of=issued)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @file_action
     def snapshot(self, request: Request, pk: str) -> FileResponse:
         """The JSON that the PDF was rendered from."""
         issued = self.get_object()
-        return download(issued.snapshot, f"{issued.file_stem}.json", "application/json")
+        return download(issued.snapshot, f"{issued.file_stem}.json", "application/json", of=issued)
 
 
 class DossierFilter(filters.FilterSet):
@@ -119,7 +119,9 @@ class DossierViewSet(IssuedViewSet):
         """The questions alone, fit to send to the bidder."""
         dossier = self.get_object()
         workbook = questions_workbook(dossier.contents, language=dossier.language)
-        return attachment(io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX)
+        return attachment(
+            io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX, of=dossier
+        )
 
 
 class ComparisonViewSet(IssuedViewSet):
@@ -135,7 +137,7 @@ class ComparisonViewSet(IssuedViewSet):
     def workbook(self, request: Request, pk: str) -> FileResponse:
         comparison = self.get_object()
         workbook = comparison_workbook(comparison.contents, language=comparison.language)
-        return attachment(io.BytesIO(workbook), f"{comparison.file_stem}.xlsx", XLSX)
+        return attachment(io.BytesIO(workbook), f"{comparison.file_stem}.xlsx", XLSX, of=comparison)
 
 
 class IssuedSerializer(serializers.Serializer[Any]):

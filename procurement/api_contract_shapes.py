@@ -1,6 +1,5 @@
 """What the API takes and gives for contracts, acceptance, statements and claims."""
 
-from datetime import date
 from typing import Any
 
 from rest_framework import serializers
@@ -96,24 +95,16 @@ class ClaimSerializer(serializers.ModelSerializer[Claim]):
         ]  # fmt: skip
 
 
-def _day(**options: Any) -> serializers.DateField:
-    def within_reason(day: date) -> None:
-        if not 1990 <= day.year < 2100:
-            raise serializers.ValidationError("Should be between 1990 and 2099.")
-
-    return serializers.DateField(validators=[within_reason], **options)
-
-
 class NewContractSerializer(RequestSerializer):
     award = id_field(required=False, help_text="Or give `tender` and `terms`.")
     tender = TenderTermsField(required=False, help_text="Only its `title` and `need` are required.")
     terms = BidTermsField(required=False, help_text="With `award`, if they changed before signing.")
     cluster = id_field(required=False, help_text="Without `award`: the cluster, if on record.")
-    signed_on = _day()
+    signed_on = serializers.DateField()
     reference = serializers.CharField(
-        default="", allow_blank=True, max_length=100, help_text="The contract's, quoted on claims."
+        default="", allow_blank=True, help_text="The contract's, quoted on claims."
     )
-    timezone = serializers.CharField(default="UTC", max_length=60)
+    timezone = serializers.CharField(default="UTC")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         extra = attrs.keys() & {"tender", "cluster"} if "award" in attrs else set()
@@ -127,15 +118,17 @@ class NewContractSerializer(RequestSerializer):
 
 
 class DeliverySerializer(RequestSerializer):
-    delivered_on = _day()
+    delivered_on = serializers.DateField()
 
 
 class NewStatementSerializer(RequestSerializer):
-    month = _day(input_formats=["iso-8601", "%Y-%m"], help_text="Any day in it, or 2027-04.")
-    provider_percent = serializers.FloatField(required=False, min_value=0, max_value=100)
+    month = serializers.DateField(
+        input_formats=["iso-8601", "%Y-%m"], help_text="Any day in it, or 2027-04."
+    )
+    provider_percent = serializers.FloatField(required=False)
 
 
 class ClaimChangeSerializer(RequestSerializer):
     state = serializers.ChoiceField(Claim.State.choices)
-    on = _day(required=False, help_text="Today unless given.")
-    note = serializers.CharField(default="", allow_blank=True, max_length=5000)
+    on = serializers.DateField(required=False, help_text="Today unless given.")
+    note = serializers.CharField(default="", allow_blank=True)

@@ -10,7 +10,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import user_of
 from clustervet.api.lists import IdFilter
 from clustervet.intake.storage import download
@@ -62,8 +61,6 @@ class ContractViewSet(ProcurementViewSet):
             cause = msg("api.no_award", "There is no such award.")
             award = named_record(Award.objects.owned_by(owner), given, "award", cause)
             contract = contract_from_award(award, terms=terms, **signing)
-        if contract.pk not in known:
-            log_activity(request, "created", contract)
         return self._answer(contract, _DETAIL, created=contract.pk not in known)
 
     @extend_schema(request=shapes.NewStatementSerializer, responses={202: JobSerializer})
@@ -72,7 +69,6 @@ class ContractViewSet(ProcurementViewSet):
         """Draw up a month's statement from the logs, and draft the claim for any credit."""
         contract, given = self.get_object(), shapes.NewStatementSerializer.read(request)
         job = request_statement(contract, user=user_of(request), **given)
-        log_activity(request, "requested", contract, job.title)
         return accepted(request, job)
 
 
@@ -92,8 +88,7 @@ class TrancheViewSet(ProcurementViewSet):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Record the day of delivery."""
         tranche, given = self.get_object(), shapes.DeliverySerializer.read(request)
-        record_delivery(tranche, given["delivered_on"])
-        log_activity(request, "changed", tranche)
+        record_delivery(tranche, given["delivered_on"], user=user_of(request))
         return self._answer(tranche, self.serializer_class)
 
     @extend_schema(request=None, responses={202: JobSerializer})
@@ -102,7 +97,6 @@ class TrancheViewSet(ProcurementViewSet):
         """Issue an acceptance report from the tests that were uploaded."""
         tranche = self.get_object()
         job = request_report(tranche, user=user_of(request))
-        log_activity(request, "requested", tranche, job.title)
         return accepted(request, job)
 
 
@@ -134,7 +128,7 @@ class StatementViewSet(IssuedViewSet):
         """For the teams who use a cluster that you rent."""
         statement = self.get_object()
         name = f"{statement.file_stem}-without-prices.pdf"
-        return download(statement.pdf_without_prices, name, "application/pdf")
+        return download(statement.pdf_without_prices, name, "application/pdf", of=statement)
 
 
 class ClaimViewSet(ProcurementViewSet):
@@ -148,8 +142,8 @@ class ClaimViewSet(ProcurementViewSet):
     @extend_schema(request=shapes.ClaimChangeSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Record that it was sent, paid or refused."""
-        claim = move_claim(self.get_object(), **shapes.ClaimChangeSerializer.read(request))
-        log_activity(request, "changed", claim, claim.get_state_display())
+        claim, given = self.get_object(), shapes.ClaimChangeSerializer.read(request)
+        claim = move_claim(claim, user=user_of(request), **given)
         return self._answer(claim, self.serializer_class)
 
     @extend_schema(responses=PDF)
@@ -157,7 +151,7 @@ class ClaimViewSet(ProcurementViewSet):
     def pdf(self, request: Request, pk: str) -> FileResponse:
         """The letter to send to the provider."""
         claim = self.get_object()
-        return download(claim.pdf, f"{claim.file_stem}.pdf", "application/pdf")
+        return download(claim.pdf, f"{claim.file_stem}.pdf", "application/pdf", of=claim)
 
 
 router = SimpleRouter()

@@ -1,21 +1,15 @@
 """What the API takes and gives for tenders, bids and awards."""
 
-from typing import Any
-
 from django.conf import settings
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from clustervet.messages import msg
 from clustervet.resources import RequestSerializer, id_field
 from clustervet.shapes import shape
-from clustervet.wording import word
 from procurement.api import DossierSerializer
 from procurement.models import Award, Bid, ContractTerms, Tender
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
-
-_MAX_WORKBOOK_MB = 10
 
 
 class TenderSerializer(serializers.ModelSerializer[Tender]):
@@ -74,8 +68,7 @@ class TenderChangeSerializer(NewTenderSerializer):
     reason = serializers.CharField(
         default="",
         allow_blank=True,
-        max_length=5000,
-        help_text="Recorded with a change to the award rule once that is locked.",
+        help_text="Required to change the award rule once that is locked.",
     )
 
 
@@ -92,8 +85,9 @@ class BidPatchSerializer(RequestSerializer):
 
 
 class _BidIdentity(RequestSerializer):
-    name = serializers.RegexField(
-        r"^[^\x00-\x1f/\\]+$", max_length=100, help_text="Short, with no slash: it names files."
+    name = serializers.CharField(
+        help_text="It names files: at most 100 characters, with no slash, not `comparison`, and "
+        "not another bid's name in other capitals."
     )
     cluster = id_field(
         required=False,
@@ -110,14 +104,6 @@ class NewBidSerializer(_BidIdentity):
 class BidWorkbookSerializer(RequestSerializer):
     file = serializers.FileField()
 
-    def validate_file(self, file: Any) -> Any:
-        if file.size > _MAX_WORKBOOK_MB * 10**6:
-            cause = msg(
-                "api.workbook_too_large", "Send at most {limit} MB.", limit=_MAX_WORKBOOK_MB
-            )
-            raise serializers.ValidationError(word(cause))
-        return file
-
 
 class NewBidWorkbookSerializer(_BidIdentity, BidWorkbookSerializer):
     pass
@@ -125,7 +111,7 @@ class NewBidWorkbookSerializer(_BidIdentity, BidWorkbookSerializer):
 
 class NewAwardSerializer(RequestSerializer):
     bid = id_field()
-    reason = serializers.CharField(max_length=5000)
+    reason = serializers.CharField()
 
 
 class IssueSerializer(RequestSerializer):

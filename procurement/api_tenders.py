@@ -1,9 +1,7 @@
 """An organisation's tenders, bids and awards: reading, creating and changing them."""
 
 import io
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -19,10 +17,8 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 from rest_framework.routers import SimpleRouter
 
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation
 from clustervet.accounts.signed_in import user_of
-from clustervet.api.errors import ConflictError
 from clustervet.api.lists import IdFilter
 from clustervet.errors import InputError
 from clustervet.exports import XLSX
@@ -37,9 +33,9 @@ from procurement.api import PDF, WORKBOOK, TenderFilter
 from procurement.models import Award, Bid, ContractTerms, Tender
 from procurement.services.awards import record_award
 from procurement.services.dossiers import request_comparison, request_dossier
-from procurement.services.tenders import check_open, record_bid, save_tender
+from procurement.services.tenders import add_bid, add_tender, record_bid, save_tender
+from procurement.services.terms import terms_from_file, terms_from_table
 from procurement.terms.bid import BidTerms
-from procurement.terms.parsing import load_terms
 from procurement.terms.tender import TenderTerms
 from ratings.models import Cluster
 from ratings.services.methods import method_in_force, rules_of
@@ -71,22 +67,10 @@ class ProcurementViewSet(ScopedViewSet):
         if given.get("cluster"):
             cause = msg("api.no_cluster", "There is no such cluster.")
             cluster = named_record(Cluster.objects.known_to(tender.owner), given, "cluster", cause)
-        with transaction.atomic():
-            bid = _locked(tender).bids.filter(name=given["name"]).first()
-            if bid is None:
-                _refuse_if_awarded(tender)
-                user = user_of(self.request)
-                bid = record_bid(tender, given["name"], terms, cluster=cluster, user=user)
-                log_activity(self.request, "created", bid)
-                return self._answer(bid, shapes.BidSerializer, created=True)
-        if bid.revision.terms != terms or cluster not in (None, bid.cluster):
-            cause = msg(
-                "api.bid_exists",
-                "This tender has a different bid of this name. Revise it at bids/{id}/.",
-                id=str(bid.pk),
-            )
-            raise ConflictError(word(cause))
-        return self._answer(bid, shapes.BidSerializer)
+        bid, new = add_bid(
+            tender, given["name"], terms, cluster=cluster, user=user_of(self.request)
+        )
+        return self._answer(bid, shapes.BidSerializer, created=new)
 
 
 class TenderViewSet(ProcurementViewSet):
@@ -104,23 +88,8 @@ class TenderViewSet(ProcurementViewSet):
         """Create a tender. The same terms again answer 200; others under its title, 409."""
         owner = self._organisation()
         terms = checked_terms(TenderTerms, shapes.NewTenderSerializer.read(request)["terms"])
-        with transaction.atomic():
-            Organisation.objects.select_for_update(no_key=True).get(pk=owner.pk)
-            tender = Tender.objects.owned_by(owner).filter(title=terms.title).first()
-            if tender is None:
-                tender = save_tender(Tender(owner=owner), terms, user=user_of(request))
-                log_activity(request, "created", tender)
-                return self._answer(tender, self.serializer_class, created=True)
-        # A first bid dates the lock, which a retry cannot know.
-        stored = tender.terms
-        if stored != replace(terms, award=replace(terms.award, locked_on=stored.award.locked_on)):
-            cause = msg(
-                "api.tender_exists",
-                "A different tender has this title. Change it at tenders/{id}/.",
-                id=str(tender.pk),
-            )
-            raise ConflictError(word(cause))
-        return self._answer(tender, self.serializer_class)
+        tender, new = add_tender(owner, terms, user=user_of(request))
+        return self._answer(tender, self.serializer_class, created=new)
 
     @extend_schema(request=shapes.TenderChangeSerializer)
     def update(self, request: Request, pk: str) -> Response:
@@ -128,13 +97,10 @@ class TenderViewSet(ProcurementViewSet):
         tender, given = self.get_object(), shapes.TenderChangeSerializer.read(request)
         with transaction.atomic():
             tender = _locked(tender)
-            _refuse_if_awarded(tender)
             before = tender.stored_terms
             asked = _merged(before, given["terms"]) if request.method == "PATCH" else given["terms"]
             terms = checked_terms(TenderTerms, asked)
             save_tender(tender, terms, user=user_of(request), reason=given["reason"])
-            if tender.stored_terms != before:
-                log_activity(request, "changed", tender, given["reason"])
         return self._answer(tender, self.serializer_class)
 
     @extend_schema(request=shapes.TenderPatchSerializer)
@@ -148,21 +114,21 @@ class TenderViewSet(ProcurementViewSet):
         """Issue a comparison of the tender's bids."""
         tender, given = self.get_object(), shapes.IssueSerializer.read(request)
         job = request_comparison(tender, user=user_of(request), **given)
-        log_activity(request, "requested", tender, job.title)
         return accepted(request, job)
 
     @extend_schema(responses=WORKBOOK)
     @file_action(url_path="bid-workbook", parser_classes=[MultiPartParser])
     def bid_workbook(self, request: Request, pk: str) -> FileResponse:
         """An empty workbook for a bidder to fill in."""
-        return _workbook(self.get_object(), None, "bid")
+        tender = self.get_object()
+        return _workbook(tender, None, "bid", of=tender)
 
     @extend_schema(request=shapes.NewBidWorkbookSerializer, responses=_BID_RESPONSES)
     @bid_workbook.mapping.post
     def add_from_workbook(self, request: Request, pk: str) -> Response:
         """Add a bid from a filled workbook."""
         tender, given = self.get_object(), shapes.NewBidWorkbookSerializer.read(request)
-        return self._add_bid(tender, given, _read_workbook(given["file"]))
+        return self._add_bid(tender, given, terms_from_file(given["file"], name=given["file"].name))
 
 
 class BidViewSet(ProcurementViewSet):
@@ -197,12 +163,8 @@ class BidViewSet(ProcurementViewSet):
         """Change the terms that are named. Null clears one, and a list is replaced whole."""
         return self.update(request, pk)
 
-    @transaction.atomic
     def _revise(self, bid: Bid, terms: BidTerms) -> Response:
-        _refuse_if_awarded(_locked(bid.tender))
         revised = record_bid(bid.tender, bid.name, terms, user=user_of(self.request))
-        if revised.revision != bid.revision:
-            log_activity(self.request, "changed", revised)
         return self._answer(revised, self.serializer_class)
 
     @extend_schema(responses=WORKBOOK)
@@ -210,14 +172,14 @@ class BidViewSet(ProcurementViewSet):
     def workbook(self, request: Request, pk: str) -> FileResponse:
         """The bid's latest terms, as a workbook."""
         bid = self.get_object()
-        return _workbook(bid.tender, bid.revision.terms, bid.name)
+        return _workbook(bid.tender, bid.revision.terms, bid.name, of=bid)
 
     @extend_schema(request=shapes.BidWorkbookSerializer, responses=shapes.BidSerializer)
     @workbook.mapping.post
     def revise_from_workbook(self, request: Request, pk: str) -> Response:
         """Replace the terms with a workbook's. If they differ, this adds a revision."""
         bid, given = self.get_object(), shapes.BidWorkbookSerializer.read(request)
-        return self._revise(bid, _read_workbook(given["file"]))
+        return self._revise(bid, terms_from_file(given["file"], name=given["file"].name))
 
     @extend_schema(responses=PDF)
     @file_action(parser_classes=_ISSUE_PARSERS)
@@ -227,7 +189,7 @@ class BidViewSet(ProcurementViewSet):
         if dossier is None:
             cause = msg("api.no_dossier", "This bid has no dossier yet. POST here to issue one.")
             raise NotFound(word(cause))
-        return download(dossier.pdf, f"{dossier.file_stem}.pdf", "application/pdf")
+        return download(dossier.pdf, f"{dossier.file_stem}.pdf", "application/pdf", of=dossier)
 
     @extend_schema(request=shapes.IssueSerializer, responses={202: JobSerializer})
     @dossier.mapping.post
@@ -235,7 +197,6 @@ class BidViewSet(ProcurementViewSet):
         """Issue a dossier. If nothing has changed, the job's result is the latest one."""
         bid, given = self.get_object(), shapes.IssueSerializer.read(request)
         job = request_dossier(bid, user=user_of(request), **given)
-        log_activity(request, "requested", bid, job.title)
         return accepted(request, job)
 
 
@@ -270,17 +231,9 @@ class AwardViewSet(ProcurementViewSet):
         bids = Bid.objects.owned_by(self._organisation())
         given = shapes.NewAwardSerializer.read(request)
         bid = named_record(bids, given, "bid", msg("api.no_bid", "There is no such bid."))
-        try:
-            award = record_award(bid, reason=given["reason"], by=user_of(request))
-        except InputError as error:
-            made = Award.objects.filter(tender=bid.tender_id).first()
-            if made is None:
-                raise
-            if (made.bid_id, made.reason) != (bid.pk, given["reason"]):
-                raise ConflictError(word(error.problems[0].cause)) from None
-            return self._answer(made, self.serializer_class)
-        log_activity(request, "awarded", award)
-        return self._answer(award, self.serializer_class, created=True)
+        new = not Award.objects.filter(tender=bid.tender_id).exists()
+        award = record_award(bid, reason=given["reason"], by=user_of(request))
+        return self._answer(award, self.serializer_class, created=new)
 
 
 def named_record(records: Any, given: dict[str, Any], field: str, missing: Message) -> Any:
@@ -295,13 +248,6 @@ def _locked(tender: Tender) -> Tender:
     return Tender.objects.select_for_update().get(pk=tender.pk)
 
 
-def _refuse_if_awarded(tender: Tender) -> None:
-    try:
-        check_open(tender)
-    except InputError as error:
-        raise ConflictError(word(error.problems[0].cause)) from None
-
-
 def _merged(stored: Any, patch: Any) -> Any:
     """A JSON merge patch, as in RFC 7396."""
     if not isinstance(patch, dict):
@@ -313,27 +259,17 @@ def _merged(stored: Any, patch: Any) -> Any:
 
 def checked_terms(kind: type[_Terms], table: dict[str, Any], field: str = "terms") -> _Terms:
     try:
-        return load_terms(kind, table, method=rules_of(method_in_force()))
+        return terms_from_table(kind, table)
     except InputError as error:
         placed = [replace(p, place=f"{field}.{p.place}".rstrip(".")) for p in error.problems]
         raise InputError.of(placed) from None
 
 
-def _workbook(tender: Tender, bid: BidTerms | None, stem: str) -> FileResponse:
+def _workbook(tender: Tender, bid: BidTerms | None, stem: str, *, of: Model) -> FileResponse:
     from procurement.terms.workbook import bid_workbook
 
     content = bid_workbook(tender.terms, rules_of(method_in_force()), bid)
-    return attachment(io.BytesIO(content), f"{stem}.xlsx", XLSX)
-
-
-def _read_workbook(upload: Any) -> BidTerms:
-    from procurement.terms.workbook import read_bid_workbook
-
-    with tempfile.NamedTemporaryFile(suffix=".xlsx") as copy:
-        copy.writelines(upload.chunks())
-        copy.flush()
-        method = rules_of(method_in_force())
-        return read_bid_workbook(Path(copy.name), file=upload.name, method=method)
+    return attachment(io.BytesIO(content), f"{stem}.xlsx", XLSX, of=of)
 
 
 router = SimpleRouter()

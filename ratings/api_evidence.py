@@ -14,10 +14,8 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from clustervet import schema
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import user_of
 from clustervet.api.lists import IdFilter
-from clustervet.intake.document import MAX_FILE_BYTES
 from clustervet.intake.hints import Hints
 from clustervet.intake.storage import download
 from clustervet.jobs.api import JobSerializer, accepted
@@ -31,7 +29,7 @@ from clustervet.resources import (
 )
 from ratings.models import Cluster, Evidence, Upload
 from ratings.services.upload_reports import report_on
-from ratings.services.uploads import submit_upload, upload_in_progress
+from ratings.services.uploads import submit_upload
 
 
 class EvidenceSerializer(serializers.ModelSerializer[Evidence]):
@@ -70,11 +68,6 @@ class NewEvidenceSerializer(RequestSerializer):
         hints = {name: serializers.CharField(required=False) for name in vars(Hints())}
         return super().get_fields() | hints
 
-    def validate_files(self, files: list[Any]) -> list[Any]:
-        if any(file.size > MAX_FILE_BYTES for file in files):
-            raise ValidationError(f"A file is over the limit of {MAX_FILE_BYTES // 10**6:,} MB.")
-        return files
-
 
 class EvidenceFilter(filters.FilterSet):
     cluster = IdFilter("cluster_id")
@@ -108,17 +101,14 @@ class EvidenceViewSet(ScopedViewSet):
             raise ValidationError({"cluster": ["There is no such cluster."]})
         hints = schema.load(Hints, given)
         sent = [(file.name, file) for file in files]
-        upload = upload_in_progress(cluster, sent, hints=hints, owner=owner)
-        if upload is None:
-            upload = submit_upload(cluster, sent, hints=hints, owner=owner, user=user)
-            log_activity(request, "uploaded", upload)
+        upload = submit_upload(cluster, sent, hints=hints, owner=owner, user=user)
         return accepted(request, cast(Job, upload.job))
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @file_action
     def download(self, request: Request, pk: str) -> FileResponse:
         evidence = self.get_object()
-        return download(evidence.file, evidence.name)
+        return download(evidence.file, evidence.name, of=evidence)
 
 
 class UploadSerializer(serializers.ModelSerializer[Upload]):

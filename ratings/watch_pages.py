@@ -11,7 +11,8 @@ from django.views.decorators.http import require_POST, require_safe
 from clustervet.accounts.signed_in import user_of
 from clustervet.messages import msg
 from clustervet.wording import word
-from ratings.models import Provider, Watch
+from ratings.models import Provider
+from ratings.services.watches import set_watching
 
 
 @login_required
@@ -25,12 +26,12 @@ def _watches(request: HttpRequest) -> HttpResponse:
 @require_POST
 def _watch(request: HttpRequest, pk: int) -> HttpResponse:
     provider = get_object_or_404(Provider.objects.owned_by(None), pk=pk)
-    if request.POST.get("watch") == "no":
-        Watch.objects.filter(user=user_of(request), provider=provider).delete()
-        done = msg("watch.stopped", "You no longer watch {name}.", name=provider.name)
-    else:
-        Watch.objects.get_or_create(user=user_of(request), provider=provider)
+    watching = request.POST.get("watch") != "no"
+    set_watching(user_of(request), provider, watching=watching)
+    if watching:
         done = msg("watch.started", "You now watch {name}.", name=provider.name)
+    else:
+        done = msg("watch.stopped", "You no longer watch {name}.", name=provider.name)
     messages.success(request, word(done))
     back = request.POST.get("next", "")
     local = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)

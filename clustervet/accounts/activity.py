@@ -4,34 +4,26 @@ from typing import Any, Literal
 
 from django.db import models
 
-from clustervet.accounts.models import Activity, Organisation, User
+from clustervet.accounts.models import Activity, Organisation, Token, User
 from clustervet.accounts.scoping import Scoped
 
 #: One word for one deed, whether on the site, in the API or in the admin. The rest is detail.
 Action = Literal[
     "created", "changed", "deleted", "uploaded", "downloaded", "requested", "retried",
-    "set aside", "restored", "approved", "published", "awarded", "submitted a form",
+    "set aside", "restored", "approved", "published", "awarded",
     "invited", "joined", "removed", "revoked", "lifted lock-out",
     "changed password", "requested a password reset", "reset password",
 ]  # fmt: skip
 
 
 def log_activity(
-    request: Any, action: Action, record: models.Model | None, detail: str = ""
-) -> Activity:
-    """Record an action in plain words, such as "downloaded". Log a deletion before making it.
-
-    The entry belongs to the record's organisation, or for a shared record to the user's own.
-    """
-    request.activity_logged = True
-    user = request.user if request.user.is_authenticated else None
-    return log_activity_by(user, action, record, detail)
-
-
-def log_activity_by(
     user: User | None, action: Action, record: models.Model | None, detail: str = ""
 ) -> Activity:
-    """For where no signed-in request is at hand."""
+    """Called by the service that did the deed, and for a deletion before it is made.
+
+    The entry belongs to the record's organisation, or for a shared record to the user's own.
+    `user` is None for a command, and for the server's own work.
+    """
     owner = _owner_of(record)
     # An analyst's work on the catalogue is not their employer's to read.
     if owner is None and user is not None and not user.curates:
@@ -54,6 +46,8 @@ def log_activity_by(
 def _owner_of(record: models.Model | None) -> Organisation | None:
     if isinstance(record, User):
         return record.organisation
+    if isinstance(record, Token):
+        return None if record.user.curates else record.user.organisation
     if not isinstance(record, Scoped):
         return None
     found: Any = record

@@ -8,7 +8,7 @@ from django.db import models, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from clustervet.accounts.activity import log_activity_by
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Invitation, Role, User, digest_of
 from clustervet.accounts.services import tokens_of
 from clustervet.errors import InputError
@@ -59,8 +59,14 @@ def invite(email: str, role: Invitation.InvitedAs, *, by: User) -> Invited:
         mailed_digest=digest_of(mailed.encode()),
         expires_at=timezone.now() + _VALID_FOR,
     )
-    log_activity_by(by, "invited", invitation, f"Role: {role.label}")
+    log_activity(by, "invited", invitation, f"Role: {role.label}")
     return Invited(invitation, shown, mailed)
+
+
+@transaction.atomic
+def revoke(invitation: Invitation, *, by: User) -> None:
+    log_activity(by, "revoked", invitation)
+    invitation.delete()
 
 
 @transaction.atomic
@@ -75,7 +81,7 @@ def accept(invitation: Invitation, user: User, *, email_verified: bool) -> User:
     user.email, user.email_verified = invitation.email, email_verified
     user.role, user.organisation = invitation.role, invitation.owner
     user.save()
-    log_activity_by(user, "joined", user, f"Invited by {invitation.invited_by.username}")
+    log_activity(user, "joined", user, f"Invited by {invitation.invited_by.username}")
     return user
 
 
@@ -131,4 +137,4 @@ def remove_member(member: User, *, by: User) -> None:
     member.save(update_fields=["is_active", "password"])
     tokens_of(member).delete()
     Invitation.objects.filter(invited_by=member).delete()
-    log_activity_by(by, "removed", member)
+    log_activity(by, "removed", member)

@@ -1,10 +1,13 @@
 import secrets
+from collections.abc import Container
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from clustervet.accounts.models import Organisation, Role, Token, User, digest_of
+from clustervet.accounts.activity import log_activity
+from clustervet.accounts.models import Alert, Organisation, Role, Token, User, digest_of
 from clustervet.errors import InputError
 from clustervet.messages import msg
 
@@ -16,7 +19,10 @@ def find_user(username: str) -> User:
     return user
 
 
-def issue_token(user: User, *, days: int = 90, name: str = "", read_only: bool = False) -> str:
+@transaction.atomic
+def issue_token(
+    user: User, *, days: int = 90, name: str = "", read_only: bool = False, by: User | None = None
+) -> str:
     """Only a hash is stored, so this is the one time that the token can be read."""
     if not 1 <= days <= 3650:
         raise InputError(msg("token.days", "should be from 1 to 3650"), place="days")
@@ -25,7 +31,7 @@ def issue_token(user: User, *, days: int = 90, name: str = "", read_only: bool =
         raise InputError(cause, place="name")
     key = f"cv_{secrets.token_hex(6)}"
     secret = key + secrets.token_hex(32)
-    Token.objects.create(
+    token = Token.objects.create(
         user=user,
         name=name.strip(),
         key=key,
@@ -33,6 +39,7 @@ def issue_token(user: User, *, days: int = 90, name: str = "", read_only: bool =
         read_only=read_only,
         expires_at=timezone.now() + timedelta(days=days),
     )
+    log_activity(by, "created", token)
     return secret
 
 
@@ -41,17 +48,18 @@ def tokens_of(user: User) -> QuerySet[Token]:
     return Token.objects.filter(user=user)
 
 
-def revoke_token(user: User, key: str) -> bool:
-    """Returns False if the user has no token with this key."""
-    return key.isprintable() and tokens_of(user).filter(key=key).delete()[0] > 0
+@transaction.atomic
+def revoke_token(token: Token, *, by: User) -> None:
+    log_activity(by, "revoked", token)
+    token.delete()
 
 
-def unlock(user: User) -> None:
-    """Forget the wrong passwords that were given for this user."""
-    # Commands that run in a throwaway home load this module without that app.
-    from axes.utils import reset
-
-    reset(username=user.username)
+def choose_alerts(user: User, wanted: Container[str]) -> None:
+    """Turn on the topics in `wanted` and turn off the rest, of those that the user is offered."""
+    topics = Alert.Topic.values if user.procures_for else [Alert.Topic.TIER.value]
+    for topic in topics:
+        setattr(user, topic, topic in wanted)
+    user.save(update_fields=topics)
 
 
 def ensure_example_user(username: str, role: Role, organisation: str = "") -> tuple[User, str]:

@@ -1,5 +1,9 @@
 """For the operator: no role grants these pages, so only a superuser sees them."""
 
+from copy import copy
+from functools import partial
+from typing import Any
+
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.contrib.auth.models import Group
@@ -7,9 +11,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
-from clustervet.accounts.activity import log_activity
+from clustervet.accounts import passwords
 from clustervet.accounts.models import Activity, Organisation, Token, User
-from clustervet.accounts.services import unlock
+from clustervet.accounts.services import revoke_token
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin
 
@@ -21,11 +25,19 @@ class OrganisationAdmin(ModelAdmin):
     search_fields = ["name"]
 
 
+class _PasswordForm(AdminPasswordChangeForm):
+    def __init__(self, *args: Any, by: User) -> None:
+        super().__init__(*args)
+        self._by = by
+
+    def save(self, commit: bool = True) -> User:
+        return passwords.save_password(super().save(commit=False), by=self._by)
+
+
 @admin.register(User)
-class UserAdmin(DjangoUserAdmin[User], ModelAdmin):  # type: ignore[misc]
+class UserAdmin(DjangoUserAdmin[User], ModelAdmin):
     form = UserChangeForm
     add_form = UserCreationForm
-    change_password_form = AdminPasswordChangeForm
     list_display = ["username", "email", "role", "organisation", "is_active", "last_login"]
     list_filter = ["role", "organisation", "is_active"]
     list_select_related = ["organisation"]
@@ -40,11 +52,16 @@ class UserAdmin(DjangoUserAdmin[User], ModelAdmin):  # type: ignore[misc]
     ]
     actions = ["lift_lockout"]
 
+    def user_change_password(self, request: HttpRequest, *args: Any, **route: Any) -> Any:
+        # Django gives the form no request, and one admin object serves every thread.
+        page: Any = copy(self)
+        page.change_password_form = partial(_PasswordForm, by=user_of(request))
+        return DjangoUserAdmin.user_change_password(page, request, *args, **route)
+
     @admin.action(description="Lift the sign-in lock-out", permissions=["change"])
     def lift_lockout(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
         for user in queryset:
-            unlock(user)
-            log_activity(request, "lifted lock-out", user)
+            passwords.lift_lockout(user, by=user_of(request))
         self.message_user(request, "They can sign in again.")
 
 
@@ -68,3 +85,6 @@ class TokenAdmin(ReadOnlyAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
         return user_of(request).is_superuser
+
+    def delete_model(self, request: HttpRequest, obj: Token) -> None:
+        revoke_token(obj, by=user_of(request))

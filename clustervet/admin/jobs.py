@@ -38,7 +38,8 @@ class JobAdmin(ReadOnlyAdmin):
 
     @admin.action(description="Retry the selected failed jobs", permissions=["retry"])
     def retry_failed(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        self.message_user(request, f"Jobs queued again: {sum(map(retry, jobs))}.")
+        count = sum(retry(job, user=user_of(request)) for job in jobs)
+        self.message_user(request, f"Jobs queued again: {count}.")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         response: HttpResponse = super().changelist_view(request, extra_context)

@@ -8,7 +8,7 @@ from rest_framework.exceptions import APIException, NotFound, ValidationError
 from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 
-from clustervet.errors import InputError
+from clustervet.errors import ClashError, InputError
 from clustervet.messages import msg
 from clustervet.wording import word
 
@@ -16,7 +16,7 @@ PROBLEM_JSON = "application/problem+json"
 _WHOLE = "non_field_errors"
 
 
-class ConflictError(APIException):
+class _ConflictError(APIException):
     status_code = 409
 
 
@@ -29,7 +29,9 @@ def problem_details(error: Exception, context: dict[str, Any]) -> Response | Non
     # DRF's views read the settings that name this module.
     from rest_framework.views import exception_handler
 
-    if isinstance(error, InputError):
+    if isinstance(error, ClashError):
+        error = _ConflictError(word(error.problems[0].cause))
+    elif isinstance(error, InputError):
         causes: dict[str, list[str]] = {}
         for fault in error.problems:
             causes.setdefault(fault.place or _WHOLE, []).append(word(fault.cause))

@@ -7,7 +7,6 @@ from django.utils.translation import gettext_lazy as _
 
 from clustervet import schema
 from clustervet.errors import InputError
-from clustervet.intake.document import MAX_FILE_BYTES
 from clustervet.intake.hints import Hints, zone_names
 
 
@@ -20,14 +19,7 @@ class FilesField(forms.FileField):
 
     def clean(self, data: Any, initial: Any = None) -> list[Any]:
         clean_one = super().clean
-        uploads = [clean_one(upload, initial) for upload in data or [None]]
-        for upload in uploads:
-            if upload and upload.size > MAX_FILE_BYTES:
-                raise forms.ValidationError(
-                    _("%(name)s is over the limit of %(limit)s MB; split it."),
-                    params={"name": upload.name, "limit": f"{MAX_FILE_BYTES // 10**6:,}"},
-                )
-        return uploads
+        return [clean_one(upload, initial) for upload in data or [None]]
 
 
 def _day(label: Any, help_text: Any = "") -> forms.DateField:

@@ -12,11 +12,15 @@ from typing import IO
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.db.models import Model
 from django.http import FileResponse
 
 from clustervet import schema
 from clustervet.durable import sync_folder, whole_file
+from clustervet.errors import InputError
+from clustervet.intake.document import MAX_FILE_BYTES
 from clustervet.intake.models import StoredFile
+from clustervet.messages import msg
 from clustervet.store_faults import reaching_bucket
 
 
@@ -38,6 +42,18 @@ def store(content: IO[bytes] | Path | bytes) -> StoredFile:
     content.seek(0)
     defaults = {"size_bytes": size, "content": write_content(sha256, content)}
     return StoredFile.objects.get_or_create(sha256=sha256, defaults=defaults)[0]
+
+
+def check_size(name: str, content: IO[bytes], *, place: str) -> None:
+    """Refuse an upload that no reader would open, before it is kept."""
+    if content.seek(0, io.SEEK_END) > MAX_FILE_BYTES:
+        cause = msg(
+            "upload.too_large",
+            "{name} is over the limit of {limit:,} MB; split it.",
+            name=name,
+            limit=MAX_FILE_BYTES // 10**6,
+        )
+        raise InputError(cause, place=place)
 
 
 def write_content(sha256: str, content: IO[bytes]) -> str:
@@ -91,18 +107,21 @@ def local_path(stored: StoredFile) -> Iterator[Path]:
 
 
 def download(
-    stored: StoredFile, name: str, content_type: str = "application/octet-stream"
+    stored: StoredFile, name: str, content_type: str = "application/octet-stream", *, of: Model
 ) -> FileResponse:
     stream = open_content(stored.content.name)
     if stream.read(2) != b"\x1f\x8b":
         # A compressed log is kept unpacked, under the name that it came with.
         name = name.removesuffix(".gz")
     stream.seek(0)
-    return attachment(stream, name, content_type)
+    return attachment(stream, name, content_type, of=of)
 
 
-def attachment(content: IO[bytes], name: str, content_type: str) -> FileResponse:
-    """Always as an attachment, so that an uploaded page cannot run on this site."""
+def attachment(content: IO[bytes], name: str, content_type: str, *, of: Model) -> FileResponse:
+    """Always as an attachment, so that an uploaded page cannot run on this site.
+
+    `of` is the record under which the download is logged.
+    """
     printable = "".join(c if c.isprintable() and c not in "/\\" else "-" for c in name)
     response = FileResponse(
         content,
@@ -111,4 +130,5 @@ def attachment(content: IO[bytes], name: str, content_type: str) -> FileResponse
         content_type=content_type,
     )
     response["Cache-Control"] = "private, no-store"
+    response.download_of = of  # type: ignore[attr-defined]
     return response

@@ -8,13 +8,12 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 from rest_framework.routers import SimpleRouter
 
-from clustervet.accounts.activity import log_activity
-from clustervet.api.errors import ConflictError
+from clustervet.accounts.signed_in import user_of
+from clustervet.errors import ClashError
 from clustervet.jobs import services
 from clustervet.jobs.models import Job
 from clustervet.messages import msg
 from clustervet.resources import ScopedViewSet
-from clustervet.wording import word
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):
@@ -49,10 +48,9 @@ class JobViewSet(ScopedViewSet):
     def retry(self, request: Request, pk: str) -> Response:
         """Queue a failed job again, under the same id."""
         job = self.get_object()
-        if not services.retry(job):
+        if not services.retry(job, user=user_of(request)):
             cause = msg("api.job_not_failed", "Only a job that has failed can be retried.")
-            raise ConflictError(word(cause))
-        log_activity(request, "retried", job)
+            raise ClashError(cause)
         job.refresh_from_db()
         return accepted(request, job)
 

@@ -31,6 +31,9 @@ class Job(Owned):
     #: When a worker may next claim it: at once if new, or when a running job's lease lapses.
     due_at = models.DateTimeField(default=timezone.now)
 
+    #: True on the instance that `enqueue` created, as against one that it found waiting.
+    just_queued = False
+
     class Meta:
         ordering = ["-id"]
         indexes = [models.Index(fields=["status", "due_at"])]

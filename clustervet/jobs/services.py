@@ -8,9 +8,11 @@ from typing import Any, Literal
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Model
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.jobs.models import Job
 
@@ -78,7 +80,15 @@ def enqueue(
             requested_by=requested_by,
             queue=queue,
         )
+        job.just_queued = True
         transaction.on_commit(partial(publish, job))
+    return job
+
+
+def log_request(job: Job, about: Model | None, detail: str = "") -> Job:
+    """For a job that someone asked for, as against one that follows from another deed."""
+    if job.just_queued:
+        log_activity(job.requested_by, "requested", about, detail or job.title)
     return job
 
 
@@ -91,7 +101,8 @@ def enqueue_daily() -> None:
         enqueue(task, {}, title=_daily[task])
 
 
-def retry(job: Job) -> bool:
+@transaction.atomic
+def retry(job: Job, *, user: User | None = None) -> bool:
     """Queue a failed job again. Returns False if it had not failed."""
     queued = Job.objects.filter(pk=job.pk, status=Job.Status.FAILED).update(
         status=Job.Status.QUEUED,
@@ -102,6 +113,7 @@ def retry(job: Job) -> bool:
         due_at=timezone.now(),
     )
     if queued:
+        log_activity(user, "retried", job)
         transaction.on_commit(partial(publish, job))
     return bool(queued)
 

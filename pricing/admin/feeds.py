@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
@@ -10,9 +10,10 @@ from unfold.decorators import display
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin_base import ModelAdmin, watch
+from clustervet.errors import InputError
 from clustervet.wording import word
 from pricing.models import PriceFeed
-from pricing.services.feeds import describe_feed, queue_feed
+from pricing.services.feeds import describe_feed, request_feed, save_feed
 
 
 @admin.register(PriceFeed)
@@ -37,10 +38,7 @@ class PriceFeedAdmin(ModelAdmin):
         return user_of(request).has_perm("pricing.add_priceimport")
 
     def save_model(self, request: HttpRequest, obj: PriceFeed, form: Any, change: bool) -> None:
-        if {"url", "format", "provider_name"} & set(form.changed_data):
-            obj.etag = obj.last_modified = obj.error = ""
-            obj.latest = obj.fetched_at = obj.tried_at = None
-        super().save_model(request, obj, form, change)
+        save_feed(obj, user=user_of(request))
 
     @display(description="Prices")
     def state(self, feed: PriceFeed) -> str:
@@ -48,7 +46,10 @@ class PriceFeedAdmin(ModelAdmin):
 
     @admin.action(description="Refresh the selected feeds now", permissions=["curate"])
     def refresh(self, request: HttpRequest, feeds: QuerySet[PriceFeed]) -> Any:
-        if off := ", ".join(feed.name for feed in feeds if not feed.enabled):
-            self.message_user(request, f"An operator must first turn on: {off}.", messages.WARNING)
-        jobs = [queue_feed(feed, requested_by=user_of(request)) for feed in feeds if feed.enabled]
+        jobs = []
+        for feed in feeds:
+            try:
+                jobs.append(request_feed(feed, user=user_of(request)))
+            except InputError as error:
+                self.refuse(request, error)
         return watch(jobs) if jobs else None

@@ -1,6 +1,5 @@
 import tomllib
 from functools import cache
-from typing import Any
 
 from django import forms
 
@@ -67,11 +66,6 @@ class ResolveForm(forms.Form):
         max_length=300,
         required=False,
     )
-
-    def clean(self) -> dict[str, Any]:
-        if self.cleaned_data.get("provider") and self.cleaned_data.get("add_provider"):
-            raise forms.ValidationError("Choose a provider or add a new one, not both.")
-        return self.cleaned_data
 
 
 class WithdrawForm(forms.Form):

@@ -14,14 +14,23 @@ from unfold.decorators import display
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, admin_url, link, watch
+from clustervet.admin_base import (
+    CheckedForm,
+    HistoryAdmin,
+    ModelAdmin,
+    ReadOnlyAdmin,
+    admin_url,
+    link,
+    watch,
+)
 from clustervet.wording import word
 from pricing.admin.forms import gpu_choices, gpu_name
 from pricing.admin.history import OverTime, history_url
 from pricing.admin.lists import GpuFilter, Uploads, quotes_url
 from pricing.indices.series import MINIMUM_PROVIDERS, describe_basis, describe_term
 from pricing.models import IndexValue, PublishedIndex, Rate
-from pricing.services.indices import point_of, queue_refresh
+from pricing.services.indices import point_of, request_refresh
+from pricing.services.typed_rates import check_rate, delete_rate, save_rate
 
 
 def _dollars(amount: Decimal | None) -> str:
@@ -147,7 +156,7 @@ class IndexValueAdmin(OverTime, ReadOnlyAdmin):
 
     @admin.action(description="Recompute all indices", permissions=["curate"])
     def recompute(self, request: HttpRequest, values: QuerySet[IndexValue]) -> Any:
-        return watch([queue_refresh("Recomputed on request", requested_by=user_of(request))])
+        return watch([request_refresh(user=user_of(request))])
 
 
 @admin.register(PublishedIndex)
@@ -172,10 +181,14 @@ class PublishedIndexAdmin(SimpleHistoryAdmin, ModelAdmin):
         return f"{figure.month:%Y-%m}"
 
 
-@admin.register(Rate)
-class RateAdmin(SimpleHistoryAdmin, Uploads):
-    """Each change queues the indices again, since quotes in other currencies hang on it."""
+class _RateForm(CheckedForm):
+    def check(self) -> None:
+        check_rate(self.instance)
 
+
+@admin.register(Rate)
+class RateAdmin(HistoryAdmin, Uploads):
+    form = _RateForm
     list_display = ["__str__", "dated", "source"]
     list_filter = ["base", "quote"]
     search_fields = ["base", "quote", "source"]
@@ -183,16 +196,7 @@ class RateAdmin(SimpleHistoryAdmin, Uploads):
     actions_list = ["upload"]
 
     def save_model(self, request: HttpRequest, obj: Rate, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        self._refresh(request)
+        save_rate(obj, user=user_of(request))
 
     def delete_model(self, request: HttpRequest, obj: Rate) -> None:
-        super().delete_model(request, obj)
-        self._refresh(request)
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Rate]) -> None:
-        super().delete_queryset(request, queryset)
-        self._refresh(request)
-
-    def _refresh(self, request: HttpRequest) -> None:
-        queue_refresh("Exchange rates changed", requested_by=user_of(request))
+        delete_rate(obj, user=user_of(request))

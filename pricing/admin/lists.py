@@ -4,13 +4,18 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import admin
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from unfold.decorators import action
 
+from clustervet.accounts.models import User
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin_base import ModelAdmin, watch
+from clustervet.errors import InputError
+from clustervet.jobs.models import Job
+from clustervet.pages import add_errors
 from pricing.admin.forms import UploadForm, gpu_name
 from pricing.services.quotes import queue_import
 
@@ -36,27 +41,32 @@ class Uploads(ModelAdmin):
     def upload(self, request: HttpRequest) -> HttpResponse:
         self.require(request, "add")
         form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
-        if not form.is_valid():
-            intro = (
-                "Quote tables, SkyPilot catalogues, gpurentalprices snapshots and the ECB's "
-                "exchange rates are told apart by their content. "
-                "A table needs the columns date, provider, gpu, term_months (0 for on demand) and "
-                "usd_per_gpu_hour, or price with currency. It may add kind, basis, region and "
-                "source. Providers and GPUs that are not known wait for you under Names to resolve."
-            )
-            return self.form_page(
-                request, form, title="Upload prices", submit="Upload", intro=intro
-            )
-        jobs = [
-            queue_import(
-                upload,
-                name=upload.name,
-                date_order=form.cleaned_data["date_order"] or None,
-                provider=form.cleaned_data["provider"],
-                dated=form.cleaned_data["dated"],
-                invented=form.cleaned_data["invented"],
-                requested_by=user_of(request),
-            )
-            for upload in form.cleaned_data["tables"]
-        ]
-        return watch(jobs)
+        if form.is_valid():
+            try:
+                return watch(_queue_imports(form.cleaned_data, user_of(request)))
+            except InputError as error:
+                add_errors(form, error)
+        intro = (
+            "Quote tables, SkyPilot catalogues, gpurentalprices snapshots and the ECB's "
+            "exchange rates are told apart by their content. "
+            "A table needs the columns date, provider, gpu, term_months (0 for on demand) and "
+            "usd_per_gpu_hour, or price with currency. It may add kind, basis, region and "
+            "source. Providers and GPUs that are not known wait for you under Names to resolve."
+        )
+        return self.form_page(request, form, title="Upload prices", submit="Upload", intro=intro)
+
+
+@transaction.atomic
+def _queue_imports(given: dict[str, Any], user: User) -> list[Job]:
+    return [
+        queue_import(
+            upload,
+            name=upload.name,
+            date_order=given["date_order"] or None,
+            provider=given["provider"],
+            dated=given["dated"],
+            invented=given["invented"],
+            requested_by=user,
+        )
+        for upload in given["tables"]
+    ]

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db import transaction
 from django.db.models import Count, Min, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -14,11 +13,13 @@ from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
 from clustervet import schema
+from clustervet.accounts.models import User
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin_base import ReadOnlyAdmin, link
 from clustervet.errors import InputError
 from clustervet.intake.storage import download
 from clustervet.messages import Message
+from clustervet.pages import add_errors
 from clustervet.wording import word
 from pricing.admin.forms import ResolveForm, WithdrawForm, gpu_name
 from pricing.admin.lists import GpuFilter, Uploads, quotes_url
@@ -94,7 +95,7 @@ class PriceImportAdmin(Uploads, ReadOnlyAdmin):
     @action(description="Download", url_path="download")
     def download_file(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
         record = self.record_or_404(request, object_id)
-        return download(record.file, record.name)
+        return download(record.file, record.name, of=record)
 
 
 @admin.register(PriceQuote)
@@ -158,7 +159,7 @@ class PriceQuoteAdmin(Uploads, ReadOnlyAdmin):
     def withdraw(self, request: HttpRequest, quotes: QuoteQuerySet) -> HttpResponse | None:
         form = WithdrawForm(request.POST if "reason" in request.POST else None)
         if form.is_valid():
-            count = service.withdraw(quotes, form.cleaned_data["reason"])
+            count = service.withdraw(quotes, form.cleaned_data["reason"], user=user_of(request))
             self.message_user(request, f"Quotes withdrawn: {count}.")
             return None
         # The admin finds the selection again from these when the form comes back.
@@ -173,7 +174,8 @@ class PriceQuoteAdmin(Uploads, ReadOnlyAdmin):
 
     @admin.action(description="Restore the selected withdrawn quotes", permissions=["curate"])
     def restore(self, request: HttpRequest, quotes: QuoteQuerySet) -> None:
-        self.message_user(request, f"Quotes restored: {service.restore(quotes)}.")
+        count = service.restore(quotes, user=user_of(request))
+        self.message_user(request, f"Quotes restored: {count}.")
 
 
 @admin.register(WaitingQuote)
@@ -213,7 +215,8 @@ class WaitingQuoteAdmin(ReadOnlyAdmin):
 
     @admin.action(description="Match the queue with the catalogue again", permissions=["curate"])
     def match_again(self, request: HttpRequest, quotes: QuoteQuerySet) -> None:
-        self.message_user(request, f"Quotes no longer waiting: {service.match_waiting()}.")
+        count = service.match_waiting(user=user_of(request))
+        self.message_user(request, f"Quotes no longer waiting: {count}.")
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
@@ -225,9 +228,9 @@ class WaitingQuoteAdmin(ReadOnlyAdmin):
         form = ResolveForm(request.POST if request.method == "POST" else None, initial=initial)
         if form.is_valid():
             try:
-                self.message_user(request, _decide(quote, **form.cleaned_data))
+                self.message_user(request, _decide(quote, user_of(request), **form.cleaned_data))
             except InputError as error:
-                form.add_error(None, str(error))
+                add_errors(form, error)
             else:
                 return redirect("admin:pricing_waitingquote_changelist")
         intro = (
@@ -238,16 +241,7 @@ class WaitingQuoteAdmin(ReadOnlyAdmin):
         return self.form_page(request, form, title="Resolve names", submit="Save", intro=intro)
 
 
-@transaction.atomic
-def _decide(
-    quote: PriceQuote, *, provider: Any, add_provider: bool, gpu_model: str, withdraw_because: str
-) -> str:
+def _decide(quote: PriceQuote, user: User, *, withdraw_because: str, **names: Any) -> str:
     if withdraw_because:
-        alike = PriceQuote.objects.filter(
-            provider_name=quote.provider_name, gpu_name=quote.gpu_name
-        )
-        return f"Quotes withdrawn: {service.withdraw(alike, withdraw_because)}."
-    if add_provider:
-        provider = service.add_provider(quote)
-    count = service.resolve_names(quote, provider=provider, gpu_model=gpu_model)
-    return f"Saved. Quotes no longer waiting: {count}."
+        return f"Quotes withdrawn: {service.withdraw_alike(quote, withdraw_because, user=user)}."
+    return f"Saved. Quotes no longer waiting: {service.resolve_names(quote, user=user, **names)}."

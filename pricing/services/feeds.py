@@ -6,17 +6,37 @@ from tempfile import TemporaryDirectory
 
 from django.utils import timezone
 
+from clustervet.accounts.editing import save_record
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.intake.storage import read_bytes
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.messages import Message, msg
 from pricing.fetching import Limits, download
 from pricing.models import PriceFeed, PriceImport
 from pricing.services.quotes import import_quotes
 
 _LIMITS = Limits()
+
+
+def save_feed(feed: PriceFeed, *, user: User) -> None:
+    """A feed that is pointed at another list forgets what it fetched from the last."""
+    source = {name: getattr(feed, name) for name in ("url", "format", "provider_name")}
+    if not PriceFeed.objects.filter(pk=feed.pk, **source).exists():
+        feed.etag = feed.last_modified = feed.error = ""
+        feed.latest = feed.fetched_at = feed.tried_at = None
+    save_record(feed, user=user)
+
+
+def request_feed(feed: PriceFeed, *, user: User) -> Job:
+    _check_on(feed)
+    return log_request(queue_feed(feed, requested_by=user), feed)
+
+
+def _check_on(feed: PriceFeed) -> None:
+    if not feed.enabled:
+        raise InputError(msg("feed.off", "An operator must first turn on {name}.", name=feed.name))
 
 
 def queue_feed(feed: PriceFeed, *, requested_by: User | None = None) -> Job:
@@ -30,8 +50,7 @@ def queue_feed(feed: PriceFeed, *, requested_by: User | None = None) -> Job:
 
 def refresh_feed(feed: PriceFeed) -> PriceImport:
     """The feed's latest file. A failure is recorded and raised, and leaves its prices be."""
-    if not feed.enabled:
-        raise InputError(msg("feed.off", "The feed is turned off."))
+    _check_on(feed)
     now = timezone.now()
     # An operator may point the feed elsewhere while this download runs.
     unchanged = PriceFeed.objects.filter(pk=feed.pk, url=feed.url, provider_name=feed.provider_name)

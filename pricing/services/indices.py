@@ -14,7 +14,7 @@ from django.utils import timezone
 from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.provenance import Source
 from pricing.indices.series import IndexPoint
 from pricing.models import IndexValue, PriceImport, PriceQuote
@@ -114,6 +114,10 @@ def refresh_indices(gpu_models: Iterable[str] | None = None, *, reason: str) -> 
         _record_exclusions(quotes, indices)
         revised += _revise(gpu_model, indices.points, reason[:400])
     return revised
+
+
+def request_refresh(*, user: User) -> Job:
+    return log_request(queue_refresh("Recomputed on request", requested_by=user), None)
 
 
 def queue_refresh(reason: str, *, requested_by: User | None = None) -> Job:

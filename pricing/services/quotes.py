@@ -10,10 +10,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.intake.hints import Hints
-from clustervet.intake.storage import store
+from clustervet.intake.storage import check_size, store
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.messages import Message, msg
@@ -26,7 +27,9 @@ from pricing.services.rates import add_rates
 from pricing.terms import ExchangeRate
 from ratings.hardware.gpus import gpu_variant
 from ratings.models import Provider, ProviderAlias
-from ratings.services.providers import find_provider
+from ratings.services.providers import check_name_free, find_provider, save_alias, save_provider
+
+_LONGEST_REASON = 300
 
 
 def import_quotes(
@@ -88,6 +91,8 @@ def import_quotes(
         elif new:
             rows = PriceQuote.objects.bulk_create(_rows(record, quotes, invented), batch_size=500)
             refresh_indices({row.gpu_model for row in rows}, reason=f"Imported {name}")
+        if new:
+            log_activity(imported_by, "uploaded", record)
     return record
 
 
@@ -120,6 +125,7 @@ def queue_import(
     dated: date | None = None,
 ) -> Job:
     """Keep an uploaded file, and import it as a job."""
+    check_size(name, content, place="tables")
     return enqueue(
         "pricing.import_quotes",
         {
@@ -135,71 +141,104 @@ def queue_import(
     )
 
 
-def add_provider(quote: PriceQuote) -> Provider:
-    """Put a quote's provider in the shared catalogue, unless it has got there meanwhile."""
-    return find_provider(quote.provider_name) or Provider.objects.create(
-        name=quote.provider_name, invented=quote.invented, source=quote.price_import.name
-    )
-
-
 @transaction.atomic
-def resolve_names(quote: PriceQuote, *, provider: Provider | None, gpu_model: str) -> int:
+def resolve_names(
+    quote: PriceQuote,
+    *,
+    provider: Provider | None,
+    gpu_model: str,
+    add_provider: bool = False,
+    user: User | None = None,
+) -> int:
     """Say what a quote's names mean, for it and every quote spelt alike, now and later.
 
+    `add_provider` puts its provider in the shared catalogue, unless it has got there meanwhile.
     A GPU's spelling is settled for that provider alone: one seller's "H100" is another's PCIe.
     Returns how many quotes stopped waiting.
     """
+    if provider and add_provider:
+        cause = msg("quotes.both", "Choose a provider or add a new one, not both.")
+        raise InputError(cause, place="add_provider")
     lock_prices()
     waiting = PriceQuote.objects.waiting().count()
     alike = PriceQuote.objects.filter(provider_name__iexact=quote.provider_name)
-    touched = _gpu_models(alike)
+    touched, changed = _gpu_models(alike), 0
+    if add_provider:
+        provider = find_provider(quote.provider_name) or _new_provider(quote, user)
     if provider:
-        _remember_alias(quote, provider)
-        alike.filter(price_import__providers_as_given=False).update(provider=provider)
+        _remember_alias(quote.provider_name, provider, user)
+        matched = alike.filter(price_import__providers_as_given=False)
+        changed += matched.exclude(provider=provider).update(provider=provider)
     if gpu_model:
         gpu = gpu_variant(gpu_model)
         if gpu is None:
-            raise InputError(msg("quotes.no_such_gpu", "{gpu} is not a known GPU.", gpu=gpu_model))
-        alike.filter(gpu_name__iexact=quote.gpu_name).update(gpu_model=gpu.id)
+            cause = msg("quotes.no_such_gpu", "{gpu} is not a known GPU.", gpu=gpu_model)
+            raise InputError(cause, place="gpu_model")
+        spelt = alike.filter(gpu_name__iexact=quote.gpu_name)
+        changed += spelt.exclude(gpu_model=gpu.id).update(gpu_model=gpu.id)
         touched.add(gpu.id)
-    refresh_indices(touched, reason=f"Named {quote.provider_name}, {quote.gpu_name}")
+    if changed:
+        reason = f"Named {quote.provider_name}, {quote.gpu_name}"
+        refresh_indices(touched, reason=reason)
+        log_activity(user, "changed", None, reason)
     return waiting - PriceQuote.objects.waiting().count()
 
 
 @transaction.atomic
-def match_waiting() -> int:
+def match_waiting(*, user: User | None = None) -> int:
     """Try the waiting names again, after the catalogue has grown. Returns how many now match."""
     lock_prices()
     waiting = PriceQuote.objects.waiting()
-    before, touched = waiting.count(), _gpu_models(waiting)
+    before, touched, changed = waiting.count(), _gpu_models(waiting), 0
     for provider_name, gpu_name in set(waiting.values_list("provider_name", "gpu_name")):
         rows = PriceQuote.objects.filter(provider_name=provider_name, gpu_name=gpu_name)
         unmatched = rows.filter(provider=None, price_import__providers_as_given=False)
-        unmatched.update(provider=find_provider(provider_name))
-        gpu_model = _gpu_model(provider_name, gpu_name)
-        rows.filter(gpu_model="").update(gpu_model=gpu_model)
-        touched.add(gpu_model)
-    refresh_indices(touched, reason="Matched waiting quotes with the catalogue")
+        if provider := find_provider(provider_name):
+            changed += unmatched.update(provider=provider)
+        if gpu_model := _gpu_model(provider_name, gpu_name):
+            changed += rows.filter(gpu_model="").update(gpu_model=gpu_model)
+            touched.add(gpu_model)
+    if changed:
+        reason = "Matched waiting quotes with the catalogue"
+        refresh_indices(touched, reason=reason)
+        log_activity(user, "changed", None, reason)
     return before - waiting.count()
 
 
-def withdraw(quotes: QuerySet[PriceQuote], reason: str) -> int:
+def withdraw(quotes: QuerySet[PriceQuote], reason: str, *, user: User | None = None) -> int:
     """Keep quotes on record but out of every index."""
-    if not reason.strip():
-        raise InputError(msg("quotes.no_reason", "Give a reason for withdrawing the quotes."))
-    return _set_withdrawn(quotes, reason.strip()[:300], f"Withdrew quotes: {reason}")
+    reason = reason.strip()
+    if not 0 < len(reason) <= _LONGEST_REASON:
+        cause = msg(
+            "quotes.no_reason",
+            "Give a reason for withdrawing the quotes, in at most {limit} characters.",
+            limit=_LONGEST_REASON,
+        )
+        raise InputError(cause, place="reason")
+    return _set_withdrawn(quotes, reason, f"Withdrew quotes: {reason}", user)
 
 
-def restore(quotes: QuerySet[PriceQuote]) -> int:
-    return _set_withdrawn(quotes.exclude(withdrawn_because=""), "", "Restored withdrawn quotes")
+def withdraw_alike(quote: PriceQuote, reason: str, *, user: User | None = None) -> int:
+    """`withdraw` for every quote that spells its provider and GPU as this one does."""
+    alike = PriceQuote.objects.filter(provider_name=quote.provider_name, gpu_name=quote.gpu_name)
+    return withdraw(alike, reason, user=user)
+
+
+def restore(quotes: QuerySet[PriceQuote], *, user: User | None = None) -> int:
+    return _set_withdrawn(quotes, "", "Restored withdrawn quotes", user)
 
 
 @transaction.atomic
-def _set_withdrawn(quotes: QuerySet[PriceQuote], because: str, reason: str) -> int:
+def _set_withdrawn(
+    quotes: QuerySet[PriceQuote], because: str, reason: str, user: User | None
+) -> int:
     lock_prices()
+    quotes = quotes.exclude(withdrawn_because=because)
     touched = _gpu_models(quotes)
     changed = quotes.update(withdrawn_because=because)
-    refresh_indices(touched, reason=reason)
+    if changed:
+        refresh_indices(touched, reason=reason)
+        log_activity(user, "changed", None, f"{reason} ({changed:,})")
     return changed
 
 
@@ -207,24 +246,20 @@ def _gpu_models(quotes: QuerySet[PriceQuote]) -> set[str]:
     return set(quotes.order_by().values_list("gpu_model", flat=True).distinct())
 
 
-def _remember_alias(quote: PriceQuote, provider: Provider) -> None:
-    name = quote.provider_name
+def _new_provider(quote: PriceQuote, user: User | None) -> Provider:
+    source = quote.price_import.name
+    provider = Provider(name=quote.provider_name, invented=quote.invented, source=source)
+    save_provider(provider, user=user)
+    return provider
+
+
+def _remember_alias(name: str, provider: Provider, user: User | None) -> None:
     if provider.owner_id is not None:
-        raise InputError(msg("quotes.private", "Only a shared provider's prices enter an index."))
-    known = find_provider(name)
-    if known is None:
-        ProviderAlias.objects.get_or_create(
-            provider=provider, name__iexact=name, defaults={"name": name}
-        )
-    elif known != provider:
-        raise InputError(
-            msg(
-                "quotes.name_taken",
-                "The catalogue gives the name {name} to {provider}. Change that entry first.",
-                name=name,
-                provider=known.name,
-            )
-        )
+        cause = msg("quotes.private", "Only a shared provider's prices enter an index.")
+        raise InputError(cause, place="provider")
+    check_name_free(name, provider.pk, place="provider")
+    if find_provider(name) is None and not provider.aliases.filter(name__iexact=name).exists():
+        save_alias(ProviderAlias(provider=provider, name=name), user=user)
 
 
 def _gpu_model(provider_name: str, gpu_name: str) -> str:

@@ -1,5 +1,6 @@
 """For an operator, or procurement staff within their own organisation. Analysts have no access."""
 
+from copy import copy
 from typing import Any
 
 from django import forms
@@ -9,28 +10,24 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 from unfold.decorators import action, display
+from unfold.widgets import UnfoldAdminTextInputWidget
 
-from clustervet.accounts.models import Organisation
+from clustervet.accounts.models import Organisation, User
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin, admin_url, link, watch
+from clustervet.admin_base import CheckedForm, ModelAdmin, ReadOnlyAdmin, admin_url, link, watch
 from clustervet.errors import InputError
-from clustervet.intake.forms import FilesField, HintsForm
+from clustervet.wording import word
 from procurement.models import Bid, ContractTerms, Tender
+from procurement.pages.evidence import EvidenceForm
 from procurement.services.dossiers import request_all, request_dossier
-from procurement.services.tenders import (
-    check_not_a_rivals,
-    check_open,
-    check_tender,
-    record_bid,
-    save_tender,
-)
+from procurement.services.tenders import add_bid, record_bid, save_tender
+from procurement.services.terms import terms_from_toml
 from procurement.terms.bid import BidTerms
-from procurement.terms.parsing import parse_terms, terms_as_toml
+from procurement.terms.parsing import terms_as_toml
 from procurement.terms.tender import TenderTerms
-from ratings.services.uploads import submit_upload
 
 
-class _TermsForm(forms.ModelForm[Any]):
+class _TermsForm(CheckedForm):
     """Terms are edited as the same TOML that a tender folder holds."""
 
     kind: Any
@@ -38,30 +35,37 @@ class _TermsForm(forms.ModelForm[Any]):
 
     def clean_terms(self) -> Any:
         try:
-            return parse_terms(self.kind, self.cleaned_data["terms"], file="")
+            return terms_from_toml(self.kind, self.cleaned_data["terms"])
         except InputError as error:
             raise forms.ValidationError([str(problem) for problem in error.problems]) from error
+
+    def show(self, error: InputError) -> None:
+        for problem in error.problems:
+            if problem.place in self.fields:
+                self.add_error(problem.place, word(problem.cause))
+            else:
+                self.add_error("terms", str(problem))
 
 
 class TenderForm(_TermsForm):
     kind = TenderTerms
+    reason = forms.CharField(
+        required=False,
+        widget=UnfoldAdminTextInputWidget,
+        help_text="Needed to change the award rule once it is locked. The comparison prints it.",
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk:
             self.initial["terms"] = terms_as_toml(self.instance.terms)
 
-    def clean(self) -> dict[str, Any]:
-        cleaned = self.cleaned_data
-        if not self.errors:
-            owner = cleaned.get("owner") or self.instance.owner
-            try:
-                check_tender(Tender(pk=self.instance.pk, owner=owner), cleaned["terms"])
-                if self.instance.pk:
-                    check_open(self.instance)
-            except InputError as error:
-                self.add_error("terms", str(error))
-        return cleaned
+    def check(self) -> None:
+        self.record(copy(self.instance), None)
+
+    def record(self, tender: Tender, user: User | None) -> None:
+        given = self.cleaned_data
+        save_tender(tender, given["terms"], user=user, reason=given["reason"])
 
 
 @admin.register(Tender)
@@ -70,8 +74,10 @@ class TenderAdmin(ModelAdmin):
     list_display = ["title", "owner", "created_at"]
     list_select_related = ["owner"]
     search_fields = ["title"]
-    fields = ["owner", "terms"]
     actions = ["issue"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["owner", "terms", *(["reason"] if obj else [])]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["owner"] if obj else []
@@ -82,7 +88,7 @@ class TenderAdmin(ModelAdmin):
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Tender, form: Any, change: bool) -> None:
-        save_tender(obj, form.cleaned_data["terms"], user=user_of(request))
+        form.record(obj, user_of(request))
 
     @admin.action(description="Issue dossiers and a comparison", permissions=["change"])
     def issue(self, request: HttpRequest, tenders: QuerySet[Tender]) -> HttpResponse:
@@ -100,28 +106,15 @@ class BidForm(_TermsForm):
             self.fields["cluster"].required = False
             self.fields["cluster"].help_text = "Leave empty to describe it in the terms."
 
-    def clean(self) -> dict[str, Any]:
-        tender, cluster = self.cleaned_data.get("tender"), self.cleaned_data.get("cluster")
-        if tender and cluster and cluster.owner_id not in (None, tender.owner_id):
-            self.add_error("cluster", "This cluster belongs to another organisation.")
-        name, terms = self.cleaned_data.get("name", ""), self.cleaned_data.get("terms")
-        if self.instance.pk:
-            tender, name, cluster = self.instance.tender, self.instance.name, self.instance.cluster
-        if tender:
-            try:
-                check_open(tender)
-                if cluster and terms:
-                    check_not_a_rivals(cluster, tender, name, terms)
-            except InputError as error:
-                self.add_error("terms", str(error))
-        return self.cleaned_data
+    def check(self) -> None:
+        self.record(None)
 
-
-class _EvidenceForm(HintsForm):
-    files = FilesField(  # type: ignore[assignment]
-        allow_empty_file=True, help_text="Files or archives. Only your organisation sees them."
-    )
-    field_order = ["files"]
+    def record(self, user: User | None) -> Bid:
+        bid, terms = self.instance, self.cleaned_data["terms"]
+        if bid.pk:
+            return record_bid(bid.tender, bid.name, terms, user=user)
+        cluster = self.cleaned_data["cluster"]
+        return add_bid(bid.tender, bid.name, terms, cluster=cluster, user=user)[0]
 
 
 @admin.register(Bid)
@@ -146,8 +139,7 @@ class BidAdmin(ModelAdmin):
         return link(admin_url(latest), latest.get_verdict_display()) if latest else "None yet"
 
     def save_model(self, request: HttpRequest, obj: Bid, form: Any, change: bool) -> None:
-        terms, cluster = form.cleaned_data["terms"], form.cleaned_data.get("cluster")
-        bid = record_bid(obj.tender, obj.name, terms, cluster=cluster, user=user_of(request))
+        bid = form.record(user_of(request))
         obj.pk, obj.cluster = bid.pk, bid.cluster
 
     @admin.action(description="Issue dossiers", permissions=["change"])
@@ -157,18 +149,11 @@ class BidAdmin(ModelAdmin):
     @action(description="Upload evidence", url_path="upload")
     def upload_evidence(self, request: HttpRequest, object_id: str) -> HttpResponse:
         bid = self.record_or_404(request, object_id, to="change")
-        form = _EvidenceForm(request.POST or None, request.FILES or None)
-        if not form.is_valid():
-            title, page = f"Evidence for {bid.name}", "admin/ratings/upload_form.html"
-            return self.form_page(request, form, title=title, submit="Upload", template=page)
-        upload = submit_upload(
-            bid.cluster,
-            [(file.name, file) for file in form.cleaned_data["files"]],
-            hints=form.cleaned_data["hints"],
-            owner=bid.tender.owner,
-            user=user_of(request),
-        )
-        return redirect(admin_url(upload))
+        form = EvidenceForm(request.POST or None, request.FILES or None)
+        if upload := form.submit(request, bid.cluster, bid.tender.owner):
+            return redirect(admin_url(upload))
+        title, page = f"Evidence for {bid.name}", "admin/ratings/upload_form.html"
+        return self.form_page(request, form, title=title, submit="Upload", template=page)
 
 
 @admin.register(ContractTerms)

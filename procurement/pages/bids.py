@@ -7,11 +7,11 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError, Problem
 from clustervet.exports import XLSX
 from clustervet.intake.storage import attachment
+from clustervet.pages import add_errors
 from clustervet.terms.tree import all_terms
 from procurement.models import Bid, Tender
 from procurement.pages.bid_forms import BidFileForm, BidForm
@@ -19,7 +19,8 @@ from procurement.pages.evidence import own_evidence
 from procurement.pages.guards import record_page
 from procurement.pages.standing import work_on
 from procurement.pages.tenders import form_page
-from procurement.services.tenders import record_bid
+from procurement.services.tenders import add_bid, record_bid
+from procurement.services.terms import terms_from_file
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import terms_as_toml
 from procurement.terms.workbook import bid_workbook
@@ -85,13 +86,17 @@ def _by_form(request: HttpRequest, tender: Tender, bid: Bid | None) -> HttpRespo
 def _by_file(request: HttpRequest, tender: Tender, bid: Bid | None) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     form = BidFileForm(*sent)
-    form.file_under(tender, bid)
+    form.file_under(bid)
     problems: tuple[Problem, ...] = ()
     if form.is_valid():
+        file = form.cleaned_data["file"]
         try:
-            return _record(request, tender, bid, form, form.read())
+            return _record(request, tender, bid, form, terms_from_file(file, name=file.name))
         except InputError as error:
-            problems = error.problems
+            if error.problems[0].place in form.fields:
+                add_errors(form, error)
+            else:
+                problems = error.problems
     context = {"tender": tender, "bid": bid, "form": form, "problems": problems}
     return render(request, "site/tenders/bid_import.html", context)
 
@@ -103,14 +108,18 @@ def _record(
     form: BidForm | BidFileForm,
     terms: BidTerms,
 ) -> HttpResponse:
-    name, terms, cluster = form.filing(terms)
-    if bid and terms == bid.revision.terms:
+    user = user_of(request)
+    if bid:
+        before = bid.revision
+        saved = record_bid(tender, bid.name, terms, user=user)
+        changed = saved.revision != before
+    else:
+        name, cluster = form.cleaned_data["name"], form.cleaned_data["catalogue_cluster"]
+        saved, changed = add_bid(tender, name, terms, cluster=cluster, user=user)
+    if not changed:
         messages.info(request, "Nothing changed, so no revision was added.")
-        return redirect("bid", bid.pk)
-    saved = record_bid(tender, name, terms, cluster=cluster, user=user_of(request), new=bid is None)
-    number = saved.revision.number
-    log_activity(request, "changed" if bid else "created", saved, f"Revision {number}")
-    messages.success(request, f"The bid is saved as revision {number}.")
+        return redirect("bid", saved.pk)
+    messages.success(request, f"The bid is saved as revision {saved.revision.number}.")
     return redirect("bid", saved.pk)
 
 
@@ -118,22 +127,21 @@ def _record(
 @record_page(Tender)
 def blank_workbook(request: HttpRequest, tender: Tender) -> FileResponse:
     workbook = bid_workbook(tender.terms, rules_of(method_in_force()))
-    log_activity(request, "downloaded", tender, "Blank bid workbook")
-    return attachment(io.BytesIO(workbook), "bid.xlsx", XLSX)
+    return attachment(io.BytesIO(workbook), "bid.xlsx", XLSX, of=tender)
 
 
 @require_safe
 @record_page(Bid)
 def filled_workbook(request: HttpRequest, bid: Bid) -> FileResponse:
     workbook = bid_workbook(bid.tender.terms, rules_of(method_in_force()), bid.revision.terms)
-    log_activity(request, "downloaded", bid, "Bid workbook")
-    return attachment(io.BytesIO(workbook), f"{bid.name}.xlsx", XLSX)
+    return attachment(io.BytesIO(workbook), f"{bid.name}.xlsx", XLSX, of=bid)
 
 
 @require_safe
 @record_page(Bid)
 def revision_toml(request: HttpRequest, bid: Bid, number: int) -> FileResponse:
     revision = get_object_or_404(bid.revisions, number=number)
-    log_activity(request, "downloaded", revision)
     content = io.BytesIO(terms_as_toml(revision.terms).encode())
-    return attachment(content, f"{bid.name}-revision-{number}.toml", "application/toml")
+    return attachment(
+        content, f"{bid.name}-revision-{number}.toml", "application/toml", of=revision
+    )

@@ -9,7 +9,6 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
@@ -68,7 +67,6 @@ def evidence_page(request: HttpRequest, bid: Bid) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     form = EvidenceForm(*sent)
     if upload := form.submit(request, bid.cluster, bid.tender.owner):
-        log_activity(request, "uploaded", bid, upload.title)
         return redirect("bid-upload", bid.pk, upload.pk)
     files = Paginator(own_evidence(bid).order_by("name", "id"), _PER_PAGE)
     context = {
@@ -104,8 +102,7 @@ def upload_shown(upload: Upload) -> dict[str, Any]:
 @record_page(Bid)
 def evidence_file(request: HttpRequest, bid: Bid, evidence_id: int) -> FileResponse:
     evidence = get_object_or_404(own_evidence(bid), pk=evidence_id)
-    log_activity(request, "downloaded", evidence)
-    return download(evidence.file, evidence.name.rpartition("/")[2])
+    return download(evidence.file, evidence.name.rpartition("/")[2], of=evidence)
 
 
 @require_POST
@@ -118,13 +115,10 @@ def count_evidence(request: HttpRequest, bid: Bid, evidence_id: int) -> HttpResp
 def set_aside_or_restore(request: HttpRequest, evidence: Evidence) -> None:
     restoring, reason = "restore" in request.POST, request.POST.get("reason", "")
     try:
-        (restore if restoring else set_aside)(
-            evidence, by=user_of(request), reason=reason.replace("\0", "")
-        )
+        (restore if restoring else set_aside)(evidence, by=user_of(request), reason=reason)
     except InputError as error:
         messages.error(request, str(error.problems[0].cause))
     else:
-        log_activity(request, "restored" if restoring else "set aside", evidence)
         state = "counts again" if restoring else "is kept, but no longer counts"
         messages.success(request, f"{evidence.name} {state}.")
 

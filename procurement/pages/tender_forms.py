@@ -5,11 +5,10 @@ from typing import Any
 
 from django import forms
 
-from clustervet.errors import InputError
 from clustervet.terms.tree import all_terms
-from pricing.costing.workload import check_jobs
 from procurement.models import Tender
 from procurement.pages.terms_form import OTHER_TERMS, Section, TermsForm
+from procurement.services.tenders import is_rule_locked
 from procurement.terms.tender import TenderTerms
 
 _WORKLOADS = all_terms(TenderTerms)["need.workload"].options
@@ -81,16 +80,4 @@ class TenderForm(_TenderForm):
 
     def __init__(self, data: Mapping[str, Any] | None, tender: Tender) -> None:
         super().__init__(data, tender.stored_terms)
-        self._award = tender.terms.award
-        self.locked = bool(self._award.locked_on or tender.bids.exists())
-
-    def clean(self) -> dict[str, Any]:
-        cleaned = super().clean()
-        if terms := cleaned.get("terms"):
-            if self.locked and terms.award != self._award and not cleaned["reason"]:
-                self.add_error("reason", "The award rule is locked. Say why it has to change.")
-            try:
-                check_jobs(terms.need)
-            except InputError as error:
-                self.refuse(error)
-        return cleaned
+        self.locked = is_rule_locked(tender)

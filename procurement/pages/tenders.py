@@ -10,7 +10,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.pages import add_errors, catalogue_page
@@ -23,7 +22,7 @@ from procurement.pages.tender_forms import NewTenderForm, TenderForm
 from procurement.pages.term_fields import caption_of
 from procurement.services.awards import record_award
 from procurement.services.inputs import assessment_date
-from procurement.services.tenders import save_tender
+from procurement.services.tenders import add_tender, save_tender
 from procurement.terms.tender import TenderTerms
 
 _TERMS = all_terms(TenderTerms)
@@ -60,11 +59,10 @@ def new_tender(request: HttpRequest) -> HttpResponse:
         terms = form.cleaned_data["terms"]
         terms = replace(terms, need=replace(terms.need, workload=form.cleaned_data["preset"]))
         try:
-            tender = save_tender(Tender(owner=owner), terms, user=user)
+            tender, _ = add_tender(owner, terms, user=user)
         except InputError as error:
             form.refuse(error)
         else:
-            log_activity(request, "created", tender)
             return redirect("tender", tender.pk)
     return render(request, "site/tenders/new.html", {"form": form})
 
@@ -119,8 +117,6 @@ def edit_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
             form.refuse(error)
         else:
             changed = tender.stored_terms != before
-            if changed:
-                log_activity(request, "changed", tender, reason)
             messages.success(request, "The tender is saved." if changed else "Nothing changed.")
             return redirect("tender", tender.pk)
     context = {"tender": tender, "form": form}
@@ -158,11 +154,10 @@ def award_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
     if form.is_valid():
         bid, reason = form.cleaned_data["bid"], form.cleaned_data["reason"]
         try:
-            award = record_award(bid, reason=reason, by=user_of(request))
+            record_award(bid, reason=reason, by=user_of(request))
         except InputError as error:
             add_errors(form, error)
         else:
-            log_activity(request, "awarded", award)
             return redirect("tender", tender.pk)
     comparison = tender.comparisons.first()
     context = {

@@ -8,11 +8,13 @@ from django.db import transaction
 from django.db.models import Min, QuerySet
 from django.utils import timezone
 
+from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.intake.storage import store
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.messages import msg
 from procurement.contracts.acceptance import Acceptance, AcceptanceInputs, Verdict
 from procurement.documents.issuing import issue
@@ -31,9 +33,10 @@ _ACCEPTED = {
 
 
 @transaction.atomic
-def record_delivery(tranche: Tranche, day: date) -> Tranche:
+def record_delivery(tranche: Tranche, day: date, *, user: User | None = None) -> Tranche:
     """Recording it again corrects the day, or dates a second delivery after a rejection."""
     current = Tranche.objects.select_for_update().get(pk=tranche.pk)
+    schema.check(schema.Day, day, place="delivered_on")
     if day < (signed := tranche.contract.signed_on):
         cause = msg("tranche.before_signing", "should not be before signing, on {day}", day=signed)
         raise InputError(cause, place="delivered_on")
@@ -41,15 +44,18 @@ def record_delivery(tranche: Tranche, day: date) -> Tranche:
         cause = msg("tranche.after", "should not be after acceptance, on {day}", day=accepted)
         raise InputError(cause, place="delivered_on")
     tranche.delivered_on = day
+    if day == current.delivered_on:
+        return tranche
     tranche.save(update_fields=["delivered_on"])
+    log_activity(user, "changed", tranche, f"Delivered on {day}")
     if days_in_service(tranche) != days_in_service(current):
-        follow_tranches(tranche.contract)
+        follow_tranches(tranche.contract, user)
     review_reports(tranche)
     return tranche
 
 
 def request_report(tranche: Tranche, *, user: User | None = None) -> Job:
-    return enqueue(
+    job = enqueue(
         "procurement.issue_acceptance_report",
         {"tranche_id": tranche.pk},
         title=f"Acceptance report for {tranche}",
@@ -57,6 +63,7 @@ def request_report(tranche: Tranche, *, user: User | None = None) -> Job:
         requested_by=user,
         queue="render",
     )
+    return log_request(job, tranche)
 
 
 def issue_report(

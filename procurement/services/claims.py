@@ -7,8 +7,10 @@ from zoneinfo import ZoneInfo
 from django.db import transaction
 from django.utils import timezone
 
+from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.mail import site_url
-from clustervet.accounts.models import Alert
+from clustervet.accounts.models import Alert, User
 from clustervet.errors import InputError
 from clustervet.intake.document import Document
 from clustervet.intake.excerpts import MAX_CITED_LINES, excerpt
@@ -88,7 +90,9 @@ def _log_lines(statement: Statement) -> dict[tuple[str, int], str]:
 
 
 @transaction.atomic
-def move_claim(claim: Claim, state: str, *, on: date | None = None, note: str = "") -> Claim:
+def move_claim(
+    claim: Claim, state: str, *, on: date | None = None, note: str = "", user: User | None = None
+) -> Claim:
     """Record that a claim was sent, paid or refused. Saying so twice changes nothing."""
     Contract.objects.select_for_update().get(pk=claim.contract_id)
     claim = Claim.objects.get(pk=claim.pk)
@@ -102,6 +106,8 @@ def move_claim(claim: Claim, state: str, *, on: date | None = None, note: str = 
         )
         raise InputError(cause, place="state")
     on = on or _today(claim.contract)
+    schema.check(schema.Day, on, place="on")
+    schema.check(schema.Text, note, place="note")
     if claim.sent_on and on < claim.sent_on:
         cause = msg("claim.before_sent", "is before it was sent, on {day}", day=claim.sent_on)
         raise InputError(cause, place="on")
@@ -111,6 +117,7 @@ def move_claim(claim: Claim, state: str, *, on: date | None = None, note: str = 
         claim.settled_on = on
     claim.state, claim.note = state, note or claim.note
     claim.save()
+    log_activity(user, "changed", claim, f"{claim.get_state_display()}. {note}".strip())
     return claim
 
 

@@ -5,6 +5,8 @@ from datetime import date
 
 from django.db import transaction
 
+from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
 from clustervet.intake.hints import zone_names
@@ -15,14 +17,17 @@ from pricing.terms import Tranche as Delivery
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import Snapshot
 from procurement.models import Award, Contract, Tranche
-from procurement.services.tenders import provider_for
+from procurement.services.tenders import check_known, filed_under, provider_for, revision_of
 from procurement.terms.bid import BidTerms
+from procurement.terms.parsing import check_terms
 from procurement.terms.tender import TenderTerms
 from ratings.hardware.geometry import geometry_of
 from ratings.models import Cluster
 from ratings.records import ClusterEvidence
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
+
+_LONGEST_REFERENCE = 100
 
 
 def contract_from_award(
@@ -40,7 +45,10 @@ def contract_from_award(
     if existing := Contract.objects.filter(award=award).first():
         return existing
     baseline = award.dossier.contents
+    _check_signing(signed_on, timezone, reference)
+    terms = terms and revision_of(baseline.inputs.bid, terms)
     if terms is not None and terms != baseline.inputs.bid:
+        check_terms(terms)
         baseline = freeze(replace(baseline.inputs, bid=terms))
     contract = Contract(
         owner=award.tender.owner,
@@ -70,13 +78,20 @@ def enter_contract(
     """A contract with no tender here. `need` gives its title, size, term and workload."""
     from procurement.assessment.freeze import freeze
 
+    _check_signing(signed_on, timezone, reference)
+    check_known(cluster, owner)
+    sent, terms = terms, filed_under(terms, need, cluster)
     if not terms.provider:
         raise InputError(msg("contract.no_provider", "name the provider"), place="provider")
     again = Contract.objects.owned_by(owner).filter(title=need.title, signed_on=signed_on).first()
-    if again and (again.baseline.inputs.tender, again.baseline.inputs.bid) == (need, terms):
+    if (
+        again
+        and again.baseline.inputs.tender == need
+        and again.baseline.inputs.bid in (sent, terms)
+    ):
         return again
-    if cluster is not None and cluster.owner_id not in (None, owner.pk):
-        raise ValueError("A contract cannot use another organisation's cluster.")
+    check_terms(need)
+    check_terms(terms)
     evidence = gather(cluster, owner) if cluster else ClusterEvidence(cluster=terms.cluster)
     inputs = BidInputs(
         name=terms.provider,
@@ -105,11 +120,20 @@ def enter_contract(
     return _record(contract, baseline)
 
 
-@transaction.atomic
-def _record(contract: Contract, baseline: Snapshot) -> Contract:
-    if contract.timezone not in zone_names():
+def _check_signing(signed_on: date, timezone: str, reference: str) -> None:
+    schema.check(schema.Day, signed_on, place="signed_on")
+    if len(reference) > _LONGEST_REFERENCE:
+        cause = msg(
+            "contract.reference", "should be at most {limit} characters", limit=_LONGEST_REFERENCE
+        )
+        raise InputError(cause, place="reference")
+    if timezone not in zone_names():
         cause = msg("contract.timezone", "should be a time zone such as UTC or Asia/Seoul")
         raise InputError(cause, place="timezone")
+
+
+@transaction.atomic
+def _record(contract: Contract, baseline: Snapshot) -> Contract:
     Organisation.objects.select_for_update().get(pk=contract.owner_id)
     if same := Contract.objects.owned_by(contract.owner).filter(title=contract.title).first():
         if contract.award_id and same.award_id == contract.award_id:
@@ -140,4 +164,5 @@ def _record(contract: Contract, baseline: Snapshot) -> Contract:
             due_on=delivery.delivery,
             tests=holder(f"tranche {number} as delivered", nodes),
         )
+    log_activity(contract.created_by, "created", contract)
     return contract

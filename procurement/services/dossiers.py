@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from django.conf import settings
 from django.db.models import QuerySet
 
 from clustervet import schema
@@ -10,7 +11,7 @@ from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.intake.storage import store
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.messages import msg
 from procurement.assessment.changes import what_moved
 from procurement.assessment.comparison import Comparison as ComparedBids
@@ -25,7 +26,8 @@ from ratings.services.uploads import wait_for_files
 
 
 def request_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -> Job:
-    return enqueue(
+    _check_language(language)
+    job = enqueue(
         "procurement.issue_dossier",
         {"bid_id": bid.pk, "language": language},
         title=f"Dossier for {bid.name}",
@@ -33,10 +35,14 @@ def request_dossier(bid: Bid, *, language: str = "en", user: User | None = None)
         requested_by=user,
         queue="render",
     )
+    return log_request(job, bid, f"Dossier ({language})")
 
 
 def request_comparison(tender: Tender, *, language: str = "en", user: User | None = None) -> Job:
-    return enqueue(
+    _check_language(language)
+    if not tender.bids.exists():
+        raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
+    job = enqueue(
         "procurement.issue_comparison",
         {"tender_id": tender.pk, "language": language},
         title=f"Comparison for {tender.title}",
@@ -44,6 +50,13 @@ def request_comparison(tender: Tender, *, language: str = "en", user: User | Non
         requested_by=user,
         queue="render",
     )
+    return log_request(job, tender, f"Comparison ({language})")
+
+
+def _check_language(language: str) -> None:
+    if language not in dict(settings.LANGUAGES):
+        cause = msg("document.language", "Choose one of the languages listed.")
+        raise InputError(cause, place="language")
 
 
 def request_all(tender: Tender, *, language: str = "en", user: User | None = None) -> list[Job]:

@@ -17,7 +17,8 @@ from ratings.services.uploads import take_in
 def load_folder(folder: TenderFolder, owner: Organisation, *, user: User | None = None) -> Tender:
     """Store the tender, its bids and their evidence, and queue the evidence to be read."""
     existing = Tender.objects.owned_by(owner).filter(title=folder.terms.title).first()
-    tender = save_tender(existing or Tender(owner=owner), folder.terms, user=user)
+    reason = "Loaded again from its folder." if existing else ""
+    tender = save_tender(existing or Tender(owner=owner), folder.terms, user=user, reason=reason)
     for entry in folder.bids:
         _load_evidence(
             record_bid(tender, entry.name, entry.terms, user=user, lock=False), entry, user

@@ -13,7 +13,7 @@ from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.intake.storage import store
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.messages import msg
 from procurement.contracts.service_days import service_days
 from procurement.contracts.statement import InService, StatementInputs
@@ -79,7 +79,7 @@ def follow_tranches(contract: Contract, user: User | None = None) -> None:
     if standing:
         request_contract_review(contract)
     for month in standing:
-        request_statement(contract, month, user=user)
+        _queue_statement(contract, month, None, user)
 
 
 def period_in_service(contract: Contract, month: date) -> "Period":
@@ -101,7 +101,14 @@ def request_statement(
         cause = msg("statement.provider_percent", "should be from 0 to 100")
         raise InputError(cause, place="provider_percent")
     # Refuses a month outside the term now, while its sender is still there to correct it.
+    schema.check(schema.Day, month, place="month")
     period_in_service(contract, month)
+    return log_request(_queue_statement(contract, month, provider_percent, user), contract)
+
+
+def _queue_statement(
+    contract: Contract, month: date, provider_percent: float | None, user: User | None
+) -> Job:
     return enqueue(
         "procurement.issue_statement",
         {
@@ -226,7 +233,7 @@ def _recount_breaches(contract: Contract, month: date, user: User | None) -> Non
     if standing.exists():
         request_contract_review(contract)
     for later in standing.dates("month", "month"):
-        request_statement(contract, later, user=user)
+        _queue_statement(contract, later, None, user)
 
 
 def _in_service(contract: Contract) -> tuple[InService, ...]:

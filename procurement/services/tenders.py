@@ -1,61 +1,102 @@
 """Records tenders, bids and revisions of their terms."""
 
 from dataclasses import replace
+from itertools import count
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import slugify
 
 from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
-from clustervet.errors import InputError
+from clustervet.errors import ClashError, InputError
 from clustervet.messages import msg
 from procurement.documents.reviews import request_review
 from procurement.models import Award, Bid, ContractTerms, Tender
 from procurement.terms.bid import BidTerms
+from procurement.terms.bid_names import name_fault
+from procurement.terms.parsing import check_terms
 from procurement.terms.tender import AwardChange, AwardRule, TenderTerms
 from ratings.models import Cluster, Provider
 from ratings.services.providers import find_provider, name_key
 
-
-def check_tender(tender: Tender, terms: TenderTerms) -> None:
-    others = Tender.objects.owned_by(tender.owner).exclude(pk=tender.pk)
-    if others.filter(title=terms.title).exists():
-        cause = msg("tender.title_taken", "your organisation already has a tender with this title")
-        raise InputError(cause, place="title")
+_TITLE_TAKEN = msg("tender.title_taken", "your organisation already has a tender with this title")
 
 
 def check_open(tender: Tender) -> None:
     if Award.objects.filter(tender=tender).exists():
-        raise InputError(msg("api.awarded", "This tender is awarded, so its terms are closed."))
+        raise ClashError(msg("api.awarded", "This tender is awarded, so its terms are closed."))
+
+
+def is_rule_locked(tender: Tender) -> bool:
+    return bool(tender.terms.award.locked_on or tender.bids.exists())
+
+
+@transaction.atomic
+def add_tender(
+    owner: Organisation, terms: TenderTerms, *, user: User | None = None
+) -> tuple[Tender, bool]:
+    """The tender, and whether it is new: the same terms sent again find the first."""
+    _lock_titles(owner)
+    tender = Tender.objects.owned_by(owner).filter(title=terms.title).first()
+    if tender is None:
+        return save_tender(Tender(owner=owner), terms, user=user), True
+    # A first bid dates the lock, which a retry cannot know.
+    stored = tender.terms
+    if stored != replace(terms, award=replace(terms.award, locked_on=stored.award.locked_on)):
+        raise ClashError(_TITLE_TAKEN, place="title")
+    return tender, False
 
 
 @transaction.atomic
 def save_tender(
     tender: Tender, terms: TenderTerms, *, user: User | None = None, reason: str = ""
 ) -> Tender:
-    """Create a tender or change its terms. `reason` explains a change to locked weights."""
-    check_tender(tender, terms)
-    if tender.pk:
-        kept = Tender.objects.select_for_update().get(pk=tender.pk)
-        before = kept.terms.award
-        if before.locked_on or tender.bids.exists():
+    """Create a tender or change its terms. A change to a locked award rule needs a `reason`."""
+    reason, new = reason.strip(), tender.pk is None
+    schema.check(schema.Text, reason, place="reason")
+    if not new:
+        kept = _locked(tender)
+        before, locked = kept.terms.award, is_rule_locked(kept)
+        if locked:
+            # Neither the date of the lock nor the list of changes can be edited.
+            asked = replace(terms.award, locked_on=before.locked_on, changes=before.changes)
+            terms = replace(terms, award=asked)
+        if terms == kept.terms:
+            return tender
+        check_open(tender)
+        if locked and terms.award != before:
             terms = replace(terms, award=_on_record(before, terms.award, user, reason))
-        if schema.dump(terms, brief=True) != kept.stored_terms:
-            check_open(tender)
-    stored = schema.dump(terms, brief=True)
-    if tender.pk is None or stored != tender.stored_terms:
-        tender.title, tender.stored_terms = terms.title, stored
-        tender.save()
-        for bid in tender.bids.all():
-            request_review(bid)
+    check_terms(terms)
+    _lock_titles(tender.owner)
+    others = Tender.objects.owned_by(tender.owner).exclude(pk=tender.pk)
+    if others.filter(title=terms.title).exists():
+        raise InputError(_TITLE_TAKEN, place="title")
+    _store(tender, terms)
+    log_activity(user, "created" if new else "changed", tender, reason)
     return tender
 
 
-def _on_record(before: AwardRule, asked: AwardRule, user: User | None, reason: str) -> AwardRule:
-    """Once locked, neither the date of the lock nor the list of changes can be edited."""
-    after = replace(asked, locked_on=before.locked_on, changes=before.changes)
-    if after == before:
-        return before
+def _store(tender: Tender, terms: TenderTerms) -> None:
+    tender.title, tender.stored_terms = terms.title, schema.dump(terms, brief=True)
+    tender.save()
+    for bid in tender.bids.all():
+        request_review(bid)
+
+
+def _lock_titles(owner: Organisation) -> None:
+    Organisation.objects.select_for_update(no_key=True).get(pk=owner.pk)
+
+
+def _locked(tender: Tender) -> Tender:
+    return Tender.objects.select_for_update().get(pk=tender.pk)
+
+
+def _on_record(before: AwardRule, after: AwardRule, user: User | None, reason: str) -> AwardRule:
+    if not reason:
+        cause = msg("tender.no_reason", "The award rule is locked. Say why it has to change.")
+        raise InputError(cause, place="reason")
     change = AwardChange(
         dated=timezone.localdate(),
         by=user.username if user else "an import",
@@ -69,10 +110,41 @@ def _on_record(before: AwardRule, asked: AwardRule, user: User | None, reason: s
 
 def _lock_award_rule(tender: Tender) -> None:
     """Called before a first bid is entered, so that the weights are fixed before it is seen."""
-    terms = tender.terms
-    if terms.award.locked_on is None and not tender.bids.exists():
-        locked = replace(terms.award, locked_on=timezone.localdate())
-        save_tender(tender, replace(terms, award=locked))
+    if not is_rule_locked(tender):
+        terms = tender.terms
+        _store(tender, replace(terms, award=replace(terms.award, locked_on=timezone.localdate())))
+
+
+@transaction.atomic
+def add_bid(
+    tender: Tender,
+    name: str,
+    terms: BidTerms,
+    *,
+    cluster: Cluster | None = None,
+    user: User | None = None,
+) -> tuple[Bid, bool]:
+    """The bid, and whether it is new: the same bid sent again finds the first.
+
+    With no `name`, it is named after its provider.
+    """
+    tender = _locked(tender)
+    filed = filed_under(terms, tender.terms, cluster)
+    name = name or _free_name(tender, filed)
+    bid = tender.bids.filter(name=name).first()
+    if bid is None:
+        return record_bid(tender, name, terms, cluster=cluster, user=user), True
+    if bid.revision.terms not in (terms, filed) or cluster not in (None, bid.cluster):
+        cause = msg("bid.name_taken", "This tender has a bid of that name. Open it to revise it.")
+        raise ClashError(cause, place="name")
+    return bid, False
+
+
+def _free_name(tender: Tender, terms: BidTerms) -> str:
+    stem = slugify(terms.provider or "", allow_unicode=True)[:80] or "bid"
+    taken = list(tender.bids.values_list("name", flat=True))
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if not name_fault(name, taken))
 
 
 @transaction.atomic
@@ -84,50 +156,75 @@ def record_bid(
     cluster: Cluster | None = None,
     user: User | None = None,
     lock: bool = True,
-    new: bool = False,
 ) -> Bid:
     """Add a bid, or revise the one of that name if its terms differ.
 
     `cluster` ties the bid to a cluster on record. Without it, the bid gets a private cluster
     of its own, so that two bids from one provider never share evidence by accident. `lock` is
     False where the bids arrived with the tender, so that no lock before them can be vouched for.
-    With `new`, a bid of that name is refused, not revised.
     """
-    tender = Tender.objects.select_for_update().get(pk=tender.pk)
-    if cluster is not None and cluster.owner_id not in (None, tender.owner_id):
-        raise ValueError("A bid cannot use another organisation's cluster.")
+    tender = _locked(tender)
+    check_known(cluster, tender.owner)
+    bid = tender.bids.filter(name=name).first() or Bid(tender=tender, name=name)
+    latest = bid.revision if bid.pk else None
+    if latest:
+        terms = revision_of(latest.terms, terms)
+    else:
+        terms = filed_under(terms, tender.terms, cluster)
+    chosen = cluster or (bid.cluster if latest else Cluster(owner=tender.owner))
+    revised = latest is None or latest.terms != terms
+    if not revised and chosen.pk == bid.cluster_id:
+        return bid
+    check_open(tender)
+    # Only a new name is checked, so that a bid stored under one that is now refused stays open.
+    if not latest and (fault := name_fault(name, tender.bids.values_list("name", flat=True))):
+        raise InputError(fault, place="name")
+    check_terms(terms)
+    if chosen.pk:
+        _check_not_a_rivals(chosen, tender, name, terms)
+
     if lock:
         _lock_award_rule(tender)
-    bid = tender.bids.filter(name=name).first() or Bid(tender=tender, name=name)
-    if new and bid.pk:
-        cause = msg("bid.name_taken", "This tender has a bid of that name. Open it to revise it.")
-        raise InputError(cause, place="name")
-    chosen = cluster or (bid.cluster if bid.pk else Cluster(owner=tender.owner))
-    latest = bid.revisions.first() if bid.pk else None
-    stored = schema.dump(terms, brief=True)
-    revised = latest is None or latest.stored_terms != stored
-    changed = revised or chosen.pk != bid.cluster_id
-    if changed:
-        check_open(tender)
     bid.cluster = chosen
-    if chosen.pk:
-        check_not_a_rivals(chosen, tender, name, terms)
-
     if revised and chosen.owner_id and not _serves_another_bid(chosen, bid):
         chosen.describe(terms.cluster)
         chosen.name = chosen.name or name
         chosen.provider = provider_for(terms.provider or name, tender.owner, terms.invented)
         chosen.save()
     bid.save()
+    detail = f"Filed under {chosen}"
     if revised:
-        number = latest.number + 1 if latest else 1
+        number, stored = latest.number + 1 if latest else 1, schema.dump(terms, brief=True)
         ContractTerms.objects.create(bid=bid, number=number, stored_terms=stored, created_by=user)
-    if changed:
-        request_review(bid)
+        detail = f"Revision {number}"
+    request_review(bid)
+    log_activity(user, "changed" if latest else "created", bid, detail)
     return bid
 
 
-def check_not_a_rivals(cluster: Cluster, tender: Tender, name: str, terms: BidTerms) -> None:
+def filed_under(terms: BidTerms, tender: TenderTerms, cluster: Cluster | None) -> BidTerms:
+    """New terms, with what they take from their cluster on record, or else from their tender."""
+    if cluster is None:
+        return replace(terms, invented=terms.invented or tender.invented)
+    return replace(
+        terms,
+        provider=terms.provider or cluster.provider.name,
+        invented=terms.invented or cluster.provider.invented,
+    )
+
+
+def revision_of(before: BidTerms, terms: BidTerms) -> BidTerms:
+    """An example stays one, or a file that omits the mark would file it under a real company."""
+    return replace(terms, invented=terms.invented or before.invented)
+
+
+def check_known(cluster: Cluster | None, owner: Organisation) -> None:
+    if cluster is not None and cluster.owner_id not in (None, owner.pk):
+        cause = msg("bid.others_cluster", "This cluster belongs to another organisation.")
+        raise InputError(cause, place="cluster")
+
+
+def _check_not_a_rivals(cluster: Cluster, tender: Tender, name: str, terms: BidTerms) -> None:
     """Evidence is filed by cluster, so a reseller's dossier would list the owner's documents."""
     owner = cluster.provider.name
     ours = name_key(terms.provider or owner)

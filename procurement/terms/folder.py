@@ -14,6 +14,7 @@ from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing, hints_by_name
 from clustervet.messages import Message, msg
 from procurement.terms.bid import BidTerms
+from procurement.terms.bid_names import name_fault
 from procurement.terms.parsing import parse_terms, terms_as_toml
 from procurement.terms.tender import TenderTerms
 from procurement.terms.workbook import read_bid_workbook
@@ -22,7 +23,6 @@ from ratings.scoring.method import shipped_method
 __all__ = ["BidFolder", "FolderFile", "TenderFolder", "parse_terms", "read_folder", "terms_as_toml"]
 
 _MAX_TOML_BYTES = 2_000_000
-_MAX_BID_NAME = 100
 _LINK_OUT = msg("folder.link_out", "is a link that leaves the tender folder; copy it in")
 
 
@@ -134,36 +134,15 @@ def _bid_folders(folder: _Folder) -> list[Path]:
         folder.refuse(
             top, msg("folder.no_bids", "expected at least one bids/NAME/bid.toml or bid.xlsx")
         )
-    seen: dict[str, str] = {}
-    for path in bids:
-        name = name_below(path, top)
-        if cause := _name_fault(name, seen.get(name.casefold())):
+    names = [name_below(path, top) for path in bids]
+    for at, path in enumerate(bids):
+        if cause := name_fault(names[at], names[:at]):
             folder.refuse(path, cause)
-        seen.setdefault(name.casefold(), name)
     return bids
 
 
 def _is_loose_bid(path: Path) -> bool:
     return path.suffix.lower() == ".toml" or path.name.lower() == "bid.xlsx"
-
-
-def _name_fault(name: str, twin: str | None) -> Message | None:
-    if name.casefold() == "comparison":
-        return msg(
-            "folder.reserved_name", "rename this bid: its dossier would replace comparison.pdf"
-        )
-    if twin is not None:
-        return msg(
-            "folder.twin_name",
-            "rename this bid: its name differs from {other} only in case, so one dossier could "
-            "replace the other",
-            other=twin,
-        )
-    if len(name) > _MAX_BID_NAME:
-        return msg(
-            "folder.long_name", "rename this bid: at most {limit} characters", limit=_MAX_BID_NAME
-        )
-    return None
 
 
 def _read_bid(folder: _Folder, path: Path) -> BidFolder | None:

@@ -33,16 +33,25 @@ def load_terms(
         terms = schema.load(kind, stated(kind, table), file=file)
     except InputError as error:
         raise InputError.of([*error.problems, *problems]) from None
-    if isinstance(terms, TenderTerms):
-        try:
-            check_jobs(terms.need)
-        except InputError as error:
-            problems += [dataclasses.replace(problem, file=file) for problem in error.problems]
-    elif isinstance(terms, BidTerms):
-        problems += _dates_out_of_order(terms, file)
-    if problems:
+    if problems := [*problems, *_inconsistencies(terms, file)]:
         raise InputError.of(problems)
     return terms
+
+
+def check_terms(terms: TenderTerms | BidTerms) -> None:
+    """The checks that span several keys, for terms that were built and not read."""
+    if problems := _inconsistencies(terms, ""):
+        raise InputError.of(problems)
+
+
+def _inconsistencies(terms: TenderTerms | BidTerms, file: str) -> list[Problem]:
+    if isinstance(terms, BidTerms):
+        return list(_dates_out_of_order(terms, file))
+    try:
+        check_jobs(terms.need)
+    except InputError as error:
+        return [dataclasses.replace(problem, file=file) for problem in error.problems]
+    return []
 
 
 def _dates_out_of_order(bid: BidTerms, file: str) -> Iterator[Problem]:

@@ -6,7 +6,6 @@ from urllib.parse import quote
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.db.models import Case, When
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,15 +15,17 @@ from django.utils import timezone
 from clustervet import schema
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin_base import HistoryAdmin, admin_url
+from clustervet.errors import InputError
 from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.pages import add_errors
 from ratings.admin._reliability_panel import reliability_panel
 from ratings.models import Answer, Cluster, Dispute, Evidence, Override, Rating
 from ratings.scoring.differences import differences, move_label
 from ratings.scoring.method import Criterion
 from ratings.scoring.scorecard import Scorecard
 from ratings.services.gathering import gather
+from ratings.services.judgements import override_on_the_day, record_answer, record_override
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.ratings import request_rescore
 
 _FILES_SHOWN = 25
 _OVERRIDE_DAYS = 90
@@ -41,11 +42,6 @@ class _OverrideForm(forms.ModelForm[Override]):
         widgets = {"reason": forms.Textarea({"rows": 3}), "expires_on": _day()}
         help_texts = {"expires_on": "After this day the evidence decides again."}
 
-    def clean_expires_on(self) -> Any:
-        if self.cleaned_data["expires_on"] < timezone.localdate():
-            raise forms.ValidationError("This day has passed, so the override would never apply.")
-        return self.cleaned_data["expires_on"]
-
 
 class _AnswerForm(forms.ModelForm[Answer]):
     class Meta:
@@ -58,14 +54,6 @@ class _AnswerForm(forms.ModelForm[Answer]):
         super().__init__(data, instance=instance)
         documents: Any = self.fields["document"]
         documents.queryset = Evidence.objects.owned_by(None).filter(cluster=instance.cluster)
-
-    def clean(self) -> None:
-        super().clean()
-        given = self.cleaned_data
-        if (given.get("independent") or given.get("page")) and not given.get("document"):
-            self.add_error("document", "Choose the document that supports this answer.")
-        if given.get("dated") and given["dated"] > timezone.localdate():
-            self.add_error("dated", "This day has not come yet.")
 
 
 class ClusterPage(HistoryAdmin):
@@ -122,21 +110,22 @@ class ClusterPage(HistoryAdmin):
 
     def _override(self, request: HttpRequest, pk: int, criterion: str) -> HttpResponse:
         cluster, rule = self._subject(request, pk, criterion, "override")
-        today = timezone.localdate()
-        # Rulings are ordered by day, so a second one today has to replace the first.
-        ruling = cluster.overrides.filter(criterion=criterion, made_on=today).first() or Override(
-            cluster=cluster, criterion=criterion, expires_on=today + timedelta(days=_OVERRIDE_DAYS)
-        )
-        ruling.analyst = user_of(request)
+        until = timezone.localdate() + timedelta(days=_OVERRIDE_DAYS)
+        new = Override(cluster=cluster, criterion=criterion, expires_on=until)
+        ruling = override_on_the_day(new) or new
         form = _OverrideForm(request.POST or None, instance=ruling)
-        return self._judge(request, form, rule, title="Override a finding", overriding=True)
+        return self._judge(
+            request, form, record_override, rule, title="Override a finding", overriding=True
+        )
 
     def _answer(self, request: HttpRequest, pk: int, criterion: str) -> HttpResponse:
         cluster, rule = self._subject(request, pk, criterion, "answer")
         answer = Answer(cluster=cluster, criterion=criterion)
         form = _AnswerForm(request.POST or None, instance=answer)
         earlier = cluster.answers.filter(criterion=criterion).select_related("document")
-        return self._judge(request, form, rule, title="Record an answer", answers=earlier)
+        return self._judge(
+            request, form, record_answer, rule, title="Record an answer", answers=earlier
+        )
 
     def _subject(
         self, request: HttpRequest, pk: int, criterion: str, model: str
@@ -150,15 +139,22 @@ class ClusterPage(HistoryAdmin):
         return cluster, rule
 
     def _judge(
-        self, request: HttpRequest, form: forms.ModelForm[Any], rule: Criterion, **context: Any
+        self,
+        request: HttpRequest,
+        form: forms.ModelForm[Any],
+        record: Any,
+        rule: Criterion,
+        **context: Any,
     ) -> HttpResponse:
         cluster = form.instance.cluster
         back = _at(cluster, rule.id)
         if form.is_valid():
-            with transaction.atomic():
-                form.save()
-                request_rescore(cluster, user=user_of(request))
-            return redirect(back)
+            try:
+                record(form.instance, user=user_of(request))
+            except InputError as error:
+                add_errors(form, error)
+            else:
+                return redirect(back)
         scorecard = _standing(cluster)["scorecard"]
         return self.form_page(
             request,

@@ -12,6 +12,7 @@ from clustervet.admin_tables import attachment, uploaded_document
 from clustervet.errors import InputError
 from clustervet.exports import XLSX
 from clustervet.intake import storage
+from clustervet.pages import add_errors
 from ratings.questionnaire import questions_for
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.questionnaires import Imported, import_questionnaire, questionnaire_workbook
@@ -50,7 +51,10 @@ class QuestionnairePages(ModelAdmin):
                         cluster, document, answered_on=day, user=user_of(request)
                     )
             except InputError as error:
-                problems = error.problems
+                if error.problems[0].place in form.fields:
+                    add_errors(form, error)
+                else:
+                    problems = error.problems
             else:
                 self.message_user(request, _summary(done))
                 return redirect(admin_url(cluster))
@@ -72,7 +76,7 @@ def _download(cluster: Any, wanted: str) -> HttpResponse | Any:
         return attachment(questionnaire_workbook(cluster), name, XLSX)
     number = wanted if wanted.isdecimal() and len(wanted) < 19 else None
     returned = get_object_or_404(cluster.questionnaires, pk=number)
-    return storage.download(returned.file, returned.name)
+    return storage.download(returned.file, returned.name, of=returned)
 
 
 def _summary(done: Imported) -> str:

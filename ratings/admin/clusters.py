@@ -11,14 +11,15 @@ from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import TabularInline, admin_url, link, watch
+from clustervet.admin_base import CheckedForm, TabularInline, admin_url, link, watch
 from ratings.admin._cluster_catalogue import ClusterCatalogue
 from ratings.admin._cluster_page import ClusterPage
 from ratings.admin._forms import SharedNameForm
 from ratings.admin._tiers import TIER_COLOURS
 from ratings.models import Answer, Cluster, Evidence, Override, Rating
+from ratings.services.judgements import check_answer, check_override, record_answer, record_override
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.ratings import request_rescore
+from ratings.services.ratings import queue_rescore, request_rescore
 
 
 class _CriterionInline(TabularInline):
@@ -32,18 +33,32 @@ class _CriterionInline(TabularInline):
         return forms.ChoiceField(choices=choices, widget=UnfoldAdminSelectWidget)
 
 
+class _AnswerRow(CheckedForm):
+    def check(self) -> None:
+        check_answer(self.instance)
+
+
+class _OverrideRow(CheckedForm):
+    def check(self) -> None:
+        check_override(self.instance)
+
+
 class AnswerInline(_CriterionInline):
     model = Answer
+    form = _AnswerRow
     fields = ["criterion", "answer", "dated", "document", "page", "independent"]
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        cluster = request.resolver_match.kwargs.get("object_id") if request.resolver_match else None
+        route = request.resolver_match.kwargs if request.resolver_match else {}
+        # The Edit page's address names the cluster `pk`.
+        cluster = route.get("object_id") or route.get("pk")
         kwargs["queryset"] = Evidence.objects.owned_by(None).filter(cluster=cluster)
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
 
 class OverrideInline(_CriterionInline):
     model = Override
+    form = _OverrideRow
     fields = ["criterion", "status", "reason", "expires_on"]
 
 
@@ -95,16 +110,14 @@ class ClusterAdmin(ClusterCatalogue, ClusterPage):
     def rescore(self, request: HttpRequest, clusters: Any) -> HttpResponse:
         return watch([request_rescore(c, user=user_of(request)) for c in clusters.owned_by(None)])
 
-    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
-        for row in formset.forms:
-            if isinstance(row.instance, Override) and row.has_changed():
-                row.instance.analyst = user_of(request)
-        super().save_formset(request, form, formset, change)
+    def save_inline(self, request: HttpRequest, record: Any) -> None:
+        save: Any = record_override if isinstance(record, Override) else record_answer
+        save(record, user=user_of(request))
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         if change and form.instance.owner_id is None:
-            request_rescore(form.instance, user=user_of(request))
+            queue_rescore(form.instance, user=user_of(request))
 
 
 def _tier(cluster: Any, status: Rating.Status) -> tuple[str, str] | None:

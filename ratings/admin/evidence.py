@@ -11,11 +11,12 @@ from django.utils.formats import date_format
 from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin_base import admin_url, link, watch
+from clustervet.errors import InputError
 from clustervet.intake.forms import FilesField, HintsForm
 from clustervet.intake.storage import download
+from clustervet.pages import add_errors
 from clustervet.wording import word
 from ratings.admin._excerpts import ExcerptPage
 from ratings.admin._setting_aside import SettingAside
@@ -105,18 +106,21 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
         self.require(request, "add")
         initial = {"cluster": request.GET.get("cluster")}
         form = UploadForm(request.POST or None, request.FILES or None, initial=initial)
-        if not form.is_valid():
-            page = "admin/ratings/upload_form.html"
-            return self.form_page(
-                request, form, title="Upload evidence", submit="Upload", template=page
-            )
-        upload = submit_upload(
-            form.cleaned_data["cluster"],
-            [(file.name, file) for file in form.cleaned_data["files"]],
-            hints=form.cleaned_data["hints"],
-            user=user_of(request),
+        if form.is_valid():
+            given = form.cleaned_data
+            files = [(file.name, file) for file in given["files"]]
+            try:
+                upload = submit_upload(
+                    given["cluster"], files, hints=given["hints"], user=user_of(request)
+                )
+            except InputError as error:
+                add_errors(form, error)
+            else:
+                return redirect(admin_url(upload))
+        page = "admin/ratings/upload_form.html"
+        return self.form_page(
+            request, form, title="Upload evidence", submit="Upload", template=page
         )
-        return redirect(admin_url(upload))
 
     @admin.action(description="Read the selected files again", permissions=["add"])
     def read_again(self, request: HttpRequest, selected: QuerySet[Evidence]) -> HttpResponse:
@@ -129,8 +133,7 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
     @action(description="Download", url_path="download")
     def download_file(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
         evidence = self.record_or_404(request, object_id)
-        log_activity(request, "downloaded", evidence)
-        return download(evidence.file, evidence.name)
+        return download(evidence.file, evidence.name, of=evidence)
 
     @action(description="Correct the details", url_path="details")
     def correct_details(self, request: HttpRequest, object_id: str) -> HttpResponse:

@@ -69,7 +69,7 @@ class MethodVersionAdmin(ReadOnlyAdmin):
         if form.is_valid():
             upload = form.cleaned_data["file"]
             try:
-                version = load_method_file(upload, file=upload.name)
+                version = load_method_file(upload, file=upload.name, user=user_of(request))
             except InputError as error:
                 form.add_error("file", forms.ValidationError([str(p) for p in error.problems]))
             else:

@@ -12,7 +12,7 @@ from unfold.admin import StackedInline
 from unfold.decorators import display
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import HistoryAdmin, TabularInline, admin_url, link
+from clustervet.admin_base import CheckedForm, HistoryAdmin, TabularInline, admin_url, link
 from clustervet.errors import InputError
 from ratings.admin._changes import ChangeLog
 from ratings.admin._deletion import DiscreetDeletion
@@ -23,40 +23,19 @@ from ratings.models import Cluster, Provider, ProviderAlias, PublishedTier, Rati
 from ratings.models.ratings import TierChoice
 from ratings.scoring.scorecard import Tier
 from ratings.services.merging import merge_providers
-from ratings.services.providers import find_provider
+from ratings.services.providers import check_alias, check_provider, save_alias, save_provider
 from ratings.services.published_tiers import latest_tiers
 from ratings.standing import tier_range
 
 
-def _unclaimed(name: str, provider_id: int | None) -> str:
-    holder = find_provider(name)
-    if holder and holder.pk != provider_id:
-        raise forms.ValidationError(
-            f"This already names {holder}. Merge the two if they are one company."
-        )
-    return " ".join(name.split())
+class _ProviderForm(SharedNameForm, CheckedForm):
+    def check(self) -> None:
+        check_provider(self.instance)
 
 
-class _ProviderForm(SharedNameForm):
-    def clean_name(self) -> str:
-        name: str = self.cleaned_data["name"]
-        checked = "name" in self.changed_data and self.instance.owner_id is None
-        # The same name in full is left to the table's own constraint.
-        if checked and not Provider.objects.filter(owner=None, name__iexact=name).exists():
-            return _unclaimed(name, self.instance.pk)
-        return name
-
-    def clean_invented(self) -> bool:
-        invented: bool = self.cleaned_data["invented"]
-        if invented and self.instance.pk and self.instance.published_tiers.exists():
-            raise forms.ValidationError("A provider with a published tier cannot be invented.")
-        return invented
-
-
-class _AliasForm(forms.ModelForm[ProviderAlias]):
-    def clean_name(self) -> str:
-        name: str = self.cleaned_data["name"]
-        return _unclaimed(name, self.instance.provider_id) if self.has_changed() else name
+class _AliasForm(CheckedForm):
+    def check(self) -> None:
+        check_alias(self.instance)
 
 
 class AliasInline(TabularInline):
@@ -116,6 +95,15 @@ class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, Histo
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return [name for name in self.fields if obj or name not in self.readonly_fields]
+
+    def save_model(self, request: HttpRequest, obj: Provider, form: Any, change: bool) -> None:
+        save_provider(obj, user=user_of(request))
+
+    def save_inline(self, request: HttpRequest, record: Any) -> None:
+        if isinstance(record, ProviderAlias):
+            save_alias(record, user=user_of(request))
+        else:
+            super().save_inline(request, record)
 
     @display(description="Clusters", ordering="shared")
     def cluster_count(self, provider: Any) -> str:
@@ -189,12 +177,12 @@ class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, Histo
         form.fields["kind"] = forms.ChoiceField(choices=Provider.Kind.choices)
         if not form.is_valid():
             return self._ask(request, form, providers, "Set the kind", "")
-        changed = [p for p in providers if p.kind != form.cleaned_data["kind"]]
+        changed = 0
         with transaction.atomic():
-            for provider in changed:
+            for provider in providers:
                 provider.kind = form.cleaned_data["kind"]
-                provider.save(update_fields=["kind"])
-        self.message_user(request, f"Providers changed: {len(changed)}.")
+                changed += save_provider(provider, user=user_of(request))
+        self.message_user(request, f"Providers changed: {changed}.")
         return None
 
     def _ask(

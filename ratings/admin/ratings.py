@@ -12,7 +12,6 @@ from django.utils import timezone
 from unfold.decorators import action, display
 
 from clustervet import schema
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin_base import ReadOnlyAdmin, admin_url
 from clustervet.errors import InputError
@@ -110,11 +109,9 @@ class RatingAdmin(TableExport, ReadOnlyAdmin):
             try:
                 if form.cleaned_data["step"] == "approve":
                     approve(rating, by=user, reviewed=reviewed)
-                    log_activity(request, "approved", rating)
                     self.message_user(request, "Approved. Another analyst can now publish it.")
                 else:
                     published = publish(rating, by=user, reviewed=reviewed)
-                    log_activity(request, "published", published)
                     self.message_user(request, f"Published {published}.")
             except InputError as error:
                 self.refuse(request, error)

@@ -7,17 +7,18 @@ from django.db import transaction
 from django.utils import timezone
 
 from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.messages import msg
 from ratings.models import MethodVersion, Rating
 from ratings.scoring.differences import Move, ScoreChange, tier_move
 from ratings.scoring.scorecard import Tier
 from ratings.services._log import log_change
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.rescoring import request_rescore_all, score_all
+from ratings.services.rescoring import queue_rescore_all, score_all
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,8 @@ class Preview:
 def request_preview(version: MethodVersion, *, user: User | None = None) -> Job:
     title = f"Preview method {version}"
     arguments = {"method_id": version.pk}
-    return enqueue("ratings.preview_method", arguments, title=title, requested_by=user)
+    job = enqueue("ratings.preview_method", arguments, title=title, requested_by=user)
+    return log_request(job, version)
 
 
 def make_preview(version: MethodVersion, *, as_of: date) -> Preview:
@@ -106,4 +108,5 @@ def adopt(version: MethodVersion, *, by: User, reviewed: str) -> Job:
     version.adopted_at, version.adopted_by = timezone.now(), by
     version.save()
     log_change(version, by, "Adopted.")
-    return request_rescore_all(user=by)
+    log_activity(by, "changed", version, "Adopted")
+    return queue_rescore_all(user=by)

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError, Problem
 from clustervet.intake import registry, storage
@@ -19,11 +20,11 @@ from clustervet.intake.hints import Hints
 from clustervet.intake.models import StoredFile
 from clustervet.intake.reading import ATTACHMENT, CUT_OFF, Reading
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.messages import Message, msg
 from ratings import models, records
 from ratings.contradictions import contradictions
-from ratings.services.ratings import request_rescore
+from ratings.services.ratings import queue_rescore
 from ratings.signals import cluster_changed
 
 _MAX_NODES = 10**8
@@ -74,9 +75,9 @@ def add_evidence(
         )
         corrected = evidence.name == storable_name(name) and given and given != evidence.hints
         if new or corrected:
-            request_reading(evidence, user=user, hints=hints)
+            _queue_reading(evidence, user, hints)
         elif evidence.job and evidence.job.status == Job.Status.FAILED:
-            request_reading(evidence, user=user)
+            _queue_reading(evidence, user, None)
     return Receipt(evidence, new)
 
 
@@ -85,6 +86,15 @@ def request_reading(
     evidence: models.Evidence, *, user: User | None = None, hints: Hints | None = None
 ) -> Job:
     """Queue a file to be read, or read again with better hints or a better reader."""
+    before = evidence.hints
+    job = _queue_reading(evidence, user, hints)
+    if evidence.hints == before:
+        return log_request(job, evidence)
+    log_activity(user, "changed", evidence, "Details corrected")
+    return job
+
+
+def _queue_reading(evidence: models.Evidence, user: User | None, hints: Hints | None) -> Job:
     if hints is not None:
         evidence.hints = schema.dump(hints, brief=True)
     evidence.job = enqueue(
@@ -135,7 +145,7 @@ def read_evidence(evidence: models.Evidence) -> models.Evidence:
         if current.hints == evidence.hints:
             _store(current, readings, notes, hints)
             if current.owner_id is None:
-                request_rescore(current.cluster)
+                queue_rescore(current.cluster)
             else:
                 cluster_changed.send(None, cluster=current.cluster, owner_id=current.owner_id)
     return current

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import Signal
 
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError, Problem
 from clustervet.messages import Message, msg
@@ -50,6 +51,7 @@ def merge_providers(duplicate: Provider, *, into: Provider, user: User | None = 
     into.note = "\n\n".join(dict.fromkeys(filter(None, notes)))
     signed(into, user, reason).save()
     signed(duplicate, user, reason).delete()
+    log_activity(user, "changed", into, reason)
     merged.send(Provider, provider=into, reason=reason, user=user)
     return into
 

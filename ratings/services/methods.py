@@ -7,6 +7,8 @@ from typing import IO
 from django.db import transaction
 from django.utils import timezone
 
+from clustervet.accounts.activity import log_activity
+from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.intake.encoding import wide_encoding
 from clustervet.messages import Message, msg
@@ -17,7 +19,8 @@ _MAX_BYTES = 2 * 10**6
 _MAX_NAME = 40
 
 
-def load_method_file(content: IO[bytes], *, file: str) -> MethodVersion:
+@transaction.atomic
+def load_method_file(content: IO[bytes], *, file: str, user: User | None = None) -> MethodVersion:
     """`load_method` for a file as an editor saved it. Line endings make no new text."""
     data = content.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
@@ -29,7 +32,11 @@ def load_method_file(content: IO[bytes], *, file: str) -> MethodVersion:
         raise InputError(
             msg("method.not_text", "save this file as UTF-8 text"), file=file
         ) from None
-    return load_method(text.replace("\r\n", "\n"), file=file)
+    known = set(MethodVersion.objects.values_list("sha256", flat=True))
+    version = load_method(text.replace("\r\n", "\n"), file=file)
+    if version.sha256 not in known:
+        log_activity(user, "uploaded", version)
+    return version
 
 
 def offer_shipped_method() -> Message | None:

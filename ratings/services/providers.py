@@ -1,7 +1,11 @@
+from django.db import transaction
 from django.db.models import F, Q
 
-from clustervet.accounts.models import Organisation
-from ratings.models import Provider
+from clustervet.accounts.editing import changed_fields, save_record
+from clustervet.accounts.models import Organisation, User
+from clustervet.errors import InputError
+from clustervet.messages import Message, msg
+from ratings.models import Provider, ProviderAlias
 
 
 def find_provider(name: str, owner: Organisation | None = None) -> Provider | None:
@@ -28,3 +32,53 @@ def shared_names() -> dict[str, Provider]:
             holders.setdefault(name_key(alias.name), set()).add(provider)
     aliased = {key: found.pop() for key, found in holders.items() if len(found) == 1}
     return aliased | {name_key(provider.name): provider for provider in providers}
+
+
+def check_provider(provider: Provider) -> None:
+    """A name that is stored is not checked again, so an old clash blocks no other change."""
+    changed = changed_fields(provider)
+    if provider.owner_id is None and (changed is None or "name" in changed):
+        check_name_free(provider.name, provider.pk, place="name")
+    if cause := invented_fault(provider):
+        raise InputError(cause, place="invented")
+
+
+def check_alias(alias: ProviderAlias) -> None:
+    check_name_free(alias.name, alias.provider_id, place="name")
+
+
+def check_name_free(name: str, provider_id: int | None, *, place: str) -> None:
+    """A name means one shared provider, whether as its own name or as an alias."""
+    holder = find_provider(name)
+    if holder and holder.pk != provider_id:
+        raise InputError(name_taken(name, holder), place=place)
+
+
+def name_taken(name: str, holder: Provider | None) -> Message:
+    return msg(
+        "import.alias_taken",
+        "“{name}” already names {provider}; merge the two if they are one company",
+        name=name,
+        provider=holder,
+    )
+
+
+def invented_fault(provider: Provider) -> Message | None:
+    if provider.invented and provider.pk and provider.published_tiers.exists():
+        return msg("import.real", "a provider with a published tier cannot be invented")
+    return None
+
+
+@transaction.atomic
+def save_provider(provider: Provider, *, user: User | None) -> bool:
+    """Returns False if nothing changed."""
+    provider.name = " ".join(provider.name.split())
+    check_provider(provider)
+    return save_record(provider, user=user)
+
+
+@transaction.atomic
+def save_alias(alias: ProviderAlias, *, user: User | None) -> None:
+    alias.name = " ".join(alias.name.split())
+    check_alias(alias)
+    save_record(alias, user=user)

@@ -7,6 +7,8 @@ from datetime import date, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.intake import storage
@@ -17,7 +19,7 @@ from ratings.questionnaire import Reply, questions_for, read_questionnaire, writ
 from ratings.services._history import signed
 from ratings.services.evidence import storable_name
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.ratings import request_rescore
+from ratings.services.ratings import queue_rescore
 
 #: An answer repeated after this long is a fresh claim, which starts its validity again.
 _RENEWED_AFTER = timedelta(days=90)
@@ -64,7 +66,9 @@ def import_questionnaire(
             msg("questionnaire.empty", "no question that applies to this cluster is answered")
         )
     if answered_on > timezone.localdate():
-        raise InputError(msg("questionnaire.future", "The answers cannot be dated in the future."))
+        cause = msg("questionnaire.future", "The answers cannot be dated in the future.")
+        raise InputError(cause, place="answered_on")
+    schema.check(schema.Day, answered_on, place="answered_on")
     stored = storage.store(document.path)
     with transaction.atomic():
         cluster = Cluster.objects.select_for_update().get(pk=cluster.pk)
@@ -84,7 +88,9 @@ def import_questionnaire(
         pending = [reply for reply in wanted if new or reply.criterion not in latest]
         recorded = sum(_record(r, latest.get(r.criterion), returned, user) for r in pending)
         if recorded:
-            request_rescore(cluster, user=user)
+            queue_rescore(cluster, user=user)
+        if new or recorded:
+            log_activity(user, "uploaded", returned, f"For {cluster}. Claims recorded: {recorded}")
     return Imported(recorded, len(wanted) - recorded, len(replies) - len(wanted))
 
 

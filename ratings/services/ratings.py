@@ -14,11 +14,12 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.fingerprint import fingerprint
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.messages import msg
 from ratings.models import Cluster, Evidence, MethodVersion, Rating
 from ratings.scoring.scorecard import Scorecard, Tier
@@ -32,6 +33,10 @@ _HEADLINE = ("tier", "ceiling", "coverage", "valid_until")
 
 
 def request_rescore(cluster: Cluster, *, user: User | None = None) -> Job:
+    return log_request(queue_rescore(cluster, user=user), cluster)
+
+
+def queue_rescore(cluster: Cluster, *, user: User | None = None) -> Job:
     return enqueue(
         "ratings.rescore", {"cluster_id": cluster.pk}, title=f"Score {cluster}", requested_by=user
     )
@@ -139,6 +144,7 @@ def approve(rating: Rating, *, by: User, reviewed: str) -> Rating:
         draft.approved_fingerprint = reviewed
         draft.save()
         log_change(draft, by, "Approved.")
+        log_activity(by, "approved", draft)
     return draft
 
 
@@ -172,6 +178,7 @@ def publish(rating: Rating, *, by: User, reviewed: str, example: bool = False) -
         shared.filter(file__sha256__in=_cited_files(scorecard)).values_list("pk", flat=True)
     )
     log_change(draft, by, "Published.")
+    log_activity(by, "published", draft)
     _announce(draft.cluster, before, draft.tier)
     return draft
 
@@ -189,7 +196,8 @@ def withdraw(rating: Rating, *, by: User, reason: str) -> Rating:
         raise InputError(msg("rating.not_in_force", "Only a rating in force can be withdrawn."))
     withdrawn = cluster.ratings.get(pk=rating.pk)
     log_change(withdrawn, by, f"Withdrawn: {reason}")
-    request_rescore(cluster, user=by)
+    log_activity(by, "changed", withdrawn, f"Withdrawn: {reason}")
+    queue_rescore(cluster, user=by)
     _announce(cluster, withdrawn.tier, None)
     return withdrawn
 
@@ -204,14 +212,15 @@ def mark_expired(today: date) -> int:
     unmarked = lapsed.filter(status=Rating.Status.PUBLISHED, expired_at=None)
     stale = (unmarked | lapsed.filter(status=Rating.Status.DRAFT)).values("cluster_id")
     for cluster in Cluster.objects.filter(pk__in=stale).select_related("provider"):
-        request_rescore(cluster)
+        queue_rescore(cluster)
     return unmarked.update(expired_at=timezone.now())
 
 
 def required_reason(reason: str) -> str:
-    if not reason.strip():
+    reason = reason.replace("\0", "").strip()
+    if not reason:
         raise InputError(msg("rating.no_reason", "Give a reason."), place="reason")
-    return reason.strip()
+    return reason
 
 
 def _reviewed_draft(rating: Rating, reviewed: str) -> Rating:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from clustervet.accounts.models import User
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import enqueue
+from clustervet.jobs.services import enqueue, log_request
 from clustervet.messages import Message, msg
 from ratings.models import Cluster, Rating
 from ratings.scoring.method import Method
@@ -41,6 +41,10 @@ class Rescored:
 
 
 def request_rescore_all(*, user: User | None = None) -> Job:
+    return log_request(queue_rescore_all(user=user), None)
+
+
+def queue_rescore_all(*, user: User | None = None) -> Job:
     return enqueue("ratings.rescore_all", {}, title="Score every cluster", requested_by=user)
 
 

@@ -3,12 +3,13 @@
 from django.db import transaction
 from django.utils import timezone
 
+from clustervet.accounts.activity import Action, log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.messages import msg
 from ratings.models import Evidence
 from ratings.services._log import log_change
-from ratings.services.ratings import request_rescore, required_reason
+from ratings.services.ratings import queue_rescore, required_reason
 from ratings.signals import cluster_changed
 
 
@@ -19,7 +20,7 @@ def set_aside(evidence: Evidence, *, by: User, reason: str) -> None:
     counting = Evidence.objects.filter(pk=evidence.pk, set_aside_at=None)
     if not counting.update(set_aside_at=timezone.now(), set_aside_reason=reason):
         raise InputError(msg("evidence.already_aside", "This file is already set aside."))
-    _record(evidence, by, f"Set aside: {reason}")
+    _record(evidence, by, "set aside", reason)
 
 
 @transaction.atomic
@@ -28,13 +29,14 @@ def restore(evidence: Evidence, *, by: User, reason: str) -> None:
     aside = Evidence.objects.filter(pk=evidence.pk).exclude(set_aside_at=None)
     if not aside.update(set_aside_at=None, set_aside_reason=""):
         raise InputError(msg("evidence.not_aside", "This file is not set aside."))
-    _record(evidence, by, f"Restored: {reason}")
+    _record(evidence, by, "restored", reason)
 
 
-def _record(evidence: Evidence, by: User, what: str) -> None:
+def _record(evidence: Evidence, by: User, action: Action, reason: str) -> None:
     evidence.refresh_from_db()
-    log_change(evidence, by, what)
+    log_change(evidence, by, f"{action.capitalize()}: {reason}")
+    log_activity(by, action, evidence, reason)
     if evidence.owner_id is None:
-        request_rescore(evidence.cluster, user=by)
+        queue_rescore(evidence.cluster, user=by)
     else:
         cluster_changed.send(None, cluster=evidence.cluster, owner_id=evidence.owner_id)

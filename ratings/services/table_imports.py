@@ -8,6 +8,7 @@ from typing import Any, Literal
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError, Problem
 from clustervet.fingerprint import fingerprint
@@ -16,8 +17,8 @@ from clustervet.intake.tables import Column, Table, read_table
 from clustervet.messages import Message, msg, verbatim
 from ratings.models import Cluster, Provider, ProviderAlias
 from ratings.services._history import signed
-from ratings.services.providers import name_key, shared_names
-from ratings.services.ratings import request_rescore
+from ratings.services.providers import invented_fault, name_key, name_taken, shared_names
+from ratings.services.ratings import queue_rescore
 
 TableKind = Literal["providers", "clusters"]
 
@@ -112,8 +113,12 @@ def import_table(
         rescored = isinstance(record, Cluster) and record.pk and record.ratings.exists()
         signed(record, user, reason).save()
         if rescored:
-            request_rescore(record, user=user)
-    return work.plan
+            queue_rescore(record, user=user)
+    plan = work.plan
+    if plan.changes:
+        detail = f"{document.name}: {kind}, {plan.added:,} added and {plan.changed:,} changed"
+        log_activity(user, "uploaded", None, detail)
+    return plan
 
 
 class _Import:
@@ -189,9 +194,8 @@ class _Import:
         for name, value in cells.items():
             if name not in _NOT_FIELDS and _differs(value, getattr(record, name)):
                 edits.append(self._set(row, name, record, name, value))
-        if cells.get("invented") and not new and record.published_tiers.exists():
-            cause = msg("import.real", "a provider with a published tier cannot be invented")
-            self._refuse(row, "invented", cause)
+        if cells.get("invented") and (fault := invented_fault(record)):
+            self._refuse(row, "invented", fault)
         if new or edits:
             self.records.append(record)
         edits += self._aliases(row, record, cells.get("aliases") or "")
@@ -218,13 +222,7 @@ class _Import:
                 self.records.append(alias := ProviderAlias(provider=provider))
                 edits.append(self._set(row, "aliases", alias, "name", name))
             elif holder is not provider and not _has_alias(provider, name):
-                cause = msg(
-                    "import.alias_taken",
-                    "“{name}” already names {provider}; merge the two if they are one company",
-                    name=name,
-                    provider=holder,
-                )
-                self._refuse(row, "aliases", cause)
+                self._refuse(row, "aliases", name_taken(name, holder))
         return edits
 
 

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from clustervet import schema
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
 from clustervet.intake import storage
@@ -59,7 +60,10 @@ def submit_upload(
     owner: Organisation | None = None,
     user: User | None = None,
 ) -> Upload:
-    """Keep the files as they came, and queue a job to unpack and read them."""
+    """Keep the files as they came, and queue a job to unpack and read them.
+
+    The same files, sent again while they are being read, find the first upload.
+    """
     if cluster.owner_id not in (None, owner and owner.pk):
         raise ValueError("A private cluster takes evidence from its owner alone.")
     if not files:
@@ -68,15 +72,20 @@ def submit_upload(
         if isinstance(content, Path):
             # Refuses what is missing, too large or not a file, before anything is kept.
             Document(content, name=name)
-    sent = _sent(files)
+        else:
+            storage.check_size(name, content, place="files")
+    sent, given = _sent(files), schema.dump(hints or Hints(), brief=True)
     title = ", ".join(dict.fromkeys(file["name"].partition("/")[0] for file in sent))
     with transaction.atomic():
+        busy = Upload.objects.owned_by(owner).filter(cluster=cluster, job__status__in=UNFINISHED)
+        if first := next((each for each in busy if (each.sent, each.hints) == (sent, given)), None):
+            return first
         upload = Upload.objects.create(
             cluster=cluster,
             owner=owner,
             title=title if len(title) <= 100 else f"{title[:99]}…",
             sent=sent,
-            hints=schema.dump(hints or Hints(), brief=True),
+            hints=given,
             notes=[schema.dump(note) for note in notes],
             uploaded_by=user,
         )
@@ -88,20 +97,8 @@ def submit_upload(
             requested_by=user,
         )
         upload.save(update_fields=["job"])
+        log_activity(user, "uploaded", upload, f"For {cluster}")
     return upload
-
-
-def upload_in_progress(
-    cluster: Cluster,
-    files: Sequence[tuple[str, IO[bytes] | Path]],
-    *,
-    hints: Hints,
-    owner: Organisation | None,
-) -> Upload | None:
-    """The same files, sent before and still being read, for a retry to follow."""
-    described = _sent(files), schema.dump(hints, brief=True)
-    busy = Upload.objects.owned_by(owner).filter(cluster=cluster, job__status__in=UNFINISHED)
-    return next((upload for upload in busy if (upload.sent, upload.hints) == described), None)
 
 
 def _sent(files: Sequence[tuple[str, IO[bytes] | Path]]) -> list[dict[str, str]]:

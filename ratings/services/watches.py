@@ -8,11 +8,19 @@ from clustervet.accounts.mail import site_url
 from clustervet.accounts.models import Alert, User
 from clustervet.jobs.alerts import queue_alerts
 from clustervet.messages import Message, msg, verbatim
-from ratings.models import Cluster, Rating
+from ratings.models import Cluster, Provider, Rating, Watch
 from ratings.models.ratings import TierChoice
 from ratings.scoring.differences import Move, tier_move
 from ratings.scoring.scorecard import Tier
 from ratings.standing import tier_range
+
+
+def set_watching(user: User, provider: Provider, *, watching: bool) -> None:
+    """Not logged, as only the user may see what they watch."""
+    if watching:
+        Watch.objects.get_or_create(user=user, provider=provider)
+    else:
+        Watch.objects.filter(user=user, provider=provider).delete()
 
 
 def on_tier_changed(cluster: Cluster, before: Tier | None, after: Tier | None, **_: object) -> None:

@@ -39,6 +39,7 @@ def test_a_repeat_finds_the_record_and_a_clash_is_refused(api, tender, bid):
     assert send(api.post, "bids", **same, terms=OFFER | {"provider": "X"}).status_code == 409
     assert (Tender.objects.count(), Bid.objects.get().revisions.count()) == (1, 1)
     assert sorted(Activity.objects.values_list("action", "record_kind")) == [
+        ("created", "API token"),
         ("created", "bid"),
         ("created", "tender"),
     ]

@@ -12,7 +12,6 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from clustervet.accounts import services
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.mail import mail_is_delivered
 from clustervet.accounts.models import Activity
 from clustervet.accounts.signed_in import procurement_page, user_of
@@ -27,12 +26,8 @@ _ENTRIES_A_PAGE = 50
 @login_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def account(request: HttpRequest) -> HttpResponse:
-    user = user_of(request)
     if request.method == "POST":
-        topics = ["tier_alerts", *(["dossier_alerts", "claim_alerts"] if user.procures_for else [])]
-        for topic in topics:
-            setattr(user, topic, topic in request.POST)
-        user.save(update_fields=topics)
+        services.choose_alerts(user_of(request), request.POST)
         messages.success(request, word(msg("account.saved", "Your choice of e-mails is saved.")))
         return redirect("account")
     return render(request, "site/account/account.html", {"delivered": mail_is_delivered()})
@@ -40,7 +35,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 class _TokenForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="What will use it, such as “price script”.")
-    days = forms.IntegerField(label="Valid for (days)", min_value=1, max_value=3650, initial=90)
+    days = forms.IntegerField(label="Valid for (days)", initial=90)
     access = forms.ChoiceField(choices=[("read", "Read only"), ("write", "Read and write")])
 
 
@@ -54,12 +49,15 @@ def tokens(request: HttpRequest) -> HttpResponse:
         wanted: dict[str, Any] = form.cleaned_data
         try:
             secret = services.issue_token(
-                user, name=wanted["name"], days=wanted["days"], read_only=wanted["access"] == "read"
+                user,
+                name=wanted["name"],
+                days=wanted["days"],
+                read_only=wanted["access"] == "read",
+                by=user,
             )
         except InputError as error:
             add_errors(form, error)
         else:
-            log_activity(request, "created", services.tokens_of(user).first())
             form = _TokenForm()
     # Shown in this answer, as a redirect would have to store the secret on the way.
     context = {"form": form, "secret": secret, "tokens": services.tokens_of(user)}
@@ -70,8 +68,7 @@ def tokens(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     token = get_object_or_404(services.tokens_of(user_of(request)), pk=pk)
-    log_activity(request, "revoked", token)
-    services.revoke_token(user_of(request), token.key)
+    services.revoke_token(token, by=user_of(request))
     messages.success(request, word(msg("account.token_revoked", "The token no longer works.")))
     return redirect("account-tokens")
 

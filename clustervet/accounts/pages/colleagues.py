@@ -16,7 +16,6 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
 from clustervet.accounts import invitations
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.invitations import Invited
 from clustervet.accounts.mail import mail_is_delivered, paragraphs, send_mail, site_url
 from clustervet.accounts.models import Invitation, User
@@ -99,8 +98,7 @@ def _mail(request: HttpRequest, invited: Invited) -> bool:
 @require_POST
 def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     invitation = get_object_or_404(_invitations(request), pk=pk)
-    log_activity(request, "revoked", invitation)
-    invitation.delete()
+    invitations.revoke(invitation, by=user_of(request))
     messages.success(request, word(msg("invitation.revoked", "The invitation no longer works.")))
     return redirect("account-colleagues")
 

@@ -1,7 +1,5 @@
 """Signing in, and changing or resetting a password."""
 
-from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
@@ -9,17 +7,12 @@ from django.contrib import auth, messages
 from django.contrib.auth import forms, views
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse, reverse_lazy
-from django.utils import timezone
 
-from clustervet.accounts.activity import Action, log_activity, log_activity_by
-from clustervet.accounts.mail import mail_is_delivered, paragraphs, send_mail, site_url
-from clustervet.accounts.models import Activity, User
-from clustervet.accounts.services import unlock
+from clustervet.accounts import passwords
+from clustervet.accounts.mail import mail_is_delivered, site_url
+from clustervet.accounts.models import User
 from clustervet.messages import msg
 from clustervet.wording import word
-
-_RESET_ASKED: Action = "requested a password reset"
-_BETWEEN_RESET_MAILS = timedelta(minutes=5)
 
 
 def sign_in(request: HttpRequest, user: User) -> None:
@@ -55,7 +48,9 @@ class Login(views.LoginView):
 
 
 class _ChangeForm(PlainHelp, forms.PasswordChangeForm):
-    pass
+    def save(self, commit: bool = True) -> Any:
+        user: Any = super().save(commit=False)
+        return passwords.save_password(user, by=user)
 
 
 class PasswordChange(views.PasswordChangeView):
@@ -65,7 +60,6 @@ class PasswordChange(views.PasswordChangeView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
-        log_activity(self.request, "changed password", form.user)
         messages.success(self.request, word(msg("account.changed", "Your password is changed.")))
         return response
 
@@ -73,28 +67,10 @@ class PasswordChange(views.PasswordChangeView):
 class _ResetForm(forms.PasswordResetForm):
     request: HttpRequest
 
-    def get_users(self, email: str) -> Iterator[Any]:
-        """Leaves out whoever was just written to, so that the form cannot flood an inbox."""
-        since = timezone.now() - _BETWEEN_RESET_MAILS
-        recent = Activity.objects.filter(action=_RESET_ASKED, at__gte=since)
-        return (user for user in super().get_users(email) if not recent.filter(record_id=user.pk))
-
     def send_mail(self, subject: str, body: str, context: Any, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
         user = context["user"]
         path = reverse("password_reset_confirm", args=[context["uid"], context["token"]])
-        text = [
-            msg(
-                "reset.body",
-                "To choose a new password for the ClusterVet account {name}, open this link "
-                "within two hours. It works once.\n{url}",
-                name=user.username,
-                url=site_url(path, self.request),
-            ),
-            msg("reset.not_you", "If you did not ask for this, your password stays as it is."),
-        ]
-        title = msg("reset.subject", "Reset your ClusterVet password")
-        if send_mail(user.email, word(title), paragraphs(text)):
-            log_activity_by(None, _RESET_ASKED, user)
+        passwords.mail_reset_link(user, site_url(path, self.request))
 
 
 class PasswordReset(views.PasswordResetView):
@@ -116,7 +92,8 @@ class PasswordReset(views.PasswordResetView):
 
 
 class _NewPasswordForm(PlainHelp, forms.SetPasswordForm):  # type: ignore[type-arg]
-    pass
+    def save(self, commit: bool = True) -> User:
+        return passwords.save_reset_password(super().save(commit=False))
 
 
 class PasswordResetConfirm(views.PasswordResetConfirmView):
@@ -126,7 +103,5 @@ class PasswordResetConfirm(views.PasswordResetConfirmView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
-        unlock(form.user)
-        log_activity_by(form.user, "reset password", form.user)
         messages.success(self.request, word(msg("reset.done", "Sign in with your new password.")))
         return response

@@ -8,7 +8,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from clustervet.accounts.activity import log_activity
+from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.intake.storage import download
 from clustervet.pages import add_errors
@@ -57,13 +57,10 @@ def claim_page(request: HttpRequest, claim: Claim) -> HttpResponse:
     form = _MoveForm(request.POST or None, initial={"on": today_under(contract)})
     if form.is_valid():
         try:
-            moved = move_claim(claim, **form.cleaned_data)
+            moved = move_claim(claim, user=user_of(request), **form.cleaned_data)
         except InputError as error:
             add_errors(form, error)
         else:
-            if moved.state != claim.state:
-                detail = f"{moved.get_state_display()}. {form['note'].data or ''}"
-                log_activity(request, "changed", moved, detail.strip())
             messages.success(request, f"The claim is recorded as {moved.state}.")
             return redirect("claim", claim.pk)
     context = {
@@ -80,5 +77,4 @@ def claim_page(request: HttpRequest, claim: Claim) -> HttpResponse:
 @require_safe
 @record_page(Claim)
 def claim_pdf(request: HttpRequest, claim: Claim) -> FileResponse:
-    log_activity(request, "downloaded", claim, "PDF")
-    return download(claim.pdf, f"{claim.file_stem}.pdf", "application/pdf")
+    return download(claim.pdf, f"{claim.file_stem}.pdf", "application/pdf", of=claim)

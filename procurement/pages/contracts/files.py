@@ -8,7 +8,6 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from clustervet.accounts.activity import log_activity
 from clustervet.intake.storage import download
 from procurement.models import Contract
 from procurement.pages.evidence import set_aside_or_restore, upload_shown
@@ -52,8 +51,7 @@ def upload_report(request: HttpRequest, contract: Contract, upload_id: int) -> H
 @record_page(Contract)
 def download_file(request: HttpRequest, contract: Contract, evidence_id: int) -> FileResponse:
     evidence = get_object_or_404(kept_under(contract, Evidence), pk=evidence_id)
-    log_activity(request, "downloaded", evidence)
-    return download(evidence.file, evidence.name.rpartition("/")[2])
+    return download(evidence.file, evidence.name.rpartition("/")[2], of=evidence)
 
 
 @require_POST

@@ -13,7 +13,6 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from clustervet import wording
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.intake.forms import HintsForm
@@ -96,7 +95,6 @@ def logs_page(request: HttpRequest, contract: Contract) -> HttpResponse:
         "A log sent twice counts once."
     )
     if upload := form.submit(request, contract.fleet, contract.owner):
-        log_activity(request, "uploaded", contract, upload.title)
         return redirect("contract-upload", contract.pk, upload.pk)
     others = [name for name in HintsForm.base_fields if name not in _WINDOW + _FOR_TESTS_ONLY]
     context = {
@@ -122,7 +120,6 @@ def new_statement(request: HttpRequest, contract: Contract) -> HttpResponse:
         except InputError as error:
             add_errors(form, error)
         else:
-            log_activity(request, "requested", contract, f"Statement for {month:%Y-%m}")
             messages.info(
                 request,
                 f"You asked for the statement for {wording.month(month)}. "
@@ -158,13 +155,11 @@ def statement_page(request: HttpRequest, statement: Statement) -> HttpResponse:
 @require_safe
 @record_page(Statement)
 def statement_pdf(request: HttpRequest, statement: Statement) -> FileResponse:
-    log_activity(request, "downloaded", statement, "PDF")
-    return download(statement.pdf, f"{statement.file_stem}.pdf", "application/pdf")
+    return download(statement.pdf, f"{statement.file_stem}.pdf", "application/pdf", of=statement)
 
 
 @require_safe
 @record_page(Statement)
 def unpriced_pdf(request: HttpRequest, statement: Statement) -> FileResponse:
-    log_activity(request, "downloaded", statement, "PDF without prices")
     name = f"{statement.file_stem}-without-prices.pdf"
-    return download(statement.pdf_without_prices, name, "application/pdf")
+    return download(statement.pdf_without_prices, name, "application/pdf", of=statement)

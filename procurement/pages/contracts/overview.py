@@ -11,7 +11,6 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import procurement_page
 from clustervet.intake.storage import attachment
 from procurement.models import Award, Claim, Contract, Statement
@@ -110,6 +109,5 @@ def _unpaired(rows: list[tuple[PrintedTerm | None, ...]]) -> list[PrintedTerm]:
 @require_safe
 @record_page(Contract)
 def terms_toml(request: HttpRequest, contract: Contract) -> FileResponse:
-    log_activity(request, "downloaded", contract, "Terms as signed")
     content = io.BytesIO(terms_as_toml(contract.baseline.inputs.bid).encode())
-    return attachment(content, "terms-as-signed.toml", "application/toml")
+    return attachment(content, "terms-as-signed.toml", "application/toml", of=contract)

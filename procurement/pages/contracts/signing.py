@@ -9,7 +9,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from clustervet import schema
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.intake.hints import zone_names
@@ -86,11 +85,8 @@ class _EntryForm(_SigningForm):
         super().__init__(data, {"price": {"currency": "USD"}, "tender": {"buyer": buyer}})
 
     def entered(self) -> tuple[TenderTerms, BidTerms]:
-        entry, cluster = self.cleaned_data["terms"], self.cleaned_data["catalogue_cluster"]
+        entry = self.cleaned_data["terms"]
         terms = BidTerms(**{each.name: getattr(entry, each.name) for each in fields(BidTerms)})
-        if cluster:
-            name = terms.provider or cluster.provider.name
-            terms = replace(terms, provider=name, invented=cluster.provider.invented)
         need = replace(entry.tender.need, currency=terms.price.currency)
         return replace(entry.tender, need=need), terms
 
@@ -115,7 +111,6 @@ def from_award(request: HttpRequest, award: Award) -> HttpResponse:
         except InputError as error:
             form.refuse(error)
         else:
-            log_activity(request, "created", contract)
             return redirect("contract", contract.pk)
     return render(request, "site/contracts/from_award.html", {"award": award, "form": form})
 
@@ -141,6 +136,5 @@ def new_contract(request: HttpRequest) -> HttpResponse:
         except InputError as error:
             form.refuse(error)
         else:
-            log_activity(request, "created", contract)
             return redirect("contract", contract.pk)
     return render(request, "site/contracts/new.html", {"form": form})

@@ -6,7 +6,6 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from clustervet.accounts.activity import log_activity
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.intake.forms import HintsForm
@@ -38,11 +37,10 @@ def tranche_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     if form.is_valid():
         day = form.cleaned_data["delivered_on"]
         try:
-            record_delivery(tranche, day)
+            record_delivery(tranche, day, user=user_of(request))
         except InputError as error:
             add_errors(form, error)
         else:
-            log_activity(request, "changed", tranche, f"Delivered on {day}")
             messages.success(request, "The delivery is recorded.")
             return redirect("tranche", tranche.pk)
     reports = list(tranche.reports.all())
@@ -59,7 +57,6 @@ def tests_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     form = EvidenceForm(*sent)
     if upload := form.submit(request, tranche.tests, contract.owner):
-        log_activity(request, "uploaded", tranche, upload.title)
         return redirect("contract-upload", contract.pk, upload.pk)
     context = {"tranche": tranche, "form": form, "hints": [form[n] for n in HintsForm.base_fields]}
     context |= files_shown(request, contract, tranche.tests)
@@ -70,7 +67,6 @@ def tests_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
 @record_page(Tranche)
 def issue_report(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     request_report(tranche, user=user_of(request))
-    log_activity(request, "requested", tranche, "Acceptance report")
     return redirect("tranche", tranche.pk)
 
 
@@ -95,5 +91,4 @@ def report_page(request: HttpRequest, report: AcceptanceReport) -> HttpResponse:
 @require_safe
 @record_page(AcceptanceReport)
 def report_pdf(request: HttpRequest, report: AcceptanceReport) -> FileResponse:
-    log_activity(request, "downloaded", report, "PDF")
-    return download(report.pdf, f"{report.file_stem}.pdf", "application/pdf")
+    return download(report.pdf, f"{report.file_stem}.pdf", "application/pdf", of=report)

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
-from clustervet.accounts.activity import log_activity
+from clustervet.accounts.signed_in import user_of
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import retry
 from procurement.models import Contract
@@ -63,8 +63,7 @@ def progress(request: HttpRequest, contract: Contract) -> HttpResponse:
 @record_page(Contract)
 def retry_job(request: HttpRequest, contract: Contract, job_id: int) -> HttpResponse:
     job = get_object_or_404(_jobs_of(contract), pk=job_id)
-    if retry(job):
-        log_activity(request, "retried", job)
+    retry(job, user=user_of(request))
     page = request.POST.get("next", "")
     if page.startswith("/contracts/") and url_has_allowed_host_and_scheme(page, None):
         return redirect(page)

@@ -2,7 +2,7 @@ import re
 
 from django.test import Client
 
-from clustervet.accounts.activity import log_activity_by
+from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Activity
 from clustervet.accounts.services import issue_token, tokens_of
 from ratings.services.evidence import add_evidence
@@ -36,7 +36,7 @@ def test_nobody_revokes_another_users_token(client, buyer, procurer):
 
 
 def test_activity_is_shown_to_the_records_organisation(procurer, outsider, buyer, admin_user):
-    log_activity_by(admin_user, "downloaded", make_bid(procurer), "<b>secret plan</b>")
+    log_activity(admin_user, "downloaded", make_bid(procurer), "<b>secret plan</b>")
 
     def page(user, url="/account/activity/"):
         client = Client()
@@ -74,12 +74,12 @@ def test_the_admins_other_downloads_are_logged_by_file_name(analyst_client):
     assert Activity.objects.get(action="downloaded").detail.endswith(".csv")
 
 
-def test_publishing_is_logged_by_name_and_other_forms_by_address(analyst_client):
+def test_publishing_and_withdrawing_are_logged(analyst_client):
     draft = rescore(make_cluster())
     url = f"/admin/ratings/rating/{draft.pk}/"
     analyst_client.post(url + "change/", {"reviewed": draft.fingerprint, "confirmed": "on"})
     analyst_client.post(url + "withdraw/", {"reason": "Wrong site."})
     assert list(Activity.objects.values_list("action", "record_id", "detail")) == [
-        ("submitted a form", "", url + "withdraw/"),
+        ("changed", str(draft.pk), "Withdrawn: Wrong site."),
         ("published", str(draft.pk), ""),
     ]
