@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks._harness import options
+from benchmarks.harness import options
 
 FOLDER = Path(__file__).resolve().parent
 

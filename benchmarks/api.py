@@ -5,9 +5,9 @@ from functools import partial
 from itertools import cycle, repeat
 from typing import Any
 
-from benchmarks._client import CONSTANT, Client, varied_shortlists
-from benchmarks._harness import Report, cpu_seconds, options
-from benchmarks._market import open_market
+from benchmarks.client import CONSTANT, Client, varied_shortlists
+from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks.market import open_market
 
 GOAL_PAGES = 0.5
 GOAL_SHORTLIST = 0.1

@@ -20,10 +20,10 @@ from typing import Any
 
 import requests
 
-from benchmarks._client import varied_shortlists
-from benchmarks._harness import Report, options
-from benchmarks._market import open_market
-from benchmarks._processes import module, servers, worker
+from benchmarks.client import varied_shortlists
+from benchmarks.harness import Report, options
+from benchmarks.market import open_market
+from benchmarks.processes import module, servers, worker
 from tests.servers import free_port, wait_for
 
 CLIENTS = 50

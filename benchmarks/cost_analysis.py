@@ -6,8 +6,8 @@ The bids come without their evidence, which shortens the dossier and leaves the 
 import sys
 from functools import partial
 
-from benchmarks._harness import Report, cpu_seconds, options
-from benchmarks._home import throwaway_home
+from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks.home import throwaway_home
 
 GOAL = 0.1
 
@@ -19,7 +19,7 @@ def main() -> int:
     from clustervet.paths import FIXTURES
     from pricing.costing.analysis import analyse
     from pricing.costing.uncertainty import DRAWS
-    from procurement.assessment.freeze import freeze
+    from procurement.assessment.assess import freeze
     from procurement.assessment.inputs import BidInputs
     from procurement.assessment.repricing import offer_of, rates_of
     from procurement.rendering.dossier import render_dossier

@@ -9,8 +9,8 @@ import sys
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks._harness import Report, cpu_seconds, options
-from benchmarks._home import throwaway_home
+from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks.home import throwaway_home
 
 #: The example bid with the most incidents and the longest dossier.
 BID = "hare"
@@ -19,11 +19,11 @@ BID = "hare"
 def measure(report: Report, repeat: int) -> None:
     from django.core.management import call_command
 
-    from clustervet import pdf
     from clustervet.accounts.models import Organisation
+    from clustervet.files import pdf
     from clustervet.jobs.embedded import run_until_idle
     from clustervet.paths import FIXTURES
-    from procurement.assessment.freeze import freeze
+    from procurement.assessment.assess import freeze
     from procurement.models import ContractTerms
     from procurement.rendering import dossier
     from procurement.services.folders import load_folder, load_prices

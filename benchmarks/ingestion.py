@@ -9,8 +9,8 @@ from datetime import timedelta
 from io import BytesIO
 from zipfile import ZipFile
 
-from benchmarks._harness import Report, cpu_seconds, options
-from benchmarks._home import throwaway_home
+from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks.home import throwaway_home
 
 GOAL_GROWTH = 12
 TRIALS = 30
@@ -49,7 +49,7 @@ def main() -> int:
     scale = options(__doc__).parse_args().scale
     trials = max(10, round(TRIALS * scale))
     throwaway_home()
-    from clustervet.installation import migrate
+    from clustervet.operations.installation import migrate
 
     migrate()
     seconds_per_trial("warming", 1)

@@ -9,7 +9,7 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks._harness import Report, options
+from benchmarks.harness import Report, options
 
 MEGABYTES = 200
 GOAL_TIMES_GREP = 10

@@ -6,9 +6,9 @@ full in the small market as in the large one. Shortlists never repeat.
 
 import sys
 
-from benchmarks._client import Client, varied_shortlists
-from benchmarks._harness import Report, cpu_seconds, options
-from benchmarks._market import open_market
+from benchmarks.client import Client, varied_shortlists
+from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks.market import open_market
 
 GOAL = 1.5
 

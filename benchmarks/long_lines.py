@@ -9,7 +9,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks._harness import Report, cpu_seconds, options
+from benchmarks.harness import Report, cpu_seconds, options
 from clustervet.errors import InputError
 from clustervet.intake.document import MAX_LINE_CHARACTERS
 from clustervet.intake.hints import Hints

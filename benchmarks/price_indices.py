@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks._harness import Report, cpu_seconds, options
+from benchmarks.harness import Report, cpu_seconds, options
 from clustervet.intake.hints import Hints
 from pricing.indices.calculator import index_files
 

@@ -7,8 +7,8 @@ is measured at its dearest, as after a change of method: every cluster gets a ne
 import sys
 from collections import deque
 
-from benchmarks._harness import Report, cpu_seconds, options
-from benchmarks._market import AS_OF, open_market
+from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks.market import AS_OF, open_market
 
 GOAL_TIMES_READING = 5
 GOAL_GROWTH = 12

@@ -5,8 +5,8 @@ import subprocess
 import sys
 import time
 
-from benchmarks._harness import Report, options
-from benchmarks._home import throwaway_home
+from benchmarks.harness import Report, options
+from benchmarks.home import throwaway_home
 
 HEAVY = {"pandas", "weasyprint"}
 

@@ -10,9 +10,9 @@ from contextlib import ExitStack
 from itertools import count, cycle, islice
 from typing import Any
 
-from benchmarks._harness import Report, options
-from benchmarks._home import throwaway_home
-from benchmarks._processes import servers, worker
+from benchmarks.harness import Report, options
+from benchmarks.home import throwaway_home
+from benchmarks.processes import servers, worker
 from tests.servers import wait_for
 
 GOAL = 1.7
@@ -65,7 +65,7 @@ def main() -> int:
     with servers() as variables, ExitStack() as processes:
         throwaway_home(**variables)
         from clustervet.celery import app
-        from clustervet.installation import migrate
+        from clustervet.operations.installation import migrate
 
         migrate()
         processes.enter_context(worker("ingest", "ingest"))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 
 __all__ = ["InputError"]
 

@@ -1,6 +1,6 @@
 from clustervet.accounts.models import Activity, Alert, Invitation, Organisation, Role, Token, User
 from clustervet.api.models import KeyedRequest, PageMark
-from clustervet.intake.models import StoredFile
+from clustervet.files.models import StoredFile
 from clustervet.jobs.models import Heartbeat, Job
 
 __all__ = [

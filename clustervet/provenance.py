@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 
 
 class Basis(StrEnum):

@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from clustervet.errors import InputError, Problem
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 
 __all__ = ["dump", "load"]
 

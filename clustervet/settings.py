@@ -10,7 +10,7 @@ from babel import Locale
 from django.utils.translation import to_language
 
 from clustervet import paths
-from clustervet._home import prepare_home
+from clustervet.operations.home import prepare_home
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -58,7 +58,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "clustervet.middleware.content_security_policy",
+    "clustervet.web.middleware.content_security_policy",
     "clustervet.api.middleware.api_answers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -83,7 +83,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "clustervet.pages.site_context",
+                "clustervet.web.pages.site_context",
             ],
             "libraries": {"report": "procurement.rendering.filters"},
         },

@@ -4,23 +4,12 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from clustervet import views
+from clustervet.api import views
 from clustervet.operations import views as operations
 
-_API = [
-    "clustervet.jobs.api",
-    "ratings.api",
-    "ratings.api_evidence",
-    "ratings.api_results",
-    "pricing.api",
-    "pricing.api_calculators",
-    "pricing.api_shortlist",
-    "procurement.api",
-    "procurement.api_tenders",
-    "procurement.api_contracts",
-]
+_API = ["clustervet.api.jobs", "ratings.api.urls", "pricing.api.urls", "procurement.api.urls"]
 
-handler500 = "clustervet.store_faults.server_error"
+handler500 = "clustervet.files.store_faults.server_error"
 
 urlpatterns = [
     path("healthz", operations.healthz, name="healthz"),
@@ -29,7 +18,7 @@ urlpatterns = [
     path("admin/password_change/", RedirectView.as_view(pattern_name="account-password")),
     path("admin/", admin.site.urls),
     path("", include("clustervet.accounts.pages.urls")),
-    path("", include("ratings.watch_pages")),
+    path("", include("ratings.pages.watches")),
     path("", include("ratings.pages.urls")),
     path("", include("pricing.pages.urls")),
     path("api/schema/", views.Schema.as_view(), name="schema"),

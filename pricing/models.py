@@ -13,7 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
-from clustervet.intake.models import StoredFile
+from clustervet.files.models import StoredFile
 from pricing.indices.series import Exclusion, describe_exclusion
 from pricing.quotes import PriceBasis, PriceKind
 from ratings.models import Provider

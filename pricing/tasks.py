@@ -6,12 +6,12 @@ from typing import Any, Literal
 from django.urls import reverse
 from django.utils import timezone
 
+from clustervet.files.models import StoredFile
+from clustervet.files.storage import local_path
+from clustervet.i18n.rendering import word
 from clustervet.intake.hints import Hints
-from clustervet.intake.models import StoredFile
-from clustervet.intake.storage import local_path
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
-from clustervet.wording import word
 from pricing.models import PriceFeed
 from pricing.services.feeds import queue_feed, refresh_feed
 from pricing.services.indices import refresh_indices

@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.conf import settings
 from django.db.models.signals import post_migrate
 
-from clustervet.installation import is_migrated, migrated
+from clustervet.operations.installation import is_migrated, migrated
 
 
 class RatingsConfig(AppConfig):

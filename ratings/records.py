@@ -5,7 +5,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 from clustervet.provenance import Basis, Source
 from clustervet.schema import Name, PositiveCount, Typed
 from clustervet.terms.declaration import Term, Unit

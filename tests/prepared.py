@@ -13,7 +13,7 @@ from django.db import connection, transaction
 from django.test import override_settings
 
 from clustervet.accounts.models import User
-from procurement.services.demo import load_demo
+from procurement.examples.demo import load_demo
 from tests.support import ROOT, clustervet, stub_pdfs
 from tests.system.installation import FILL, run_script
 

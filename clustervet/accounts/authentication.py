@@ -9,8 +9,8 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
 from clustervet.accounts.models import Token, User, digest_of
-from clustervet.messages import msg
-from clustervet.wording import word
+from clustervet.i18n.messages import msg
+from clustervet.i18n.rendering import word
 
 
 class TokenAuthentication(BaseAuthentication):

@@ -12,7 +12,7 @@ from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Invitation, Role, User, digest_of
 from clustervet.accounts.services import tokens_of
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 
 _VALID_FOR = timedelta(days=7)
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.conf import settings
 from django.core import mail
 
-from clustervet.messages import Message
-from clustervet.wording import word
+from clustervet.i18n.messages import Message
+from clustervet.i18n.rendering import word
 
 _log = logging.getLogger(__name__)
 

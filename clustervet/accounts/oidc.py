@@ -23,8 +23,8 @@ from requests import RequestException
 from clustervet.accounts.invitations import user_for_verified_email
 from clustervet.accounts.pages.signing_in import sign_in
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
-from clustervet.wording import word
+from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.rendering import word
 
 _log = logging.getLogger(__name__)
 _FAILED = msg("sso.failed", "Single sign-on did not finish. Try again, or use your password.")

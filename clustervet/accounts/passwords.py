@@ -8,8 +8,8 @@ from django.utils import timezone
 from clustervet.accounts.activity import Action, log_activity
 from clustervet.accounts.mail import paragraphs, send_mail
 from clustervet.accounts.models import Activity, User
-from clustervet.messages import msg
-from clustervet.wording import word
+from clustervet.i18n.messages import msg
+from clustervet.i18n.rendering import word
 
 _RESET_ASKED: Action = "requested a password reset"
 _BETWEEN_RESET_MAILS = timedelta(minutes=5)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Alert, Organisation, Role, Token, User, digest_of
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 
 
 def find_user(username: str) -> User:

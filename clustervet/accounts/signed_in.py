@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from clustervet.accounts.models import User
-from clustervet.pages import View
+from clustervet.web.pages import View
 
 
 def user_of(request: Any) -> User:

@@ -15,7 +15,7 @@ from clustervet.accounts import passwords
 from clustervet.accounts.models import Activity, Organisation, Token, User
 from clustervet.accounts.services import revoke_token
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ModelAdmin, ReadOnlyAdmin
+from clustervet.admin.base import ModelAdmin, ReadOnlyAdmin
 
 admin.site.unregister(Group)
 

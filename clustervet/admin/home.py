@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import admin_url
+from clustervet.admin.base import admin_url
 from clustervet.jobs.models import Job
 
 _QUEUES = [

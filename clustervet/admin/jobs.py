@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from unfold.decorators import display
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ReadOnlyAdmin, link
+from clustervet.admin.base import ReadOnlyAdmin, link
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import retry
 

@@ -9,8 +9,8 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 
 from clustervet.errors import ClashError, InputError
-from clustervet.messages import msg
-from clustervet.wording import word
+from clustervet.i18n.messages import msg
+from clustervet.i18n.rendering import word
 
 PROBLEM_JSON = "application/problem+json"
 _WHOLE = "non_field_errors"

@@ -16,8 +16,8 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from clustervet.errors import InputError
-from clustervet.exports import csv_bytes
-from clustervet.messages import msg
+from clustervet.files.exports import csv_bytes
+from clustervet.i18n.messages import msg
 
 _COMMON_KEYS = {"format", "ordering", "page", "page_size", "search"}
 

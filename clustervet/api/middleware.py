@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.cache import get_conditional_response, patch_vary_headers, set_response_etag
 
 from clustervet.api.errors import PROBLEM_JSON, problem
-from clustervet.messages import msg
-from clustervet.store_faults import BUCKET_DOWN, DISK_FULL
-from clustervet.wording import word
+from clustervet.files.store_faults import BUCKET_DOWN, DISK_FULL
+from clustervet.i18n.messages import msg
+from clustervet.i18n.rendering import word
 
 _Handler = Callable[[HttpRequest], HttpResponse]
 _DETAILS = {

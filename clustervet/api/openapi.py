@@ -8,8 +8,8 @@ from rest_framework.permissions import SAFE_METHODS
 
 from clustervet.api.access import CatalogueReader
 from clustervet.api.errors import PROBLEM_JSON
-from clustervet.api.retries import KEY_HEADER, KEY_PATTERN
-from clustervet.shapes import InvalidRequest, ProblemDetails, shape
+from clustervet.api.idempotency import KEY_HEADER, KEY_PATTERN
+from clustervet.api.shapes import InvalidRequest, ProblemDetails, shape
 
 _MEANINGS = {
     200: "The answer.",

@@ -1,1 +1,1 @@
-"""Messages, their rendering in a language, and the translation catalogues."""
+"""Messages, their rendering in a language, and their translations."""

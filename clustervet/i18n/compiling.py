@@ -6,7 +6,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 
 
-def compile_catalogues() -> None:
+def compile_translations() -> None:
     # Not `pybabel compile`, which takes a plain "5% of" for a format and refuses its translation.
     for path in Path(__file__).parent.parent.glob("locale/*/LC_MESSAGES/django.po"):
         with path.open("rb") as source, path.with_suffix(".mo").open("wb") as compiled:
@@ -14,4 +14,4 @@ def compile_catalogues() -> None:
 
 
 if __name__ == "__main__":
-    compile_catalogues()
+    compile_translations()

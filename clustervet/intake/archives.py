@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
 
-from clustervet.intake._streams import BLOCK_BYTES, Stream, check_cut, drop_unfinished_line
-from clustervet.intake.document import MAX_FILE_BYTES
+from clustervet.files.limits import MAX_FILE_BYTES
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.folders import decoded_name, is_litter
-from clustervet.messages import Message, msg
+from clustervet.intake.streams import BLOCK_BYTES, Stream, check_cut, drop_unfinished_line
 
 #: These hold for one archive together with the archives inside it.
 MAX_NESTING = 4

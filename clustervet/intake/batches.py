@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.archives import unpack
 from clustervet.intake.document import Document
 from clustervet.intake.folders import files_under, name_below
 from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing, hints_by_name
-from clustervet.messages import Message, msg
 
 _MAX_LISTING_BYTES = 2_000_000
 _LISTING_CUT = msg("archive.listing_cut", "the archive is cut off within this file; send it again")

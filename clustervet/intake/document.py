@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from clustervet.errors import InputError
+from clustervet.files.limits import MAX_FILE_BYTES
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.embedded_json import find_values, key_lines, whole_parts
 from clustervet.intake.encoding import encoding_of, wide_encoding
 from clustervet.intake.hints import Hints
 from clustervet.intake.unwrap import Line, unwrap
-from clustervet.messages import Message, msg
 
-MAX_FILE_BYTES = 2_000_000_000
 #: JSON and tables are held in memory whole; logs are not.
 MAX_WHOLE_BYTES = 250_000_000
 #: Above this a file is streamed, and taken as one format.

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from clustervet.errors import InputError
+from clustervet.i18n.messages import msg
 from clustervet.intake.unwrap import Line
-from clustervet.messages import msg
 
 MAX_JSON_DEPTH = 100
 

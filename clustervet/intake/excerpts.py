@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from clustervet.errors import InputError
-from clustervet.intake._sheets import is_workbook, sheets
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.redaction import redact
+from clustervet.intake.sheets import is_workbook, sheets
 from clustervet.intake.unwrap import without_colours
-from clustervet.messages import Message, msg
 
 MAX_CITED_LINES = 20
 PAGE_LINES = 100

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.encoding import encoding_of
-from clustervet.messages import Message, msg
 
 _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "icon\r", "$recycle.bin"})
 

@@ -12,10 +12,10 @@ from pydantic import BeforeValidator
 
 from clustervet import schema
 from clustervet.errors import InputError, Problem
+from clustervet.files.toml import parse_toml
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.hints import Hints
-from clustervet.messages import Message, msg
-from clustervet.stated import stated
-from clustervet.toml import parse_toml
+from clustervet.terms.stated import stated
 
 
 def _moment(value: object) -> date:

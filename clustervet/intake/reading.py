@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 
 __all__ = ["Reading"]
 

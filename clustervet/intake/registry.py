@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from clustervet.errors import InputError
-from clustervet.intake._sheets import is_workbook
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import ATTACHMENT, Reading
 from clustervet.intake.redaction import redact
-from clustervet.messages import Message, msg
+from clustervet.intake.sheets import is_workbook
 
 __all__ = ["read_file"]
 

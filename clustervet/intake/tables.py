@@ -20,12 +20,12 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake import cells
-from clustervet.intake._headers import Column, Header, likely_headers, spelling_key
 from clustervet.intake.document import Document
+from clustervet.intake.headers import Column, Header, likely_headers, spelling_key
 from clustervet.intake.redaction import redact
 from clustervet.intake.unwrap import without_colours
-from clustervet.messages import Message, msg
 
 __all__ = ["Column", "Table", "header_line", "read_table"]
 

@@ -10,9 +10,9 @@ from django.utils import timezone
 from clustervet.accounts.mail import paragraphs, send_mail, site_url
 from clustervet.accounts.models import Alert, Organisation, User
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.rendering import word
 from clustervet.jobs.services import enqueue
-from clustervet.messages import Message, msg
-from clustervet.wording import word
 
 _WORTH_SENDING_FOR = timedelta(days=7)
 

@@ -13,11 +13,11 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from clustervet.errors import InputError
+from clustervet.files.pdf import RenderError
+from clustervet.files.store_faults import BUCKET_DOWN, DISK_FULL, BucketError, is_disk_full
 from clustervet.jobs.limits import OutOfTime, time_limit
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import NotYetError, handler_for, publish
-from clustervet.pdf import RenderError
-from clustervet.store_faults import BUCKET_DOWN, DISK_FULL, BucketError, is_disk_full
 
 _log = logging.getLogger(__name__)
 _WAIT_SECONDS = 2

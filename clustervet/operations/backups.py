@@ -22,12 +22,12 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from clustervet import __version__
-from clustervet.durable import whole_file
 from clustervet.errors import InputError
-from clustervet.installation import is_migrated, migrate
-from clustervet.intake.models import StoredFile
-from clustervet.intake.storage import open_content, write_content
-from clustervet.messages import Message, msg
+from clustervet.files.durable import whole_file
+from clustervet.files.models import StoredFile
+from clustervet.files.storage import open_content, write_content
+from clustervet.i18n.messages import Message, msg
+from clustervet.operations.installation import is_migrated, migrate
 
 _FORMAT = 1
 _MANIFEST = "manifest.json"

@@ -10,9 +10,9 @@ from django import template
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from clustervet import wording
 from clustervet.charts import Chart
-from clustervet.messages import Message
+from clustervet.i18n import rendering
+from clustervet.i18n.messages import Message
 from clustervet.money import Money
 from clustervet.provenance import Basis, Source
 
@@ -31,7 +31,7 @@ def chart(chart: Chart | None) -> dict[str, Chart | None]:
 def word(value: Message | Money | str | None) -> str:
     if value is None:
         return _("unknown")
-    return value if isinstance(value, str) else wording.word(value)
+    return value if isinstance(value, str) else rendering.word(value)
 
 
 @register.filter
@@ -64,7 +64,7 @@ def number(value: _Number, places: int | None = None) -> str:
         places = 0 if size >= 100 or not size else min(8, max(1, 2 - math.floor(math.log10(size))))
     rounded = Decimal(str(value)).scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
     pattern = "#,##0" + ("." + digit * places if places else "")
-    return format_decimal(rounded + 0, pattern, wording.locale()).replace("-", "−")
+    return format_decimal(rounded + 0, pattern, rendering.locale()).replace("-", "−")
 
 
 @register.filter
@@ -73,7 +73,7 @@ def percent(value: _Number, places: int | None = None) -> str:
     if value is None:
         return _("unknown")
     if places is None and 90 < value < 100:
-        return format_decimal(min(float(value), 99.999), "0.###", wording.locale()) + "%"
+        return format_decimal(min(float(value), 99.999), "0.###", rendering.locale()) + "%"
     return number(value, places) + "%"
 
 
@@ -85,7 +85,7 @@ def share(value: float | None, places: int = 1) -> str:
 
 def abbreviated(amount: Decimal, currency: str, places: int) -> str:
     """Counting in ten thousands leaves up to four whole digits, which Babel does not group."""
-    locale = wording.locale()
+    locale = rendering.locale()
     shown = format_compact_currency(amount, currency, locale=locale, fraction_digits=places)
     return re.sub(
         r"(?<![\d.,])\d{4,}", lambda whole: format_decimal(whole[0], "#,##0", locale), shown
@@ -122,14 +122,14 @@ def day(value: date | None) -> str:
         return _("unknown")
     if isinstance(value, datetime):
         value = value.astimezone(UTC).date()
-    return wording.day(value)
+    return rendering.day(value)
 
 
 @register.filter
 def month(value: date | None) -> str:
     if value is None:
         return _("unknown")
-    return wording.month(value)
+    return rendering.month(value)
 
 
 @register.filter

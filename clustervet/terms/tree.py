@@ -8,7 +8,7 @@ from functools import cache, reduce
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 from clustervet.terms.declaration import Term, Unit
 
 

@@ -9,9 +9,9 @@ from django.utils import timezone
 from unfold.decorators import display
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ModelAdmin, watch
+from clustervet.admin.base import ModelAdmin, watch
 from clustervet.errors import InputError
-from clustervet.wording import word
+from clustervet.i18n.rendering import word
 from pricing.models import PriceFeed
 from pricing.services.feeds import describe_feed, request_feed, save_feed
 

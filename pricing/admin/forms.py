@@ -3,8 +3,8 @@ from functools import cache
 
 from django import forms
 
-from clustervet.intake.forms import FilesField, HintsForm
 from clustervet.paths import FIXTURES
+from clustervet.web.upload_fields import FilesField, HintsForm
 from ratings.hardware.gpus import gpu_variant
 from ratings.models import Provider
 

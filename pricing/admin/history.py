@@ -8,13 +8,13 @@ from django.urls import reverse
 from django.utils import timezone
 from unfold.decorators import action
 
-from clustervet.admin_base import ModelAdmin
-from clustervet.exports import XLSX, csv_bytes, xlsx_bytes
-from clustervet.wording import word
+from clustervet.admin.base import ModelAdmin
+from clustervet.files.exports import XLSX, csv_bytes, xlsx_bytes
+from clustervet.i18n.rendering import word
 from pricing.admin.forms import gpu_name
-from pricing.history import history_chart, history_rows, series_key
 from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
 from pricing.models import IndexValue, PriceFeed
+from pricing.rendering.history import history_chart, history_rows, series_key
 from pricing.services.feeds import describe_feed
 from pricing.services.indices import point_of, standing_points
 

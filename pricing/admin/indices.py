@@ -14,7 +14,7 @@ from unfold.decorators import display
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import (
+from clustervet.admin.base import (
     CheckedForm,
     HistoryAdmin,
     ModelAdmin,
@@ -23,7 +23,7 @@ from clustervet.admin_base import (
     link,
     watch,
 )
-from clustervet.wording import word
+from clustervet.i18n.rendering import word
 from pricing.admin.forms import gpu_choices, gpu_name
 from pricing.admin.history import OverTime, history_url
 from pricing.admin.lists import GpuFilter, Uploads, quotes_url

@@ -12,10 +12,10 @@ from unfold.decorators import action
 
 from clustervet.accounts.models import User
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ModelAdmin, watch
+from clustervet.admin.base import ModelAdmin, watch
 from clustervet.errors import InputError
 from clustervet.jobs.models import Job
-from clustervet.pages import add_errors
+from clustervet.web.pages import add_errors
 from pricing.admin.forms import UploadForm, gpu_name
 from pricing.services.quotes import queue_import
 

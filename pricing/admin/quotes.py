@@ -15,12 +15,12 @@ from unfold.decorators import action, display
 from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ReadOnlyAdmin, link
+from clustervet.admin.base import ReadOnlyAdmin, link
 from clustervet.errors import InputError
-from clustervet.intake.storage import download
-from clustervet.messages import Message
-from clustervet.pages import add_errors
-from clustervet.wording import word
+from clustervet.files.storage import download
+from clustervet.i18n.messages import Message
+from clustervet.i18n.rendering import word
+from clustervet.web.pages import add_errors
 from pricing.admin.forms import ResolveForm, WithdrawForm, gpu_name
 from pricing.admin.lists import GpuFilter, Uploads, quotes_url
 from pricing.models import PriceImport, PriceQuote, QuoteQuerySet, WaitingQuote

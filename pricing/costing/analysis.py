@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.assumptions import Assumptions
 from pricing.costing.cash import cash_flow, month_rows, prepayment_assumptions, prepayment_warnings

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from clustervet import schema
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.schema import Count, Percent, PositiveCount, PositiveQuantity, Quantity, Typed
 from pricing.costing.results import Part
 from pricing.costing.uptime import HOURS_PER_MONTH

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from clustervet.money import Money
 from pricing.costing.assumptions import Assumptions
 from pricing.costing.cash import cash_flow

@@ -3,7 +3,7 @@
 from datetime import date
 
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from pricing.indices.exchange import conversion
 from pricing.terms import ExchangeRate
 

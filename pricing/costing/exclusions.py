@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.terms.tree import terms_of
 from pricing.costing.causes import HARDWARE, causes_of_exclusion, causes_of_incident, xids_named
 from pricing.terms import Cause, ExclusionCause, Sla

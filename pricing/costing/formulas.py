@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing.results import Part
 
 Values: TypeAlias = float | NDArray[np.float64]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing import formulas
 from pricing.costing.calculator import goodput_percent
 from pricing.costing.formulas import Values

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Figure
 from pricing.costing.assumptions import Assumptions
 from pricing.costing.results import Offer
 from pricing.terms import Sla
 from ratings.records import ClusterEvidence
-from ratings.reliability import Reliability, summarise
+from ratings.reliability.figures import Reliability
+from ratings.scoring.admissible import reliability_of
 
 _LARGEST = 1e15
 #: Times are drawn as multiples of their mean, so a mean of nothing could never vary.
@@ -37,7 +38,7 @@ class Health:
 
 
 def derive_health(offer: Offer, as_of: date, defaults: Assumptions) -> Health:
-    known = offer.reliability or summarise(ClusterEvidence(cluster=offer.cluster), as_of)
+    known = offer.reliability or reliability_of(ClusterEvidence(cluster=offer.cluster), as_of)
     _check(known)
     sla, times = offer.sla, defaults.times
     repair = times.guaranteed_repair_hours if sla.guaranteed_spares else times.repair_hours

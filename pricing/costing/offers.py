@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field
 
 from clustervet import schema
 from clustervet.errors import InputError, Problem
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Figure
 from clustervet.schema import Currency, Day, Name, PositiveAmount, PositiveQuantity, Quantity, Typed
-from clustervet.stated import stated
+from clustervet.terms.stated import stated
 from pricing.costing.assumptions import shipped_assumptions
 from pricing.costing.currency import with_fixed_rates
 from pricing.costing.results import CostAnalysis, CostComparison, Offer
@@ -20,7 +20,8 @@ from pricing.costing.workload import job_mix
 from pricing.terms import ExchangeRate, Need, Prepayment, Price, Sla
 from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, ClusterSpec
-from ratings.reliability import Reliability, summarise
+from ratings.reliability.figures import Reliability
+from ratings.scoring.admissible import reliability_of
 
 __all__ = ["CostResult", "calculate_cost", "load_cost_inputs"]
 
@@ -184,7 +185,7 @@ def _reliability(offer: StatedOffer, as_of: date) -> Reliability:
         return None if value is None else Figure(value, Basis(given.basis), _REASONS[given.basis])
 
     known = replace(
-        summarise(ClusterEvidence(cluster=offer.cluster), as_of),
+        reliability_of(ClusterEvidence(cluster=offer.cluster), as_of),
         detection_minutes=figure(given.detect_minutes),
         repair_hours=figure(given.repair_hours),
     )

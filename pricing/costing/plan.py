@@ -5,7 +5,7 @@ from datetime import date
 
 from clustervet import schema
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from clustervet.provenance import Figure
 from pricing.costing.assumptions import Assumptions, shipped_assumptions
 from pricing.costing.health import Health, derive_health

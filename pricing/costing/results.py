@@ -9,12 +9,12 @@ from datetime import date
 from enum import StrEnum
 from typing import Literal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Figure
 from pricing.terms import ExchangeRate, Prepayment, Price, Sla
 from ratings.records import ClusterSpec
-from ratings.reliability import Reliability
+from ratings.reliability.figures import Reliability
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing.results import Offer
 from pricing.terms import Need, Tranche
 from ratings.hardware.geometry import gpus_per_node

@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import TypedDict
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.assumptions import Assumptions
 from pricing.costing.currency import find_rate, missing_rate

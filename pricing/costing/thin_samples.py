@@ -5,7 +5,7 @@ from math import exp, sqrt
 
 from scipy.special import ndtri
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Figure
 from pricing.costing.health import faults_timed
 from pricing.costing.plan import Plan

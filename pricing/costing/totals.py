@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.cash import Cash
 from pricing.costing.model import Outcome

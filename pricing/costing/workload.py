@@ -6,7 +6,7 @@ from datetime import date
 from typing import TypeVar
 
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg, verbatim
+from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.provenance import Basis, Figure
 from pricing.costing.assumptions import Assumptions, PresetJob
 from pricing.costing.calculator import job_too_large

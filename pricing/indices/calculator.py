@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
-from clustervet.messages import Message, msg
 from clustervet.provenance import Source
 from pricing.indices.compute import compute_indices
 from pricing.indices.series import IndexPoint

@@ -11,9 +11,9 @@ from django.views.decorators.http import require_safe
 
 from clustervet import charts, schema
 from clustervet.errors import InputError
-from clustervet.pages import add_errors, catalogue_page
+from clustervet.i18n.rendering import word
 from clustervet.templatetags.figures import percent
-from clustervet.wording import word
+from clustervet.web.pages import add_errors, catalogue_page
 from pricing.costing.offers import CostedOffer, CostResult, calculate_cost, load_cost_inputs
 from pricing.pages.forms import NeedForm, OfferForm
 from pricing.shortlist.records import jobs_of

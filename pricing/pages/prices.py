@@ -11,13 +11,13 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from clustervet.charts import HALF_WIDTH
-from clustervet.exports import csv_bytes
-from clustervet.pages import catalogue_page
-from clustervet.wording import word
-from pricing.history import history_chart, history_rows, series_key
+from clustervet.files.exports import csv_bytes
+from clustervet.i18n.rendering import word
+from clustervet.web.pages import catalogue_page
 from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
 from pricing.models import PriceQuote
 from pricing.quotes import PriceBasis
+from pricing.rendering.history import history_chart, history_rows, series_key
 from pricing.services.indices import standing_points
 from pricing.staleness import age_in_months
 from ratings.hardware.gpus import gpu_name

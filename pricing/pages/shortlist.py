@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from clustervet import schema
 from clustervet.errors import InputError
-from clustervet.pages import add_errors, catalogue_page
+from clustervet.web.pages import add_errors, catalogue_page
 from pricing.pages.forms import ShortlistForm
 from pricing.services.shortlist import published_catalogue
 from pricing.shortlist.records import Shortlist, ShortlistInputs

@@ -6,11 +6,11 @@ from decimal import Context, Decimal
 
 from babel.numbers import list_currencies
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, header_line, read_table
-from clustervet.messages import msg
 from pricing.terms import ExchangeRate
 
 _ALWAYS = ("USD", "JPY", "CZK", "DKK", "GBP")

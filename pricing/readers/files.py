@@ -5,10 +5,10 @@ from datetime import date
 from pathlib import Path
 
 from clustervet.errors import InputError
+from clustervet.i18n.messages import msg
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import read_file
-from clustervet.messages import msg
 from pricing.readers import ecb, gpurentalprices, quote_table, skypilot
 
 READERS = (quote_table.READER, skypilot.READER, gpurentalprices.READER, ecb.READER)

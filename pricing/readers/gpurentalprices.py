@@ -6,14 +6,14 @@ from decimal import Decimal
 from typing import Any
 
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake import cells
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
-from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.quotes import PriceBasis, PriceKind, Quote, voter
-from pricing.readers._listed import HIGHEST_PRICE, NOT_A_GPU, cheapest, notices
+from pricing.readers.listed import HIGHEST_PRICE, NOT_A_GPU, cheapest, notices
 from ratings.hardware.gpus import gpu_family, gpu_variant
 
 #: The licence asks for this wherever the data, or anything made from it, is shown.

@@ -15,9 +15,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message
 from clustervet.intake.document import MAX_WHOLE_BYTES, Document
 from clustervet.intake.tables import header_line, read_table
-from clustervet.messages import Message
 from pricing.readers.quote_table import COLUMNS, read_columns
 
 _Framed = tuple[pd.DataFrame, tuple[Message, ...]]

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from babel.numbers import is_currency
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.cells import currency_in
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
-from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.quotes import INDEX_CURRENCY, PriceBasis, PriceKind, Quote, voter
 from ratings.hardware.gpus import gpu_variant

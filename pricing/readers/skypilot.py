@@ -7,14 +7,14 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, header_line, read_table
-from clustervet.messages import Message, msg
 from clustervet.money import Money
 from pricing.quotes import PriceBasis, PriceKind, Quote
-from pricing.readers._listed import HIGHEST_PRICE, NOT_A_GPU, cheapest, notices
+from pricing.readers.listed import HIGHEST_PRICE, NOT_A_GPU, cheapest, notices
 from ratings.hardware.gpus import gpu_variant
 
 _TELLING = tuple(

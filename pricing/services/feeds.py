@@ -9,12 +9,12 @@ from django.utils import timezone
 from clustervet.accounts.editing import save_record
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.intake.storage import read_bytes
+from clustervet.files.storage import read_bytes
+from clustervet.i18n.messages import Message, msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from clustervet.messages import Message, msg
-from pricing.fetching import Limits, download
 from pricing.models import PriceFeed, PriceImport
+from pricing.readers.fetching import Limits, download
 from pricing.services.quotes import import_quotes
 
 _LIMITS = Limits()

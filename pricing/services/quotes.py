@@ -13,11 +13,11 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
+from clustervet.files.storage import check_size, store
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.hints import Hints
-from clustervet.intake.storage import check_size, store
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
-from clustervet.messages import Message, msg
 from pricing.models import PriceImport, PriceQuote
 from pricing.quotes import INDEX_CURRENCY, Quote
 from pricing.readers import ecb, skypilot

@@ -30,7 +30,7 @@ from ratings.hardware.gpus import gpu_name, gpu_variant
 from ratings.models import Cluster, Provider, Rating
 from ratings.records import ClusterSpec
 from ratings.scoring.scorecard import Tier
-from ratings.summary import RatingSummary
+from ratings.scoring.summary import RatingSummary
 
 if TYPE_CHECKING:
     from pricing.shortlist.ranking import Catalogue

@@ -6,7 +6,7 @@ from clustervet import schema
 from clustervet.accounts.editing import delete_record, save_record
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from pricing.models import Rate
 from pricing.services.indices import queue_refresh
 

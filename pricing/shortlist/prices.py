@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis
 from pricing.indices.series import describe_term
 from pricing.quotes import PriceBasis, voter

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 from clustervet.money import Money
 from clustervet.provenance import Basis, Figure
 from clustervet.schema import Count, Name, PositiveCount, Typed
@@ -17,7 +17,7 @@ from pricing.quotes import PriceBasis
 from pricing.terms import JobClass, Need
 from ratings.records import ClusterSpec
 from ratings.scoring.scorecard import Tier
-from ratings.summary import RatingSummary
+from ratings.scoring.summary import RatingSummary
 
 _Names = Annotated[tuple[Name, ...], Field(max_length=50)]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.quotes import voter
 from pricing.shortlist.records import Candidate, ShortlistInputs
 from ratings.hardware.geometry import gpus_per_node

@@ -2,7 +2,7 @@
 
 from django.contrib import admin
 
-from clustervet.admin_base import ReadOnlyAdmin
+from clustervet.admin.base import ReadOnlyAdmin
 from procurement.admin.dossiers import IssuedAdmin
 from procurement.models import Claim, Contract, Statement
 

@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.urls import reverse
 from unfold.decorators import display
 
-from clustervet.admin_base import ReadOnlyAdmin, link
+from clustervet.admin.base import ReadOnlyAdmin, link
 from procurement.models import Award, Comparison, Dossier, Issued
 
 

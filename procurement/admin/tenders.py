@@ -14,9 +14,9 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 
 from clustervet.accounts.models import Organisation, User
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import CheckedForm, ModelAdmin, ReadOnlyAdmin, admin_url, link, watch
+from clustervet.admin.base import CheckedForm, ModelAdmin, ReadOnlyAdmin, admin_url, link, watch
 from clustervet.errors import InputError
-from clustervet.wording import word
+from clustervet.i18n.rendering import word
 from procurement.models import Bid, ContractTerms, Tender
 from procurement.pages.evidence import EvidenceForm
 from procurement.services.dossiers import request_all, request_dossier

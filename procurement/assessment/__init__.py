@@ -1,1 +1,1 @@
-"""Judges one bid against its tender, and compares the judged bids."""
+"""Judges one bid against its tender."""

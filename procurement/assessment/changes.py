@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from clustervet import schema
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from procurement.assessment.snapshot import Snapshot
 from procurement.risks.results import level_label
 from ratings.scoring.scorecard import tier_label

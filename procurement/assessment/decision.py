@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing.results import CostAnalysis
 from procurement.assessment.must_haves import OPEN_ANSWERS
 from procurement.assessment.snapshot import Decision, MustHave, MustHaveStatus, RiskLine, Verdict

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 from pricing.costing.assumptions import Assumptions, shipped_assumptions
 from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate

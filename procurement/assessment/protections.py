@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import Ask, Gain
 

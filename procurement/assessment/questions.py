@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing.results import CostAnalysis
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.must_haves import unanswered_vetoes
 from procurement.assessment.snapshot import MustHave, MustHaveStatus, Question
 from procurement.risks.results import Risks
-from ratings.reliability import Reliability
+from ratings.reliability.figures import Reliability
 from ratings.scoring.method import wording
 from ratings.scoring.scorecard import Scorecard, Status
 

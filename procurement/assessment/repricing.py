@@ -9,7 +9,7 @@ from pricing.costing.results import Offer, Totals
 from pricing.costing.schedule import Schedule, build_schedule
 from pricing.terms import ExchangeRate
 from procurement.assessment.inputs import BidInputs
-from ratings.reliability import Reliability
+from ratings.reliability.figures import Reliability
 
 
 def offer_of(inputs: BidInputs, reliability: Reliability | None) -> Offer:

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Basis
 from pricing.costing.results import CostAnalysis, Range
 from pricing.indices.series import IndexPlace
 from procurement.assessment.inputs import BidInputs
 from procurement.risks.results import Flag, Level, Risks
-from ratings.reliability import Reliability
+from ratings.reliability.figures import Reliability
 from ratings.scoring.scorecard import Scorecard, Tier
 
 #: Rises whenever the same inputs would give another figure. `corrections.py` says which.

@@ -14,7 +14,7 @@ from typing import Any
 
 from clustervet import schema
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from procurement.assessment.corrections import CORRECTIONS, Correction
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
@@ -117,7 +117,7 @@ def _calculation_version(stated: Any, path: Path) -> int:
 
 
 def _recomputed(stated: dict[str, Any], path: Path) -> Snapshot:
-    from procurement.assessment.freeze import freeze
+    from procurement.assessment.assess import freeze
 
     inputs = schema.load(BidInputs, stated.get("inputs"), file=f"{path}: {ATTACHMENT_NAME}")
     return freeze(inputs)

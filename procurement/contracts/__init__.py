@@ -1,1 +1,1 @@
-"""After the award: acceptance, monthly statements and claims."""
+"""What each month of a contract came to."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.credits import (
     Month,

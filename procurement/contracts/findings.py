@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing.schedule import add_months
 from procurement.contracts.loss import Loss
 from procurement.contracts.statement import Shortfall, Statement, StatementInputs

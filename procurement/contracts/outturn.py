@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from statistics import fmean
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Basis, Figure
 from pricing.costing.calculator import goodput_percent

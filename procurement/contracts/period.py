@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from zoneinfo import ZoneInfo
 
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing.schedule import add_months
 from procurement.contracts.statement import Days, StatementInputs
 

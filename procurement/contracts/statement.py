@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 from clustervet.money import Money
 from clustervet.provenance import Source
 from pricing.terms import Sla

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from clustervet import schema
 from clustervet.accounts.models import User
-from clustervet.intake.storage import store_json
+from clustervet.files.storage import store_json
 from clustervet.jobs.services import NotYetError
 from procurement.documents.series import Contents, Document, Series
 from procurement.documents.staleness import mark_current, review, supersede

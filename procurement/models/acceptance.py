@@ -2,8 +2,8 @@ from functools import cached_property
 
 from django.db import models
 
-from clustervet.intake.storage import read_bytes
-from procurement.contracts.acceptance import Acceptance
+from clustervet.files.storage import read_bytes
+from procurement.acceptance.snapshot import Acceptance
 from procurement.models.contracts import Tranche
 from procurement.models.issued import Issued
 from procurement.upgrades import load_snapshot

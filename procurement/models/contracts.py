@@ -6,8 +6,8 @@ from django.utils import timezone as clock
 
 from clustervet.accounts.models import Organisation
 from clustervet.accounts.scoping import Scoped
-from clustervet.intake.models import StoredFile
-from clustervet.intake.storage import read_bytes
+from clustervet.files.models import StoredFile
+from clustervet.files.storage import read_bytes
 from procurement.assessment.snapshot import Snapshot
 from procurement.models.awards import Award
 from procurement.upgrades import load_snapshot

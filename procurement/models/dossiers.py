@@ -3,9 +3,9 @@ from functools import cached_property
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from clustervet.intake.storage import read_bytes
-from procurement.assessment import comparison
+from clustervet.files.storage import read_bytes
 from procurement.assessment.snapshot import Snapshot
+from procurement.comparison import snapshot as comparison
 from procurement.models.issued import Issued
 from procurement.models.tenders import Bid, ContractTerms, Tender
 from procurement.upgrades import load_snapshot

@@ -6,8 +6,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from clustervet.accounts.scoping import Scoped
+from clustervet.files.models import StoredFile
 from clustervet.frozen import Frozen
-from clustervet.intake.models import StoredFile
 
 
 class Cause(models.TextChoices):

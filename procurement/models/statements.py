@@ -6,8 +6,8 @@ from simple_history.models import HistoricalRecords
 
 from clustervet import schema
 from clustervet.accounts.scoping import Scoped
-from clustervet.intake.models import StoredFile
-from clustervet.intake.storage import read_bytes
+from clustervet.files.models import StoredFile
+from clustervet.files.storage import read_bytes
 from clustervet.money import Money
 from procurement.contracts import statement
 from procurement.models.contracts import Contract

@@ -9,10 +9,10 @@ from django.views.decorators.http import require_safe
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError, Problem
-from clustervet.exports import XLSX
-from clustervet.intake.storage import attachment
-from clustervet.pages import add_errors
+from clustervet.files.exports import XLSX
+from clustervet.files.storage import attachment
 from clustervet.terms.tree import all_terms
+from clustervet.web.pages import add_errors
 from procurement.models import Bid, Tender
 from procurement.pages.bid_forms import BidFileForm, BidForm
 from procurement.pages.evidence import own_evidence

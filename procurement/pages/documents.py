@@ -9,8 +9,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.exports import XLSX
-from clustervet.intake.storage import attachment, download
+from clustervet.files.exports import XLSX
+from clustervet.files.storage import attachment, download
 from clustervet.jobs.services import retry
 from procurement.models import Bid, Comparison, Dossier, Tender
 from procurement.pages.guards import record_page

@@ -12,9 +12,9 @@ from django.views.decorators.http import require_POST, require_safe
 from clustervet.accounts.models import Organisation
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
-from clustervet.intake.forms import FilesField, HintsForm
-from clustervet.intake.storage import download
-from clustervet.pages import add_errors
+from clustervet.files.storage import download
+from clustervet.web.pages import add_errors
+from clustervet.web.upload_fields import FilesField, HintsForm
 from procurement.assessment.snapshot import MustHaveStatus
 from procurement.models import Bid
 from procurement.pages.guards import record_page
@@ -128,7 +128,7 @@ def set_aside_or_restore(request: HttpRequest, evidence: Evidence) -> None:
 def missing(request: HttpRequest, bid: Bid) -> HttpResponse:
     """Assesses the bid as it stands now, which is why this is a page of its own."""
     # Imported here because they load NumPy.
-    from procurement.assessment.freeze import freeze
+    from procurement.assessment.assess import freeze
     from procurement.assessment.must_haves import unanswered_vetoes
 
     context = work_on(bid.tender) | {"bid": bid, "award": award_of(bid.tender)}

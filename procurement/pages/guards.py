@@ -11,8 +11,8 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from clustervet.errors import InputError
-from clustervet.pages import View, visible_or_404
 from clustervet.templatetags.figures import sentence
+from clustervet.web.pages import View, visible_or_404
 from procurement.models import Award, Bid, Contract, Tender
 from procurement.pages.standing import award_of
 

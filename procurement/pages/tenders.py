@@ -12,8 +12,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
-from clustervet.pages import add_errors, catalogue_page
 from clustervet.terms.tree import all_terms
+from clustervet.web.pages import add_errors, catalogue_page
 from pricing.costing.workload import past_start
 from procurement.models import Bid, Tender
 from procurement.pages.guards import record_page

@@ -15,8 +15,8 @@ from django import forms
 from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.fingerprint import fingerprint
-from clustervet.stated import as_choice
 from clustervet.templatetags.figures import sentence
+from clustervet.terms.stated import as_choice
 from clustervet.terms.tree import Shape, TermInfo, all_terms, select
 from procurement.pages.term_fields import Caption, as_typed, caption_of, field_for
 

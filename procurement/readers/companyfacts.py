@@ -10,12 +10,12 @@ from typing import Any
 
 from clustervet import schema
 from clustervet.errors import InputError
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
-from clustervet.messages import msg
 from clustervet.provenance import Source
-from procurement.readers import _tags
+from procurement.readers import tags
 from procurement.terms.filing import Filing
 from procurement.terms.finances import Statement
 
@@ -88,7 +88,7 @@ def _facts(company: dict[str, Any]) -> Iterator[_Fact]:
     """`fy`, `fp` and `frame` describe the filing rather than the figure, so none is used."""
     for taxonomy in ("us-gaap", "ifrs-full"):
         for tag, concept in company["facts"].get(taxonomy, {}).items():
-            units = concept["units"] if tag in _tags.ALL else {}
+            units = concept["units"] if tag in tags.ALL else {}
             for unit in filter(re.compile("[A-Z]{3}").fullmatch, units):
                 for fact in units[unit]:
                     form = str(fact.get("form")).removesuffix("/A")
@@ -140,8 +140,8 @@ def _statement(
 ) -> Statement:
     """`facts` are in order of filing, so the last repeat of a figure stands."""
     balances = {fact.tag: fact.value for fact in facts if fact.start is None}
-    items = _first(_tags.FLOWS, flows) | _first(_tags.BALANCES, balances)
-    debt = next((tags for tags in _tags.DEBT if tags[0] in balances), None)
+    items = _first(tags.FLOWS, flows) | _first(tags.BALANCES, balances)
+    debt = next((tags for tags in tags.DEBT if tags[0] in balances), None)
     items["debt"] = (
         sum((balances.get(tag, Decimal(0)) for tag in debt), Decimal(0)) if debt else None
     )

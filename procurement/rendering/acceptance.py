@@ -4,8 +4,8 @@ from typing import Any
 
 from django.utils import translation
 
-from clustervet.pdf import render_pdf
-from procurement.contracts.acceptance import Acceptance, Status
+from clustervet.files.pdf import render_pdf
+from procurement.acceptance.snapshot import Acceptance, Status
 from procurement.rendering.documents import fill, running_head
 
 #: Longer lists are cut and counted. The stored report holds them whole.

@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from math import ceil
 
-from clustervet import wording
+from clustervet.i18n import rendering
 from clustervet.money import Money
 from clustervet.templatetags.figures import abbreviated, month
 
@@ -14,7 +14,7 @@ def money_axis(currency: str) -> Callable[[float], str]:
     def show(value: float) -> str:
         if abs(value) >= 100_000 or not value:
             return abbreviated(Decimal(str(value)), currency, 2)
-        return wording.word(Money.rate(value, currency))
+        return rendering.word(Money.rate(value, currency))
 
     return show
 

@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 
 from clustervet import charts
 from clustervet.charts import Chart
-from clustervet.pdf import render_pdf
+from clustervet.files.pdf import render_pdf
 from clustervet.templatetags.figures import number, word
 from pricing.costing.results import LineKind
-from procurement.assessment.comparison import ComparedBid, Comparison
+from procurement.comparison.snapshot import ComparedBid, Comparison
 from procurement.rendering.axes import money_axis
 from procurement.rendering.documents import fill, running_head
 

@@ -6,8 +6,8 @@ from typing import Any
 from django.template import Context, Engine
 
 from clustervet.charts.text import shortened
+from clustervet.files.pdf import RenderError
 from clustervet.paths import TEMPLATES
-from clustervet.pdf import RenderError
 
 
 class _Undefined(str):

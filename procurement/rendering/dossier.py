@@ -8,8 +8,8 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from clustervet import schema
-from clustervet.messages import Message
-from clustervet.pdf import Attachment, render_pdf
+from clustervet.files.pdf import Attachment, render_pdf
+from clustervet.i18n.messages import Message
 from clustervet.templatetags.figures import word
 from procurement.assessment.snapshot import Question, Snapshot
 from procurement.assessment.verification import ATTACHMENT_NAME

@@ -10,14 +10,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from clustervet import wording
 from clustervet.charts.text import shortened
-from clustervet.messages import Message
+from clustervet.i18n import rendering
+from clustervet.i18n.messages import Message
 from clustervet.money import Money
 from clustervet.provenance import Source
 from clustervet.templatetags import figures
+from procurement.acceptance import snapshot as acceptance
 from procurement.assessment.snapshot import MustHaveStatus, Verdict
-from procurement.contracts import acceptance
 from procurement.risks import results as risks
 from ratings.records import EvidenceFile, FileStatus
 from ratings.scoring import scorecard
@@ -157,7 +157,7 @@ def _to_places(value: Money | None, places: int) -> str:
         return _("unknown")
     amount = value.amount.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places) + 0
     pattern = "¤#,##0" + ("." + "0" * places if places else "")
-    shown = format_currency(amount, value.currency, pattern, wording.locale(), False)
+    shown = format_currency(amount, value.currency, pattern, rendering.locale(), False)
     return shown.replace("-", "−")
 
 

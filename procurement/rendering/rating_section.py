@@ -10,8 +10,8 @@ from clustervet.charts import Chart
 from clustervet.charts.scales import nice_ticks
 from clustervet.templatetags.figures import day, duration, number, word
 from procurement.assessment.snapshot import Snapshot
-from ratings.charts import category_chart
 from ratings.records import FaultKind, Incident
+from ratings.rendering.charts import category_chart
 from ratings.scoring.admissible import admissible
 from ratings.scoring.scorecard import Benchmark, Finding, Status
 

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from django.utils import translation
 
-from clustervet.pdf import render_pdf
+from clustervet.files.pdf import render_pdf
 from clustervet.provenance import Source
-from procurement.contracts.reckoning import without_prices
+from procurement.contracts.build import without_prices
 from procurement.contracts.statement import Entry, Statement
 from procurement.rendering.documents import fill, running_head
 

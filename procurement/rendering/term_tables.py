@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 from clustervet.money import Money
 from clustervet.provenance import Source
 from clustervet.templatetags.figures import cite, duration, nodes, percent, stated, word

@@ -9,11 +9,11 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from clustervet.charts.text import wrapped
-from clustervet.exports import append_row
+from clustervet.files.exports import append_row
+from clustervet.i18n.rendering import word
 from clustervet.money import Money
-from clustervet.wording import word
-from procurement.assessment.comparison import Comparison
 from procurement.assessment.snapshot import Snapshot
+from procurement.comparison.snapshot import Comparison
 from procurement.risks.results import level_label
 from ratings.scoring.scorecard import tier_label
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from math import ceil
 
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing.uptime import RACK_DOWN_NODES, up_percent
 from ratings.hardware.identity import identify_incidents, rack_key
 from ratings.records import FaultKind, Incident

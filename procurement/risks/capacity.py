@@ -1,6 +1,6 @@
 """The capacity risk: whether the GPUs will be there on time, and stay for the term."""
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.risks.case import Case
 from procurement.risks.checks import delivery, gpus, resale, site, trials
 from procurement.risks.findings import Check, Findings

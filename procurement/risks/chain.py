@@ -1,6 +1,6 @@
 """How a late build becomes thinner support, and which steps of that this bid shows."""
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from procurement.risks.case import Case
 from procurement.risks.results import Band, Link, LinkState, Ratio
 from procurement.risks.supply import count_supply

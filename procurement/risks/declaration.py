@@ -5,7 +5,7 @@ The dossier, the translations and the manual's list of rules all take their word
 
 from dataclasses import KW_ONLY, dataclass
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from procurement.risks.results import Severity
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.costing.credits import Unit, is_too_short, rack_down_nodes, starts_at_report
 from pricing.costing.exclusions import Fault, NotCounted, why_not_counted
 from pricing.terms import Sla

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.risks.accounts import choose_accounts
 from procurement.risks.case import Case
 from procurement.risks.chain import trace_chain

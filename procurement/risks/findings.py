@@ -7,7 +7,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, TypedDict
 
-from clustervet.messages import Message, msg, verbatim
+from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.money import Money
 from clustervet.provenance import Source
 from procurement.risks.case import Case

@@ -3,7 +3,7 @@
 from math import ceil
 from typing import Literal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.credits import (
     Month,

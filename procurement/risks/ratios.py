@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Literal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from procurement.risks.results import Band, Ratio
 from procurement.risks.rules import Bands, FinancingRules
 from procurement.terms.finances import Statement

@@ -5,7 +5,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Literal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Basis, Source
 from pricing.costing.exclusions import Exclusion

@@ -1,6 +1,6 @@
 """The SLA risk: whether the promise covers what really breaks, and what it pays."""
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from pricing.costing.exclusions import exclusions_of
 from procurement.risks.case import Case
 from procurement.risks.checks import coverage, remedies, service_levels

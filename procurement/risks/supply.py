@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.indices.exchange import conversion
 from pricing.indices.series import place_in_index

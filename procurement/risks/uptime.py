@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import ceil
 
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from clustervet.provenance import Basis, Source
 from pricing.costing import losses
 from pricing.costing.credits import Month, Unit, credits_for
@@ -24,8 +24,8 @@ from procurement.risks.availability import (
 from procurement.risks.case import Case
 from procurement.risks.downtime import counted, fleet_of, rule_on, units_down
 from procurement.risks.results import Uncompensated
-from ratings.incidents import showing_downtime
 from ratings.records import Incident
+from ratings.reliability.incidents import showing_downtime
 from ratings.scoring.admissible import admissible
 
 

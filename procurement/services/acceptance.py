@@ -12,11 +12,11 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.intake.storage import store
+from clustervet.files.storage import store
+from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from clustervet.messages import msg
-from procurement.contracts.acceptance import Acceptance, AcceptanceInputs, Verdict
+from procurement.acceptance.snapshot import Acceptance, AcceptanceInputs, Verdict
 from procurement.documents.issuing import issue
 from procurement.documents.series import Grounds, Series
 from procurement.documents.staleness import review
@@ -106,7 +106,7 @@ class _Reports(Series[AcceptanceReport, Acceptance]):
 
     def calculate(self, as_of: date, previous: AcceptanceReport | None) -> Acceptance:
         # This loads numpy, as rendering loads WeasyPrint, and only a worker needs either.
-        from procurement.contracts.acceptance_verdict import judge_tranche
+        from procurement.acceptance.verdict import judge_tranche
 
         return judge_tranche(_inputs(self.tranche, as_of))
 

@@ -2,8 +2,8 @@
 
 from clustervet.accounts.mail import site_url
 from clustervet.accounts.models import Alert
+from clustervet.i18n.messages import msg, verbatim
 from clustervet.jobs.alerts import queue_alerts
-from clustervet.messages import msg, verbatim
 from procurement.models import Dossier
 
 

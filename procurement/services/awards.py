@@ -4,7 +4,7 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import ClashError, InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.models import Award, Bid, Tender
 from procurement.services.dossiers import review_dossiers
 

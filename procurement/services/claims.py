@@ -12,12 +12,12 @@ from clustervet.accounts.activity import log_activity
 from clustervet.accounts.mail import site_url
 from clustervet.accounts.models import Alert, User
 from clustervet.errors import InputError
+from clustervet.files.models import StoredFile
+from clustervet.files.storage import local_path, store
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.excerpts import MAX_CITED_LINES, excerpt
-from clustervet.intake.models import StoredFile
-from clustervet.intake.storage import local_path, store
 from clustervet.jobs.alerts import queue_alerts
-from clustervet.messages import msg
 from procurement.models import Claim, Contract, Statement
 
 _State = Claim.State

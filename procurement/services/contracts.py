@@ -9,9 +9,9 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
+from clustervet.files.storage import store_json
+from clustervet.i18n.messages import msg
 from clustervet.intake.hints import zone_names
-from clustervet.intake.storage import store_json
-from clustervet.messages import msg
 from pricing.services.rates import rates_as_of
 from pricing.terms import Tranche as Delivery
 from procurement.assessment.inputs import BidInputs
@@ -40,7 +40,7 @@ def contract_from_award(
     user: User | None = None,
 ) -> Contract:
     """`terms` replaces the awarded bid's, where negotiation changed them. It is made once."""
-    from procurement.assessment.freeze import freeze
+    from procurement.assessment.assess import freeze
 
     if existing := Contract.objects.filter(award=award).first():
         return existing
@@ -76,7 +76,7 @@ def enter_contract(
     user: User | None = None,
 ) -> Contract:
     """A contract with no tender here. `need` gives its title, size, term and workload."""
-    from procurement.assessment.freeze import freeze
+    from procurement.assessment.assess import freeze
 
     _check_signing(signed_on, timezone, reference)
     check_known(cluster, owner)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError, Problem
-from clustervet.intake.storage import read_bytes
+from clustervet.files.storage import read_bytes
+from clustervet.i18n.messages import verbatim
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
-from clustervet.messages import verbatim
 from procurement.models import Comparison, Dossier, Tender
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
 from procurement.services.dossiers import request_all

@@ -9,14 +9,13 @@ from django.db.models import QuerySet
 from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.intake.storage import store
+from clustervet.files.storage import store
+from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from clustervet.messages import msg
 from procurement.assessment.changes import what_moved
-from procurement.assessment.comparison import Comparison as ComparedBids
-from procurement.assessment.comparison import compare_bids
 from procurement.assessment.snapshot import Snapshot
+from procurement.comparison.snapshot import Comparison as ComparedBids
 from procurement.documents.issuing import issue
 from procurement.documents.series import Grounds, Series
 from procurement.documents.staleness import review
@@ -156,6 +155,9 @@ class _Comparisons(Series[Comparison, ComparedBids]):
             wait_for_files(bid.cluster, self.tender.owner)
 
     def calculate(self, as_of: date, previous: Comparison | None) -> ComparedBids:
+        # Imported here because it loads NumPy, which pages that only show a result do not need.
+        from procurement.comparison.ranking import compare_bids
+
         if not (bids := self.tender.bids.all()):
             raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
         return compare_bids(_assess(bid, as_of) for bid in bids)
@@ -171,6 +173,6 @@ class _Comparisons(Series[Comparison, ComparedBids]):
 
 def _assess(bid: Bid, as_of: date) -> Snapshot:
     # This loads numpy, as rendering loads WeasyPrint, and only a worker needs either.
-    from procurement.assessment.freeze import freeze
+    from procurement.assessment.assess import freeze
 
     return freeze(inputs_for(bid.revision, as_of))

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from clustervet import schema
 from clustervet.accounts.models import Organisation, User
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from pricing.services.quotes import import_quotes
 from procurement.models import Bid, Tender
 from procurement.services.tenders import record_bid, save_tender

@@ -7,10 +7,10 @@ from datetime import date
 from django.utils import timezone
 
 from clustervet import schema
+from clustervet.files.models import StoredFile
+from clustervet.files.storage import local_path
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
-from clustervet.intake.models import StoredFile
-from clustervet.intake.storage import local_path
-from clustervet.messages import Message, msg
 from pricing.services.indices import current_points
 from pricing.services.rates import rates_as_of
 from procurement.assessment.inputs import BidInputs, PublishedRating
@@ -18,7 +18,7 @@ from procurement.assessment.other_providers import OtherProviders
 from procurement.documents.series import Grounds
 from procurement.models import Bid, Cause, ContractTerms, Tender
 from procurement.readers import companyfacts
-from procurement.services.learning import contracts_on, with_own_experience
+from procurement.services.contract_history import contracts_on, with_own_experience
 from procurement.terms.answers import answers_of
 from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing

@@ -11,10 +11,10 @@ from django.utils import timezone
 from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.intake.storage import store
+from clustervet.files.storage import store
+from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from clustervet.messages import msg
 from procurement.contracts.service_days import service_days
 from procurement.contracts.statement import InService, StatementInputs
 from procurement.contracts.statement import Statement as Contents
@@ -170,8 +170,8 @@ class _Statements(Series[Statement, Contents]):
 
     def grounds(self, as_of: date) -> Grounds:
         """Only the logs and days that bear on this month, so that the next leaves it current."""
+        from procurement.contracts.build import logs_used
         from procurement.contracts.period import period_of
-        from procurement.contracts.reckoning import logs_used
 
         inputs, contract = self._inputs(), self.contract
         period = period_of(inputs)
@@ -188,7 +188,7 @@ class _Statements(Series[Statement, Contents]):
         wait_for_files(self.contract.fleet, self.contract.owner)
 
     def calculate(self, as_of: date, previous: Statement | None) -> Contents:
-        from procurement.contracts.reckoning import draw_up
+        from procurement.contracts.build import draw_up
 
         theirs = self.provider_percent
         if theirs is None and previous:
@@ -198,7 +198,7 @@ class _Statements(Series[Statement, Contents]):
     def render(
         self, contents: Contents, *, version: int, language: str, previous: Statement | None
     ) -> Statement:
-        from procurement.contracts.reckoning import without_prices
+        from procurement.contracts.build import without_prices
         from procurement.rendering.statement import render_statement
 
         number = f"{self.month:%Y-%m}/{version}"

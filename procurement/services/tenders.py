@@ -11,7 +11,7 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import ClashError, InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.documents.reviews import request_review
 from procurement.models import Award, Bid, ContractTerms, Tender
 from procurement.terms.bid import BidTerms

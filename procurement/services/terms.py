@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from clustervet.errors import InputError
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
-from clustervet.messages import msg
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import Terms, load_terms, parse_terms
 from ratings.services.evidence import storable_name

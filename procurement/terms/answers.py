@@ -3,7 +3,7 @@
 from datetime import date
 from pathlib import PurePosixPath
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Source
 from procurement.terms.bid import BidTerms
 from ratings.records import Answer, EvidenceFile, FileStatus

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 
 _MOST_CHARACTERS = 100
 _NOT_IN_A_FILE_NAME = re.compile(r"[\x00-\x1f/\\]")

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clustervet.errors import InputError, Problem
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.archives import is_archive
 from clustervet.intake.document import Document
 from clustervet.intake.folders import entries, files_under, is_inside, name_below
 from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing, hints_by_name
-from clustervet.messages import Message, msg
 from procurement.terms.bid import BidTerms
 from procurement.terms.bid_names import name_fault
 from procurement.terms.parsing import parse_terms, terms_as_toml

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from clustervet import schema
 from clustervet.errors import InputError, Problem
-from clustervet.messages import Message, msg
-from clustervet.stated import as_choice, is_not_stated, stated
+from clustervet.files.toml import as_toml, parse_toml
+from clustervet.i18n.messages import Message, msg
+from clustervet.terms.stated import as_choice, is_not_stated, stated
 from clustervet.terms.tree import TermInfo, all_terms, terms_of
-from clustervet.toml import as_toml, parse_toml
 from pricing.costing.workload import check_jobs
 from procurement.terms.bid import BidAnswer, BidTerms, Citation
 from procurement.terms.tender import TenderTerms

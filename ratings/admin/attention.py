@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest
 
+from clustervet.admin.base import admin_url
 from clustervet.admin.home import Queue
-from clustervet.admin_base import admin_url
 from clustervet.templatetags.figures import day, sentence
 from ratings.models import Dispute, Evidence, Rating
 from ratings.models.ratings import TierChoice

@@ -11,11 +11,11 @@ from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import CheckedForm, TabularInline, admin_url, link, watch
-from ratings.admin._cluster_catalogue import ClusterCatalogue
-from ratings.admin._cluster_page import ClusterPage
-from ratings.admin._forms import SharedNameForm
-from ratings.admin._tiers import TIER_COLOURS
+from clustervet.admin.base import CheckedForm, TabularInline, admin_url, link, watch
+from ratings.admin.cluster_list import ClusterCatalogue
+from ratings.admin.cluster_page import ClusterPage
+from ratings.admin.forms import SharedNameForm
+from ratings.admin.tiers import TIER_COLOURS
 from ratings.models import Answer, Cluster, Evidence, Override, Rating
 from ratings.services.judgements import check_answer, check_override, record_answer, record_override
 from ratings.services.methods import method_in_force, rules_of

@@ -8,7 +8,7 @@ from unfold.decorators import display
 
 from clustervet.accounts.models import Role, User
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import HistoryAdmin
+from clustervet.admin.base import HistoryAdmin
 from ratings.models import Cluster, Conflict, Dispute, Provider, Rating
 
 

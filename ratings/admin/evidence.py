@@ -12,14 +12,14 @@ from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import admin_url, link, watch
+from clustervet.admin.base import admin_url, link, watch
 from clustervet.errors import InputError
-from clustervet.intake.forms import FilesField, HintsForm
-from clustervet.intake.storage import download
-from clustervet.pages import add_errors
-from clustervet.wording import word
-from ratings.admin._excerpts import ExcerptPage
-from ratings.admin._setting_aside import SettingAside
+from clustervet.files.storage import download
+from clustervet.i18n.rendering import word
+from clustervet.web.pages import add_errors
+from clustervet.web.upload_fields import FilesField, HintsForm
+from ratings.admin.excerpts import ExcerptPage
+from ratings.admin.setting_aside import SettingAside
 from ratings.models import Cluster, Evidence
 from ratings.services.evidence import request_reading
 from ratings.services.uploads import submit_upload

@@ -10,7 +10,7 @@ from django.utils.text import get_valid_filename
 from unfold.decorators import action, display
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ReadOnlyAdmin, admin_url, watch
+from clustervet.admin.base import ReadOnlyAdmin, admin_url, watch
 from clustervet.errors import InputError
 from clustervet.jobs.models import UNFINISHED, Job
 from ratings.models import MethodVersion

@@ -12,20 +12,20 @@ from unfold.admin import StackedInline
 from unfold.decorators import display
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import CheckedForm, HistoryAdmin, TabularInline, admin_url, link
+from clustervet.admin.base import CheckedForm, HistoryAdmin, TabularInline, admin_url, link
 from clustervet.errors import InputError
-from ratings.admin._changes import ChangeLog
-from ratings.admin._deletion import DiscreetDeletion
-from ratings.admin._forms import SharedNameForm
-from ratings.admin._tables import TableExport, TableImport
-from ratings.admin._tier_filters import ClusterMaxFilter, TierFilter
+from ratings.admin.changes import ChangeLog
+from ratings.admin.deletion import DiscreetDeletion
+from ratings.admin.forms import SharedNameForm
+from ratings.admin.tables import TableExport, TableImport
+from ratings.admin.tier_filters import ClusterMaxFilter, TierFilter
 from ratings.models import Cluster, Provider, ProviderAlias, PublishedTier, Rating
 from ratings.models.ratings import TierChoice
 from ratings.scoring.scorecard import Tier
+from ratings.scoring.standing import tier_range
 from ratings.services.merging import merge_providers
 from ratings.services.providers import check_alias, check_provider, save_alias, save_provider
 from ratings.services.published_tiers import latest_tiers
-from ratings.standing import tier_range
 
 
 class _ProviderForm(SharedNameForm, CheckedForm):

@@ -13,10 +13,10 @@ from unfold.decorators import action, display
 
 from clustervet import schema
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ReadOnlyAdmin, admin_url
+from clustervet.admin.base import ReadOnlyAdmin, admin_url
 from clustervet.errors import InputError
-from ratings.admin._tables import TableExport
-from ratings.admin._tiers import TIER_COLOURS
+from ratings.admin.tables import TableExport
+from ratings.admin.tiers import TIER_COLOURS
 from ratings.models import Rating
 from ratings.scoring.differences import differences, move_label
 from ratings.scoring.scorecard import Finding, Scorecard, status_label

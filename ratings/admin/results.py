@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.decorators import display
 
-from clustervet.admin_base import ReadOnlyAdmin, admin_url, link
-from clustervet.wording import word
+from clustervet.admin.base import ReadOnlyAdmin, admin_url, link
+from clustervet.i18n.rendering import word
 from ratings import records
-from ratings.admin._tables import TableExport
+from ratings.admin.tables import TableExport
 from ratings.hardware.identity import may_be_one
 from ratings.models import Evidence, Incident, TestResult
 from ratings.readers.metrics import describe, unit_of

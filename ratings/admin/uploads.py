@@ -7,7 +7,7 @@ from django.urls import path
 from unfold.decorators import display
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin_base import ReadOnlyAdmin
+from clustervet.admin.base import ReadOnlyAdmin
 from ratings.models import Upload
 from ratings.services.upload_reports import OUTCOMES, report_on
 

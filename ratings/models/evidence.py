@@ -6,9 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from clustervet import schema
 from clustervet.accounts.scoping import Owned, Scoped
-from clustervet.intake.models import StoredFile
+from clustervet.files.models import StoredFile
+from clustervet.i18n.messages import Message
 from clustervet.jobs.models import Job
-from clustervet.messages import Message
 from ratings.models.catalogue import Cluster
 
 

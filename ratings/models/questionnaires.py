@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 
 from clustervet.accounts.scoping import Scoped
-from clustervet.intake.models import StoredFile
+from clustervet.files.models import StoredFile
 from ratings.models.catalogue import Cluster
 
 

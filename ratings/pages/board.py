@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from clustervet.pages import catalogue_page
+from clustervet.web.pages import catalogue_page
 from ratings.models import Cluster, Provider, PublishedTier
-from ratings.pages._forms import UNRATED, BoardForm
-from ratings.pages._standings import ProviderStanding, Standing, standings
+from ratings.pages.forms import UNRATED, BoardForm
+from ratings.pages.standings import ProviderStanding, Standing, standings
 from ratings.scoring.scorecard import Tier
 from ratings.services.providers import name_key
 from ratings.services.published_tiers import latest_tiers

@@ -7,11 +7,11 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from clustervet.pages import catalogue_page
-from clustervet.wording import word
+from clustervet.i18n.rendering import word
+from clustervet.web.pages import catalogue_page
 from ratings.models import Cluster
-from ratings.pages._forms import AsOfForm, record_id
-from ratings.pages._standings import standings
+from ratings.pages.forms import AsOfForm, record_id
+from ratings.pages.standings import standings
 from ratings.scoring.scorecard import Scorecard, Status
 
 _MOST_CLUSTERS = 4

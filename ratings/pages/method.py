@@ -4,9 +4,9 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from clustervet.pages import catalogue_page
+from clustervet.web.pages import catalogue_page
 from ratings.models import MethodVersion
-from ratings.pages._standings import ever_published
+from ratings.pages.standings import ever_published
 from ratings.services.methods import method_in_force, rules_of
 
 

@@ -5,11 +5,11 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from clustervet.charts import HALF_WIDTH
-from clustervet.pages import catalogue_page, visible_or_404
-from ratings.charts import category_chart
+from clustervet.web.pages import catalogue_page, visible_or_404
 from ratings.models import Cluster, Provider
-from ratings.pages._forms import AsOfForm, record_id
-from ratings.pages._standings import ProviderStanding, ever_published, history, standing, standings
+from ratings.pages.forms import AsOfForm, record_id
+from ratings.pages.standings import ProviderStanding, ever_published, history, standing, standings
+from ratings.rendering.charts import category_chart
 from ratings.services.published_tiers import cautions_on, tiers_as_of
 
 

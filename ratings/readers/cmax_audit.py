@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, cast
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
-from clustervet.messages import Message, msg
-from ratings.readers._audit_outcomes import HARNESSES, outcome_of, printed_value
-from ratings.readers._cmax import Check, Status, as_text, grade
-from ratings.readers._shared import dig, known, quantity, whole
+from ratings.readers.audit_outcomes import HARNESSES, outcome_of, printed_value
+from ratings.readers.cmax import Check, Status, as_text, grade
+from ratings.readers.shared import dig, known, quantity, whole
 from ratings.records import Measurement, Observed, Outcome
 
 _VERDICT = r"^ {0,8}(PASS|WARNING|FAIL|SKIPPED) {1,8}\S.{0,200} \[([A-Za-z][\w.-]{2,100})\] *$"

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import fmean, median
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
-from clustervet.messages import msg
 from ratings.hardware.identity import NodeNames, count_nodes
-from ratings.readers._logs import Log, plain
-from ratings.readers._shared import dig, known, quantity
+from ratings.readers.logs import Log, plain
+from ratings.readers.shared import dig, known, quantity
 from ratings.readers.xid import blames_application
 from ratings.records import FaultKind, Incident, Measurement
 

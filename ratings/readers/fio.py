@@ -6,14 +6,14 @@ from datetime import UTC, date, datetime
 from itertools import chain, repeat
 from typing import Any
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from clustervet.messages import msg
 from ratings.hardware.identity import count_nodes
-from ratings.readers._shared import dig, known, quantity
+from ratings.readers.shared import dig, known, quantity
 from ratings.records import Measurement, Observed, Outcome
 
 _RATES = ("read_mib_per_s", "read_iops", "write_mib_per_s", "write_iops")

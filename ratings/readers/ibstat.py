@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from clustervet.messages import msg
-from ratings.readers._node_runs import Labels, Run, begin, gather, report
-from ratings.readers._shared import known, quantity
+from ratings.readers.node_runs import Labels, Run, begin, gather, report
+from ratings.readers.shared import known, quantity
 from ratings.records import Measurement, Outcome
 
 _ADAPTER_TEXT = r"^[ \t]*+(?:CA:? '([^'\n]{1,64})'|hca_id:[ \t]++(\S{1,64}))"

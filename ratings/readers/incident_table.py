@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import Any
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
-from clustervet.messages import Message, msg
 from clustervet.provenance import Source
 from ratings.hardware.identity import count_nodes
-from ratings.readers._shared import known
+from ratings.readers.shared import known
 from ratings.readers.xid import blames_application
 from ratings.records import FaultKind, Incident, Observed, Window
 

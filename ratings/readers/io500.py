@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, field
 from datetime import date
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from clustervet.messages import msg
-from ratings.readers import _benchmark_runs as runs
-from ratings.readers._benchmark_runs import Figure, Run
-from ratings.readers._shared import quantity
+from ratings.readers import benchmark_runs as runs
+from ratings.readers.benchmark_runs import Figure, Run
+from ratings.readers.shared import quantity
 from ratings.records import Outcome
 
 # Older versions write GB/s for GiB/s.

@@ -4,21 +4,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from clustervet.messages import msg
-from ratings.readers._node_runs import (
-    Labels,
-    Run,
-    begin,
-    gather,
-    json_reports,
-    printed_day,
-    report,
-)
-from ratings.readers._shared import dig, known, quantity, whole
+from ratings.readers.node_runs import Labels, Run, begin, gather, json_reports, printed_day, report
+from ratings.readers.shared import dig, known, quantity, whole
 from ratings.records import Measurement, Outcome
 
 _OPENING = r"(Connecting to host|Accepted connection from) \S{1,255}, port \d"

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
-from clustervet.messages import msg
 from ratings.hardware.identity import count_nodes
-from ratings.readers._logs import Log, iso_time, plain
-from ratings.readers._shared import known, whole
+from ratings.readers.logs import Log, iso_time, plain
+from ratings.readers.shared import known, whole
 from ratings.readers.xid import blames_application
 from ratings.records import EventKind, Measurement
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
-from clustervet.messages import msg
-from ratings.events import BURST, RESPONSE
-from ratings.readers._logs import Log
-from ratings.readers._stamps import Clock, Stamp, host_of, stamp_of
+from ratings.readers.logs import Log
+from ratings.readers.stamps import Clock, Stamp, host_of, stamp_of
 from ratings.readers.xid import xid_class
 from ratings.records import EventKind, Measurement
+from ratings.reliability.events import BURST, RESPONSE
 
 _NEEDLES = ("NVRM", "SXid")
 _DRIVER = re.compile(r"NVRM: |(?:nvidia-nvswitch\d{1,3}: )?SXid \(")

@@ -7,15 +7,15 @@ from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake import cells
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
-from clustervet.messages import Message, msg
 from ratings.hardware.identity import Host, NodeNames
-from ratings.readers._measurement_kinds import KINDS, METRICS, Kind
-from ratings.readers._shared import known
+from ratings.readers.measurement_kinds import KINDS, METRICS, Kind
+from ratings.readers.shared import known
 from ratings.records import Measurement, Observed, Outcome
 
 _COLUMNS = (

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from functools import cache
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.registry import Metric
-from clustervet.messages import Message, msg
 from ratings.readers import evidence_readers
 
 

@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from clustervet.messages import msg
-from ratings.readers import _benchmark_runs as runs
-from ratings.readers._benchmark_runs import Figure, Run
-from ratings.readers._shared import quantity
+from ratings.readers import benchmark_runs as runs
+from ratings.readers.benchmark_runs import Figure, Run
+from ratings.readers.shared import quantity
 
 _TITLE = "MLPerf Results Summary"
 _RESULT = r"Result is : (?:IN)?VALID"

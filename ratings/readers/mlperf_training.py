@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
-from clustervet.messages import msg
-from ratings.readers import _benchmark_runs as runs
-from ratings.readers._benchmark_runs import Figure, Run
-from ratings.readers._shared import dig, quantity
+from ratings.readers import benchmark_runs as runs
+from ratings.readers.benchmark_runs import Figure, Run
+from ratings.readers.shared import dig, quantity
 
 _MARK = ":::MLLOG"
 _OPENERS = ("cache_clear", "init_start", "run_start")

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from clustervet.messages import Message, msg
 from ratings.hardware.identity import count_nodes
-from ratings.readers._shared import dig, known, quantity, whole
+from ratings.readers.shared import dig, known, quantity, whole
 from ratings.records import Measurement, Observed, Outcome
 
 _TYPES = r"b?float\d{0,2}|double|half|u?int\d{0,2}|char|f8e\dm\d|fp8_?e\dm\d"

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from clustervet.messages import msg
-from ratings.readers._node_runs import Labels, Run, begin, gather, json_reports, report
-from ratings.readers._shared import dig, known, quantity
+from ratings.readers.node_runs import Labels, Run, begin, gather, json_reports, report
+from ratings.readers.shared import dig, known, quantity
 from ratings.records import Measurement, Outcome
 
 _TEST = r"((?:host|device|all|one|multinode)_\w{1,80})"

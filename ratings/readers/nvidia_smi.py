@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
-from clustervet.messages import msg
 from ratings.hardware.identity import NodeNames
-from ratings.readers._node_runs import gather, report
-from ratings.readers._shared import known
-from ratings.readers._smi_layouts import SIGNATURE, Gpu, Listing, feed, parse_xml
+from ratings.readers.node_runs import gather, report
+from ratings.readers.shared import known
+from ratings.readers.smi_layouts import SIGNATURE, Gpu, Listing, feed, parse_xml
 from ratings.records import Measurement, Outcome
 
 _NUMBERS = {

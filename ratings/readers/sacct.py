@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
-from clustervet.messages import msg
-from ratings.readers._logs import Log, iso_time
-from ratings.readers._slurm import Row, hosts, rows
+from ratings.readers.logs import Log, iso_time
+from ratings.readers.slurm import Row, hosts, rows
 from ratings.records import EventKind, Measurement
 
 _HEADER = re.compile(

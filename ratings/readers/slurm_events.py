@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
-from clustervet.messages import msg
 from ratings.hardware.identity import count_nodes
-from ratings.readers._logs import Log, iso_time, plain
-from ratings.readers._shared import known
-from ratings.readers._slurm import Row, hosts, rows
+from ratings.readers.logs import Log, iso_time, plain
+from ratings.readers.shared import known
+from ratings.readers.slurm import Row, hosts, rows
 from ratings.readers.xid import blames_application
 from ratings.records import EventKind, Measurement
 

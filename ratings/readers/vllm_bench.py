@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
-from clustervet.messages import Message, msg
-from ratings.readers import _benchmark_runs as runs
-from ratings.readers._benchmark_runs import Figure, Run
-from ratings.readers._shared import quantity, whole
+from ratings.readers import benchmark_runs as runs
+from ratings.readers.benchmark_runs import Figure, Run
+from ratings.readers.shared import quantity, whole
 from ratings.records import Outcome
 
 _TITLE = "Serving Benchmark Result"

@@ -3,13 +3,14 @@
 from dataclasses import replace
 from datetime import date
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from clustervet.provenance import Source
-from ratings.contradictions import is_other_generation
 from ratings.hardware.gpus import gpu_generation
 from ratings.hardware.identity import identify_incidents, identify_results
-from ratings.incidents import end_of, known_on
 from ratings.records import ClusterEvidence, ClusterSpec, EvidenceFile
+from ratings.reliability.figures import Reliability, measure
+from ratings.reliability.incidents import end_of, known_on
+from ratings.scoring.contradictions import is_other_generation
 from ratings.scoring.scorecard import SetAside
 
 
@@ -45,6 +46,10 @@ def admissible(
         ),
     )
     return kept, set_aside
+
+
+def reliability_of(evidence: ClusterEvidence, as_of: date) -> Reliability:
+    return measure(admissible(evidence, as_of)[0], as_of)
 
 
 def _set_aside(file: EvidenceFile, cluster: ClusterSpec, as_of: date) -> SetAside | None:

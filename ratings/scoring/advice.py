@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis
 from ratings.scoring.method import Method, wording
 from ratings.scoring.scorecard import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis
 from ratings.records import Answer
 from ratings.scoring.method import Criterion

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from ratings.readers.metrics import describe, unit_of
 from ratings.records import EvidenceFile, Measurement, Outcome
 from ratings.scoring.method import BurnInRule

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from math import inf
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from ratings.hardware.gpus import gpu_family
 from ratings.readers.metrics import describe
 from ratings.records import Measurement, Outcome

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from ratings.scoring.scorecard import Finding, Scorecard, Tier
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import TypeVar
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 from ratings.records import Answer, ClusterEvidence, Override
 from ratings.scoring.admissible import admissible
 from ratings.scoring.advice import held_back_by, next_steps, plan_tests

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.schema import Name, Percent, PositiveQuantity, Text, Typed
 from ratings.hardware.geometry import geometry_of, gpus_per_node
 from ratings.hardware.gpus import gpu_variant

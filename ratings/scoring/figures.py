@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from math import isfinite
 from typing import NamedTuple
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from ratings.readers.metrics import describe
 from ratings.records import EvidenceFile, Measurement, Outcome
 from ratings.scoring.expected import reference_figure

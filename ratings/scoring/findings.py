@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any, assert_never
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis
 from ratings.hardware.geometry import cluster_form
 from ratings.hardware.gpus import gpu_vendor

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from clustervet.errors import InputError, Problem
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.paths import FIXTURES
 from clustervet.schema import (
     Count,

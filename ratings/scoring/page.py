@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from clustervet.messages import Message, msg, verbatim
+from clustervet.i18n.messages import Message, msg, verbatim
 from ratings.hardware.gpus import gpu_name
 from ratings.readers.metrics import describe
 from ratings.scoring.method import Criterion, Method, wording

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from clustervet.messages import Message, msg, verbatim
+from clustervet.i18n.messages import Message, msg, verbatim
 from ratings.hardware.geometry import gpus_per_node
 from ratings.records import EvidenceFile, Measurement, Outcome
 from ratings.scoring.expected import Expectation, expected_busbw

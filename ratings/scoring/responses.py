@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, date, timedelta
 from math import ceil, inf
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Source
 from ratings.hardware.identity import may_be_one
 from ratings.records import FaultKind, Incident

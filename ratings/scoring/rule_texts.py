@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from clustervet.messages import Message, msg, verbatim
+from clustervet.i18n.messages import Message, msg, verbatim
 from ratings.readers.metrics import describe
 from ratings.scoring import method as rules
 from ratings.scoring.method import Applies, Criterion, wording

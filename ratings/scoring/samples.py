@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from math import isfinite
 
-from clustervet.messages import Message
+from clustervet.i18n.messages import Message
 from clustervet.provenance import Source
 from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, EvidenceFile, Measurement

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import floor
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from clustervet.provenance import Basis
 from ratings.scoring.method import Criterion, Method
 from ratings.scoring.scorecard import Finding, Gate, Stage, Status, Tier, stage_label

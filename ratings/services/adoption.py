@@ -10,13 +10,13 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
+from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from clustervet.messages import msg
 from ratings.models import MethodVersion, Rating
 from ratings.scoring.differences import Move, ScoreChange, tier_move
 from ratings.scoring.scorecard import Tier
-from ratings.services._log import log_change
+from ratings.services.log import log_change
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.rescoring import queue_rescore_all, score_all
 

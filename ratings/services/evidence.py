@@ -14,16 +14,17 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError, Problem
-from clustervet.intake import registry, storage
+from clustervet.files import storage
+from clustervet.files.models import StoredFile
+from clustervet.i18n.messages import Message, msg
+from clustervet.intake import registry
 from clustervet.intake.archives import unpacking_fault
 from clustervet.intake.hints import Hints
-from clustervet.intake.models import StoredFile
 from clustervet.intake.reading import ATTACHMENT, CUT_OFF, Reading
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from clustervet.messages import Message, msg
 from ratings import models, records
-from ratings.contradictions import contradictions
+from ratings.scoring.contradictions import contradictions
 from ratings.services.ratings import queue_rescore
 from ratings.signals import cluster_changed
 

@@ -12,10 +12,10 @@ from django.db.models.functions import Cast
 
 from clustervet import schema
 from clustervet.accounts.models import Organisation
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Source
 from ratings import models, records
-from ratings.incidents import join_incidents
+from ratings.reliability.incidents import join_incidents
 
 _T = TypeVar("_T")
 _OUTCOMES = {outcome.value: outcome for outcome in records.Outcome}

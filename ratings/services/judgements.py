@@ -7,7 +7,7 @@ from clustervet import schema
 from clustervet.accounts.editing import changed_fields, save_record
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from ratings.models import Answer, Override
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.ratings import queue_rescore, required_reason

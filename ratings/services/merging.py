@@ -9,9 +9,9 @@ from django.dispatch import Signal
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError, Problem
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from ratings.models import Provider, ProviderAlias
-from ratings.services._history import signed
+from ratings.services.history import signed
 from ratings.services.providers import name_key
 
 #: Sent inside the merge with `provider`, `reason` and `user`, for apps that count by provider.

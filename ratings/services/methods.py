@@ -10,8 +10,8 @@ from django.utils import timezone
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.encoding import wide_encoding
-from clustervet.messages import Message, msg
 from ratings.models import MethodVersion
 from ratings.scoring.method import SHIPPED_METHOD, Method, parse_method
 

@@ -4,7 +4,7 @@ from django.db.models import F, Q
 from clustervet.accounts.editing import changed_fields, save_record
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from ratings.models import Provider, ProviderAlias
 
 

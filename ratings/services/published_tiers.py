@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from ratings.models import Provider, PublishedTier
 
 

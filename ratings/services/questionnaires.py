@@ -11,13 +11,18 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.intake import storage
+from clustervet.files import storage
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
-from clustervet.messages import msg
 from ratings.models import Answer, Cluster, Questionnaire
-from ratings.questionnaire import Reply, questions_for, read_questionnaire, write_questionnaire
-from ratings.services._history import signed
+from ratings.scoring.questionnaire import (
+    Reply,
+    questions_for,
+    read_questionnaire,
+    write_questionnaire,
+)
 from ratings.services.evidence import storable_name
+from ratings.services.history import signed
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.ratings import queue_rescore
 

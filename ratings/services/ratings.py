@@ -18,16 +18,16 @@ from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.fingerprint import fingerprint
+from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from clustervet.messages import msg
 from ratings.models import Cluster, Evidence, MethodVersion, Rating
 from ratings.scoring.scorecard import Scorecard, Tier
-from ratings.services._log import log_change
+from ratings.scoring.summary import RatingSummary, summarise_rating
 from ratings.services.gathering import gather
+from ratings.services.log import log_change
 from ratings.services.methods import method_in_force, rules_of
 from ratings.signals import tier_changed
-from ratings.summary import RatingSummary, summarise_rating
 
 _HEADLINE = ("tier", "ceiling", "coverage", "valid_until")
 

@@ -10,16 +10,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from clustervet.accounts.models import User
+from clustervet.i18n.messages import Message, msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from clustervet.messages import Message, msg
 from ratings.models import Cluster, Rating
 from ratings.scoring.method import Method
 from ratings.scoring.scorecard import Scorecard
+from ratings.scoring.summary import RatingSummary, summarise_rating
 from ratings.services.gathering import gather_many
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.ratings import current_ratings, keep_as_draft, rescore
-from ratings.summary import RatingSummary, summarise_rating
 
 _BATCH_CLUSTERS = 20
 

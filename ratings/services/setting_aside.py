@@ -6,9 +6,9 @@ from django.utils import timezone
 from clustervet.accounts.activity import Action, log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from ratings.models import Evidence
-from ratings.services._log import log_change
+from ratings.services.log import log_change
 from ratings.services.ratings import queue_rescore, required_reason
 from ratings.signals import cluster_changed
 

@@ -12,11 +12,11 @@ from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError, Problem
 from clustervet.fingerprint import fingerprint
+from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.intake.document import Document
 from clustervet.intake.tables import Column, Table, read_table
-from clustervet.messages import Message, msg, verbatim
 from ratings.models import Cluster, Provider, ProviderAlias
-from ratings.services._history import signed
+from ratings.services.history import signed
 from ratings.services.providers import invented_fault, name_key, name_taken, shared_names
 from ratings.services.ratings import queue_rescore
 

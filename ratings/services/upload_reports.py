@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from clustervet import schema
+from clustervet.api.resources import with_wording
+from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.jobs.models import Job
-from clustervet.messages import Message, msg, verbatim
-from clustervet.resources import with_wording
 from ratings.models import Evidence, Upload
 
 

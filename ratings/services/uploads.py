@@ -14,16 +14,16 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
-from clustervet.intake import storage
+from clustervet.files import storage
+from clustervet.files.models import StoredFile
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.batches import BatchFile, open_batch
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing
-from clustervet.intake.models import StoredFile
 from clustervet.jobs import runner
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import NotYetError, enqueue, report_progress
-from clustervet.messages import Message, msg
 from ratings.models import Cluster, Evidence, Upload
 from ratings.services.evidence import Receipt, add_evidence, storable_name
 

@@ -6,13 +6,13 @@ from django.db.models import F
 
 from clustervet.accounts.mail import site_url
 from clustervet.accounts.models import Alert, User
+from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.jobs.alerts import queue_alerts
-from clustervet.messages import Message, msg, verbatim
 from ratings.models import Cluster, Provider, Rating, Watch
 from ratings.models.ratings import TierChoice
 from ratings.scoring.differences import Move, tier_move
 from ratings.scoring.scorecard import Tier
-from ratings.standing import tier_range
+from ratings.scoring.standing import tier_range
 
 
 def set_watching(user: User, provider: Provider, *, watching: bool) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from django import template
 from django.utils.html import format_html
 
+from clustervet.i18n.rendering import word
 from clustervet.provenance import Source
 from clustervet.templatetags.figures import cite, duration, number
-from clustervet.wording import word
 from ratings.models import Rating
 from ratings.scoring.scorecard import Status, Subscore, Tier, status_label, tier_label
 

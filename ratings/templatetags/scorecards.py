@@ -8,9 +8,9 @@ from django import template
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
+from clustervet.i18n.rendering import word
 from clustervet.intake.excerpts import MAX_CITED_LINES
 from clustervet.provenance import Source
-from clustervet.wording import word
 from ratings.scoring.scorecard import Scorecard, Status, Tier, status_label, tier_label
 
 register = template.Library()

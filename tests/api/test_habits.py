@@ -87,7 +87,7 @@ def test_an_export_is_whole_keeps_text_as_text_and_is_logged_each_time(api, anal
 
 
 def test_an_export_is_refused_and_never_cut_short(api, monkeypatch):
-    monkeypatch.setattr("clustervet.resources._MOST_EXPORTED_ROWS", 1)
+    monkeypatch.setattr("clustervet.api.resources._MOST_EXPORTED_ROWS", 1)
     make_cluster(name="a")
     assert api.get("/api/v1/clusters/?format=csv").status_code == 200
     make_cluster(name="b")
@@ -151,7 +151,7 @@ def test_only_the_catalogue_opens_to_the_public_and_only_when_asked(api, client,
 
 
 def test_every_error_is_a_problem_document(api, monkeypatch):
-    monkeypatch.setattr("ratings.api_results.method_in_force", lambda: 1 / 0)
+    monkeypatch.setattr("ratings.api.results.method_in_force", lambda: 1 / 0)
     api.raise_request_exception = False
     answers = [
         (404, api.get("/api/v2/nothing")),

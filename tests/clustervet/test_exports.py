@@ -2,7 +2,7 @@ import io
 
 from openpyxl import load_workbook
 
-from clustervet.exports import csv_bytes, xlsx_bytes
+from clustervet.files.exports import csv_bytes, xlsx_bytes
 
 
 def test_text_never_becomes_a_formula_and_numbers_stay_numbers():

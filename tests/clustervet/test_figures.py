@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from django.template import Context, Template
 
-from clustervet.messages import msg, verbatim
+from clustervet.i18n.messages import msg, verbatim
 from clustervet.money import Money
 from clustervet.provenance import Basis, Source
 

@@ -7,10 +7,10 @@ from django.utils import timezone
 from clustervet.accounts.models import Activity
 from clustervet.accounts.services import issue_token
 from clustervet.errors import InputError
+from clustervet.i18n.messages import verbatim
 from clustervet.jobs import runner, services
 from clustervet.jobs.embedded import run_next, run_until_idle
 from clustervet.jobs.models import Job
-from clustervet.messages import verbatim
 from tests.support import bearer, free_port
 
 pytestmark = pytest.mark.django_db

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from pypdf import PdfReader
 
-from clustervet.pdf import Attachment, RenderError, render_pdf
+from clustervet.files.pdf import Attachment, RenderError, render_pdf
 
 DAY = date(2026, 12, 1)
 NAMINGS = [
@@ -67,7 +67,7 @@ def test_a_render_leaves_no_layout_behind_and_does_not_alter_the_next():
 
 def test_another_process_writes_the_same_bytes_and_nothing_to_stderr():
     script = (
-        "import sys, datetime; from clustervet.pdf import Attachment, render_pdf; "
+        "import sys, datetime; from clustervet.files.pdf import Attachment, render_pdf; "
         "sys.stdout.buffer.write(render_pdf(sys.argv[1], dated=datetime.date(2026, 12, 1), "
         "attachments=[Attachment('a.json', b'1', 'A')]))"
     )
@@ -110,7 +110,7 @@ def test_a_linked_attachment_is_dropped(server):
 
 def test_a_missing_glyph_is_logged_and_the_environment_is_restored(caplog, monkeypatch):
     monkeypatch.delenv("SOURCE_DATE_EPOCH", raising=False)
-    with caplog.at_level(logging.INFO, "clustervet.pdf"):
+    with caplog.at_level(logging.INFO, "clustervet.files.pdf"):
         render_pdf(page("<p>\U00013001"), dated=DAY)
     if ".notdef" not in caplog.text:
         pytest.skip("this machine has a font for Egyptian hieroglyphs")

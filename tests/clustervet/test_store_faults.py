@@ -9,9 +9,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile, TemporaryUploaded
 from django.db import OperationalError
 from django.test import Client
 
-from clustervet.intake.models import StoredFile
-from clustervet.intake.storage import store
-from clustervet.store_faults import is_disk_full
+from clustervet.files.models import StoredFile
+from clustervet.files.storage import store
+from clustervet.files.store_faults import is_disk_full
 from ratings.models import Upload
 from tests.support import INCIDENTS, bearer, make_cluster
 

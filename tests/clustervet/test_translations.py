@@ -4,10 +4,11 @@ import re
 import pytest
 from django.utils import translation
 
-from clustervet import catalogues
+from clustervet.i18n import translations
+from clustervet.management.extraction import english
 from clustervet.paths import LOCALE
-from procurement.assessment.comparison import compare_bids
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
+from procurement.comparison.ranking import compare_bids
 from procurement.rendering.comparison import render_comparison
 from procurement.rendering.dossier import render_dossier
 from tests.procurement.builders import bid_inputs
@@ -24,8 +25,8 @@ def last(text):
 @pytest.mark.parametrize("language", TRANSLATED)
 def test_a_catalogue_is_complete_compiled_and_keeps_every_placeholder(language):
     """`clustervet translations LANGUAGE` brings a catalogue up to date."""
-    catalogue = catalogues.read_catalogue(language)
-    for wanted in (message for message in catalogues.english() if message.id):
+    catalogue = translations.read_translations(language)
+    for wanted in (message for message in english() if message.id):
         found = catalogue.get(wanted.id, wanted.context)
         assert found is not None, wanted.id
         assert last(found.string), wanted.id
@@ -37,7 +38,7 @@ def test_a_catalogue_is_complete_compiled_and_keeps_every_placeholder(language):
 
 
 def test_korean_reports_show_won_and_lack_no_glyph(caplog):
-    caplog.set_level(logging.INFO, "clustervet.pdf")
+    caplog.set_level(logging.INFO, "clustervet.files.pdf")
     in_won = {"price__currency": "KRW", "price__per_gpu_hour": 3000, "provider": "가상 클라우드"}
     snapshot = freeze(bid_inputs(tender={"need__currency": "KRW"}, **in_won))
     pages = pdf_pages(render_dossier(snapshot, number="CV/1", language="ko"))

@@ -7,7 +7,7 @@ import pytest
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.fingerprint import fingerprint
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 
 

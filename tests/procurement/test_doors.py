@@ -315,7 +315,7 @@ UPLOAD = {
 
 @each(UPLOAD)
 def test_an_upload_has_one_limit_and_one_entry(doors, bid, door, monkeypatch):
-    monkeypatch.setattr("clustervet.intake.storage.MAX_FILE_BYTES", len(INCIDENTS))
+    monkeypatch.setattr("clustervet.files.storage.MAX_FILE_BYTES", len(INCIDENTS))
     log = Log()
     assert list(door(doors, bid, [SimpleUploadedFile("big.csv", INCIDENTS + b"\n")])) == ["files"]
     for _ in range(2):

@@ -7,11 +7,11 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone, translation
 
+from clustervet.i18n.messages import msg, verbatim
 from clustervet.jobs.embedded import run_until_idle
-from clustervet.messages import msg, verbatim
 from clustervet.money import Money
 from clustervet.templatetags.figures import compact, word
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from procurement.models import Tender
 from procurement.rendering import dossier
 from procurement.rendering.axes import money_axis

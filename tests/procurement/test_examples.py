@@ -8,15 +8,15 @@ from django.utils import timezone
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from pricing.models import PriceQuote
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from procurement.assessment.snapshot import Verdict
+from procurement.examples.demo import load_market
 from procurement.models import ContractTerms
-from procurement.services.demo import load_market
 from procurement.services.folders import load_folder, load_prices
 from procurement.services.inputs import inputs_for
 from procurement.terms.folder import read_folder
 from ratings.models import Answer, Cluster, Dispute, Evidence, Override, Rating
-from ratings.reliability import summarise
+from ratings.scoring.admissible import reliability_of
 from ratings.scoring.scorecard import Tier
 from ratings.services.gathering import gather
 from tests.support import EXAMPLE
@@ -103,7 +103,7 @@ def test_the_catalogue_reaches_every_tier_from_files_and_documents(analyst, year
     cheap, dear = (published[site].cluster for site in ("Shallows", "Highmoor"))
     quotes = PriceQuote.objects.ready().filter(gpu_model="h100-sxm", term_months=12, dated=today)
     assert quotes.get(provider=cheap.provider).price < quotes.get(provider=dear.provider).price
-    mtbf_hours = [summarise(gather(each), today).observed_mtbf_hours for each in (cheap, dear)]
+    mtbf_hours = [reliability_of(gather(each), today).observed_mtbf_hours for each in (cheap, dear)]
     assert mtbf_hours == pytest.approx([9_000, 75_000], rel=0.02)
     assert min(cheap.nodes, dear.nodes) * 8 >= 4096
     assert not PriceQuote.objects.waiting().exists()

@@ -14,7 +14,7 @@ from clustervet.errors import InputError
 from clustervet.paths import FIXTURES
 from pricing.models import PublishedIndex, Rate
 from pricing.services.quotes import import_quotes
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from procurement.assessment.other_providers import OtherProviders
 from procurement.models import Tender
 from procurement.rendering import dossier

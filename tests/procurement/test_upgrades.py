@@ -6,7 +6,7 @@ import pytest
 
 from clustervet import schema
 from clustervet.errors import InputError
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from procurement.assessment.snapshot import Snapshot
 from procurement.upgrades import FORMAT_VERSION, UPGRADES, load_snapshot, upgraded, without
 from tests.procurement.builders import bid_inputs

@@ -10,9 +10,9 @@ from pypdf import PdfReader, PdfWriter
 
 from clustervet import schema
 from clustervet.errors import InputError
-from clustervet.pdf import Attachment, render_pdf
+from clustervet.files.pdf import Attachment, render_pdf
+from procurement.assessment.assess import freeze
 from procurement.assessment.corrections import CORRECTIONS
-from procurement.assessment.freeze import freeze
 from procurement.assessment.snapshot import CALCULATION_VERSION
 from procurement.assessment.verification import verify_pdf
 from procurement.rendering.dossier import render_dossier

@@ -9,8 +9,8 @@ from openpyxl import load_workbook
 
 from clustervet import schema
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message
 from clustervet.jobs.embedded import run_until_idle
-from clustervet.messages import Message
 from procurement.models import Tender
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
 from procurement.services.awards import record_award

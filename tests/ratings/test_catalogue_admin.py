@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.intake.storage import store
+from clustervet.files.storage import store
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from pricing.models import PriceImport, PriceQuote

@@ -9,7 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from clustervet.admin_base import admin_url
+from clustervet.admin.base import admin_url
 from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job

@@ -4,18 +4,18 @@ from datetime import date
 import pytest
 
 from clustervet.errors import InputError
+from clustervet.files.storage import read_bytes
 from clustervet.frozen import FrozenError
 from clustervet.intake.hints import Hints
-from clustervet.intake.storage import read_bytes
 from clustervet.jobs.embedded import run_until_idle
 from ratings import models
 from ratings.scoring.method import SHIPPED_METHOD
 from ratings.scoring.scorecard import Tier
+from ratings.scoring.standing import tier_range
 from ratings.services.evidence import add_evidence, request_reading
 from ratings.services.gathering import gather
 from ratings.services.methods import load_method, method_in_force
 from ratings.services.ratings import publish, rescore
-from ratings.standing import tier_range
 from tests.support import INCIDENTS, SOUND_EVIDENCE, make_cluster
 
 pytestmark = pytest.mark.django_db

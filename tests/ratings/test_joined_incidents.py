@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 
-from clustervet.admin_base import admin_url
+from clustervet.admin.base import admin_url
 from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
 from ratings import models
-from ratings.incidents import showing_downtime
+from ratings.reliability.incidents import showing_downtime
 from ratings.services.evidence import add_evidence
 from ratings.services.gathering import gather
 from tests.support import bearer, make_cluster

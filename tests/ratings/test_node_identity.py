@@ -6,7 +6,6 @@ import pytest
 
 from procurement.risks.availability import downtimes
 from ratings.hardware.identity import count_nodes, identify_incidents, may_be_one
-from ratings.incidents import join_incidents
 from ratings.records import (
     ClusterEvidence,
     Event,
@@ -15,7 +14,8 @@ from ratings.records import (
     Measurement,
     Outcome,
 )
-from ratings.reliability import summarise
+from ratings.reliability.incidents import join_incidents
+from ratings.scoring.admissible import reliability_of
 from tests.ratings.scoring.builders import AS_OF, HGX, TESTED, file, rate_only
 
 A, B = "gpu-01.a.example", "gpu-01.b.example"
@@ -132,7 +132,9 @@ def test_like_faults_in_two_domains_stay_two():
 
 def test_a_repeat_offender_is_found_under_any_spelling():
     faults = (down("gpu-02", 0, 1), down("GPU-02.dc.example", 9, 10), down(A, 0, 1), down(B, 9, 10))
-    offenders = summarise(ClusterEvidence(cluster=HGX, incidents=faults), AS_OF).repeat_offenders
+    offenders = reliability_of(
+        ClusterEvidence(cluster=HGX, incidents=faults), AS_OF
+    ).repeat_offenders
     assert [(each.node, each.faults) for each in offenders] == [("gpu-02", 2)]
 
 

@@ -9,9 +9,14 @@ from openpyxl import Workbook, load_workbook
 from clustervet.errors import InputError
 from clustervet.intake.document import Document
 from clustervet.jobs.embedded import run_until_idle
-from ratings.questionnaire import Reply, questions_for, read_questionnaire, write_questionnaire
 from ratings.records import ClusterSpec
 from ratings.scoring.method import shipped_method
+from ratings.scoring.questionnaire import (
+    Reply,
+    questions_for,
+    read_questionnaire,
+    write_questionnaire,
+)
 from ratings.services.questionnaires import import_questionnaire
 from tests.support import make_cluster
 

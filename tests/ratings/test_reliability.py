@@ -7,9 +7,10 @@ import pytest
 
 from clustervet import schema
 from clustervet.provenance import Source
-from ratings.incidents import join_incidents
 from ratings.records import ClusterEvidence, ClusterSpec, FaultKind, Incident, Window
-from ratings.reliability import Reliability, summarise
+from ratings.reliability.figures import Reliability
+from ratings.reliability.incidents import join_incidents
+from ratings.scoring.admissible import reliability_of
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -31,7 +32,7 @@ def window(first_day, last_day, nodes=2048, chosen_by="buyer"):
 
 def summary(incidents=(), *windows, as_of=date(2026, 12, 1)):
     evidence = ClusterEvidence(cluster=ClusterSpec(), incidents=tuple(incidents), windows=windows)
-    return summarise(evidence, as_of)
+    return reliability_of(evidence, as_of)
 
 
 def test_without_a_window_the_default_applies():

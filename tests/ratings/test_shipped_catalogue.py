@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 from django.core.management import call_command
 
-from clustervet.installation import migrate
+from clustervet.operations.installation import migrate
 from procurement.services.inputs import inputs_for
 from ratings.models import Provider, ProviderAlias, PublishedTier, Rating
 from ratings.services.merging import merge_providers

@@ -17,9 +17,9 @@ from clustervet.jobs.services import NotYetError
 from procurement.services.dossiers import issue_dossier
 from procurement.services.folders import load_folder
 from procurement.terms.folder import read_folder
-from ratings.contradictions import contradictions
 from ratings.models import Evidence, Rating, Upload
 from ratings.records import ClusterSpec
+from ratings.scoring.contradictions import contradictions
 from ratings.services.gathering import gather
 from ratings.services.upload_reports import report_on
 from ratings.services.uploads import submit_upload

@@ -3,16 +3,16 @@
 import dataclasses
 from typing import Literal, get_args, get_origin, get_type_hints
 
+from clustervet.i18n.messages import Message
 from clustervet.intake.hints import Hints
-from clustervet.messages import Message
 from clustervet.money import Money
 from clustervet.provenance import Source
-from procurement.assessment.comparison import Comparison
+from procurement.acceptance.snapshot import Acceptance
 from procurement.assessment.snapshot import Snapshot
-from procurement.contracts.acceptance import Acceptance
+from procurement.comparison.snapshot import Comparison
 from procurement.contracts.statement import Statement
+from ratings.scoring.summary import RatingSummary
 from ratings.services.adoption import Preview
-from ratings.summary import RatingSummary
 
 #: These pass through `procurement.upgrades`. Terms, scorecards and methods are parts of a dossier.
 SNAPSHOTS = {

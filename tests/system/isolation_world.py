@@ -15,10 +15,10 @@ from clustervet.accounts.models import Invitation, Organisation, Role, User
 from clustervet.accounts.scoping import Scoped
 from clustervet.accounts.services import issue_token, tokens_of
 from clustervet.jobs.embedded import run_until_idle
+from procurement.examples.contract import load_example_contract
 from procurement.models import Contract, Tender
 from procurement.services.awards import record_award
 from procurement.services.contracts import enter_contract
-from procurement.services.demo_contract import load_example_contract
 from procurement.services.dossiers import issue_comparison, issue_dossier
 from procurement.services.tenders import record_bid, save_tender
 from procurement.terms.tender import TenderTerms

@@ -14,7 +14,7 @@ from django.db import connection
 from django.test import Client
 
 from clustervet.errors import InputError
-from clustervet.intake.storage import read_bytes
+from clustervet.files.storage import read_bytes
 from clustervet.jobs.models import UNFINISHED
 from clustervet.jobs.services import enqueue, publish, retry
 from clustervet.models import Job, Organisation, User

@@ -243,7 +243,7 @@ def walk(django_db_setup, django_db_blocker, tmp_path_factory):
         for report, module in _REPORTS.items():
             patch.setattr(f"procurement.rendering.{module}.render_{report}", render)
         # It is the same for everyone, and slow to work out.
-        patch.setattr("clustervet.views.Schema._generated", {"openapi": "3.1.0"})
+        patch.setattr("clustervet.api.views.Schema._generated", {"openapi": "3.1.0"})
         users, ids = world.common_ground()
         visitors = Visitors(users)
 

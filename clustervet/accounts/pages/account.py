@@ -16,9 +16,9 @@ from clustervet.accounts.mail import mail_is_delivered
 from clustervet.accounts.models import Activity
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
-from clustervet.messages import msg
-from clustervet.pages import add_errors
-from clustervet.wording import word
+from clustervet.i18n.messages import msg
+from clustervet.i18n.rendering import word
+from clustervet.web.pages import add_errors
 
 _ENTRIES_A_PAGE = 50
 

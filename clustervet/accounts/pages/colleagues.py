@@ -22,9 +22,9 @@ from clustervet.accounts.models import Invitation, User
 from clustervet.accounts.pages.signing_in import PlainHelp, sign_in
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
-from clustervet.messages import msg
-from clustervet.pages import add_errors
-from clustervet.wording import word
+from clustervet.i18n.messages import msg
+from clustervet.i18n.rendering import word
+from clustervet.web.pages import add_errors
 
 
 class _InviteForm(forms.Form):

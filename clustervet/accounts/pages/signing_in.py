@@ -11,8 +11,8 @@ from django.urls import reverse, reverse_lazy
 from clustervet.accounts import passwords
 from clustervet.accounts.mail import mail_is_delivered, site_url
 from clustervet.accounts.models import User
-from clustervet.messages import msg
-from clustervet.wording import word
+from clustervet.i18n.messages import msg
+from clustervet.i18n.rendering import word
 
 
 def sign_in(request: HttpRequest, user: User) -> None:

@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from clustervet import commands
+from clustervet.management import base
 from clustervet.operations.backups import write_backup
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Write the database and every stored file to one ZIP. The site may keep running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -9,15 +9,15 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from clustervet.commands import Command as BaseCommand
 from clustervet.errors import InputError, Problem
+from clustervet.i18n.messages import msg
 from clustervet.intake.batches import files_at, open_batch
 from clustervet.intake.flags import add_hint_flags, hints_from_flags
 from clustervet.intake.folders import decoded_name
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import read_file
-from clustervet.messages import msg
+from clustervet.management.base import Command as BaseCommand
 
 
 @dataclass

@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from clustervet import commands
+from clustervet.management import base
 from clustervet.operations.backups import restore_backup
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Load a backup into a new installation, on SQLite or PostgreSQL, and migrate it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

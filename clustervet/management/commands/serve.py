@@ -10,13 +10,13 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from clustervet import commands
 from clustervet.errors import InputError
-from clustervet.installation import migrate
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
+from clustervet.management import base
+from clustervet.operations.installation import migrate
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Migrate, then serve the site, the admin and the API on loopback, and run jobs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,13 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from clustervet import commands
 from clustervet.accounts.services import find_user, issue_token
 from clustervet.errors import InputError
-from clustervet.installation import migrate
+from clustervet.management import base
+from clustervet.operations.installation import migrate
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Print a new API token, to be sent as `Authorization: Bearer TOKEN`."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

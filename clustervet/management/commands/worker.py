@@ -5,16 +5,16 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError, close_old_connections
 
-from clustervet import commands
 from clustervet.jobs import limits
 from clustervet.jobs.embedded import POLL_SECONDS, run_next
 from clustervet.jobs.heartbeats import keep_beating
 from clustervet.jobs.services import enqueue_daily
+from clustervet.management import base
 
 _log = logging.getLogger(__name__)
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Run jobs from the database, with no broker. `serve` starts one of these itself."
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -10,17 +10,17 @@ from typing import Any
 
 from django.utils import timezone
 
-from clustervet import commands
+from clustervet.api.shapes import as_json
 from clustervet.errors import InputError
+from clustervet.files.toml import parse_toml
+from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.rendering import word
 from clustervet.intake.document import Document
-from clustervet.messages import Message, msg
+from clustervet.management import base
 from clustervet.money import Money
 from clustervet.paths import FIXTURES
 from clustervet.provenance import Figure
-from clustervet.shapes import as_json
 from clustervet.templatetags.figures import basis
-from clustervet.toml import parse_toml
-from clustervet.wording import word
 from pricing.costing.offers import CostResult, calculate_cost, load_cost_inputs
 from pricing.costing.results import CostAnalysis, Standing
 
@@ -32,7 +32,7 @@ _UNKNOWN = msg("unknown", "unknown")
 _Cell = Message | Money | str | None
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Compare what offers would really cost, from one small TOML file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from clustervet import schema
-from clustervet.commands import Command as BaseCommand
+from clustervet.api.shapes import as_json
 from clustervet.errors import InputError
-from clustervet.messages import Message, msg
-from clustervet.shapes import as_json
-from clustervet.wording import word
+from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.rendering import word
+from clustervet.management.base import Command as BaseCommand
 from pricing.costing.calculator import GoodputInputs, GoodputResult, calculate_goodput
 
 _OPTIONS = {

@@ -5,12 +5,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from clustervet import commands, schema
+from clustervet import schema
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.rendering import word
 from clustervet.intake.hints import Hints
-from clustervet.messages import Message, msg
+from clustervet.management import base
 from clustervet.money import Money
-from clustervet.wording import word
 from pricing.indices import series
 from pricing.indices.series import Exclusion, IndexPoint
 from pricing.quotes import INDEX_CURRENCY
@@ -24,7 +25,7 @@ _ROW = "  {:<9}{:>10}{:>9}{:>9}{:>9}{:>9}{:>9}"
 _LINES_SHOWN = 8
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Calculate monthly price indices from tables of quotes, storing nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

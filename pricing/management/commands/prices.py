@@ -5,16 +5,17 @@ from typing import Any
 
 from django.utils import timezone
 
-from clustervet import commands, schema
+from clustervet import schema
 from clustervet.errors import InputError, Problem
-from clustervet.installation import migrate
+from clustervet.i18n.messages import Message
+from clustervet.i18n.rendering import word
 from clustervet.intake.hints import Hints
-from clustervet.messages import Message
-from clustervet.wording import word
+from clustervet.management import base
+from clustervet.operations.installation import migrate
 from pricing.services.quotes import describe_import, import_quotes
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Import price files and exchange rates into this installation."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

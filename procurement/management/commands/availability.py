@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from clustervet import schema
-from clustervet.commands import Command as BaseCommand
 from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.hints import Hints
 from clustervet.intake.registry import read_file
-from clustervet.messages import Message, msg
+from clustervet.management.base import Command as BaseCommand
 from procurement.risks.availability import Availability, Fleet, measure_availability
 from ratings.records import Incident, Window
 

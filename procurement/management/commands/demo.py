@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from clustervet import commands
-from clustervet.installation import migrate
-from procurement.services.demo import load_demo
+from clustervet.management import base
+from clustervet.operations.installation import migrate
+from procurement.examples.demo import load_demo
 from procurement.services.diligence import write_out
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Load invented example data and three users, whose random passwords it prints."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

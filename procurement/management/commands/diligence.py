@@ -7,13 +7,14 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from clustervet import commands, schema
+from clustervet import schema
 from clustervet.accounts.models import Organisation
 from clustervet.errors import InputError
-from clustervet.installation import migrate
-from clustervet.intake.storage import read_bytes
-from clustervet.messages import Message, msg
+from clustervet.files.storage import read_bytes
+from clustervet.i18n.messages import Message, msg
+from clustervet.management import base
 from clustervet.money import Money
+from clustervet.operations.installation import migrate
 from pricing.costing.workload import past_start
 from procurement.models import Dossier
 from procurement.services.diligence import run_diligence, write_out
@@ -21,7 +22,7 @@ from procurement.terms.folder import read_folder
 from ratings.models import Evidence
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Write a dossier for each bid in a tender folder, and a comparison of them all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from clustervet import commands
 from clustervet.errors import InputError
+from clustervet.i18n.messages import msg
 from clustervet.intake.registry import format_table
-from clustervet.messages import msg
+from clustervet.management import base
 from procurement.risks.reference import rule_tables
 from procurement.terms.bid import BidTerms
 from procurement.terms.reference import key_tables
@@ -24,7 +24,7 @@ _PARTS: dict[str, dict[str, Callable[[], str]]] = {
 }
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Rewrite the parts of the manual that are generated from the source."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

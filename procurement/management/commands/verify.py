@@ -3,7 +3,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from clustervet import commands, schema
+from clustervet import schema
+from clustervet.management import base
 from procurement.assessment.verification import Result, Verification, verify_pdf
 
 _EXIT_CODES = {Result.AGREES: 0, Result.EDITED: 1, Result.DIFFERS: 1, Result.CORRECTED: 3}
@@ -20,7 +21,7 @@ _LIMITS = (
 _SHOWN = 20
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = (
         "Recompute a dossier from the snapshot inside it. Exits with 0 if every figure agrees, "
         "1 if not, and 3 if figures differ after a later correction of the calculations."

@@ -2,17 +2,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from clustervet import commands
 from clustervet.errors import InputError
+from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
-from clustervet.messages import msg
+from clustervet.management import base
 from procurement.terms.parsing import parse_terms
 from procurement.terms.tender import TenderTerms
 from procurement.terms.workbook import bid_workbook
 from ratings.scoring.method import shipped_method
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Write the workbook that bidders fill in for a tender."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_safe
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
-from clustervet.intake.storage import download
-from clustervet.pages import add_errors
+from clustervet.files.storage import download
+from clustervet.web.pages import add_errors
 from procurement.models import Claim
 from procurement.pages.contracts.months import today_under
 from procurement.pages.contracts.signing import day_field

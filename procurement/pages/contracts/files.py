@@ -8,7 +8,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from clustervet.intake.storage import download
+from clustervet.files.storage import download
 from procurement.models import Contract
 from procurement.pages.evidence import set_aside_or_restore, upload_shown
 from procurement.pages.guards import record_page

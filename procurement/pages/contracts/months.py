@@ -12,13 +12,13 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from clustervet import wording
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
-from clustervet.intake.forms import HintsForm
-from clustervet.intake.storage import download
-from clustervet.pages import add_errors
+from clustervet.files.storage import download
+from clustervet.i18n import rendering
 from clustervet.templatetags.figures import sentence
+from clustervet.web.pages import add_errors
+from clustervet.web.upload_fields import HintsForm
 from procurement.models import Contract, Statement
 from procurement.pages.contracts.files import files_shown
 from procurement.pages.evidence import EvidenceForm
@@ -47,7 +47,7 @@ class _MonthForm(forms.Form):
 
     def __init__(self, data: Any, contract: Contract, **options: Any) -> None:
         super().__init__(data, **options)
-        months = [(f"{month:%Y-%m}", wording.month(month)) for month in months_of(contract)]
+        months = [(f"{month:%Y-%m}", rendering.month(month)) for month in months_of(contract)]
         self.fields["month"].choices = [("", "Choose a month"), *months]  # type: ignore[attr-defined]
 
 
@@ -122,7 +122,7 @@ def new_statement(request: HttpRequest, contract: Contract) -> HttpResponse:
         else:
             messages.info(
                 request,
-                f"You asked for the statement for {wording.month(month)}. "
+                f"You asked for the statement for {rendering.month(month)}. "
                 "If nothing has changed, it keeps its version.",
             )
             return redirect("contract", contract.pk)

@@ -12,7 +12,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from clustervet.accounts.signed_in import procurement_page
-from clustervet.intake.storage import attachment
+from clustervet.files.storage import attachment
 from procurement.models import Award, Claim, Contract, Statement
 from procurement.pages.contracts.claims import Deadline, deadline_of
 from procurement.pages.contracts.months import months_of, today_under

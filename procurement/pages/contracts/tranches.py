@@ -8,10 +8,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
-from clustervet.intake.forms import HintsForm
-from clustervet.intake.storage import download
-from clustervet.pages import add_errors
-from procurement.contracts.acceptance import Status
+from clustervet.files.storage import download
+from clustervet.web.pages import add_errors
+from clustervet.web.upload_fields import HintsForm
+from procurement.acceptance.snapshot import Status
 from procurement.models import AcceptanceReport, Tranche
 from procurement.pages.contracts.files import files_shown, kept_under
 from procurement.pages.contracts.signing import day_field

@@ -1,6 +1,6 @@
 """Financing: who is bound by the contract, and whether its price can last."""
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from pricing.indices.series import PriceVerdict, place_in_index
 from procurement.risks.accounts import has_foreign_filing
 from procurement.risks.case import Case

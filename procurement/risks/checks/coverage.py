@@ -1,6 +1,6 @@
 """SLA: what counts as downtime, and who has to notice and prove it."""
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from pricing.costing.exclusions import exclusions_of
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule, TermRule

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from procurement.risks.accounts import (
     ACCOUNTS,
     MONTH_DAYS,

@@ -3,7 +3,7 @@
 from datetime import date
 from decimal import Decimal
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from clustervet.money import Money
 from procurement.risks.accounts import MONTH_DAYS, Accounts
 from procurement.risks.case import Case

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule, TermRule
 from procurement.risks.findings import Findings

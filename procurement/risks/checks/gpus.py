@@ -1,6 +1,6 @@
 """Capacity: whether the GPUs exist, are paid for, and have power."""
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule, TermRule
 from procurement.risks.findings import Findings

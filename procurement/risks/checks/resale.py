@@ -2,7 +2,7 @@
 
 import re
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule
 from procurement.risks.findings import Findings

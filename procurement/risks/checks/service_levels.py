@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from clustervet.messages import Message, msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Figure
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule, TermRule

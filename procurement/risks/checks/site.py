@@ -1,6 +1,6 @@
 """Capacity: whether the site can keep the cluster running for the term."""
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule, TermRule
 from procurement.risks.findings import Findings

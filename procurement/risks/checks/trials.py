@@ -1,6 +1,6 @@
 """Capacity: whether the tests were run on this cluster, and at a telling scale."""
 
-from clustervet.messages import msg
+from clustervet.i18n.messages import msg
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule
 from procurement.risks.findings import Findings

@@ -2,19 +2,19 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from clustervet import commands
 from clustervet.errors import InputError
-from clustervet.installation import migrate
+from clustervet.i18n.messages import verbatim
 from clustervet.intake.batches import files_at
 from clustervet.intake.flags import add_hint_flags, hints_from_flags
-from clustervet.messages import verbatim
-from ratings.management._clusters import CLUSTER_HELP, find_cluster, find_organisation
-from ratings.management._waiting import finish, finish_scoring, progress_bar
+from clustervet.management import base
+from clustervet.operations.installation import migrate
+from ratings.management.clusters import CLUSTER_HELP, find_cluster, find_organisation
+from ratings.management.waiting import finish, finish_scoring, progress_bar
 from ratings.services.upload_reports import report_on
 from ratings.services.uploads import submit_upload
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Add files, folders or archives to a cluster's evidence, and report on each file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from clustervet.commands import Command as BaseCommand
+from clustervet.management.base import Command as BaseCommand
 from ratings.models import MethodVersion
 from ratings.scoring.method import shipped_method
 from ratings.scoring.page import as_markdown, method_page

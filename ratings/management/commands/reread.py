@@ -3,15 +3,15 @@ from typing import Any
 
 from tqdm import tqdm
 
-from clustervet import commands
-from clustervet.installation import migrate
-from ratings.management._clusters import CLUSTER_HELP, find_cluster, find_organisation
-from ratings.management._waiting import finish, finish_scoring
+from clustervet.management import base
+from clustervet.operations.installation import migrate
+from ratings.management.clusters import CLUSTER_HELP, find_cluster, find_organisation
+from ratings.management.waiting import finish, finish_scoring
 from ratings.models import Evidence
 from ratings.services.evidence import is_outdated, request_reading
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Read again the stored evidence that is unread, or that an older reader read."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -3,14 +3,14 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from clustervet import commands
-from clustervet.installation import migrate
 from clustervet.jobs.models import Job
-from ratings.management._waiting import finish, progress_bar
+from clustervet.management import base
+from clustervet.operations.installation import migrate
+from ratings.management.waiting import finish, progress_bar
 from ratings.services.rescoring import request_rescore_all
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Score every shared cluster into its draft rating. Nothing is published."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from clustervet.commands import Command as BaseCommand
+from clustervet.management.base import Command as BaseCommand
 from ratings.readers.measurement_table import template_csv
 
 _INCIDENTS = (

@@ -5,12 +5,12 @@ import pytest
 from scipy import stats
 
 from clustervet import schema
-from clustervet.messages import verbatim
+from clustervet.i18n.messages import verbatim
 from clustervet.provenance import Basis, Figure
 from pricing.costing.results import Offer
 from pricing.terms import Need, Prepayment, Price, Sla
 from ratings.records import ClusterEvidence, ClusterSpec
-from ratings.reliability import summarise
+from ratings.scoring.admissible import reliability_of
 
 NO_EXTRAS = {
     "currency": "USD",
@@ -59,7 +59,7 @@ def measured():
 
     def build(mtbf_hours, detect_minutes=None, repair_hours=None):
         return replace(
-            summarise(ClusterEvidence(cluster=ClusterSpec()), date(2026, 12, 1)),
+            reliability_of(ClusterEvidence(cluster=ClusterSpec()), date(2026, 12, 1)),
             shape=50.0,
             rate_gpu_hours=float(mtbf_hours * stats.gamma.ppf(0.8, 50)),
             planning_mtbf_hours=figure(mtbf_hours),

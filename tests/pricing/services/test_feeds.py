@@ -16,9 +16,9 @@ from clustervet.errors import InputError
 from clustervet.jobs import runner
 from clustervet.jobs.services import enqueue
 from clustervet.money import Money
-from pricing.fetching import Limits, download
 from pricing.indices.series import place_in_index
 from pricing.models import IndexValue, PriceFeed, PriceImport, PriceQuote, Rate
+from pricing.readers.fetching import Limits, download
 from pricing.services import feeds
 from pricing.services.indices import current_points
 from pricing.services.quotes import import_quotes

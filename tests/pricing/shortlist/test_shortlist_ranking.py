@@ -7,7 +7,7 @@ from scipy.stats import gamma
 
 from clustervet import schema
 from clustervet.errors import InputError
-from clustervet.messages import verbatim
+from clustervet.i18n.messages import verbatim
 from clustervet.money import Money
 from clustervet.provenance import Basis, Figure
 from pricing.costing.analysis import total_cost
@@ -24,13 +24,13 @@ from pricing.shortlist.records import (
 )
 from pricing.terms import Need, Price
 from ratings.records import ClusterEvidence, ClusterSpec
-from ratings.reliability import summarise
+from ratings.scoring.admissible import reliability_of
 from ratings.scoring.scorecard import Tier
-from ratings.summary import RatingSummary
+from ratings.scoring.summary import RatingSummary
 
 DAY = date(2026, 12, 1)
 SPEC = ClusterSpec(gpu_model="H100 SXM", nodes=1024, region="Norway", scheduler="slurm")
-SILENT = summarise(ClusterEvidence(cluster=SPEC), DAY)
+SILENT = reliability_of(ClusterEvidence(cluster=SPEC), DAY)
 
 
 def record(mtbf, detect, repair):

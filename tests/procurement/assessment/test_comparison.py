@@ -4,8 +4,9 @@ import pytest
 
 from clustervet import schema
 from clustervet.errors import InputError
-from procurement.assessment.comparison import Comparison, compare_bids
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
+from procurement.comparison.ranking import compare_bids
+from procurement.comparison.snapshot import Comparison
 from tests.procurement.builders import bid_inputs, price_only_inputs
 
 FORMULA = {"award__rule": "price-formula"}

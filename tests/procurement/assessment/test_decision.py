@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from clustervet import schema
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from procurement.assessment.snapshot import Gain, Snapshot, Verdict
 from tests.procurement.builders import (
     bid_inputs,

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from tests.procurement.builders import bid_inputs, sound_evidence
 
 

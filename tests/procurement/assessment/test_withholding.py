@@ -11,14 +11,14 @@ from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.provenance import Basis
 from pricing.costing.analysis import analyse
+from procurement.assessment.assess import freeze
 from procurement.assessment.decision import decide
-from procurement.assessment.freeze import freeze
 from procurement.assessment.must_haves import check_must_haves
 from procurement.assessment.repricing import offer_of
 from procurement.assessment.snapshot import Verdict
 from procurement.risks.assess import assess_risks
 from procurement.terms.bid import BidTerms
-from ratings.reliability import summarise
+from ratings.scoring.admissible import reliability_of
 from ratings.scoring.engine import score
 from ratings.scoring.method import shipped_method
 from tests.procurement.builders import AS_OF, BID, bid_inputs, sound_evidence
@@ -94,7 +94,7 @@ def verdict(inputs):
 @cache
 def _rated(cluster, tender, offer):
     evidence = replace(EVIDENCE, cluster=cluster)
-    reliability = summarise(evidence, AS_OF)
+    reliability = reliability_of(evidence, AS_OF)
     cost = analyse(tender.need, replace(offer, reliability=reliability), as_of=AS_OF)
     return score(evidence, shipped_method(), AS_OF), reliability, cost
 

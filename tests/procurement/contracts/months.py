@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 from clustervet.provenance import Source
-from procurement.assessment.freeze import freeze
-from procurement.contracts.reckoning import draw_up
+from procurement.assessment.assess import freeze
+from procurement.contracts.build import draw_up
 from procurement.contracts.statement import InService, StatementInputs
 from ratings.records import ClusterEvidence, ClusterSpec, Incident, Window
 from tests.procurement.builders import bid_inputs

@@ -5,10 +5,10 @@ import pytest
 
 from clustervet import schema
 from clustervet.errors import InputError
-from clustervet.intake.storage import read_bytes
+from clustervet.files.storage import read_bytes
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.services import NotYetError
-from procurement.contracts.acceptance import Acceptance
+from procurement.acceptance.snapshot import Acceptance
 from procurement.contracts.statement import InService
 from procurement.services.acceptance import issue_report, record_delivery, request_report
 from procurement.services.contracts import enter_contract

@@ -6,9 +6,9 @@ from functools import cache
 import pytest
 
 from clustervet.money import Money
-from procurement.assessment.freeze import freeze
-from procurement.contracts.acceptance import AcceptanceInputs
-from procurement.contracts.acceptance_verdict import judge_tranche
+from procurement.acceptance.snapshot import AcceptanceInputs
+from procurement.acceptance.verdict import judge_tranche
+from procurement.assessment.assess import freeze
 from ratings.records import ClusterEvidence, EvidenceFile, FileStatus, Measurement, Outcome
 from tests.procurement.builders import bid_inputs
 from tests.procurement.contracts.months import BARE_GB200

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from clustervet import schema
 from clustervet.jobs.embedded import run_until_idle
-from procurement.services.demo_contract import load_example_contract
+from procurement.examples.contract import load_example_contract
 from procurement.services.statements import current_statements
 from tests.procurement.builders import bid_inputs
 from tests.support import bearer, pdf_pages

@@ -5,8 +5,8 @@ import pytest
 from django.core import mail
 
 from clustervet.errors import InputError
+from clustervet.files.storage import read_bytes
 from clustervet.intake.hints import Hints
-from clustervet.intake.storage import read_bytes
 from clustervet.jobs.embedded import run_until_idle
 from procurement.models import Claim, Contract, Tender
 from procurement.services.acceptance import record_delivery
@@ -17,7 +17,7 @@ from procurement.services.dossiers import issue_dossier
 from procurement.services.inputs import inputs_for
 from procurement.services.statements import current_statements, issue_statement, request_statement
 from procurement.services.tenders import record_bid, save_tender
-from ratings.reliability import summarise
+from ratings.scoring.admissible import reliability_of
 from ratings.services.evidence import add_evidence
 from ratings.services.gathering import gather
 from tests.procurement.builders import bid_inputs
@@ -149,7 +149,7 @@ def test_observed_faults_feed_the_owners_next_dossier_and_nobody_elses(contract,
     def faults_known_to(owner):
         tender = save_tender(Tender(owner=owner), inputs.tender)
         bid = record_bid(tender, "again", inputs.bid, cluster=contract.cluster)
-        known = summarise(inputs_for(bid.revision, as_of).evidence, as_of)
+        known = reliability_of(inputs_for(bid.revision, as_of).evidence, as_of)
         return known.counted_faults, known.repair_hours and known.repair_hours.value
 
     assert faults_known_to(contract.owner) == (1, 480)

@@ -9,10 +9,10 @@ from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.intake.hints import Hints
 from clustervet.intake.registry import read_file
-from procurement.contracts.reckoning import without_prices
+from procurement.contracts.build import without_prices
 from procurement.contracts.statement import InService, Statement
-from ratings.incidents import join_incidents
 from ratings.records import FaultKind, Incident, Window
+from ratings.reliability.incidents import join_incidents
 from tests.procurement.contracts.months import APRIL, BARE_GB200, MAY, down, statement, watched
 
 # One node's fee for April is 8 GPUs × 720 hours × $2.

@@ -8,9 +8,9 @@ from django.test.utils import CaptureQueriesContext
 
 from clustervet import schema
 from clustervet.errors import InputError
+from clustervet.i18n.messages import verbatim
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
-from clustervet.messages import verbatim
 from procurement.models import Award, Tender
 from procurement.pages import documents
 from procurement.services.dossiers import request_all

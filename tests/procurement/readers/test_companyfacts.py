@@ -15,7 +15,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.registry import read_file
 from clustervet.jobs.embedded import run_until_idle
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from procurement.assessment.inputs import BidInputs
 from procurement.readers.companyfacts import read_filing
 from procurement.risks.results import Level

@@ -6,7 +6,7 @@ from django.template.base import Variable, VariableDoesNotExist
 from clustervet.errors import InputError
 from clustervet.intake.registry import read_file
 from clustervet.paths import FIXTURES
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from procurement.assessment.inputs import BidInputs
 from procurement.terms.answers import answers_of
 from procurement.terms.folder import read_folder

@@ -14,15 +14,15 @@ from django.utils.translation.trans_real import DjangoTranslation
 from pypdf import PdfReader
 
 from clustervet import schema
-from clustervet.messages import verbatim
+from clustervet.files.pdf import RenderError
+from clustervet.i18n.messages import verbatim
 from clustervet.money import Money
-from clustervet.pdf import RenderError
 from pricing.indices.series import IndexPoint
 from pricing.terms import JobClass, Price, Tranche
-from procurement.assessment.comparison import compare_bids
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
 from procurement.assessment.inputs import PublishedRating
 from procurement.assessment.snapshot import Snapshot
+from procurement.comparison.ranking import compare_bids
 from procurement.rendering import dossier
 from procurement.rendering.comparison import render_comparison
 from procurement.rendering.documents import fill
@@ -138,7 +138,7 @@ def test_a_bid_with_only_a_price_reads_as_unknown(examples, caplog):
         evidence=ClusterEvidence(cluster=ClusterSpec()),
     )
     snapshot = freeze(inputs)
-    with caplog.at_level(logging.INFO, "clustervet.pdf"):
+    with caplog.at_level(logging.INFO, "clustervet.files.pdf"):
         report = Report(render_dossier(snapshot, number="CV-8"))
 
     assert ".notdef" not in caplog.text
@@ -219,7 +219,7 @@ def test_page_one_holds_when_every_word_is_in_wide_letters(examples, monkeypatch
         return "".join(parts)
 
     monkeypatch.setattr(DjangoTranslation, "gettext", lambda _, text: widened(text), raising=False)
-    with caplog.at_level(logging.INFO, "clustervet.pdf"):
+    with caplog.at_level(logging.INFO, "clustervet.files.pdf"):
         report = Report(render_dossier(examples["beanstalk"], number="CV-7", language="ko"))
 
     assert ".notdef" not in caplog.text
@@ -291,7 +291,7 @@ def test_work_that_never_finishes_has_no_cost(examples, html_of):
 
 def test_the_comparison_advises_on_page_one_and_names_the_cheapest(examples, caplog):
     comparison = compare_bids(examples.values())
-    with caplog.at_level(logging.INFO, "clustervet.pdf"):
+    with caplog.at_level(logging.INFO, "clustervet.files.pdf"):
         report = Report(render_comparison(comparison))
     cheapest = min(examples.values(), key=lambda s: s.decision.cost_per_useful_gpu_hour.amount)
 

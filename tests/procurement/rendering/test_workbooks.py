@@ -3,8 +3,8 @@ import io
 import pytest
 from openpyxl import load_workbook
 
-from procurement.assessment.comparison import compare_bids
-from procurement.assessment.freeze import freeze
+from procurement.assessment.assess import freeze
+from procurement.comparison.ranking import compare_bids
 from procurement.rendering.workbooks import comparison_workbook
 from tests.procurement.builders import bid_inputs
 

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from functools import cache
 
 from clustervet import schema
-from clustervet.messages import verbatim
+from clustervet.i18n.messages import verbatim
 from clustervet.provenance import Source
 from pricing.costing.analysis import analyse
 from pricing.costing.results import Offer

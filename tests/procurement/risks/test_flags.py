@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from clustervet import schema
-from clustervet.messages import verbatim
+from clustervet.i18n.messages import verbatim
 from clustervet.money import Money
 from clustervet.provenance import Basis, Source
 from pricing.indices.series import IndexPoint

@@ -9,8 +9,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from clustervet import schema
+from clustervet.i18n.messages import verbatim
 from clustervet.jobs.embedded import run_until_idle
-from clustervet.messages import verbatim
 from clustervet.provenance import Source
 from ratings.models import Cluster, Conflict, Dispute, Override, Provider, PublishedTier, Rating
 from ratings.scoring.method import SHIPPED_METHOD

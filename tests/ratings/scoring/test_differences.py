@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from clustervet import schema
-from clustervet.messages import verbatim
+from clustervet.i18n.messages import verbatim
 from ratings.records import Override
 from ratings.scoring.differences import Differences, Move, differences, tier_move
 from ratings.scoring.scorecard import Finding, Scorecard, Stage, Status, Tier

@@ -12,7 +12,7 @@ from ratings.examples.audit import audit_json
 from ratings.examples.fio import fio_json
 from ratings.examples.nccl import nccl_log
 from ratings.examples.profile import Profile
-from ratings.reliability import summarise
+from ratings.scoring.admissible import reliability_of
 from ratings.scoring.scorecard import Tier
 from ratings.services.evidence import add_evidence, read_evidence
 from ratings.services.gathering import gather
@@ -153,7 +153,7 @@ def test_a_format_decides_a_criterion_or_moves_the_failure_rate(name, read):
         evidence = replace(evidence, files=files)
         if name in FAULT_LOGS:
             quiet = replace(evidence, incidents=())
-            rates = (summarise(each, AS_OF).shape for each in (evidence, quiet))
+            rates = (reliability_of(each, AS_OF).shape for each in (evidence, quiet))
             used.append(next(rates) > next(rates))
         else:
             used.append(any(each.basis == "measured" for each in rate(evidence).findings))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from clustervet import pdf
+from clustervet.files import pdf
 from clustervet.intake import registry
 from clustervet.jobs import services
 from procurement.documents import issuing

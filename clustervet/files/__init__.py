@@ -1,0 +1,1 @@
+"""Stored files, durable writes, exports, PDF and TOML."""

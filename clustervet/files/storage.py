@@ -1,0 +1,134 @@
+"""Keeps files under their hash, and hands them back."""
+
+import hashlib
+import io
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.db.models import Model
+from django.http import FileResponse
+
+from clustervet import schema
+from clustervet.errors import InputError
+from clustervet.files.durable import sync_folder, whole_file
+from clustervet.files.limits import MAX_FILE_BYTES
+from clustervet.files.models import StoredFile
+from clustervet.files.store_faults import reaching_bucket
+from clustervet.i18n.messages import msg
+
+
+def store(content: IO[bytes] | Path | bytes) -> StoredFile:
+    """Keep `content`. The row is written last, so it never points at half a file."""
+    if isinstance(content, Path):
+        with content.open("rb") as stream:
+            return store(stream)
+    if isinstance(content, bytes):
+        return store(io.BytesIO(content))
+    content.seek(0)
+    digest, size = hashlib.sha256(), 0
+    while block := content.read(1 << 20):
+        digest.update(block)
+        size += len(block)
+    sha256 = digest.hexdigest()
+    if kept := StoredFile.objects.filter(sha256=sha256).first():
+        return kept
+    content.seek(0)
+    defaults = {"size_bytes": size, "content": write_content(sha256, content)}
+    return StoredFile.objects.get_or_create(sha256=sha256, defaults=defaults)[0]
+
+
+def check_size(name: str, content: IO[bytes], *, place: str) -> None:
+    """Refuse an upload that no reader would open, before it is kept."""
+    if content.seek(0, io.SEEK_END) > MAX_FILE_BYTES:
+        cause = msg(
+            "upload.too_large",
+            "{name} is over the limit of {limit:,} MB; split it.",
+            name=name,
+            limit=MAX_FILE_BYTES // 10**6,
+        )
+        raise InputError(cause, place=place)
+
+
+def write_content(sha256: str, content: IO[bytes]) -> str:
+    """Put bytes in the store for good, and return their name there. No row is written."""
+    name = f"{sha256[:2]}/{sha256}"
+    if not isinstance(default_storage, FileSystemStorage):
+        with reaching_bucket():
+            return default_storage.save(name, File(content))
+    # Django would write in place, and leave half a file behind on a full disk.
+    path = Path(default_storage.path(name))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(path) as file:
+        shutil.copyfileobj(content, file)
+    # The two folders above the file may be new as well.
+    sync_folder(path.parents[1])
+    sync_folder(path.parents[2])
+    return name
+
+
+def open_content(name: str) -> IO[bytes]:
+    if isinstance(default_storage, FileSystemStorage):
+        return default_storage.open(name)
+    with reaching_bucket(), ExitStack() as on_failure:
+        stream = on_failure.enter_context(default_storage.open(name))
+        # This fetches it whole, so that no fault is left for the middle of a response.
+        stream.seek(0)
+        on_failure.pop_all()
+    return stream
+
+
+def store_json(value: object) -> StoredFile:
+    """Keep a dataclass as JSON."""
+    return store(json.dumps(schema.dump(value), ensure_ascii=False, indent=1).encode() + b"\n")
+
+
+def read_bytes(stored: StoredFile) -> bytes:
+    with open_content(stored.content.name) as stream:
+        return bytes(stream.read())
+
+
+@contextmanager
+def local_path(stored: StoredFile) -> Iterator[Path]:
+    """The file on this machine's disk, fetched first if the storage is remote."""
+    if isinstance(default_storage, FileSystemStorage):
+        yield Path(stored.content.path)
+        return
+    with tempfile.NamedTemporaryFile() as copy, open_content(stored.content.name) as stream:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+def download(
+    stored: StoredFile, name: str, content_type: str = "application/octet-stream", *, of: Model
+) -> FileResponse:
+    stream = open_content(stored.content.name)
+    if stream.read(2) != b"\x1f\x8b":
+        # A compressed log is kept unpacked, under the name that it came with.
+        name = name.removesuffix(".gz")
+    stream.seek(0)
+    return attachment(stream, name, content_type, of=of)
+
+
+def attachment(content: IO[bytes], name: str, content_type: str, *, of: Model) -> FileResponse:
+    """Always as an attachment, so that an uploaded page cannot run on this site.
+
+    `of` is the record under which the download is logged.
+    """
+    printable = "".join(c if c.isprintable() and c not in "/\\" else "-" for c in name)
+    response = FileResponse(
+        content,
+        as_attachment=True,
+        filename=printable,
+        content_type=content_type,
+    )
+    response["Cache-Control"] = "private, no-store"
+    response.download_of = of  # type: ignore[attr-defined]
+    return response

@@ -1,0 +1,48 @@
+"""What every `clustervet` command shares: bad input exits with 2, never with a traceback."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from clustervet.errors import InputError
+from clustervet.files.store_faults import BucketError
+
+
+class Command(BaseCommand):
+    # System checks load every URL and view, which would slow each start for nothing.
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise _Error(str(error), returncode=2) from error
+        except BucketError as error:
+            raise _Error(str(error), returncode=1) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise _Error(f"{error.filename}: {error.strerror}", returncode=2) from error
+
+    def write_json(self, value: object) -> None:
+        self.stdout.write(json.dumps(value, ensure_ascii=False, allow_nan=False))
+
+    def write_table(self, rows: Sequence[Sequence[str]]) -> None:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+# Django prints the class's name before the message.
+_Error = type("Error", (CommandError,), {})

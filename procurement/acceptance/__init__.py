@@ -1,0 +1,1 @@
+"""Tests a delivered tranche against its plan, and dates what follows."""

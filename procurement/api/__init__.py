@@ -1,0 +1,1 @@
+"""The API's tenders, bids, documents and contracts."""

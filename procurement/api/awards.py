@@ -1,0 +1,38 @@
+"""An organisation's awards."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from clustervet.accounts.signed_in import user_of
+from clustervet.i18n.messages import msg
+from procurement.api import tender_shapes as shapes
+from procurement.api.base import (
+    ProcurementViewSet,
+    named_record,
+)
+from procurement.api.documents import TenderFilter
+from procurement.models import Award, Bid
+from procurement.services.awards import record_award
+
+
+class AwardViewSet(ProcurementViewSet):
+    """Which bid won each tender, why, and on which documents."""
+
+    queryset = Award.objects.select_related("decided_by")
+    serializer_class = shapes.AwardSerializer
+    filterset_class = TenderFilter
+    search_fields = ["tender__title", "bid__name", "reason"]
+
+    @extend_schema(
+        request=shapes.NewAwardSerializer,
+        responses={200: shapes.AwardSerializer, 201: shapes.AwardSerializer},
+    )
+    def create(self, request: Request) -> Response:
+        """Award a tender, for good, to a bid that has a current dossier."""
+        bids = Bid.objects.owned_by(self._organisation())
+        given = shapes.NewAwardSerializer.read(request)
+        bid = named_record(bids, given, "bid", msg("api.no_bid", "There is no such bid."))
+        new = not Award.objects.filter(tender=bid.tender_id).exists()
+        award = record_award(bid, reason=given["reason"], by=user_of(request))
+        return self._answer(award, self.serializer_class, created=new)

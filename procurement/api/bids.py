@@ -1,0 +1,132 @@
+"""An organisation's bids, and their revisions."""
+
+import io
+
+from django.db import transaction
+from django.db.models import Model
+from django.http import FileResponse
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from clustervet.accounts.signed_in import user_of
+from clustervet.api.jobs import JobSerializer, accepted
+from clustervet.api.lists import IdFilter
+from clustervet.api.resources import ScopedViewSet, file_action
+from clustervet.files.exports import XLSX
+from clustervet.files.storage import attachment, download
+from clustervet.i18n.messages import msg
+from clustervet.i18n.rendering import word
+from procurement.api import tender_shapes as shapes
+from procurement.api.base import (
+    ISSUE_PARSERS,
+    ProcurementViewSet,
+    checked_terms,
+    locked,
+    merge_patch,
+    named_record,
+)
+from procurement.api.documents import PDF, WORKBOOK, TenderFilter
+from procurement.models import Bid, ContractTerms, Tender
+from procurement.services.dossiers import request_dossier
+from procurement.services.tenders import record_bid
+from procurement.services.terms import terms_from_file
+from procurement.terms.bid import BidTerms
+from ratings.services.methods import method_in_force, rules_of
+
+BID_RESPONSES = {200: shapes.BidSerializer, 201: shapes.BidSerializer}
+
+
+class BidViewSet(ProcurementViewSet):
+    """Bids, with their latest terms and dossier. `terms` has the keys of `bid.toml`."""
+
+    queryset = Bid.objects.prefetch_related("revisions", "dossiers__pdf", "dossiers__revision")
+    serializer_class = shapes.BidSerializer
+    filterset_class = TenderFilter
+    search_fields = ["name", "cluster__provider__name"]
+
+    @extend_schema(request=shapes.NewBidSerializer, responses=BID_RESPONSES)
+    def create(self, request: Request) -> Response:
+        """Add a bid. The same bid again answers 200; another under its name, 409."""
+        tenders = Tender.objects.owned_by(self._organisation())
+        given = shapes.NewBidSerializer.read(request)
+        tender = named_record(
+            tenders, given, "tender", msg("api.no_tender", "There is no such tender.")
+        )
+        return self._add_bid(tender, given, checked_terms(BidTerms, given["terms"]))
+
+    @extend_schema(request=shapes.BidChangeSerializer)
+    def update(self, request: Request, pk: str) -> Response:
+        """Replace the terms. If they differ, this adds a revision."""
+        bid, asked = self.get_object(), shapes.BidChangeSerializer.read(request)["terms"]
+        with transaction.atomic():
+            latest = locked(bid.tender).bids.get(pk=bid.pk).revision
+            whole = merge_patch(latest.stored_terms, asked) if request.method == "PATCH" else asked
+            return self._revise(bid, checked_terms(BidTerms, whole))
+
+    @extend_schema(request=shapes.BidPatchSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change the terms that are named. Null clears one, and a list is replaced whole."""
+        return self.update(request, pk)
+
+    def _revise(self, bid: Bid, terms: BidTerms) -> Response:
+        revised = record_bid(bid.tender, bid.name, terms, user=user_of(self.request))
+        return self._answer(revised, self.serializer_class)
+
+    @extend_schema(responses=WORKBOOK)
+    @file_action(parser_classes=[MultiPartParser])
+    def workbook(self, request: Request, pk: str) -> FileResponse:
+        """The bid's latest terms, as a workbook."""
+        bid = self.get_object()
+        return workbook_response(bid.tender, bid.revision.terms, bid.name, of=bid)
+
+    @extend_schema(request=shapes.BidWorkbookSerializer, responses=shapes.BidSerializer)
+    @workbook.mapping.post
+    def revise_from_workbook(self, request: Request, pk: str) -> Response:
+        """Replace the terms with a workbook's. If they differ, this adds a revision."""
+        bid, given = self.get_object(), shapes.BidWorkbookSerializer.read(request)
+        return self._revise(bid, terms_from_file(given["file"], name=given["file"].name))
+
+    @extend_schema(responses=PDF)
+    @file_action(parser_classes=ISSUE_PARSERS)
+    def dossier(self, request: Request, pk: str) -> FileResponse:
+        """Download the bid's latest dossier."""
+        dossier = self.get_object().latest_dossier
+        if dossier is None:
+            cause = msg("api.no_dossier", "This bid has no dossier yet. POST here to issue one.")
+            raise NotFound(word(cause))
+        return download(dossier.pdf, f"{dossier.file_stem}.pdf", "application/pdf", of=dossier)
+
+    @extend_schema(request=shapes.IssueSerializer, responses={202: JobSerializer})
+    @dossier.mapping.post
+    def issue_dossier(self, request: Request, pk: str) -> Response:
+        """Issue a dossier. If nothing has changed, the job's result is the latest one."""
+        bid, given = self.get_object(), shapes.IssueSerializer.read(request)
+        job = request_dossier(bid, user=user_of(request), **given)
+        return accepted(request, job)
+
+
+class RevisionFilter(filters.FilterSet):
+    bid = IdFilter("bid_id")
+    tender = IdFilter("bid__tender_id")
+
+
+class RevisionViewSet(ScopedViewSet):
+    """Every set of terms that a bid has had, newest first. They never change."""
+
+    queryset = ContractTerms.objects.select_related("created_by")
+    serializer_class = shapes.BidRevisionSerializer
+    filterset_class = RevisionFilter
+    search_fields = ["bid__name"]
+
+
+def workbook_response(
+    tender: Tender, bid: BidTerms | None, stem: str, *, of: Model
+) -> FileResponse:
+    from procurement.terms.workbook import bid_workbook
+
+    content = bid_workbook(tender.terms, rules_of(method_in_force()), bid)
+    return attachment(io.BytesIO(content), f"{stem}.xlsx", XLSX, of=of)

@@ -1,0 +1,134 @@
+"""What the API takes and gives for contracts, acceptance, statements and claims."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from clustervet.api.resources import RequestSerializer, id_field
+from clustervet.api.shapes import shape
+from clustervet.money import Money
+from pricing.terms import Need
+from procurement.api.documents import IssuedFileSerializer
+from procurement.api.tender_shapes import BidTermsField, TenderTermsField
+from procurement.assessment.snapshot import AcceptancePlan
+from procurement.models import AcceptanceReport, Claim, Contract, Statement, Tranche
+from procurement.terms.bid import BidTerms
+
+
+class ContractTrancheSerializer(serializers.ModelSerializer[Tranche]):
+    tests_cluster = serializers.IntegerField(
+        source="tests_id", help_text="Upload this tranche's tests to `evidence/` with this cluster."
+    )
+
+    class Meta:
+        model = Tranche
+        ref_name = "ContractTranche"
+        fields = [
+            "id", "contract", "number", "gpus", "nodes", "due_on", "delivered_on", "standing",
+            "accepted_on", "tests_cluster",
+        ]  # fmt: skip
+
+
+class ContractSerializer(serializers.ModelSerializer[Contract]):
+    logs_cluster = serializers.IntegerField(
+        source="fleet_id", help_text="Upload each month's logs to `evidence/` with this cluster."
+    )
+    tranches = ContractTrancheSerializer(many=True)
+
+    class Meta:
+        model = Contract
+        fields = [
+            "id", "title", "reference", "award", "cluster", "logs_cluster", "signed_on", "timezone",
+            "tranches", "created_at",
+        ]  # fmt: skip
+
+
+class ContractDetailSerializer(ContractSerializer):
+    need = shape(Need)(source="baseline.inputs.tender.need")
+    terms = shape(BidTerms)(source="baseline.inputs.bid")
+    acceptance_plan = shape(AcceptancePlan)(source="baseline.acceptance")
+
+    class Meta(ContractSerializer.Meta):
+        fields = [*ContractSerializer.Meta.fields, "need", "terms", "acceptance_plan"]
+
+
+class AcceptanceReportSerializer(IssuedFileSerializer):
+    pdf = serializers.HyperlinkedIdentityField("acceptance-report-pdf")
+    snapshot = serializers.HyperlinkedIdentityField("acceptance-report-snapshot")
+
+    class Meta:
+        model = AcceptanceReport
+        fields = [
+            "id", "tranche", "version", "as_of", "verdict", "issued_at", "outdated_at",
+            "outdated_by", "sha256", "pdf", "snapshot",
+        ]  # fmt: skip
+
+
+class MonthlyStatementSerializer(IssuedFileSerializer):
+    credit = shape(Money)(allow_null=True)
+    credit_is_minimum = serializers.BooleanField(help_text="The logs have gaps: more may be due.")
+    pdf = serializers.HyperlinkedIdentityField("statement-pdf")
+    pdf_without_prices = serializers.HyperlinkedIdentityField("statement-pdf-without-prices")
+    snapshot = serializers.HyperlinkedIdentityField("statement-snapshot")
+
+    class Meta:
+        model = Statement
+        ref_name = "MonthlyStatement"
+        fields = [
+            "id", "contract", "month", "version", "availability_percent", "provider_percent",
+            "commitment_met", "credit", "credit_is_minimum", "claim_by", "may_terminate",
+            "withdrawn", "issued_at", "outdated_at", "outdated_by", "sha256", "pdf",
+            "pdf_without_prices", "snapshot",
+        ]  # fmt: skip
+
+
+class ClaimSerializer(serializers.ModelSerializer[Claim]):
+    amount = shape(Money)(source="statement.credit")
+    claim_by = serializers.DateField(source="statement.claim_by", allow_null=True)
+    pdf = serializers.HyperlinkedIdentityField("claim-pdf")
+
+    class Meta:
+        model = Claim
+        fields = [
+            "id", "contract", "month", "statement", "amount", "claim_by", "state", "sent_on",
+            "settled_on", "note", "pdf",
+        ]  # fmt: skip
+
+
+class NewContractSerializer(RequestSerializer):
+    award = id_field(required=False, help_text="Or give `tender` and `terms`.")
+    tender = TenderTermsField(required=False, help_text="Only its `title` and `need` are required.")
+    terms = BidTermsField(required=False, help_text="With `award`, if they changed before signing.")
+    cluster = id_field(required=False, help_text="Without `award`: the cluster, if on record.")
+    signed_on = serializers.DateField()
+    reference = serializers.CharField(
+        default="", allow_blank=True, help_text="The contract's, quoted on claims."
+    )
+    timezone = serializers.CharField(default="UTC")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        extra = attrs.keys() & {"tender", "cluster"} if "award" in attrs else set()
+        missing = set() if "award" in attrs else {"tender", "terms"} - attrs.keys()
+        if extra or missing:
+            raise serializers.ValidationError(
+                dict.fromkeys(sorted(extra), "The award settles this, so leave it out.")
+                | dict.fromkeys(sorted(missing), "This is required unless `award` is given.")
+            )
+        return super().validate(attrs)
+
+
+class DeliverySerializer(RequestSerializer):
+    delivered_on = serializers.DateField()
+
+
+class NewStatementSerializer(RequestSerializer):
+    month = serializers.DateField(
+        input_formats=["iso-8601", "%Y-%m"], help_text="Any day in it, or 2027-04."
+    )
+    provider_percent = serializers.FloatField(required=False)
+
+
+class ClaimChangeSerializer(RequestSerializer):
+    state = serializers.ChoiceField(Claim.State.choices)
+    on = serializers.DateField(required=False, help_text="Today unless given.")
+    note = serializers.CharField(default="", allow_blank=True)

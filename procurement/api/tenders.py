@@ -1,0 +1,88 @@
+"""An organisation's tenders."""
+
+from django.db import transaction
+from django.http import FileResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from clustervet.accounts.signed_in import user_of
+from clustervet.api.jobs import JobSerializer, accepted
+from clustervet.api.resources import file_action
+from procurement.api import tender_shapes as shapes
+from procurement.api.base import (
+    ISSUE_PARSERS,
+    ProcurementViewSet,
+    checked_terms,
+    locked,
+    merge_patch,
+)
+from procurement.api.bids import BID_RESPONSES, workbook_response
+from procurement.api.documents import WORKBOOK
+from procurement.models import Tender
+from procurement.services.dossiers import request_comparison
+from procurement.services.tenders import add_tender, save_tender
+from procurement.services.terms import terms_from_file
+from procurement.terms.tender import TenderTerms
+
+
+class TenderViewSet(ProcurementViewSet):
+    """Your organisation's tenders. `terms` has the keys of `tender.toml`."""
+
+    queryset = Tender.objects.select_related("award").prefetch_related("bids")
+    serializer_class = shapes.TenderSerializer
+    search_fields = ["title"]
+
+    @extend_schema(
+        request=shapes.NewTenderSerializer,
+        responses={200: shapes.TenderSerializer, 201: shapes.TenderSerializer},
+    )
+    def create(self, request: Request) -> Response:
+        """Create a tender. The same terms again answer 200; others under its title, 409."""
+        owner = self._organisation()
+        terms = checked_terms(TenderTerms, shapes.NewTenderSerializer.read(request)["terms"])
+        tender, new = add_tender(owner, terms, user=user_of(request))
+        return self._answer(tender, self.serializer_class, created=new)
+
+    @extend_schema(request=shapes.TenderChangeSerializer)
+    def update(self, request: Request, pk: str) -> Response:
+        """Replace the terms."""
+        tender, given = self.get_object(), shapes.TenderChangeSerializer.read(request)
+        with transaction.atomic():
+            tender = locked(tender)
+            before = tender.stored_terms
+            asked = (
+                merge_patch(before, given["terms"]) if request.method == "PATCH" else given["terms"]
+            )
+            terms = checked_terms(TenderTerms, asked)
+            save_tender(tender, terms, user=user_of(request), reason=given["reason"])
+        return self._answer(tender, self.serializer_class)
+
+    @extend_schema(request=shapes.TenderPatchSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change the terms that are named. Null clears one, and a list is replaced whole."""
+        return self.update(request, pk)
+
+    @extend_schema(request=shapes.IssueSerializer, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"], parser_classes=ISSUE_PARSERS)
+    def comparison(self, request: Request, pk: str) -> Response:
+        """Issue a comparison of the tender's bids."""
+        tender, given = self.get_object(), shapes.IssueSerializer.read(request)
+        job = request_comparison(tender, user=user_of(request), **given)
+        return accepted(request, job)
+
+    @extend_schema(responses=WORKBOOK)
+    @file_action(url_path="bid-workbook", parser_classes=[MultiPartParser])
+    def bid_workbook(self, request: Request, pk: str) -> FileResponse:
+        """An empty workbook for a bidder to fill in."""
+        tender = self.get_object()
+        return workbook_response(tender, None, "bid", of=tender)
+
+    @extend_schema(request=shapes.NewBidWorkbookSerializer, responses=BID_RESPONSES)
+    @bid_workbook.mapping.post
+    def add_from_workbook(self, request: Request, pk: str) -> Response:
+        """Add a bid from a filled workbook."""
+        tender, given = self.get_object(), shapes.NewBidWorkbookSerializer.read(request)
+        return self._add_bid(tender, given, terms_from_file(given["file"], name=given["file"].name))

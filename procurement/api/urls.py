@@ -1,0 +1,21 @@
+from django.urls import re_path
+from rest_framework.routers import SimpleRouter
+
+from procurement.api import awards, bids, contracts, documents, tenders
+
+router = SimpleRouter()
+router.register("contracts", contracts.ContractViewSet)
+router.register("tranches", contracts.TrancheViewSet)
+router.register("acceptance-reports", contracts.AcceptanceReportViewSet, "acceptance-report")
+router.register("statements", contracts.StatementViewSet)
+router.register("claims", contracts.ClaimViewSet)
+router.register("dossiers", documents.DossierViewSet)
+router.register("comparisons", documents.ComparisonViewSet)
+router.register("tenders", tenders.TenderViewSet)
+router.register("bids", bids.BidViewSet)
+router.register("bid-revisions", bids.RevisionViewSet, "bid-revision")
+router.register("awards", awards.AwardViewSet)
+urlpatterns = [
+    *router.urls,
+    re_path(r"^issued/(?P<sha256>[0-9a-fA-F]{64})/$", documents.issued, name="issued"),
+]

@@ -1,0 +1,1 @@
+"""Sets the judged bids of one tender side by side, and ranks them."""

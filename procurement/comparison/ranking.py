@@ -1,0 +1,228 @@
+"""Ranks the bids for one tender, and says in words why they fall in that order."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
+from clustervet.money import Money
+from pricing.costing.compare import compare
+from pricing.costing.results import CostComparison
+from procurement.assessment.repricing import offer_of, rates_of, reprice, with_gpu_price_times
+from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot, Verdict
+from procurement.comparison import points as award
+from procurement.comparison.recommendation import differences, recommend
+from procurement.comparison.shared_sites import shared_sites
+from procurement.comparison.snapshot import ComparedBid, Comparison
+from procurement.upgrades import FORMAT_VERSION
+
+#: A bid that would have to cut its price by more than this is not a near thing.
+_DEEPEST_CUT = 0.5
+
+
+def compare_bids(bids: Iterable[Snapshot]) -> Comparison:
+    """Rank one or more bids for the same tender under its award rule."""
+    snapshots = tuple(sorted(bids, key=lambda snapshot: snapshot.inputs.name))
+    _check(snapshots)
+    by_name = {snapshot.inputs.name: snapshot for snapshot in snapshots}
+    first = snapshots[0].inputs
+    providers = _providers(snapshots)
+    cost = compare(
+        first.tender.need,
+        [replace(offer_of(s.inputs, s.reliability), name=providers[n]) for n, s in by_name.items()],
+        rates=tuple(dict.fromkeys(rate for s in snapshots for rate in rates_of(s.inputs))),
+        as_of=first.as_of,
+        assumptions=first.assumptions,
+    )
+    costs = {
+        name: own
+        for name, snapshot in by_name.items()
+        if not award.why_not_ranked(snapshot) and (own := _scored_cost(snapshot)) is not None
+    }
+    bids = _in_order(by_name, providers, costs, cost)
+    leaders = [bid for bid in bids if bid.rank == 1]
+    if leaders:
+        bids = [
+            replace(bid, differences=(*bid.differences, *differences(bid, leaders[0])))
+            for bid in bids
+        ]
+    return Comparison(
+        format_version=FORMAT_VERSION,
+        calculation_version=CALCULATION_VERSION,
+        as_of=first.as_of,
+        tender=first.tender,
+        bids=tuple(bids),
+        recommended=leaders[0].name if len(leaders) == 1 else None,
+        recommendation=tuple(recommend(bids)),
+        award_rule=tuple(award.describe_rule(first.tender.award)),
+        cost=cost,
+        flips=(*_award_flips(bids, by_name, costs), *(flip.text for flip in cost.flips)),
+        shared_sites=tuple(shared_sites([snapshot.inputs for snapshot in snapshots])),
+    )
+
+
+def _check(snapshots: Sequence[Snapshot]) -> None:
+    if not snapshots:
+        raise InputError(msg("comparison.empty", "There are no bids to compare."))
+    first, names = snapshots[0].inputs, set()
+    for inputs in (snapshot.inputs for snapshot in snapshots):
+        if inputs.name in names:
+            raise InputError(
+                msg("comparison.repeated", "Two bids are named {name}.", name=inputs.name)
+            )
+        names.add(inputs.name)
+        if inputs.tender != first.tender:
+            raise InputError(
+                msg(
+                    "comparison.other_tender",
+                    "{first} and {second} were assessed against different tender terms. "
+                    "Assess both again before comparing them.",
+                    first=first.name,
+                    second=inputs.name,
+                )
+            )
+
+
+def _providers(snapshots: Sequence[Snapshot]) -> dict[str, str]:
+    bids = [snapshot.inputs for snapshot in snapshots]
+    count = Counter(bid.provider for bid in bids)
+    return {
+        bid.name: bid.provider if count[bid.provider] == 1 else f"{bid.provider} ({bid.name})"
+        for bid in bids
+    }
+
+
+def _scored_cost(snapshot: Snapshot) -> float | None:
+    cost = snapshot.cost
+    return award.scored_cost(snapshot.inputs.tender.award, cost.totals, cost.gpu_hours)
+
+
+def _in_order(
+    snapshots: Mapping[str, Snapshot],
+    providers: Mapping[str, str],
+    costs: Mapping[str, float],
+    cost: CostComparison,
+) -> list[ComparedBid]:
+    scores = {name: award.award_score(snapshot, costs) for name, snapshot in snapshots.items()}
+    totals = {name: score.total for name, score in scores.items() if score.total is not None}
+    ranks = {
+        name: 1 + sum(other > own for other in totals.values()) for name, own in totals.items()
+    }
+    standings = {standing.name: standing for standing in cost.standings}
+    bids = [
+        ComparedBid(
+            name=name,
+            provider=providers[name],
+            invented=snapshot.inputs.bid.invented,
+            decision=snapshot.decision,
+            must_haves=snapshot.must_haves,
+            bid_price=award.bid_price(snapshot.cost.totals, snapshot.cost.gpu_hours),
+            score=scores[name],
+            rank=ranks.get(name),
+            cost=standings[providers[name]],
+            differences=award.why_not_ranked(snapshot),
+        )
+        for name, snapshot in snapshots.items()
+    ]
+    unranked = len(bids) + 1
+    return sorted(
+        bids, key=lambda bid: (bid.rank or unranked, list(Verdict).index(bid.decision.verdict))
+    )
+
+
+def _award_flips(
+    bids: Sequence[ComparedBid], snapshots: Mapping[str, Snapshot], costs: Mapping[str, float]
+) -> Iterator[Message]:
+    leader = bids[0]
+    if leader.rank is None:
+        return
+    for bid in bids[1:]:
+        snapshot = snapshots[bid.name]
+        if bid.rank and bid.rank > 1:
+            yield from _price_flip(bid, snapshot, bids, costs)
+            yield from _risk_flip(bid, leader)
+        elif bid.decision.verdict is Verdict.NOT_ENOUGH_EVIDENCE:
+            yield from _evidence_flip(bid, snapshot, bids, costs)
+
+
+def _would_lead(
+    snapshot: Snapshot,
+    technical: float,
+    own: float,
+    bids: Sequence[ComparedBid],
+    costs: Mapping[str, float],
+) -> bool:
+    """A new lowest cost also takes points from everyone else."""
+    rule, name = snapshot.inputs.tender.award, snapshot.inputs.name
+    costs = {**costs, name: own}
+    rivals = (
+        award.earned(bid.score.parts[1:]) + award.cost_points(rule, costs[bid.name], costs)
+        for bid in bids
+        if bid.rank and bid.name != name
+    )
+    return technical + award.cost_points(rule, own, costs) >= max(rivals)
+
+
+def _price_flip(
+    bid: ComparedBid, snapshot: Snapshot, bids: Sequence[ComparedBid], costs: Mapping[str, float]
+) -> Iterator[Message]:
+    inputs, technical = snapshot.inputs, award.earned(bid.score.parts[1:])
+    offer = offer_of(inputs, snapshot.reliability)
+
+    def leads(cut: float) -> bool:
+        totals = reprice(inputs, with_gpu_price_times(offer, 1 - cut))
+        own = award.scored_cost(inputs.tender.award, totals, snapshot.cost.gpu_hours)
+        return own is not None and _would_lead(snapshot, technical, own, bids, costs)
+
+    too_little, enough = 0.0, _DEEPEST_CUT
+    if not leads(enough):
+        yield msg(
+            "flip.price.none",
+            "{provider} would not come first even at half its GPU price.",
+            provider=bid.provider,
+        )
+        return
+    while enough - too_little > 1e-4:
+        middle = (too_little + enough) / 2
+        too_little, enough = (too_little, middle) if leads(middle) else (middle, enough)
+    headline = snapshot.cost.headline_per_gpu_hour
+    yield msg(
+        "flip.price",
+        "{provider} would come first if it cut its GPU price by {percent:.1f}%, to {price}.",
+        provider=bid.provider,
+        percent=100 * enough,
+        price=Money.rate(float(headline.amount) * (1 - enough), headline.currency),
+    )
+
+
+def _risk_flip(bid: ComparedBid, leader: ComparedBid) -> Iterator[Message]:
+    behind = (leader.score.total or 0) - (bid.score.total or 0)
+    cleared, gained = [], 0.0
+    for part in sorted(bid.score.parts[2:], key=lambda part: (part.points or 0) - part.weight):
+        cleared.append(part.title)
+        gained += part.weight - (part.points or 0)
+        if gained > behind:
+            yield msg(
+                "flip.risks",
+                "{provider} would come first if it brought these risks down to low: {risks}.",
+                provider=bid.provider,
+                risks=cleared,
+            )
+            return
+
+
+def _evidence_flip(
+    bid: ComparedBid, snapshot: Snapshot, bids: Sequence[ComparedBid], costs: Mapping[str, float]
+) -> Iterator[Message]:
+    rating, *risks = bid.score.parts[1:]
+    at_best = rating.weight * snapshot.rating.ceiling / 100 + sum(
+        part.weight if part.points is None else part.points for part in risks
+    )
+    own = _scored_cost(snapshot)
+    if own is not None and _would_lead(snapshot, at_best, own, bids, costs):
+        yield msg(
+            "flip.evidence",
+            "{provider} could come first if it supplied what is missing and all of it proved good.",
+            provider=bid.provider,
+        )

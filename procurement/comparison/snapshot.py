@@ -1,0 +1,78 @@
+"""The bids for one tender, side by side. Unlike a dossier, this names every bidder."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from clustervet.i18n.messages import Message
+from clustervet.money import Money
+from pricing.costing.results import CostComparison, Standing
+from procurement.assessment.snapshot import Decision, MustHave
+from procurement.terms.tender import TenderTerms
+
+
+@dataclass(frozen=True, kw_only=True)
+class AwardPoints:
+    """`points` is None where the part is unknown or not scored; it then adds nothing."""
+
+    key: str
+    title: Message
+    weight: float
+    points: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AwardScore:
+    #: Cost, rating, SLA, capacity, financing and security, in that order.
+    parts: tuple[AwardPoints, ...]
+    #: The share earned of the points other than cost; None if cost is all that counts.
+    technical_percent: float | None
+    #: Out of 100. None for a bid that is not ranked.
+    total: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparedBid:
+    name: str
+    #: With the bid's name added where one provider made several bids.
+    provider: str
+    invented: bool
+    decision: Decision
+    must_haves: tuple[MustHave, ...]
+    #: All that is invoiced, per contracted GPU-hour, which is what the price formula scores.
+    bid_price: Money
+    score: AwardScore
+    #: Equal scores share a rank. None for a bid that cannot be awarded as it stands.
+    rank: int | None
+    #: Its cost lines, its chance of being cheapest and its break-even price, among all the bids.
+    cost: Standing
+    #: Why it is not ranked, and how it differs from the recommended bid.
+    differences: tuple[Message, ...]
+
+
+@dataclass(frozen=True)
+class SharedSite:
+    """Bids that would not be independent sources of supply."""
+
+    bids: tuple[str, ...]
+    text: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    format_version: int
+    calculation_version: int
+    as_of: date
+    tender: TenderTerms
+    #: Ranked bids, best first, and then the others.
+    bids: tuple[ComparedBid, ...]
+    #: The name of the bid to award; None if no bid can be, or if the best are tied.
+    recommended: str | None
+    #: The first sentence is the advice; the rest say why, and why not the cheapest.
+    recommendation: tuple[Message, ...]
+    #: How the points were given.
+    award_rule: tuple[Message, ...]
+    #: Among all the bids, ranked or not, each under its `provider`.
+    cost: CostComparison
+    #: What would change the award, and then what would change which bid costs least.
+    flips: tuple[Message, ...]
+    shared_sites: tuple[SharedSite, ...]

@@ -1,0 +1,1 @@
+"""The invented tender and contract of the demo."""

@@ -1,0 +1,88 @@
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+from unfold.decorators import action
+
+from clustervet.accounts.signed_in import user_of
+from clustervet.admin.base import ModelAdmin, admin_url
+from clustervet.admin.tables import attachment, uploaded_document
+from clustervet.errors import InputError
+from clustervet.files import storage
+from clustervet.files.exports import XLSX
+from clustervet.web.pages import add_errors
+from ratings.scoring.questionnaire import questions_for
+from ratings.services.methods import method_in_force, rules_of
+from ratings.services.questionnaires import Imported, import_questionnaire, questionnaire_workbook
+
+
+class _ReturnForm(forms.Form):
+    workbook = forms.FileField(help_text="The filled-in workbook, or its sheet saved as CSV.")
+    answered_on = forms.DateField(
+        initial=timezone.localdate,
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        help_text="The day on which the provider answered. The claims age from it.",
+    )
+
+
+class QuestionnairePages(ModelAdmin):
+    """Adds the questionnaire to a cluster's page."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.actions_detail: Any = [*self.actions_detail, "questionnaire"]
+        super().__init__(*args, **kwargs)
+
+    @action(description="Questionnaire", permissions=["change"], url_path="questionnaire")
+    def questionnaire(self, request: HttpRequest, object_id: str) -> Any:
+        cluster = self.record_or_404(request, object_id)
+        if cluster.owner_id is not None:
+            raise Http404
+        if wanted := request.GET.get("download"):
+            return _download(cluster, wanted)
+        form = _ReturnForm(request.POST or None, request.FILES or None)
+        problems: tuple[object, ...] = ()
+        if form.is_valid():
+            day = form.cleaned_data["answered_on"]
+            try:
+                with uploaded_document(form.cleaned_data["workbook"]) as document:
+                    done = import_questionnaire(
+                        cluster, document, answered_on=day, user=user_of(request)
+                    )
+            except InputError as error:
+                if error.problems[0].place in form.fields:
+                    add_errors(form, error)
+                else:
+                    problems = error.problems
+            else:
+                self.message_user(request, _summary(done))
+                return redirect(admin_url(cluster))
+        return self.form_page(
+            request,
+            form,
+            title=f"Questionnaire for {cluster}",
+            submit="Record the answers",
+            template="admin/ratings/questionnaire.html",
+            questions=len(questions_for(rules_of(method_in_force()), cluster.spec)),
+            problems=problems,
+            returned=cluster.questionnaires.select_related("imported_by"),
+        )
+
+
+def _download(cluster: Any, wanted: str) -> HttpResponse | Any:
+    if wanted == "blank":
+        name = f"Questionnaire {cluster.provider} {cluster.name}.xlsx"
+        return attachment(questionnaire_workbook(cluster), name, XLSX)
+    number = wanted if wanted.isdecimal() and len(wanted) < 19 else None
+    returned = get_object_or_404(cluster.questionnaires, pk=number)
+    return storage.download(returned.file, returned.name, of=returned)
+
+
+def _summary(done: Imported) -> str:
+    sentences = [f"Claims recorded: {done.recorded}.", f"Already on record: {done.unchanged}."]
+    if done.inapplicable:
+        sentences.append(f"Left out as not applying to this cluster: {done.inapplicable}.")
+    if done.recorded:
+        sentences.append("The draft is being scored again.")
+    return " ".join(sentences)

@@ -1,0 +1,1 @@
+"""The API's providers, clusters, ratings, evidence and results."""

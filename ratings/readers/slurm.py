@@ -1,0 +1,90 @@
+"""Slurm's host lists, and the tables that sacct and sacctmgr print."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import product
+from math import prod
+
+from clustervet.intake.document import Document
+from ratings.readers.logs import Log
+
+_MAX_HOSTS = 20_000
+_HOST = re.compile(r"(?:[\w.-]|\[[\d,-]++\])++")
+_RANGE = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
+_DASHES = re.compile(r"-++(?: -++)++ *")
+
+Row = dict[str, str]
+
+
+def hosts(expression: str) -> list[str]:
+    """`cpu[08-10],gpu1` as names. Empty for a list that is cut off, damaged or absurdly long."""
+    parts = _HOST.findall(expression)
+    if ",".join(parts) != expression:
+        return []
+    names: list[str] = []
+    for part in parts:
+        pieces = re.split(r"[\[\]]", part)
+        if len(pieces) > 9 or any(len(piece) > 100 for piece in pieces[::2]):
+            return []
+        choices = [_numbers(piece) if at % 2 else [piece] for at, piece in enumerate(pieces)]
+        if not 0 < prod(map(len, choices)) <= _MAX_HOSTS - len(names):
+            return []
+        names += map("".join, product(*choices))
+    return names
+
+
+def _numbers(ranges: str) -> list[str]:
+    numbers: list[str] = []
+    for each in ranges.split(","):
+        found = _RANGE.fullmatch(each)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not found or not 0 < len(span) <= _MAX_HOSTS - len(numbers):
+            return []
+        numbers += (str(number).zfill(len(found[1])) for number in span)
+    return numbers
+
+
+def rows(
+    document: Document, log: Log, header: re.Pattern[str], is_row: Callable[[Row], bool]
+) -> Iterator[tuple[int, Row]]:
+    """The rows under each matching header, with pipes or in fixed width, by lower-case heading."""
+    names: list[str] = []
+    spans: list[tuple[int, int]] = []
+    piped = False
+    for line in document.lines():
+        text = line.text
+        if line.command:
+            names = []
+        elif header.match(text):
+            piped, spans = "|" in text, []
+            names = [name.strip().lower() for name in text.split("|" if piped else None)]
+        elif names and not piped and not spans:
+            spans = [found.span() for found in re.finditer("-+", text)]
+            if not _DASHES.fullmatch(text) or len(spans) != len(names):
+                log.damaged(line.number)
+                names = []
+        elif names and text.strip():
+            cells = _piped(text, names) if piped else _fixed(text, spans)
+            row = dict(zip(names, cells, strict=False))
+            if len(cells) == len(names) and is_row(row):
+                yield line.number, row
+            elif cells and (len(cells) > 1 if piped else is_row(row | {"state": "UNKNOWN"})):
+                log.damaged(line.number)
+
+
+def _piped(text: str, names: list[str]) -> list[str]:
+    cells = text.split("|")
+    free = next((at for at, name in enumerate(names) if name in ("jobname", "reason")), None)
+    # Slurm does not quote a pipe in a job's name or a drain's reason.
+    if free is not None and (extra := len(cells) - len(names)) > 0:
+        cells[free : free + extra + 1] = ["|".join(cells[free : free + extra + 1])]
+    return [cell.strip() for cell in cells]
+
+
+def _fixed(text: str, spans: list[tuple[int, int]]) -> list[str]:
+    """Widths are in bytes, of whichever encoding the file was first written in."""
+    for encoding in ("utf-8", "cp949", "cp1252"):
+        data = text.encode(encoding, "replace")
+        if not any(data[end : end + 1].strip() for _, end in spans):
+            return [data[start:end].decode(encoding, "ignore").strip() for start, end in spans]
+    return []

@@ -1,0 +1,1 @@
+"""From events to incidents, and from those to a failure rate and response times."""

@@ -1,0 +1,1 @@
+"""What the site, the admin and dossiers draw alike."""
