@@ -19,7 +19,7 @@ def main() -> int:
     from clustervet.paths import FIXTURES
     from pricing.costing.analysis import analyse
     from pricing.costing.uncertainty import DRAWS
-    from procurement.assessment.assess import freeze
+    from procurement.assessment.assess import assess_bid
     from procurement.assessment.inputs import BidInputs
     from procurement.assessment.repricing import offer_of, rates_of
     from procurement.rendering.dossier import render_dossier
@@ -34,7 +34,7 @@ def main() -> int:
     for number, bid in enumerate(folder.bids):
         evidence = ClusterEvidence(cluster=bid.terms.cluster)
         inputs = BidInputs(bid.name, as_of, tender, bid.terms, evidence, shipped_method(), (), ())
-        snapshot = freeze(inputs)
+        snapshot = assess_bid(inputs)
         offer = offer_of(inputs, snapshot.reliability)
         analysis = partial(analyse, tender.need, offer, rates=rates_of(inputs), as_of=as_of)
         rendering = partial(render_dossier, snapshot, number=bid.name)

@@ -23,7 +23,7 @@ def measure(report: Report, repeat: int) -> None:
     from clustervet.files import pdf
     from clustervet.jobs.embedded import run_until_idle
     from clustervet.paths import FIXTURES
-    from procurement.assessment.assess import freeze
+    from procurement.assessment.assess import assess_bid
     from procurement.models import ContractTerms
     from procurement.rendering import dossier
     from procurement.services.folders import load_folder, load_prices
@@ -39,7 +39,7 @@ def measure(report: Report, repeat: int) -> None:
 
     def whole() -> bytes:
         inputs = inputs_for(revision, assessment_date(revision.bid.tender))
-        return dossier.render_dossier(freeze(inputs), number=BID)
+        return dossier.render_dossier(assess_bid(inputs), number=BID)
 
     with patch.object(dossier, "render_pdf", wraps=pdf.render_pdf) as spy:
         whole()

@@ -1,17 +1,17 @@
 from clustervet.accounts.models import Activity, Alert, Invitation, Organisation, Role, Token, User
-from clustervet.api.models import KeyedRequest, PageMark
+from clustervet.api.models import CacheVersion, IdempotencyKey
 from clustervet.files.models import StoredFile
 from clustervet.jobs.models import Heartbeat, Job
 
 __all__ = [
     "Activity",
     "Alert",
+    "CacheVersion",
     "Heartbeat",
+    "IdempotencyKey",
     "Invitation",
     "Job",
-    "KeyedRequest",
     "Organisation",
-    "PageMark",
     "Role",
     "StoredFile",
     "Token",

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import local_path
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.intake.hints import Hints
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
@@ -41,7 +41,7 @@ def _import_quotes(
             imported_by=job.requested_by,
         )
     return {
-        "summary": word(describe_import(record, since=started)),
+        "summary": render_message(describe_import(record, since=started)),
         "admin_url": reverse("admin:pricing_priceimport_change", args=[record.pk]),
     }
 
@@ -61,7 +61,7 @@ def _refresh_feed(job: Job, *, feed_id: int) -> dict[str, Any]:
     started = timezone.now()
     record = refresh_feed(feed)
     return {
-        "summary": word(describe_import(record, since=started)),
+        "summary": render_message(describe_import(record, since=started)),
         "admin_url": reverse("admin:pricing_pricefeed_changelist"),
     }
 

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from clustervet.accounts.models import Token, User, digest_of
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 
 class TokenAuthentication(BaseAuthentication):
@@ -22,13 +22,15 @@ class TokenAuthentication(BaseAuthentication):
         token = tokens.filter(digest=digest_of(secret.strip())).first()
         if token is None or not token.user.is_active:
             cause = msg("api.bad_token", "This token is unknown or has been revoked.")
-            raise AuthenticationFailed(word(cause))
+            raise AuthenticationFailed(render_message(cause))
         if token.expired:
-            raise AuthenticationFailed(word(msg("api.expired_token", "This token has expired.")))
+            raise AuthenticationFailed(
+                render_message(msg("api.expired_token", "This token has expired."))
+            )
         # Refused here, since a view that chooses its own permissions could not then forget it.
         calculates = getattr((request.parser_context or {}).get("view"), "calculates", False)
         if token.read_only and request.method not in SAFE_METHODS and not calculates:
-            raise PermissionDenied(word(msg("api.read_only", "This token is read-only.")))
+            raise PermissionDenied(render_message(msg("api.read_only", "This token is read-only.")))
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:

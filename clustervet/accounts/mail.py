@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core import mail
 
 from clustervet.i18n.messages import Message
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 _log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def site_url(path: str, request: Any = None) -> str:
 
 
 def paragraphs(parts: Iterable[Message]) -> str:
-    return "\n\n".join(map(word, parts)) + "\n"
+    return "\n\n".join(map(render_message, parts)) + "\n"
 
 
 def send_mail(address: str, subject: str, body: str) -> bool:

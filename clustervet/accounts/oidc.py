@@ -24,7 +24,7 @@ from clustervet.accounts.invitations import user_for_verified_email
 from clustervet.accounts.pages.signing_in import sign_in
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 _log = logging.getLogger(__name__)
 _FAILED = msg("sso.failed", "Single sign-on did not finish. Try again, or use your password.")
@@ -53,7 +53,7 @@ class Adapter(DefaultSocialAccountAdapter):
 
 
 def _refuse(request: HttpRequest, cause: Message) -> HttpResponse:
-    messages.error(request, word(cause))
+    messages.error(request, render_message(cause))
     return redirect("login")
 
 

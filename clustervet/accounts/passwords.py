@@ -9,7 +9,7 @@ from clustervet.accounts.activity import Action, log_activity
 from clustervet.accounts.mail import paragraphs, send_mail
 from clustervet.accounts.models import Activity, User
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 _RESET_ASKED: Action = "requested a password reset"
 _BETWEEN_RESET_MAILS = timedelta(minutes=5)
@@ -49,7 +49,7 @@ def mail_reset_link(user: User, url: str) -> None:
         msg("reset.not_you", "If you did not ask for this, your password stays as it is."),
     ]
     title = msg("reset.subject", "Reset your ClusterVet password")
-    if send_mail(user.email, word(title), paragraphs(text)):
+    if send_mail(user.email, render_message(title), paragraphs(text)):
         log_activity(None, _RESET_ASKED, user)
 
 

@@ -1,7 +1,7 @@
 """Tells every process whether the catalogue has changed, and keeps its pages until it does.
 
-Triggers replace a mark in the transaction of each write. Unlike Django's signals they also see
-`update()`, bulk writes and SQL typed by hand, and every process reads the same mark.
+Triggers replace the cache version in the transaction of each write. Unlike Django's signals they
+also see `update()`, bulk writes and SQL typed by hand, and every process reads the same version.
 """
 
 import hashlib
@@ -16,16 +16,16 @@ from django.http import HttpResponse
 from django.utils import timezone, translation
 from django.utils.cache import set_response_etag
 
-from clustervet.api.models import PageMark
+from clustervet.api.models import CacheVersion
 
 _LARGEST_BYTES = 10**6
-_MARKS = PageMark._meta.db_table
+_VERSIONS = CacheVersion._meta.db_table
 _EVENTS = ("INSERT", "UPDATE", "DELETE")
-# Skipping locked marks means that writers never wait for each other here.
+# Skipping locked rows means that writers never wait for each other here.
 _POSTGRESQL_FUNCTION = f"""
 CREATE OR REPLACE FUNCTION mark_catalogue() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-  DELETE FROM {_MARKS} WHERE mark IN (SELECT mark FROM {_MARKS} FOR UPDATE SKIP LOCKED);
-  INSERT INTO {_MARKS} VALUES (hashtextextended(gen_random_uuid()::text, 0));
+  DELETE FROM {_VERSIONS} WHERE number IN (SELECT number FROM {_VERSIONS} FOR UPDATE SKIP LOCKED);
+  INSERT INTO {_VERSIONS} VALUES (hashtextextended(gen_random_uuid()::text, 0));
   RETURN NULL;
 END $$"""
 
@@ -37,35 +37,35 @@ def watch_tables(*models: type[Model]) -> None:
     _watched.update(model._meta.db_table for model in models)
 
 
-def catalogue_state() -> tuple[int, ...]:
+def cache_version() -> tuple[int, ...]:
     """A key that any write to a watched table ends. If it is empty, nothing may be cached.
 
     Read it before the data: what is made during a write is then filed under a key that is gone.
     """
     with connections["default"].cursor() as cursor:
-        cursor.execute(f"SELECT mark FROM {_MARKS} ORDER BY mark")
-        return tuple(mark for (mark,) in cursor.fetchall())
+        cursor.execute(f"SELECT number FROM {_VERSIONS} ORDER BY number")
+        return tuple(number for (number,) in cursor.fetchall())
 
 
 def cached_page(request: Any, answer: Callable[[], Any]) -> HttpResponse:
     """`answer()` must give a rendered response, the same for all who may see the same records."""
-    marks = catalogue_state()
+    versions = cache_version()
     user: Any = request.user
     viewer = user.is_authenticated and (user.is_superuser, user.role, user.organisation_id)
-    moment = marks, timezone.localdate(), translation.get_language()
+    moment = versions, timezone.localdate(), translation.get_language()
     asked = request.build_absolute_uri(), request.accepted_media_type
     key = hashlib.sha256(repr((moment, viewer, asked)).encode()).hexdigest()
     if kept := caches["api-pages"].get(key):
         return HttpResponse(kept[0], headers=kept[1])
     response: HttpResponse = answer()
     set_response_etag(response)
-    if marks and len(response.content) <= _LARGEST_BYTES:
+    if versions and len(response.content) <= _LARGEST_BYTES:
         caches["api-pages"].set(key, (response.content, dict(response.headers)))
     return response
 
 
 def remove_triggers(using: str, **_: object) -> None:
-    """Before migrating, which may rebuild a table. With no mark, nothing is cached."""
+    """Before migrating, which may rebuild a table. With no version, nothing is cached."""
     _set_triggers(using, wanted=False)
 
 
@@ -77,16 +77,17 @@ def _set_triggers(using: str, *, wanted: bool) -> None:
     connection = connections[using]
     tables = set(connection.introspection.table_names())
     statements = {"sqlite": _on_sqlite, "postgresql": _on_postgresql}.get(connection.vendor)
-    if statements is None or _MARKS not in tables:
+    if statements is None:
         return
-    wanted = wanted and _watched <= tables
+    wanted = wanted and {_VERSIONS, *_watched} <= tables
     with transaction.atomic(using), connection.cursor() as cursor:
         for table in sorted(_watched & tables):
             for statement in statements(table, wanted):
                 cursor.execute(statement)
-        cursor.execute(f"DELETE FROM {_MARKS}")
+        if _VERSIONS in tables:
+            cursor.execute(f"DELETE FROM {_VERSIONS}")
         if wanted:
-            cursor.execute(f"INSERT INTO {_MARKS} VALUES (%s)", [secrets.randbits(63)])
+            cursor.execute(f"INSERT INTO {_VERSIONS} VALUES (%s)", [secrets.randbits(63)])
 
 
 def _on_sqlite(table: str, wanted: bool) -> Iterator[str]:
@@ -96,7 +97,7 @@ def _on_sqlite(table: str, wanted: bool) -> Iterator[str]:
         if wanted:
             yield (
                 f"CREATE TRIGGER {name} AFTER {event} ON {table} BEGIN "
-                f"DELETE FROM {_MARKS}; INSERT INTO {_MARKS} VALUES (random()); END"
+                f"DELETE FROM {_VERSIONS}; INSERT INTO {_VERSIONS} VALUES (random()); END"
             )
 
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from clustervet.errors import ClashError, InputError
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 PROBLEM_JSON = "application/problem+json"
 _WHOLE = "non_field_errors"
@@ -30,11 +30,11 @@ def problem_details(error: Exception, context: dict[str, Any]) -> Response | Non
     from rest_framework.views import exception_handler
 
     if isinstance(error, ClashError):
-        error = _ConflictError(word(error.problems[0].cause))
+        error = _ConflictError(render_message(error.problems[0].cause))
     elif isinstance(error, InputError):
         causes: dict[str, list[str]] = {}
         for fault in error.problems:
-            causes.setdefault(fault.place or _WHOLE, []).append(word(fault.cause))
+            causes.setdefault(fault.place or _WHOLE, []).append(render_message(fault.cause))
         error = ValidationError(causes)
     response = exception_handler(error, context)
     if response is None:
@@ -43,10 +43,12 @@ def problem_details(error: Exception, context: dict[str, Any]) -> Response | Non
         errors: dict[str, list[str]] = {}
         for place, cause in _faults(response.data, ""):
             errors.setdefault(place or _WHOLE, []).append(cause)
-        detail = word(msg("api.invalid", "The request is not valid."))
+        detail = render_message(msg("api.invalid", "The request is not valid."))
         response.data = problem(400, detail) | {"errors": errors}
     elif response.status_code == 404 and not isinstance(error, NotFound):
-        response.data = problem(404, word(msg("api.no_record", "There is no such record.")))
+        response.data = problem(
+            404, render_message(msg("api.no_record", "There is no such record."))
+        )
     else:
         response.data = problem(response.status_code, response.data.get("detail", ""))
     request = context["request"]

@@ -17,10 +17,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.api.models import KeyedRequest
+from clustervet.api.models import IdempotencyKey
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 KEY_HEADER = "Idempotency-Key"
 KEY_PATTERN = "^[!-~]{1,255}$"
@@ -32,7 +32,9 @@ class _KeyReusedError(APIException):
     status_code = 422
 
 
-def once(handler: Callable[..., Response], request: Request, **route: Any) -> Response:
+def answer_idempotently(
+    handler: Callable[..., Response], request: Request, **route: Any
+) -> Response:
     key, user = request.headers[KEY_HEADER], user_of(request)
     if not re.fullmatch(KEY_PATTERN, key):
         cause = msg("api.bad_key", "Use 1 to 255 ASCII characters with no spaces, as in a UUID.")
@@ -40,10 +42,10 @@ def once(handler: Callable[..., Response], request: Request, **route: Any) -> Re
     # A user who has moved to another organisation must not be given the old one's answer.
     asked = [request.path, user.role, user.organisation_id, _content(request.data)]
     fingerprint = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
-    KeyedRequest.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
+    IdempotencyKey.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
     # A twin sent meanwhile waits at the unique key. A refusal rolls back, and frees the key.
     with transaction.atomic():
-        kept, first = KeyedRequest.objects.get_or_create(
+        kept, first = IdempotencyKey.objects.get_or_create(
             user=user, key=key, defaults={"fingerprint": fingerprint}
         )
         if first:
@@ -54,7 +56,7 @@ def once(handler: Callable[..., Response], request: Request, **route: Any) -> Re
             return response
     if kept.fingerprint != fingerprint:
         cause = msg("api.key_reused", "This Idempotency-Key was used for a different request.")
-        raise _KeyReusedError(word(cause))
+        raise _KeyReusedError(render_message(cause))
     headers = {REPLAYED_HEADER: "true"} | ({"Location": kept.location} if kept.location else {})
     return Response(json.loads(kept.body or "null"), kept.status, headers=headers)
 

@@ -9,7 +9,7 @@ from django.utils.cache import get_conditional_response, patch_vary_headers, set
 from clustervet.api.errors import PROBLEM_JSON, problem
 from clustervet.files.store_faults import BUCKET_DOWN, DISK_FULL
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 _Handler = Callable[[HttpRequest], HttpResponse]
 _DETAILS = {
@@ -45,6 +45,8 @@ def api_answers(get_response: _Handler) -> _Handler:
 
 def _rewrite_as_problem(response: HttpResponse) -> None:
     status = response.status_code
-    detail = word(_DETAILS[status]) if status in _DETAILS else HTTPStatus(status).description
+    detail = (
+        render_message(_DETAILS[status]) if status in _DETAILS else HTTPStatus(status).description
+    )
     response.content = JsonResponse(problem(status, detail)).content
     response["Content-Type"], response["Content-Length"] = PROBLEM_JSON, len(response.content)

@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 
-class KeyedRequest(models.Model):
+class IdempotencyKey(models.Model):
     """The answer to a POST that had an Idempotency-Key, kept for its retries."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
@@ -21,10 +21,10 @@ class KeyedRequest(models.Model):
         return self.key
 
 
-class PageMark(models.Model):
+class CacheVersion(models.Model):
     """A random number that the database replaces whenever the catalogue is written to."""
 
-    mark = models.BigIntegerField(primary_key=True)
+    number = models.BigIntegerField(primary_key=True)
 
     def __str__(self) -> str:
-        return str(self.mark)
+        return str(self.number)

@@ -17,11 +17,11 @@ from rest_framework.response import Response
 from clustervet import schema
 from clustervet.api.access import CatalogueReader
 from clustervet.api.caching import cached_page
-from clustervet.api.idempotency import KEY_HEADER, once
+from clustervet.api.idempotency import KEY_HEADER, answer_idempotently
 from clustervet.api.lists import CsvRenderer, refuse_misspelt_keys
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 _MOST_EXPORTED_ROWS = 20_000
 
@@ -44,12 +44,12 @@ class _Resource(GenericAPIView[Any]):
         except Http404:
             # The library's 404 for an unknown `?format=` would deny that the record exists.
             cause = msg("api.no_format", "Lists come as json or csv, and the rest as json.")
-            raise NotAcceptable(word(cause)) from None
+            raise NotAcceptable(render_message(cause)) from None
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if request.method == "POST" and KEY_HEADER in request.headers and hasattr(self, "post"):
-            self.post: Any = partial(once, self.post)
+            self.post: Any = partial(answer_idempotently, self.post)
 
     def filter_queryset(self, queryset: Any) -> Any:
         return super().filter_queryset(queryset) if self._is_list() else queryset
@@ -118,7 +118,7 @@ class RequestSerializer(serializers.Serializer[Any]):
     # A misspelt field must not pass unseen.
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if unknown := self.initial_data.keys() - self.fields.keys():
-            cause = word(msg("api.unknown_field", "There is no such field."))
+            cause = render_message(msg("api.unknown_field", "There is no such field."))
             raise serializers.ValidationError(dict.fromkeys(sorted(unknown), cause))
         return attrs
 
@@ -151,6 +151,6 @@ def with_wording(stored: Any) -> Any:
     if not isinstance(stored, dict):
         return stored
     if stored.keys() == {"code", "template", "params"}:
-        text = word(schema.load(Message, stored))
+        text = render_message(schema.load(Message, stored))
         return {"code": stored["code"], "text": text, "params": with_wording(stored["params"])}
     return {key: with_wording(value) for key, value in stored.items()}

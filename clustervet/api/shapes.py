@@ -18,7 +18,7 @@ from rest_framework.parsers import JSONParser
 from clustervet import schema
 from clustervet.api.resources import with_wording
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.schema import Typed
 from clustervet.terms.tree import terms_of
 
@@ -103,12 +103,14 @@ class SmallJsonParser(JSONParser):
         body = stream.read(self.max_bytes + 1)
         if len(body) > self.max_bytes:
             cause = msg("api.too_large", "Send at most {limit:,} bytes.", limit=self.max_bytes)
-            raise _TooLarge(word(cause))
+            raise _TooLarge(render_message(cause))
         try:
             return from_json(body.removeprefix(b"\xef\xbb\xbf"))
         except ValueError as error:
             cause = msg("api.not_json", "not valid JSON ({reason})", reason=error)
-            raise serializers.ValidationError({"non_field_errors": [word(cause)]}) from None
+            raise serializers.ValidationError(
+                {"non_field_errors": [render_message(cause)]}
+            ) from None
 
 
 class TermsJsonParser(SmallJsonParser):

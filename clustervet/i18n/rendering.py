@@ -1,4 +1,4 @@
-"""Words messages and money in the language that Django has active."""
+"""Renders messages and money in the language that Django has active."""
 
 import re
 from dataclasses import replace
@@ -20,7 +20,7 @@ def locale() -> str:
     return translation.to_locale(translation.get_language() or "en")
 
 
-def word(value: Message | Money) -> str:
+def render_message(value: Message | Money) -> str:
     if isinstance(value, Money):
         return value.shown(locale())
     return _dated(value).worded(translation.gettext, locale())

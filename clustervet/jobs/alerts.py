@@ -11,7 +11,7 @@ from clustervet.accounts.mail import paragraphs, send_mail, site_url
 from clustervet.accounts.models import Alert, Organisation, User
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.jobs.services import enqueue
 
 _WORTH_SENDING_FOR = timedelta(days=7)
@@ -31,7 +31,7 @@ def queue_alerts(
     opt_out = msg(
         "alert.opt_out", "To stop these e-mails, go to {url}", url=site_url(reverse("account"))
     )
-    text = {"subject": word(subject), "body": paragraphs([*body, opt_out])}
+    text = {"subject": render_message(subject), "body": paragraphs([*body, opt_out])}
     alerts = [Alert(user=user, owner=owner, topic=topic, event=event, **text) for user in users]
     if wanted := [alert for alert in alerts if alert.wanted]:
         Alert.objects.bulk_create(wanted, ignore_conflicts=True)

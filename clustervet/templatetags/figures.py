@@ -28,16 +28,16 @@ def chart(chart: Chart | None) -> dict[str, Chart | None]:
 
 
 @register.filter
-def word(value: Message | Money | str | None) -> str:
+def render(value: Message | Money | str | None) -> str:
     if value is None:
         return _("unknown")
-    return value if isinstance(value, str) else rendering.word(value)
+    return value if isinstance(value, str) else rendering.render_message(value)
 
 
 @register.filter
 def sentence(value: Message | str | None) -> str:
     """Worded, and with a capital unless it begins with a name such as "nccl-tests" or "fio.log"."""
-    text = word(value)
+    text = render(value)
     return text[:1].upper() + text[1:] if text.partition(" ")[0].rstrip(",:").isalpha() else text
 
 
@@ -50,7 +50,7 @@ def stated(value: Message | Money | str | float | date | None) -> str:
         return _("yes") if value else _("no")
     if isinstance(value, date):
         return day(value)
-    return number(value) if isinstance(value, int | float | Decimal) else word(value)
+    return number(value) if isinstance(value, int | float | Decimal) else render(value)
 
 
 @register.filter
@@ -96,7 +96,7 @@ def abbreviated(amount: Decimal, currency: str, places: int) -> str:
 def compact(value: Money | None) -> str:
     """A large amount to four digits, such as $126.3M."""
     if value is None or abs(value.amount) < 100_000:
-        return word(value)
+        return render(value)
     # Languages group by thousands or by ten thousands, so the digits are counted as printed.
     for places in (2, 1, 0):
         shown = abbreviated(value.amount, value.currency, places)

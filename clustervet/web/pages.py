@@ -13,7 +13,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from clustervet.errors import InputError
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 View = Callable[..., HttpResponseBase]
 
@@ -37,7 +37,7 @@ def add_errors(form: forms.BaseForm, error: InputError) -> None:
     """Put each problem beside its field, or above the form if it has none."""
     for problem in error.problems:
         if problem.place in form.fields:
-            form.add_error(problem.place, word(problem.cause))
+            form.add_error(problem.place, render_message(problem.cause))
         else:
             form.add_error(None, str(problem))
 

@@ -11,7 +11,7 @@ from unfold.decorators import display
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import ModelAdmin, watch
 from clustervet.errors import InputError
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from pricing.models import PriceFeed
 from pricing.services.feeds import describe_feed, request_feed, save_feed
 
@@ -42,7 +42,7 @@ class PriceFeedAdmin(ModelAdmin):
 
     @display(description="Prices")
     def state(self, feed: PriceFeed) -> str:
-        return word(describe_feed(feed, timezone.now().date()))
+        return render_message(describe_feed(feed, timezone.now().date()))
 
     @admin.action(description="Refresh the selected feeds now", permissions=["curate"])
     def refresh(self, request: HttpRequest, feeds: QuerySet[PriceFeed]) -> Any:

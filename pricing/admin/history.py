@@ -10,7 +10,7 @@ from unfold.decorators import action
 
 from clustervet.admin.base import ModelAdmin
 from clustervet.files.exports import XLSX, csv_bytes, xlsx_bytes
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from pricing.admin.forms import gpu_name
 from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
 from pricing.models import IndexValue, PriceFeed
@@ -25,7 +25,11 @@ def history_url(value: IndexValue) -> str:
 
 
 def _label(point: IndexPoint) -> str:
-    parts = [gpu_name(point.gpu_model), word(describe_term(point.term_months)), point.kind.value]
+    parts = [
+        gpu_name(point.gpu_model),
+        render_message(describe_term(point.term_months)),
+        point.kind.value,
+    ]
     return ", ".join(parts) + (" (invented prices)" if point.invented else "")
 
 
@@ -53,7 +57,7 @@ class OverTime(ModelAdmin):
             "history": history_chart(points),
             "points": sorted(points, key=lambda point: point.month, reverse=True),
             "minimum": MINIMUM_PROVIDERS,
-            "notes": dict.fromkeys(word(describe_basis(point)) for point in points),
+            "notes": dict.fromkeys(render_message(describe_basis(point)) for point in points),
             "failing": [
                 (feed, describe_feed(feed, today))
                 for feed in PriceFeed.objects.filter(enabled=True).exclude(error="")

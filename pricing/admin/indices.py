@@ -23,7 +23,7 @@ from clustervet.admin.base import (
     link,
     watch,
 )
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from pricing.admin.forms import gpu_choices, gpu_name
 from pricing.admin.history import OverTime, history_url
 from pricing.admin.lists import GpuFilter, Uploads, quotes_url
@@ -87,7 +87,7 @@ class IndexValueAdmin(OverTime, ReadOnlyAdmin):
 
     @display(description="Term")
     def term(self, value: IndexValue) -> str:
-        return word(describe_term(value.term_months))
+        return render_message(describe_term(value.term_months))
 
     @display(description="Index", ordering="index_usd")
     def level(self, value: IndexValue) -> str:
@@ -109,7 +109,7 @@ class IndexValueAdmin(OverTime, ReadOnlyAdmin):
 
     @display(description="Basis")
     def basis(self, value: IndexValue) -> str:
-        return mark_safe(urlize(word(describe_basis(point_of(value))), autoescape=True))
+        return mark_safe(urlize(render_message(describe_basis(point_of(value))), autoescape=True))
 
     @display(description="History")
     def chart(self, value: IndexValue) -> str:

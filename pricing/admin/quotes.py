@@ -19,7 +19,7 @@ from clustervet.admin.base import ReadOnlyAdmin, link
 from clustervet.errors import InputError
 from clustervet.files.storage import download
 from clustervet.i18n.messages import Message
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import add_errors
 from pricing.admin.forms import ResolveForm, WithdrawForm, gpu_name
 from pricing.admin.lists import GpuFilter, Uploads, quotes_url
@@ -89,7 +89,7 @@ class PriceImportAdmin(Uploads, ReadOnlyAdmin):
 
     @display(description="Warnings")
     def notes(self, record: PriceImport) -> str:
-        worded = [(word(schema.load(Message, warning)),) for warning in record.warnings]
+        worded = [(render_message(schema.load(Message, warning)),) for warning in record.warnings]
         return format_html_join("", "<p>{}</p>", worded)
 
     @action(description="Download", url_path="download")

@@ -14,7 +14,7 @@ from clustervet.api.lists import Ordering
 from clustervet.api.resources import ListView
 from clustervet.api.shapes import shape
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from pricing.indices.series import IndexPoint
 from pricing.models import IndexValue, Rate
 from pricing.quotes import PriceKind
@@ -62,7 +62,7 @@ class _IndexQuery(serializers.Serializer[Any]):
         if gpu := gpu_variant(text):
             return gpu.id
         cause = msg("api.unknown_gpu", "Name one known GPU variant, such as H100 SXM or H100 PCIe.")
-        raise serializers.ValidationError(word(cause))
+        raise serializers.ValidationError(render_message(cause))
 
 
 class _Entry(NamedTuple):

@@ -14,11 +14,11 @@ from clustervet import schema
 from clustervet.api.access import CatalogueReader
 from clustervet.api.shapes import SmallJsonParser, as_json, problems, shape
 from clustervet.i18n.rendering import locale
-from pricing.services.shortlist import published_catalogue
+from pricing.services.shortlist import published_market
 from pricing.shortlist.records import Shortlist, ShortlistInputs
 
 if TYPE_CHECKING:
-    from pricing.shortlist.ranking import Catalogue
+    from pricing.shortlist.ranking import Market
 
 _KEYS = TypeAdapter(ShortlistInputs).json_schema()["properties"]
 _LISTS = {name for name, key in _KEYS.items() if key.get("type") == "array"}
@@ -69,12 +69,12 @@ class ShortlistView(APIView):
 
 
 def _answer(data: object) -> Response:
-    inputs, catalogue = schema.load(ShortlistInputs, data), published_catalogue()
-    answer = _answers(catalogue, locale()) if inputs.limit <= _LONGEST_KEPT else None
-    return Response(answer(inputs) if answer else as_json(catalogue.shortlist(inputs)))
+    inputs, market = schema.load(ShortlistInputs, data), published_market()
+    answer = _answers(market, locale()) if inputs.limit <= _LONGEST_KEPT else None
+    return Response(answer(inputs) if answer else as_json(market.shortlist(inputs)))
 
 
 @lru_cache(maxsize=2)
-def _answers(catalogue: "Catalogue", language: str) -> Callable[[ShortlistInputs], Any]:
+def _answers(market: "Market", language: str) -> Callable[[ShortlistInputs], Any]:
     """Answers are dropped along with their catalogue, so that old ones do not keep it alive."""
-    return lru_cache(maxsize=64)(lambda inputs: as_json(catalogue.shortlist(inputs)))
+    return lru_cache(maxsize=64)(lambda inputs: as_json(market.shortlist(inputs)))

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from clustervet import charts, schema
 from clustervet.errors import InputError
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.templatetags.figures import percent
 from clustervet.web.pages import add_errors, catalogue_page
 from pricing.costing.offers import CostedOffer, CostResult, calculate_cost, load_cost_inputs
@@ -114,13 +114,18 @@ def _shown(result: CostResult, fees: str) -> dict[str, Any]:
         "time_chart": _time_chart(result.offers, charts.WIDTH),
         "small_time_chart": _time_chart(result.offers, charts.HALF_WIDTH),
         "time_rows": _time_rows(result.offers),
-        "assumptions": dict.fromkeys(word(a.text) for each in analyses for a in each.assumptions),
+        "assumptions": dict.fromkeys(
+            render_message(a.text) for each in analyses for a in each.assumptions
+        ),
         "bare": fees == "none",
     }
 
 
 def _time_chart(offers: tuple[CostedOffer, ...], width: float) -> charts.Chart | None:
-    losses = [{word(p.label): p.percent for p in offer.analysis.goodput.loss} for offer in offers]
+    losses = [
+        {render_message(p.label): p.percent for p in offer.analysis.goodput.loss}
+        for offer in offers
+    ]
     parts = list(dict.fromkeys(label for loss in losses for label in loss))
     rows = [
         charts.Stack(
@@ -138,7 +143,7 @@ def _time_chart(offers: tuple[CostedOffer, ...], width: float) -> charts.Chart |
 def _time_rows(offers: tuple[CostedOffer, ...]) -> list[tuple[str, list[float | None]]]:
     """A job that never finishes has no parts, which is not the same as losing nothing."""
     goodputs = [offer.analysis.goodput for offer in offers]
-    labels = {part.key: word(part.label) for goodput in goodputs for part in goodput.loss}
+    labels = {part.key: render_message(part.label) for goodput in goodputs for part in goodput.loss}
     return [
         (
             label,

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 
 from clustervet.charts import HALF_WIDTH
 from clustervet.files.exports import csv_bytes
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import catalogue_page
 from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
 from pricing.models import PriceQuote
@@ -75,7 +75,7 @@ def _products(today: date) -> dict[str, _Product]:
     for key, points in grouped.items():
         latest = max(points, key=lambda p: (p.index is not None, p.month, not p.publisher))
         age, stale = age_in_months(latest.first_day, today), latest.is_stale(today)
-        term = word(describe_term(latest.term_months))
+        term = render_message(describe_term(latest.term_months))
         products[key] = _Product(key, gpu_name(latest.gpu_model), term, points, latest, age, stale)
     return products
 
@@ -83,7 +83,9 @@ def _products(today: date) -> dict[str, _Product]:
 def _notes(points: list[IndexPoint]) -> list[str]:
     """What all the months together rest on, once for each credit."""
     bases = tuple(basis for basis in PriceBasis if any(basis in p.rests_on for p in points))
-    return list(dict.fromkeys(word(describe_basis(replace(p, rests_on=bases))) for p in points))
+    return list(
+        dict.fromkeys(render_message(describe_basis(replace(p, rests_on=bases))) for p in points)
+    )
 
 
 def _interest(product: _Product) -> tuple[bool, bool, int]:

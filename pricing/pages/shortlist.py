@@ -10,7 +10,7 @@ from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.web.pages import add_errors, catalogue_page
 from pricing.pages.forms import ShortlistForm
-from pricing.services.shortlist import published_catalogue
+from pricing.services.shortlist import published_market
 from pricing.shortlist.records import Shortlist, ShortlistInputs
 
 _SHOWN, _MOST = 25, 1000
@@ -19,7 +19,7 @@ _SHOWN, _MOST = 25, 1000
 @catalogue_page
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
-    catalogue, form = published_catalogue(), ShortlistForm(request.GET or None)
+    catalogue, form = published_market(), ShortlistForm(request.GET or None)
     form.offer(catalogue.gpu_models, catalogue.regions)
     context: dict[str, Any] = {"form": form}
     if form.is_valid():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from clustervet.charts import WIDTH, Band, Chart, Series, lines
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.money import Money
 from pricing.indices.series import IndexPoint, describe_basis, describe_term
 from ratings.hardware.gpus import gpu_variant
@@ -52,11 +52,11 @@ def history_chart(points: Sequence[IndexPoint], *, width: float = WIDTH) -> Char
     band = msg("index.history.band", "Middle half of providers")
     ticks = max(round(_TICKS * width / WIDTH), 2)
     return lines(
-        word(title),
+        render_message(title),
         series,
         ticks=[(m, f"{m // 12}-{m % 12 + 1:02}") for m in months[:: -(-len(months) // ticks)]],
         show=lambda level: f"${level:,.2f}",
-        band=Band(word(band), tuple(own)) if unbroken else None,
+        band=Band(render_message(band), tuple(own)) if unbroken else None,
         from_zero=False,
         width=width,
         height=150,
@@ -71,7 +71,7 @@ def history_rows(points: Sequence[IndexPoint]) -> list[Sequence[object]]:
             "yes" if p.invented else "no",
             *(_amount(price) for price in (p.index, p.p25, p.median, p.p75)),
             *(p.providers, p.quotes, p.move_percent, p.matched_providers),
-            word(describe_basis(p)),
+            render_message(describe_basis(p)),
         )
         for p in points
     ]

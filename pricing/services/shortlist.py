@@ -11,7 +11,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from clustervet import schema
-from clustervet.api.caching import catalogue_state
+from clustervet.api.caching import cache_version
 from clustervet.money import Money
 from pricing.indices.exchange import conversion
 from pricing.models import IndexValue, PriceQuote
@@ -33,26 +33,25 @@ from ratings.scoring.scorecard import Tier
 from ratings.scoring.summary import RatingSummary
 
 if TYPE_CHECKING:
-    from pricing.shortlist.ranking import Catalogue
+    from pricing.shortlist.ranking import Market
 
 
 def shortlist(inputs: ShortlistInputs) -> Shortlist:
-    return published_catalogue().shortlist(inputs)
+    return published_market().shortlist(inputs)
 
 
-def published_catalogue() -> "Catalogue":
+def published_market() -> "Market":
     """The same object until the day or the catalogue changes.
 
     Every model that it is made from must be given to `watch_tables`.
     """
-    return _catalogue(catalogue_state() or uuid4(), timezone.now().date())
+    return _market(cache_version() or uuid4(), timezone.now().date())
 
 
 @lru_cache(maxsize=1)
-def _catalogue(state: Hashable, today: date) -> "Catalogue":
-    from pricing.shortlist.ranking import Catalogue
+def _market(state: Hashable, today: date) -> "Market":
 
-    return Catalogue(_candidates(today), today)
+    return Market(_candidates(today), today)
 
 
 def _candidates(today: date) -> list[Candidate]:

@@ -57,7 +57,7 @@ _NOTHING = msg("shortlist.out.nothing", "It has neither a published verdict nor 
 _ENDLESS = msg("shortlist.out.endless", "A job of this size would in practice never finish on it.")
 
 
-class Catalogue:
+class Market:
     """What was published on one day, arranged once so that each shortlist is quick."""
 
     def __init__(self, candidates: Sequence[Candidate], as_of: date) -> None:

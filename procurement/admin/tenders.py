@@ -16,7 +16,7 @@ from clustervet.accounts.models import Organisation, User
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import CheckedForm, ModelAdmin, ReadOnlyAdmin, admin_url, link, watch
 from clustervet.errors import InputError
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from procurement.models import Bid, ContractTerms, Tender
 from procurement.pages.evidence import EvidenceForm
 from procurement.services.dossiers import request_all, request_dossier
@@ -42,7 +42,7 @@ class _TermsForm(CheckedForm):
     def show(self, error: InputError) -> None:
         for problem in error.problems:
             if problem.place in self.fields:
-                self.add_error(problem.place, word(problem.cause))
+                self.add_error(problem.place, render_message(problem.cause))
             else:
                 self.add_error("terms", str(problem))
 

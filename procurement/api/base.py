@@ -15,7 +15,7 @@ from clustervet.api.resources import ScopedViewSet
 from clustervet.api.shapes import TermsJsonParser
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from procurement.api import tender_shapes as shapes
 from procurement.models import Tender
 from procurement.services.tenders import add_bid
@@ -37,7 +37,7 @@ class ProcurementViewSet(ScopedViewSet):
         owner = user_of(self.request).procures_for
         if owner is None:
             raise PermissionDenied(
-                word(msg("api.not_procurement", "Only procurement may do this."))
+                render_message(msg("api.not_procurement", "Only procurement may do this."))
             )
         return owner
 

@@ -19,7 +19,7 @@ from clustervet.api.resources import ScopedViewSet, file_action
 from clustervet.files.exports import XLSX
 from clustervet.files.storage import attachment, download
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from procurement.api import tender_shapes as shapes
 from procurement.api.base import (
     ISSUE_PARSERS,
@@ -97,7 +97,7 @@ class BidViewSet(ProcurementViewSet):
         dossier = self.get_object().latest_dossier
         if dossier is None:
             cause = msg("api.no_dossier", "This bid has no dossier yet. POST here to issue one.")
-            raise NotFound(word(cause))
+            raise NotFound(render_message(cause))
         return download(dossier.pdf, f"{dossier.file_stem}.pdf", "application/pdf", of=dossier)
 
     @extend_schema(request=shapes.IssueSerializer, responses={202: JobSerializer})

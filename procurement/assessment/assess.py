@@ -18,7 +18,7 @@ from ratings.scoring.admissible import reliability_of
 from ratings.scoring.engine import score
 
 
-def freeze(inputs: BidInputs) -> Snapshot:
+def assess_bid(inputs: BidInputs) -> Snapshot:
     """Reads no database and no clock, so the same inputs give the same snapshot."""
     need, as_of, rates = inputs.tender.need, inputs.as_of, rates_of(inputs)
     rating = score(inputs.evidence, inputs.method, as_of)

@@ -180,7 +180,7 @@ class AcceptancePlan:
 
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
-    """`freeze(snapshot.inputs)` gives this again, under the same calculation version."""
+    """`assess_bid(snapshot.inputs)` gives this again, under the same calculation version."""
 
     format_version: int
     calculation_version: int

@@ -117,10 +117,10 @@ def _calculation_version(stated: Any, path: Path) -> int:
 
 
 def _recomputed(stated: dict[str, Any], path: Path) -> Snapshot:
-    from procurement.assessment.assess import freeze
+    from procurement.assessment.assess import assess_bid
 
     inputs = schema.load(BidInputs, stated.get("inputs"), file=f"{path}: {ATTACHMENT_NAME}")
-    return freeze(inputs)
+    return assess_bid(inputs)
 
 
 def _pairs(stated: Any, recomputed: Any, key: str) -> Iterator[Difference]:

@@ -22,8 +22,8 @@ from procurement.contracts.period import Period, Span, period_of
 from procurement.contracts.statement import (
     Charges,
     Entry,
+    MonthSnapshot,
     Shortfall,
-    Statement,
     StatementInputs,
 )
 from procurement.risks.availability import (
@@ -39,7 +39,7 @@ from ratings.hardware.identity import identify_incidents
 from ratings.records import EvidenceFile, FaultKind, Incident
 
 
-def draw_up(inputs: StatementInputs) -> Statement:
+def build_statement(inputs: StatementInputs) -> MonthSnapshot:
     written = inputs.logs.incidents
     inputs = replace(inputs, logs=replace(inputs.logs, incidents=identify_incidents(written)))
     baseline, period = inputs.baseline, period_of(inputs)
@@ -68,7 +68,7 @@ def draw_up(inputs: StatementInputs) -> Statement:
     may_terminate, chronic = findings.chronic_breach(inputs, month, met)
     last_day = add_months(month, 1) - timedelta(days=1)
 
-    statement = Statement(
+    statement = MonthSnapshot(
         format_version=FORMAT_VERSION,
         title=inputs.title,
         reference=inputs.reference,
@@ -131,7 +131,7 @@ def _watching(inputs: StatementInputs, period: Period) -> tuple[Source, ...]:
     return tuple(source for window in windows for source in window.sources)
 
 
-def without_prices(statement: Statement) -> Statement:
+def without_prices(statement: MonthSnapshot) -> MonthSnapshot:
     """For the teams who use a cluster that someone else rents."""
     seen = statement.outturn
     return replace(

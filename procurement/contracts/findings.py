@@ -6,7 +6,7 @@ from datetime import date
 from clustervet.i18n.messages import Message, msg
 from pricing.costing.schedule import add_months
 from procurement.contracts.loss import Loss
-from procurement.contracts.statement import Shortfall, Statement, StatementInputs
+from procurement.contracts.statement import MonthSnapshot, Shortfall, StatementInputs
 from ratings.hardware.identity import NodeNames
 from ratings.records import FileStatus, Incident
 
@@ -72,7 +72,7 @@ def chronic_breach(
     )
 
 
-def headline(statement: Statement) -> Message:
+def headline(statement: MonthSnapshot) -> Message:
     figures = {"uptime": statement.at_most_percent, "promised": statement.sla.commitment_percent}
     if statement.at_most_percent is None and statement.watched_percent:
         return msg(
@@ -113,7 +113,7 @@ def headline(statement: Statement) -> Message:
 
 
 def remarks(
-    statement: Statement, inputs: StatementInputs, earning: tuple[Shortfall, ...] | None
+    statement: MonthSnapshot, inputs: StatementInputs, earning: tuple[Shortfall, ...] | None
 ) -> Iterator[Message]:
     if statement.contract_percent is None and statement.watched_percent < 100:
         yield msg(
@@ -143,7 +143,7 @@ def remarks(
         yield msg("statement.unread", "These files could not be read: {names}.", names=unread[:20])
 
 
-def on_names(written: Sequence[Incident], statement: Statement) -> Iterator[Message]:
+def on_names(written: Sequence[Incident], statement: MonthSnapshot) -> Iterator[Message]:
     """`written` are the incidents with their nodes as the logs name them."""
     names = NodeNames(each.node for each in written)
     listed = {(entry.incident.occurred_at, entry.incident.sources) for entry in statement.entries}
@@ -161,7 +161,7 @@ def on_names(written: Sequence[Incident], statement: Statement) -> Iterator[Mess
         )
 
 
-def on_misses(statement: Statement) -> Iterator[Message]:
+def on_misses(statement: MonthSnapshot) -> Iterator[Message]:
     """The month's figure is an average, which can hide those that fell short."""
     if statement.misses:
         yield msg(
@@ -175,7 +175,7 @@ def on_misses(statement: Statement) -> Iterator[Message]:
         )
 
 
-def on_keywords(statement: Statement, otherwise: float | None) -> Iterator[Message]:
+def on_keywords(statement: MonthSnapshot, otherwise: float | None) -> Iterator[Message]:
     """`otherwise` is the month's figure if the incidents excluded by keyword counted."""
     count = sum(entry.by_keyword for entry in statement.entries)
     if count and otherwise is not None and otherwise != statement.at_most_percent:

@@ -136,7 +136,7 @@ class Charges:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Statement:
+class MonthSnapshot:
     format_version: int
     title: str
     #: The contract's own; empty if none is on record.

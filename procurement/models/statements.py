@@ -54,8 +54,8 @@ class Statement(Issued):
         return self.stored_credit is not None and self.availability_percent is None
 
     @cached_property
-    def contents(self) -> statement.Statement:
-        return load_snapshot(statement.Statement, read_bytes(self.snapshot))
+    def contents(self) -> statement.MonthSnapshot:
+        return load_snapshot(statement.MonthSnapshot, read_bytes(self.snapshot))
 
 
 class Claim(Scoped):

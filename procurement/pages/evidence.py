@@ -128,12 +128,12 @@ def set_aside_or_restore(request: HttpRequest, evidence: Evidence) -> None:
 def missing(request: HttpRequest, bid: Bid) -> HttpResponse:
     """Assesses the bid as it stands now, which is why this is a page of its own."""
     # Imported here because they load NumPy.
-    from procurement.assessment.assess import freeze
+    from procurement.assessment.assess import assess_bid
     from procurement.assessment.must_haves import unanswered_vetoes
 
     context = work_on(bid.tender) | {"bid": bid, "award": award_of(bid.tender)}
     try:
-        snapshot = freeze(inputs_for(bid.revision, assessment_date(bid.tender)))
+        snapshot = assess_bid(inputs_for(bid.revision, assessment_date(bid.tender)))
     except InputError as error:
         context["problems"] = error.problems
     else:

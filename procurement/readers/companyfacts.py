@@ -17,7 +17,7 @@ from clustervet.intake.registry import Reader
 from clustervet.provenance import Source
 from procurement.readers import tags
 from procurement.terms.filing import Filing
-from procurement.terms.finances import Statement
+from procurement.terms.finances import FinancialPeriod
 
 _ANNUAL_FORMS = {"10-K", "20-F", "40-F"}
 _YEAR_DAYS = range(350, 381)
@@ -106,8 +106,8 @@ def _facts(company: dict[str, Any]) -> Iterator[_Fact]:
 
 
 def _rolled_forward(
-    year: Statement, flows: dict[str, Decimal], facts: list[_Fact]
-) -> Statement | None:
+    year: FinancialPeriod, flows: dict[str, Decimal], facts: list[_Fact]
+) -> FinancialPeriod | None:
     """The year, plus this year to date, less the same months a year before.
 
     Tags stop, so a quarter that lacks a figure which the year has is passed over.
@@ -131,13 +131,13 @@ def _rolled_forward(
     return None
 
 
-def _stated(statement: Statement) -> list[str]:
+def _stated(statement: FinancialPeriod) -> list[str]:
     return [name for name, value in vars(statement).items() if value is not None]
 
 
 def _statement(
     end: date, flows: dict[str, Decimal], facts: list[_Fact], *, audited: bool
-) -> Statement:
+) -> FinancialPeriod:
     """`facts` are in order of filing, so the last repeat of a figure stands."""
     balances = {fact.tag: fact.value for fact in facts if fact.start is None}
     items = _first(tags.FLOWS, flows) | _first(tags.BALANCES, balances)
@@ -152,11 +152,11 @@ def _statement(
         items["liabilities"] = _less(items["assets"], items["equity"])
     table = {"period_end": end, "months": 12, "audited": audited}
     try:
-        return schema.load(Statement, table | items)
+        return schema.load(FinancialPeriod, table | items)
     except InputError as error:
         # A figure filed with the wrong sign is unknown; it does not spoil the others.
         wrong = dict.fromkeys(problem.place for problem in error.problems)
-        return schema.load(Statement, table | items | wrong)
+        return schema.load(FinancialPeriod, table | items | wrong)
 
 
 def _first(tags: dict[str, Any], values: dict[str, Decimal]) -> _Items:

@@ -14,7 +14,7 @@ def money_axis(currency: str) -> Callable[[float], str]:
     def show(value: float) -> str:
         if abs(value) >= 100_000 or not value:
             return abbreviated(Decimal(str(value)), currency, 2)
-        return rendering.word(Money.rate(value, currency))
+        return rendering.render_message(Money.rate(value, currency))
 
     return show
 

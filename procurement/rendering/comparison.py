@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from clustervet import charts
 from clustervet.charts import Chart
 from clustervet.files.pdf import render_pdf
-from clustervet.templatetags.figures import number, word
+from clustervet.templatetags.figures import number, render
 from pricing.costing.results import LineKind
 from procurement.comparison.snapshot import ComparedBid, Comparison
 from procurement.rendering.axes import money_axis
@@ -68,9 +68,9 @@ def _costs(bids: tuple[ComparedBid, ...]) -> Chart | None:
             max(0, float(price.amount)) if total and (price := prices[kind]) else 0
             for kind in LineKind
         )
-        rows.append(charts.Stack(bid.provider, values, word(total)))
+        rows.append(charts.Stack(bid.provider, values, render(total)))
     title = _("What a GPU-hour of useful work costs under each bid, and what that is made of.")
-    return charts.stacked_bars(title, [word(k.label) for k in LineKind], rows, tones=_STACK_TONES)
+    return charts.stacked_bars(title, [render(k.label) for k in LineKind], rows, tones=_STACK_TONES)
 
 
 def _ranges(comparison: Comparison) -> Chart | None:
@@ -80,7 +80,7 @@ def _ranges(comparison: Comparison) -> Chart | None:
         likely = bid.decision.cost_per_useful_gpu_hour_range
         if planned and likely:
             low, high = likely.p10, likely.p90
-            text = _("%(low)s to %(high)s") % {"low": word(low), "high": word(high)}
+            text = _("%(low)s to %(high)s") % {"low": render(low), "high": render(high)}
             ends = float(low.amount), float(high.amount)
             rows.append(charts.Range(bid.provider, *ends, marker=float(planned.amount), text=text))
     return charts.ranges(
@@ -98,7 +98,7 @@ def _scores(bids: tuple[ComparedBid, ...]) -> Chart | None:
         return None
     return charts.stacked_bars(
         _("Where each ranked bid’s points come from, out of 100."),
-        [word(part.title) for part in ranked[0].score.parts],
+        [render(part.title) for part in ranked[0].score.parts],
         [
             charts.Stack(
                 bid.provider,

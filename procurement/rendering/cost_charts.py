@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from clustervet import charts
 from clustervet.charts import HALF_WIDTH, Chart
 from clustervet.money import Money
-from clustervet.templatetags.figures import compact, month, number, percent, word
+from clustervet.templatetags.figures import compact, month, number, percent, render
 from pricing.costing.results import CostAnalysis
 from pricing.indices.series import IndexPlace, describe_term
 from procurement.rendering.axes import money_axis, month_number, month_ticks
@@ -32,11 +32,11 @@ def _waterfall(cost: CostAnalysis) -> Chart | None:
     headline, *changes = cost.waterfall
     steps = [
         charts.Step(
-            word(headline.label), float(headline.amount.amount), word(headline.amount), True
+            render(headline.label), float(headline.amount.amount), render(headline.amount), True
         ),
         *(
             charts.Step(
-                word(change.label),
+                render(change.label),
                 float(change.amount.amount),
                 _signed(change.amount),
                 tone="light" if change.invoiced else "warm",
@@ -44,11 +44,11 @@ def _waterfall(cost: CostAnalysis) -> Chart | None:
             for change in changes
             if change.amount.amount
         ),
-        charts.Step(_("Per useful GPU-hour"), float(effective.amount), word(effective), True),
+        charts.Step(_("Per useful GPU-hour"), float(effective.amount), render(effective), True),
     ]
     title = _(
         "The headline price of %(headline)s becomes %(effective)s for each GPU-hour of useful work."
-    ) % {"headline": word(headline.amount), "effective": word(effective)}
+    ) % {"headline": render(headline.amount), "effective": render(effective)}
     legend: list[tuple[str, charts.Tone]] = [
         (_("On the invoice"), "light"),
         (_("Modelled, on no invoice"), "warm"),
@@ -89,14 +89,14 @@ def _index(place: IndexPlace) -> Chart | None:
     if place.verdict is None or point.p25 is None or point.p75 is None:
         return None
     band = charts.Range(
-        word(describe_term(point.term_months)),
+        render(describe_term(point.term_months)),
         float(point.p25.amount),
         float(point.p75.amount),
         middle=float(point.median.amount) if point.median else None,
         marker=float(place.price.amount),
     )
     return charts.ranges(
-        word(place.summary),
+        render(place.summary),
         [band],
         money_axis(place.price.currency),
         band=_("Middle half of providers, with the median"),
@@ -112,7 +112,7 @@ def _loss(cost: CostAnalysis) -> Chart | None:
         "overhead": percent(cost.goodput.overhead_percent, 1)
     }
     rows = [
-        charts.Bar(word(part.label), part.percent, percent(part.percent, 1))
+        charts.Bar(render(part.label), part.percent, percent(part.percent, 1))
         for part in parts
         if part.percent > 0
     ]
@@ -127,9 +127,9 @@ def _job_size(cost: CostAnalysis) -> Chart | None:
         "A useful GPU-hour costs %(low)s in jobs of %(small)s GPUs, and %(high)s in jobs of "
         "%(large)s."
     ) % {
-        "low": word(known[0][1]),
+        "low": render(known[0][1]),
         "small": number(known[0][0]),
-        "high": word(known[-1][1]),
+        "high": render(known[-1][1]),
         "large": number(known[-1][0]),
     }
     return charts.lines(
@@ -148,13 +148,13 @@ def _sensitivity(cost: CostAnalysis) -> Chart | None:
     swings = []
     for each in cost.sensitivity:
         low, high = each.cost_at_low, each.cost_at_high
-        if low and high and word(low) != word(high):
+        if low and high and render(low) != render(high):
             # The label runs in the bar's direction, from the cheaper end to the dearer.
             ends = (each.low, each.high) if low.amount <= high.amount else (each.high, each.low)
             label = _("%(input)s: %(cheaper)s to %(dearer)s") % {
-                "input": word(each.label),
-                "cheaper": word(ends[0]),
-                "dearer": word(ends[1]),
+                "input": render(each.label),
+                "cheaper": render(ends[0]),
+                "dearer": render(ends[1]),
             }
             swings.append(charts.Swing(label, float(low.amount), float(high.amount)))
     if base is None:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from clustervet import schema
 from clustervet.files.pdf import Attachment, render_pdf
 from clustervet.i18n.messages import Message
-from clustervet.templatetags.figures import word
+from clustervet.templatetags.figures import render
 from procurement.assessment.snapshot import Question, Snapshot
 from procurement.assessment.verification import ATTACHMENT_NAME
 from procurement.rendering.cost_charts import cost_charts
@@ -60,7 +60,7 @@ def _html(
 ) -> str:
     inputs = snapshot.inputs
     files = sorted(inputs.evidence.files, key=lambda file: file.name)
-    titles = {finding.criterion: word(finding.title) for finding in snapshot.rating.findings}
+    titles = {finding.criterion: render(finding.title) for finding in snapshot.rating.findings}
     sections = _sections()
     context = {
         "snapshot": snapshot,
@@ -85,7 +85,7 @@ def _html(
         "terms": term_tables(inputs.bid),
         "questions": _by_topic(snapshot.questions),
         "checks": dict.fromkeys(
-            word(mark.title) for mark in snapshot.acceptance.marks if mark.comparison == "passes"
+            render(mark.title) for mark in snapshot.acceptance.marks if mark.comparison == "passes"
         ),
         "files": files,
         "unread": [file for file in files if file.status is FileStatus.UNREAD],
@@ -118,5 +118,5 @@ def _by_topic(questions: tuple[Question, ...]) -> list[tuple[str, list[tuple[int
     """Each question keeps its place in the snapshot as its number, as in any export of them."""
     topics: dict[str, list[tuple[int, Question]]] = {}
     for number, question in enumerate(questions, 1):
-        topics.setdefault(word(question.topic), []).append((number, question))
+        topics.setdefault(render(question.topic), []).append((number, question))
     return list(topics.items())

@@ -104,7 +104,7 @@ def cite_all(sources: Sequence[Source]) -> str:
 @register.filter
 def cite_beside(sources: Sequence[Source], text: Message) -> str:
     """Leaves out a whole file that `text` already names."""
-    said = figures.word(text)
+    said = figures.render(text)
     return cite_all([source for source in sources if figures.cite(source) not in said])
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from clustervet.charts import WIDTH
 from clustervet.charts.text import wrapped
 from clustervet.provenance import Basis
-from clustervet.templatetags.figures import percent, sentence, word
+from clustervet.templatetags.figures import percent, render, sentence
 from pricing.costing.results import CostAnalysis
 from procurement.assessment.decision import VETO_RULE
 from procurement.assessment.snapshot import Ask, Snapshot
@@ -59,8 +59,8 @@ def fit_first_page(snapshot: Snapshot) -> FirstPage:
     # The reasons already give each veto.
     worst = (*decision.worst_flags, *snapshot.risks.flags[len(decision.worst_flags) :])
     for flag in [flag for flag in worst if flag.rule != VETO_RULE][:3]:
-        (fact,), lines = _fitted([word(flag.fact)], _FLAG_EMS, _LINES_EACH)
-        used += max(lines, 1 + len(wrapped(word(flag.title), _FLAG_TITLE_EMS, 1, 9))) + 0.5
+        (fact,), lines = _fitted([render(flag.fact)], _FLAG_EMS, _LINES_EACH)
+        used += max(lines, 1 + len(wrapped(render(flag.title), _FLAG_TITLE_EMS, 1, 9))) + 0.5
         flags.append((flag, fact))
     all_conditions = tuple(map(sentence, decision.conditions))
     conditions, lines = _fitted(all_conditions, _CONDITION_EMS, _LINES - used)
@@ -103,8 +103,8 @@ def _lost_time(cost: CostAnalysis) -> str:
         )
     return text % {
         "lost": percent(100 - goodput, 0),
-        "headline": word(cost.headline_per_gpu_hour),
-        "useful": word(useful),
+        "headline": render(cost.headline_per_gpu_hour),
+        "useful": render(useful),
     }
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from clustervet import charts
 from clustervet.charts import Chart
 from clustervet.charts.scales import nice_ticks
-from clustervet.templatetags.figures import day, duration, number, word
+from clustervet.templatetags.figures import day, duration, number, render
 from procurement.assessment.snapshot import Snapshot
 from ratings.records import FaultKind, Incident
 from ratings.rendering.charts import category_chart
@@ -35,14 +35,14 @@ def rating_section(snapshot: Snapshot) -> RatingSection:
     rating = snapshot.rating
     evidence, _set_aside = admissible(snapshot.inputs.evidence, snapshot.inputs.as_of)
     findings = sorted(rating.findings, key=lambda f: (f.status is not Status.NOT_MET, -f.weight))
-    notes = tuple(dict.fromkeys(word(test.note) for test in rating.benchmarks if test.note))
+    notes = tuple(dict.fromkeys(render(test.note) for test in rating.benchmarks if test.note))
     return RatingSection(
         category_chart(rating),
         _incidents(evidence.incidents),
         tuple(filter(_needs_a_word, findings)),
         tuple(finding for finding in findings if finding.status is Status.UNKNOWN),
         notes,
-        tuple((t, notes.index(word(t.note)) + 1 if t.note else None) for t in rating.benchmarks),
+        tuple((t, notes.index(render(t.note)) + 1 if t.note else None) for t in rating.benchmarks),
     )
 
 

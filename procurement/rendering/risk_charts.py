@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from clustervet import charts
 from clustervet.charts import Chart
-from clustervet.templatetags.figures import compact, month, number, word
+from clustervet.templatetags.figures import compact, month, number, render
 from procurement.rendering.axes import money_axis, month_number, month_ticks
 from procurement.risks.results import CapacityRisk, FinancingRisk, FunnelStage, Risks, SlaRisk
 
@@ -30,7 +30,7 @@ def _outages(risk: SlaRisk) -> Chart | None:
         if credit == 0:
             text = _("loss %(loss)s, no credit") % {"loss": compact(outage.loss)}
         values = (0, 0, loss) if credit is None else (credit, loss - credit, 0)
-        rows.append(charts.Stack(word(outage.label), values, text))
+        rows.append(charts.Stack(render(outage.label), values, text))
     return charts.stacked_bars(
         _("What one outage would cost the buyer, and how much of it the SLA would pay back."),
         (_("Paid back as credit"), _("Borne by the buyer"), _("Loss, with the credit unknown")),
@@ -47,7 +47,7 @@ def _funnel(risk: CapacityRisk) -> Chart | None:
         title = _("The tender needs %(needed)s GPUs. By the bid’s own figures, %(free)s are free.")
     return charts.funnel(
         title % {"needed": number(risk.needed_gpus), "free": number(free)},
-        [charts.Bar(word(stage.label), stage.gpus, _stage_text(stage)) for stage in risk.funnel],
+        [charts.Bar(render(stage.label), stage.gpus, _stage_text(stage)) for stage in risk.funnel],
         needed=(risk.needed_gpus, _("%(gpus)s needed") % {"gpus": number(risk.needed_gpus)}),
     )
 

@@ -10,7 +10,7 @@ from django.utils import translation
 from clustervet.files.pdf import render_pdf
 from clustervet.provenance import Source
 from procurement.contracts.build import without_prices
-from procurement.contracts.statement import Entry, Statement
+from procurement.contracts.statement import Entry, MonthSnapshot
 from procurement.rendering.documents import fill, running_head
 
 #: A statement cuts longer lists and counts the rest. A claim lists all that it rests on.
@@ -32,7 +32,7 @@ class _Row:
     unquoted: int
 
 
-def render_statement(statement: Statement, *, number: str) -> bytes:
+def render_statement(statement: MonthSnapshot, *, number: str) -> bytes:
     """One with no `charges` shows no money. Raises `RenderError` if it cannot be made."""
     if statement.charges is None:
         statement = without_prices(statement)
@@ -53,7 +53,7 @@ def render_statement(statement: Statement, *, number: str) -> bytes:
 
 
 def render_claim(
-    statement: Statement, *, number: str, buyer: str, log_lines: dict[tuple[str, int], str]
+    statement: MonthSnapshot, *, number: str, buyer: str, log_lines: dict[tuple[str, int], str]
 ) -> bytes:
     """A letter to the provider. `log_lines` is keyed by a file's hash and a line's number."""
     credit = statement.charges and statement.charges.credit
@@ -70,7 +70,9 @@ def render_claim(
     return _render("contracts/claim.html", statement, number, context)
 
 
-def _render(template: str, statement: Statement, number: str, context: dict[str, object]) -> bytes:
+def _render(
+    template: str, statement: MonthSnapshot, number: str, context: dict[str, object]
+) -> bytes:
     zone = ZoneInfo(statement.timezone)
     last_day: date = (statement.end - timedelta(seconds=1)).astimezone(zone).date()
     shared = {

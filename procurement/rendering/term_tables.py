@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
 from clustervet.provenance import Source
-from clustervet.templatetags.figures import cite, duration, nodes, percent, stated, word
+from clustervet.templatetags.figures import cite, duration, nodes, percent, render, stated
 from clustervet.terms.declaration import Unit
 from clustervet.terms.tree import Shape, TermInfo, select
 from procurement.rendering.filters import minutes
@@ -115,7 +115,7 @@ def _row(term: TermInfo, row: object, currency: str) -> str:
 
 def _with_unit(term: TermInfo, value: Any, currency: str) -> str:
     if term.unit == Unit.MONEY:
-        return word(Money(value, currency))
+        return render(Money(value, currency))
     if term.unit == Unit.PERCENT:
         return percent(value)
     unit = term.unit_beside(_label(term))

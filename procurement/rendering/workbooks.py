@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from clustervet.charts.text import wrapped
 from clustervet.files.exports import append_row
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.money import Money
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import Comparison
@@ -32,7 +32,7 @@ def questions_workbook(snapshot: Snapshot, *, language: str = "en") -> bytes:
     """Fit to send to the bidder: it holds the questions and nothing else."""
     with translation.override(language):
         rows = [
-            (number, word(question.topic), word(question.text), None)
+            (number, render_message(question.topic), render_message(question.text), None)
             for number, question in enumerate(snapshot.questions, 1)
         ]
         heading = ("#", _("Topic"), _("Question"), _("Answer"))
@@ -122,11 +122,11 @@ def _figure(value: Money | float | None) -> Decimal | float | str:
 def _summary(comparison: Comparison) -> Iterator[_Row]:
     bids = comparison.bids
     yield _("Rank"), *(bid.rank or _("not ranked") for bid in bids)
-    yield _("Verdict"), *(word(bid.decision.verdict.label) for bid in bids)
-    yield _("Cluster rating"), *(word(tier_label(bid.decision.tier)) for bid in bids)
+    yield _("Verdict"), *(render_message(bid.decision.verdict.label) for bid in bids)
+    yield _("Cluster rating"), *(render_message(tier_label(bid.decision.tier)) for bid in bids)
     for risks in zip(*(bid.decision.risks for bid in bids), strict=True):
-        title = _("%(area)s risk") % {"area": word(risks[0].title)}
-        yield title, *(word(level_label(risk.level)) for risk in risks)
+        title = _("%(area)s risk") % {"area": render_message(risks[0].title)}
+        yield title, *(render_message(level_label(risk.level)) for risk in risks)
     figures = {
         _("Headline price per GPU-hour"): [bid.cost.headline_per_gpu_hour for bid in bids],
         _("Invoiced per GPU-hour"): [bid.bid_price for bid in bids],
@@ -144,13 +144,16 @@ def _summary(comparison: Comparison) -> Iterator[_Row]:
 
 def _must_haves(comparison: Comparison) -> Iterator[_Row]:
     for row in zip(*(bid.must_haves for bid in comparison.bids), strict=True):
-        yield word(row[0].title), *(f"{word(m.status.label)}: {word(m.reason)}" for m in row)
+        yield (
+            render_message(row[0].title),
+            *(f"{render_message(m.status.label)}: {render_message(m.reason)}" for m in row),
+        )
 
 
 def _scores(comparison: Comparison) -> Iterator[_Row]:
     for parts in zip(*(bid.score.parts for bid in comparison.bids), strict=True):
         points = (_("not scored") if part.points is None else part.points for part in parts)
-        yield word(parts[0].title), parts[0].weight, *points
+        yield render_message(parts[0].title), parts[0].weight, *points
     totals = (bid.score.total for bid in comparison.bids)
     yield _("Total"), 100, *(_("not ranked") if total is None else total for total in totals)
 
@@ -158,7 +161,7 @@ def _scores(comparison: Comparison) -> Iterator[_Row]:
 def _lines(comparison: Comparison) -> Iterator[_Row]:
     for lines in zip(*(bid.cost.lines for bid in comparison.bids), strict=True):
         invoiced = _("yes") if lines[0].invoiced else _("no")
-        yield word(lines[0].label), invoiced, *(_figure(line.total) for line in lines)
+        yield render_message(lines[0].label), invoiced, *(_figure(line.total) for line in lines)
     yield _("Total"), None, *(_figure(bid.cost.totals.total) for bid in comparison.bids)
 
 
@@ -174,9 +177,9 @@ def _notes(comparison: Comparison) -> Iterator[_Row]:
         _("Shared sites"): [site.text for site in comparison.shared_sites],
     }
     for topic, notes in topics.items():
-        yield from ((topic, word(note)) for note in notes)
+        yield from ((topic, render_message(note)) for note in notes)
     for bid in comparison.bids:
-        yield from ((bid.provider, word(note)) for note in bid.differences)
+        yield from ((bid.provider, render_message(note)) for note in bid.differences)
         for line in (line for line in bid.cost.lines if line.assumed and line.invoiced):
             note = _("“%(line)s” rests in part on a price that the bid does not state.")
-            yield bid.provider, note % {"line": word(line.label)}
+            yield bid.provider, note % {"line": render_message(line.label)}

@@ -14,7 +14,7 @@ from procurement.risks.declaration import Rule
 from procurement.risks.findings import Findings
 from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
-from procurement.terms.finances import Statement
+from procurement.terms.finances import FinancialPeriod
 
 ACCOUNTS = "finances.statements"
 MONTH_DAYS = 365.25 / 12
@@ -35,7 +35,7 @@ _LEGAL_FORMS = {
 
 @dataclass(frozen=True)
 class Accounts:
-    statement: Statement | None = None
+    statement: FinancialPeriod | None = None
     #: What a flag cites: the bid's term, the filing, or both where the bid fills its gaps.
     terms: tuple[str, ...] = (ACCOUNTS,)
     filed: tuple[Source, ...] = ()
@@ -70,7 +70,7 @@ def choose_accounts(case: Case, found: Findings) -> Accounts:
     return max(candidates, key=lambda each: (each[0].period_end, each[0].months_covered))[1]
 
 
-def are_the_newest(case: Case, accounts: Statement) -> bool:
+def are_the_newest(case: Case, accounts: FinancialPeriod) -> bool:
     newest = case.bid.finances.newest_accounts_to
     return newest is not None and (newest - accounts.period_end).days <= _SAME_PERIOD_DAYS
 
@@ -129,7 +129,7 @@ ACCOUNTS_DISAGREE = Rule(
 )
 
 
-def _disagreement(filed: Statement, differences: dict[str, tuple[Money, Money]]) -> Message:
+def _disagreement(filed: FinancialPeriod, differences: dict[str, tuple[Money, Money]]) -> Message:
     """The widest gaps in figures, and the rest by name."""
     gap = {name: abs(typed.amount - real.amount) for name, (typed, real) in differences.items()}
     labels = {n: _label(n) for n in sorted(gap, key=lambda n: -gap[n])}
@@ -156,8 +156,12 @@ def _disagreement(filed: Statement, differences: dict[str, tuple[Money, Money]])
 
 
 def _reconciled(
-    case: Case, found: Findings, filing: Filing, filed: Statement, typed: list[Statement]
-) -> tuple[Statement, Accounts]:
+    case: Case,
+    found: Findings,
+    filing: Filing,
+    filed: FinancialPeriod,
+    typed: list[FinancialPeriod],
+) -> tuple[FinancialPeriod, Accounts]:
     currency = case.bid.finances.currency or case.bid.price.currency
     comparable = filing.currency == currency
     gaps: dict[str, Decimal] = {}

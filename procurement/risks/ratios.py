@@ -8,7 +8,7 @@ from typing import Literal
 from clustervet.i18n.messages import Message, msg
 from procurement.risks.results import Band, Ratio
 from procurement.risks.rules import Bands, FinancingRules
-from procurement.terms.finances import Statement
+from procurement.terms.finances import FinancialPeriod
 
 _UNITS: dict[str, Literal["times", "months", "percent", "score"]] = {
     "runway_months": "months",
@@ -37,7 +37,7 @@ _GRADE = re.compile(
 
 
 def credit_ratios(
-    accounts: Statement | None,
+    accounts: FinancialPeriod | None,
     rules: FinancingRules,
     *,
     principal_due_in_a_year: Decimal | None = None,
@@ -91,7 +91,7 @@ def _cover(profit: Decimal | None, interest: Decimal | None) -> _Figure:
     return float(profit / interest)
 
 
-def _leverage(accounts: Statement) -> _Figure:
+def _leverage(accounts: FinancialPeriod) -> _Figure:
     if accounts.debt is None or accounts.cash is None or accounts.ebitda is None:
         return None
     net_debt = accounts.debt - accounts.cash
@@ -102,7 +102,7 @@ def _leverage(accounts: Statement) -> _Figure:
     return float(net_debt / (accounts.ebitda * 12 / accounts.months_covered))
 
 
-def _liquidity(accounts: Statement, principal: Decimal | None) -> _Figure:
+def _liquidity(accounts: FinancialPeriod, principal: Decimal | None) -> _Figure:
     if accounts.cash is None or accounts.interest is None or principal is None:
         return None
     service = principal + accounts.interest * 12 / accounts.months_covered
@@ -111,7 +111,7 @@ def _liquidity(accounts: Statement, principal: Decimal | None) -> _Figure:
     return float((accounts.cash + (accounts.undrawn_credit or 0)) / service)
 
 
-def _runway(accounts: Statement) -> _Figure:
+def _runway(accounts: FinancialPeriod) -> _Figure:
     if accounts.cash is None or accounts.capex is None or accounts.operating_cash_flow is None:
         return None
     burn = accounts.capex - accounts.operating_cash_flow
@@ -120,7 +120,7 @@ def _runway(accounts: Statement) -> _Figure:
     return float(accounts.cash * accounts.months_covered / burn)
 
 
-def _altman(accounts: Statement) -> _Figure:
+def _altman(accounts: FinancialPeriod) -> _Figure:
     capital, retained = accounts.working_capital, accounts.retained_earnings
     if capital is None or retained is None or accounts.ebit is None or accounts.equity is None:
         return None

@@ -40,7 +40,7 @@ def contract_from_award(
     user: User | None = None,
 ) -> Contract:
     """`terms` replaces the awarded bid's, where negotiation changed them. It is made once."""
-    from procurement.assessment.assess import freeze
+    from procurement.assessment.assess import assess_bid
 
     if existing := Contract.objects.filter(award=award).first():
         return existing
@@ -49,7 +49,7 @@ def contract_from_award(
     terms = terms and revision_of(baseline.inputs.bid, terms)
     if terms is not None and terms != baseline.inputs.bid:
         check_terms(terms)
-        baseline = freeze(replace(baseline.inputs, bid=terms))
+        baseline = assess_bid(replace(baseline.inputs, bid=terms))
     contract = Contract(
         owner=award.tender.owner,
         title=f"{baseline.inputs.provider}: {award.tender.title}"[:200],
@@ -76,7 +76,7 @@ def enter_contract(
     user: User | None = None,
 ) -> Contract:
     """A contract with no tender here. `need` gives its title, size, term and workload."""
-    from procurement.assessment.assess import freeze
+    from procurement.assessment.assess import assess_bid
 
     _check_signing(signed_on, timezone, reference)
     check_known(cluster, owner)
@@ -103,7 +103,7 @@ def enter_contract(
         prices=(),
         rates=rates_as_of(signed_on),
     )
-    baseline = freeze(inputs)
+    baseline = assess_bid(inputs)
     if cluster is None:
         cluster = Cluster(owner=owner, provider=provider_for(terms.provider, owner, terms.invented))
         cluster.describe(replace(terms.cluster, name=terms.cluster.name or need.title))

@@ -173,6 +173,6 @@ class _Comparisons(Series[Comparison, ComparedBids]):
 
 def _assess(bid: Bid, as_of: date) -> Snapshot:
     # This loads numpy, as rendering loads WeasyPrint, and only a worker needs either.
-    from procurement.assessment.assess import freeze
+    from procurement.assessment.assess import assess_bid
 
-    return freeze(inputs_for(bid.revision, as_of))
+    return assess_bid(inputs_for(bid.revision, as_of))

@@ -10,7 +10,7 @@ from pricing.services.quotes import import_quotes
 from procurement.models import Bid, Tender
 from procurement.services.tenders import record_bid, save_tender
 from procurement.terms.folder import BidFolder, TenderFolder
-from ratings.services.uploads import take_in
+from ratings.services.uploads import ingest_files
 
 
 @transaction.atomic
@@ -38,7 +38,7 @@ def load_prices(folder: TenderFolder) -> None:
 
 
 def _load_evidence(bid: Bid, entry: BidFolder, user: User | None) -> None:
-    taken = take_in(
+    taken = ingest_files(
         bid.cluster,
         [(file.name, file.path) for file in entry.evidence],
         listings=entry.listings,

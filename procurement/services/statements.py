@@ -16,8 +16,7 @@ from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
 from procurement.contracts.service_days import service_days
-from procurement.contracts.statement import InService, StatementInputs
-from procurement.contracts.statement import Statement as Contents
+from procurement.contracts.statement import InService, MonthSnapshot, StatementInputs
 from procurement.documents.issuing import issue
 from procurement.documents.reviews import request_contract_review
 from procurement.documents.series import Grounds, Series
@@ -151,7 +150,7 @@ def contract_grounds(contract: Contract) -> list[object]:
 
 
 @dataclass
-class _Statements(Series[Statement, Contents]):
+class _Statements(Series[Statement, MonthSnapshot]):
     contract: Contract
     month: date
     provider_percent: float | None = None
@@ -187,16 +186,16 @@ class _Statements(Series[Statement, Contents]):
     def wait_for_files(self) -> None:
         wait_for_files(self.contract.fleet, self.contract.owner)
 
-    def calculate(self, as_of: date, previous: Statement | None) -> Contents:
-        from procurement.contracts.build import draw_up
+    def calculate(self, as_of: date, previous: Statement | None) -> MonthSnapshot:
+        from procurement.contracts.build import build_statement
 
         theirs = self.provider_percent
         if theirs is None and previous:
             theirs = previous.provider_percent
-        return draw_up(replace(self._inputs(), provider_percent=theirs))
+        return build_statement(replace(self._inputs(), provider_percent=theirs))
 
     def render(
-        self, contents: Contents, *, version: int, language: str, previous: Statement | None
+        self, contents: MonthSnapshot, *, version: int, language: str, previous: Statement | None
     ) -> Statement:
         from procurement.contracts.build import without_prices
         from procurement.rendering.statement import render_statement

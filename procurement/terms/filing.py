@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from clustervet.provenance import Source
-from procurement.terms.finances import Statement
+from procurement.terms.finances import FinancialPeriod
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,4 +13,4 @@ class Filing:
     source: Source
     currency: str | None = None
     #: The latest fiscal year, then any later twelve months. Empty if none was filed in time.
-    statements: tuple[Statement, ...] = ()
+    statements: tuple[FinancialPeriod, ...] = ()

@@ -17,7 +17,7 @@ from clustervet.terms.declaration import Term, Unit
 
 
 @dataclass(frozen=True, kw_only=True)
-class Statement(Typed):
+class FinancialPeriod(Typed):
     """One set of accounts, in whole currency units. Flows cover `months` to `period_end`."""
 
     period_end: Annotated[Day, Term("Period ends on", "The date of the balance sheet.")]
@@ -115,7 +115,7 @@ class Finances(Typed):
         ),
     ] = None
     statements: Annotated[
-        tuple[Statement, ...],
+        tuple[FinancialPeriod, ...],
         Term(
             "Financial statements",
             "One for each period, in whole currency units: not thousands or millions.",

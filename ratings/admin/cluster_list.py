@@ -6,7 +6,7 @@ from ratings.admin.tables import TableExport, TableImport
 from ratings.admin.tier_filters import TierFilter
 
 
-class ClusterCatalogue(QuestionnairePages, TableImport, TableExport, DiscreetDeletion):
+class ClusterList(QuestionnairePages, TableImport, TableExport, DiscreetDeletion):
     """What the catalogue adds to the clusters' admin."""
 
     table_kind = "clusters"

@@ -12,7 +12,7 @@ from unfold.widgets import UnfoldAdminSelectWidget
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import CheckedForm, TabularInline, admin_url, link, watch
-from ratings.admin.cluster_list import ClusterCatalogue
+from ratings.admin.cluster_list import ClusterList
 from ratings.admin.cluster_page import ClusterPage
 from ratings.admin.forms import SharedNameForm
 from ratings.admin.tiers import TIER_COLOURS
@@ -63,7 +63,7 @@ class OverrideInline(_CriterionInline):
 
 
 @admin.register(Cluster)
-class ClusterAdmin(ClusterCatalogue, ClusterPage):
+class ClusterAdmin(ClusterList, ClusterPage):
     form = SharedNameForm
     list_display = ["name", "provider", "gpu_model", "nodes", "region", "published", "draft"]
     list_filter = ["form", "fabric", "scheduler"]

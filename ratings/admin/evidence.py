@@ -15,7 +15,7 @@ from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import admin_url, link, watch
 from clustervet.errors import InputError
 from clustervet.files.storage import download
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import add_errors
 from clustervet.web.upload_fields import FilesField, HintsForm
 from ratings.admin.excerpts import ExcerptPage
@@ -87,7 +87,10 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
 
     @display(description="Remarks")
     def remarks(self, evidence: Evidence) -> str:
-        return format_html_join("", "<p>{}</p>", ((word(m),) for m in evidence.messages)) or "None."
+        return (
+            format_html_join("", "<p>{}</p>", ((render_message(m),) for m in evidence.messages))
+            or "None."
+        )
 
     @display(description="Read from it")
     def contents(self, evidence: Any) -> str:

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from unfold.decorators import display
 
 from clustervet.admin.base import ReadOnlyAdmin, admin_url, link
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from ratings import records
 from ratings.admin.tables import TableExport
 from ratings.hardware.identity import may_be_one
@@ -41,7 +41,7 @@ class TestResultAdmin(_FromEvidenceAdmin):
 
     @display(description="Measure", ordering="metric")
     def measure(self, result: TestResult) -> str:
-        return word(describe(result.metric))
+        return render_message(describe(result.metric))
 
     @display(description="Result", ordering="value")
     def result(self, result: TestResult) -> str:

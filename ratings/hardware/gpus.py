@@ -44,7 +44,7 @@ class _Family(Typed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Catalogue(Typed):
+class _GpuTable(Typed):
     families: tuple[_Family, ...]
 
 
@@ -52,7 +52,7 @@ class _Catalogue(Typed):
 def _families() -> tuple[_Family, ...]:
     path = FIXTURES / "reference" / "gpus.toml"
     data = tomllib.loads(path.read_text(encoding="utf-8"))
-    return load(_Catalogue, data, file=path.name).families
+    return load(_GpuTable, data, file=path.name).families
 
 
 def _words(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import catalogue_page
 from ratings.models import Cluster
 from ratings.pages.forms import AsOfForm, record_id
@@ -44,7 +44,9 @@ def compare(request: HttpRequest) -> HttpResponse:
         "mixed_methods": len({card.method_version for card in cards if card}) > 1,
         "categories": _rows(cards, lambda card: card.categories, lambda score: score.id),
         "gates": _rows(cards, lambda card: card.gates, lambda gate: gate.id),
-        "benchmarks": _rows(cards, lambda card: card.benchmarks, lambda test: word(test.title)),
+        "benchmarks": _rows(
+            cards, lambda card: card.benchmarks, lambda test: render_message(test.title)
+        ),
         "differences": [row for row in findings if _differs(row)],
     }
     return render(request, "site/ratings/compare.html", form.page_context() | context)
@@ -59,7 +61,7 @@ def _rows(
     rows: dict[str, _Row] = {}
     for column, card in enumerate(cards):
         for item in items(card) if card else ():
-            row = rows.setdefault(key(item), _Row(word(item.title), [[] for _ in cards]))
+            row = rows.setdefault(key(item), _Row(render_message(item.title), [[] for _ in cards]))
             row.cells[column].append(item)
     return list(rows.values())
 

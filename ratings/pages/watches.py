@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from ratings.models import Provider
 from ratings.services.watches import set_watching
 
@@ -32,7 +32,7 @@ def _watch(request: HttpRequest, pk: int) -> HttpResponse:
         done = msg("watch.started", "You now watch {name}.", name=provider.name)
     else:
         done = msg("watch.stopped", "You no longer watch {name}.", name=provider.name)
-    messages.success(request, word(done))
+    messages.success(request, render_message(done))
     back = request.POST.get("next", "")
     local = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
     return redirect(back if local else "account-watches")

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from clustervet import charts
 from clustervet.charts import Chart
-from clustervet.templatetags.figures import number, word
+from clustervet.templatetags.figures import number, render
 from ratings.scoring.scorecard import Scorecard
 
 
@@ -15,13 +15,15 @@ def category_chart(rating: Scorecard, width: float = charts.WIDTH) -> Chart | No
     for category in rating.categories:
         proven, ceiling = category.proven, category.ceiling
         if proven is None or ceiling is None:
-            rows.append(charts.Stack(word(category.title), (0, 0, 0), _("does not apply")))
+            rows.append(charts.Stack(render(category.title), (0, 0, 0), _("does not apply")))
             continue
         # Rounded down, so that no score appears to reach a cut-off that it misses.
         text = _("%(proven)s proven") % {"proven": number(int(proven))}
         values = (proven, ceiling - proven, 100 - ceiling)
         rows.append(
-            charts.Stack(word(category.title), values, text if category.coverage else _("unknown"))
+            charts.Stack(
+                render(category.title), values, text if category.coverage else _("unknown")
+            )
         )
     return charts.stacked_bars(
         _("How much of each category is proven, still unknown, or not earned, out of 100."),

@@ -37,7 +37,7 @@ class Taken:
     notes: tuple[Message, ...]
 
 
-def take_in(
+def ingest_files(
     cluster: Cluster,
     files: Iterable[tuple[str, Path]],
     *,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django import template
 from django.utils.html import format_html
 
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.provenance import Source
 from clustervet.templatetags.figures import cite, duration, number
 from ratings.models import Rating
@@ -21,12 +21,12 @@ _BADGE = '<span class="badge {}">{}</span>'
 def tier_pill(tier: str | None) -> str:
     if not tier:
         return format_html(_BADGE, "unrated", "Not rated")
-    return format_html(_BADGE, tier, word(tier_label(Tier(tier))))
+    return format_html(_BADGE, tier, render_message(tier_label(Tier(tier))))
 
 
 @register.filter
 def status_pill(status: Status) -> str:
-    return format_html(_BADGE, status, word(status_label(status)))
+    return format_html(_BADGE, status, render_message(status_label(status)))
 
 
 @register.filter

@@ -8,7 +8,7 @@ from django import template
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.intake.excerpts import MAX_CITED_LINES
 from clustervet.provenance import Source
 from ratings.scoring.scorecard import Scorecard, Status, Tier, status_label, tier_label
@@ -27,12 +27,12 @@ _FILES_SHOWN = 4
 
 @register.filter
 def tier_badge(tier: str) -> str:
-    return _badge(tier, word(tier_label(Tier(tier))))
+    return _badge(tier, render_message(tier_label(Tier(tier))))
 
 
 @register.filter
 def status_badge(status: str) -> str:
-    return _badge(status, word(status_label(Status(status))))
+    return _badge(status, render_message(status_label(Status(status))))
 
 
 def _badge(kind: str, text: str) -> str:
@@ -65,7 +65,9 @@ def by_category(scorecard: Scorecard) -> list[dict[str, Any]]:
 def criteria_links(scorecard: Scorecard, criteria: Iterable[str]) -> str:
     findings = filter(None, map(scorecard.finding, criteria))
     return format_html_join(
-        "; ", "{}", ((_link(f"#finding-{each.criterion}", word(each.title)),) for each in findings)
+        "; ",
+        "{}",
+        ((_link(f"#finding-{each.criterion}", render_message(each.title)),) for each in findings),
     )
 
 

@@ -24,7 +24,7 @@ def shown(value, filters):
         (99.95, "percent", "99.95%"),
         (99.99996, "percent", "99.999%"),
         (0.2091, "share", "20.9%"),
-        (Money(Decimal("2.35"), "USD"), "word", "$2.35"),
+        (Money(Decimal("2.35"), "USD"), "render", "$2.35"),
         (Money(Decimal("126340000"), "USD"), "compact", "$126.3M"),
         (Money(Decimal("4500"), "KRW"), "compact", "₩4,500"),
         (0.25, "duration", "15 min"),
@@ -38,7 +38,7 @@ def shown(value, filters):
         (Source("a.log", line=7), "cite", "a.log, line 7"),
         (msg("test", "the file is empty"), "sentence", "The file is empty"),
         (verbatim("fio.log is empty"), "sentence", "fio.log is empty"),
-        (verbatim("<b>"), "word", "&lt;b&gt;"),
+        (verbatim("<b>"), "render", "&lt;b&gt;"),
     ],
 )
 def test_figures_are_worded(value, filters, text):
@@ -47,7 +47,7 @@ def test_figures_are_worded(value, filters, text):
 
 @pytest.mark.parametrize(
     "filters",
-    ["word", "number", "percent", "share", "compact", "duration", "day", "month", "basis"],
+    ["render", "number", "percent", "share", "compact", "duration", "day", "month", "basis"],
 )
 def test_none_is_unknown(filters):
     assert shown(None, filters) == "unknown"

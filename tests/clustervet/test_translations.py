@@ -7,7 +7,7 @@ from django.utils import translation
 from clustervet.i18n import translations
 from clustervet.management.extraction import english
 from clustervet.paths import LOCALE
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.comparison.ranking import compare_bids
 from procurement.rendering.comparison import render_comparison
 from procurement.rendering.dossier import render_dossier
@@ -40,7 +40,7 @@ def test_a_catalogue_is_complete_compiled_and_keeps_every_placeholder(language):
 def test_korean_reports_show_won_and_lack_no_glyph(caplog):
     caplog.set_level(logging.INFO, "clustervet.files.pdf")
     in_won = {"price__currency": "KRW", "price__per_gpu_hour": 3000, "provider": "가상 클라우드"}
-    snapshot = freeze(bid_inputs(tender={"need__currency": "KRW"}, **in_won))
+    snapshot = assess_bid(bid_inputs(tender={"need__currency": "KRW"}, **in_won))
     pages = pdf_pages(render_dossier(snapshot, number="CV/1", language="ko"))
     pages += pdf_pages(render_comparison(compare_bids([snapshot]), language="ko"))
     assert "실사 보고서" in pages[0]

@@ -10,8 +10,8 @@ from django.utils import timezone, translation
 from clustervet.i18n.messages import msg, verbatim
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.money import Money
-from clustervet.templatetags.figures import compact, word
-from procurement.assessment.assess import freeze
+from clustervet.templatetags.figures import compact, render
+from procurement.assessment.assess import assess_bid
 from procurement.models import Tender
 from procurement.rendering import dossier
 from procurement.rendering.axes import money_axis
@@ -28,11 +28,11 @@ from tests.support import TENDER_TOML, make_bid, make_cluster
 
 def test_dates_and_large_amounts_follow_the_language():
     dated = msg("test", "{day} / {month}", day=date(2026, 12, 1), month="2026-11")
-    assert word(dated) == "1 Dec 2026 / Nov 2026"
-    assert word(verbatim("2026-12-01")) == "2026-12-01"
+    assert render(dated) == "1 Dec 2026 / Nov 2026"
+    assert render(verbatim("2026-12-01")) == "2026-12-01"
     assert compact(Money(Decimal(126_340_000), "USD")) == "$126.3M"
     with translation.override("ko"):
-        assert word(dated) == "2026년 12월 1일 / 2026년 11월"
+        assert render(dated) == "2026년 12월 1일 / 2026년 11월"
         assert compact(Money(Decimal(12_634_000_000), "KRW")) == "₩126.3억"
         assert compact(Money(Decimal(126_340_000_000), "KRW")) == "₩1,263억"
         assert compact(Money(Decimal(78_791_901), "USD")) == "US$7,879만"
@@ -63,7 +63,7 @@ def test_a_published_rating_comes_with_its_disclosures(analyst, procurer, monkey
     assert issued.stale_causes == ["rating"]
 
     monkeypatch.setattr(dossier, "render_pdf", lambda html, **_: html)
-    html = render_dossier(freeze(inputs_for(bid.revision, today)), number="1")
+    html = render_dossier(assess_bid(inputs_for(bid.revision, today)), number="1")
     beside = html.partition("shared catalogue rates this cluster")[2].partition("</p>")[0]
     for expected in ("&lt;i&gt;We differ.", "We looked again.", "Holds shares.", "Seen on site."):
         assert expected in beside

@@ -8,7 +8,7 @@ from django.utils import timezone
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from pricing.models import PriceQuote
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.snapshot import Verdict
 from procurement.examples.demo import load_market
 from procurement.models import ContractTerms
@@ -43,7 +43,7 @@ def test_the_example_tender_teaches_its_four_lessons(procurer):
     load_folder(folder, procurer.organisation)
     run_until_idle()
     bids = {
-        terms.bid.name: freeze(inputs_for(terms, folder.terms.as_of))
+        terms.bid.name: assess_bid(inputs_for(terms, folder.terms.as_of))
         for terms in ContractTerms.objects.all()
     }
     hare, tortoise, beanstalk = rated = [bids[name] for name in ("hare", "tortoise", "beanstalk")]

@@ -14,7 +14,7 @@ from clustervet.errors import InputError
 from clustervet.paths import FIXTURES
 from pricing.models import PublishedIndex, Rate
 from pricing.services.quotes import import_quotes
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.other_providers import OtherProviders
 from procurement.models import Tender
 from procurement.rendering import dossier
@@ -39,7 +39,7 @@ def bid_from(provider):
 
 
 def frozen(bid):
-    return freeze(inputs_for(bid.revision, AS_OF))
+    return assess_bid(inputs_for(bid.revision, AS_OF))
 
 
 def test_a_rival_that_is_also_a_yardstick_is_named_nowhere(tender, analyst, monkeypatch):

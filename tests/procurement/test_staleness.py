@@ -142,8 +142,8 @@ def test_a_corrected_calculation_outdates_nothing_and_gives_a_new_version(procur
     bid = make_bid(procurer)
     first = issue_dossier(bid), issue_comparison(bid.tender)
     later = first[0].contents.calculation_version + 1
-    for module in ("freeze", "ranking"):
-        monkeypatch.setattr(f"procurement.assessment.{module}.CALCULATION_VERSION", later)
+    for module in ("assessment.assess", "comparison.ranking"):
+        monkeypatch.setattr(f"procurement.{module}.CALCULATION_VERSION", later)
     enqueue("procurement.review_documents", {}, title="Daily")
     assert [causes(each) for each in first] == [[], []]
     assert (issue_dossier(bid).version, issue_comparison(bid.tender).version) == (2, 2)

@@ -6,7 +6,7 @@ import pytest
 
 from clustervet import schema
 from clustervet.errors import InputError
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.snapshot import Snapshot
 from procurement.upgrades import FORMAT_VERSION, UPGRADES, load_snapshot, upgraded, without
 from tests.procurement.builders import bid_inputs
@@ -15,7 +15,7 @@ NEXT = FORMAT_VERSION + 1
 
 
 def test_a_snapshot_with_a_threshold_since_removed_loads_through_its_step(monkeypatch):
-    snapshot = freeze(bid_inputs())
+    snapshot = assess_bid(bid_inputs())
     then = schema.dump(snapshot)
     then["inputs"]["rules"]["sla"]["dropped"] = 5
     stored = json.dumps(then).encode()

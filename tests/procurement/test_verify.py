@@ -11,7 +11,7 @@ from pypdf import PdfReader, PdfWriter
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.files.pdf import Attachment, render_pdf
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.corrections import CORRECTIONS
 from procurement.assessment.snapshot import CALCULATION_VERSION
 from procurement.assessment.verification import verify_pdf
@@ -22,7 +22,7 @@ from tests.support import ROOT, clustervet
 
 @pytest.fixture(scope="module")
 def snapshot():
-    return freeze(bid_inputs())
+    return assess_bid(bid_inputs())
 
 
 @pytest.fixture(scope="module")

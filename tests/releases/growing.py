@@ -9,7 +9,7 @@ from typing import get_type_hints
 from clustervet.provenance import Source
 from pricing.costing.assumptions import Assumptions
 from pricing.terms import Sla
-from procurement.contracts.statement import Statement
+from procurement.contracts.statement import MonthSnapshot
 from procurement.risks.rules import SlaRules
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
@@ -29,7 +29,7 @@ _FIELDS = {
     Source: "added: int | None = None",
     Method: "added: int = 3",
     Scorecard: "added: int | None = None",
-    Statement: "added: int | None = None",
+    MonthSnapshot: "added: int | None = None",
     SlaRules: _BORROWED.format("shipped_rules().sla"),
     get_type_hints(Assumptions)["times"]: _BORROWED.format("shipped_assumptions().times"),
 }

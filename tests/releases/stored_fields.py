@@ -10,7 +10,7 @@ from clustervet.provenance import Source
 from procurement.acceptance.snapshot import Acceptance
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import Comparison
-from procurement.contracts.statement import Statement
+from procurement.contracts.statement import MonthSnapshot
 from ratings.scoring.summary import RatingSummary
 from ratings.services.adoption import Preview
 
@@ -19,7 +19,7 @@ SNAPSHOTS = {
     "dossier": Snapshot,
     "comparison": Comparison,
     "acceptance": Acceptance,
-    "statement": Statement,
+    "statement": MonthSnapshot,
 }
 #: Found all over the others, and so described once.
 _COMMON = {"message": Message, "money": Money, "source": Source}

@@ -17,7 +17,7 @@ from clustervet.accounts.models import Activity
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import add_errors
 
 _ENTRIES_A_PAGE = 50
@@ -28,7 +28,9 @@ _ENTRIES_A_PAGE = 50
 def account(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         services.choose_alerts(user_of(request), request.POST)
-        messages.success(request, word(msg("account.saved", "Your choice of e-mails is saved.")))
+        messages.success(
+            request, render_message(msg("account.saved", "Your choice of e-mails is saved."))
+        )
         return redirect("account")
     return render(request, "site/account/account.html", {"delivered": mail_is_delivered()})
 
@@ -69,7 +71,9 @@ def tokens(request: HttpRequest) -> HttpResponse:
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     token = get_object_or_404(services.tokens_of(user_of(request)), pk=pk)
     services.revoke_token(token, by=user_of(request))
-    messages.success(request, word(msg("account.token_revoked", "The token no longer works.")))
+    messages.success(
+        request, render_message(msg("account.token_revoked", "The token no longer works."))
+    )
     return redirect("account-tokens")
 
 

@@ -23,7 +23,7 @@ from clustervet.accounts.pages.signing_in import PlainHelp, sign_in
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import add_errors
 
 
@@ -91,7 +91,7 @@ def _mail(request: HttpRequest, invited: Invited) -> bool:
         url=_link(request, invited.mailed_secret),
     )
     subject = msg("invitation.subject", "Join {name} on ClusterVet", name=name)
-    return send_mail(invitation.email, word(subject), paragraphs([body]))
+    return send_mail(invitation.email, render_message(subject), paragraphs([body]))
 
 
 @login_required
@@ -99,7 +99,9 @@ def _mail(request: HttpRequest, invited: Invited) -> bool:
 def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     invitation = get_object_or_404(_invitations(request), pk=pk)
     invitations.revoke(invitation, by=user_of(request))
-    messages.success(request, word(msg("invitation.revoked", "The invitation no longer works.")))
+    messages.success(
+        request, render_message(msg("invitation.revoked", "The invitation no longer works."))
+    )
     return redirect("account-colleagues")
 
 
@@ -115,7 +117,7 @@ def remove_member(request: HttpRequest, pk: int) -> HttpResponse:
         messages.error(request, str(error))
     else:
         done = msg("member.removed", "{name} can no longer sign in.", name=member.username)
-        messages.success(request, word(done))
+        messages.success(request, render_message(done))
     return redirect("account-colleagues")
 
 

@@ -12,7 +12,7 @@ from clustervet.accounts import passwords
 from clustervet.accounts.mail import mail_is_delivered, site_url
 from clustervet.accounts.models import User
 from clustervet.i18n.messages import msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 
 
 def sign_in(request: HttpRequest, user: User) -> None:
@@ -24,7 +24,7 @@ def sign_in(request: HttpRequest, user: User) -> None:
             "You are signed in as a member of {name}.",
             name=str(user.organisation),
         )
-        messages.success(request, word(welcome))
+        messages.success(request, render_message(welcome))
 
 
 class PlainHelp:
@@ -39,7 +39,7 @@ class PlainHelp:
             "At least 8 characters. Not only digits, a common password or your own name.",
         )
         for name, field in self.fields.items():
-            field.help_text = word(rules) if name.endswith("password1") else ""
+            field.help_text = render_message(rules) if name.endswith("password1") else ""
 
 
 class Login(views.LoginView):
@@ -60,7 +60,9 @@ class PasswordChange(views.PasswordChangeView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
-        messages.success(self.request, word(msg("account.changed", "Your password is changed.")))
+        messages.success(
+            self.request, render_message(msg("account.changed", "Your password is changed."))
+        )
         return response
 
 
@@ -87,7 +89,7 @@ class PasswordReset(views.PasswordResetView):
             said = msg("reset.sent", "If an account has that address, a link is on its way to it.")
         else:
             said = msg("reset.kept", "If an account has that address, the operator has its link.")
-        messages.info(self.request, word(said))
+        messages.info(self.request, render_message(said))
         return super().form_valid(form)
 
 
@@ -103,5 +105,7 @@ class PasswordResetConfirm(views.PasswordResetConfirmView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
-        messages.success(self.request, word(msg("reset.done", "Sign in with your new password.")))
+        messages.success(
+            self.request, render_message(msg("reset.done", "Sign in with your new password."))
+        )
         return response

@@ -14,7 +14,7 @@ from clustervet.api.shapes import as_json
 from clustervet.errors import InputError
 from clustervet.files.toml import parse_toml
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.intake.document import Document
 from clustervet.management import base
 from clustervet.money import Money
@@ -67,9 +67,11 @@ def _calculate(path: Path) -> CostResult:
 def _summary(result: CostResult) -> Iterator[str]:
     standings, costs = result.comparison.standings, [offer.analysis for offer in result.offers]
     if result.invented:
-        yield word(msg("offers.invented", "An example: these providers and prices are invented."))
+        yield render_message(
+            msg("offers.invented", "An example: these providers and prices are invented.")
+        )
     if result.comparison.cheapest is None:
-        yield word(msg("offers.no_winner", "No offer could finish this work."))
+        yield render_message(msg("offers.no_winner", "No offer could finish this work."))
     elif len(standings) > 1:
         first, second = (standing.totals.per_useful_gpu_hour for standing in standings[:2])
         tie = msg("offers.tie", "The cheapest offers tie, at {cost} a useful GPU-hour.", cost=first)
@@ -107,7 +109,7 @@ def _summary(result: CostResult) -> Iterator[str]:
 
 def _range(cost: CostAnalysis) -> str | None:
     spread = cost.per_useful_gpu_hour_range
-    return " ".join(map(word, (spread.p10, spread.p50, spread.p90))) if spread else None
+    return " ".join(map(render_message, (spread.p10, spread.p50, spread.p90))) if spread else None
 
 
 def _monthly(result: CostResult) -> Iterator[str]:
@@ -122,10 +124,12 @@ def _monthly(result: CostResult) -> Iterator[str]:
         for lines in zip(*(standing.lines for standing in standings), strict=True):
             if lines[0].invoiced == invoiced:
                 cells = (("*" if line.assumed else "") + _plain(line.monthly) for line in lines)
-                rows.append([f"  {word(lines[0].label)}", *cells])
+                rows.append([f"  {render_message(lines[0].label)}", *cells])
     yield from _table(rows)
     if any(line.assumed for standing in standings for line in standing.lines):
-        yield word(msg("offers.starred", "* Rests in part on a price that the offer leaves out."))
+        yield render_message(
+            msg("offers.starred", "* Rests in part on a price that the offer leaves out.")
+        )
 
 
 def _inputs(result: CostResult) -> Iterator[str]:
@@ -138,21 +142,24 @@ def _inputs(result: CostResult) -> Iterator[str]:
     rows: list[Sequence[_Cell]] = [
         [msg("offers.failures", "Failures"), *(offer.name for offer in result.offers)],
         *(
-            [f"  {word(label)}", *(_figure(getattr(goodput, key)) for goodput in goodputs)]
+            [
+                f"  {render_message(label)}",
+                *(_figure(getattr(goodput, key)) for goodput in goodputs),
+            ]
             for key, label in times.items()
         ),
         [
-            "  " + word(msg("offers.spares", "Spare nodes worth holding")),
+            "  " + render_message(msg("offers.spares", "Spare nodes worth holding")),
             *(f"{goodput.spares.nodes:,}" for goodput in goodputs),
         ],
         [
-            "  " + word(msg("offers.overhead", "Overhead")),
+            "  " + render_message(msg("offers.overhead", "Overhead")),
             *(_percent(goodput.overhead_percent, 2) for goodput in goodputs),
         ],
     ]
     promised = [offer.analysis.if_promises_hold for offer in result.offers]
     if any(promised):
-        label = "  " + word(msg("offers.promised", "Useful hour if the SLA holds"))
+        label = "  " + render_message(msg("offers.promised", "Useful hour if the SLA holds"))
         rows.append([label, *(p.totals.per_useful_gpu_hour if p else "–" for p in promised)])
     yield from _table(rows)
 
@@ -165,8 +172,8 @@ def _gaps(result: CostResult) -> Iterator[str]:
     rows: list[Sequence[_Cell]] = [[heading, *(standing.name for standing in dearer)]]
     for gaps in zip(*(standing.gap_by_line for standing in dearer), strict=True):
         if any(gap.amount.amount for gap in gaps):
-            rows.append([f"  {word(gaps[0].label)}", *(gap.amount for gap in gaps)])
-    rows.append(["  " + word(msg("offers.gap_total", "Total")), *(s.gap for s in dearer)])
+            rows.append([f"  {render_message(gaps[0].label)}", *(gap.amount for gap in gaps)])
+    rows.append(["  " + render_message(msg("offers.gap_total", "Total")), *(s.gap for s in dearer)])
     yield from _table(rows)
 
 
@@ -188,9 +195,9 @@ def _notes(result: CostResult) -> Iterator[str]:
 
 
 def _notes_on(cost: CostAnalysis) -> Iterator[str]:
-    yield from map(word, cost.warnings)
+    yield from map(render_message, cost.warnings)
     for rate in cost.rates:
-        yield word(
+        yield render_message(
             msg(
                 "offers.rate",
                 "One {base} is taken as {rate} {quote} ({source}, {dated}).",
@@ -198,7 +205,7 @@ def _notes_on(cost: CostAnalysis) -> Iterator[str]:
             )
         )
     for assumption in cost.assumptions:
-        yield f"{word(assumption.text)} ({assumption.key})"
+        yield f"{render_message(assumption.text)} ({assumption.key})"
 
 
 def _limits(result: CostResult) -> Iterator[str]:
@@ -228,7 +235,7 @@ def _columns(text: str) -> int:
 
 def _plain(cell: _Cell) -> str:
     """A name may hold control characters, which a terminal would obey."""
-    text = cell if isinstance(cell, str) else word(cell or _UNKNOWN)
+    text = cell if isinstance(cell, str) else render_message(cell or _UNKNOWN)
     return "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)
 
 

@@ -9,7 +9,7 @@ from clustervet import schema
 from clustervet.api.shapes import as_json
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.management.base import Command as BaseCommand
 from pricing.costing.calculator import GoodputInputs, GoodputResult, calculate_goodput
 
@@ -81,7 +81,7 @@ def _inputs(result: GoodputResult) -> Iterator[str]:
         rows.append((msg("goodput.init", "Minutes to restart"), given.init_minutes))
         interval = msg("goodput.interval", "Minutes between checkpoints")
         rows.append((interval, given.checkpoint_minutes))
-    yield word(_RECOVERIES[given.recovery])
+    yield render_message(_RECOVERIES[given.recovery])
     for label, value in rows:
         yield _row(label, f"{value:,.0f}" if value >= 100 else f"{value:.3g}")
 
@@ -94,25 +94,27 @@ def _models(result: GoodputResult) -> Iterator[str]:
         (msg("goodput.discount", "Discount"), result.break_even_discount_percent, "%"),
     ]
     columns = [column for column in columns if column[1]]
-    yield _row(msg("goodput.model", "Model"), *(word(column[0]) for column in columns), indent="")
+    yield _row(
+        msg("goodput.model", "Model"), *(render_message(column[0]) for column in columns), indent=""
+    )
     for model, label in _MODELS.items():
         if getattr(result.overhead_percent, model) is None:
-            yield _row(label, word(msg("goodput.endless", "never ends")))
+            yield _row(label, render_message(msg("goodput.endless", "never ends")))
         else:
             yield _row(label, *(f"{getattr(by, model):,.2f}{unit}" for _, by, unit in columns))
 
 
 def _loss(result: GoodputResult) -> Iterator[str]:
     if result.loss:
-        yield word(msg("goodput.loss", "Where the renewal overhead goes"))
+        yield render_message(msg("goodput.loss", "Where the renewal overhead goes"))
     for part in result.loss:
         yield _row(part.label, f"{part.percent:,.2f}%")
 
 
 def _advice(result: GoodputResult) -> Iterator[str]:
-    yield from map(word, result.warnings)
+    yield from map(render_message, result.warnings)
     if result.overhead_at_best_checkpoint_percent is not None:
-        yield word(
+        yield render_message(
             msg(
                 "goodput.best_interval",
                 "A checkpoint every {minutes:,.1f} minutes is best, for {percent:,.2f}% overhead.",
@@ -122,13 +124,17 @@ def _advice(result: GoodputResult) -> Iterator[str]:
         )
     elif result.inputs.recovery != "fault-tolerant" and not result.inputs.checkpoint_write_minutes:
         hint = msg("goodput.hint", "Give --checkpoint-write-minutes to find the best interval.")
-        yield word(hint)
-    yield word(msg("goodput.meaning", "Overhead is extra GPU time paid for each useful GPU-hour."))
-    yield word(msg("goodput.limits", "Stragglers and silent data corruption are not modelled."))
+        yield render_message(hint)
+    yield render_message(
+        msg("goodput.meaning", "Overhead is extra GPU time paid for each useful GPU-hour.")
+    )
+    yield render_message(
+        msg("goodput.limits", "Stragglers and silent data corruption are not modelled.")
+    )
 
 
 def _row(label: Message, *cells: str, indent: str = "  ") -> str:
-    return f"{indent + word(label):<40}" + "".join(f" {cell:>11}" for cell in cells)
+    return f"{indent + render_message(label):<40}" + "".join(f" {cell:>11}" for cell in cells)
 
 
 _MODELS = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.intake.hints import Hints
 from clustervet.management import base
 from clustervet.money import Money
@@ -60,11 +60,15 @@ class Command(base.Command):
                 {
                     "series": [_as_json(point) for point in result.series],
                     "excluded": [vars(row) for row in result.excluded],
-                    "warnings": [word(warning) for warning in result.warnings],
+                    "warnings": [render_message(warning) for warning in result.warnings],
                 }
             )
         else:
-            blocks = [*_tables(result.series), _left_out(result), [*map(word, result.warnings)]]
+            blocks = [
+                *_tables(result.series),
+                _left_out(result),
+                [*map(render_message, result.warnings)],
+            ]
             self.stdout.write("\n\n".join("\n".join(block) for block in blocks if block))
 
 
@@ -94,7 +98,7 @@ def _tables(points: tuple[IndexPoint, ...]) -> list[list[str]]:
         gpu = gpu_variant(first.gpu_model)
         title = [
             gpu.name if gpu else first.gpu_model,
-            word(series.describe_term(first.term_months)),
+            render_message(series.describe_term(first.term_months)),
         ]
         title += [first.kind, "invented prices"] if first.invented else [first.kind]
         lines = [
@@ -105,7 +109,7 @@ def _tables(points: tuple[IndexPoint, ...]) -> list[list[str]]:
             prices = map(_figure, (point.index, point.p25, point.median, point.p75))
             move = "-" if point.move_percent is None else f"{point.move_percent:+.2f}%"
             lines.append(_ROW.format(point.month, point.providers, *prices, move))
-        tables.append(lines + [f"  {word(note)}" for note in _notes(months)])
+        tables.append(lines + [f"  {render_message(note)}" for note in _notes(months)])
     return tables
 
 
@@ -125,7 +129,9 @@ def _left_out(result: "FileIndices") -> list[str]:
     grouped = defaultdict(list)
     for row in result.excluded:
         grouped[row.reason, row.file].append(row.line)
-    worded = {reason.value: word(series.describe_exclusion(reason)) for reason in Exclusion}
+    worded = {
+        reason.value: render_message(series.describe_exclusion(reason)) for reason in Exclusion
+    }
     report = []
     for (reason, file), lines in grouped.items():
         shown = ", ".join(map(str, lines[:_LINES_SHOWN]))

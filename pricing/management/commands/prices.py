@@ -8,7 +8,7 @@ from django.utils import timezone
 from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.i18n.messages import Message
-from clustervet.i18n.rendering import word
+from clustervet.i18n.rendering import render_message
 from clustervet.intake.hints import Hints
 from clustervet.management import base
 from clustervet.operations.installation import migrate
@@ -55,8 +55,8 @@ class Command(base.Command):
             except InputError as error:
                 problems += error.problems
                 continue
-            self.stdout.write(f"{path}: {word(describe_import(record, since=started))}")
+            self.stdout.write(f"{path}: {render_message(describe_import(record, since=started))}")
             for warning in record.warnings:
-                self.stdout.write(f"  {word(schema.load(Message, warning))}")
+                self.stdout.write(f"  {render_message(schema.load(Message, warning))}")
         if problems:
             raise InputError.of(problems)

@@ -9,7 +9,7 @@ from procurement.risks.accounts import MONTH_DAYS, Accounts
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule, TermRule
 from procurement.risks.findings import Findings
-from procurement.terms.finances import Statement
+from procurement.terms.finances import FinancialPeriod
 
 DEBT_DUE_IN_TERM = Rule(
     "financing.debt_due_in_term",
@@ -70,7 +70,7 @@ def check_repayments(case: Case, found: Findings, chosen: Accounts) -> Money | N
     return due
 
 
-def debt_due(case: Case, accounts: Statement | None, until: date) -> Decimal | None:
+def debt_due(case: Case, accounts: FinancialPeriod | None, until: date) -> Decimal | None:
     maturities = case.bid.finances.maturities
     if maturities is None:
         return Decimal(0) if accounts and accounts.debt == 0 else None

@@ -13,7 +13,6 @@ from clustervet.provenance import Basis, Figure
 from pricing.costing.analysis import total_cost
 from pricing.costing.results import Offer
 from pricing.quotes import PriceBasis
-from pricing.shortlist.ranking import Catalogue
 from pricing.shortlist.records import (
     Candidate,
     KnownPrice,
@@ -66,7 +65,7 @@ def cluster(name, usd="2", known=SILENT, tier=Tier.GOLD, summary=None, **spec):
 
 
 def ask(*candidates, day=DAY, gpus=64, **inputs):
-    return Catalogue(candidates, day).shortlist(ShortlistInputs(gpus=gpus, **inputs))
+    return Market(candidates, day).shortlist(ShortlistInputs(gpus=gpus, **inputs))
 
 
 def codes(row):

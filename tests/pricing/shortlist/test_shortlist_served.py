@@ -12,7 +12,7 @@ from clustervet.api import caching
 from clustervet.intake.hints import Hints
 from pricing.models import PriceQuote, Rate
 from pricing.services.quotes import import_quotes, restore, withdraw
-from pricing.services.shortlist import published_catalogue
+from pricing.services.shortlist import published_market
 from ratings.models import Provider
 from ratings.services import ratings
 from ratings.services.evidence import add_evidence, read_evidence
@@ -133,7 +133,7 @@ def test_no_change_leaves_a_stale_answer(ask, prices, publish, analyst, monkeypa
 def test_a_write_in_sql_ends_the_kept_catalogue(ask, prices, publish):
     publish(make_cluster())
     prices(("Invented Cloud", 2))
-    assert published_catalogue() is published_catalogue()
+    assert published_market() is published_market()
     with connection.cursor() as cursor:
         cursor.execute("UPDATE pricing_pricequote SET price = 3")
     assert price_of(ask()["ranked"][0]) == 3
@@ -143,7 +143,7 @@ def test_every_table_behind_the_catalogue_is_watched(prices, publish):
     publish(make_cluster())
     prices(("Invented Cloud", 2))
     with CaptureQueriesContext(connection) as queries:
-        published_catalogue()
+        published_market()
     behind = set(re.findall(r'(?:FROM|JOIN) "(\w+)"', " ".join(each["sql"] for each in queries)))
     assert {"pricing_pricequote", "pricing_rate"} < behind <= caching._watched
 

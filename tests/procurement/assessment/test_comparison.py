@@ -4,7 +4,7 @@ import pytest
 
 from clustervet import schema
 from clustervet.errors import InputError
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.comparison.ranking import compare_bids
 from procurement.comparison.snapshot import Comparison
 from tests.procurement.builders import bid_inputs, price_only_inputs
@@ -13,7 +13,7 @@ FORMULA = {"award__rule": "price-formula"}
 
 
 def compared(*inputs):
-    return compare_bids(map(freeze, inputs))
+    return compare_bids(map(assess_bid, inputs))
 
 
 def advice(comparison):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from clustervet import schema
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.snapshot import Gain, Snapshot, Verdict
 from tests.procurement.builders import (
     bid_inputs,
@@ -21,30 +21,30 @@ def words(messages):
 
 
 def test_a_sound_bid_proceeds_with_no_conditions():
-    decision = freeze(bid_inputs()).decision
+    decision = assess_bid(bid_inputs()).decision
     assert (decision.verdict, decision.conditions) == (Verdict.PROCEED, ())
     assert decision.committed_cash.amount == 512 * 8760 * 2
 
 
 def test_a_red_flag_becomes_one_condition():
-    snapshot = freeze(bid_inputs(sla__sole_remedy=True))
+    snapshot = assess_bid(bid_inputs(sla__sole_remedy=True))
     assert snapshot.decision.verdict is Verdict.PROCEED_ON_CONDITIONS
     (condition,) = snapshot.decision.conditions
     assert str(condition).startswith("Credits are the only remedy. Keep the right")
 
 
 def test_an_unknown_risk_becomes_a_condition():
-    decision = freeze(bid_inputs(delivery__billing_starts=None)).decision
+    decision = assess_bid(bid_inputs(delivery__billing_starts=None)).decision
     assert decision.verdict is Verdict.PROCEED_ON_CONDITIONS
     assert "billing" in words(decision.conditions)
 
 
 def test_a_term_that_is_both_flagged_and_unknown_is_one_condition():
-    assert len(freeze(bid_inputs(delivery__long_stop=None)).decision.conditions) == 1
+    assert len(assess_bid(bid_inputs(delivery__long_stop=None)).decision.conditions) == 1
 
 
 def test_a_veto_is_named_with_its_file():
-    decision = freeze(bid_inputs(evidence=sound_evidence(failing=["audit.bmc-ipmi"]))).decision
+    decision = assess_bid(bid_inputs(evidence=sound_evidence(failing=["audit.bmc-ipmi"]))).decision
     assert decision.verdict is Verdict.DO_NOT_PROCEED
     assert "BMC" in str(decision.reasons[0])
     assert "tests.json" in str(decision.reasons[0])
@@ -53,13 +53,13 @@ def test_a_veto_is_named_with_its_file():
 def test_a_shut_gate_is_given_as_the_reason_for_no_medal():
     sound = sound_evidence()
     answers = tuple(answer for answer in sound.answers if answer.criterion != "attestation")
-    snapshot = freeze(bid_inputs(evidence=replace(sound, answers=answers)))
+    snapshot = assess_bid(bid_inputs(evidence=replace(sound, answers=answers)))
     (gate,) = (gate for gate in snapshot.rating.gates if not gate.holds)
     assert f"holds no medal. {gate.reason}" in words(snapshot.decision.reasons)
 
 
 def test_a_failed_must_have_outranks_missing_evidence():
-    decision = freeze(bid_inputs(evidence=no_evidence(), valid_until="2026-11-30")).decision
+    decision = assess_bid(bid_inputs(evidence=no_evidence(), valid_until="2026-11-30")).decision
     assert decision.verdict is Verdict.DO_NOT_PROCEED
     assert "lapsed" in str(decision.reasons[0])
 
@@ -102,12 +102,12 @@ def test_a_failed_must_have_outranks_missing_evidence():
     ],
 )
 def test_must_haves(key, wanted, changes, status):
-    snapshot = freeze(bid_inputs(tender={"must_haves": wanted}, **changes))
+    snapshot = assess_bid(bid_inputs(tender={"must_haves": wanted}, **changes))
     assert {item.key: item.status for item in snapshot.must_haves}[key] == status
 
 
 def test_a_bid_with_only_a_price_lists_what_to_ask():
-    snapshot = freeze(price_only_inputs())
+    snapshot = assess_bid(price_only_inputs())
     assert snapshot.decision.verdict is Verdict.NOT_ENOUGH_EVIDENCE
     assert snapshot.decision.peak_unsecured_prepayment is None
     asked = words(snapshot.decision.conditions)
@@ -125,16 +125,19 @@ def test_questions_do_not_move_with_the_buyers_private_figures():
         "award__technical_cutoff_percent": 80,
         "needed_availability_percent": 99.9,
     }
-    assert freeze(price_only_inputs(**private)).questions == freeze(price_only_inputs()).questions
+    assert (
+        assess_bid(price_only_inputs(**private)).questions
+        == assess_bid(price_only_inputs()).questions
+    )
 
 
 @pytest.mark.parametrize("inputs", [bid_inputs(prepayment=UNSECURED), price_only_inputs()])
 def test_a_snapshot_is_recomputed_from_its_own_json(inputs):
-    snapshot = freeze(inputs)
+    snapshot = assess_bid(inputs)
     text = json.dumps(schema.dump(snapshot), allow_nan=False)
     loaded = schema.load(Snapshot, json.loads(text))
     assert loaded == snapshot
-    assert schema.dump(freeze(loaded.inputs)) == json.loads(text)
+    assert schema.dump(assess_bid(loaded.inputs)) == json.loads(text)
 
 
 def test_asks_are_priced_and_ranked_by_money():
@@ -142,7 +145,7 @@ def test_asks_are_priced_and_ranked_by_money():
     inputs = bid_inputs(
         tender=undiscounted, prepayment=UNSECURED, price__support_percent=5, sla__log_access=False
     )
-    asks = {ask.key: ask for ask in freeze(inputs).asks}
+    asks = {ask.key: ask for ask in assess_bid(inputs).asks}
     fees = 512 * 8760 * 2
     assert list(asks) == ["prepayment_security", "support", "log_access"]
     assert asks["support"].gain is Gain.SAVING
@@ -153,20 +156,20 @@ def test_asks_are_priced_and_ranked_by_money():
 
 
 def test_delay_damages_are_priced_over_the_longest_slip():
-    (ask,) = freeze(bid_inputs(delivery__delay_damages_percent=0)).asks
+    (ask,) = assess_bid(bid_inputs(delivery__delay_damages_percent=0)).asks
     assert float(ask.value.amount) == pytest.approx(0.25 * 512 * 24 * 2 * 90)
 
 
 def test_a_promise_is_priced_as_if_it_holds():
     inputs = bid_inputs(evidence=no_evidence(), sla__detection_minutes=45)
-    ask = next(ask for ask in freeze(inputs).asks if ask.key == "detection")
+    ask = next(ask for ask in assess_bid(inputs).asks if ask.key == "detection")
     assert ask.value.amount > 0
     assert "if the promises hold" in str(ask.reason)
 
 
 def test_pass_marks_follow_the_hardware_and_the_promises():
     def marks(**changes):
-        return {mark.key: mark for mark in freeze(bid_inputs(**changes)).acceptance.marks}
+        return {mark.key: mark for mark in assess_bid(bid_inputs(**changes)).acceptance.marks}
 
     sound, slower = marks(), marks(cluster__fabric_gbit_per_gpu=200)
     assert sound["fabric.all_reduce"].nodes == 64
@@ -183,6 +186,8 @@ def test_pass_marks_follow_the_hardware_and_the_promises():
 
 def test_missing_tests_and_logs_are_the_first_conditions():
     tender = {"must_haves": {"incident_history_days": 90}}
-    tests, log, *_ = freeze(bid_inputs(tender=tender, evidence=no_evidence())).decision.conditions
+    tests, log, *_ = assess_bid(
+        bid_inputs(tender=tender, evidence=no_evidence())
+    ).decision.conditions
     assert "test results" in str(tests)
     assert "incident log" in str(log)

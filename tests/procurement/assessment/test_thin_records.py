@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from tests.procurement.builders import bid_inputs, sound_evidence
 
 
@@ -19,7 +19,7 @@ def timed(count, repair=timedelta(minutes=30)):
         for n, each in enumerate(evidence.incidents)
     )
     terms = {"sla__guaranteed_spares": False, "price__free_spare_nodes": 0}
-    return freeze(bid_inputs(evidence=replace(evidence, incidents=incidents), **terms))
+    return assess_bid(bid_inputs(evidence=replace(evidence, incidents=incidents), **terms))
 
 
 def repair_range(snapshot):

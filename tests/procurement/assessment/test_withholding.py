@@ -11,7 +11,7 @@ from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.provenance import Basis
 from pricing.costing.analysis import analyse
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.decision import decide
 from procurement.assessment.must_haves import check_must_haves
 from procurement.assessment.repricing import offer_of
@@ -76,7 +76,7 @@ BAD["a bad quarter"] = {
 
 
 def verdict(inputs):
-    """`freeze` without the asks, which cost most and decide nothing."""
+    """`assess_bid` without the asks, which cost most and decide nothing."""
     rating, reliability, cost = _rated(inputs.bid.cluster, inputs.tender, offer_of(inputs, None))
     inputs = replace(inputs, evidence=replace(EVIDENCE, cluster=inputs.bid.cluster))
     risks = assess_risks(
@@ -165,7 +165,7 @@ def answering(refused, withheld, evidence):
         if answer.criterion not in withheld
     )
     cluster = {"cluster__scheduler": "kubernetes"}
-    return freeze(bid_inputs(evidence=replace(evidence, answers=answers), **cluster)).decision
+    return assess_bid(bid_inputs(evidence=replace(evidence, answers=answers), **cluster)).decision
 
 
 def without_isolation_tests():
@@ -190,7 +190,7 @@ def test_withholding_a_no_on_a_veto_question_never_lifts_a_bid(veto, evidence):
 
 def test_a_passed_test_leaves_its_veto_question_to_be_asked():
     answers = tuple(each for each in EVIDENCE.answers if each.criterion != "bmc-isolation")
-    snapshot = freeze(bid_inputs(evidence=replace(EVIDENCE, answers=answers)))
+    snapshot = assess_bid(bid_inputs(evidence=replace(EVIDENCE, answers=answers)))
     assert snapshot.rating.finding("bmc-isolation").status == "met"
     assert snapshot.decision.verdict is Verdict.NOT_ENOUGH_EVIDENCE
     assert snapshot.questions[0].key == "answers.bmc-isolation"

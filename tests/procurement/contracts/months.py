@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 from clustervet.provenance import Source
-from procurement.assessment.assess import freeze
-from procurement.contracts.build import draw_up
+from procurement.assessment.assess import assess_bid
+from procurement.contracts.build import build_statement
 from procurement.contracts.statement import InService, StatementInputs
 from ratings.records import ClusterEvidence, ClusterSpec, Incident, Window
 from tests.procurement.builders import bid_inputs
@@ -31,7 +31,7 @@ def watched(start=APRIL - timedelta(days=40), end=MAY + timedelta(days=40), node
 
 @cache
 def _baseline(changes):
-    return freeze(bid_inputs(**json.loads(changes)))
+    return assess_bid(bid_inputs(**json.loads(changes)))
 
 
 def signed(terms=None):
@@ -50,7 +50,7 @@ def statement(*incidents, windows=None, terms=None, **inputs):
         "in_service": (InService(64, date(2027, 1, 1)),),
         "logs": ClusterEvidence(cluster=ClusterSpec(), incidents=incidents, windows=windows),
     }
-    return draw_up(StatementInputs(**defaults | inputs))
+    return build_statement(StatementInputs(**defaults | inputs))
 
 
 #: GB200 at $10,000 a node-month, with neither its form nor its GPUs a node stated.

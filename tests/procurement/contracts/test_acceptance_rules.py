@@ -8,7 +8,7 @@ import pytest
 from clustervet.money import Money
 from procurement.acceptance.snapshot import AcceptanceInputs
 from procurement.acceptance.verdict import judge_tranche
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from ratings.records import ClusterEvidence, EvidenceFile, FileStatus, Measurement, Outcome
 from tests.procurement.builders import bid_inputs
 from tests.procurement.contracts.months import BARE_GB200
@@ -18,7 +18,7 @@ HEALTH, FABRIC, START_UP = "dcgm.run", "fabric.all_reduce", "import-time"
 
 @cache
 def baseline(**changes):
-    return freeze(bid_inputs(**changes))
+    return assess_bid(bid_inputs(**changes))
 
 
 def log(*rows, day=12):

@@ -10,7 +10,7 @@ from clustervet.errors import InputError
 from clustervet.intake.hints import Hints
 from clustervet.intake.registry import read_file
 from procurement.contracts.build import without_prices
-from procurement.contracts.statement import InService, Statement
+from procurement.contracts.statement import InService, MonthSnapshot
 from ratings.records import FaultKind, Incident, Window
 from ratings.reliability.incidents import join_incidents
 from tests.procurement.contracts.months import APRIL, BARE_GB200, MAY, down, statement, watched
@@ -273,7 +273,7 @@ def test_maintenance_given_as_a_cause_is_no_fault(cause, faults):
 
 def test_a_statement_survives_json_and_exports_with_no_money():
     month = statement(down("n1", 0, 400), provider_percent=99.9)
-    assert schema.load(Statement, schema.dump(month)) == month
+    assert schema.load(MonthSnapshot, schema.dump(month)) == month
     assert "USD" not in json.dumps(schema.dump(without_prices(month)))
 
 

@@ -73,7 +73,7 @@ def upload_log(lead, contract, month, changes=()):
     run_until_idle()
 
 
-def draw_up(lead, contract, month, theirs=""):
+def build_statement(lead, contract, month, theirs=""):
     url = f"/contracts/{contract.pk}/statements/new/"
     submit(lead, url, {"month": month, "provider_percent": theirs})
     run_until_idle()
@@ -82,7 +82,7 @@ def draw_up(lead, contract, month, theirs=""):
 
 def missed(lead, contract, month):
     upload_log(lead, contract, month)
-    return draw_up(lead, contract, month)
+    return build_statement(lead, contract, month)
 
 
 def upload_tests(lead, contract, on, **faults):
@@ -170,7 +170,7 @@ def test_no_log_is_said_to_have_watched_the_future(lead, contract, monkeypatch):
 
 def test_a_month_goes_from_its_log_to_a_paid_claim(lead, contract):
     upload_log(lead, contract, "2025-04")
-    statement = draw_up(lead, contract, "2025-04", "99.9")
+    statement = build_statement(lead, contract, "2025-04", "99.9")
     page = words(lead.get(f"/contracts/statements/{statement.pk}/"))
     # 64 GPUs for 720 hours at $2, and a tenth of it.
     for expected in ("contract 98.75%", "GPU fee $92,160", "Credit due $9,216", "1.150 points"):
@@ -196,7 +196,9 @@ def test_a_month_goes_from_its_log_to_a_paid_claim(lead, contract):
 
 
 def test_a_month_with_no_logs_is_unknown_throughout(lead, contract):
-    page = words(lead.get(f"/contracts/statements/{draw_up(lead, contract, '2025-04').pk}/"))
+    page = words(
+        lead.get(f"/contracts/statements/{build_statement(lead, contract, '2025-04').pk}/")
+    )
     assert "by the contract unknown" in page
     assert "Credit due unknown" in page
     assert not re.search(r" (100%|0%|\$0)", page)
@@ -204,7 +206,7 @@ def test_a_month_with_no_logs_is_unknown_throughout(lead, contract):
 
 def test_a_month_with_gaps_gives_only_a_least_credit(lead, contract):
     upload_log(lead, contract, "2025-04", {"watched_to": "2025-04-16"})
-    statement = draw_up(lead, contract, "2025-04")
+    statement = build_statement(lead, contract, "2025-04")
     assert "uncompensated unknown" in words(lead.get(f"/contracts/statements/{statement.pk}/"))
     row = "unknownThe logs have gaps Missed Not given at least $9,216"
     assert row in words(lead.get(f"/contracts/{contract.pk}/"))
@@ -212,14 +214,14 @@ def test_a_month_with_gaps_gives_only_a_least_credit(lead, contract):
 
 def test_a_log_sent_again_with_its_period_fills_the_month(lead, contract):
     upload_log(lead, contract, "2025-04", {"watched_from": "", "watched_to": ""})
-    assert draw_up(lead, contract, "2025-04").availability_percent is None
+    assert build_statement(lead, contract, "2025-04").availability_percent is None
     upload_log(lead, contract, "2025-04")
-    assert draw_up(lead, contract, "2025-04").availability_percent == 98.75
+    assert build_statement(lead, contract, "2025-04").availability_percent == 98.75
 
 
 @pytest.mark.parametrize("theirs", ["101", "nan", "high"])
 def test_a_providers_figure_that_is_no_percentage_is_refused(lead, contract, theirs):
-    assert draw_up(lead, contract, "2025-04", theirs) is None
+    assert build_statement(lead, contract, "2025-04", theirs) is None
 
 
 @pytest.mark.parametrize(
@@ -246,7 +248,7 @@ def test_a_second_miss_shows_the_right_to_terminate_and_adds_no_query(lead, cont
 
 
 def test_a_failed_statement_shows_until_it_is_tried_again(lead, contract):
-    draw_up(lead, contract, "2025-04")
+    build_statement(lead, contract, "2025-04")
     job = Job.objects.get(task="procurement.issue_statement")
     Job.objects.filter(pk=job.pk).update(status="failed", error="The disk was full.")
     assert "The disk was full." in lead.get(f"/contracts/{contract.pk}/").text
@@ -277,7 +279,7 @@ def test_a_late_verdict_leaves_earlier_months_and_their_claims_alone(lead, contr
     # A tenth of the fee for 64 GPUs at $2, over 30 days or the 20 before a rejection.
     claimed = {claim.month: claim.statement.credit.amount for claim in Claim.objects.all()}
     assert claimed == {april.month: 9216, june.month: 6144 if faulty else 9216}
-    assert draw_up(lead, contract, "2025-04") == april
+    assert build_statement(lead, contract, "2025-04") == april
     if faulty:
         url = f"/contracts/{contract.pk}/statements/new/"
         assert "rejection on 21 Jun 2025" in submit(lead, url, {"month": "2025-07"}).text

@@ -15,7 +15,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.registry import read_file
 from clustervet.jobs.embedded import run_until_idle
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.inputs import BidInputs
 from procurement.readers.companyfacts import read_filing
 from procurement.risks.results import Level
@@ -199,11 +199,11 @@ def test_a_filing_reaches_the_snapshot_which_recomputes_from_its_inputs(procurer
     bid = make_bid(procurer, toml=BID_TOML + '[parties]\nsigning_entity = "Invented Compute Inc."')
     add_evidence(bid.cluster, SAMPLE, name="facts.json", owner=procurer.organisation)
     run_until_idle()
-    snapshot = freeze(inputs_for(bid.revision, AS_OF))
+    snapshot = assess_bid(inputs_for(bid.revision, AS_OF))
     financing = snapshot.risks.financing
     assert financing.accounts_to == date(2026, 6, 30)
     sha256 = hashlib.sha256(SAMPLE.read_bytes()).hexdigest()
     assert sha256 in {source.sha256 for flag in financing.flags for source in flag.sources}
-    assert freeze(schema.load(BidInputs, schema.dump(snapshot.inputs))) == snapshot
+    assert assess_bid(schema.load(BidInputs, schema.dump(snapshot.inputs))) == snapshot
     early = inputs_for(bid.revision, date(2026, 1, 1))
     assert "filing.too_late" in [note.code for note in early.notes]

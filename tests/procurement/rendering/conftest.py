@@ -6,7 +6,7 @@ from django.template.base import Variable, VariableDoesNotExist
 from clustervet.errors import InputError
 from clustervet.intake.registry import read_file
 from clustervet.paths import FIXTURES
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.inputs import BidInputs
 from procurement.terms.answers import answers_of
 from procurement.terms.folder import read_folder
@@ -48,7 +48,7 @@ def _inputs(tender, bid):
 def examples():
     """The example tender's snapshots by name, made without a database."""
     folder = read_folder(FIXTURES / "example-tender")
-    return {bid.name: freeze(_inputs(folder.terms, bid)) for bid in folder.bids}
+    return {bid.name: assess_bid(_inputs(folder.terms, bid)) for bid in folder.bids}
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -19,7 +19,7 @@ from clustervet.i18n.messages import verbatim
 from clustervet.money import Money
 from pricing.indices.series import IndexPoint
 from pricing.terms import JobClass, Price, Tranche
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.assessment.inputs import PublishedRating
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.ranking import compare_bids
@@ -137,7 +137,7 @@ def test_a_bid_with_only_a_price_reads_as_unknown(examples, caplog):
         ),
         evidence=ClusterEvidence(cluster=ClusterSpec()),
     )
-    snapshot = freeze(inputs)
+    snapshot = assess_bid(inputs)
     with caplog.at_level(logging.INFO, "clustervet.files.pdf"):
         report = Report(render_dossier(snapshot, number="CV-8"))
 
@@ -168,7 +168,7 @@ def test_the_decision_says_why_a_cluster_is_vetoed(examples, html_of):
         measurements=(old,),
     )
     evidence = ClusterEvidence(cluster=inputs.evidence.cluster, files=(audit,))
-    snapshot = freeze(replace(inputs, evidence=evidence))
+    snapshot = assess_bid(replace(inputs, evidence=evidence))
     decision = unescape(html_of(snapshot).partition("Contents and key terms")[0])
 
     assert "Underperforming" in decision
@@ -186,7 +186,7 @@ def test_long_and_marked_up_input_leaves_the_decision_on_one_page(examples):
     long = (MARKUP + " Wide Words" * 30)[:200]
     start = inputs.tender.need.start
     tranches = tuple(Tranche(gpus=51 + (n < 8), delivery=start + timedelta(n)) for n in range(40))
-    snapshot = freeze(
+    snapshot = assess_bid(
         replace(
             inputs,
             tender=replace(inputs.tender, title=long, buyer="W" * 200, reference=long),
@@ -240,7 +240,7 @@ def test_every_one_of_500_files_is_listed_and_unread_ones_say_why(examples, html
         )
         for n in range(500)
     )
-    html = html_of(freeze(replace(inputs, evidence=replace(inputs.evidence, files=files))))
+    html = html_of(assess_bid(replace(inputs, evidence=replace(inputs.evidence, files=files))))
 
     assert "<img" not in html
     assert all(f"{n:064x}" in html and f"Reason {n}." in html for n in range(500))
@@ -272,7 +272,7 @@ def test_overrides_other_ratings_and_the_index_are_shown(examples, html_of):
         published=(PublishedRating(MARKUP, "Silver", None, "1st", "Example Review"),),
         prices=(point,),
     )
-    html = html_of(freeze(inputs))
+    html = html_of(assess_bid(inputs))
 
     assert "<img" not in html
     for expected in ("seen on site", "Example Review", "Middle half of providers"):
@@ -283,7 +283,7 @@ def test_work_that_never_finishes_has_no_cost(examples, html_of):
     inputs = examples["cheshire"].inputs
     job = JobClass(name="Endless", job_gpus=2048, checkpoint_minutes=10**7)
     tender = replace(inputs.tender, need=replace(inputs.tender.need, jobs=(job,)))
-    html = html_of(freeze(replace(inputs, tender=tender)))
+    html = html_of(assess_bid(replace(inputs, tender=tender)))
 
     assert "The full cost cannot be modelled" in html
     assert "The headline price of" not in html

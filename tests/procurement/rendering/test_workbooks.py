@@ -3,7 +3,7 @@ import io
 import pytest
 from openpyxl import load_workbook
 
-from procurement.assessment.assess import freeze
+from procurement.assessment.assess import assess_bid
 from procurement.comparison.ranking import compare_bids
 from procurement.rendering.workbooks import comparison_workbook
 from tests.procurement.builders import bid_inputs
@@ -12,7 +12,7 @@ from tests.procurement.builders import bid_inputs
 @pytest.fixture(scope="module")
 def book():
     bids = bid_inputs(), bid_inputs("other", provider="=1+1", price__per_gpu_hour=2.5)
-    return load_workbook(io.BytesIO(comparison_workbook(compare_bids(list(map(freeze, bids))))))
+    return load_workbook(io.BytesIO(comparison_workbook(compare_bids(list(map(assess_bid, bids))))))
 
 
 def test_a_bidders_name_never_becomes_a_formula(book):

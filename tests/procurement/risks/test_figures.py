@@ -13,7 +13,7 @@ from pricing.indices.series import IndexPoint
 from pricing.terms import Sla
 from procurement.risks.ratios import credit_ratios, default_percent, letter_grade
 from procurement.risks.rules import shipped_rules
-from procurement.terms.finances import Statement
+from procurement.terms.finances import FinancialPeriod
 from ratings.records import Incident
 from tests.procurement.risks.samples import NOVEMBER, assess
 
@@ -57,7 +57,7 @@ def test_yardsticks_keep_their_evidence_and_their_gaps():
 
 
 def ratios(**figures):
-    accounts = schema.load(Statement, {"period_end": "2025-12-31", **figures})
+    accounts = schema.load(FinancialPeriod, {"period_end": "2025-12-31", **figures})
     return {ratio.key: ratio for ratio in credit_ratios(accounts, RULES)}
 
 
