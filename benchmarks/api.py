@@ -19,8 +19,8 @@ def queries_after_a_change(client: Client, url: str) -> int:
 
     from ratings.models import Provider
 
-    provider = Provider.objects.latest("pk")
-    Provider.objects.filter(pk=provider.pk).update(name=F("name"))
+    provider = Provider.unscoped.latest("pk")
+    Provider.unscoped.filter(pk=provider.pk).update(name=F("name"))
     queries = []
 
     def count(execute: Any, *query: Any) -> Any:

@@ -35,7 +35,7 @@ def measure(report: Report, repeat: int) -> None:
     load_prices(folder)
     load_folder(folder, Organisation.objects.create(name="Benchmark"))
     run_until_idle()
-    revision = ContractTerms.objects.get(bid__name=BID)
+    revision = ContractTerms.unscoped.get(bid__name=BID)
 
     def whole() -> bytes:
         inputs = inputs_for(revision, assessment_date(revision.bid.tender))

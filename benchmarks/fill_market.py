@@ -54,7 +54,7 @@ def fill(providers: int, clusters: int) -> None:
     with transaction.atomic():
         analyst = User.objects.create_user("analyst", role=Role.ANALYST)
         User.objects.create_user("buyer", role=Role.BUYER)
-        companies = models.Provider.objects.bulk_create(
+        companies = models.Provider.unscoped.bulk_create(
             models.Provider(name=f"Invented Provider {n + 1:03}", kind="neocloud", invented=True)
             for n in range(providers)
         )
@@ -74,15 +74,15 @@ def fill(providers: int, clusters: int) -> None:
             made.append(cluster)
         _quote(made, chance)
         rescore_all(as_of=AS_OF)
-        for number, draft in enumerate(models.Rating.objects.order_by("pk").iterator(100)):
+        for number, draft in enumerate(models.Rating.unscoped.order_by("pk").iterator(100)):
             if number % 11:
                 publish(draft, by=analyst, reviewed=draft.fingerprint)
-        Job.objects.all().delete()
+        Job.unscoped.all().delete()
 
 
 def _read(cluster: models.Cluster, profile: Profile) -> None:
     """One full round of evidence, then earlier rounds of tests until there are enough results."""
-    results = models.TestResult.objects.filter(evidence__cluster=cluster)
+    results = models.TestResult.unscoped.filter(evidence__cluster=cluster)
     for age in count():
         day = profile.tested_on - timedelta(days=_RETEST_DAYS * age)
         earlier = replace(
@@ -104,7 +104,7 @@ def _copy(original: models.Cluster, cluster: models.Cluster, chance: Random) -> 
     originals = [file.pk for file in files]
     for file in files:
         file.pk, file.cluster, file.job = None, cluster, None
-    models.Evidence.objects.bulk_create(files)
+    models.Evidence.unscoped.bulk_create(files)
     factor = scatter(chance, 1, 4)
     with connection.cursor() as cursor:
         for model in _READINGS:
@@ -127,7 +127,7 @@ def _copying(model: Any, factor: float) -> str:
 def _answer(cluster: models.Cluster, chance: Random) -> None:
     document = cluster.evidence.filter(status=models.Evidence.Status.ATTACHMENT).first()
     answered, documented = chance.uniform(0.3, 1), chance.uniform(0.5, 1)
-    models.Answer.objects.bulk_create(
+    models.Answer.unscoped.bulk_create(
         models.Answer(
             cluster=cluster,
             criterion=criterion.id,

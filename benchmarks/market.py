@@ -71,8 +71,8 @@ def open_market(scale: float = 1.0) -> Market:
     from ratings.models import Cluster, Provider, TestResult
 
     # Every installation also has the real catalogue's providers, which get no clusters here.
-    providers = Provider.objects.filter(invented=True).count()
-    return Market(home, providers, Cluster.objects.count(), TestResult.objects.count())
+    providers = Provider.unscoped.filter(invented=True).count()
+    return Market(home, providers, Cluster.unscoped.count(), TestResult.unscoped.count())
 
 
 def _cache() -> Path:

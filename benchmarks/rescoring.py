@@ -29,7 +29,7 @@ def read_rows() -> None:
         models.Override,
     ):
         columns = [f.attname for f in model._meta.concrete_fields if f.attname not in unused]
-        deque(model.objects.order_by().values_list(*columns).iterator(), maxlen=0)
+        deque(model.unscoped.order_by().values_list(*columns).iterator(), maxlen=0)
 
 
 def rescoring_seconds(repeat: int) -> float:
@@ -43,7 +43,7 @@ def rescoring_seconds(repeat: int) -> float:
 
     times = []
     for _ in range(repeat):
-        Rating.objects.update(fingerprint="", ceiling=-1)
+        Rating.unscoped.update(fingerprint="", ceiling=-1)
         times.append(cpu_seconds(rescore, repeat=1))
     return min(times)
 

@@ -38,11 +38,11 @@ def batch_seconds(originals: list[Any], size: int) -> float:
         record_bid(bid.tender, f"copy-{next(_copies)}", bid.revision.terms, cluster=bid.cluster)
         for bid in islice(cycle(originals), size)
     ]
-    finished(Job.objects.all())
+    finished(Job.unscoped.all())
     began = time.perf_counter()
-    finished(Job.objects.filter(pk__in=[request_dossier(bid).pk for bid in bids]))
+    finished(Job.unscoped.filter(pk__in=[request_dossier(bid).pk for bid in bids]))
     seconds = time.perf_counter() - began
-    if Dossier.objects.filter(bid__in=bids).count() != size:
+    if Dossier.unscoped.filter(bid__in=bids).count() != size:
         sys.exit("A bid did not get exactly one dossier.")
     return seconds
 

@@ -15,7 +15,11 @@ urlpatterns = [
     path("healthz", operations.healthz, name="healthz"),
     path("readyz", operations.readyz, name="readyz"),
     path("metrics", operations.metrics, name="metrics"),
-    path("admin/password_change/", RedirectView.as_view(pattern_name="account-password")),
+    path(
+        "admin/password_change/",
+        RedirectView.as_view(pattern_name="account-password"),
+        name="admin-password",
+    ),
     path("admin/", admin.site.urls),
     path("", include("clustervet.accounts.pages.urls")),
     path("", include("ratings.pages.watches")),

@@ -50,9 +50,9 @@ class Log:
     """The entries that were added since it was made or last read."""
 
     def __init__(self):
-        self._seen = set(Activity.objects.values_list("pk", flat=True))
+        self._seen = set(Activity.unscoped.values_list("pk", flat=True))
 
     def read(self):
-        entries = list(Activity.objects.exclude(pk__in=self._seen).order_by("pk"))
+        entries = list(Activity.unscoped.exclude(pk__in=self._seen).order_by("pk"))
         self._seen |= {entry.pk for entry in entries}
         return [(e.username, e.action, e.record_kind, e.detail, e.owner) for e in entries]

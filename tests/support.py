@@ -50,7 +50,7 @@ INCIDENTS = (
 
 
 def make_cluster(provider="Invented Cloud", name="North", owner=None):
-    company, _ = Provider.objects.get_or_create(name=provider, owner=owner, invented=True)
+    company, _ = Provider.unscoped.get_or_create(name=provider, owner=owner, invented=True)
     return Cluster.objects.create(
         provider=company,
         owner=owner,

@@ -26,7 +26,7 @@ class Invited:
 
 def open_invitations() -> models.QuerySet[Invitation]:
     """An invitation lapses with its sender's right to have sent it."""
-    return Invitation.objects.filter(
+    return Invitation.unscoped.filter(
         expires_at__gt=timezone.now(),
         invited_by__is_active=True,
         invited_by__role=Role.PROCUREMENT,
@@ -136,5 +136,5 @@ def remove_member(member: User, *, by: User) -> None:
     member.set_unusable_password()
     member.save(update_fields=["is_active", "password"])
     tokens_of(member).delete()
-    Invitation.objects.filter(invited_by=member).delete()
+    Invitation.unscoped.filter(invited_by=member).delete()
     log_activity(by, "removed", member)

@@ -1,6 +1,6 @@
 """The one gate that every query for private records passes through."""
 
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -32,6 +32,35 @@ class ScopedQuerySet(models.QuerySet[_Model]):
         return Q(**{self.model.owner_path: organisation})
 
 
+class UnscopedReadError(RuntimeError):
+    pass
+
+
+class ScopedManager(models.Manager[_Model]):
+    """Reads nothing until it is told for whom."""
+
+    def get_queryset(self) -> NoReturn:
+        raise UnscopedReadError(
+            f"Say whose {self.model.__name__} records with `owned_by`, `known_to` or "
+            "`visible_to`, or ask for `unscoped`."
+        )
+
+    def owned_by(self, organisation: models.Model | None) -> ScopedQuerySet[_Model]:
+        return self._rows().owned_by(organisation)
+
+    def known_to(self, organisation: models.Model | None) -> ScopedQuerySet[_Model]:
+        return self._rows().known_to(organisation)
+
+    def visible_to(self, user: Any) -> ScopedQuerySet[_Model]:
+        return self._rows().visible_to(user)
+
+    def create(self, **fields: Any) -> _Model:
+        return self._rows().create(**fields)
+
+    def _rows(self) -> ScopedQuerySet[_Model]:
+        return self.model.unscoped.all()
+
+
 class Scoped(models.Model):
     """A record that is shared (it has no owner) or private to one organisation."""
 
@@ -40,7 +69,10 @@ class Scoped(models.Model):
     #: Whether buyers may see the shared records, or only analysts.
     shared_with_buyers: ClassVar[bool] = False
 
-    objects = ScopedQuerySet.as_manager()
+    #: Every organisation's records, for jobs and for views that scope them further on. It comes
+    #: first, so Django's relations and the admin use it.
+    unscoped: ClassVar[ScopedQuerySet[Self]] = ScopedQuerySet.as_manager()  # type: ignore[assignment]
+    objects: ClassVar[ScopedManager[Self]] = ScopedManager()
 
     class Meta:
         abstract = True

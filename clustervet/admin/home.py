@@ -72,7 +72,7 @@ def queues(request: HttpRequest, today: date) -> Iterator[Queue]:
     yield Queue(
         title="Failed jobs",
         advice=f"From the last {_FAILURE_DAYS} days. Mend the cause, then retry from the list.",
-        records=Job.objects.all(),
+        records=Job.unscoped.all(),
         lookups={"status__exact": "failed", "owner__isnull": True, "finished_at__date__gte": since},
         detail=lambda job: job.error,
     )

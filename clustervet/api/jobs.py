@@ -38,7 +38,7 @@ def accepted(request: Request, job: Job) -> Response:
 class JobViewSet(ScopedViewSet):
     """Background work. Poll a job until its status is `done` or `failed`."""
 
-    queryset = Job.objects.all()
+    queryset = Job.unscoped.all()
     serializer_class = JobSerializer
     filterset_fields = ["status"]
     search_fields = ["title"]

@@ -34,7 +34,7 @@ def queue_alerts(
     text = {"subject": render_message(subject), "body": paragraphs([*body, opt_out])}
     alerts = [Alert(user=user, owner=owner, topic=topic, event=event, **text) for user in users]
     if wanted := [alert for alert in alerts if alert.wanted]:
-        Alert.objects.bulk_create(wanted, ignore_conflicts=True)
+        Alert.unscoped.bulk_create(wanted, ignore_conflicts=True)
         request_sending(owner)
 
 
@@ -43,13 +43,13 @@ def request_sending(owner: Organisation | None) -> None:
 
 
 def unsent_alerts() -> models.QuerySet[Alert]:
-    return Alert.objects.filter(sent_at=None, created_at__gte=timezone.now() - _WORTH_SENDING_FOR)
+    return Alert.unscoped.filter(sent_at=None, created_at__gte=timezone.now() - _WORTH_SENDING_FOR)
 
 
 def send_alerts(owner: Organisation | None) -> None:
     refused = False
     for alert in unsent_alerts().filter(owner=owner).select_related("owner", "user__organisation"):
-        row = Alert.objects.filter(pk=alert.pk)
+        row = Alert.unscoped.filter(pk=alert.pk)
         if not alert.wanted:
             row.delete()
             continue

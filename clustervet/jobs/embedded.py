@@ -19,6 +19,6 @@ def run_next() -> bool:
 
 def run_until_idle() -> None:
     """Return once every job has finished, including those that jobs queue."""
-    while Job.objects.filter(status__in=UNFINISHED).exists():
+    while Job.unscoped.filter(status__in=UNFINISHED).exists():
         if not run_next():
             time.sleep(POLL_SECONDS)

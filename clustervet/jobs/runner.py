@@ -24,7 +24,7 @@ _WAIT_SECONDS = 2
 
 
 def due_jobs() -> QuerySet[Job]:
-    return Job.objects.filter(status__in=UNFINISHED, due_at__lte=timezone.now()).order_by("id")
+    return Job.unscoped.filter(status__in=UNFINISHED, due_at__lte=timezone.now()).order_by("id")
 
 
 def run(job_id: int) -> None:
@@ -33,7 +33,7 @@ def run(job_id: int) -> None:
     if job is None:
         return
     # Fences off a worker that comes back after losing its lease. A retry counts attempts anew.
-    mine = Job.objects.filter(
+    mine = Job.unscoped.filter(
         pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts, started_at=job.started_at
     )
     try:
@@ -75,7 +75,7 @@ def _claim(job_id: int) -> Job | None:
         started_at=timezone.now(),
         due_at=_lease_end(),
     )
-    return Job.objects.get(pk=job_id) if claimed else None
+    return Job.unscoped.get(pk=job_id) if claimed else None
 
 
 def _finish(jobs: QuerySet[Job], status: Job.Status, **outcome: Any) -> None:

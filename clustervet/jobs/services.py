@@ -96,7 +96,7 @@ def enqueue_daily() -> None:
     """Queue each daily task that has had no job yet today. Beat and `serve` both call this."""
     autodiscover_modules("tasks")
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    today = Job.objects.filter(task__in=_daily, created_at__gte=midnight)
+    today = Job.unscoped.filter(task__in=_daily, created_at__gte=midnight)
     for task in _daily.keys() - set(today.values_list("task", flat=True)):
         enqueue(task, {}, title=_daily[task])
 
@@ -104,7 +104,7 @@ def enqueue_daily() -> None:
 @transaction.atomic
 def retry(job: Job, *, user: User | None = None) -> bool:
     """Queue a failed job again. Returns False if it had not failed."""
-    queued = Job.objects.filter(pk=job.pk, status=Job.Status.FAILED).update(
+    queued = Job.unscoped.filter(pk=job.pk, status=Job.Status.FAILED).update(
         status=Job.Status.QUEUED,
         attempts=0,
         progress_percent=0,
@@ -119,7 +119,7 @@ def retry(job: Job, *, user: User | None = None) -> bool:
 
 
 def report_progress(job: Job, done: int, total: int) -> None:
-    Job.objects.filter(pk=job.pk).update(progress_percent=100 * done // max(total, 1))
+    Job.unscoped.filter(pk=job.pk).update(progress_percent=100 * done // max(total, 1))
 
 
 def publish(job: Job, *, delay_seconds: float = 0) -> None:

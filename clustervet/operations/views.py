@@ -70,7 +70,7 @@ class _FromJobs:
                 family.add_metric([key], value)
             return family
 
-        jobs, now, served = Job.objects.order_by(), timezone.now(), served_queues()
+        jobs, now, served = Job.unscoped.order_by(), timezone.now(), served_queues()
         queued = jobs.filter(status=Job.Status.QUEUED).values_list("queue")
         idle: dict[str, float] = dict.fromkeys(QUEUES, 0)
         waits = {q: (now - at).total_seconds() for q, at in queued.annotate(at=Min("created_at"))}

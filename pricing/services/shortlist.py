@@ -93,7 +93,7 @@ def _listed(provider: Provider, cluster: Cluster | None = None) -> Listed:
 
 
 def _ratings() -> dict[int, PublishedRating]:
-    rows = Rating.objects.filter(status=Rating.Status.PUBLISHED, summary__isnull=False)
+    rows = Rating.unscoped.filter(status=Rating.Status.PUBLISHED, summary__isnull=False)
     return {
         cluster: PublishedRating(
             id=pk, tier=Tier(tier), valid_until=until, summary=schema.load(RatingSummary, summary)

@@ -19,7 +19,7 @@ from procurement.services.awards import record_award
 class AwardViewSet(ProcurementViewSet):
     """Which bid won each tender, why, and on which documents."""
 
-    queryset = Award.objects.select_related("decided_by")
+    queryset = Award.unscoped.select_related("decided_by")
     serializer_class = shapes.AwardSerializer
     filterset_class = TenderFilter
     search_fields = ["tender__title", "bid__name", "reason"]
@@ -33,6 +33,6 @@ class AwardViewSet(ProcurementViewSet):
         bids = Bid.objects.owned_by(self._organisation())
         given = shapes.NewAwardSerializer.read(request)
         bid = named_record(bids, given, "bid", msg("api.no_bid", "There is no such bid."))
-        new = not Award.objects.filter(tender=bid.tender_id).exists()
+        new = not Award.unscoped.filter(tender=bid.tender_id).exists()
         award = record_award(bid, reason=given["reason"], by=user_of(request))
         return self._answer(award, self.serializer_class, created=new)

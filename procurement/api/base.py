@@ -67,7 +67,7 @@ def named_record(records: Any, given: dict[str, Any], field: str, missing: Messa
 
 
 def locked(tender: Tender) -> Tender:
-    return Tender.objects.select_for_update().get(pk=tender.pk)
+    return Tender.unscoped.select_for_update().get(pk=tender.pk)
 
 
 def merge_patch(stored: Any, patch: Any) -> Any:

@@ -43,7 +43,7 @@ BID_RESPONSES = {200: shapes.BidSerializer, 201: shapes.BidSerializer}
 class BidViewSet(ProcurementViewSet):
     """Bids, with their latest terms and dossier. `terms` has the keys of `bid.toml`."""
 
-    queryset = Bid.objects.prefetch_related("revisions", "dossiers__pdf", "dossiers__revision")
+    queryset = Bid.unscoped.prefetch_related("revisions", "dossiers__pdf", "dossiers__revision")
     serializer_class = shapes.BidSerializer
     filterset_class = TenderFilter
     search_fields = ["name", "cluster__provider__name"]
@@ -117,7 +117,7 @@ class RevisionFilter(filters.FilterSet):
 class RevisionViewSet(ScopedViewSet):
     """Every set of terms that a bid has had, newest first. They never change."""
 
-    queryset = ContractTerms.objects.select_related("created_by")
+    queryset = ContractTerms.unscoped.select_related("created_by")
     serializer_class = shapes.BidRevisionSerializer
     filterset_class = RevisionFilter
     search_fields = ["bid__name"]

@@ -33,7 +33,7 @@ _DETAIL = shapes.ContractDetailSerializer
 class ContractViewSet(ProcurementViewSet):
     """Contracts, with their terms as signed. `terms` has the keys of `bid.toml`."""
 
-    queryset = Contract.objects.prefetch_related("tranches")
+    queryset = Contract.unscoped.prefetch_related("tranches")
     search_fields = ["title", "cluster__provider__name"]
 
     def get_serializer_class(self) -> Any:
@@ -78,7 +78,7 @@ class ContractFilter(filters.FilterSet):
 class TrancheViewSet(ProcurementViewSet):
     """The deliveries under each contract."""
 
-    queryset = Tranche.objects.all()
+    queryset = Tranche.unscoped.all()
     serializer_class = shapes.ContractTrancheSerializer
     filterset_class = ContractFilter
     search_fields = ["contract__title"]
@@ -107,7 +107,7 @@ class ReportFilter(filters.FilterSet):
 class AcceptanceReportViewSet(IssuedViewSet):
     """Every version of each tranche's report, newest first."""
 
-    queryset = AcceptanceReport.objects.select_related("pdf")
+    queryset = AcceptanceReport.unscoped.select_related("pdf")
     serializer_class = shapes.AcceptanceReportSerializer
     filterset_class = ReportFilter
     search_fields = ["tranche__contract__title"]
@@ -116,7 +116,7 @@ class AcceptanceReportViewSet(IssuedViewSet):
 class StatementViewSet(IssuedViewSet):
     """Every version of each month's statement, latest first. Null means unknown."""
 
-    queryset = Statement.objects.select_related("pdf")
+    queryset = Statement.unscoped.select_related("pdf")
     serializer_class = shapes.MonthlyStatementSerializer
     filterset_class = ContractFilter
     search_fields = ["contract__title"]
@@ -133,7 +133,7 @@ class StatementViewSet(IssuedViewSet):
 class ClaimViewSet(ProcurementViewSet):
     """A claim is drafted for each month whose statement shows a credit."""
 
-    queryset = Claim.objects.select_related("statement")
+    queryset = Claim.unscoped.select_related("statement")
     serializer_class = shapes.ClaimSerializer
     filterset_class = ContractFilter
     search_fields = ["contract__title", "note"]

@@ -106,7 +106,7 @@ class DossierFilter(filters.FilterSet):
 class DossierViewSet(IssuedViewSet):
     """Every version of each bid's dossier, newest first."""
 
-    queryset = Dossier.objects.select_related("pdf", "revision")
+    queryset = Dossier.unscoped.select_related("pdf", "revision")
     serializer_class = DossierSerializer
     filterset_class = DossierFilter
     search_fields = ["number", "bid__name"]
@@ -125,7 +125,7 @@ class DossierViewSet(IssuedViewSet):
 class ComparisonViewSet(IssuedViewSet):
     """Every version of each tender's comparison, newest first."""
 
-    queryset = Comparison.objects.select_related("pdf")
+    queryset = Comparison.unscoped.select_related("pdf")
     serializer_class = ComparisonSerializer
     filterset_class = TenderFilter
     search_fields = ["tender__title"]

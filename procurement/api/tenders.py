@@ -31,7 +31,7 @@ from procurement.terms.tender import TenderTerms
 class TenderViewSet(ProcurementViewSet):
     """Your organisation's tenders. `terms` has the keys of `tender.toml`."""
 
-    queryset = Tender.objects.select_related("award").prefetch_related("bids")
+    queryset = Tender.unscoped.select_related("award").prefetch_related("bids")
     serializer_class = shapes.TenderSerializer
     search_fields = ["title"]
 

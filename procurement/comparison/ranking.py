@@ -21,9 +21,9 @@ from procurement.upgrades import FORMAT_VERSION
 _DEEPEST_CUT = 0.5
 
 
-def compare_bids(bids: Iterable[Snapshot]) -> Comparison:
+def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
     """Rank one or more bids for the same tender under its award rule."""
-    snapshots = tuple(sorted(bids, key=lambda snapshot: snapshot.inputs.name))
+    snapshots = tuple(sorted(assessed, key=lambda snapshot: snapshot.inputs.name))
     _check(snapshots)
     by_name = {snapshot.inputs.name: snapshot for snapshot in snapshots}
     first = snapshots[0].inputs

@@ -37,9 +37,9 @@ def request_contract_review(contract: Contract) -> None:
 
 def request_every_review() -> None:
     """An awarded tender's documents are a record of the decision, and are left out."""
-    for bid in Bid.objects.filter(tender__award=None).select_related("tender__owner"):
+    for bid in Bid.unscoped.filter(tender__award=None).select_related("tender__owner"):
         request_review(bid)
-    for contract in Contract.objects.select_related("owner"):
+    for contract in Contract.unscoped.select_related("owner"):
         request_contract_review(contract)
 
 

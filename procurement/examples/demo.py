@@ -62,8 +62,10 @@ def load_market(analyst: User, today: date) -> None:
 
 def _add_to_catalogue(bid: BidFolder, analyst: User, as_of: date) -> None:
     """Rate the bidder's cluster as an analyst would, from the same files."""
-    provider, _ = Provider.objects.get_or_create(owner=None, name=bid.terms.provider, invented=True)
-    cluster, new = Cluster.objects.get_or_create(
+    provider, _ = Provider.unscoped.get_or_create(
+        owner=None, name=bid.terms.provider, invented=True
+    )
+    cluster, new = Cluster.unscoped.get_or_create(
         owner=None, provider=provider, name=bid.terms.cluster.name or bid.name
     )
     if not new:

@@ -133,7 +133,7 @@ class _BidChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class _AwardForm(forms.Form):
-    bid = _BidChoice(Bid.objects.none(), label="Winning bid", widget=forms.RadioSelect)
+    bid = _BidChoice(Bid.unscoped.none(), label="Winning bid", widget=forms.RadioSelect)
     reason = forms.CharField(
         label="Why this bid",
         help_text="Written for an auditor. If you depart from the advice, say why.",

@@ -35,7 +35,7 @@ _ACCEPTED = {
 @transaction.atomic
 def record_delivery(tranche: Tranche, day: date, *, user: User | None = None) -> Tranche:
     """Recording it again corrects the day, or dates a second delivery after a rejection."""
-    current = Tranche.objects.select_for_update().get(pk=tranche.pk)
+    current = Tranche.unscoped.select_for_update().get(pk=tranche.pk)
     schema.check(schema.Day, day, place="delivered_on")
     if day < (signed := tranche.contract.signed_on):
         cause = msg("tranche.before_signing", "should not be before signing, on {day}", day=signed)

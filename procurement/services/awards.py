@@ -20,8 +20,8 @@ def record_award(bid: Bid, *, reason: str, by: User) -> Award:
         raise InputError(msg("award.no_reason", "Say why this bid was chosen."), place="reason")
     stale = review_dossiers(bid)
     with transaction.atomic():
-        tender = Tender.objects.select_for_update().get(pk=bid.tender_id)
-        if made := Award.objects.filter(tender=tender).first():
+        tender = Tender.unscoped.select_for_update().get(pk=bid.tender_id)
+        if made := Award.unscoped.filter(tender=tender).first():
             if (made.bid_id, made.reason) != (bid.pk, reason):
                 raise ClashError(msg("award.made", "This tender has already been awarded."))
             return made

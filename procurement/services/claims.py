@@ -39,7 +39,7 @@ def prepare_claim(statement: Statement) -> Claim | None:
     """Keep the month's draft in step with this statement. A claim that was sent is left alone."""
     from procurement.rendering.statement import render_claim
 
-    claims = Claim.objects.filter(contract=statement.contract, month=statement.month)
+    claims = Claim.unscoped.filter(contract=statement.contract, month=statement.month)
     claim = claims.first()
     if claim and (claim.state != _State.DRAFT or claim.statement_id == statement.pk):
         return claim
@@ -55,7 +55,7 @@ def prepare_claim(statement: Statement) -> Claim | None:
         )
     )
     with transaction.atomic():
-        Contract.objects.select_for_update().get(pk=statement.contract_id)
+        Contract.unscoped.select_for_update().get(pk=statement.contract_id)
         statement.refresh_from_db(fields=["withdrawn", "stale_causes"])
         if statement.withdrawn or statement.is_superseded:
             # That happened while the letter was being rendered.
@@ -94,8 +94,8 @@ def move_claim(
     claim: Claim, state: str, *, on: date | None = None, note: str = "", user: User | None = None
 ) -> Claim:
     """Record that a claim was sent, paid or refused. Saying so twice changes nothing."""
-    Contract.objects.select_for_update().get(pk=claim.contract_id)
-    claim = Claim.objects.get(pk=claim.pk)
+    Contract.unscoped.select_for_update().get(pk=claim.contract_id)
+    claim = Claim.unscoped.get(pk=claim.pk)
     if state == claim.state:
         return claim
     if state not in next_states(claim):
@@ -130,7 +130,7 @@ def days_left(claim: Claim, now: datetime | None = None) -> int | None:
 def remind_of_deadlines(now: datetime | None = None) -> int:
     """E-mail about each unsent claim 14, 7, 3 and 1 days before it lapses, once each."""
     reminded = 0
-    for claim in Claim.objects.filter(state=_State.DRAFT).select_related("statement", "contract"):
+    for claim in Claim.unscoped.filter(state=_State.DRAFT).select_related("statement", "contract"):
         left = days_left(claim, now)
         if left is None or not 0 <= left <= _REMINDER_DAYS[-1]:
             continue

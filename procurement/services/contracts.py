@@ -42,7 +42,7 @@ def contract_from_award(
     """`terms` replaces the awarded bid's, where negotiation changed them. It is made once."""
     from procurement.assessment.assess import assess_bid
 
-    if existing := Contract.objects.filter(award=award).first():
+    if existing := Contract.unscoped.filter(award=award).first():
         return existing
     baseline = award.dossier.contents
     _check_signing(signed_on, timezone, reference)

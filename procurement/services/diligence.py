@@ -51,8 +51,8 @@ def run_diligence(
         raise InputError.of(problems or [Problem(verbatim(comparing.error), "tender.toml")])
     return Diligence(
         tender,
-        tuple(Dossier.objects.get(pk=job.result["dossier"]) for job in per_bid),
-        Comparison.objects.get(pk=comparing.result["comparison"]),
+        tuple(Dossier.unscoped.get(pk=job.result["dossier"]) for job in per_bid),
+        Comparison.unscoped.get(pk=comparing.result["comparison"]),
     )
 
 

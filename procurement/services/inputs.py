@@ -134,7 +134,7 @@ def _filings(files: tuple[EvidenceFile, ...], as_of: date) -> tuple[Filing, ...]
 
 
 def _published(bid: Bid, as_of: date, others: OtherProviders) -> tuple[PublishedRating, ...]:
-    ratings = list(Rating.objects.filter(cluster=bid.cluster).in_force_on(as_of))
+    ratings = list(Rating.unscoped.filter(cluster=bid.cluster).in_force_on(as_of))
     for rating in ratings:
         rating.read_on = as_of
     return tuple(

@@ -63,7 +63,7 @@ def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
 @transaction.atomic
 def follow_tranches(contract: Contract, user: User | None = None) -> None:
     """After the days in service change, draw up each month again, or withdraw it if it has none."""
-    Contract.objects.select_for_update().get(pk=contract.pk)
+    Contract.unscoped.select_for_update().get(pk=contract.pk)
     # Withdrawals come first, as they change what later months count towards termination.
     standing = []
     for month in contract.statements.dates("month", "month"):
@@ -137,7 +137,7 @@ def issue_statement(
 
 @transaction.atomic
 def review_statements(contract: Contract) -> list[Statement]:
-    Contract.objects.select_for_update().get(pk=contract.pk)
+    Contract.unscoped.select_for_update().get(pk=contract.pk)
     months = contract.statements.dates("month", "month")
     logs = gather(contract.fleet, contract.owner)
     return [each for month in months for each in review(_Statements(contract, month, logs=logs))]

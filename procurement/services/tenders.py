@@ -25,7 +25,7 @@ _TITLE_TAKEN = msg("tender.title_taken", "your organisation already has a tender
 
 
 def check_open(tender: Tender) -> None:
-    if Award.objects.filter(tender=tender).exists():
+    if Award.unscoped.filter(tender=tender).exists():
         raise ClashError(msg("api.awarded", "This tender is awarded, so its terms are closed."))
 
 
@@ -90,7 +90,7 @@ def _lock_titles(owner: Organisation) -> None:
 
 
 def _locked(tender: Tender) -> Tender:
-    return Tender.objects.select_for_update().get(pk=tender.pk)
+    return Tender.unscoped.select_for_update().get(pk=tender.pk)
 
 
 def _on_record(before: AwardRule, after: AwardRule, user: User | None, reason: str) -> AwardRule:

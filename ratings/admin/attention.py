@@ -17,11 +17,11 @@ _NOTICE_DAYS = 30
 
 def queues(request: HttpRequest, today: date) -> Iterator[Queue]:
     ratings = Rating.objects.owned_by(None).select_related("cluster__provider").defer("scorecard")
-    published = Rating.objects.filter(cluster=OuterRef("cluster"), status=Rating.Status.PUBLISHED)
+    published = Rating.unscoped.filter(cluster=OuterRef("cluster"), status=Rating.Status.PUBLISHED)
     yield Queue(
         title="Unread evidence",
         advice="No score uses these files. Correct their details, or upload a better copy.",
-        records=Evidence.objects.select_related("cluster__provider"),
+        records=Evidence.unscoped.select_related("cluster__provider"),
         lookups={"status__exact": Evidence.Status.UNREAD, "owner__isnull": True},
         detail=lambda file: " · ".join([str(file.cluster), *map(sentence, file.messages[:1])]),
     )

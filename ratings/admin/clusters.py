@@ -79,7 +79,7 @@ class ClusterAdmin(ClusterList, ClusterPage):
     actions_detail = ["upload_evidence"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Cluster]:
-        live = Rating.objects.filter(status__in=["draft", "published"]).defer("scorecard")
+        live = Rating.unscoped.filter(status__in=["draft", "published"]).defer("scorecard")
         visible: Any = super().get_queryset(request).select_related("provider")
         one = request.resolver_match and "object_id" in request.resolver_match.kwargs
         clusters: QuerySet[Cluster] = visible if one else visible.listed()

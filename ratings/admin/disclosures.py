@@ -22,7 +22,7 @@ class _DisclosureAdmin(HistoryAdmin):
         choices: dict[str, QuerySet[Any]] = {
             "cluster": Cluster.objects.owned_by(None).select_related("provider"),
             "provider": Provider.objects.owned_by(None),
-            "rating": Rating.objects.select_related("cluster__provider").defer("scorecard"),
+            "rating": Rating.unscoped.select_related("cluster__provider").defer("scorecard"),
             "analyst": User.objects.filter(Q(role=Role.ANALYST) | Q(is_superuser=True)),
         }
         kwargs["queryset"] = choices[db_field.name]

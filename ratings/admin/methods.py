@@ -102,7 +102,7 @@ class MethodVersionAdmin(ReadOnlyAdmin):
             return watch([queued])
 
         current = method_in_force()
-        jobs = Job.objects.filter(task="ratings.preview_method", arguments__method_id=version.pk)
+        jobs = Job.unscoped.filter(task="ratings.preview_method", arguments__method_id=version.pk)
         job = jobs.first()
         waiting = job is not None and job.status in UNFINISHED
         preview = None if waiting else preview_of(version)

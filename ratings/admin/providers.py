@@ -85,7 +85,7 @@ class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, Histo
     def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
         shared = Count("clusters", filter=Q(clusters__owner=None), distinct=True)
         providers: QuerySet[Provider] = super().get_queryset(request).annotate(shared=shared)
-        current = Rating.objects.filter(status=Rating.Status.PUBLISHED).defer("scorecard")
+        current = Rating.unscoped.filter(status=Rating.Status.PUBLISHED).defer("scorecard")
         clusters = Cluster.objects.owned_by(None).prefetch_related(
             Prefetch("ratings", current, "current")
         )

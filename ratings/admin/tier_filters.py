@@ -23,7 +23,7 @@ class TierFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         path = "cluster" if queryset.model._meta.model_name == "cluster" else "cluster__provider"
-        rated = Rating.objects.filter(status=Rating.Status.PUBLISHED, **{path: OuterRef("pk")})
+        rated = Rating.unscoped.filter(status=Rating.Status.PUBLISHED, **{path: OuterRef("pk")})
         if self.value() == "none":
             return queryset.exclude(Exists(rated))
         if self.value() not in TierChoice.values:

@@ -79,7 +79,7 @@ class EvidenceFilter(filters.FilterSet):
 class EvidenceViewSet(ScopedViewSet):
     """Analysts see and add shared evidence; procurement, its own organisation's."""
 
-    queryset = Evidence.objects.select_related("file")
+    queryset = Evidence.unscoped.select_related("file")
     filterset_class = EvidenceFilter
     search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
     parser_classes = [MultiPartParser]
@@ -133,7 +133,7 @@ class UploadFilter(filters.FilterSet):
 class UploadViewSet(ScopedViewSet):
     """Each upload's report of what was new, duplicate, partial or unread."""
 
-    queryset = Upload.objects.all()
+    queryset = Upload.unscoped.all()
     filterset_class = UploadFilter
     search_fields = ["title", "cluster__name"]
 

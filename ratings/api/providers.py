@@ -18,7 +18,7 @@ from ratings.scoring.scorecard import Tier
 from ratings.scoring.standing import tier_range
 from ratings.services.disclosures import DISCLOSURES
 
-_RATINGS = Rating.objects.exclude(status=Rating.Status.DRAFT).select_related("method")
+_RATINGS = Rating.unscoped.exclude(status=Rating.Status.DRAFT).select_related("method")
 
 
 def _rank(field: str) -> Case:
@@ -108,7 +108,7 @@ def _range(provider: Any) -> tuple[Tier | None, Tier | None]:
 class ProviderViewSet(AsOfViewSet):
     """A provider with no published rating has a null tier."""
 
-    queryset = Provider.objects.all()
+    queryset = Provider.unscoped.all()
     serializer_class = ProviderSerializer
     filterset_fields = ["kind", "hq_country", "invented"]
     search_fields = ["name", "aliases__name"]
@@ -139,7 +139,7 @@ class ClusterViewSet(AsOfViewSet):
     A cluster that only holds a contract's evidence is in no list, but can be read by its id.
     """
 
-    queryset = Cluster.objects.select_related("provider")
+    queryset = Cluster.unscoped.select_related("provider")
     serializer_class = ClusterSerializer
     filterset_class = ClusterFilter
     search_fields = ["name", "provider__name", "site", "region", "gpu_model"]

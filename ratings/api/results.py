@@ -81,7 +81,7 @@ class _RatingFilter(IdFilter):
     def filter(self, rows: QuerySet[Any], value: int | None) -> QuerySet[Any]:
         if value is None:
             return rows
-        cited = Evidence.objects.filter(cited_by=value, cited_by__status__in=_STANDING)
+        cited = Evidence.unscoped.filter(cited_by=value, cited_by__status__in=_STANDING)
         return rows.filter(evidence__in=cited)
 
 
@@ -140,7 +140,7 @@ class _ReadingViewSet(ResourceViewSet):
 class TestResultViewSet(_ReadingViewSet):
     """Figures and checks, from your own files and from those that a published rating cites."""
 
-    queryset = TestResult.objects.all()
+    queryset = TestResult.unscoped.all()
     serializer_class = TestResultSerializer
     filterset_class = TestResultFilter
     search_fields = ["metric", "node", "text"]
@@ -152,7 +152,7 @@ class IncidentViewSet(_ReadingViewSet):
     Each is one file's record, so two files can describe the same fault.
     """
 
-    queryset = Incident.objects.all()
+    queryset = Incident.unscoped.all()
     serializer_class = IncidentSerializer
     filterset_class = IncidentFilter
     search_fields = ["cause", "node", "rack"]
@@ -161,7 +161,7 @@ class IncidentViewSet(_ReadingViewSet):
 class WatchedWindowViewSet(_ReadingViewSet):
     """The fleet and the time that each log covers. Without one, incidents give no rate."""
 
-    queryset = WatchedWindow.objects.all()
+    queryset = WatchedWindow.unscoped.all()
     serializer_class = WatchedWindowSerializer
     search_fields = ["evidence__name"]
 

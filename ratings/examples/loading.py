@@ -28,7 +28,7 @@ _UNSEEN_BY_AUDIT = "fabric-management"
 
 def load_catalogue(analyst: User, today: date) -> None:
     """A cluster that has been published once is left as it is, with any edits made since."""
-    rated = Rating.objects.exclude(published_at=None)
+    rated = Rating.unscoped.exclude(published_at=None)
     waiting = [
         (listing, cluster)
         for listing in listings(today)
@@ -43,13 +43,13 @@ def load_catalogue(analyst: User, today: date) -> None:
 @transaction.atomic
 def _cluster(listing: Listing, analyst: User, today: date) -> Cluster:
     profile = listing.profile
-    provider, _ = Provider.objects.get_or_create(
+    provider, _ = Provider.unscoped.get_or_create(
         owner=None,
         name=profile.provider,
         invented=True,
         defaults={"kind": Provider.Kind.NEOCLOUD, "hq_country": listing.country},
     )
-    cluster, new = Cluster.objects.get_or_create(
+    cluster, new = Cluster.unscoped.get_or_create(
         owner=None, provider=provider, name=profile.cluster.name
     )
     if not new:

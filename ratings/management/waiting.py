@@ -38,7 +38,7 @@ def progress_bar(job: Job, title: str = "Reading") -> Iterator[None]:
 
         def follow() -> None:
             while not bar.disable and not ended.wait(POLL_SECONDS):
-                bar.n = Job.objects.get(pk=job.pk).progress_percent
+                bar.n = Job.unscoped.get(pk=job.pk).progress_percent
                 bar.refresh()
             connection.close()
 

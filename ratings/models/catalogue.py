@@ -1,4 +1,4 @@
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
@@ -115,7 +115,7 @@ class Cluster(Owned):
     scheduler = models.CharField(max_length=20, choices=Scheduler, blank=True)
     history = HistoricalRecords()
 
-    objects = ClusterQuerySet.as_manager()  # type: ignore[misc]
+    unscoped: ClassVar[ClusterQuerySet] = ClusterQuerySet.as_manager()  # type: ignore[assignment]
 
     class Meta:
         ordering = ["provider__name", "name", "id"]

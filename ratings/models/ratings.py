@@ -1,5 +1,5 @@
 from datetime import date
-from typing import Self
+from typing import ClassVar, Self
 
 from django.conf import settings
 from django.db import models
@@ -118,7 +118,7 @@ class Rating(Frozen, Scoped):
     #: Set by whoever reads the rating as of some day, for `expired` to speak of that day.
     read_on: date | None = None
 
-    objects = RatingQuerySet.as_manager()  # type: ignore[misc]
+    unscoped: ClassVar[RatingQuerySet] = RatingQuerySet.as_manager()  # type: ignore[assignment]
 
     class Meta:
         ordering = ["-id"]
@@ -151,5 +151,5 @@ class Rating(Frozen, Scoped):
         return _("%(tier)s (evidence expired)") % {"tier": tier} if self.expired else tier
 
     def _is_frozen(self) -> bool:
-        issued = Rating.objects.exclude(status=self.Status.DRAFT)
+        issued = Rating.unscoped.exclude(status=self.Status.DRAFT)
         return self.pk is not None and issued.filter(pk=self.pk).exists()

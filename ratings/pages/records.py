@@ -39,7 +39,7 @@ def cluster(request: HttpRequest, pk: int) -> HttpResponse:
     """The rating in force, or with `?rating=` any other that the cluster has had."""
     found = visible_or_404(Cluster, request, pk)
     form = AsOfForm(request.GET)
-    [shown] = standings(Cluster.objects.filter(pk=found.pk), form.day, scorecards=True)
+    [shown] = standings(Cluster.unscoped.filter(pk=found.pk), form.day, scorecards=True)
     if named := request.GET.get("rating"):
         rating = get_object_or_404(ever_published(), cluster=found, pk=record_id(named))
         shown = standing(shown.cluster, rating, form.day)

@@ -56,7 +56,7 @@ def request_preview(version: MethodVersion, *, user: User | None = None) -> Job:
 def make_preview(version: MethodVersion, *, as_of: date) -> Preview:
     """Score every shared cluster under both methods, so that each move is the method's doing."""
     current = method_in_force()
-    in_force = Rating.objects.filter(status=Rating.Status.PUBLISHED)
+    in_force = Rating.unscoped.filter(status=Rating.Status.PUBLISHED)
     published = {pk: Tier(tier) for pk, tier in in_force.values_list("cluster_id", "tier")}
     before = {
         c.pk: (card.tier, card.proven_if_known) for c, card in score_all(rules_of(current), as_of)

@@ -69,7 +69,7 @@ def _publications(limit: int, username: str) -> Iterator[Change]:
 
 def _decisions(model: Any, limit: int, username: str) -> Iterator[Change]:
     """Files set aside or restored, and method versions adopted."""
-    shared = model.objects.owned_by(None) if model is Evidence else model.objects.all()
+    shared = model.objects.owned_by(None) if model is Evidence else model._default_manager.all()
     entries = LogEntry.objects.filter(
         content_type__app_label="ratings",
         content_type__model=model._meta.model_name,
@@ -141,7 +141,11 @@ def _shared(model: Any) -> Q:
 
 
 def _live(model: Any, ids: set[int]) -> dict[int, Any]:
-    records = model.objects.owned_by(None) if hasattr(model, "owner_path") else model.objects.all()
+    records = (
+        model.objects.owned_by(None)
+        if hasattr(model, "owner_path")
+        else model._default_manager.all()
+    )
     return dict(records.select_related().in_bulk(ids))
 
 

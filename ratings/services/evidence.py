@@ -61,7 +61,7 @@ def add_evidence(
     given = schema.dump(hints or Hints(), brief=True)
     received_on = received_on or timezone.localdate()
     with transaction.atomic():
-        evidence, new = models.Evidence.objects.get_or_create(
+        evidence, new = models.Evidence.unscoped.get_or_create(
             cluster=cluster,
             file=stored,
             owner=owner,
@@ -141,7 +141,7 @@ def read_evidence(evidence: models.Evidence) -> models.Evidence:
         notes = [*remarks, *notes]
 
     with transaction.atomic():
-        current = models.Evidence.objects.select_for_update().get(pk=evidence.pk)
+        current = models.Evidence.unscoped.select_for_update().get(pk=evidence.pk)
         # Hints that changed meanwhile have a job of their own, whose result must stand.
         if current.hints == evidence.hints:
             _store(current, readings, notes, hints)
@@ -182,9 +182,9 @@ def _store(
     before = None if evidence.status == models.Evidence.Status.PENDING else _as_read(evidence)
     found = [record for reading in readings for record in reading.records]
     for kind, model in _TABLES.items():
-        model.objects.filter(evidence=evidence).delete()
+        model.unscoped.filter(evidence=evidence).delete()
         rows = (model(evidence=evidence, **row) for each in readings for row in _rows(each, kind))
-        model.objects.bulk_create(rows, batch_size=500)
+        model.unscoped.bulk_create(rows, batch_size=500)
 
     observed = [record for record in found if isinstance(record, records.Observed)]
     # A file's own date wins, so that a broad pattern cannot make an old audit look fresh.
@@ -217,7 +217,7 @@ def _as_read(evidence: models.Evidence) -> list[object]:
     found: list[object] = [evidence.tested_on, evidence.nodes, evidence.gpu_models]
     for model in _TABLES.values():
         columns = [field.attname for field in model._meta.concrete_fields if not field.primary_key]
-        rows = model.objects.filter(evidence=evidence).order_by("id")
+        rows = model.unscoped.filter(evidence=evidence).order_by("id")
         found.append(list(rows.values_list(*columns)))
     return found
 

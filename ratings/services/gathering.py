@@ -66,7 +66,7 @@ def _gathered(
     faults = _Faults(stored, files)
     answers = _grouped(
         (row.cluster_id, _answer(row))
-        for row in models.Answer.objects.filter(cluster__in=clusters).values_list(
+        for row in models.Answer.unscoped.filter(cluster__in=clusters).values_list(
             *("cluster_id", "criterion", "answer", "independent", "dated", "note", "page"),
             *("document__name", "document__file__sha256", "document__set_aside_at"),
             named=True,
@@ -74,7 +74,7 @@ def _gathered(
     )
     overrides = _grouped(
         (row.cluster_id, _override(row))
-        for row in models.Override.objects.filter(cluster__in=clusters).select_related("analyst")
+        for row in models.Override.unscoped.filter(cluster__in=clusters).select_related("analyst")
     )
     return [
         records.ClusterEvidence(
@@ -104,13 +104,13 @@ class _Faults:
         cluster_of = {evidence.pk: evidence.cluster_id for evidence in stored}
         self.windows = _grouped(
             (cluster_of[pk], records.Window(**row, sources=(files[pk].source(line),)))
-            for pk, line, row in _rows(models.WatchedWindow.objects, records.Window, files, "line")
+            for pk, line, row in _rows(models.WatchedWindow.unscoped, records.Window, files, "line")
         )
         self._events = _grouped(
             (cluster_of[pk], _event(row, tuple(map(files[pk].source, lines))))
-            for pk, lines, row in _rows(models.Event.objects, records.Event, files, "lines")
+            for pk, lines, row in _rows(models.Event.unscoped, records.Event, files, "lines")
         )
-        reported = models.Incident.objects.filter(from_events=False).order_by("id")
+        reported = models.Incident.unscoped.filter(from_events=False).order_by("id")
         by_file = _grouped(
             (pk, _incident(row, files[pk].source(line)))
             for pk, line, row in _rows(reported, records.Incident, files, "line")
@@ -171,7 +171,7 @@ def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement
     # Decoding is the dearest part of a row, so results with equal labels share one dictionary.
     decoded = cache(json.loads)
     rows = (
-        models.TestResult.objects.filter(evidence__in=evidence_ids)
+        models.TestResult.unscoped.filter(evidence__in=evidence_ids)
         .order_by("evidence_id", "id")
         .values_list(
             *("evidence_id", "metric", "value", "outcome", "text", "node"),

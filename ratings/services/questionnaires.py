@@ -76,8 +76,8 @@ def import_questionnaire(
     schema.check(schema.Day, answered_on, place="answered_on")
     stored = storage.store(document.path)
     with transaction.atomic():
-        cluster = Cluster.objects.select_for_update().get(pk=cluster.pk)
-        returned, new = Questionnaire.objects.get_or_create(
+        cluster = Cluster.unscoped.select_for_update().get(pk=cluster.pk)
+        returned, new = Questionnaire.unscoped.get_or_create(
             cluster=cluster,
             file=stored,
             defaults={

@@ -62,7 +62,7 @@ def rescore(cluster: Cluster, *, as_of: date | None = None) -> Rating:
 
 def current_ratings(clusters: Sequence[Cluster]) -> dict[tuple[int, str], Rating]:
     """The drafts and the ratings in force, by cluster and status."""
-    current = Rating.objects.filter(
+    current = Rating.unscoped.filter(
         cluster__in=clusters, status__in=[Rating.Status.DRAFT, Rating.Status.PUBLISHED]
     )
     return {(each.cluster_id, each.status): each for each in current.defer("scorecard", "summary")}
@@ -102,7 +102,7 @@ def keep_as_draft(
         draft = Rating.objects.create(cluster=cluster, scorecard=encoded, **values)
         del draft.scorecard
         return draft
-    Rating.objects.filter(pk=draft.pk, status=draft.status).update(scorecard=encoded, **values)
+    Rating.unscoped.filter(pk=draft.pk, status=draft.status).update(scorecard=encoded, **values)
     for name, value in {**values, "cluster": cluster}.items():
         setattr(draft, name, value)
     return draft
@@ -112,7 +112,7 @@ def _says_the_same(stored: Rating, scorecard: Scorecard, summary: RatingSummary)
     """A release that adds a field changes every hash, and gives an analyst nothing to review."""
     if any(getattr(stored, name) != getattr(scorecard, name) for name in _HEADLINE):
         return False
-    card, summed = Rating.objects.values_list("scorecard", "summary").get(pk=stored.pk)
+    card, summed = Rating.unscoped.values_list("scorecard", "summary").get(pk=stored.pk)
     return (
         summed is not None
         and schema.same(schema.load(RatingSummary, summed), summary)
@@ -124,7 +124,7 @@ def _rehash(rating: Rating, content: str) -> None:
     if rating.approved_fingerprint == rating.fingerprint:
         rating.approved_fingerprint = content
     rating.fingerprint = content
-    Rating.objects.filter(pk=rating.pk).update(
+    Rating.unscoped.filter(pk=rating.pk).update(
         fingerprint=content, approved_fingerprint=rating.approved_fingerprint
     )
 
@@ -208,10 +208,10 @@ def mark_expired(today: date) -> int:
 
     Their clusters are scored again, as is each cluster whose draft has lapsed in the same way.
     """
-    lapsed = Rating.objects.filter(valid_until__lt=today)
+    lapsed = Rating.unscoped.filter(valid_until__lt=today)
     unmarked = lapsed.filter(status=Rating.Status.PUBLISHED, expired_at=None)
     stale = (unmarked | lapsed.filter(status=Rating.Status.DRAFT)).values("cluster_id")
-    for cluster in Cluster.objects.filter(pk__in=stale).select_related("provider"):
+    for cluster in Cluster.unscoped.filter(pk__in=stale).select_related("provider"):
         queue_rescore(cluster)
     return unmarked.update(expired_at=timezone.now())
 
@@ -263,4 +263,4 @@ def _announce(cluster: Cluster, before: str | None, after: str | None) -> None:
 
 
 def _locked(cluster: Cluster) -> Cluster:
-    return Cluster.objects.select_for_update().get(pk=cluster.pk)
+    return Cluster.unscoped.select_for_update().get(pk=cluster.pk)

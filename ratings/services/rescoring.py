@@ -95,7 +95,7 @@ def _rescored(batch: list[Cluster], as_of: date) -> list[str]:
     # Scoring holds no lock, because on SQLite that would stop every other writer.
     scored = _scored(batch, rules_of(method), as_of)
     with transaction.atomic():
-        locked = Cluster.objects.filter(pk__in=[cluster.pk for cluster in batch])
+        locked = Cluster.unscoped.filter(pk__in=[cluster.pk for cluster in batch])
         remaining = set(locked.order_by("pk").select_for_update().values_list("pk", flat=True))
         current = current_ratings(batch)
         # Whoever got there first may have seen newer evidence.

@@ -17,7 +17,7 @@ from ratings.signals import cluster_changed
 def set_aside(evidence: Evidence, *, by: User, reason: str) -> None:
     """Published ratings stay as they are; the draft is scored again without the file."""
     reason = required_reason(reason)
-    counting = Evidence.objects.filter(pk=evidence.pk, set_aside_at=None)
+    counting = Evidence.unscoped.filter(pk=evidence.pk, set_aside_at=None)
     if not counting.update(set_aside_at=timezone.now(), set_aside_reason=reason):
         raise InputError(msg("evidence.already_aside", "This file is already set aside."))
     _record(evidence, by, "set aside", reason)
@@ -26,7 +26,7 @@ def set_aside(evidence: Evidence, *, by: User, reason: str) -> None:
 @transaction.atomic
 def restore(evidence: Evidence, *, by: User, reason: str) -> None:
     reason = required_reason(reason)
-    aside = Evidence.objects.filter(pk=evidence.pk).exclude(set_aside_at=None)
+    aside = Evidence.unscoped.filter(pk=evidence.pk).exclude(set_aside_at=None)
     if not aside.update(set_aside_at=None, set_aside_reason=""):
         raise InputError(msg("evidence.not_aside", "This file is not set aside."))
     _record(evidence, by, "restored", reason)

@@ -74,7 +74,7 @@ def _add_providers(rows: dict[str, _Row]) -> None:
 def _add_details(aliases: dict[str, _Row], tiers: dict[str, _Row]) -> None:
     seen, taken = _seen(), set(shared_names())
     typed = set(
-        PublishedTier.objects.filter(scheme="ClusterMAX").values_list("provider", "edition")
+        PublishedTier.unscoped.filter(scheme="ClusterMAX").values_list("provider", "edition")
     )
     due = {
         key: row

@@ -57,7 +57,7 @@ OUTCOMES = {
 def report_on(upload: Upload) -> Report:
     """It follows the evidence, so a file that a later reader could read no longer shows unread."""
     ids = [entry["evidence"] for entry in upload.entries]
-    stored = Evidence.objects.select_related("job").defer("hints").in_bulk(ids)
+    stored = Evidence.unscoped.select_related("job").defer("hints").in_bulk(ids)
     files = tuple(
         _file(stored[entry["evidence"]], entry["name"], new=entry["new"])
         for entry in upload.entries

@@ -119,7 +119,7 @@ def unpack_upload(upload: Upload) -> Upload:
             files.append((file["name"], stack.enter_context(storage.local_path(stored))))
         kept, notes = _keep(files, schema.load(Hints, upload.hints), ())
     with transaction.atomic():
-        current = Upload.objects.select_for_update().get(pk=upload.pk)
+        current = Upload.unscoped.select_for_update().get(pk=upload.pk)
         if not current.unpacked:
             day = timezone.localdate(upload.uploaded_at)
             current.entries = [
@@ -137,7 +137,7 @@ def unpack_upload(upload: Upload) -> Upload:
 def read_upload(upload: Upload, job: Job) -> None:
     """Run the files' own jobs, which other workers may share, so that `job` ends last."""
     ids = [entry["evidence"] for entry in upload.entries]
-    waiting = Evidence.objects.filter(pk__in=ids, job__status__in=UNFINISHED).order_by("id")
+    waiting = Evidence.unscoped.filter(pk__in=ids, job__status__in=UNFINISHED).order_by("id")
     job_ids = list(waiting.values_list("job_id", flat=True))
     for done, job_id in enumerate(job_ids, len(ids) - len(job_ids) + 1):
         runner.run(job_id)

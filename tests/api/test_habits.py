@@ -66,7 +66,7 @@ def test_every_list_has_an_etag_an_export_and_an_ordering(api, procurer, analyst
 
 def test_clusters_are_ordered_by_rank_with_the_unrated_last(api, analyst):
     for tier in ("silver", "platinum", "bronze"):
-        Rating.objects.filter(pk=rate(make_cluster(name=tier), analyst).pk).update(tier=tier)
+        Rating.unscoped.filter(pk=rate(make_cluster(name=tier), analyst).pk).update(tier=tier)
     make_cluster(name="a")
     ask = lambda query: names(api.get(f"/api/v1/clusters/?{query}"))  # noqa: E731
     assert ask("ordering=-tier") == ["platinum", "silver", "bronze", "a"]
@@ -83,7 +83,7 @@ def test_an_export_is_whole_keeps_text_as_text_and_is_logged_each_time(api, anal
             ("'=1+1", ""),
             ("rated", "unavailable"),
         ]
-    assert Activity.objects.filter(action="downloaded", username="procurer").count() == 2
+    assert Activity.unscoped.filter(action="downloaded", username="procurer").count() == 2
 
 
 def test_an_export_is_refused_and_never_cut_short(api, monkeypatch):
@@ -104,9 +104,9 @@ def test_a_cached_page_ends_with_any_write(api, django_assert_num_queries):
     assert names(api.get("/api/v1/providers/", headers={"If-None-Match": first["ETag"]})) == [
         "Invented B"
     ]
-    Cluster.objects.all().delete()
+    Cluster.unscoped.all().delete()
     assert api.get("/api/v1/providers/").json()["results"][0]["clusters"] == []
-    Provider.objects.bulk_create([Provider(name="Invented C", invented=True)])
+    Provider.unscoped.bulk_create([Provider(name="Invented C", invented=True)])
     assert names(api.get("/api/v1/providers/")) == ["Invented B", "Invented C"]
 
 

@@ -37,8 +37,8 @@ def test_a_repeat_finds_the_record_and_a_clash_is_refused(api, tender, bid):
     same = {"tender": tender, "name": "first"}
     assert send(api.post, "bids", **same, terms=OFFER).status_code == 200
     assert send(api.post, "bids", **same, terms=OFFER | {"provider": "X"}).status_code == 409
-    assert (Tender.objects.count(), Bid.objects.get().revisions.count()) == (1, 1)
-    assert sorted(Activity.objects.values_list("action", "record_kind")) == [
+    assert (Tender.unscoped.count(), Bid.unscoped.get().revisions.count()) == (1, 1)
+    assert sorted(Activity.unscoped.values_list("action", "record_kind")) == [
         ("created", "API token"),
         ("created", "bid"),
         ("created", "tender"),
@@ -70,7 +70,7 @@ def test_retried_files_are_taken_in_once(api):
     run_until_idle()
     assert upload(**key).json()["id"] == job
     assert upload(INCIDENTS + b"\n", **key).status_code == 422
-    assert (Upload.objects.count(), Evidence.objects.get().incidents.count()) == (1, 2)
+    assert (Upload.unscoped.count(), Evidence.unscoped.get().incidents.count()) == (1, 2)
 
 
 def test_changes_to_a_bid_are_kept_as_revisions(api, bid):
@@ -108,7 +108,7 @@ def test_faults_in_terms_are_named_by_their_place(api, tender):
     terms = {"price": {"currency": "USD", "per_gpu_hour": "cheap"}, "answers": {"nope": "yes"}}
     errors = send(api.post, "bids", tender=tender, name="x", terms=terms).json()["errors"]
     assert errors.keys() == {"terms.price.per_gpu_hour", "terms.answers.nope"}
-    assert not Bid.objects.exists()
+    assert not Bid.unscoped.exists()
 
 
 def test_a_private_id_is_answered_as_one_that_does_not_exist(api, tender, outsider):
@@ -140,7 +140,7 @@ def test_an_award_needs_a_dossier_and_is_made_once(api, tender, bid, quick_pdfs)
     run_until_idle()
     answers = [send(api.post, "awards", bid=bid, reason=r) for r in ("Best", "Best", "Other")]
     assert [answer.status_code for answer in answers] == [201, 200, 409]
-    assert api.get(f"/api/v1/tenders/{tender}/").json()["award"] == Award.objects.get().pk
+    assert api.get(f"/api/v1/tenders/{tender}/").json()["award"] == Award.unscoped.get().pk
     late = [
         send(api.patch, f"tenders/{tender}", terms={"buyer": "Other"}),
         send(api.patch, f"bids/{bid}", terms={"provider": "Other"}),
@@ -151,7 +151,7 @@ def test_an_award_needs_a_dossier_and_is_made_once(api, tender, bid, quick_pdfs)
 
 def test_a_bid_goes_down_and_up_as_a_workbook(api, tender, bid):
     content = api.get(f"/api/v1/bids/{bid}/workbook/").getvalue()
-    assert Activity.objects.filter(action="downloaded", record_id=str(bid)).exists()
+    assert Activity.unscoped.filter(action="downloaded", record_id=str(bid)).exists()
 
     def upload(path, content=content, **fields):
         file = SimpleUploadedFile("bid.xlsx", content)

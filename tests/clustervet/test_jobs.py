@@ -34,7 +34,7 @@ def raising(error):
 
 
 def lapse(job, **changes):
-    Job.objects.filter(pk=job.pk).update(due_at=timezone.now() - timedelta(seconds=1), **changes)
+    Job.unscoped.filter(pk=job.pk).update(due_at=timezone.now() - timedelta(seconds=1), **changes)
 
 
 def test_a_message_delivered_twice_runs_the_job_once(job_doing):
@@ -50,7 +50,7 @@ def test_a_message_delivered_twice_runs_the_job_once(job_doing):
 def test_a_running_job_cannot_be_claimed_until_its_lease_lapses(job_doing):
     calls = []
     job = job_doing(lambda job: calls.append(job.attempts))
-    Job.objects.update(status="running", attempts=1, due_at=timezone.now() + timedelta(minutes=1))
+    Job.unscoped.update(status="running", attempts=1, due_at=timezone.now() + timedelta(minutes=1))
     runner.run(job.pk)
     assert calls == []
     lapse(job)
@@ -73,7 +73,7 @@ def test_a_job_that_keeps_killing_its_worker_fails_and_can_be_retried(job_doing)
 
 
 def test_a_worker_that_lost_its_lease_does_not_overwrite_the_next_attempt(job_doing):
-    job = job_doing(lambda job: Job.objects.update(attempts=2) and {"from": "the old worker"})
+    job = job_doing(lambda job: Job.unscoped.update(attempts=2) and {"from": "the old worker"})
     runner.run(job.pk)
     job.refresh_from_db()
     assert (job.status, job.result) == ("running", {})
@@ -114,7 +114,7 @@ def test_the_same_request_joins_a_job_that_has_not_started(procurer):
     assert services.enqueue("test", {"n": 1}, title="One") == first
     assert services.enqueue("test", {"n": 2}, title="Two") != first
     assert services.enqueue("test", {"n": 1}, title="One", owner=procurer.organisation) != first
-    Job.objects.update(status="running")
+    Job.unscoped.update(status="running")
     assert services.enqueue("test", {"n": 1}, title="One") != first
 
 
@@ -141,12 +141,12 @@ def test_a_daily_task_is_queued_once_a_day():
 
     def nightly():
         services.enqueue_daily()
-        Job.objects.update(status="done")
-        return Job.objects.filter(task="test.nightly").count()
+        Job.unscoped.update(status="done")
+        return Job.unscoped.filter(task="test.nightly").count()
 
     with patch.dict(services._daily, {"test.nightly": "Nightly"}):
         assert (nightly(), nightly()) == (1, 1)
-        Job.objects.update(created_at=timezone.now() - timedelta(days=1))
+        Job.unscoped.update(created_at=timezone.now() - timedelta(days=1))
         assert nightly() == 2
 
 
@@ -154,7 +154,7 @@ def test_the_api_retries_a_failed_job_for_whoever_may_write_to_it(
     client, job_doing, procurer, outsider, analyst, buyer
 ):
     job = job_doing(lambda job: {"summary": "Done"})
-    Job.objects.update(owner=procurer.organisation, status="failed", error="No.", attempts=3)
+    Job.unscoped.update(owner=procurer.organisation, status="failed", error="No.", attempts=3)
 
     def retry(headers):
         return client.post(f"/api/v1/jobs/{job.pk}/retry/", headers=headers)
@@ -168,7 +168,7 @@ def test_the_api_retries_a_failed_job_for_whoever_may_write_to_it(
     run_until_idle()
     assert client.get(accepted["Location"], headers=bearer(procurer)).json()["status"] == "done"
     assert retry(bearer(procurer)).status_code == 409
-    assert Activity.objects.filter(action="retried", owner=procurer.organisation).count() == 1
+    assert Activity.unscoped.filter(action="retried", owner=procurer.organisation).count() == 1
 
 
 def test_a_failed_jobs_page_gives_its_status_and_reason_in_words(analyst_client):

@@ -36,7 +36,7 @@ def test_a_disk_that_fills_during_an_upload_keeps_nothing(analyst, settings, tmp
     assert response.status_code == 507
     assert "disk is full" in response.json()["detail"]
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert (StoredFile.objects.count(), Upload.objects.count()) == (0, 0)
+    assert (StoredFile.objects.count(), Upload.unscoped.count()) == (0, 0)
 
 
 def test_a_page_says_so_when_a_large_upload_cannot_be_spooled(analyst, settings, monkeypatch):

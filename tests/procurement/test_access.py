@@ -8,6 +8,7 @@ from django.contrib import admin
 from django.urls import reverse
 
 from clustervet.accounts.models import User
+from clustervet.accounts.scoping import UnscopedReadError
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from procurement.models import Bid, ContractTerms, Dossier, Tender
@@ -23,7 +24,7 @@ def bid(procurer, quick_pdfs):
     add_evidence(bid.cluster, INCIDENTS, name="private-faults.csv", owner=procurer.organisation)
     request_all(bid.tender)
     run_until_idle()
-    assert not Job.objects.exclude(status="done").exists()
+    assert not Job.unscoped.exclude(status="done").exists()
     return bid
 
 
@@ -43,7 +44,7 @@ def private_urls(bid):
             f"comparisons/{comparison.pk}/workbook",
             f"clusters/{bid.cluster_id}",
             f"providers/{bid.cluster.provider_id}",
-            f"jobs/{Job.objects.first().pk}",
+            f"jobs/{Job.unscoped.first().pk}",
         )
     ]
 
@@ -74,7 +75,7 @@ def test_a_new_version_is_issued_only_when_something_changed(client, bid, procur
         assert accepted.status_code == 202
         run_until_idle()
         job = client.get(accepted["Location"], headers=bearer(procurer)).json()
-        return Dossier.objects.get(pk=job["result"]["dossier"])
+        return Dossier.unscoped.get(pk=job["result"]["dossier"])
 
     assert issue().version == 1
     make_bid(procurer, toml=BID_TOML.replace("2.5", "2.25"))
@@ -119,11 +120,16 @@ def test_terms_typed_into_the_admin_are_checked_and_kept_as_revisions(client, pr
     client.force_login(procurer)
     tender = {"owner": procurer.organisation_id, "terms": TENDER_TOML}
     client.post("/admin/procurement/tender/add/", tender)
-    form = {"tender": Tender.objects.get().pk, "name": "typed", "terms": BID_TOML + "tax = 1"}
+    form = {"tender": Tender.unscoped.get().pk, "name": "typed", "terms": BID_TOML + "tax = 1"}
     assert "price.tax: unknown key" in client.post("/admin/procurement/bid/add/", form).text
 
     client.post("/admin/procurement/bid/add/", form | {"terms": BID_TOML})
-    change = f"/admin/procurement/bid/{Bid.objects.get().pk}/change/"
+    change = f"/admin/procurement/bid/{Bid.unscoped.get().pk}/change/"
     client.post(change, {"terms": BID_TOML.replace("2.5", "2.25")})
-    prices = [str(r.terms.price.per_gpu_hour) for r in ContractTerms.objects.order_by("number")]
+    prices = [str(r.terms.price.per_gpu_hour) for r in ContractTerms.unscoped.order_by("number")]
     assert prices == ["2.5", "2.25"]
+
+
+def test_a_read_must_say_whose_records_it_wants():
+    with pytest.raises(UnscopedReadError, match="whose Tender records"):
+        Tender.objects.filter(title="Any")

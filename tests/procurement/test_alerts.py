@@ -27,7 +27,7 @@ def test_only_the_owners_procurement_users_hear_and_only_once(outdated, procurer
     assert mail.to == ["procurer@example.invalid"]
     assert outdated.number in mail.subject
     assert "The bid's terms changed." in mail.body
-    jobs = Job.objects.filter(task="clustervet.send_alerts")
+    jobs = Job.unscoped.filter(task="clustervet.send_alerts")
     assert {job.owner for job in jobs} == {procurer.organisation}
 
 

@@ -34,8 +34,8 @@ def test_services_refuse_changes_and_accept_the_same_terms(won):
             change()
     save_tender(tender, parse_terms(TenderTerms, TENDER_TOML, file="tender.toml"))
     assert record_bid(tender, "first", terms, lock=False) == won
-    assert ContractTerms.objects.count() == 1
-    assert Tender.objects.get().title == "Invented tender"
+    assert ContractTerms.unscoped.count() == 1
+    assert Tender.unscoped.get().title == "Invented tender"
 
 
 def test_the_admin_says_why_it_refuses(won, admin_client):

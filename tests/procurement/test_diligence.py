@@ -66,7 +66,7 @@ def test_loading_a_folder_twice_counts_nothing_twice(one_bid, procurer):
         load_folder(read_folder(one_bid), procurer.organisation)
         run_until_idle()
         kinds = (models.Cluster, models.Evidence, models.TestResult, models.Incident)
-        return [kind.objects.count() for kind in (*kinds, ContractTerms, Job)]
+        return [kind._default_manager.count() for kind in (*kinds, ContractTerms, Job)]
 
     first = counts()
     assert all(first)

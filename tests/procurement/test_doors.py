@@ -70,11 +70,11 @@ def test_locked_weights_change_only_for_a_reason(doors, bid, door):
     log = Log()
     for none in ("", " \n"):
         assert list(door(doors, bid.tender_id, none)) == ["reason"]
-    assert (Tender.objects.get().terms.award.weights.cost, log.read()) == (40, [])
+    assert (Tender.unscoped.get().terms.award.weights.cost, log.read()) == (40, [])
 
     for _ in range(2):
         assert door(doors, bid.tender_id, "Budget cut") == {}
-    award = Tender.objects.get().terms.award
+    award = Tender.unscoped.get().terms.award
     assert award.weights.cost == 45
     assert [(c.by, c.reason, c.weights.cost) for c in award.changes] == [
         ("procurer", "Budget cut", 40)
@@ -120,7 +120,7 @@ ADD_BID = {
 def test_a_name_that_would_replace_another_file_is_refused(doors, bid, tmp_path, door, name):
     log = Log()
     assert list(door(doors, bid.tender, name, OFFER, tmp_path)) == ["name"]
-    assert ([each.name for each in Bid.objects.all()], log.read()) == (["acme"], [])
+    assert ([each.name for each in Bid.unscoped.all()], log.read()) == (["acme"], [])
 
 
 @each({name: ADD_BID[name] for name in ("api", "admin")})
@@ -132,7 +132,7 @@ def test_a_name_that_no_file_can_have_is_refused(doors, bid, door, name):
 def test_a_bid_named_after_its_provider_gets_a_free_name(doors, bid):
     for provider in ("ACME", "Comparison"):
         assert ADD_BID["file"](doors, bid.tender, "", OFFER | {"provider": provider}, None) == {}
-    assert [each.name for each in Bid.objects.all()] == ["acme", "acme-2", "comparison-2"]
+    assert [each.name for each in Bid.unscoped.all()] == ["acme", "acme-2", "comparison-2"]
 
 
 @each(ADD_BID)
@@ -140,7 +140,7 @@ def test_a_bid_in_an_invented_tender_is_invented_and_logged_once(doors, bid, tmp
     log = Log()
     assert door(doors, bid.tender, "second", OFFER, tmp_path) == {}
     door(doors, bid.tender, "second", OFFER, tmp_path)
-    added = Bid.objects.get(name="second")
+    added = Bid.unscoped.get(name="second")
     assert (added.revision.terms.invented, added.cluster.provider.invented) == (True, True)
     assert log.read() == by_procurer(doors, ("created", "bid", "Revision 1"))
 
@@ -165,7 +165,7 @@ REVISE = {
 @pytest.mark.parametrize("name", ["ACME", "comparison"])
 def test_a_bid_stored_under_a_name_that_is_now_refused_can_be_revised(doors, bid, door, name):
     old = make_bid(doors.user, "old")
-    Bid.objects.filter(pk=old.pk).update(name=name)
+    Bid.unscoped.filter(pk=old.pk).update(name=name)
     log = Log()
     assert (door(doors, old.pk), door(doors, old.pk)) == ({}, {})
     assert (str(old.revision.terms.price.per_gpu_hour), old.revision.terms.invented) == (
@@ -190,7 +190,7 @@ def test_answers_go_by_the_adopted_method(doors, bid, door):
     assert "no such criterion" in str(refused)
     terms = OFFER | {"answers": {"house.question": "yes"}}
     assert door(doors, bid.tender, "second", terms, None) == {}
-    assert list(Bid.objects.get(name="second").revision.terms.answers) == ["house.question"]
+    assert list(Bid.unscoped.get(name="second").revision.terms.answers) == ["house.question"]
 
 
 @pytest.fixture
@@ -214,10 +214,10 @@ DELIVER = {
 def test_a_delivery_in_2206_is_refused(doors, tranche, door):
     log = Log()
     assert list(door(doors, tranche.pk, "2206-12-20")) == ["delivered_on"]
-    assert Tranche.objects.get().delivered_on is None
+    assert Tranche.unscoped.get().delivered_on is None
     for _ in range(2):
         assert door(doors, tranche.pk, "2026-12-20") == {}
-    assert Tranche.objects.get().delivered_on == date(2026, 12, 20)
+    assert Tranche.unscoped.get().delivered_on == date(2026, 12, 20)
     assert log.read() == by_procurer(doors, ("changed", "tranche", "Delivered on 2026-12-20"))
 
 
@@ -247,7 +247,7 @@ def test_a_contract_takes_its_provider_from_its_cluster_and_is_not_signed_in_220
     assert list(door(doors, "2206-12-01", cluster)) == ["signed_on"]
     for _ in range(2):
         assert door(doors, "2026-12-01", cluster) == {}
-    terms = Contract.objects.get().baseline.inputs.bid
+    terms = Contract.unscoped.get().baseline.inputs.bid
     assert (terms.provider, terms.invented) == ("Invented Cloud", True)
     assert log.read() == by_procurer(doors, ("created", "contract", ""))
 
@@ -282,8 +282,8 @@ def test_asking_twice_for_a_dossier_is_logged_once(doors, bid, door):
 def test_a_tender_with_no_bids_has_no_comparison(doors, door):
     doors.api("post", "tenders", terms=tomllib.loads(TENDER_TOML))
     log = Log()
-    assert "no bids to compare" in door(doors, Tender.objects.get().pk).text
-    assert (Job.objects.count(), log.read()) == (0, [])
+    assert "no bids to compare" in door(doors, Tender.unscoped.get().pk).text
+    assert (Job.unscoped.count(), log.read()) == (0, [])
 
 
 @each(
@@ -297,10 +297,10 @@ def test_a_tender_with_no_bids_has_no_comparison(doors, door):
 )
 def test_a_retry_is_logged_once(doors, bid, door):
     doors.api("post", f"bids/{bid.pk}/dossier")
-    Job.objects.update(status=Job.Status.FAILED)
+    Job.unscoped.update(status=Job.Status.FAILED)
     log = Log()
     for _ in range(2):
-        door(doors, bid, Job.objects.get().pk)
+        door(doors, bid, Job.unscoped.get().pk)
     assert log.read() == by_procurer(doors, ("retried", "job", ""))
 
 

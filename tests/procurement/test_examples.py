@@ -44,7 +44,7 @@ def test_the_example_tender_teaches_its_four_lessons(procurer):
     run_until_idle()
     bids = {
         terms.bid.name: assess_bid(inputs_for(terms, folder.terms.as_of))
-        for terms in ContractTerms.objects.all()
+        for terms in ContractTerms.unscoped.all()
     }
     hare, tortoise, beanstalk = rated = [bids[name] for name in ("hare", "tortoise", "beanstalk")]
 
@@ -65,7 +65,7 @@ def test_the_example_tender_teaches_its_four_lessons(procurer):
 
     assert tortoise.rating.tier.rank > beanstalk.rating.tier.rank > hare.rating.tier.rank
 
-    unread = Evidence.objects.filter(status__in=["unread", "partial"])
+    unread = Evidence.unscoped.filter(status__in=["unread", "partial"])
     assert [file.name for file in unread] == ["acceptance-summary.txt"]
     # The logs retell faults of the table, and so must add none.
     rows = (EXAMPLE / "bids/hare/evidence/incidents/history.csv").read_text().splitlines()[1:]
@@ -86,19 +86,19 @@ def test_the_catalogue_reaches_every_tier_from_files_and_documents(analyst, year
     today = years_later
     load_market(analyst, today)
 
-    published = {r.cluster.site: r for r in Rating.objects.filter(status="published")}
+    published = {r.cluster.site: r for r in Rating.unscoped.filter(status="published")}
     assert {site: rating.tier for site, rating in published.items()} == TIERS
-    [override] = Override.objects.all()
+    [override] = Override.unscoped.all()
     assert {tier for site, tier in TIERS.items() if site != override.cluster.site} == set(Tier)
-    assert not Job.objects.filter(status=Job.Status.FAILED).exists()
-    assert not Evidence.objects.filter(status="unread").exists()
-    assert not Cluster.objects.filter(provider__invented=False).exists()
+    assert not Job.unscoped.filter(status=Job.Status.FAILED).exists()
+    assert not Evidence.unscoped.filter(status="unread").exists()
+    assert not Cluster.unscoped.filter(provider__invented=False).exists()
 
-    [draft] = Rating.objects.filter(status="draft")
+    [draft] = Rating.unscoped.filter(status="draft")
     assert draft.proven > published[draft.cluster.site].proven
     soon = today + timedelta(days=30)
     assert [s for s, r in published.items() if today < r.valid_until <= soon] == ["Baekdam"]
-    assert Dispute.objects.get(status="open").rating == published["Shallows"]
+    assert Dispute.unscoped.get(status="open").rating == published["Shallows"]
 
     cheap, dear = (published[site].cluster for site in ("Shallows", "Highmoor"))
     quotes = PriceQuote.objects.ready().filter(gpu_model="h100-sxm", term_months=12, dated=today)
@@ -110,6 +110,6 @@ def test_the_catalogue_reaches_every_tier_from_files_and_documents(analyst, year
     assert not PriceQuote.objects.filter(invented=False).exists()
 
     tables = (Cluster, Evidence, Answer, Override, Dispute, Rating, PriceQuote, Job)
-    before = [table.objects.count() for table in tables]
+    before = [table._default_manager.count() for table in tables]
     load_market(analyst, today + timedelta(days=3))
-    assert [table.objects.count() for table in tables] == before
+    assert [table._default_manager.count() for table in tables] == before

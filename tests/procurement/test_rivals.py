@@ -77,7 +77,7 @@ def test_a_rival_that_is_also_a_yardstick_is_named_nowhere(tender, analyst, monk
     with (FIXTURES / "reference/sla-schedules.csv").open() as table:
         # The maker of the GPUs is named for its tools and drivers.
         names = {row["provider"] for row in csv.DictReader(table)} - {"NVIDIA"}
-    names |= set(Provider.objects.filter(invented=False).values_list("name", flat=True))
+    names |= set(Provider.unscoped.filter(invented=False).values_list("name", flat=True))
     text = json.dumps(schema.dump(snapshot)) + html
     named = re.findall(rf"(?i)\b(?:{'|'.join(map(re.escape, names))}|EC2|DGX Cloud)\b", text)
     assert set(named) <= {cluster.provider.name}

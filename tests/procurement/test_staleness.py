@@ -202,7 +202,7 @@ def test_a_statement_outlasts_the_next_months_logs_and_not_an_earlier_miss(contr
     add_log(contract.fleet, month=3, node="n3")
     issue_statement(contract, date(2027, 5, 1))
     assert causes(april) == []
-    monkeypatch.setattr("procurement.services.statements.request_statement", lambda *_, **__: None)
+    monkeypatch.setattr("procurement.services.statements._queue_statement", lambda *_, **__: None)
     issue_statement(contract, date(2027, 3, 1))
     assert causes(april) == ["earlier_months"]
 

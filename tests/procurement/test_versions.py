@@ -74,7 +74,7 @@ def test_the_server_confirms_a_hash_to_the_organisation_alone(client, procurer, 
 
 def test_the_first_bid_locks_the_weights_and_a_later_change_cannot_be_hidden(procurer):
     make_bid(procurer)
-    tender = Tender.objects.get()
+    tender = Tender.unscoped.get()
     assert tender.terms.award.locked_on == timezone.localdate()
     changed = replace(tender.terms, award=AwardRule(weights=Weights(cost=50, rating=15)))
     save_tender(tender, changed, user=procurer, reason="The budget was cut.")

@@ -21,7 +21,7 @@ def test_a_rating_reaches_buyers_only_when_it_is_published(analyst_client, buyer
     assert watching["Refresh"]
     run_until_idle()
 
-    draft = Rating.objects.get()
+    draft = Rating.unscoped.get()
     assert api.get("/api/v1/ratings/").json()["results"] == []
     assert api.get(f"/api/v1/ratings/{draft.pk}/").status_code == 404
     assert api.get("/api/v1/providers/").json()["results"][0]["tier"] is None
@@ -38,7 +38,7 @@ def test_a_rating_reaches_buyers_only_when_it_is_published(analyst_client, buyer
 def test_half_a_window_is_refused_and_nothing_is_stored(analyst_client):
     response = upload(analyst_client, make_cluster(), watched_from="2026-11-01")
     assert "should be given together" in response.text
-    assert not Evidence.objects.exists()
+    assert not Evidence.unscoped.exists()
 
 
 def test_a_second_provider_of_the_same_name_is_a_form_error(analyst_client):
@@ -46,7 +46,7 @@ def test_a_second_provider_of_the_same_name_is_a_form_error(analyst_client):
     form = {"name": "twin cloud", "aliases-TOTAL_FORMS": 0, "aliases-INITIAL_FORMS": 0}
     response = analyst_client.post("/admin/ratings/provider/add/", form)
     assert response.context["adminform"].form.errors
-    assert Provider.objects.filter(name__iexact="twin cloud").count() == 1
+    assert Provider.unscoped.filter(name__iexact="twin cloud").count() == 1
 
 
 def test_the_api_needs_credentials(client, db):

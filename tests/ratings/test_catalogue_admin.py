@@ -51,13 +51,13 @@ def _published(cluster, analyst):
 def test_merging_moves_everything_and_shows_nothing_private(analyst_client, analyst, procurer):
     kept, moved = make_cluster("Invented New").provider, make_cluster("Invented Old", "South")
     old = moved.provider
-    Provider.objects.filter(pk=old.pk).update(hq_country="KR", note="Met in May.")
+    Provider.unscoped.filter(pk=old.pk).update(hq_country="KR", note="Met in May.")
     old.aliases.create(name="Oldie")
     old.aliases.create(name="invented new")
     secret = Cluster.objects.create(provider=old, owner=procurer.organisation, name="Secret")
     twin = Cluster.objects.create(provider=old, owner=procurer.organisation, name="North")
     rating = _published(moved, analyst)
-    frozen = Rating.objects.values().get(pk=rating.pk)
+    frozen = Rating.unscoped.values().get(pk=rating.pk)
     quote = PriceQuote.objects.create(
         price_import=PriceImport.objects.create(name="q.csv", file=store(b"q"), reader_version=1),
         provider=old,
@@ -67,17 +67,17 @@ def test_merging_moves_everything_and_shows_nothing_private(analyst_client, anal
 
     assert "Secret" not in analyst_client.get(f"{PROVIDERS}{old.pk}/delete/").text
     assert "Secret" not in _act(analyst_client, PROVIDERS, "merge", [kept, old]).text
-    assert Provider.objects.count() == 2
+    assert Provider.unscoped.count() == 2
     _act(analyst_client, PROVIDERS, "merge", [kept, old], confirmed="yes", keep=kept.pk)
 
-    kept = Provider.objects.get()
+    kept = Provider.unscoped.get()
     assert (kept.name, kept.hq_country, kept.note) == ("Invented New", "KR", "Met in May.")
     assert [alias.name for alias in kept.aliases.all()] == ["Invented Old", "Oldie"]
     assert set(kept.clusters.filter(owner=procurer.organisation)) == {secret, twin}
     assert kept.clusters.count() == 4
     assert list(kept.quotes.all()) == [quote]
-    assert Job.objects.filter(task="pricing.refresh_indices").exists()
-    assert Rating.objects.values().get(pk=rating.pk) == frozen
+    assert Job.unscoped.filter(task="pricing.refresh_indices").exists()
+    assert Rating.unscoped.values().get(pk=rating.pk) == frozen
     log = analyst_client.get(f"{PROVIDERS}changes/").text
     assert "<del>Invented Old</del> → <strong>Invented New</strong>" in log
     assert "Secret" not in log
@@ -92,7 +92,7 @@ def test_a_merge_that_would_confuse_records_is_refused(procurer):
             merge_providers(other, into=one)
     with pytest.raises(InputError, match="real one"):
         merge_providers(unmarked, into=one)
-    assert Provider.objects.count() == 4
+    assert Provider.unscoped.count() == 4
 
 
 def test_an_import_shows_its_changes_and_then_makes_them(analyst_client):
@@ -101,7 +101,7 @@ def test_an_import_shows_its_changes_and_then_makes_them(analyst_client):
     dry_run = _check(analyst_client, PROVIDERS, table)
     assert (dry_run.context["plan"].added, dry_run.context["plan"].changed) == (1, 1)
     assert "Columns not read: Colour." in dry_run.text
-    assert Provider.objects.get().hq_country == ""
+    assert Provider.unscoped.get().hq_country == ""
 
     assert "1 added, 1 changed" in _confirm(analyst_client, PROVIDERS, dry_run).text
     assert find_provider("Invented Cloud").hq_country == "KR"
@@ -130,7 +130,7 @@ def test_a_faulty_table_names_its_cells_and_saves_nothing(analyst_client, url, t
     page = _check(analyst_client, url, table)
     found = sorted(problem.place for problem in page.context["problems"])
     assert found == [f"line {line}, column {column}" for line, column in places]
-    assert (Provider.objects.count(), Cluster.objects.count()) == (1, 1)
+    assert (Provider.unscoped.count(), Cluster.unscoped.count()) == (1, 1)
 
 
 def test_a_table_of_clusters_is_not_taken_for_providers(analyst_client):
@@ -141,24 +141,24 @@ def test_a_table_of_clusters_is_not_taken_for_providers(analyst_client):
 def test_exports_import_back_and_leave_private_records_out(client, procurer, kind):
     client.force_login(User.objects.create_superuser("root"))
     cluster = make_cluster("=Invented, 구름", "-007")
-    Cluster.objects.update(scheduler="none")
-    Provider.objects.update(note="Two\nlines", website="https://example.com", kind="neocloud")
+    Cluster.unscoped.update(scheduler="none")
+    Provider.unscoped.update(note="Two\nlines", website="https://example.com", kind="neocloud")
     cluster.provider.aliases.create(name="@alias")
     make_cluster("Invented Private", "Secret", owner=procurer.organisation)
     files = {
-        url: _act(client, url, f"export_{kind}", model.objects.all()).content
+        url: _act(client, url, f"export_{kind}", model._default_manager.all()).content
         for url, model in ((PROVIDERS, Provider), (CLUSTERS, Cluster))
     }
     for url, content in files.items():
         plan = _check(client, url, content, f"t.{kind}").context["plan"]
         assert (plan.changes, plan.unchanged, plan.warnings) == ((), 1, ())
 
-    spec = Cluster.objects.get(owner=None).spec
-    Cluster.objects.all().delete()
-    Provider.objects.all().delete()
+    spec = Cluster.unscoped.get(owner=None).spec
+    Cluster.unscoped.all().delete()
+    Provider.unscoped.all().delete()
     for url, content in files.items():
         _confirm(client, url, _check(client, url, content, f"t.{kind}"))
-    assert Cluster.objects.get().spec == spec
+    assert Cluster.unscoped.get().spec == spec
     assert find_provider("@alias").name == "=Invented, 구름"
 
 
@@ -176,16 +176,16 @@ def test_results_export_with_their_source(analyst_client, model, heading, expect
     add_evidence(cluster, SOUND_EVIDENCE / "fio-shared.json", name="fio.json")
     run_until_idle()
     url = f"/admin/ratings/{model._meta.model_name}/"
-    content = _act(analyst_client, url, "export_xlsx", model.objects.all()).content
+    content = _act(analyst_client, url, "export_xlsx", model._default_manager.all()).content
     headings, *rows = load_workbook(io.BytesIO(content)).active.values
-    assert len(rows) == model.objects.count()
+    assert len(rows) == model._default_manager.count()
     assert rows[0][headings.index(heading)] == expected
 
 
 def test_a_provider_is_filtered_by_its_lowest_ranked_tier(analyst_client, analyst):
     for name, tier in (("A", "gold"), ("B", "silver"), ("C", "unavailable")):
         rating = _published(make_cluster(name=name), analyst)
-        Rating.objects.filter(pk=rating.pk).update(tier=tier)
+        Rating.unscoped.filter(pk=rating.pk).update(tier=tier)
     make_cluster("Invented Unrated", "D")
 
     def names(url, tier):
@@ -252,7 +252,7 @@ def test_nothing_known_is_never_a_proven_score_of_zero(analyst_client, analyst):
     listing = "/admin/ratings/rating/"
     assert re.search(r"field-proven_score[^>]*>\s*Unknown", analyst_client.get(listing).text)
     assert "<td>0.0</td>" not in analyst_client.get(f"{listing}{rating.pk}/change/").text
-    heading, row = export_rows(Rating.objects.all())
+    heading, row = export_rows(Rating.unscoped.all())
     assert row[heading.index("proven")] is None
     [listed] = csv.DictReader(analyst_client.get("/api/v1/ratings/?format=csv").text.splitlines())
     assert listed["proven"] == ""

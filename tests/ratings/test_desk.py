@@ -53,7 +53,7 @@ def test_home_counts_shared_work_only_and_its_lists_agree(admin_client, analyst,
     cluster, today = make_cluster(), timezone.localdate()
     for name, days in [("Lapsed", -1), ("Soon", 30), ("Later", 31)]:
         rating = published(make_cluster(name=name), analyst)
-        Rating.objects.filter(pk=rating.pk).update(valid_until=today + timedelta(days))
+        Rating.unscoped.filter(pk=rating.pk).update(valid_until=today + timedelta(days))
     for owner, name in [(None, "shared"), (procurer.organisation, "confidential")]:
         add(cluster, name.encode(), f"{name}.txt", owner=owner)
         Job.objects.create(title=name, owner=owner, status="failed", finished_at=timezone.now())
@@ -135,7 +135,7 @@ def test_a_second_override_today_replaces_the_first(analyst_client, analyst, cri
     url = f"/admin/ratings/cluster/{cluster.pk}/override/{criterion}/"
     form = {"status": "met", "reason": "Seen on site.", "expires_on": today - timedelta(1)}
     assert "has passed" in analyst_client.post(url, form).text
-    assert not Override.objects.exists()
+    assert not Override.unscoped.exists()
     for status in ("met", "not_met"):
         analyst_client.post(url, form | {"status": status, "expires_on": today})
     run_until_idle()

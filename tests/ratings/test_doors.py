@@ -53,7 +53,7 @@ def test_an_answer(doors, cluster, door):
     assert list(door(doors, cluster, "answer", **sound | {"dated": day(1)})) == ["dated"]
     assert list(door(doors, cluster, "answer", **sound, independent="on")) == ["document"]
     assert door(doors, cluster, "answer", **sound) == {}
-    assert Answer.objects.get().dated == day(0)
+    assert Answer.unscoped.get().dated == day(0)
     assert log.read() == [("analyst", "created", "answer", "", None)]
 
 
@@ -63,7 +63,7 @@ def test_an_override(doors, cluster, door):
     assert list(door(doors, cluster, "override", **ruling, expires_on=day(-1))) == ["expires_on"]
     for _ in range(2):
         assert door(doors, cluster, "override", **ruling, expires_on=day(30)) == {}
-    assert Override.objects.get().analyst == doors.user
+    assert Override.unscoped.get().analyst == doors.user
     assert log.read() == [("analyst", "created", "override", "", None)]
 
 
@@ -73,7 +73,7 @@ def test_a_cluster_saved_unchanged_keeps_its_answers_documents_and_logs_nothing(
         cluster=cluster, criterion=CRITERION, answer="yes", document=document, independent=True
     )
     log, url = Log(), f"{CLUSTERS}/{cluster.pk}/edit/"
-    assert (doors.page(url), Answer.objects.get().document, log.read()) == ({}, document, [])
+    assert (doors.page(url), Answer.unscoped.get().document, log.read()) == ({}, document, [])
     assert doors.page(url, site="Hill", nodes=256) == {}
     assert log.read() == [("analyst", "changed", "cluster", "site, nodes", None)]
 

@@ -97,7 +97,7 @@ def test_a_damaged_sample_fits_the_database(sample):
         evidence = read_evidence(add_evidence(cluster, variant, name="f", hints=HINTS).evidence)
         assert evidence.parts or evidence.messages
         assert (evidence.nodes or 0) < 2**31
-    assert not models.TestResult.objects.filter(nodes__gte=2**31).exists()
+    assert not models.TestResult.unscoped.filter(nodes__gte=2**31).exists()
 
 
 def test_numbers_that_cannot_be_stored_become_unknown():

@@ -96,7 +96,7 @@ def test_a_published_rating_is_frozen_and_superseded_not_changed(analyst):
     publish(draft, by=analyst, reviewed=draft.fingerprint)
     first.refresh_from_db()
     assert (first.status, first.coverage) == ("superseded", 0)
-    assert models.Rating.objects.get(status="published").coverage > 0
+    assert models.Rating.unscoped.get(status="published").coverage > 0
 
 
 def test_a_draft_that_changed_since_it_was_reviewed_is_not_published(analyst):

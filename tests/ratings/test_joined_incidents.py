@@ -97,7 +97,7 @@ def test_a_drain_during_a_reported_outage_is_that_outage():
 
 def test_the_admin_shows_a_record_joined_with_the_other_files(analyst_client):
     gathered(LOGS)
-    page = analyst_client.get(admin_url(models.Incident.objects.get(evidence__name="sacct"))).text
+    page = analyst_client.get(admin_url(models.Incident.unscoped.get(evidence__name="sacct"))).text
     assert all(text in page for text in ("Incident on gpu-003", "2026-03-02 07:58:00", "3–5"))
     assert "kernel-copy" in analyst_client.get("/admin/ratings/incident/").text
 
@@ -110,7 +110,7 @@ def test_a_0_1_0_database_gives_the_same_incidents_once_migrated():
         "log-and-trace": KERNEL.replace(b"gpu-0", b"gpu-9") + trace,
     }
     fresh = gathered(files, trace_starts_at=march(1))
-    cluster, rows = models.Cluster.objects.get(name="North"), models.Incident.objects
+    cluster, rows = models.Cluster.unscoped.get(name="North"), models.Incident.unscoped
     stored = list(rows.values())
     # 0.1.0 kept a log's incidents beside its events, and marked neither.
     rows.update(from_events=False)

@@ -69,10 +69,10 @@ def test_rescoring_all_leaves_what_rescoring_each_would(analyst, procurer, monke
     done = rescoring.rescore_all(as_of=DAY, progress=lambda *counts: told.append(counts))
 
     assert (done.clusters, done.drafts, told) == (3, 2, [(2, 3), (3, 3)])
-    in_bulk = list(Rating.objects.values("pk", "status", "scorecard"))
+    in_bulk = list(Rating.unscoped.values("pk", "status", "scorecard"))
     for cluster in clusters:
         rescore(cluster, as_of=DAY)
-    assert list(Rating.objects.values("pk", "status", "scorecard")) == in_bulk
+    assert list(Rating.unscoped.values("pk", "status", "scorecard")) == in_bulk
 
 
 @pytest.mark.parametrize("step", [approve, publish])
@@ -83,14 +83,16 @@ def test_a_field_added_to_scorecards_calls_for_no_new_review(analyst, step):
     rating = step(draft, by=analyst, reviewed=draft.fingerprint)
     # As a release stored it that had no such field, and so another hash.
     assert rating.scorecard.pop("set_aside") == []
-    Rating.objects.update(scorecard=rating.scorecard, fingerprint="old", approved_fingerprint="old")
+    Rating.unscoped.update(
+        scorecard=rating.scorecard, fingerprint="old", approved_fingerprint="old"
+    )
 
     rescore(cluster, as_of=DAY)
 
-    kept = Rating.objects.get()
+    kept = Rating.unscoped.get()
     assert (kept.pk, kept.status, kept.is_approved) == (rating.pk, rating.status, step is approve)
     # This changes a source's name and no headline figure.
-    Evidence.objects.update(name="renamed.csv")
+    Evidence.unscoped.update(name="renamed.csv")
     changed = rescore(cluster, as_of=DAY)
     assert (changed.status, changed.is_approved) == ("draft", False)
 
@@ -107,7 +109,7 @@ def test_a_newer_draft_is_not_overwritten_nor_a_removed_cluster_scored(analyst, 
 
     monkeypatch.setattr(rescoring, "gather_many", overtaken)
     assert rescoring.rescore_all(as_of=DAY).clusters == 1
-    assert [rating.fingerprint for rating in Rating.objects.all()] == newer
+    assert [rating.fingerprint for rating in Rating.unscoped.all()] == newer
 
 
 def test_scoring_more_clusters_takes_no_more_queries_and_stores_nothing():
@@ -118,7 +120,7 @@ def test_scoring_more_clusters_takes_no_more_queries_and_stores_nothing():
             assert len([str(cluster) for cluster, _ in rescoring.score_all(method, DAY)]) == number
         counts.append(len(queries))
     assert len(set(counts)) == 1
-    assert not Rating.objects.exists()
+    assert not Rating.unscoped.exists()
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,16 +1,21 @@
 from collections import Counter
+from dataclasses import replace
 from datetime import date
 
 import pytest
 from django.core.management import call_command
 
 from clustervet.operations.installation import migrate
+from procurement.models import Tender
 from procurement.services.inputs import inputs_for
+from procurement.services.tenders import save_tender
+from procurement.terms.parsing import parse_terms
+from procurement.terms.tender import TenderTerms
 from ratings.models import Provider, ProviderAlias, PublishedTier, Rating
 from ratings.services.merging import merge_providers
 from ratings.services.providers import find_provider
 from ratings.services.shipped import load_shipped_catalogue
-from tests.support import bearer, make_bid
+from tests.support import TENDER_TOML, bearer, make_bid
 
 _TIERS = """provider,edition,published_on,tier,source
 Invented One,1.0,2025-01-01,Gold,An invented review
@@ -32,25 +37,25 @@ def tables(db, tmp_path):
 
 @pytest.mark.parametrize("run", [migrate, lambda: call_command("migrate", verbosity=0)])
 def test_migrating_loads_the_catalogue_and_rates_nobody(transactional_db, settings, run):
-    assert not Provider.objects.exists()
+    assert not Provider.unscoped.exists()
     settings.CLUSTERVET_SHIPPED_CATALOGUE = True
     try:
         run()
     finally:
         settings.CLUSTERVET_SHIPPED_CATALOGUE = False
-    assert Provider.objects.count() == 100
-    editions = Counter(PublishedTier.objects.values_list("edition", flat=True))
+    assert Provider.unscoped.count() == 100
+    editions = Counter(PublishedTier.unscoped.values_list("edition", flat=True))
     assert editions == {"1.0": 26, "2.0": 83, "2.1": 89, "3.0": 77}
-    assert not PublishedTier.objects.filter(transcribed=False).exists()
+    assert not PublishedTier.unscoped.filter(transcribed=False).exists()
     assert find_provider("amazon web services").name == "AWS"
-    assert not Rating.objects.exists()
+    assert not Rating.unscoped.exists()
 
 
 def test_loading_again_undoes_nothing(tables, django_assert_num_queries):
     load_shipped_catalogue(tables)
-    Provider.objects.filter(name="Invented One").update(name="Renamed", kind="")
-    ProviderAlias.objects.filter(name="Eins").delete()
-    PublishedTier.objects.filter(edition="2.0").delete()
+    Provider.unscoped.filter(name="Invented One").update(name="Renamed", kind="")
+    ProviderAlias.unscoped.filter(name="Eins").delete()
+    PublishedTier.unscoped.filter(edition="2.0").delete()
     find_provider("Tres").delete()
     merge_providers(find_provider("Invented Two"), into=find_provider("Uno"))
     with django_assert_num_queries(1):
@@ -59,7 +64,7 @@ def test_loading_again_undoes_nothing(tables, django_assert_num_queries):
     later = "Invented Two,3.0,2027-01-01,Silver,x\nInvented Three,3.0,2027-01-01,Gold,x\n"
     (tables / "published-tiers.csv").write_text(_TIERS + later)
     load_shipped_catalogue(tables)
-    kept = Provider.objects.get()
+    kept = Provider.unscoped.get()
     assert (kept.name, kept.kind) == ("Renamed", "")
     assert [alias.name for alias in kept.aliases.all()] == ["Invented Two", "Uno"]
     assert [(t.edition, t.tier) for t in kept.published_tiers.all()] == [
@@ -81,6 +86,9 @@ def test_a_provider_already_on_record_is_kept_and_an_example_gets_no_tier(tables
 def _shown(user, provider, as_of, invented="false"):
     toml = f'provider = "{provider}"\ninvented = {invented}\n'
     toml += '[price]\ncurrency = "USD"\nper_gpu_hour = 2.5'
+    if not Tender.objects.owned_by(user.organisation).exists():
+        terms = replace(parse_terms(TenderTerms, TENDER_TOML, file=""), invented=False)
+        save_tender(Tender(owner=user.organisation), terms)
     bid = make_bid(user, name=f"{provider}{invented}", toml=toml)
     published = inputs_for(bid.revision, as_of).published
     return [(p.edition, p.tier, [c.code.split(".")[1] for c in p.cautions]) for p in published]

@@ -64,7 +64,7 @@ def test_the_api_unpacks_in_a_job_and_reports(analyst):
     api = Client(headers=bearer(analyst))
     response = post(analyst, make_cluster().pk, timezone="UTC")
     assert response.status_code == 202
-    assert not Evidence.objects.exists()
+    assert not Evidence.unscoped.exists()
     run_until_idle()
 
     result = api.get(response["Location"]).json()["result"]
@@ -84,13 +84,13 @@ def test_a_job_that_runs_twice_reports_the_same_and_a_second_upload_adds_nothing
     cluster = make_cluster()
     post(analyst, cluster.pk)
     run_until_idle()
-    Job.objects.filter(task="ratings.ingest").update(status="queued", due_at="2000-01-01T00:00Z")
+    Job.unscoped.filter(task="ratings.ingest").update(status="queued", due_at="2000-01-01T00:00Z")
     run_until_idle()
     post(analyst, cluster.pk)
     run_until_idle()
-    second, first = (report_on(upload).counts for upload in Upload.objects.all())
+    second, first = (report_on(upload).counts for upload in Upload.unscoped.all())
     assert first == COUNTS
-    assert (second["duplicate"], second["unread"], Evidence.objects.count()) == (4, 1, 4)
+    assert (second["duplicate"], second["unread"], Evidence.unscoped.count()) == (4, 1, 4)
 
 
 def test_who_may_add_and_see_evidence(analyst, buyer, procurer, outsider):
@@ -102,8 +102,8 @@ def test_who_may_add_and_see_evidence(analyst, buyer, procurer, outsider):
     for user, cluster in ((procurer, shared), (procurer, private), (outsider, shared)):
         assert post(user, cluster.pk, INCIDENTS).status_code == 202
     run_until_idle()
-    assert [report_on(upload).counts["new"] for upload in Upload.objects.all()] == [1, 1, 1]
-    assert not Rating.objects.exists()
+    assert [report_on(upload).counts["new"] for upload in Upload.unscoped.all()] == [1, 1, 1]
+    assert not Rating.unscoped.exists()
 
     evidence, upload = private.evidence.get().pk, private.uploads.get().pk
     for url in (f"evidence/{evidence}/", f"evidence/{evidence}/download/", f"uploads/{upload}/"):
@@ -115,7 +115,7 @@ def test_who_may_add_and_see_evidence(analyst, buyer, procurer, outsider):
 def test_a_bad_field_is_named_and_nothing_is_kept(analyst, field):
     response = post(analyst, make_cluster().pk, **field)
     assert (response.status_code, list(response.json()["errors"])) == (400, list(field))
-    assert not Upload.objects.exists()
+    assert not Upload.unscoped.exists()
 
 
 def test_a_bids_upload_ends_in_a_report_for_its_organisation_only(client, procurer, analyst):
@@ -144,7 +144,7 @@ def test_the_command_takes_a_folder(tmp_path):
     make_cluster()
     report = json.loads(command("ingest", tmp_path, "--cluster", "invented cloud: north", "--json"))
     assert [file["outcome"] for file in report["files"]] == OUTCOMES
-    assert Rating.objects.count() == 1
+    assert Rating.unscoped.count() == 1
     assert "New: 0. Duplicate: 4." in command("ingest", tmp_path, "--cluster", "North")
     with pytest.raises(CommandError, match="cannot be opened"):
         command("ingest", tmp_path / "missing", "--cluster", "North")
@@ -170,7 +170,7 @@ def test_a_tender_folders_patterns_reach_into_archives(tmp_path, procurer):
     (bid / "evidence/t.zip").write_bytes(zipped({"nccl/run.log": NCCL}))
     notes = load_folder(read_folder(tmp_path), procurer.organisation).bids.get().notes
     assert [note["params"]["pattern"] for note in notes] == ["none"]
-    assert list(Evidence.objects.values_list("name", "hints")) == [
+    assert list(Evidence.unscoped.values_list("name", "hints")) == [
         ("t.zip/nccl/run.log", {"nodes": 8})
     ]
 
@@ -226,8 +226,8 @@ def test_a_cut_gz_stays_partial_and_gives_its_incidents_but_no_failure_rate(anal
     post(analyst, make_cluster().pk, cut, **watched)
     run_until_idle()
     command("reread", "--all")
-    evidence = Evidence.objects.get()
-    assert [file.outcome for file in report_on(Upload.objects.get()).files] == ["partial"]
+    evidence = Evidence.unscoped.get()
+    assert [file.outcome for file in report_on(Upload.unscoped.get()).files] == ["partial"]
     assert [note.code for note in evidence.messages] == ["archive.cut_off", "evidence.cut_no_rate"]
     assert [incident.node for incident in evidence.incidents.all()] == ["n1"]
     assert not evidence.watchedwindows.exists()

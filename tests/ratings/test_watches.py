@@ -73,7 +73,7 @@ def test_a_withdrawal_is_announced(
 ):
     with django_capture_on_commit_callbacks(execute=True):
         withdraw(rate(cluster, "gold"), by=analyst, reason="Wrong site.")
-    Job.objects.filter(task="ratings.rescore").delete()
+    Job.unscoped.filter(task="ratings.rescore").delete()
     run_until_idle()
     assert mailoutbox[0].subject == "Invented Cloud: the rating of North is withdrawn (was Gold)."
 
@@ -90,7 +90,7 @@ def test_a_refused_alert_is_sent_later(cluster, mailoutbox):
     announce(cluster, "silver", "gold")
     with patch("django.core.mail.send_mail", side_effect=ConnectionRefusedError):
         run_until_idle()
-    assert Job.objects.get().status == "failed"
+    assert Job.unscoped.get().status == "failed"
     enqueue("clustervet.resend_alerts", {}, title="Daily")
     run_until_idle()
     assert len(mailoutbox) == 1

@@ -36,7 +36,7 @@ def _marks():
 def _daily_review():
     job = enqueue("procurement.review_documents", {}, title="Daily")
     run_until_idle()
-    assert not Job.objects.exclude(status="done").filter(pk__gte=job.pk).exists()
+    assert not Job.unscoped.exclude(status="done").filter(pk__gte=job.pk).exists()
 
 
 def marks_before_and_after_a_review():

@@ -19,7 +19,9 @@ from ratings.scoring.scorecard import Scorecard
 from tests.support import ROOT
 
 _FOLDERS = ("clustervet", "ratings", "pricing", "procurement", "fixtures", "templates")
-_BORROWED = "added: float = dataclasses.field(default_factory=lambda: {}.added)"
+_BORROWED = (
+    "added: float = dataclasses.field(default_factory=lambda: shipped_assumptions().times.added)"
+)
 _FIELDS = {
     BidTerms: "added: tuple[str, ...] | None = None",
     Sla: "added: bool | None = None",
@@ -30,8 +32,8 @@ _FIELDS = {
     Method: "added: int = 3",
     Scorecard: "added: int | None = None",
     MonthSnapshot: "added: int | None = None",
-    SlaRules: _BORROWED.format("shipped_rules().sla"),
-    get_type_hints(Assumptions)["times"]: _BORROWED.format("shipped_assumptions().times"),
+    SlaRules: "added: float = 7",
+    get_type_hints(Assumptions)["times"]: _BORROWED,
 }
 
 
@@ -40,10 +42,9 @@ def grown_copy(folder):
         shutil.copytree(ROOT / name, folder / name)
     for kind, line in _FIELDS.items():
         _add_field(folder / Path(inspect.getfile(kind)).relative_to(ROOT), kind.__name__, line)
-    for name, table in (("risk-rules", "[sla]\n"), ("cost-assumptions", "[times]\n")):
-        path = folder / f"fixtures/{name}.toml"
-        text = path.read_text(encoding="utf-8")
-        path.write_text(text.replace(table, f"{table}added = 7\n"), encoding="utf-8")
+    path = folder / "fixtures/cost-assumptions.toml"
+    text = path.read_text(encoding="utf-8")
+    path.write_text(text.replace("[times]\n", "[times]\nadded = 7\n"), encoding="utf-8")
     return folder
 
 

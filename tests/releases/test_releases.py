@@ -27,7 +27,7 @@ from procurement.models import Bid
 from procurement.services.dossiers import issue_dossier
 from procurement.services.tenders import record_bid
 
-bid = Bid.objects.filter(name="tortoise").earliest("pk")
+bid = Bid.unscoped.filter(name="tortoise").earliest("pk")
 terms = bid.revision.terms
 cheaper = replace(terms, price=replace(terms.price, per_gpu_hour=Decimal("1.99")))
 dossier = issue_dossier(record_bid(bid.tender, bid.name, cheaper))

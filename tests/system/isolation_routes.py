@@ -39,6 +39,7 @@ LIST_FILTERS = {name: f"{name}={{{name}}}" for name in _FILTERS}
 ROUTES = {
     **_each("healthz readyz metrics login logout password_reset api-docs schema home", OPEN),
     **_each("password_reset_confirm", OPEN, "MQ no-such-token"),
+    **_each("admin-password", OPEN),
     **_each("join", OPEN, "no-such-secret"),
     # Accounts
     **_each("account account-password account-tokens account-watches", SIGNED_IN),

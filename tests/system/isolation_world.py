@@ -73,7 +73,7 @@ def common_ground():
 
 
 def add_draft(users, ids):
-    cluster = Cluster.objects.get(pk=ids["redrafted"])
+    cluster = Cluster.unscoped.get(pk=ids["redrafted"])
     Override.objects.create(
         cluster=cluster,
         criterion=ids["criterion"],
@@ -90,7 +90,7 @@ def add_draft(users, ids):
 
 def add_private_records(users, ids):
     user = users["owner"]
-    owner, shared = user.organisation, Cluster.objects.get(pk=ids["shared"])
+    owner, shared = user.organisation, Cluster.unscoped.get(pk=ids["shared"])
     # It has the title of the rival's tender, and its first bid is on the rival's cluster.
     bid = make_bid(user, SECRET, shared, BID_TOML.replace("Invented Bidder", SECRET))
     upload = _upload(shared, INCIDENTS, user)
@@ -103,8 +103,8 @@ def add_private_records(users, ids):
     Cluster.objects.create(owner=owner, provider=shared.provider, name=SECRET)
     contract = load_example_contract(owner, user, timezone.localdate())
     log = _upload(contract.fleet, INCIDENTS.replace(b"n1", SECRET.encode()), user)
-    Contract.objects.filter(pk=contract.pk).update(title=SECRET)
-    Provider.objects.filter(pk=contract.cluster.provider_id).update(name=f"{SECRET} Compute")
+    Contract.unscoped.filter(pk=contract.pk).update(title=SECRET)
+    Provider.unscoped.filter(pk=contract.cluster.provider_id).update(name=f"{SECRET} Compute")
     dossier = issue_dossier(bid, user=user)
     issue_comparison(bid.tender, user=user)
     issue_dossier(won, user=user)
@@ -130,7 +130,7 @@ def add_private_records(users, ids):
         "provider": won.cluster.provider_id,
         "history": won.cluster.history.first().pk,
         "job": upload.job_id,
-        "log": Evidence.objects.get(cluster=contract.fleet, name=f"{SECRET}.csv").pk,
+        "log": Evidence.unscoped.get(cluster=contract.fleet, name=f"{SECRET}.csv").pk,
         "log_upload": log.pk,
         "log_job": log.job_id,
         "sha256": hashlib.sha256(INCIDENTS).hexdigest(),

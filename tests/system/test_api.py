@@ -42,7 +42,7 @@ from procurement.services.dossiers import issue_comparison, issue_dossier
 from procurement.services.tenders import record_bid, save_tender
 from dataclasses import replace
 
-first = Bid.objects.get()
+first = Bid.unscoped.get()
 terms = replace(first.tender.terms, title="Awarded")
 tender = save_tender(type(first.tender)(owner=owner), terms)
 bid = record_bid(tender, "winner", first.revision.terms)

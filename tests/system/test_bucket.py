@@ -21,7 +21,7 @@ from tests.support import SOUND_EVIDENCE, bearer
 options = {"HTTP_HOST": "localhost", "raise_request_exception": False}
 api, desk = Client(headers=bearer(User.objects.get(username="procurer")), **options), Client(**options)
 desk.force_login(User.objects.get(username="analyst"))
-bid, audit = Bid.objects.get(), Evidence.objects.get(name="audit.json")
+bid, audit = Bid.unscoped.get(), Evidence.unscoped.get(name="audit.json")
 log = b"Invented line 1\\nInvented line 2\\n"
 
 def upload(name, content):
@@ -40,7 +40,7 @@ _BEFORE = """
 packed = zipped({"a.log": log})
 first, second = (ended(upload("trial.zip", packed).json()["id"]) for _ in range(2))
 assert first["result"]["upload"] != second["result"]["upload"]
-evidence = Evidence.objects.get(name="trial.zip/a.log")
+evidence = Evidence.unscoped.get(name="trial.zip/a.log")
 download = api.get(f"/api/v1/evidence/{evidence.pk}/download/")
 assert (b"".join(download), download["Content-Length"]) == (log, str(len(log)))
 assert (SOUND_EVIDENCE / "audit.values.json").read_text().split('"')[1] in excerpt().text

@@ -20,7 +20,7 @@ from ratings.models import Rating
 from tests.support import SOUND_EVIDENCE, bearer, make_bid, make_cluster, wait_for
 
 def idle():
-    wait_for(lambda: not Job.objects.filter(status__in=["queued", "running"]).exists())
+    wait_for(lambda: not Job.unscoped.filter(status__in=["queued", "running"]).exists())
 
 owner = Organisation.objects.create(name="Invented Labs")
 procurer = User.objects.create_user("procurer", role="procurement", organisation=owner)
@@ -31,7 +31,7 @@ cluster = make_cluster()
 audit = SimpleUploadedFile("audit.json", (SOUND_EVIDENCE / "audit.values.json").read_bytes())
 desk.post("/admin/ratings/evidence/add/", {"cluster": cluster.pk, "files": [audit]})
 idle()
-draft = Rating.objects.get()
+draft = Rating.unscoped.get()
 desk.post(f"/admin/ratings/rating/{draft.pk}/change/", {"reviewed": draft.fingerprint, "confirmed": "on"})
 
 bid = make_bid(procurer, cluster=cluster)
@@ -39,7 +39,7 @@ api.post(f"/api/v1/bids/{bid.pk}/dossier/")
 idle()
 Path(OUT).write_bytes(b"".join(api.get(f"/api/v1/bids/{bid.pk}/dossier/").streaming_content))
 print(json.dumps({
-    "jobs": list(Job.objects.order_by("id").values_list("task", "status", "attempts")),
+    "jobs": list(Job.unscoped.order_by("id").values_list("task", "status", "attempts")),
     "ratings": api.get("/api/v1/ratings/").json()["results"],
 }))
 """  # noqa: E501

@@ -44,7 +44,7 @@ def celery(tmp_path_factory):
 @pytest.fixture(params=["embedded", "celery"])
 def installation(request, django_db_blocker):
     with django_db_blocker.unblock(), request.getfixturevalue(request.param).connected() as made:
-        Job.objects.filter(status__in=UNFINISHED).update(status="failed")
+        Job.unscoped.filter(status__in=UNFINISHED).update(status="failed")
         yield made
 
 
@@ -85,10 +85,10 @@ class People:
         return accepted(Client(headers=self._as_buyer).post(f"/api/v1/bids/{self.bid.pk}/dossier/"))
 
     def assert_read_once(self):
-        evidence = Evidence.objects.get(cluster=self.cluster)
+        evidence = Evidence.unscoped.get(cluster=self.cluster)
         assert (evidence.status, evidence.job.status) == ("read", "done")
         assert read_bytes(evidence.file) == self.incidents
-        assert Incident.objects.filter(evidence=evidence).count() == 2
+        assert Incident.unscoped.filter(evidence=evidence).count() == 2
         assert self.cluster.ratings.count() == 1
 
     def assert_issued_once(self, *jobs):
@@ -99,12 +99,12 @@ class People:
 
 def accepted(response):
     assert response.status_code == 202, response.content
-    return Job.objects.get(pk=response.json()["id"])
+    return Job.unscoped.get(pk=response.json()["id"])
 
 
 def settle(*jobs, status="done"):
     """Waits until no job is left, and checks how these ended."""
-    wait_for(lambda: not Job.objects.filter(status__in=UNFINISHED).exists())
+    wait_for(lambda: not Job.unscoped.filter(status__in=UNFINISHED).exists())
     for job in jobs:
         job.refresh_from_db()
         assert job.status == status, job.error
@@ -129,7 +129,7 @@ def test_every_process_killed_during_ingestion(workers, people):
         job = people.upload()
         held()
         workers.kill()
-    assert not Incident.objects.filter(evidence__cluster=people.cluster).exists()
+    assert not Incident.unscoped.filter(evidence__cluster=people.cluster).exists()
     workers.start()
     settle(job)
     people.assert_read_once()
@@ -220,7 +220,7 @@ def test_a_message_delivered_many_times(workers, monkeypatch):
 def test_two_uploads_of_one_file_at_once(workers, people):
     settle(*at_once(people.upload))
     people.assert_read_once()
-    uploads = Upload.objects.filter(cluster=people.cluster)
+    uploads = Upload.unscoped.filter(cluster=people.cluster)
     assert sum(entry["new"] for upload in uploads for entry in upload.entries) == 1
 
 
@@ -269,7 +269,7 @@ def test_a_full_disk(workers, people):
         refusal = people.send(people.incidents * 1000)
         assert refusal.status_code == 507
         assert "disk is full" in refusal.json()["detail"]
-        assert not Upload.objects.filter(cluster=people.cluster).exists()
+        assert not Upload.unscoped.filter(cluster=people.cluster).exists()
         dossier = people.request_dossier()
         settle(dossier, status="failed")
         assert "disk is full" in dossier.error
@@ -296,7 +296,7 @@ def test_a_job_that_never_ends_blocks_no_other_and_can_be_sent_again(installatio
         upload = people.upload()
         other = enqueue("faulty.count", {"name": "other runs"}, title="Behind it")
         settle(upload, other)
-    stuck = Evidence.objects.get(cluster=people.cluster).job
+    stuck = Evidence.unscoped.get(cluster=people.cluster).job
     assert (stuck.status, stuck.error) == ("failed", "It ran past its time limit and was stopped.")
     installation.start()
     settle(people.upload())

@@ -54,7 +54,7 @@ assert "No e-mail was sent" in site.post(*invitation).text
 assert site.post(*reset).status_code == 302
 queue_alerts(users, topic="tier_alerts", event="1", subject=verbatim("Moved"), body=[verbatim("Up.")])
 run_until_idle()
-job = Job.objects.get(task="clustervet.send_alerts")
+job = Job.unscoped.get(task="clustervet.send_alerts")
 assert job.error.startswith("The mail server did not take"), job.error
 
 tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -73,7 +73,7 @@ for _ in range(2):
     job.refresh_from_db()
     assert retry(job)
     run_until_idle()
-assert Alert.objects.get(sent_at=None).user == users[0]
+assert Alert.unscoped.get(sent_at=None).user == users[0]
 server.stop()
 print(json.dumps([[mail["From"], mail["To"], mail["Subject"]] for mail in inbox]))
 """  # noqa: E501

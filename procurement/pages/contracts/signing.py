@@ -99,7 +99,7 @@ class _EntryForm(_SigningForm):
 @form_page
 @record_page(Award)
 def from_award(request: HttpRequest, award: Award) -> HttpResponse:
-    if made := Contract.objects.filter(award=award).first():
+    if made := Contract.unscoped.filter(award=award).first():
         return redirect("contract", made.pk)
     awarded = schema.dump(award.dossier.contents.inputs.bid, brief=True)
     form = _AwardedForm(request.POST or None, awarded)

@@ -25,7 +25,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         migrate()
         owner = find_organisation(options["organisation"])
-        stored = Evidence.objects.owned_by(owner) if owner else Evidence.objects.all()
+        stored = Evidence.objects.owned_by(owner) if owner else Evidence.unscoped.all()
         if options["cluster"]:
             stored = stored.filter(cluster=find_cluster(options["cluster"], owner))
         chosen = [file for file in stored.order_by("id") if options["all"] or is_outdated(file)]

@@ -26,7 +26,7 @@ def test_a_token_is_shown_once_and_revoked(client, buyer):
     assert status() == 200
     client.post(f"/account/tokens/{token.pk}/revoke/")
     assert status() == 401
-    assert [entry.action for entry in Activity.objects.all()] == ["revoked", "created"]
+    assert [entry.action for entry in Activity.unscoped.all()] == ["revoked", "created"]
 
 
 def test_nobody_revokes_another_users_token(client, buyer, procurer):
@@ -60,7 +60,7 @@ def test_the_admin_logs_downloads_and_changes_for_the_operator_only(
     chosen = {"action": "delete_selected", "post": "yes"}
     doomed = make_cluster(name="South")
     analyst_client.post("/admin/ratings/cluster/", chosen | {"_selected_action": doomed.pk})
-    entries = Activity.objects.values_list("action", "record_id", "username", "owner")
+    entries = Activity.unscoped.values_list("action", "record_id", "username", "owner")
     assert list(entries) == [
         ("deleted", str(doomed.pk), "analyst", None),
         ("downloaded", str(evidence.pk), "analyst", None),
@@ -71,7 +71,7 @@ def test_the_admin_logs_downloads_and_changes_for_the_operator_only(
 def test_the_admins_other_downloads_are_logged_by_file_name(analyst_client):
     chosen = {"action": "export_csv", "_selected_action": make_cluster().pk}
     assert analyst_client.post("/admin/ratings/cluster/", chosen).status_code == 200
-    assert Activity.objects.get(action="downloaded").detail.endswith(".csv")
+    assert Activity.unscoped.get(action="downloaded").detail.endswith(".csv")
 
 
 def test_publishing_and_withdrawing_are_logged(analyst_client):
@@ -79,7 +79,7 @@ def test_publishing_and_withdrawing_are_logged(analyst_client):
     url = f"/admin/ratings/rating/{draft.pk}/"
     analyst_client.post(url + "change/", {"reviewed": draft.fingerprint, "confirmed": "on"})
     analyst_client.post(url + "withdraw/", {"reason": "Wrong site."})
-    assert list(Activity.objects.values_list("action", "record_id", "detail")) == [
+    assert list(Activity.unscoped.values_list("action", "record_id", "detail")) == [
         ("changed", str(draft.pk), "Withdrawn: Wrong site."),
         ("published", str(draft.pk), ""),
     ]

@@ -43,7 +43,7 @@ def test_an_invitation_makes_one_member(client, procurer, mailoutbox, role):
 def test_nobody_is_invited_as_an_analyst_or_by_a_buyer(client, procurer, buyer):
     assert "valid choice" in send(client, procurer, "analyst").text
     assert send(client, buyer).status_code == 403
-    assert not Invitation.objects.exists()
+    assert not Invitation.unscoped.exists()
 
 
 @pytest.mark.parametrize("ending", ["expired", "revoked", "replaced", "demoted"])
@@ -51,9 +51,9 @@ def test_an_invitation_ends(client, procurer, ending):
     link = link_in(send(client, procurer).text)
     assert Client().get(link).status_code == 200
     if ending == "expired":
-        Invitation.objects.update(expires_at=timezone.now())
+        Invitation.unscoped.update(expires_at=timezone.now())
     elif ending == "revoked":
-        client.post(f"/account/invitations/{Invitation.objects.get().pk}/revoke/")
+        client.post(f"/account/invitations/{Invitation.unscoped.get().pk}/revoke/")
     elif ending == "replaced":
         send(client, procurer, email=ADDRESS.upper())
     else:
@@ -75,7 +75,7 @@ def test_other_organisations_are_out_of_reach(client, procurer, outsider):
     page = client.get("/account/colleagues/").text
     assert ADDRESS not in page
     assert "procurer" not in page
-    revoke = f"/account/invitations/{Invitation.objects.get().pk}/revoke/"
+    revoke = f"/account/invitations/{Invitation.unscoped.get().pk}/revoke/"
     for url in (revoke, f"/account/colleagues/{procurer.pk}/remove/"):
         assert client.post(url).status_code == 404
 

@@ -149,8 +149,8 @@ def test_an_analyst_uploads_and_resolves(analyst_client):
     bad = SimpleUploadedFile("bad.csv", (HEADER + "soon,A,H100,1,1\n").encode())
     analyst_client.post(page("pricequote_upload"), {"tables": [good, bad]})
     run_jobs()
-    assert "Waiting for you: 2" in Job.objects.get(status="done").result["summary"]
-    assert "bad.csv: line 2" in Job.objects.get(status="failed").error
+    assert "Waiting for you: 2" in Job.unscoped.get(status="done").result["summary"]
+    assert "bad.csv: line 2" in Job.unscoped.get(status="failed").error
 
     queue = analyst_client.get(page("waitingquote_changelist"))
     (spelling,) = queue.context["cl"].result_list

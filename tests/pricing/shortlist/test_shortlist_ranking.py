@@ -13,6 +13,7 @@ from clustervet.provenance import Basis, Figure
 from pricing.costing.analysis import total_cost
 from pricing.costing.results import Offer
 from pricing.quotes import PriceBasis
+from pricing.shortlist.ranking import Market
 from pricing.shortlist.records import (
     Candidate,
     KnownPrice,

@@ -43,7 +43,7 @@ def prices(db, tmp_path, today):
     def load(*quotes, age=0, currency="USD", kind="firm", invented="yes"):
         day = today - timedelta(days=age)
         for name, _ in quotes:
-            Provider.objects.get_or_create(name=name, defaults={"invented": True})
+            Provider.unscoped.get_or_create(name=name, defaults={"invented": True})
         rows = [
             f"{day},{name},H100 SXM,12,{usd},{currency},{kind},{invented}" for name, usd in quotes
         ]

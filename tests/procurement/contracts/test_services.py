@@ -67,7 +67,7 @@ def test_an_award_becomes_one_contract_with_the_terms_as_signed(procurer):
     signed = replace(bid.revision.terms, attestations=("SOC 2",))
     contract = contract_from_award(award, signed_on=date(2026, 12, 10), terms=signed)
     assert contract_from_award(award, signed_on=date(2026, 12, 11)) == contract
-    assert Contract.objects.get().baseline.inputs.bid == signed
+    assert Contract.unscoped.get().baseline.inputs.bid == signed
     assert [(t.nodes, t.due_on) for t in contract.tranches.all()] == [(8, date(2027, 2, 1))]
 
 
@@ -76,14 +76,14 @@ def test_a_log_sent_twice_counts_once_and_drafts_one_claim_that_quotes_it(contra
     assert bad_month(contract, 4) == first
     reworded = bad_month(contract, 4, note=" again")
     assert reworded.availability_percent == first.availability_percent == pytest.approx(98.958333)
-    claim = Claim.objects.get()
+    claim = Claim.unscoped.get()
     assert (claim.statement, str(claim.statement.credit.amount)) == (reworded, "221184.00")
     assert b"n4,Xid 79,2027-04-02T00:00:00Z" in read_bytes(claim.pdf)
 
 
 def test_a_claim_moves_in_order_and_is_not_rewritten_once_sent(contract):
     sent_on = bad_month(contract, 4)
-    claim = Claim.objects.get()
+    claim = Claim.unscoped.get()
     with pytest.raises(InputError, match="this one is draft"):
         move_claim(claim, "paid")
     move_claim(claim, "sent", on=date(2027, 5, 3))
@@ -103,7 +103,7 @@ def test_reminders_come_once_at_each_step_and_stop_when_it_is_sent(contract, pro
 
     assert [mails_by(day) for day in (14, 15, 16, 22, 23)] == [0, 1, 1, 2, 2]
     assert "29 Jun 2027" in mail.outbox[0].subject
-    move_claim(Claim.objects.get(), "sent")
+    move_claim(Claim.unscoped.get(), "sent")
     assert mails_by(28) == 2
 
 
@@ -120,7 +120,7 @@ def test_a_month_that_comes_back_keeps_the_providers_figure(contract):
     for day in (date(2027, 5, 2), date(2027, 4, 11)):
         record_delivery(contract.tranches.get(), day)
         run_until_idle()
-    april = Claim.objects.get().statement
+    april = Claim.unscoped.get().statement
     assert (april.withdrawn, april.provider_percent) == (False, 99.9)
     # The node was down for 11 of the 20 days in service.
     assert april.availability_percent == pytest.approx(100 - 100 * 11 / (20 * 64))
@@ -139,7 +139,7 @@ def test_a_month_withdrawn_while_it_is_rendered_stays_withdrawn(contract, monkey
     request_statement(contract, date(2027, 4, 1), provider_percent=99.9)
     run_until_idle()
     assert not contract.statements.filter(withdrawn=False).exists()
-    assert not Claim.objects.exists()
+    assert not Claim.unscoped.exists()
 
 
 def test_observed_faults_feed_the_owners_next_dossier_and_nobody_elses(contract, outsider):

@@ -24,7 +24,7 @@ def test_bid_toml_is_taken_or_its_faults_are_listed(lead, tender, encoding):
     refused = upload_bid(lead, url, "bid.toml", (BID_TOML + "tax = 1").encode(encoding))
     assert "price.tax" in refused.text
     upload_bid(lead, url, "bid.toml", BID_TOML.encode(encoding))
-    assert Bid.objects.get().revision.terms == parse_terms(BidTerms, BID_TOML, file="")
+    assert Bid.unscoped.get().revision.terms == parse_terms(BidTerms, BID_TOML, file="")
 
 
 def test_a_workbook_revises_a_bid_and_a_bad_cell_is_named(lead, bid):
@@ -48,4 +48,4 @@ def test_a_workbook_revises_a_bid_and_a_bad_cell_is_named(lead, bid):
 def test_a_file_that_is_no_bid_is_refused_by_name(lead, tender, name, data):
     refused = upload_bid(lead, f"/tenders/{tender.pk}/bids/import/", name, data)
     assert refused.context["problems"][0].file == name
-    assert not Bid.objects.exists()
+    assert not Bid.unscoped.exists()

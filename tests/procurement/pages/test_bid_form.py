@@ -30,7 +30,7 @@ def test_a_price_alone_makes_a_bid_and_a_second_never_overwrites_it(lead, tender
     assert "_" not in refused
     for price in ("2.10", "1.90"):
         submit(lead, url, {"price.per_gpu_hour": price})
-    assert {bid.name: bid.revision.stored_terms for bid in Bid.objects.all()} == {
+    assert {bid.name: bid.revision.stored_terms for bid in Bid.unscoped.all()} == {
         "bid": {"invented": True, "price": {"currency": "USD", "per_gpu_hour": "2.10"}},
         "bid-2": {"invented": True, "price": {"currency": "USD", "per_gpu_hour": "1.90"}},
     }
@@ -101,7 +101,7 @@ def test_an_award_that_lands_during_a_submission_is_explained(
     monkeypatch.setattr(TermsForm, "clean", clean_while_a_colleague_awards)
     answer = submit(lead, url, {"price.per_gpu_hour": "1.9", "need.gpus": "128"}, page=opened)
     assert "This tender is awarded, so its terms are closed." in answer.text
-    assert (Bid.objects.count(), issued.revisions.count()) == (1, 1)
+    assert (Bid.unscoped.count(), issued.revisions.count()) == (1, 1)
 
 
 def test_a_bid_added_meanwhile_under_the_same_name_is_not_overwritten(lead, bid, monkeypatch):
@@ -116,10 +116,10 @@ def test_a_bid_ties_to_a_catalogue_cluster_but_not_to_a_private_one(lead, tender
     private = make_cluster("Invented Secret", owner=outsider.organisation)
     refused = submit(lead, url, price | {"catalogue_cluster": private.pk})
     assert "Invented Secret" not in refused.text
-    assert not Bid.objects.exists()
+    assert not Bid.unscoped.exists()
     shared = make_cluster()
     submit(lead, url, price | {"catalogue_cluster": shared.pk})
-    assert (Bid.objects.get().cluster, Bid.objects.get().name) == (shared, "invented-cloud")
+    assert (Bid.unscoped.get().cluster, Bid.unscoped.get().name) == (shared, "invented-cloud")
     resold = price | {"catalogue_cluster": shared.pk, "provider": "Invented Reseller"}
     assert "share their documents" in submit(lead, url, resold).text
     submit(lead, url, resold | {"catalogue_cluster": make_cluster(name="South").pk})

@@ -57,7 +57,7 @@ def _plain_reports(monkeypatch):
 def contract(lead):
     page = submit(lead, "/contracts/new/", SIGNED)
     assert "Nothing was saved" not in page.text, words(page)
-    return Contract.objects.get()
+    return Contract.unscoped.get()
 
 
 def words(response):
@@ -111,7 +111,7 @@ def test_an_award_keeps_its_terms_but_for_those_changed_at_signing(lead, procure
     assert url in lead.get("/contracts/").text
     changes = {"signed_on": "2026-12-10"} | ({"price.per_gpu_hour": price} if price else {})
     submit(lead, url, changes)
-    contract = Contract.objects.get()
+    contract = Contract.unscoped.get()
     signed = contract.baseline.inputs.bid
     assert (signed == awarded) is (price is None)
     assert signed.price.per_gpu_hour == Decimal(price or awarded.price.per_gpu_hour)
@@ -138,7 +138,7 @@ def test_a_contract_signed_elsewhere_shows_its_terms_and_no_figure_for_its_month
 def test_a_fault_in_the_terms_is_shown_beside_its_field(lead, contract, changes, field):
     page = submit(lead, "/contracts/new/", SIGNED | changes)
     assert list(page.context["form"].errors) == [field]
-    assert Contract.objects.get() == contract
+    assert Contract.unscoped.get() == contract
 
 
 @pytest.mark.parametrize(
@@ -180,16 +180,16 @@ def test_a_month_goes_from_its_log_to_a_paid_claim(lead, contract):
     unpriced = lead.get(f"/contracts/statements/{statement.pk}/without-prices.pdf")
     assert b"9216" not in content(unpriced)
 
-    url = f"/contracts/claims/{Claim.objects.get().pk}"
+    url = f"/contracts/claims/{Claim.unscoped.get().pk}"
     assert b"Xid 79" in content(lead.get(f"{url}.pdf"))
     assert "this one is draft" in submit(lead, f"{url}/", {"state": "paid"}).text
     submit(lead, f"{url}/", {"state": "sent", "on": "2025-05-05"})
     early = submit(lead, f"{url}/", {"state": "paid", "on": "2025-05-04"})
     assert "before it was sent" in early.text
     submit(lead, f"{url}/", {"state": "paid", "on": "2025-05-20", "note": "Credit note 7"})
-    claim = Claim.objects.get()
+    claim = Claim.unscoped.get()
     assert (claim.state, claim.settled_on) == ("paid", date(2025, 5, 20))
-    assert sorted(Activity.objects.exclude(record_kind="").values_list("action", flat=True)) == [
+    assert sorted(Activity.unscoped.exclude(record_kind="").values_list("action", flat=True)) == [
         *("changed", "changed", "created", "downloaded", "downloaded", "downloaded"),
         *("requested", "uploaded"),
     ]
@@ -249,8 +249,8 @@ def test_a_second_miss_shows_the_right_to_terminate_and_adds_no_query(lead, cont
 
 def test_a_failed_statement_shows_until_it_is_tried_again(lead, contract):
     build_statement(lead, contract, "2025-04")
-    job = Job.objects.get(task="procurement.issue_statement")
-    Job.objects.filter(pk=job.pk).update(status="failed", error="The disk was full.")
+    job = Job.unscoped.get(task="procurement.issue_statement")
+    Job.unscoped.filter(pk=job.pk).update(status="failed", error="The disk was full.")
     assert "The disk was full." in lead.get(f"/contracts/{contract.pk}/").text
     page = lead.post(f"/contracts/{contract.pk}/jobs/{job.pk}/retry/", follow=True)
     assert "Work in progress" in page.text
@@ -277,7 +277,7 @@ def test_a_late_verdict_leaves_earlier_months_and_their_claims_alone(lead, contr
     issue_report(upload_tests(lead, contract, day, faulty_gpu=faulty), as_of=day)
     run_until_idle()
     # A tenth of the fee for 64 GPUs at $2, over 30 days or the 20 before a rejection.
-    claimed = {claim.month: claim.statement.credit.amount for claim in Claim.objects.all()}
+    claimed = {claim.month: claim.statement.credit.amount for claim in Claim.unscoped.all()}
     assert claimed == {april.month: 9216, june.month: 6144 if faulty else 9216}
     assert build_statement(lead, contract, "2025-04") == april
     if faulty:
@@ -323,7 +323,8 @@ def test_another_organisation_finds_nothing(lead, contract, outsider):
     lead.post(f"/contracts/tranches/{tranche}/issue/")
     run_until_idle()
     upload, file, report, statement, claim = (
-        model.objects.get().pk for model in (Upload, Evidence, AcceptanceReport, Statement, Claim)
+        model._default_manager.get().pk
+        for model in (Upload, Evidence, AcceptanceReport, Statement, Claim)
     )
     under = ("", "logs/", "statements/new/", "terms.toml", f"uploads/{upload}/", f"files/{file}/")
     pages = [f"{contract.pk}/{page}" for page in (*under, "progress/")]

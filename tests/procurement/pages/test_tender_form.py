@@ -14,7 +14,7 @@ NEED = {"title": "Next", "need.gpus": "512", "need.start": "2027-03-01", "need.t
 
 def test_a_tender_starts_from_a_preset_and_four_fields(lead):
     submit(lead, "/tenders/new/", NEED | {"preset": "inference"})
-    terms = Tender.objects.get().terms
+    terms = Tender.unscoped.get().terms
     assert (terms.need.gpus, terms.need.workload, terms.buyer) == (
         512,
         "inference",
@@ -26,15 +26,15 @@ def test_a_tender_starts_from_a_preset_and_four_fields(lead):
 def test_a_trial_tender_can_be_marked_invented_and_its_bids_follow(lead):
     submit(lead, "/tenders/new/", NEED | {"invented": "true"})
     offer = {"provider": "Made Up", "price.per_gpu_hour": "2"}
-    submit(lead, f"/tenders/{Tender.objects.get().pk}/bids/new/", offer)
-    assert Bid.objects.get().invented
+    submit(lead, f"/tenders/{Tender.unscoped.get().pk}/bids/new/", offer)
+    assert Bid.unscoped.get().invented
 
 
 @pytest.mark.parametrize(("typed", "kept"), [("99%", 99), ("99.5 %", 99.5), ("%", None)])
 def test_a_percentage_may_be_typed_with_its_sign(lead, tender, typed, kept):
     field = "must_haves.minimum_sla_percent"
     page = submit(lead, f"/tenders/{tender.pk}/edit/", {field: typed})
-    assert Tender.objects.get().terms.must_haves.minimum_sla_percent == kept
+    assert Tender.unscoped.get().terms.must_haves.minimum_sla_percent == kept
     assert ("Should be a plain number" in page.text) == (kept is None)
 
 
@@ -47,7 +47,7 @@ def test_saving_the_example_tender_untouched_changes_nothing(lead, procurer):
     terms = parse_terms(TenderTerms, (EXAMPLE / "tender.toml").read_text(), file="")
     tender = save_tender(Tender(owner=procurer.organisation), terms)
     assert "Nothing changed" in submit(lead, f"/tenders/{tender.pk}/edit/").text
-    assert Tender.objects.get().terms == terms
+    assert Tender.unscoped.get().terms == terms
 
 
 def test_locked_weights_change_only_with_a_reason_which_is_then_shown(lead, bid):
@@ -55,11 +55,11 @@ def test_locked_weights_change_only_with_a_reason_which_is_then_shown(lead, bid)
     weights = {"award.weights.cost": "50", "award.weights.rating": "15"}
     assert "add up to 110" in submit(lead, url, {"award.weights.cost": "50"}).text
     assert list(submit(lead, url, weights).context["form"].errors) == ["reason"]
-    assert Tender.objects.get().terms.award.weights.cost == 40
+    assert Tender.unscoped.get().terms.award.weights.cost == 40
     page = submit(lead, url, weights | {"reason": "The budget was cut."}).text
     assert "The budget was cut." in page
     assert "Cost 40, rating 25" in page
-    assert Tender.objects.get().terms.award.weights.cost == 50
+    assert Tender.unscoped.get().terms.award.weights.cost == 50
 
 
 def test_job_shares_that_do_not_add_up_are_refused_in_the_forms_words(lead, tender):

@@ -81,7 +81,7 @@ def test_dossiers_are_issued_in_the_listed_languages_only(lead, bid, settings):
     settings.LANGUAGES = [("en", "English"), ("ko", "Korean")]
     for language in ("xx", "ko"):
         lead.post(f"/tenders/{bid.tender_id}/issue/", {"language": language})
-    assert [job.arguments["language"] for job in Job.objects.filter(queue="render")] == ["ko"] * 2
+    assert [job.arguments["language"] for job in Job.unscoped.filter(queue="render")] == ["ko"] * 2
 
 
 def test_a_revision_outdates_the_documents_and_blocks_the_award_until_reissued(lead, issued):
@@ -101,7 +101,7 @@ def test_a_revision_outdates_the_documents_and_blocks_the_award_until_reissued(l
     assert not lead.get(f"{base}compare/").context["issued"].is_stale
     assert "first-v1.pdf" in lead.get(f"/tenders/bids/{issued.pk}/").text
     assert "Awarded to Invented Bidder" in lead.post(f"{base}award/", choice, follow=True).text
-    assert Award.objects.get().dossier.version == 2
+    assert Award.unscoped.get().dossier.version == 2
     lead.post(f"/tenders/bids/{issued.pk}/edit/", {"price.per_gpu_hour": "1"})
     assert issued.revisions.count() == 2
 

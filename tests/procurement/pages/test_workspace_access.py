@@ -8,9 +8,9 @@ from ratings.models import Upload
 
 def every_url(bid):
     values = {
-        "<int:job_id>": Job.objects.filter(queue="render").first().pk,
+        "<int:job_id>": Job.unscoped.filter(queue="render").first().pk,
         "<int:evidence_id>": bid.cluster.evidence.get().pk,
-        "<int:upload_id>": Upload.objects.get().pk,
+        "<int:upload_id>": Upload.unscoped.get().pk,
         "<int:number>": 1,
     }
     dossier, comparison = bid.dossiers.get().pk, bid.tender.comparisons.get().pk
@@ -25,10 +25,10 @@ def every_url(bid):
 
 def test_every_page_opens_for_its_owner_and_every_download_is_logged(lead, issued):
     for url in every_url(issued):
-        before, response = Activity.objects.count(), lead.get(url)
+        before, response = Activity.unscoped.count(), lead.get(url)
         posts_only = url.endswith(("issue/", "retry/", "aside/"))
         assert response.status_code == (405 if posts_only else 200), url
-        assert Activity.objects.count() - before == response.streaming, url
+        assert Activity.unscoped.count() - before == response.streaming, url
 
 
 def test_nobody_else_reaches_a_tender(client, issued, outsider, buyer, analyst):

@@ -49,13 +49,13 @@ def test_a_version_is_previewed_and_then_adopted(published, analyst_client):
         "unavailable",
         "now_rated",
     )
-    assert list(Rating.objects.all()) == [published]
+    assert list(Rating.unscoped.all()) == [published]
 
     analyst_client.post(page, {"reviewed": version.sha256, "confirmed": "on"})
     run_until_idle()
     draft = published.cluster.ratings.get(status="draft")
     assert (draft.method, draft.tier) == (version, move.after)
-    assert Rating.objects.get(status="published").tier == "unavailable"
+    assert Rating.unscoped.get(status="published").tier == "unavailable"
     assert analyst_client.get(f"{URL}{version.pk}/download/").text == lenient()
 
 

@@ -72,7 +72,7 @@ def test_the_review_page_says_which_finding_moved(published, cluster, analyst, a
 def test_publishing_needs_the_box_ticked(cluster, analyst_client):
     draft = rescore(cluster)
     analyst_client.post(page(draft), {"reviewed": draft.fingerprint})
-    assert Rating.objects.get().status == "draft"
+    assert Rating.unscoped.get().status == "draft"
 
 
 def test_one_analyst_cannot_be_their_own_second(cluster, analyst, colleague, client, settings):
@@ -83,12 +83,12 @@ def test_one_analyst_cannot_be_their_own_second(cluster, analyst, colleague, cli
     assert client.get(page(draft)).context["submit"] == "Approve"
     for step in ("publish", "approve", "publish"):
         client.post(page(draft), form | {"step": step})
-    assert Rating.objects.get().status == "draft"
+    assert Rating.unscoped.get().status == "draft"
     assert "a different analyst must publish" in client.get(page(draft)).text
 
     client.force_login(colleague)
     client.post(page(draft), form | {"step": "publish"})
-    rating = Rating.objects.get(status="published")
+    rating = Rating.unscoped.get(status="published")
     assert (rating.approved_by, rating.published_by) == (analyst, colleague)
 
 
@@ -136,7 +136,7 @@ def press(_):
     except InputError:
         return False
 
-print(sum(ThreadPoolExecutor(4).map(press, range(4))), len(heard), Rating.objects.get().status)
+print(sum(ThreadPoolExecutor(4).map(press, range(4))), len(heard), Rating.unscoped.get().status)
 """
 
 
@@ -148,7 +148,7 @@ def test_publishing_at_the_same_moment_publishes_once(homes):
 def test_a_withdrawal_leaves_its_reason_no_tier_and_a_draft(published, analyst_client, api):
     url = f"/admin/ratings/rating/{published.pk}/withdraw/"
     analyst_client.post(url, {"reason": "  "})
-    assert Rating.objects.get().status == "published"
+    assert Rating.unscoped.get().status == "published"
     shown = analyst_client.post(url, {"reason": MARKUP}, follow=True).text
     assert "alert(1)" in shown
     assert MARKUP not in shown
@@ -159,7 +159,7 @@ def test_a_withdrawal_leaves_its_reason_no_tier_and_a_draft(published, analyst_c
     rating = api.get(f"/api/v1/ratings/{published.pk}/").json()
     assert (rating["status"], rating["withdrawal_reason"]) == ("withdrawn", MARKUP)
     assert api.get("/api/v1/providers/?search=invented cloud").json()["results"][0]["tier"] is None
-    assert Rating.objects.filter(status="draft").count() == 1
+    assert Rating.unscoped.filter(status="draft").count() == 1
 
 
 @pytest.mark.parametrize(
@@ -208,10 +208,10 @@ def test_expiry_is_marked_once_after_the_last_valid_day(published, api, analyst_
 def test_the_daily_job_rescores_what_expired(cluster):
     past_rating(cluster, "gold", (1, 1), valid_until=date(2026, 2, 1))
     enqueue_daily()
-    Job.objects.exclude(task="ratings.mark_expired").delete()
+    Job.unscoped.exclude(task="ratings.mark_expired").delete()
     run_until_idle()
-    assert Rating.objects.get(status="published").expired
-    assert Rating.objects.get(status="draft").tier == "unavailable"
+    assert Rating.unscoped.get(status="published").expired
+    assert Rating.unscoped.get(status="draft").tier == "unavailable"
 
 
 def test_a_file_set_aside_is_kept_and_stops_counting(audit, published, cluster, analyst_client):
@@ -220,8 +220,8 @@ def test_a_file_set_aside_is_kept_and_stops_counting(audit, published, cluster, 
     analyst_client.post(url + "set-aside/", {"reason": "It is from the south site."})
     run_until_idle()
     assert published.coverage > 0
-    assert Rating.objects.get(status="draft").coverage == 0
-    assert Rating.objects.get(status="published").scorecard == published.scorecard
+    assert Rating.unscoped.get(status="draft").coverage == 0
+    assert Rating.unscoped.get(status="published").scorecard == published.scorecard
     assert audit.testresults.exists()
     assert not add_evidence(cluster, audit.file, name="again.json").new
     assert gather(cluster).files == ()
@@ -232,7 +232,7 @@ def test_a_file_set_aside_is_kept_and_stops_counting(audit, published, cluster, 
 
     analyst_client.post(url + "restore/", {"reason": "It was right after all."})
     run_until_idle()
-    assert not Rating.objects.filter(status="draft").exists()
+    assert not Rating.unscoped.filter(status="draft").exists()
 
 
 def test_an_answer_loses_the_backing_of_a_document_set_aside(audit, cluster, analyst):
@@ -249,7 +249,7 @@ def test_procurement_cannot_withdraw_or_set_aside(published, audit, procurer, cl
     for path in (f"rating/{published.pk}/withdraw", f"evidence/{audit.pk}/set-aside"):
         assert client.post(f"/admin/ratings/{path}/", {"reason": "No."}).status_code in (302, 403)
     audit.refresh_from_db()
-    assert (Rating.objects.get().status, audit.set_aside_at) == ("published", None)
+    assert (Rating.unscoped.get().status, audit.set_aside_at) == ("published", None)
 
 
 def test_disclosures_follow_a_rating_to_buyers(published, cluster, analyst, analyst_client, api):

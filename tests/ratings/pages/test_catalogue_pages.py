@@ -71,8 +71,8 @@ def ranks(client, **query):
 @pytest.fixture
 def market(db):
     north, south = make_cluster("Alder", "North"), make_cluster("Alder", "South")
-    Cluster.objects.filter(pk=north.pk).update(region="Korea", gpu_model="NVIDIA H100 80GB HBM3")
-    Cluster.objects.filter(pk=south.pk).update(gpu_model="GB200", form="", scheduler="kubernetes")
+    Cluster.unscoped.filter(pk=north.pk).update(region="Korea", gpu_model="NVIDIA H100 80GB HBM3")
+    Cluster.unscoped.filter(pk=south.pk).update(gpu_model="GB200", form="", scheduler="kubernetes")
     rate(north, "gold")
     rate(south, "bronze")
     rate(make_cluster("Alder", "West"), "unavailable")
@@ -176,7 +176,7 @@ def test_a_draft_is_nowhere(client, read):
 def test_another_organisations_records_are_not_found(client, read, procurer, outsider, market):
     hidden = make_cluster("Secret Bidder", "Hidden", owner=procurer.organisation)
     Cluster.objects.create(provider=market[0].provider, name="Hidden", owner=hidden.owner)
-    Cluster.objects.filter(name="Hidden").update(region="Hidden")
+    Cluster.unscoped.filter(name="Hidden").update(region="Hidden")
     client.force_login(outsider)
     for path in ("/ratings/", "/ratings/compare/", f"/ratings/providers/{market[0].provider_id}/"):
         assert not re.search("Hidden|Secret", client.get(path).text)
@@ -266,7 +266,7 @@ def test_many_lines_of_a_file_are_cited_once():
 
 
 def test_a_comparison_keeps_the_order_asked_and_stops_at_four(read, market):
-    ids = [Cluster.objects.get(name=name).pk for name in ("South", "East", "North", "Far", "West")]
+    ids = [Cluster.unscoped.get(name=name).pk for name in ("South", "East", "North", "Far", "West")]
     text = read("/ratings/compare/", cluster=["", ids[0], *ids])
     assert "ClusterVet tier Bronze Silver Gold Unavailable" in text
     assert "West" not in text
