@@ -11,6 +11,8 @@ from clustervet.accounts.scoping import Scoped
 Action = Literal[
     "created", "changed", "deleted", "uploaded", "downloaded", "requested", "retried",
     "set aside", "restored", "approved", "published", "awarded",
+    "corrected", "amended", "withdrew", "reinstated", "cancelled", "reopened", "undid", "ended",
+    "moved",
     "invited", "joined", "removed", "revoked", "lifted lock-out",
     "changed password", "requested a password reset", "reset password",
 ]  # fmt: skip

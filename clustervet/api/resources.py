@@ -129,6 +129,10 @@ class RequestSerializer(serializers.Serializer[Any]):
         return dict(form.validated_data)
 
 
+class ReasonSerializer(RequestSerializer):
+    reason = serializers.CharField(help_text="Why. It is kept with your name and the time.")
+
+
 def id_field(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=1, max_value=2**63 - 1, **options)
 

@@ -6,11 +6,12 @@ from django.utils import timezone
 from clustervet import schema
 from clustervet.accounts.editing import changed_fields, save_record
 from clustervet.accounts.models import User
+from clustervet.accounts.reasons import check_reason
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from ratings.models import Answer, Override
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.ratings import queue_rescore, required_reason
+from ratings.services.ratings import queue_rescore
 
 
 def check_answer(answer: Answer) -> None:
@@ -36,7 +37,7 @@ def record_answer(answer: Answer, *, user: User) -> None:
 
 def check_override(ruling: Override) -> None:
     _check_subject(ruling)
-    required_reason(ruling.reason)
+    check_reason(ruling.reason)
     schema.check(schema.Day, ruling.expires_on, place="expires_on")
     # An older ruling may be given a day that has passed, which is how it is ended.
     if ruling.expires_on < ruling.made_on:

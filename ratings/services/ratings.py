@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
+from clustervet.accounts.reasons import check_reason
 from clustervet.errors import InputError
 from clustervet.fingerprint import fingerprint
 from clustervet.i18n.messages import msg
@@ -186,7 +187,7 @@ def publish(rating: Rating, *, by: User, reviewed: str, example: bool = False) -
 @transaction.atomic
 def withdraw(rating: Rating, *, by: User, reason: str) -> Rating:
     """End the rating in force, which leaves the cluster with a new draft and no tier."""
-    reason, cluster = required_reason(reason), _locked(rating.cluster)
+    reason, cluster = check_reason(reason), _locked(rating.cluster)
     if not cluster.ratings.filter(pk=rating.pk, status=Rating.Status.PUBLISHED).update(
         status=Rating.Status.WITHDRAWN,
         ended_at=timezone.now(),
@@ -214,13 +215,6 @@ def mark_expired(today: date) -> int:
     for cluster in Cluster.unscoped.filter(pk__in=stale).select_related("provider"):
         queue_rescore(cluster)
     return unmarked.update(expired_at=timezone.now())
-
-
-def required_reason(reason: str) -> str:
-    reason = reason.replace("\0", "").strip()
-    if not reason:
-        raise InputError(msg("rating.no_reason", "Give a reason."), place="reason")
-    return reason
 
 
 def _reviewed_draft(rating: Rating, reviewed: str) -> Rating:
