@@ -19,14 +19,14 @@ _SHOWN, _MOST = 25, 1000
 @catalogue_page
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
-    catalogue, form = published_market(), ShortlistForm(request.GET or None)
-    form.offer(catalogue.gpu_models, catalogue.regions)
+    market, form = published_market(), ShortlistForm(request.GET or None)
+    form.offer(market.gpu_models, market.regions)
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         given = {name: value for name, value in form.cleaned_data.items() if value or value == 0}
         limit = _MOST if "all" in request.GET else _SHOWN
         try:
-            found = catalogue.shortlist(schema.load(ShortlistInputs, given | {"limit": limit}))
+            found = market.shortlist(schema.load(ShortlistInputs, given | {"limit": limit}))
         except InputError as error:
             add_errors(form, error)
         else:

@@ -50,6 +50,7 @@ def published_market() -> "Market":
 
 @lru_cache(maxsize=1)
 def _market(state: Hashable, today: date) -> "Market":
+    from pricing.shortlist.ranking import Market
 
     return Market(_candidates(today), today)
 
