@@ -1,7 +1,7 @@
 """How late a tranche is, what that has earned, and the dates on which rights lapse or arise."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
@@ -15,7 +15,7 @@ def reckon_schedule(inputs: AcceptanceInputs, *, tested: bool, accepted: bool) -
     delivered = inputs.delivered_on
     if delivered and delivered > inputs.as_of:
         delivered = None
-    late = days = damages = deemed = None
+    late = days = damages = None
     if delivered or not tested:
         late = max(0, ((delivered or inputs.as_of) - inputs.due_on).days)
         # In the price's own currency, which is the one that damages are paid in.
@@ -23,9 +23,7 @@ def reckon_schedule(inputs: AcceptanceInputs, *, tested: bool, accepted: bool) -
         rate = Money(schedule_of(signed).headline, signed.bid.price.currency)
         if earned := delay_damages(terms, rate, inputs.gpus, late):
             days, damages = earned.days, earned.amount
-    if delivered and terms.deemed_acceptance_days is not None:
-        room = (date.max - delivered).days
-        deemed = delivered + timedelta(days=min(terms.deemed_acceptance_days, room))
+    deemed = terms.deemed_accepted_on(delivered) if delivered else None
     notes = list(_delay(inputs, delivered, late, days))
     if not accepted:
         notes += _deadlines(inputs, delivered, late, deemed)

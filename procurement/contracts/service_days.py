@@ -1,7 +1,8 @@
 """The days on which a tranche was in service. A verdict leaves the days of use before it alone."""
 
-from collections.abc import Sequence
-from datetime import date, timedelta
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
 
 from procurement.contracts.statement import InService
 from procurement.terms.bid import Delivery
@@ -15,10 +16,12 @@ def service_days(
     verdicts: Sequence[tuple[date, bool]],
     terms: Delivery,
     already_counted: bool,
+    resized: Sequence[tuple[date, int]] = (),
 ) -> tuple[InService, ...]:
     """`verdicts` has each report's day and whether it accepted, oldest first.
 
     `already_counted` says that a statement took the tranche as in use before its first verdict.
+    `resized` has each day from which an amendment gives it another number of nodes, in order.
     """
     since: date | None = delivered_on or due_on
     if verdicts and not already_counted:
@@ -32,15 +35,24 @@ def service_days(
             # One that is rejected before it serves leaves an empty stretch, which dates that.
             stretches.append(InService(nodes, min(since or day, day), day))
             since, rejected_on = None, day
-    return (*stretches, InService(nodes, since)) if since else tuple(stretches)
+    if since:
+        stretches.append(InService(nodes, since))
+    return tuple(part for whole in stretches for part in _by_size(whole, resized))
+
+
+def _by_size(days: InService, resized: Sequence[tuple[date, int]]) -> Iterator[InService]:
+    for day, nodes in resized:
+        if days.until and day >= days.until:
+            break
+        if day > days.since:
+            yield replace(days, until=day)
+        days = replace(days, nodes=nodes, since=max(day, days.since))
+    if days.nodes:
+        yield days
 
 
 def _billed_from(delivered_on: date | None, terms: Delivery) -> date | None:
     """None where only an accepting report can tell."""
     if delivered_on is None or terms.billing_starts != "acceptance":
         return delivered_on
-    if terms.deemed_acceptance_days is None:
-        return None
-    return delivered_on + timedelta(
-        days=min(terms.deemed_acceptance_days, (date.max - delivered_on).days)
-    )
+    return terms.deemed_accepted_on(delivered_on)

@@ -1,17 +1,20 @@
 from procurement.models.acceptance import AcceptanceReport
 from procurement.models.awards import Award
-from procurement.models.contracts import Contract, Tranche
+from procurement.models.claims import Claim, ClaimLetter
+from procurement.models.contracts import Amendment, Contract, Tranche
 from procurement.models.dossiers import Comparison, Dossier
 from procurement.models.issued import Cause, Issued
-from procurement.models.statements import Claim, Statement
+from procurement.models.statements import Statement
 from procurement.models.tenders import Bid, ContractTerms, Tender
 
 __all__ = [
     "AcceptanceReport",
+    "Amendment",
     "Award",
     "Bid",
     "Cause",
     "Claim",
+    "ClaimLetter",
     "Comparison",
     "Contract",
     "ContractTerms",

@@ -1,7 +1,9 @@
+from datetime import date
 from functools import cached_property
 
 from django.db import models
 
+from clustervet.accounts.reasons import Withdrawable
 from clustervet.files.storage import read_bytes
 from procurement.acceptance.snapshot import Acceptance
 from procurement.models.contracts import Tranche
@@ -9,7 +11,7 @@ from procurement.models.issued import Issued
 from procurement.upgrades import load_snapshot
 
 
-class AcceptanceReport(Issued):
+class AcceptanceReport(Withdrawable, Issued):
     """One tranche as tested by a day. More tests give a new version."""
 
     class Verdict(models.TextChoices):
@@ -22,6 +24,8 @@ class AcceptanceReport(Issued):
 
     tranche = models.ForeignKey(Tranche, models.PROTECT, related_name="reports")
     verdict = models.CharField(max_length=30, choices=Verdict)
+    #: The day that a person gave the verdict when correcting it.
+    ruled_from = models.DateField(null=True, blank=True)
 
     class Meta:
         ordering = ["-id"]
@@ -35,6 +39,10 @@ class AcceptanceReport(Issued):
     @property
     def file_stem(self) -> str:
         return f"acceptance-tranche-{self.tranche.number}-v{self.version}"
+
+    @property
+    def decided_on(self) -> date:
+        return self.ruled_from or self.as_of
 
     @cached_property
     def contents(self) -> Acceptance:

@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -6,6 +8,9 @@ from clustervet.accounts.scoping import Scoped
 from clustervet.frozen import Frozen
 from procurement.models.dossiers import Comparison, Dossier
 from procurement.models.tenders import Bid, Tender
+
+if TYPE_CHECKING:
+    from procurement.models.contracts import Contract
 
 
 class Award(Frozen, Scoped):
@@ -28,3 +33,8 @@ class Award(Frozen, Scoped):
 
     def __str__(self) -> str:
         return f"{self.tender}: {self.bid.name}"
+
+    @property
+    def contract(self) -> "Contract | None":
+        """A withdrawn one does not count."""
+        return self.contracts.filter(withdrawn_at=None).first()

@@ -1,10 +1,13 @@
+from datetime import date
 from functools import cached_property
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone as clock
 
 from clustervet.accounts.models import Organisation
+from clustervet.accounts.reasons import Withdrawable
 from clustervet.accounts.scoping import Scoped
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import read_bytes
@@ -13,16 +16,25 @@ from procurement.models.awards import Award
 from procurement.upgrades import load_snapshot
 from ratings.models import Cluster
 
+_STANDING = models.Q(withdrawn_at=None)
 
-class Contract(Scoped):
+
+class Contract(Withdrawable, Scoped):
+    """It is withdrawn if it was entered by mistake, and ended if it stopped before its term."""
+
     owner = models.ForeignKey(
         Organisation, models.PROTECT, related_name="contracts", verbose_name="organisation"
     )
     title = models.CharField(max_length=200)
     reference = models.CharField(max_length=100, blank=True, help_text="Quoted on claims.")
     #: Empty for a contract that was signed elsewhere.
-    award = models.OneToOneField(
-        Award, models.PROTECT, null=True, blank=True, related_name="contract"
+    award = models.ForeignKey(
+        Award,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="contracts",
+        related_query_name="contract",
     )
     #: What was bid on. The organisation's later dossiers on it learn from this contract's logs.
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="contracts")
@@ -32,8 +44,15 @@ class Contract(Scoped):
     timezone = models.CharField(
         "time zone", max_length=60, default="UTC", help_text="Where its days and months end."
     )
-    #: A snapshot of the terms as signed, with their acceptance plan and cost forecast.
+    ended_on = models.DateField(
+        null=True, blank=True, help_text="Its last day in service, if it was ended early."
+    )
+    #: The terms from the start as last corrected, with their acceptance plan and cost forecast.
     snapshot = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    #: The same as first entered. Empty until the first correction or amendment.
+    first_snapshot = models.ForeignKey(
+        StoredFile, models.PROTECT, null=True, blank=True, related_name="+"
+    )
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
     )
@@ -42,15 +61,77 @@ class Contract(Scoped):
     class Meta:
         ordering = ["-id"]
         constraints = [
-            models.UniqueConstraint(fields=["owner", "title"], name="contract_title_once")
+            models.UniqueConstraint(
+                fields=["owner", "title"], condition=_STANDING, name="contract_title_once"
+            ),
+            models.UniqueConstraint(
+                fields=["award"], condition=_STANDING, name="one_contract_an_award"
+            ),
         ]
 
     def __str__(self) -> str:
         return self.title
 
-    @cached_property
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        super().refresh_from_db(*args, **kwargs)
+        self.__dict__.pop("amended", None)
+
+    @property
     def baseline(self) -> Snapshot:
-        return load_snapshot(Snapshot, read_bytes(self.snapshot))
+        return self._read(self, self.snapshot_id)
+
+    @cached_property
+    def amended(self) -> tuple[tuple[date, Snapshot], ...]:
+        """Each day from which the terms change, in order, with all the terms in force from it."""
+        dated = [
+            (each.effective_on, each.version, each)
+            for each in self.amendments.all()
+            if each.effective_on and each.snapshot_id and not each.is_withdrawn
+        ]
+        last = {day: each for day, _, each in sorted(dated)}
+        return tuple((day, self._read(each, each.snapshot_id)) for day, each in last.items())
+
+    def terms_on(self, day: date) -> Snapshot:
+        in_force = (terms for since, terms in reversed(self.amended) if since <= day)
+        return next(in_force, None) or self.baseline
+
+    def _read(self, holder: Any, file_id: int | None) -> Snapshot:
+        """Parsing is slow, and a stored file never changes, so a refresh keeps what was read."""
+        read: dict[int | None, Snapshot] = self.__dict__.setdefault("_snapshots", {})
+        if file_id not in read:
+            read[file_id] = load_snapshot(Snapshot, read_bytes(holder.snapshot))
+        return read[file_id]
+
+
+class Amendment(Withdrawable, Scoped):
+    """A change to a contract from a day, or with no day a correction from the start."""
+
+    owner_path = "contract__owner"
+
+    contract = models.ForeignKey(Contract, models.PROTECT, related_name="amendments")
+    #: The contract as first entered is version 1.
+    version = models.PositiveIntegerField()
+    effective_on = models.DateField(null=True, blank=True)
+    #: A list of `key`, `old` and `new`. Every other term goes on following earlier versions.
+    changes = models.JSONField()
+    reason = models.TextField()
+    #: The terms in force from `effective_on`, worked out again whenever an earlier one changes.
+    snapshot = models.ForeignKey(
+        StoredFile, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    created_at = models.DateTimeField("created", default=clock.now)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["contract", "version"], name="amendment_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.contract}, version {self.version}"
 
 
 class Tranche(Scoped):
@@ -67,6 +148,11 @@ class Tranche(Scoped):
     gpus = models.PositiveIntegerField("GPUs")
     nodes = models.PositiveIntegerField()
     due_on = models.DateField()
+    #: Where amendments change its size after it is due: a list of `since`, `gpus` and `nodes`.
+    resized = models.JSONField(default=list, blank=True)
+    dropped = models.BooleanField(
+        default=False, help_text="The terms no longer have it, so it counts for nothing."
+    )
     delivered_on = models.DateField(null=True, blank=True)
     standing = models.CharField(max_length=30, choices=Standing, default=Standing.UNTESTED)
     accepted_on = models.DateField(null=True, blank=True)
@@ -79,3 +165,8 @@ class Tranche(Scoped):
 
     def __str__(self) -> str:
         return f"{self.contract}, tranche {self.number}"
+
+    @property
+    def terms(self) -> Snapshot:
+        """Those in force when it came, or while it has not, when it is due."""
+        return self.contract.terms_on(max(self.due_on, self.delivered_on or self.due_on))

@@ -1,11 +1,8 @@
 from functools import cached_property
 
 from django.db import models
-from django.utils import timezone
-from simple_history.models import HistoricalRecords
 
 from clustervet import schema
-from clustervet.accounts.scoping import Scoped
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import read_bytes
 from clustervet.money import Money
@@ -56,37 +53,3 @@ class Statement(Issued):
     @cached_property
     def contents(self) -> statement.MonthSnapshot:
         return load_snapshot(statement.MonthSnapshot, read_bytes(self.snapshot))
-
-
-class Claim(Scoped):
-    """A request for one month's credit. Once it is sent, its PDF and amount stay as they are."""
-
-    class State(models.TextChoices):
-        DRAFT = "draft"
-        SENT = "sent"
-        PAID = "paid"
-        REFUSED = "refused"
-
-    owner_path = "contract__owner"
-
-    contract = models.ForeignKey(Contract, models.PROTECT, related_name="claims")
-    month = models.DateField()
-    statement = models.ForeignKey(Statement, models.PROTECT, related_name="claims")
-    pdf = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
-    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
-    sent_on = models.DateField(null=True, blank=True)
-    settled_on = models.DateField(null=True, blank=True)
-    note = models.TextField(blank=True, help_text="Such as the provider's answer.")
-    created_at = models.DateTimeField("created", default=timezone.now)
-    history = HistoricalRecords()
-
-    class Meta:
-        ordering = ["-month", "-id"]
-        constraints = [models.UniqueConstraint(fields=["contract", "month"], name="claim_once")]
-
-    def __str__(self) -> str:
-        return f"{self.contract}, claim for {self.month:%Y-%m}"
-
-    @property
-    def file_stem(self) -> str:
-        return f"claim-{self.month:%Y-%m}"

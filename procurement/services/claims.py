@@ -44,7 +44,7 @@ def prepare_claim(statement: Statement) -> Claim | None:
     if claim and (claim.state != _State.DRAFT or claim.statement_id == statement.pk):
         return claim
     if not (statement.credit and statement.credit.amount):
-        claims.filter(state=_State.DRAFT, statement__version__lte=statement.version).delete()
+        drop_draft(statement.contract, statement.month)
         return None
     pdf = store(
         render_claim(
@@ -65,6 +65,11 @@ def prepare_claim(statement: Statement) -> Claim | None:
             claim.statement, claim.pdf = statement, pdf
             claim.save()
     return claim
+
+
+def drop_draft(contract: Contract, month: date) -> None:
+    """For a month that no longer shows a credit."""
+    contract.claims.filter(month=month, state=_State.DRAFT).delete()
 
 
 def _log_lines(statement: Statement) -> dict[tuple[str, int], str]:

@@ -21,8 +21,8 @@ from procurement.documents.issuing import issue
 from procurement.documents.reviews import request_contract_review
 from procurement.documents.series import Grounds, Series
 from procurement.documents.staleness import review, set_withdrawn
-from procurement.models import AcceptanceReport, Cause, Claim, Contract, Statement, Tranche
-from procurement.services.claims import prepare_claim
+from procurement.models import AcceptanceReport, Cause, Contract, Statement, Tranche
+from procurement.services.claims import drop_draft, prepare_claim
 from ratings.records import ClusterEvidence
 from ratings.services.gathering import describe_files, gather
 from ratings.services.uploads import wait_for_files
@@ -39,14 +39,18 @@ def current_statements(contract: Contract) -> list[Statement]:
 
 def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
     verdict, contract = AcceptanceReport.Verdict, tranche.contract
-    reports = list(tranche.reports.exclude(verdict=verdict.NOT_ENOUGH_EVIDENCE).order_by("version"))
+    if tranche.dropped:
+        return ()
+    issued = list(tranche.reports.exclude(verdict=verdict.NOT_ENOUGH_EVIDENCE).order_by("version"))
+    reports = [report for report in issued if not report.withdrawn]
     delivered, counted = tranche.delivered_on, False
     rejection = next((report for report in reports if report.verdict == verdict.REJECT), None)
-    if rejection and delivered and delivered >= rejection.as_of:
+    if rejection and delivered and delivered >= rejection.decided_on:
         # The day on record is that of a second delivery. The report kept the first.
         delivered = rejection.contents.schedule.delivered_on
     if reports:
-        first = reports[0]
+        # Withdrawn or not, since correcting a verdict must not make it a late one.
+        first = issued[0]
         counted = contract.statements.filter(
             month__gte=(delivered or tranche.due_on).replace(day=1), issued_at__lt=first.issued_at
         ).exists()
@@ -54,9 +58,10 @@ def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
         tranche.nodes,
         due_on=tranche.due_on,
         delivered_on=delivered,
-        verdicts=[(report.as_of, report.verdict != verdict.REJECT) for report in reports],
-        terms=contract.baseline.inputs.bid.delivery,
+        verdicts=[(report.decided_on, report.verdict != verdict.REJECT) for report in reports],
+        terms=tranche.terms.inputs.bid.delivery,
         already_counted=counted,
+        resized=[(date.fromisoformat(each["since"]), each["nodes"]) for each in tranche.resized],
     )
 
 
@@ -70,7 +75,7 @@ def follow_tranches(contract: Contract, user: User | None = None) -> None:
         try:
             period_in_service(contract, month)
         except InputError:
-            contract.claims.filter(month=month, state=Claim.State.DRAFT).delete()
+            drop_draft(contract, month)
         else:
             standing.append(month)
     for statement in contract.statements.all():

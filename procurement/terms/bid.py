@@ -1,6 +1,7 @@
 """The contents of `bid.toml`. None means not stated."""
 
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
@@ -110,6 +111,12 @@ class Delivery(Typed):
             manual="It cannot be before the bid's `dated`.",
         ),
     ] = None
+
+    def deemed_accepted_on(self, delivered_on: date) -> date | None:
+        if self.deemed_acceptance_days is None:
+            return None
+        room = (date.max - delivered_on).days
+        return delivered_on + timedelta(days=min(self.deemed_acceptance_days, room))
 
 
 @dataclass(frozen=True, kw_only=True)
