@@ -2,6 +2,7 @@ from clustervet.accounts.models import Activity, Alert, Invitation, Organisation
 from clustervet.api.models import CacheVersion, IdempotencyKey
 from clustervet.files.models import StoredFile
 from clustervet.jobs.models import Heartbeat, Job
+from clustervet.web.models import SentForm
 
 __all__ = [
     "Activity",
@@ -13,6 +14,7 @@ __all__ = [
     "Job",
     "Organisation",
     "Role",
+    "SentForm",
     "StoredFile",
     "Token",
     "User",

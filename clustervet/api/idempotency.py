@@ -7,9 +7,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from django.core.files import File
 from django.db import transaction
-from django.http import QueryDict
 from django.utils import timezone
 from rest_framework.exceptions import APIException
 from rest_framework.renderers import JSONRenderer
@@ -21,6 +19,7 @@ from clustervet.api.models import IdempotencyKey
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
+from clustervet.web.resending import content_of
 
 KEY_HEADER = "Idempotency-Key"
 KEY_PATTERN = "^[!-~]{1,255}$"
@@ -40,7 +39,7 @@ def answer_idempotently(
         cause = msg("api.bad_key", "Use 1 to 255 ASCII characters with no spaces, as in a UUID.")
         raise InputError(cause, place=KEY_HEADER)
     # A user who has moved to another organisation must not be given the old one's answer.
-    asked = [request.path, user.role, user.organisation_id, _content(request.data)]
+    asked = [request.path, user.role, user.organisation_id, content_of(request.data)]
     fingerprint = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
     IdempotencyKey.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
     # A twin sent meanwhile waits at the unique key. A refusal rolls back, and frees the key.
@@ -59,16 +58,3 @@ def answer_idempotently(
         raise _KeyReusedError(render_message(cause))
     headers = {REPLAYED_HEADER: "true"} | ({"Location": kept.location} if kept.location else {})
     return Response(json.loads(kept.body or "null"), kept.status, headers=headers)
-
-
-def _content(data: Any) -> Any:
-    """Not the body's bytes, since a multipart boundary differs with every attempt."""
-    if isinstance(data, QueryDict):
-        return {name: [_content(value) for value in values] for name, values in data.lists()}
-    if not isinstance(data, File):
-        return data
-    digest = hashlib.sha256()
-    for chunk in data.chunks():
-        digest.update(chunk)
-    data.seek(0)
-    return [data.name, digest.hexdigest()]

@@ -32,7 +32,7 @@ from clustervet.operations.installation import is_migrated, migrate
 _FORMAT = 1
 _MANIFEST = "manifest.json"
 #: They mean nothing on another server.
-_LEFT_OUT = {"sessions.Session", "clustervet.Heartbeat"}
+_LEFT_OUT = {"sessions.Session", "clustervet.Heartbeat", "clustervet.SentForm"}
 _IN_USE = ("clustervet_user", "clustervet_organisation", "clustervet_storedfile")
 _DAMAGED = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError)
 

@@ -8,7 +8,6 @@ import io
 import json
 import re
 import zipfile
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 from http.cookies import SimpleCookie
@@ -19,15 +18,15 @@ from django.contrib import admin
 from django.contrib.messages import get_messages
 from django.core.cache import caches
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import transaction
 from django.test import Client, override_settings
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 
 from clustervet.accounts.services import issue_token
 from clustervet.jobs.embedded import run_until_idle
 from tests.system import isolation_routes as table
 from tests.system import isolation_world as world
 from tests.system.isolation_routes import CATALOGUE, OPEN, PRIVATE, ROUTES, SIGNED_IN, Route
+from tests.system.walking import routes, undone
 
 pytestmark = pytest.mark.django_db
 
@@ -66,17 +65,6 @@ class Answer:
     turned_away: bool
 
 
-def _patterns(entries=None, path="", space=""):
-    for entry in get_resolver().url_patterns if entries is None else entries:
-        whole = path + str(entry.pattern)
-        if hasattr(entry, "url_patterns"):
-            inner = f"{entry.namespace}:" if entry.namespace else space
-            yield from _patterns(entry.url_patterns, whole, inner)
-        # The admin's unnamed routes only redirect to named ones.
-        elif entry.name or space != "admin:":
-            yield f"{space}{entry.name or whole}", whole, entry.callback
-
-
 def _admin_of(path):
     for model, pages in admin.site._registry.items():
         if path.startswith(f"admin/{model._meta.app_label}/{model._meta.model_name}/"):
@@ -112,7 +100,7 @@ def _asks(ids):
     def fill(text):
         return re.sub(r"\{(\w+)\}", lambda found: str(ids[found[1]]), text)
 
-    for name, path, view in _patterns():
+    for name, path, view in routes():
         route = ROUTES.get(name) or (_admin_of(path) and _admin_route(name, path, ids))
         if not route:
             continue
@@ -132,13 +120,6 @@ def _asks(ids):
                 for body in route.bodies:
                     text = json.dumps(body, default=lambda content: [content.decode()])
                     yield Ask(name, access, url, method, fill(text))
-
-
-@contextmanager
-def _undone():
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
 
 
 class Visitors:
@@ -163,7 +144,7 @@ class Visitors:
             headers["Authorization"] = f"Bearer {self.tokens[ask.role]}"
         if ask.role in OUTSIDERS:
             headers["Idempotency-Key"] = world.IDEMPOTENCY_KEY
-        with _undone(), pytest.MonkeyPatch.context() as patch:
+        with undone(), pytest.MonkeyPatch.context() as patch:
             patch.setattr(settings, "CLUSTERVET_PUBLIC_CATALOGUE", ask.public)
             response = self._send(ask, headers, api)
             text = _text_of(response)
@@ -239,7 +220,7 @@ def walk(django_db_setup, django_db_blocker, tmp_path_factory):
         return b"%PDF- " + repr((world.SECRET, hash(repr(contents)), more, options)).encode()
 
     files = override_settings(MEDIA_ROOT=tmp_path_factory.mktemp("isolation"))
-    with django_db_blocker.unblock(), files, pytest.MonkeyPatch.context() as patch, _undone():
+    with django_db_blocker.unblock(), files, pytest.MonkeyPatch.context() as patch, undone():
         for report, module in _REPORTS.items():
             patch.setattr(f"procurement.rendering.{module}.render_{report}", render)
         # It is the same for everyone, and slow to work out.
@@ -254,9 +235,9 @@ def walk(django_db_setup, django_db_blocker, tmp_path_factory):
                 if ask.role in roles and not answer.turned_away and answer.status != 405
             }
 
-        with _undone():
+        with undone():
             ids |= world.add_draft(users, ids)
-            with _undone():
+            with undone():
                 ids |= world.add_private_records(users, ids)
                 answers = _walk(visitors, ids)
             without = again("analyst")
@@ -272,7 +253,7 @@ def _none(faults):
 
 
 def test_every_route_is_in_the_table():
-    names = {name for name, path, _ in _patterns() if not _admin_of(path)}
+    names = {name for name, path, _ in routes() if not _admin_of(path)}
     assert names - ROUTES.keys() == set(), "Add these to isolation_routes.py."
     assert ROUTES.keys() - names == set(), "These routes are gone."
 

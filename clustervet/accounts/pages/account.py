@@ -19,6 +19,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import add_errors
+from clustervet.web.resending import keep_for_reload
 
 _ENTRIES_A_PAGE = 50
 
@@ -63,7 +64,8 @@ def tokens(request: HttpRequest) -> HttpResponse:
             form = _TokenForm()
     # Shown in this answer, as a redirect would have to store the secret on the way.
     context = {"form": form, "secret": secret, "tokens": services.tokens_of(user)}
-    return render(request, "site/account/tokens.html", context)
+    response = render(request, "site/account/tokens.html", context)
+    return keep_for_reload(response) if secret else response
 
 
 @login_required

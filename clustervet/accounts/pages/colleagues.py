@@ -25,6 +25,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import add_errors
+from clustervet.web.resending import keep_for_reload
 
 
 class _InviteForm(forms.Form):
@@ -72,7 +73,8 @@ def colleagues(request: HttpRequest) -> HttpResponse:
         "members": _members(request).order_by("username"),
         "invitations": _invitations(request),
     }
-    return render(request, "site/account/colleagues.html", context)
+    response = render(request, "site/account/colleagues.html", context)
+    return keep_for_reload(response) if "link" in context else response
 
 
 def _link(request: HttpRequest, secret: str) -> str:
