@@ -24,6 +24,7 @@ from clustervet.accounts.scoping import ScopedQuerySet
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.jobs.models import Job
+from clustervet.web.forms import EditForm, as_edit_form
 from clustervet.web.pages import add_errors
 
 
@@ -70,7 +71,7 @@ class _PlainNames:
         return dict.fromkeys(named, lambda html: mark_safe(strip_tags(html)))
 
 
-class CheckedForm(forms.ModelForm[Any]):
+class CheckedForm(EditForm):
     """The admin saves after its forms are past showing errors, so this asks the service first."""
 
     def check(self) -> None:
@@ -95,12 +96,24 @@ class CheckedForm(forms.ModelForm[Any]):
 
 class TabularInline(_Scoping, _PlainNames, unfold.TabularInline):
     extra = 0
+    form = EditForm
+
+
+class StackedInline(_Scoping, _PlainNames, unfold.StackedInline):
+    extra = 0
+    form = EditForm
 
 
 class ModelAdmin(_Scoping, _PlainNames, unfold.ModelAdmin):
     empty_value_display = "–"
     list_per_page = 50
     compressed_fields = True
+
+    def get_form(self, *args: Any, **kwargs: Any) -> Any:
+        return as_edit_form(super().get_form(*args, **kwargs))
+
+    def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        return super().log_change(request, obj, message) if message else None
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         """A record that has a service of its own overrides this, and `delete_model`, to call it."""
@@ -118,12 +131,15 @@ class ModelAdmin(_Scoping, _PlainNames, unfold.ModelAdmin):
         edited = formset.save(commit=False)
         for record in formset.deleted_objects:
             # Django names the record in its own history afterwards, and needs its id.
-            delete_record(copy(record), user=user_of(request))
+            self.delete_inline(request, copy(record))
         for record in edited:
             self.save_inline(request, record)
 
     def save_inline(self, request: HttpRequest, record: Any) -> None:
         save_record(record, user=user_of(request))
+
+    def delete_inline(self, request: HttpRequest, record: Any) -> None:
+        delete_record(record, user=user_of(request))
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         return self._or_refusal(super().changeform_view, request, *args, **kwargs)

@@ -8,7 +8,7 @@ from django import forms
 from django.core.exceptions import PermissionDenied
 from django.db.models import Case, When
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import path, reverse
 from django.utils import timezone
 
@@ -17,6 +17,7 @@ from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import HistoryAdmin, admin_url
 from clustervet.errors import InputError
 from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.web.forms import EditForm
 from clustervet.web.pages import add_errors
 from ratings.admin.reliability_panel import reliability_panel
 from ratings.models import Answer, Cluster, Dispute, Evidence, Override, Rating
@@ -24,7 +25,13 @@ from ratings.scoring.differences import differences, move_label
 from ratings.scoring.method import Criterion
 from ratings.scoring.scorecard import Scorecard
 from ratings.services.gathering import gather
-from ratings.services.judgements import override_on_the_day, record_answer, record_override
+from ratings.services.judgements import (
+    correct_answer,
+    documents_for,
+    override_on_the_day,
+    record_answer,
+    record_override,
+)
 from ratings.services.methods import method_in_force, rules_of
 
 _FILES_SHOWN = 25
@@ -35,7 +42,7 @@ def _day() -> forms.DateInput:
     return forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
-class _OverrideForm(forms.ModelForm[Override]):
+class _OverrideForm(EditForm):
     class Meta:
         model = Override
         fields = ["status", "reason", "expires_on"]
@@ -43,7 +50,7 @@ class _OverrideForm(forms.ModelForm[Override]):
         help_texts = {"expires_on": "After this day the evidence decides again."}
 
 
-class _AnswerForm(forms.ModelForm[Answer]):
+class _AnswerForm(EditForm):
     class Meta:
         model = Answer
         fields = ["answer", "dated", "document", "page", "independent", "note"]
@@ -53,7 +60,11 @@ class _AnswerForm(forms.ModelForm[Answer]):
     def __init__(self, data: Any, *, instance: Answer) -> None:
         super().__init__(data, instance=instance)
         documents: Any = self.fields["document"]
-        documents.queryset = Evidence.objects.owned_by(None).filter(cluster=instance.cluster)
+        documents.queryset = documents_for(instance.cluster_id)
+
+
+class _CorrectionForm(_AnswerForm):
+    reason = forms.CharField(help_text="What was wrong. It is kept with your name and the time.")
 
 
 class ClusterPage(HistoryAdmin):
@@ -62,6 +73,7 @@ class ClusterPage(HistoryAdmin):
             "edit": ("<int:pk>/edit/", self._edit),
             "override": ("<int:pk>/override/<path:criterion>/", self._override),
             "answer": ("<int:pk>/answer/<path:criterion>/", self._answer),
+            "correct_answer": ("<int:pk>/answers/<int:answer>/correct/", self._correct_answer),
         }
         routes = [
             path(route, self.admin_site.admin_view(view), name=f"ratings_cluster_{name}")
@@ -126,6 +138,17 @@ class ClusterPage(HistoryAdmin):
         return self._judge(
             request, form, record_answer, rule, title="Record an answer", answers=earlier
         )
+
+    def _correct_answer(self, request: HttpRequest, pk: int, answer: int) -> HttpResponse:
+        answers = self.record_or_404(request, str(pk), to="change").answers
+        mistaken = get_object_or_404(answers, pk=answer)
+        _, rule = self._subject(request, pk, mistaken.criterion, "answer")
+        form = _CorrectionForm(request.POST or None, instance=mistaken)
+
+        def correct(instance: Answer, *, user: Any) -> None:
+            correct_answer(instance, reason=form.cleaned_data["reason"], user=user)
+
+        return self._judge(request, form, correct, rule, title="Correct an answer")
 
     def _subject(
         self, request: HttpRequest, pk: int, criterion: str, model: str

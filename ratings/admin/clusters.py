@@ -16,10 +16,18 @@ from ratings.admin.cluster_list import ClusterList
 from ratings.admin.cluster_page import ClusterPage
 from ratings.admin.forms import SharedNameForm
 from ratings.admin.tiers import TIER_COLOURS
-from ratings.models import Answer, Cluster, Evidence, Override, Rating
-from ratings.services.judgements import check_answer, check_override, record_answer, record_override
+from ratings.models import Answer, Cluster, Override, Rating
+from ratings.services.clusters import save_cluster
+from ratings.services.judgements import (
+    check_answer,
+    check_override,
+    delete_judgement,
+    documents_for,
+    record_answer,
+    record_override,
+)
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.ratings import queue_rescore, request_rescore
+from ratings.services.ratings import request_rescore
 
 
 class _CriterionInline(TabularInline):
@@ -33,12 +41,20 @@ class _CriterionInline(TabularInline):
         return forms.ChoiceField(choices=choices, widget=UnfoldAdminSelectWidget)
 
 
-class _AnswerRow(CheckedForm):
+class _CriterionRow(CheckedForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field: Any = self.fields.get("criterion")
+        if field and (stored := self.instance.criterion) not in dict(field.choices):
+            field.choices = [*field.choices, (stored, f"{stored} (not in the method in force)")]
+
+
+class _AnswerRow(_CriterionRow):
     def check(self) -> None:
         check_answer(self.instance)
 
 
-class _OverrideRow(CheckedForm):
+class _OverrideRow(_CriterionRow):
     def check(self) -> None:
         check_override(self.instance)
 
@@ -52,7 +68,7 @@ class AnswerInline(_CriterionInline):
         route = request.resolver_match.kwargs if request.resolver_match else {}
         # The Edit page's address names the cluster `pk`.
         cluster = route.get("object_id") or route.get("pk")
-        kwargs["queryset"] = Evidence.objects.owned_by(None).filter(cluster=cluster)
+        kwargs["queryset"] = documents_for(cluster)
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
 
@@ -114,10 +130,11 @@ class ClusterAdmin(ClusterList, ClusterPage):
         save: Any = record_override if isinstance(record, Override) else record_answer
         save(record, user=user_of(request))
 
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        if change and form.instance.owner_id is None:
-            queue_rescore(form.instance, user=user_of(request))
+    def delete_inline(self, request: HttpRequest, record: Any) -> None:
+        delete_judgement(record, user=user_of(request))
+
+    def save_model(self, request: HttpRequest, obj: Cluster, form: Any, change: bool) -> None:
+        save_cluster(obj, user=user_of(request))
 
 
 def _tier(cluster: Any, status: Rating.Status) -> tuple[str, str] | None:

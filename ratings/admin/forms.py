@@ -1,9 +1,7 @@
-from typing import Any
-
-from django import forms
+from clustervet.web.forms import EditForm
 
 
-class SharedNameForm(forms.ModelForm[Any]):
+class SharedNameForm(EditForm):
     """The owner is not on these forms, and Django skips the constraints that mention it."""
 
     def _get_validation_exclusions(self) -> set[str]:

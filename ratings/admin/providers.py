@@ -8,11 +8,17 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
-from unfold.admin import StackedInline
 from unfold.decorators import display
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin.base import CheckedForm, HistoryAdmin, TabularInline, admin_url, link
+from clustervet.admin.base import (
+    CheckedForm,
+    HistoryAdmin,
+    StackedInline,
+    TabularInline,
+    admin_url,
+    link,
+)
 from clustervet.errors import InputError
 from ratings.admin.changes import ChangeLog
 from ratings.admin.deletion import DiscreetDeletion
@@ -45,7 +51,6 @@ class AliasInline(TabularInline):
 
 class PublishedTierInline(StackedInline):
     model = PublishedTier
-    extra = 0
     tab = True
     verbose_name_plural = "Edit others' tiers"
 

@@ -21,7 +21,7 @@ from ratings.models import Rating
 from ratings.scoring.differences import differences, move_label
 from ratings.scoring.scorecard import Finding, Scorecard, status_label
 from ratings.services.disclosures import DISCLOSURES, conflicts_of, disputes_of
-from ratings.services.ratings import approve, publish, withdraw
+from ratings.services.ratings import OutOfDateError, approve, publish, queue_rescore, withdraw
 
 _STATUS_COLOURS = {"draft": "warning", "published": "success", "superseded": "", "withdrawn": ""}
 
@@ -115,6 +115,8 @@ class RatingAdmin(TableExport, ReadOnlyAdmin):
                     self.message_user(request, f"Published {published}.")
             except InputError as error:
                 self.refuse(request, error)
+                if isinstance(error, OutOfDateError):
+                    queue_rescore(rating.cluster, user=user)
             return redirect(admin_url(rating))
 
         scorecard = schema.load(Scorecard, rating.scorecard)

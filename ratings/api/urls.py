@@ -1,6 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
-from ratings.api import evidence, providers, results
+from ratings.api import answers, evidence, providers, results
 
 router = SimpleRouter()
 router.register("evidence", evidence.EvidenceViewSet)
@@ -12,4 +12,5 @@ router.register("test-results", results.TestResultViewSet, "test-result")
 router.register("incidents", results.IncidentViewSet)
 router.register("watched-windows", results.WatchedWindowViewSet, "watched-window")
 router.register("methods", results.MethodViewSet, "method")
+router.register("answers", answers.AnswerViewSet)
 urlpatterns = router.urls

@@ -33,6 +33,10 @@ from ratings.signals import tier_changed
 _HEADLINE = ("tier", "ceiling", "coverage", "valid_until")
 
 
+class OutOfDateError(InputError):
+    """The draft no longer follows from the cluster's records, and needs scoring again."""
+
+
 def request_rescore(cluster: Cluster, *, user: User | None = None) -> Job:
     return log_request(queue_rescore(cluster, user=user), cluster)
 
@@ -232,6 +236,15 @@ def _reviewed_draft(rating: Rating, reviewed: str) -> Rating:
             msg(
                 "rating.old_method",
                 "Another method version has been adopted. Review the draft once it is rescored.",
+            )
+        )
+    with transaction.atomic():
+        fresh = rescore(cluster, as_of=draft.as_of).fingerprint
+        transaction.set_rollback(True)
+    if fresh != reviewed:
+        raise OutOfDateError(
+            msg(
+                "rating.behind", "The cluster changed after this draft was scored. Review it again."
             )
         )
     return draft

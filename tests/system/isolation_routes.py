@@ -76,7 +76,8 @@ ROUTES = {
     **_each("watched-window-detail", PRIVATE, "{watchedwindow}"),
     **_each("calculate-goodput calculate-cost shortlist-list", CATALOGUE),
     # Evidence and jobs
-    **_each("job-list upload-list", SIGNED_IN),
+    **_each("job-list upload-list answer-list", SIGNED_IN),
+    **_each("answer-detail answer-correct", SIGNED_IN, "1"),
     **_each(
         "evidence-list",
         SIGNED_IN,
@@ -179,6 +180,7 @@ ROUTES = {
 #: model has one. These are its other parameters, and the ids that its forms are sent.
 ADMIN_PARAMETERS = {
     "criterion": "{criterion}",
+    "answer": "1",
     "cluster": "{shared}",
     "sha256": "{sha256}",
     "history_id": "{history}",

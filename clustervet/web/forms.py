@@ -1,0 +1,45 @@
+"""Forms that edit a stored record, and write only what the person changed."""
+
+from functools import cached_property
+from typing import Any
+
+from django import forms
+
+
+def _lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+class EditForm(forms.ModelForm[Any]):
+    """A page cannot carry every value whole. Browsers rewrite line ends, a one-line box drops
+    them, and a time loses its fractions, so a field that was left alone keeps what is stored.
+    """
+
+    @cached_property
+    def changed_data(self) -> list[str]:
+        return [each.name for each in self if each._has_changed() and not self._is_echo(each)]
+
+    def _is_echo(self, field: forms.BoundField) -> bool:
+        shown, sent = field.initial, field.data
+        if not (isinstance(shown, str) and isinstance(sent, str)):
+            return False
+        shown = _lines(shown)
+        if not isinstance(field.field.widget, forms.Textarea):
+            shown = shown.replace("\n", "")
+        return shown.strip() == _lines(sent).strip()
+
+    def _clean_fields(self) -> None:
+        super()._clean_fields()  # type: ignore[misc]
+        stored = not self.instance._state.adding
+        for column in self.instance._meta.concrete_fields:
+            name = column.name
+            if name not in self.cleaned_data:
+                continue
+            if stored and name not in self.changed_data:
+                self.cleaned_data[name] = getattr(self.instance, name)
+            elif isinstance(self.cleaned_data[name], str):
+                self.cleaned_data[name] = _lines(self.cleaned_data[name])
+
+
+def as_edit_form(form: type[forms.ModelForm[Any]]) -> type[EditForm]:
+    return type(form.__name__, (form, EditForm), {}) if not issubclass(form, EditForm) else form
