@@ -46,22 +46,26 @@ class Withdrawable(models.Model):
 
 
 @transaction.atomic
-def withdraw(record: Withdrawable, *, reason: str, user: User | None) -> bool:
+def withdraw(
+    record: Withdrawable, *, reason: str, user: User | None, action: str = "withdrew"
+) -> bool:
     """Returns False, having written nothing, if it is withdrawn already."""
     reason = check_reason(reason)
     changed = _set(record, withdrawn_at=timezone.now(), withdrawn_by=user, withdrawn_reason=reason)
     if changed:
-        log_activity(user, "withdrew", record, reason)
+        log_activity(user, action, record, reason)
     return changed
 
 
 @transaction.atomic
-def reinstate(record: Withdrawable, *, reason: str, user: User | None) -> bool:
+def reinstate(
+    record: Withdrawable, *, reason: str, user: User | None, action: str = "reinstated"
+) -> bool:
     """Returns False, having written nothing, if it is not withdrawn."""
     reason = check_reason(reason)
     changed = _set(record, withdrawn_at=None, withdrawn_by=None, withdrawn_reason="")
     if changed:
-        log_activity(user, "reinstated", record, reason)
+        log_activity(user, action, record, reason)
     return changed
 
 

@@ -42,7 +42,11 @@ class ComparisonAdmin(_TenderDocumentAdmin):
 
 @admin.register(Award)
 class AwardAdmin(ReadOnlyAdmin):
-    list_display = ["tender", "dossier", "decided_by", "decided_at"]
+    list_display = ["tender", "dossier", "decided_by", "decided_at", "undone"]
     list_select_related = ["tender", "dossier", "decided_by", "bid"]
     search_fields = ["tender__title", "bid__name"]
     fields = [*list_display, "comparison", "reason"]
+
+    @display(description="Undone")
+    def undone(self, award: Award) -> str:
+        return award.withdrawn_reason

@@ -120,7 +120,7 @@ class BidForm(_TermsForm):
 @admin.register(Bid)
 class BidAdmin(ModelAdmin):
     form = BidForm
-    list_display = ["name", "tender", "cluster", "dossier"]
+    list_display = ["name", "tender", "cluster", "dossier", "withdrawn_at"]
     search_fields = ["name", "tender__title"]
     fields = ["tender", "name", "cluster", "terms"]
     actions = ["issue"]

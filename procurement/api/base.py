@@ -1,5 +1,6 @@
 """What the resources that procurement writes to share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ from rest_framework.reverse import reverse
 
 from clustervet.accounts.models import Organisation
 from clustervet.accounts.signed_in import user_of
-from clustervet.api.resources import ScopedViewSet
+from clustervet.api.resources import ReasonSerializer, ScopedViewSet
 from clustervet.api.shapes import TermsJsonParser
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
@@ -47,15 +48,26 @@ class ProcurementViewSet(ScopedViewSet):
         address = reverse(f"{record._meta.model_name}-detail", [record.pk], request=self.request)
         return Response(body, 201 if created else 200, headers={"Location": address})
 
+    def _mend(self, service: Callable[..., object]) -> Response:
+        """Calls a service that takes the record and a reason, and answers with the record."""
+        record, given = self.get_object(), ReasonSerializer.read(self.request)
+        service(record, user=user_of(self.request), **given)
+        return self._answer(record, self.serializer_class)
+
     def _add_bid(self, tender: Tender, given: dict[str, Any], terms: BidTerms) -> Response:
-        cluster = None
-        if given.get("cluster"):
-            cause = msg("api.no_cluster", "There is no such cluster.")
-            cluster = named_record(Cluster.objects.known_to(tender.owner), given, "cluster", cause)
+        cluster = named_cluster(tender, given)
         bid, new = add_bid(
             tender, given["name"], terms, cluster=cluster, user=user_of(self.request)
         )
         return self._answer(bid, shapes.BidSerializer, created=new)
+
+
+def named_cluster(tender: Tender, given: dict[str, Any]) -> Cluster | None:
+    if not given.get("cluster"):
+        return None
+    cause = msg("api.no_cluster", "There is no such cluster.")
+    cluster: Cluster = named_record(Cluster.objects.known_to(tender.owner), given, "cluster", cause)
+    return cluster
 
 
 def named_record(records: Any, given: dict[str, Any], field: str, missing: Message) -> Any:
@@ -64,10 +76,6 @@ def named_record(records: Any, given: dict[str, Any], field: str, missing: Messa
     if record is None:
         raise InputError(missing, place=field)
     return record
-
-
-def locked(tender: Tender) -> Tender:
-    return Tender.unscoped.select_for_update().get(pk=tender.pk)
 
 
 def merge_patch(stored: Any, patch: Any) -> Any:

@@ -7,6 +7,7 @@ from django.db.models import Model
 from django.http import FileResponse
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -15,7 +16,7 @@ from rest_framework.response import Response
 from clustervet.accounts.signed_in import user_of
 from clustervet.api.jobs import JobSerializer, accepted
 from clustervet.api.lists import IdFilter
-from clustervet.api.resources import ScopedViewSet, file_action
+from clustervet.api.resources import ReasonSerializer, ScopedViewSet, file_action
 from clustervet.files.exports import XLSX
 from clustervet.files.storage import attachment, download
 from clustervet.i18n.messages import msg
@@ -25,14 +26,15 @@ from procurement.api.base import (
     ISSUE_PARSERS,
     ProcurementViewSet,
     checked_terms,
-    locked,
     merge_patch,
+    named_cluster,
     named_record,
 )
 from procurement.api.documents import PDF, WORKBOOK, TenderFilter
 from procurement.models import Bid, ContractTerms, Tender
+from procurement.services.bids import correct_bid, reinstate_bid, withdraw_bid
 from procurement.services.dossiers import request_dossier
-from procurement.services.tenders import record_bid
+from procurement.services.tenders import locked, record_bid
 from procurement.services.terms import terms_from_file
 from procurement.terms.bid import BidTerms
 from ratings.services.methods import method_in_force, rules_of
@@ -43,7 +45,9 @@ BID_RESPONSES = {200: shapes.BidSerializer, 201: shapes.BidSerializer}
 class BidViewSet(ProcurementViewSet):
     """Bids, with their latest terms and dossier. `terms` has the keys of `bid.toml`."""
 
-    queryset = Bid.unscoped.prefetch_related("revisions", "dossiers__pdf", "dossiers__revision")
+    queryset = Bid.unscoped.select_related("withdrawn_by").prefetch_related(
+        "revisions", "dossiers__pdf", "dossiers__revision"
+    )
     serializer_class = shapes.BidSerializer
     filterset_class = TenderFilter
     search_fields = ["name", "cluster__provider__name"]
@@ -71,6 +75,32 @@ class BidViewSet(ProcurementViewSet):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Change the terms that are named. Null clears one, and a list is replaced whole."""
         return self.update(request, pk)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"], parser_classes=ISSUE_PARSERS)
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Take the bid out of the comparison. Its dossiers are kept."""
+        return self._mend(withdraw_bid)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"], parser_classes=ISSUE_PARSERS)
+    def reinstate(self, request: Request, pk: str) -> Response:
+        """Bring a withdrawn bid back."""
+        return self._mend(reinstate_bid)
+
+    @extend_schema(request=shapes.BidCorrectionSerializer)
+    @action(detail=True, methods=["post"], parser_classes=ISSUE_PARSERS)
+    def correct(self, request: Request, pk: str) -> Response:
+        """Correct the bid's name, or the cluster that it is filed under."""
+        bid, given = self.get_object(), shapes.BidCorrectionSerializer.read(request)
+        correct_bid(
+            bid,
+            name=given.get("name", bid.name),
+            cluster=named_cluster(bid.tender, given) if "cluster" in given else bid.cluster,
+            reason=given["reason"],
+            user=user_of(request),
+        )
+        return self._answer(bid, self.serializer_class)
 
     def _revise(self, bid: Bid, terms: BidTerms) -> Response:
         revised = record_bid(bid.tender, bid.name, terms, user=user_of(self.request))

@@ -4,7 +4,7 @@ from django.conf import settings
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from clustervet.api.resources import RequestSerializer, id_field
+from clustervet.api.resources import ReasonSerializer, RequestSerializer, id_field
 from clustervet.api.shapes import shape
 from procurement.api.documents import DossierSerializer
 from procurement.models import Award, Bid, ContractTerms, Tender
@@ -15,20 +15,30 @@ from procurement.terms.tender import TenderTerms
 class TenderSerializer(serializers.ModelSerializer[Tender]):
     terms = shape(TenderTerms)()
     award = serializers.IntegerField(source="award.pk", allow_null=True)
+    cancelled_at = serializers.DateTimeField(source="withdrawn_at", allow_null=True)
+    cancelled_by = serializers.CharField(source="withdrawn_by.username", allow_null=True)
+    cancelled_reason = serializers.CharField(source="withdrawn_reason")
 
     class Meta:
         model = Tender
-        fields = ["id", "title", "terms", "bids", "award", "created_at"]
+        fields = [
+            "id", "title", "terms", "bids", "award", "created_at", "cancelled_at", "cancelled_by",
+            "cancelled_reason",
+        ]  # fmt: skip
 
 
 class BidSerializer(serializers.ModelSerializer[Bid]):
     revision = serializers.IntegerField(source="revision.number")
     terms = shape(BidTerms)(source="revision.terms")
     dossier = DossierSerializer(source="latest_dossier", allow_null=True)
+    withdrawn_by = serializers.CharField(source="withdrawn_by.username", allow_null=True)
 
     class Meta:
         model = Bid
-        fields = ["id", "tender", "name", "cluster", "revision", "terms", "dossier", "created_at"]
+        fields = [
+            "id", "tender", "name", "cluster", "revision", "terms", "dossier", "created_at",
+            "withdrawn_at", "withdrawn_by", "withdrawn_reason",
+        ]  # fmt: skip
 
 
 class BidRevisionSerializer(serializers.ModelSerializer[ContractTerms]):
@@ -42,11 +52,15 @@ class BidRevisionSerializer(serializers.ModelSerializer[ContractTerms]):
 
 class AwardSerializer(serializers.ModelSerializer[Award]):
     decided_by = serializers.CharField(source="decided_by.username")
+    undone_at = serializers.DateTimeField(source="withdrawn_at", allow_null=True)
+    undone_by = serializers.CharField(source="withdrawn_by.username", allow_null=True)
+    undone_reason = serializers.CharField(source="withdrawn_reason")
 
     class Meta:
         model = Award
         fields = [
             "id", "tender", "bid", "dossier", "comparison", "reason", "decided_by", "decided_at",
+            "undone_at", "undone_by", "undone_reason",
         ]  # fmt: skip
 
 
@@ -99,6 +113,15 @@ class _BidIdentity(RequestSerializer):
 class NewBidSerializer(_BidIdentity):
     tender = id_field()
     terms = BidTermsField()
+
+
+class BidCorrectionSerializer(ReasonSerializer):
+    name = serializers.CharField(required=False, help_text="Left out, it stays.")
+    cluster = id_field(
+        required=False,
+        allow_null=True,
+        help_text="Null gives the bid a private cluster of its own. Left out, it stays.",
+    )
 
 
 class BidWorkbookSerializer(RequestSerializer):

@@ -10,20 +10,25 @@ from rest_framework.response import Response
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.api.jobs import JobSerializer, accepted
-from clustervet.api.resources import file_action
+from clustervet.api.resources import ReasonSerializer, file_action
 from procurement.api import tender_shapes as shapes
 from procurement.api.base import (
     ISSUE_PARSERS,
     ProcurementViewSet,
     checked_terms,
-    locked,
     merge_patch,
 )
 from procurement.api.bids import BID_RESPONSES, workbook_response
 from procurement.api.documents import WORKBOOK
 from procurement.models import Tender
 from procurement.services.dossiers import request_comparison
-from procurement.services.tenders import add_tender, save_tender
+from procurement.services.tenders import (
+    add_tender,
+    cancel_tender,
+    locked,
+    reopen_tender,
+    save_tender,
+)
 from procurement.services.terms import terms_from_file
 from procurement.terms.tender import TenderTerms
 
@@ -31,7 +36,7 @@ from procurement.terms.tender import TenderTerms
 class TenderViewSet(ProcurementViewSet):
     """Your organisation's tenders. `terms` has the keys of `tender.toml`."""
 
-    queryset = Tender.unscoped.select_related("award").prefetch_related("bids")
+    queryset = Tender.unscoped.select_related("withdrawn_by").prefetch_related("bids", "awards")
     serializer_class = shapes.TenderSerializer
     search_fields = ["title"]
 
@@ -64,6 +69,18 @@ class TenderViewSet(ProcurementViewSet):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Change the terms that are named. Null clears one, and a list is replaced whole."""
         return self.update(request, pk)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"], parser_classes=ISSUE_PARSERS)
+    def cancel(self, request: Request, pk: str) -> Response:
+        """Close the tender with no award. Its bids and documents are kept."""
+        return self._mend(cancel_tender)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"], parser_classes=ISSUE_PARSERS)
+    def reopen(self, request: Request, pk: str) -> Response:
+        """Open a cancelled tender again."""
+        return self._mend(reopen_tender)
 
     @extend_schema(request=shapes.IssueSerializer, responses={202: JobSerializer})
     @action(detail=True, methods=["post"], parser_classes=ISSUE_PARSERS)

@@ -3,7 +3,7 @@
 from django.db.models import Q
 
 from clustervet.jobs.services import enqueue
-from procurement.models import Bid, Contract
+from procurement.models import Bid, Contract, Tender
 from ratings.models import Cluster, Conflict, Dispute
 
 
@@ -25,6 +25,11 @@ def request_review(bid: Bid) -> None:
         )
 
 
+def request_tender_review(tender: Tender) -> None:
+    for bid in tender.bids.all():
+        request_review(bid)
+
+
 def request_contract_review(contract: Contract) -> None:
     if contract.statements.exists() or contract.tranches.exclude(reports=None).exists():
         enqueue(
@@ -36,9 +41,10 @@ def request_contract_review(contract: Contract) -> None:
 
 
 def request_every_review() -> None:
-    """An awarded tender's documents are a record of the decision, and are left out."""
-    for bid in Bid.unscoped.filter(tender__award=None).select_related("tender__owner"):
-        request_review(bid)
+    """A closed tender's documents are a record of the decision, and are left out."""
+    for tender in Tender.unscoped.select_related("owner").prefetch_related("awards"):
+        if tender.is_open:
+            request_tender_review(tender)
     for contract in Contract.unscoped.select_related("owner"):
         request_contract_review(contract)
 

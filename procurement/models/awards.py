@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from clustervet.accounts.reasons import Withdrawable
 from clustervet.accounts.scoping import Scoped
 from clustervet.frozen import Frozen
 from procurement.models.dossiers import Comparison, Dossier
@@ -13,12 +14,15 @@ if TYPE_CHECKING:
     from procurement.models.contracts import Contract
 
 
-class Award(Frozen, Scoped):
-    """Who chose a bid, why, and which documents they had before them."""
+class Award(Frozen, Scoped, Withdrawable):
+    """Who chose a bid, why, and which documents they had before them.
+
+    One that is withdrawn is said to be undone, and stays as part of its tender's history.
+    """
 
     owner_path = "tender__owner"
 
-    tender = models.OneToOneField(Tender, models.PROTECT, related_name="award")
+    tender = models.ForeignKey(Tender, models.PROTECT, related_name="awards")
     bid = models.ForeignKey(Bid, models.PROTECT, related_name="+")
     dossier = models.ForeignKey(Dossier, models.PROTECT, related_name="+")
     comparison = models.ForeignKey(
@@ -30,6 +34,11 @@ class Award(Frozen, Scoped):
 
     class Meta:
         ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tender"], condition=models.Q(withdrawn_at=None), name="one_award_stands"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.tender}: {self.bid.name}"

@@ -14,7 +14,7 @@ class Cause(models.TextChoices):
     """Why an issued document is stale."""
 
     TERMS = "terms", _("The bid's terms changed.")
-    BIDS = "bids", _("A bid was added or revised.")
+    BIDS = "bids", _("A bid was added, revised or withdrawn.")
     TENDER = "tender", _("The tender changed.")
     CONTRACT = "contract", _("The contract changed.")
     DELIVERY = "delivery", _("A delivery or the days in service changed.")

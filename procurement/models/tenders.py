@@ -7,6 +7,7 @@ from simple_history.models import HistoricalRecords
 
 from clustervet import schema
 from clustervet.accounts.models import Organisation
+from clustervet.accounts.reasons import Withdrawable
 from clustervet.accounts.scoping import Scoped
 from clustervet.frozen import Frozen
 from procurement.terms.bid import BidTerms
@@ -14,10 +15,13 @@ from procurement.terms.tender import TenderTerms
 from ratings.models import Cluster
 
 if TYPE_CHECKING:
+    from procurement.models.awards import Award
     from procurement.models.dossiers import Dossier
 
 
-class Tender(Scoped):
+class Tender(Scoped, Withdrawable):
+    """One that is withdrawn is said to be cancelled."""
+
     owner = models.ForeignKey(
         Organisation, models.PROTECT, related_name="tenders", verbose_name="organisation"
     )
@@ -25,7 +29,9 @@ class Tender(Scoped):
     #: `TenderTerms` as JSON, so that files, forms and the API share one definition.
     stored_terms = models.JSONField()
     created_at = models.DateTimeField("created", default=timezone.now)
-    history = HistoricalRecords()
+    history = HistoricalRecords(
+        excluded_fields=["withdrawn_at", "withdrawn_by", "withdrawn_reason"]
+    )
 
     class Meta:
         ordering = ["-id"]
@@ -38,8 +44,21 @@ class Tender(Scoped):
     def terms(self) -> TenderTerms:
         return schema.load(TenderTerms, self.stored_terms)
 
+    @property
+    def award(self) -> "Award | None":
+        """The one that stands."""
+        return next((each for each in self.awards.all() if not each.is_withdrawn), None)
 
-class Bid(Scoped):
+    @property
+    def is_open(self) -> bool:
+        return not self.is_withdrawn and self.award is None
+
+    @property
+    def standing_bids(self) -> list["Bid"]:
+        return [bid for bid in self.bids.all() if not bid.is_withdrawn]
+
+
+class Bid(Scoped, Withdrawable):
     owner_path = "tender__owner"
 
     tender = models.ForeignKey(Tender, models.PROTECT, related_name="bids")

@@ -39,7 +39,7 @@ class _Filing(forms.Form):
     catalogue_cluster = ClusterChoice(
         Cluster.objects.owned_by(None).select_related("provider"),
         label="Cluster in the catalogue",
-        help_text="Its evidence then counts beside yours. This cannot be changed later.",
+        help_text="Its evidence then counts beside yours.",
         empty_label="None of these",
         required=False,
     )

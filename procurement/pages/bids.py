@@ -49,25 +49,25 @@ def bid_page(request: HttpRequest, bid: Bid) -> HttpResponse:
 
 
 @form_page
-@record_page(Tender, until_awarded=True)
+@record_page(Tender, while_open=True)
 def new_bid(request: HttpRequest, tender: Tender) -> HttpResponse:
     return _by_form(request, tender, None)
 
 
 @form_page
-@record_page(Bid, until_awarded=True)
+@record_page(Bid, while_open=True)
 def edit_bid(request: HttpRequest, bid: Bid) -> HttpResponse:
     return _by_form(request, bid.tender, bid)
 
 
 @form_page
-@record_page(Tender, until_awarded=True)
+@record_page(Tender, while_open=True)
 def import_bid(request: HttpRequest, tender: Tender) -> HttpResponse:
     return _by_file(request, tender, None)
 
 
 @form_page
-@record_page(Bid, until_awarded=True)
+@record_page(Bid, while_open=True)
 def import_revision(request: HttpRequest, bid: Bid) -> HttpResponse:
     return _by_file(request, bid.tender, bid)
 

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from procurement.models import Tender
 from procurement.pages.guards import record_page
-from procurement.pages.standing import award_of, work_on
+from procurement.pages.standing import work_on
 from procurement.rendering.comparison import comparison_charts
 from procurement.rendering.filters import chance, tier
 from procurement.risks.results import level_label
@@ -16,7 +16,7 @@ from procurement.risks.results import level_label
 @record_page(Tender)
 def compare(request: HttpRequest, tender: Tender) -> HttpResponse:
     versions = list(tender.comparisons.all())
-    context = work_on(tender) | {"versions": versions, "award": award_of(tender)}
+    context = work_on(tender) | {"versions": versions}
     if versions:
         contents = versions[0].contents
         bids, ids = contents.bids, dict(tender.bids.values_list("name", "pk"))

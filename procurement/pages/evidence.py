@@ -18,7 +18,7 @@ from clustervet.web.upload_fields import FilesField, HintsForm
 from procurement.assessment.snapshot import MustHaveStatus
 from procurement.models import Bid
 from procurement.pages.guards import record_page
-from procurement.pages.standing import award_of, work_on
+from procurement.pages.standing import work_on
 from procurement.pages.tenders import form_page
 from procurement.rendering.filters import tier
 from procurement.services.inputs import assessment_date, inputs_for
@@ -131,7 +131,7 @@ def missing(request: HttpRequest, bid: Bid) -> HttpResponse:
     from procurement.assessment.assess import assess_bid
     from procurement.assessment.must_haves import unanswered_vetoes
 
-    context = work_on(bid.tender) | {"bid": bid, "award": award_of(bid.tender)}
+    context = work_on(bid.tender) | {"bid": bid}
     try:
         snapshot = assess_bid(inputs_for(bid.revision, assessment_date(bid.tender)))
     except InputError as error:

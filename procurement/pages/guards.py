@@ -14,10 +14,10 @@ from clustervet.errors import InputError
 from clustervet.templatetags.figures import sentence
 from clustervet.web.pages import View, visible_or_404
 from procurement.models import Award, Bid, Contract, Tender
-from procurement.pages.standing import award_of
+from procurement.services.tenders import why_closed
 
 
-def record_page(model: Any, *, until_awarded: bool = False) -> Callable[[View], View]:
+def record_page(model: Any, *, while_open: bool = False) -> Callable[[View], View]:
     """Hands the view its record in place of `pk`, or answers 404 if the user may not see it.
 
     A service can refuse what a form accepted, as when a colleague acts in between. Where the view
@@ -28,10 +28,10 @@ def record_page(model: Any, *, until_awarded: bool = False) -> Callable[[View], 
         @wraps(view)
         def guarded(request: HttpRequest, pk: int, **route: Any) -> HttpResponseBase:
             record = visible_or_404(model, request, pk)
-            if until_awarded:
+            if while_open:
                 tender = record if model is Tender else record.tender
-                if award_of(tender):
-                    messages.warning(request, "This tender is awarded, so its terms are closed.")
+                if cause := why_closed(tender):
+                    messages.warning(request, sentence(cause))
                     return redirect("tender", tender.pk)
             try:
                 return view(request, record, **route)

@@ -10,23 +10,18 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from clustervet.jobs.models import UNFINISHED, Job
-from procurement.models import Award, Bid, Tender
+from procurement.models import Bid, Tender
 from ratings.models import Upload
 
 _ON_A_BID = ("procurement.issue_dossier", "procurement.review_dossiers")
 _COMPARING = ("procurement.issue_comparison", "procurement.review_comparison")
 
 
-def award_of(tender: Tender) -> Award | None:
-    return getattr(tender, "award", None)
-
-
 def tenders_of(request: HttpRequest) -> QuerySet[Tender]:
     return (
         Tender.objects.visible_to(request.user)
-        .select_related("award__bid")
         .prefetch_related("bids__dossiers", "bids__revisions", "bids__cluster__provider")
-        .prefetch_related("award__bid__revisions", "comparisons")
+        .prefetch_related("awards__bid__revisions", "comparisons")
     )
 
 
@@ -44,11 +39,15 @@ def next_step(tender: Tender) -> Step:
     def step(state: str, text: str, action: str, page: str, anchor: str = "") -> Step:
         return Step(state, text, action, reverse(page, args=[tender.pk]) + anchor)
 
-    dossiers = [bid.latest_dossier for bid in tender.bids.all()]
-    if award_of(tender):
+    dossiers = [bid.latest_dossier for bid in tender.standing_bids]
+    if tender.is_withdrawn:
+        return step("Cancelled", "It was closed with no award.", "See why", "tender")
+    if tender.award:
         return step("Awarded", "The award is on record.", "See the award", "tender")
     if not dossiers:
         text = "Check the must-haves and weights, then add the first bid, which locks the weights."
+        if tender.bids.all():
+            text = "Every bid is withdrawn. Reinstate one, or add another."
         return step("Waiting for bids", text, "Add a bid", "bid-new")
     comparison = next(iter(tender.comparisons.all()), None)
     if any(not each or each.is_stale for each in (*dossiers, comparison)):

@@ -17,7 +17,7 @@ from clustervet.web.pages import add_errors, catalogue_page
 from pricing.costing.workload import past_start
 from procurement.models import Bid, Tender
 from procurement.pages.guards import record_page
-from procurement.pages.standing import award_of, next_step, tenders_of, work_on
+from procurement.pages.standing import next_step, tenders_of, work_on
 from procurement.pages.tender_forms import NewTenderForm, TenderForm
 from procurement.pages.term_fields import caption_of
 from procurement.services.awards import record_award
@@ -75,7 +75,8 @@ def tender_page(request: HttpRequest, tender: Tender) -> HttpResponse:
     context = {
         "terms": terms,
         "step": next_step(tender),
-        "award": award_of(tender),
+        "award": tender.award,
+        "undone": [award for award in tender.awards.all() if award.is_withdrawn],
         "warnings": past_start(terms.need, assessment_date(tender)),
         "preset": _TERMS["need.workload"].options[terms.need.workload],
         "must_haves": [
@@ -106,7 +107,7 @@ def _rule(tender: Tender) -> dict[str, Any]:
 
 
 @form_page
-@record_page(Tender, until_awarded=True)
+@record_page(Tender, while_open=True)
 def edit_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
     form = TenderForm(request.POST or None, tender)
     if form.is_valid():
@@ -143,12 +144,13 @@ class _AwardForm(forms.Form):
 
     def __init__(self, data: Any, tender: Tender) -> None:
         super().__init__(data)
-        bids = tender.bids.prefetch_related("cluster__provider", "dossiers", "revisions")
+        bids = tender.bids.filter(withdrawn_at=None)
+        bids = bids.prefetch_related("cluster__provider", "dossiers", "revisions")
         self.fields["bid"].queryset = bids  # type: ignore[attr-defined]
 
 
 @form_page
-@record_page(Tender, until_awarded=True)
+@record_page(Tender, while_open=True)
 def award_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
     form = _AwardForm(request.POST or None, tender)
     if form.is_valid():

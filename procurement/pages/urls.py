@@ -1,11 +1,13 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from procurement.pages import bids, compare, documents, evidence, tenders
+from procurement.pages import bids, compare, documents, evidence, mending, tenders
 
 _TENDER = [
     path("", tenders.tender_page, name="tender"),
     path("edit/", tenders.edit_tender, name="tender-edit"),
     path("award/", tenders.award_tender, name="tender-award-form"),
+    path("cancel/", mending.cancel_tender, name="tender-cancel-form"),
+    path("reopen/", mending.reopen_tender, name="tender-reopen-form"),
     path("compare/", compare.compare, name="tender-compare"),
     path("issue/", documents.issue_all, name="tender-issue"),
     path("progress/", documents.progress, name="tender-progress"),
@@ -18,6 +20,9 @@ _BID = [
     path("", bids.bid_page, name="bid"),
     path("edit/", bids.edit_bid, name="bid-edit"),
     path("import/", bids.import_revision, name="bid-import-revision"),
+    path("withdraw/", mending.withdraw_bid, name="bid-withdraw-form"),
+    path("reinstate/", mending.reinstate_bid, name="bid-reinstate-form"),
+    path("correct/", mending.correct_bid, name="bid-correct-form"),
     path("terms.xlsx", bids.filled_workbook, name="bid-xlsx"),
     path("revisions/<int:number>.toml", bids.revision_toml, name="bid-revision-toml"),
     path("issue/", documents.issue_one, name="bid-issue"),
@@ -32,6 +37,7 @@ _WORKSPACE: list[URLPattern | URLResolver] = [
     path("new/", tenders.new_tender, name="tender-new"),
     path("<int:pk>/", include(_TENDER)),
     path("bids/<int:pk>/", include(_BID)),
+    path("awards/<int:pk>/undo/", mending.undo_award, name="award-undo-form"),
     path("dossiers/<int:pk>.pdf", documents.dossier_pdf, name="dossier-download"),
     path("dossiers/<int:pk>/questions.xlsx", documents.dossier_questions, name="questions-xlsx"),
     path("comparisons/<int:pk>.pdf", documents.comparison_pdf, name="comparison-download"),

@@ -9,6 +9,8 @@ from procurement.models import Dossier
 
 def on_stale_dossier(document: Dossier, **_: object) -> None:
     dossier, tender = document, document.bid.tender
+    if dossier.bid.is_withdrawn or tender.is_withdrawn:
+        return
     queue_alerts(
         tender.owner.members.select_related("organisation"),
         owner=tender.owner,

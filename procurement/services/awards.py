@@ -3,10 +3,13 @@ from django.db import transaction
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
+from clustervet.accounts.reasons import withdraw
 from clustervet.errors import ClashError, InputError
 from clustervet.i18n.messages import msg
-from procurement.models import Award, Bid, Tender
+from procurement.documents.reviews import request_tender_review
+from procurement.models import Award, Bid, Contract
 from procurement.services.dossiers import review_dossiers
+from procurement.services.tenders import check_open, check_standing, locked
 
 
 def record_award(bid: Bid, *, reason: str, by: User) -> Award:
@@ -14,17 +17,23 @@ def record_award(bid: Bid, *, reason: str, by: User) -> Award:
 
     The same award made again finds the first.
     """
-    reason = reason.strip()
+    reason = _as_stored(reason)
     schema.check(schema.Text, reason, place="reason")
     if not reason:
         raise InputError(msg("award.no_reason", "Say why this bid was chosen."), place="reason")
     stale = review_dossiers(bid)
     with transaction.atomic():
-        tender = Tender.unscoped.select_for_update().get(pk=bid.tender_id)
-        if made := Award.unscoped.filter(tender=tender).first():
-            if (made.bid_id, made.reason) != (bid.pk, reason):
-                raise ClashError(msg("award.made", "This tender has already been awarded."))
+        tender = locked(bid.tender)
+        if made := tender.award:
+            if (made.bid_id, _as_stored(made.reason)) != (bid.pk, reason):
+                cause = msg(
+                    "award.made",
+                    "This tender has already been awarded. Undo that award to make another.",
+                )
+                raise ClashError(cause)
             return made
+        check_open(tender)
+        check_standing(tender.bids.get(pk=bid.pk))
         dossier = bid.dossiers.order_by("id").last()
         if dossier is None or dossier in stale:
             cause = msg(
@@ -41,3 +50,31 @@ def record_award(bid: Bid, *, reason: str, by: User) -> Award:
         )
         log_activity(by, "awarded", award)
         return award
+
+
+def _as_stored(reason: str) -> str:
+    return reason.replace("\r\n", "\n").strip()
+
+
+@transaction.atomic
+def undo_award(award: Award, *, reason: str, user: User | None) -> None:
+    """Opens the tender again. The award stays in its history."""
+    tender = locked(award.tender)
+    if not withdraw(award, reason=reason, user=user, action="undid"):
+        return
+    if contract := Contract.unscoped.filter(award=award, withdrawn_at=None, ended_on=None).first():
+        raise ClashError(
+            msg(
+                "award.has_contract",
+                "The contract “{title}” was made from this award. First withdraw that contract, "
+                "if it was recorded by mistake, or else end it.",
+                title=contract.title,
+            )
+        )
+    request_tender_review(tender)
+
+
+def check_award_stands(award: Award) -> None:
+    """Locks the tender, so that the award is not undone before the caller has committed."""
+    if locked(award.tender).award != award:
+        raise ClashError(msg("award.undone", "This award was undone. Award the tender again."))

@@ -17,6 +17,7 @@ from pricing.terms import Tranche as Delivery
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import Snapshot
 from procurement.models import Award, Contract, Tranche
+from procurement.services.awards import check_award_stands
 from procurement.services.tenders import check_known, filed_under, provider_for, revision_of
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import check_terms
@@ -134,6 +135,8 @@ def _check_signing(signed_on: date, timezone: str, reference: str) -> None:
 
 @transaction.atomic
 def _record(contract: Contract, baseline: Snapshot) -> Contract:
+    if contract.award:
+        check_award_stands(contract.award)
     Organisation.objects.select_for_update().get(pk=contract.owner_id)
     if same := Contract.objects.owned_by(contract.owner).filter(title=contract.title).first():
         if contract.award_id and same.award_id == contract.award_id:

@@ -40,7 +40,7 @@ def run_diligence(
 
     *per_bid, comparing = jobs
     files = {bid.name: bid.terms_file for bid in folder.bids}
-    places = [f"bids/{bid.name}/{files.get(bid.name, '')}" for bid in tender.bids.all()]
+    places = [f"bids/{bid.name}/{files.get(bid.name, '')}" for bid in tender.standing_bids]
     problems = [
         Problem(verbatim(job.error), "tender.toml" if job.error.startswith(_TENDERS) else place)
         for job, place in zip(per_bid, places, strict=True)

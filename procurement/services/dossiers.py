@@ -39,7 +39,7 @@ def request_dossier(bid: Bid, *, language: str = "en", user: User | None = None)
 
 def request_comparison(tender: Tender, *, language: str = "en", user: User | None = None) -> Job:
     _check_language(language)
-    if not tender.bids.exists():
+    if not tender.standing_bids:
         raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
     job = enqueue(
         "procurement.issue_comparison",
@@ -59,8 +59,8 @@ def _check_language(language: str) -> None:
 
 
 def request_all(tender: Tender, *, language: str = "en", user: User | None = None) -> list[Job]:
-    """A dossier for each bid in order of name, then the comparison."""
-    jobs = [request_dossier(bid, language=language, user=user) for bid in tender.bids.all()]
+    """A dossier for each standing bid in order of name, then the comparison."""
+    jobs = [request_dossier(bid, language=language, user=user) for bid in tender.standing_bids]
     return [*jobs, request_comparison(tender, language=language, user=user)]
 
 
@@ -97,7 +97,8 @@ class _Dossiers(Series[Dossier, Snapshot]):
         return assessment_date(self.bid.tender)
 
     def grounds(self, as_of: date) -> Grounds:
-        return grounds_for(self.bid.revision, as_of)
+        filed = {f"{Cause.TERMS}/filed": [self.bid.name, self.bid.cluster_id]}
+        return grounds_for(self.bid.revision, as_of) | filed
 
     def wait_for_files(self) -> None:
         wait_for_files(self.bid.cluster, self.bid.tender.owner)
@@ -143,7 +144,7 @@ class _Comparisons(Series[Comparison, ComparedBids]):
 
     def grounds(self, as_of: date) -> Grounds:
         """Each bid has keys of its own, so that a new bid is not called a change of evidence."""
-        bids = self.tender.bids.order_by("pk")
+        bids = sorted(self.tender.standing_bids, key=lambda bid: bid.pk)
         grounds: Grounds = {Cause.BIDS: [[bid.pk, bid.name] for bid in bids]}
         for bid in bids:
             for key, value in grounds_for(bid.revision, as_of).items():
@@ -151,14 +152,14 @@ class _Comparisons(Series[Comparison, ComparedBids]):
         return grounds
 
     def wait_for_files(self) -> None:
-        for bid in self.tender.bids.all():
+        for bid in self.tender.standing_bids:
             wait_for_files(bid.cluster, self.tender.owner)
 
     def calculate(self, as_of: date, previous: Comparison | None) -> ComparedBids:
         # Imported here because it loads NumPy, which pages that only show a result do not need.
         from procurement.comparison.ranking import compare_bids
 
-        if not (bids := self.tender.bids.all()):
+        if not (bids := self.tender.standing_bids):
             raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
         return compare_bids(_assess(bid, as_of) for bid in bids)
 

@@ -10,10 +10,11 @@ from django.utils.text import slugify
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
+from clustervet.accounts.reasons import reinstate, withdraw
 from clustervet.errors import ClashError, InputError
-from clustervet.i18n.messages import msg
-from procurement.documents.reviews import request_review
-from procurement.models import Award, Bid, ContractTerms, Tender
+from clustervet.i18n.messages import Message, msg
+from procurement.documents.reviews import request_review, request_tender_review
+from procurement.models import Bid, ContractTerms, Tender
 from procurement.terms.bid import BidTerms
 from procurement.terms.bid_names import name_fault
 from procurement.terms.parsing import check_terms
@@ -25,8 +26,27 @@ _TITLE_TAKEN = msg("tender.title_taken", "your organisation already has a tender
 
 
 def check_open(tender: Tender) -> None:
-    if Award.unscoped.filter(tender=tender).exists():
-        raise ClashError(msg("api.awarded", "This tender is awarded, so its terms are closed."))
+    """Reads the database afresh, so it holds for as long as the tender is `locked`."""
+    if cause := why_closed(Tender.unscoped.get(pk=tender.pk)):
+        raise ClashError(cause)
+
+
+def why_closed(tender: Tender) -> Message | None:
+    if tender.award:
+        return msg(
+            "api.awarded", "This tender is awarded, so its terms are closed. Undo the award first."
+        )
+    if tender.is_withdrawn:
+        return msg(
+            "tender.cancelled",
+            "This tender is cancelled, so its terms are closed. Reopen it first.",
+        )
+    return None
+
+
+def check_standing(bid: Bid) -> None:
+    if bid.is_withdrawn:
+        raise ClashError(msg("bid.withdrawn", "This bid is withdrawn. Reinstate it first."))
 
 
 def is_rule_locked(tender: Tender) -> bool:
@@ -57,16 +77,16 @@ def save_tender(
     reason, new = reason.strip(), tender.pk is None
     schema.check(schema.Text, reason, place="reason")
     if not new:
-        kept = _locked(tender)
-        before, locked = kept.terms.award, is_rule_locked(kept)
-        if locked:
+        kept = locked(tender)
+        before, fixed = kept.terms.award, is_rule_locked(kept)
+        if fixed:
             # Neither the date of the lock nor the list of changes can be edited.
             asked = replace(terms.award, locked_on=before.locked_on, changes=before.changes)
             terms = replace(terms, award=asked)
         if terms == kept.terms:
             return tender
         check_open(tender)
-        if locked and terms.award != before:
+        if fixed and terms.award != before:
             terms = replace(terms, award=_on_record(before, terms.award, user, reason))
     check_terms(terms)
     _lock_titles(tender.owner)
@@ -80,16 +100,30 @@ def save_tender(
 
 def _store(tender: Tender, terms: TenderTerms) -> None:
     tender.title, tender.stored_terms = terms.title, schema.dump(terms, brief=True)
-    tender.save()
-    for bid in tender.bids.all():
-        request_review(bid)
+    # The caller's copy may be older than a cancellation.
+    tender.save(update_fields=["title", "stored_terms"] if tender.pk else None)
+    request_tender_review(tender)
+
+
+@transaction.atomic
+def cancel_tender(tender: Tender, *, reason: str, user: User | None) -> None:
+    """Closes it with no award. Its bids and documents are kept."""
+    if not locked(tender).is_withdrawn:
+        check_open(tender)
+    withdraw(tender, reason=reason, user=user, action="cancelled")
+
+
+@transaction.atomic
+def reopen_tender(tender: Tender, *, reason: str, user: User | None) -> None:
+    if reinstate(tender, reason=reason, user=user, action="reopened"):
+        request_tender_review(tender)
 
 
 def _lock_titles(owner: Organisation) -> None:
     Organisation.objects.select_for_update(no_key=True).get(pk=owner.pk)
 
 
-def _locked(tender: Tender) -> Tender:
+def locked(tender: Tender) -> Tender:
     return Tender.unscoped.select_for_update().get(pk=tender.pk)
 
 
@@ -128,13 +162,21 @@ def add_bid(
 
     With no `name`, it is named after its provider.
     """
-    tender = _locked(tender)
+    tender = locked(tender)
     filed = filed_under(terms, tender.terms, cluster)
-    name = name or _free_name(tender, filed)
-    bid = tender.bids.filter(name=name).first()
+
+    def is_same(bid: Bid) -> bool:
+        return bid.revision.terms in (terms, filed) and cluster in (None, bid.cluster)
+
+    if name:
+        bid = tender.bids.filter(name=name).first()
+    else:
+        bid = next(filter(is_same, tender.standing_bids), None)
     if bid is None:
+        name = name or _free_name(tender, filed)
         return record_bid(tender, name, terms, cluster=cluster, user=user), True
-    if bid.revision.terms not in (terms, filed) or cluster not in (None, bid.cluster):
+    check_standing(bid)
+    if not is_same(bid):
         cause = msg("bid.name_taken", "This tender has a bid of that name. Open it to revise it.")
         raise ClashError(cause, place="name")
     return bid, False
@@ -163,7 +205,7 @@ def record_bid(
     of its own, so that two bids from one provider never share evidence by accident. `lock` is
     False where the bids arrived with the tender, so that no lock before them can be vouched for.
     """
-    tender = _locked(tender)
+    tender = locked(tender)
     check_known(cluster, tender.owner)
     bid = tender.bids.filter(name=name).first() or Bid(tender=tender, name=name)
     latest = bid.revision if bid.pk else None
@@ -176,30 +218,41 @@ def record_bid(
     if not revised and chosen.pk == bid.cluster_id:
         return bid
     check_open(tender)
+    check_standing(bid)
     # Only a new name is checked, so that a bid stored under one that is now refused stays open.
     if not latest and (fault := name_fault(name, tender.bids.values_list("name", flat=True))):
         raise InputError(fault, place="name")
     check_terms(terms)
     if chosen.pk:
-        _check_not_a_rivals(chosen, tender, name, terms)
+        check_not_a_rivals(chosen, bid, terms)
 
     if lock:
         _lock_award_rule(tender)
     bid.cluster = chosen
-    if revised and chosen.owner_id and not _serves_another_bid(chosen, bid):
-        chosen.describe(terms.cluster)
-        chosen.name = chosen.name or name
-        chosen.provider = provider_for(terms.provider or name, tender.owner, terms.invented)
-        chosen.save()
+    if revised and chosen.owner_id and not serves_another_bid(chosen, bid):
+        describe_cluster(chosen, bid, terms)
     bid.save()
     detail = f"Filed under {chosen}"
     if revised:
-        number, stored = latest.number + 1 if latest else 1, schema.dump(terms, brief=True)
-        ContractTerms.objects.create(bid=bid, number=number, stored_terms=stored, created_by=user)
-        detail = f"Revision {number}"
+        detail = f"Revision {add_revision(bid, terms, user).number}"
     request_review(bid)
     log_activity(user, "changed" if latest else "created", bid, detail)
     return bid
+
+
+def add_revision(bid: Bid, terms: BidTerms, user: User | None) -> ContractTerms:
+    number, stored = bid.revisions.count() + 1, schema.dump(terms, brief=True)
+    return ContractTerms.objects.create(
+        bid=bid, number=number, stored_terms=stored, created_by=user
+    )
+
+
+def describe_cluster(cluster: Cluster, bid: Bid, terms: BidTerms) -> None:
+    """Saves a bid's own cluster as the terms describe it."""
+    cluster.describe(terms.cluster)
+    cluster.name = cluster.name or bid.name
+    cluster.provider = provider_for(terms.provider or bid.name, bid.tender.owner, terms.invented)
+    cluster.save()
 
 
 def filed_under(terms: BidTerms, tender: TenderTerms, cluster: Cluster | None) -> BidTerms:
@@ -224,11 +277,11 @@ def check_known(cluster: Cluster | None, owner: Organisation) -> None:
         raise InputError(cause, place="cluster")
 
 
-def _check_not_a_rivals(cluster: Cluster, tender: Tender, name: str, terms: BidTerms) -> None:
+def check_not_a_rivals(cluster: Cluster, bid: Bid, terms: BidTerms) -> None:
     """Evidence is filed by cluster, so a reseller's dossier would list the owner's documents."""
     owner = cluster.provider.name
     ours = name_key(terms.provider or owner)
-    for other in tender.bids.filter(cluster=cluster).exclude(name=name):
+    for other in bid.tender.bids.filter(cluster=cluster).exclude(pk=bid.pk):
         if name_key(other.revision.terms.provider or owner) != ours:
             cause = msg(
                 "bid.rivals_cluster",
@@ -238,7 +291,7 @@ def _check_not_a_rivals(cluster: Cluster, tender: Tender, name: str, terms: BidT
             raise InputError(cause)
 
 
-def _serves_another_bid(cluster: Cluster, bid: Bid) -> bool:
+def serves_another_bid(cluster: Cluster, bid: Bid) -> bool:
     return cluster.pk is not None and cluster.bids.exclude(pk=bid.pk).exists()
 
 

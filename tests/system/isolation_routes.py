@@ -31,6 +31,7 @@ TENDER = {
 }
 _BID = {"invented": True, "price": {"currency": "USD", "per_gpu_hour": "2.35"}}
 _SIGNED = {"signed_on": "2026-12-01"}
+_WHY = ({"reason": "A slip."},)
 _FILTERS = ("cluster", "provider", "rating", "tender", "bid", "contract", "tranche", "sha256")
 #: Tried on every list of the API. A filter is tried where the list has it.
 LIST_QUERIES = ("search=zebra", "ordering=-id", "format=csv")
@@ -107,6 +108,18 @@ ROUTES = {
     **_each("bid-dossier bid-workbook", PRIVATE, "{bid}"),
     **_each("bid-revision-detail", PRIVATE, "{contractterms}"),
     **_each("award-detail", PRIVATE, "{award}"),
+    **_each("tender-cancel tender-cancel-form", PRIVATE, "{tender}", bodies=_WHY),
+    **_each("tender-reopen tender-reopen-form", PRIVATE, "{tender}", bodies=_WHY),
+    **_each("bid-withdraw bid-withdraw-form", PRIVATE, "{bid}", bodies=_WHY),
+    **_each("bid-reinstate bid-reinstate-form", PRIVATE, "{bid}", bodies=_WHY),
+    **_each(
+        "bid-correct bid-correct-form",
+        PRIVATE,
+        "{bid}",
+        "{rival_bid}",
+        bodies=({"name": "renamed", "cluster": "{cluster}", "reason": "Misfiled."},),
+    ),
+    **_each("award-undo award-undo-form", PRIVATE, "{award}", bodies=_WHY),
     **_each("issued", SIGNED_IN, "{pdf_sha256}"),
     **_each("dossier-detail dossier-pdf dossier-questions dossier-snapshot", PRIVATE, "{dossier}"),
     **_each("comparison-detail comparison-pdf", PRIVATE, "{comparison}"),

@@ -71,7 +71,9 @@ def contract_index(request: HttpRequest) -> HttpResponse:
                 "deadlines": _deadlines(contract),
             }
         )
-    awards = Award.objects.visible_to(request.user).select_related("tender")
+    awards = (
+        Award.objects.visible_to(request.user).filter(withdrawn_at=None).select_related("tender")
+    )
     signed = Contract.objects.visible_to(request.user).filter(withdrawn_at=None).exclude(award=None)
     awards = awards.exclude(pk__in=signed.values("award"))
     context = {"page": page, "rows": rows, "awards": awards[:_PER_PAGE]}
