@@ -275,6 +275,7 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Ratings, prices and tenders for rented GPU clusters. Make a token on your "
     "account page, and send it as `Authorization: Bearer TOKEN`. Null means not known.",
     "VERSION": "1",
+    "DEFAULT_QUERY_MANAGER": "_default_manager",
     "COMPONENT_SPLIT_REQUEST": True,
     "AUTHENTICATION_WHITELIST": ["clustervet.accounts.authentication.TokenAuthentication"],
     "OAS_VERSION": "3.1.0",

@@ -40,7 +40,7 @@ LIST_FILTERS = {name: f"{name}={{{name}}}" for name in _FILTERS}
 ROUTES = {
     **_each("healthz readyz metrics login logout password_reset api-docs schema home", OPEN),
     **_each("password_reset_confirm", OPEN, "MQ no-such-token"),
-    **_each("admin-password", OPEN),
+    **_each("admin-password admin:password_change", OPEN),
     **_each("join", OPEN, "no-such-secret"),
     # Accounts
     **_each("account account-password account-tokens account-watches", SIGNED_IN),
@@ -182,7 +182,7 @@ ROUTES = {
     # The admin's own pages
     **_each("admin:login", OPEN),
     **_each("admin:index admin:logout admin:jsi18n", SIGNED_IN),
-    **_each("admin:password_change admin:password_change_done", SIGNED_IN),
+    **_each("admin:password_change_done", SIGNED_IN),
     **_each("admin:autocomplete", SIGNED_IN),
     **_each("admin:search", SIGNED_IN, queries=("s=zebra&extended=1",)),
     **_each("admin:app_list", SIGNED_IN, "ratings", "procurement"),
