@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from pricing.costing.results import Offer
-from pricing.terms import Need, Tranche
+from pricing.terms import Need, Price, Tranche
 from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterSpec
 
@@ -35,10 +35,16 @@ class Schedule:
     warnings: tuple[Message, ...]
 
 
+def tranches_of(need: Need, price: Price, ready_on: date | None) -> tuple[Tranche, ...]:
+    """Earliest first. Where none is listed, all the GPUs come at once."""
+    whole = Tranche(gpus=need.gpus, delivery=ready_on or need.start)
+    return tuple(sorted(price.tranches or [whole], key=lambda each: each.delivery))
+
+
 def build_schedule(need: Need, offer: Offer) -> Schedule:
     """The term runs from the first delivery that the buyer can use; tranches end together."""
     price = offer.price
-    tranches = price.tranches or (Tranche(gpus=need.gpus, delivery=offer.ready_on or need.start),)
+    tranches = tranches_of(need, price, offer.ready_on)
     start = max(need.start, min(tranche.delivery for tranche in tranches))
     bounds = tuple(add_months(start, n) for n in range(need.term_months + 1))
     months = list(pairwise(bounds))

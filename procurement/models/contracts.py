@@ -13,6 +13,7 @@ from clustervet.files.models import StoredFile
 from clustervet.files.storage import read_bytes
 from procurement.assessment.snapshot import Snapshot
 from procurement.models.awards import Award
+from procurement.terms.amending import Change
 from procurement.upgrades import load_snapshot
 from ratings.models import Cluster
 
@@ -95,6 +96,18 @@ class Contract(Withdrawable, Scoped):
         in_force = (terms for since, terms in reversed(self.amended) if since <= day)
         return next(in_force, None) or self.baseline
 
+    @property
+    def latest_terms(self) -> Snapshot:
+        return self.terms_on(date.max)
+
+    @property
+    def term_ends_on(self) -> date:
+        return self.latest_terms.cost.ends_on
+
+    @property
+    def last_day(self) -> date:
+        return min(self.ended_on or date.max, self.term_ends_on)
+
     def _read(self, holder: Any, file_id: int | None) -> Snapshot:
         """Parsing is slow, and a stored file never changes, so a refresh keeps what was read."""
         read: dict[int | None, Snapshot] = self.__dict__.setdefault("_snapshots", {})
@@ -133,6 +146,10 @@ class Amendment(Withdrawable, Scoped):
     def __str__(self) -> str:
         return f"{self.contract}, version {self.version}"
 
+    @property
+    def listed(self) -> list[Change]:
+        return [Change(**each) for each in self.changes]
+
 
 class Tranche(Scoped):
     class Standing(models.TextChoices):
@@ -168,5 +185,9 @@ class Tranche(Scoped):
 
     @property
     def terms(self) -> Snapshot:
-        """Those in force when it came, or while it has not, when it is due."""
-        return self.contract.terms_on(max(self.due_on, self.delivered_on or self.due_on))
+        return self.contract.terms_on(self.terms_day)
+
+    @property
+    def terms_day(self) -> date:
+        """It goes by the terms in force when it came, or while it has not, when it is due."""
+        return max(self.due_on, self.delivered_on or self.due_on)

@@ -1,10 +1,10 @@
 """From announced megawatts to GPUs that the buyer can have, and the cost of waiting for them."""
 
 from dataclasses import dataclass
-from datetime import date
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.schedule import tranches_of
 from pricing.indices.exchange import conversion
 from pricing.indices.series import place_in_index
 from procurement.risks.case import Case
@@ -81,15 +81,15 @@ def funnel(case: Case) -> tuple[FunnelStage, ...]:
 
 
 def cover_tranches(case: Case, supply: Supply) -> tuple[TrancheCover, ...]:
-    dated = sorted(case.bid.price.tranches, key=lambda tranche: tranche.delivery)
-    deliveries: list[tuple[int, date | None]] = [(t.gpus, t.delivery) for t in dated]
+    price, ready_on = case.bid.price, case.bid.delivery.ready_on
     covers, total = [], 0
-    for gpus, delivery in deliveries or [(case.gpus, case.bid.delivery.ready_on)]:
-        total += gpus
+    for tranche in tranches_of(case.tender.need, price, ready_on):
+        total += tranche.gpus
         covers.append(
             TrancheCover(
-                gpus=gpus,
-                delivery=delivery,
+                gpus=tranche.gpus,
+                # A day that the bid does not state is no promise.
+                delivery=tranche.delivery if price.tranches else ready_on,
                 cumulative_gpus=total,
                 shortfall_gpus=None if supply.ready is None else max(0, total - supply.ready),
                 status=_status(total, supply),

@@ -96,6 +96,8 @@ class _Reports(Series[AcceptanceReport, Acceptance]):
         tranche = self.tranche
         return {
             Cause.CONTRACT: contract_grounds(tranche.contract),
+            f"{Cause.CONTRACT}/amended": _amended(tranche),
+            f"{Cause.CONTRACT}/void": [tranche.dropped, tranche.contract.is_withdrawn],
             Cause.DELIVERY: [tranche.gpus, tranche.nodes, tranche.due_on, tranche.delivered_on],
             Cause.EVIDENCE: describe_files([tranche.tests], tranche.contract.owner),
             f"{Cause.EVIDENCE}/barred": _barred_files(tranche),
@@ -129,6 +131,11 @@ class _Reports(Series[AcceptanceReport, Acceptance]):
         document.save()
         if days_in_service(self.tranche) != before:
             follow_tranches(self.tranche.contract, document.issued_by)
+
+
+def _amended(tranche: Tranche) -> list[object]:
+    standing = tranche.contract.amendments.filter(withdrawn_at=None)
+    return list(standing.filter(effective_on__lte=tranche.terms_day).values_list("changes"))
 
 
 def _set_standing(tranche: Tranche, verdict: Verdict, as_of: date) -> None:
@@ -169,7 +176,7 @@ def _inputs(tranche: Tranche, as_of: date) -> AcceptanceInputs:
         delivered_on=tranche.delivered_on,
         signed_on=contract.signed_on,
         as_of=as_of,
-        baseline=contract.baseline,
+        baseline=tranche.terms,
         tests=gather(tranche.tests, contract.owner),
         bid_files=from_bid,
         other_tranches_files=elsewhere,

@@ -21,7 +21,7 @@ def contracts_on(cluster: Cluster, owner: Organisation) -> QuerySet[Contract]:
             cluster__site__iexact=cluster.site,
             cluster__gpu_model__iexact=cluster.gpu_model,
         )
-    return Contract.objects.owned_by(owner).filter(same)
+    return Contract.objects.owned_by(owner).filter(same, withdrawn_at=None)
 
 
 def with_own_experience(

@@ -2,27 +2,28 @@
 
 from dataclasses import replace
 from datetime import date
+from itertools import chain, count
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
-from clustervet.errors import InputError
+from clustervet.errors import ClashError, InputError
 from clustervet.files.storage import store_json
 from clustervet.i18n.messages import msg
 from clustervet.intake.hints import zone_names
 from pricing.services.rates import rates_as_of
-from pricing.terms import Tranche as Delivery
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import Snapshot
-from procurement.models import Award, Contract, Tranche
+from procurement.models import Award, Contract
 from procurement.services.awards import check_award_stands
 from procurement.services.tenders import check_known, filed_under, provider_for, revision_of
+from procurement.services.tranches import describe_holder, fit_tranches
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import check_terms
 from procurement.terms.tender import TenderTerms
-from ratings.hardware.geometry import geometry_of
 from ratings.models import Cluster
 from ratings.records import ClusterEvidence
 from ratings.services.gathering import gather
@@ -43,17 +44,15 @@ def contract_from_award(
     """`terms` replaces the awarded bid's, where negotiation changed them. It is made once."""
     from procurement.assessment.assess import assess_bid
 
-    if existing := Contract.unscoped.filter(award=award).first():
-        return existing
     baseline = award.dossier.contents
-    _check_signing(signed_on, timezone, reference)
+    check_signing(signed_on, timezone, reference)
     terms = terms and revision_of(baseline.inputs.bid, terms)
     if terms is not None and terms != baseline.inputs.bid:
         check_terms(terms)
         baseline = assess_bid(replace(baseline.inputs, bid=terms))
     contract = Contract(
         owner=award.tender.owner,
-        title=f"{baseline.inputs.provider}: {award.tender.title}"[:200],
+        title=f"{baseline.inputs.provider}: {award.tender.title}",
         reference=reference,
         award=award,
         cluster=award.bid.cluster,
@@ -79,18 +78,17 @@ def enter_contract(
     """A contract with no tender here. `need` gives its title, size, term and workload."""
     from procurement.assessment.assess import assess_bid
 
-    _check_signing(signed_on, timezone, reference)
+    check_signing(signed_on, timezone, reference)
     check_known(cluster, owner)
     sent, terms = terms, filed_under(terms, need, cluster)
     if not terms.provider:
         raise InputError(msg("contract.no_provider", "name the provider"), place="provider")
-    again = Contract.objects.owned_by(owner).filter(title=need.title, signed_on=signed_on).first()
-    if (
-        again
-        and again.baseline.inputs.tender == need
-        and again.baseline.inputs.bid in (sent, terms)
-    ):
-        return again
+    Organisation.objects.select_for_update().get(pk=owner.pk)
+    again = _standing(owner).filter(title=need.title, award=None).first()
+    if again and again.baseline.inputs.tender == need and cluster in (None, again.cluster):
+        signing = (signed_on, timezone, reference)
+        if _signing(again) == signing and again.baseline.inputs.bid in (sent, terms):
+            return again
     check_terms(need)
     check_terms(terms)
     evidence = gather(cluster, owner) if cluster else ClusterEvidence(cluster=terms.cluster)
@@ -121,7 +119,7 @@ def enter_contract(
     return _record(contract, baseline)
 
 
-def _check_signing(signed_on: date, timezone: str, reference: str) -> None:
+def check_signing(signed_on: date, timezone: str, reference: str) -> None:
     schema.check(schema.Day, signed_on, place="signed_on")
     if len(reference) > _LONGEST_REFERENCE:
         cause = msg(
@@ -133,39 +131,51 @@ def _check_signing(signed_on: date, timezone: str, reference: str) -> None:
         raise InputError(cause, place="timezone")
 
 
+def _signing(contract: Contract) -> tuple[date, str, str]:
+    return contract.signed_on, contract.timezone, contract.reference
+
+
+def _standing(owner: Organisation) -> QuerySet[Contract]:
+    return Contract.objects.owned_by(owner).filter(withdrawn_at=None)
+
+
+def check_title_free(contract: Contract) -> None:
+    Organisation.objects.select_for_update().get(pk=contract.owner_id)
+    if _standing(contract.owner).filter(title=contract.title).exclude(pk=contract.pk).exists():
+        cause = msg(
+            "contract.title_taken",
+            "your organisation has a contract with this title; correct or amend that one, or "
+            "give another title",
+        )
+        raise ClashError(cause, place="title")
+
+
+def _free_title(owner: Organisation, title: str) -> str:
+    """An award's contract is given its title, so a second one with the provider is numbered."""
+    taken = set(_standing(owner).values_list("title", flat=True))
+    titles = chain([title[:200]], (f"{title[:190]} ({number})" for number in count(2)))
+    return next(each for each in titles if each not in taken)
+
+
 @transaction.atomic
 def _record(contract: Contract, baseline: Snapshot) -> Contract:
-    if contract.award:
-        check_award_stands(contract.award)
-    Organisation.objects.select_for_update().get(pk=contract.owner_id)
-    if same := Contract.objects.owned_by(contract.owner).filter(title=contract.title).first():
-        if contract.award_id and same.award_id == contract.award_id:
-            return same
-        cause = msg("contract.title_taken", "your organisation has a contract with this title")
-        raise InputError(cause, place="title")
-
-    bid, need = baseline.inputs.bid, baseline.inputs.tender.need
-    whole = Delivery(gpus=need.gpus, delivery=bid.delivery.ready_on or need.start)
-    deliveries = sorted(bid.price.tranches or [whole], key=lambda each: each.delivery)
-    sizes = [geometry_of(bid.cluster).nodes_for(each.gpus) for each in deliveries]
-
-    def holder(name: str, nodes: int) -> Cluster:
-        cluster = Cluster(owner=contract.owner, provider=contract.cluster.provider)
-        cluster.describe(replace(bid.cluster, name=f"{contract.title[:150]} ({name})", nodes=nodes))
-        cluster.save()
-        return cluster
-
+    if award := contract.award:
+        check_award_stands(award)
+        if made := award.contract:
+            if _signing(made) == _signing(contract) and (
+                made.baseline.inputs.bid == baseline.inputs.bid
+            ):
+                return made
+            cause = msg(
+                "contract.made",
+                "This award already has a contract, on other terms. Correct or amend that one.",
+            )
+            raise ClashError(cause)
+        contract.title = _free_title(contract.owner, contract.title)
+    check_title_free(contract)
     contract.snapshot = store_json(baseline)
-    contract.fleet = holder("in service", sum(sizes))
+    contract.fleet = describe_holder(Cluster(), contract, "in service", None)
     contract.save()
-    for number, (delivery, nodes) in enumerate(zip(deliveries, sizes, strict=True), 1):
-        Tranche.objects.create(
-            contract=contract,
-            number=number,
-            gpus=delivery.gpus,
-            nodes=nodes,
-            due_on=delivery.delivery,
-            tests=holder(f"tranche {number} as delivered", nodes),
-        )
+    fit_tranches(contract)
     log_activity(contract.created_by, "created", contract)
     return contract

@@ -39,7 +39,7 @@ def current_statements(contract: Contract) -> list[Statement]:
 
 def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
     verdict, contract = AcceptanceReport.Verdict, tranche.contract
-    if tranche.dropped:
+    if tranche.dropped or contract.is_withdrawn:
         return ()
     issued = list(tranche.reports.exclude(verdict=verdict.NOT_ENOUGH_EVIDENCE).order_by("version"))
     reports = [report for report in issued if not report.withdrawn]

@@ -13,7 +13,7 @@ from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.intake.hints import zone_names
 from clustervet.terms.declaration import Term
-from procurement.models import Award, Contract
+from procurement.models import Award
 from procurement.pages.bid_forms import BidTermsForm, ClusterChoice
 from procurement.pages.guards import record_page
 from procurement.pages.tenders import form_page
@@ -99,7 +99,7 @@ class _EntryForm(_SigningForm):
 @form_page
 @record_page(Award)
 def from_award(request: HttpRequest, award: Award) -> HttpResponse:
-    if made := Contract.unscoped.filter(award=award).first():
+    if made := award.contract:
         return redirect("contract", made.pk)
     awarded = schema.dump(award.dossier.contents.inputs.bid, brief=True)
     form = _AwardedForm(request.POST or None, awarded)

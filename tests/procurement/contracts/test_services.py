@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 import pytest
 from django.core import mail
 
-from clustervet.errors import InputError
+from clustervet.errors import ClashError, InputError
 from clustervet.files.storage import read_bytes
 from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
@@ -66,7 +66,9 @@ def test_an_award_becomes_one_contract_with_the_terms_as_signed(procurer):
     award = record_award(bid, reason="The only bid.", by=procurer)
     signed = replace(bid.revision.terms, attestations=("SOC 2",))
     contract = contract_from_award(award, signed_on=date(2026, 12, 10), terms=signed)
-    assert contract_from_award(award, signed_on=date(2026, 12, 11)) == contract
+    assert contract_from_award(award, signed_on=date(2026, 12, 10), terms=signed) == contract
+    with pytest.raises(ClashError, match="already has a contract"):
+        contract_from_award(award, signed_on=date(2026, 12, 11), terms=signed)
     assert Contract.unscoped.get().baseline.inputs.bid == signed
     assert [(t.nodes, t.due_on) for t in contract.tranches.all()] == [(8, date(2027, 2, 1))]
 
