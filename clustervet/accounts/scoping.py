@@ -1,6 +1,6 @@
 """The one gate that every query for private records passes through."""
 
-from typing import Any, ClassVar, NoReturn, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
 
 from django.conf import settings
 from django.db import models
@@ -58,7 +58,7 @@ class ScopedManager(models.Manager[_Model]):
         return self._rows().create(**fields)
 
     def _rows(self) -> ScopedQuerySet[_Model]:
-        return self.model.unscoped.all()
+        return cast("ScopedQuerySet[_Model]", self.model.unscoped.all())
 
 
 class Scoped(models.Model):

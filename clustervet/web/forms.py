@@ -17,7 +17,7 @@ class EditForm(forms.ModelForm[Any]):
 
     @cached_property
     def changed_data(self) -> list[str]:
-        return [each.name for each in self if each._has_changed() and not self._is_echo(each)]
+        return [name for name in super().changed_data if not self._is_echo(self[name])]
 
     def _is_echo(self, field: forms.BoundField) -> bool:
         shown, sent = field.initial, field.data

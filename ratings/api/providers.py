@@ -115,7 +115,7 @@ class ProviderViewSet(AsOfViewSet):
     orderings = {"name": Lower("name")}
 
     def get_queryset(self) -> QuerySet[Provider]:
-        listed = Cluster.objects.visible_to(self.request.user).listed()
+        listed = Cluster.unscoped.visible_to(self.request.user).listed()
         clusters = _with_current_rating(listed, self.as_of)
         known = Prefetch("clusters", clusters, "known_clusters")
         return super().get_queryset().prefetch_related("aliases", "published_tiers", known)

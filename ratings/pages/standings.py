@@ -80,7 +80,7 @@ class ProviderStanding:
 
 
 def ever_published() -> RatingQuerySet:
-    ratings = Rating.objects.owned_by(None).exclude(status=Rating.Status.DRAFT)
+    ratings = Rating.unscoped.owned_by(None).exclude(status=Rating.Status.DRAFT)
     return ratings.select_related("method").defer("summary", "method__text", "method__preview")
 
 

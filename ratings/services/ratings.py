@@ -104,7 +104,7 @@ def keep_as_draft(
     )
     encoded = Cast(Value(text), JSONField())
     if draft is None:
-        draft = Rating.objects.create(cluster=cluster, scorecard=encoded, **values)
+        draft = Rating.unscoped.create(cluster=cluster, scorecard=encoded, **values)
         del draft.scorecard
         return draft
     Rating.unscoped.filter(pk=draft.pk, status=draft.status).update(scorecard=encoded, **values)
