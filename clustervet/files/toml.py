@@ -3,7 +3,9 @@
 import dataclasses
 import re
 import tomllib
+from collections.abc import Callable
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 import tomli_w
@@ -15,29 +17,69 @@ _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 #: Spaces that come with pasted or East Asian text, and that look like plain ones.
 _WIDE_SPACE = re.compile("[\u00a0\u202f\u3000]")
 _GROUPED_NUMBER = re.compile(r"=\s*[$€£₩]?\s*-?\d[\d.,]*(?:,\d|\s*%)|=\s*[$€£₩]\s*\d")
+#: Far more than any of our files needs. The parser's memory grows with the square of a key's parts.
+_DEEPEST = 16
+_PART = r"""(?:[A-Za-z0-9_-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)"""
+_NEXT_PART = rf"[ \t]*+\.[ \t]*+{_PART}"
+#: Comments and strings are matched whole, so that the dots in them are not counted.
+_TOKEN = re.compile(
+    r"#[^\n]*+"
+    r'|"{3}(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}'
+    r"|'{3}(?:[^']|'(?!''))*+'{0,5}"
+    rf"|{_PART}(?:{_NEXT_PART}){{0,{_DEEPEST - 1}}}+(?P<excess>{_NEXT_PART})?"
+)
 
 
-def parse_toml(text: str, *, file: str) -> dict[str, Any]:
-    """Floats come back as `Decimal`. A syntax error names the file and the line."""
+def parse_toml(
+    text: str, *, file: str, parse_float: Callable[[str], Any] = Decimal
+) -> dict[str, Any]:
+    """A syntax error names the file and the line."""
     text = re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff"))
+    _check_keys(text, file)
     try:
-        return tomllib.loads(text, parse_float=Decimal)
+        table = tomllib.loads(text, parse_float=parse_float)
     except tomllib.TOMLDecodeError as error:
         if _WIDE_SPACE.search(text):
-            return parse_toml(_WIDE_SPACE.sub(" ", text), file=file)
+            return parse_toml(_WIDE_SPACE.sub(" ", text), file=file, parse_float=parse_float)
         lines = text.rstrip().split("\n")
         position = _POSITION.search(str(error))
         number = min(int(position[1]), len(lines)) if position and position[1] else len(lines)
-        cause = _syntax_cause(_POSITION.sub("", str(error)), lines[number - 1].strip())
+        cause = _syntax_cause(_POSITION.sub("", str(error)), lines[number - 1].strip()[:1000])
         raise InputError(cause, file=file, place=f"line {number}") from None
     except (ValueError, ArithmeticError, RecursionError):
         cause = msg("toml.too_large", "a number is too long, or lists are nested too deeply")
         raise InputError(cause, file=file) from None
+    if _is_deeper(table, _DEEPEST):
+        raise InputError(_too_deep(), file=file)
+    return table
+
+
+def shipped_toml(path: Path) -> dict[str, Any]:
+    """One of the files under `fixtures/`, which an operator may have edited."""
+    return parse_toml(path.read_text(encoding="utf-8"), file=path.name, parse_float=float)
 
 
 def as_toml(record: Any) -> str:
     """A dataclass as TOML, without the fields that hold their default."""
     return tomli_w.dumps(_plain(record))
+
+
+def _check_keys(text: str, file: str) -> None:
+    for token in _TOKEN.finditer(text):
+        if token["excess"]:
+            line = text.count("\n", 0, token.start()) + 1
+            raise InputError(_too_deep(), file=file, place=f"line {line}")
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(item, levels - 1) for item in items)
+
+
+def _too_deep() -> Message:
+    return msg("toml.too_deep", "keys or lists are nested more than {limit} deep", limit=_DEEPEST)
 
 
 def _syntax_cause(reason: str, line: str) -> Message:

@@ -4,7 +4,6 @@ import csv
 import inspect
 import io
 import re
-import tomllib
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +14,7 @@ from babel.messages import Catalog
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from django.utils.translation.template import templatize
 
+from clustervet.files.toml import shipped_toml
 from clustervet.paths import FIXTURES, TEMPLATES
 from clustervet.terms.tree import all_terms
 
@@ -67,7 +67,7 @@ def english() -> Catalog:
         for text in declared.english:
             found.add(text, locations=[("declarations", 0)])
     for path in sorted(FIXTURES.glob("method/*.toml")):
-        for text in _method_text(tomllib.loads(path.read_text("utf-8"))):
+        for text in _method_text(shipped_toml(path)):
             found.add(text.replace("{", "{{").replace("}", "}}"), locations=[("method", 0)])
     with (FIXTURES / "reference/sla-schedules.csv").open(encoding="utf-8") as table:
         for text in filter(None, (row["downtime_means"] for row in csv.DictReader(table))):

@@ -1,8 +1,8 @@
-import tomllib
 from functools import cache
 
 from django import forms
 
+from clustervet.files.toml import shipped_toml
 from clustervet.paths import FIXTURES
 from clustervet.web.upload_fields import FilesField, HintsForm
 from ratings.hardware.gpus import gpu_variant
@@ -11,7 +11,7 @@ from ratings.models import Provider
 
 @cache
 def gpu_choices() -> list[tuple[str, str]]:
-    catalogue = tomllib.loads((FIXTURES / "reference" / "gpus.toml").read_text(encoding="utf-8"))
+    catalogue = shipped_toml(FIXTURES / "reference" / "gpus.toml")
     gpus = [(gpu["id"], gpu["name"]) for kin in catalogue["families"] for gpu in kin["variants"]]
     return [("", "Not known"), *sorted(gpus, key=lambda gpu: gpu[1])]
 

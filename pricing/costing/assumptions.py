@@ -1,6 +1,5 @@
 """The defaults that fill what an offer or a need leaves out."""
 
-import tomllib
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from clustervet import schema
+from clustervet.files.toml import shipped_toml
 from clustervet.paths import FIXTURES
 from clustervet.schema import Currency, Percent, PositiveCount, PositiveQuantity, Typed
 
@@ -87,4 +87,4 @@ def shipped_assumptions() -> Assumptions:
 
 
 def _read(name: str) -> dict[str, object]:
-    return tomllib.loads((FIXTURES / name).read_text(encoding="utf-8"))
+    return shipped_toml(FIXTURES / name)

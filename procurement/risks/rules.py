@@ -6,12 +6,12 @@ that has it keeps its own. A figure with no source beside it is ClusterVet's own
 
 import csv
 import hashlib
-import tomllib
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 from clustervet import schema
+from clustervet.files.toml import shipped_toml
 from clustervet.paths import FIXTURES
 from clustervet.schema import Count, Percent, PositiveCount, PositiveQuantity, Quantity, Typed
 from procurement.risks.results import Severity, Yardstick
@@ -102,7 +102,7 @@ class RiskRules(Typed):
 @cache
 def shipped_rules() -> RiskRules:
     path = FIXTURES / "risk-rules.toml"
-    data = tomllib.loads(path.read_text(encoding="utf-8"))
+    data = shipped_toml(path)
     data["yardsticks"] = _yardsticks(data.pop("hyperscalers"))
     return schema.load(RiskRules, data, file=path.name)
 

@@ -1,11 +1,11 @@
 """GPU variants under their many spellings."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal
 
+from clustervet.files.toml import shipped_toml
 from clustervet.paths import FIXTURES
 from clustervet.schema import Typed, load
 
@@ -51,7 +51,7 @@ class _GpuTable(Typed):
 @cache
 def _families() -> tuple[_Family, ...]:
     path = FIXTURES / "reference" / "gpus.toml"
-    data = tomllib.loads(path.read_text(encoding="utf-8"))
+    data = shipped_toml(path)
     return load(_GpuTable, data, file=path.name).families
 
 

@@ -1,6 +1,5 @@
 """The rating method: everything that decides a tier, read from one versioned file."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from clustervet.errors import InputError, Problem
+from clustervet.files.toml import parse_toml
 from clustervet.i18n.messages import Message, msg
 from clustervet.paths import FIXTURES
 from clustervet.schema import (
@@ -300,12 +300,7 @@ def wording(code: str, text: str) -> Message:
 
 
 def parse_method(text: str, *, file: str) -> Method:
-    try:
-        data = tomllib.loads(text.removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
-        cause = msg("method.not_toml", "this is not valid TOML: {error}", error=error)
-        raise InputError(cause, file=file) from None
-    method = load(Method, data, file=file)
+    method = load(Method, parse_toml(text, file=file, parse_float=float), file=file)
     problems = [Problem(cause, file, place) for place, cause in _inconsistencies(method)]
     if problems:
         raise InputError.of(problems)
