@@ -11,6 +11,7 @@ _COMMANDS = {
     "workbook": "Write the workbook that bidders fill in for a tender",
     "serve": "Serve the site, the admin and the API, and run jobs",
     "demo": "Load the example data and three users",
+    "createsuperuser": "Add an operator, who creates organisations and users",
     "token": "Print a new API token for a user",
     "ingest": "Add files, folders or archives to a cluster's evidence",
     "prices": "Import price files and exchange rates",
@@ -68,7 +69,7 @@ def _run() -> None:
 
 
 def _usage() -> str:
-    commands = "\n".join(f"  {name:<14}{purpose}" for name, purpose in _COMMANDS.items())
+    commands = "\n".join(f"  {name:<17}{purpose}" for name, purpose in _COMMANDS.items())
     return (
         f"usage: clustervet COMMAND [options]\n\n{commands}\n\n"
         "`clustervet COMMAND --help` explains one. `clustervet help` lists Django's commands too."

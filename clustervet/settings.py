@@ -38,6 +38,8 @@ INSTALLED_APPS = [
     "unfold",
     "unfold.contrib.simple_history",
     "django.contrib.admin",
+    # Before `auth`, whose `createsuperuser` it replaces.
+    "clustervet",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -49,7 +51,6 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "simple_history",
-    "clustervet",
     "ratings",
     "pricing",
     "procurement",

@@ -14,3 +14,10 @@ def test_light_commands_load_no_heavy_library(arguments, tmp_path):
     assert run.returncode == 0
     assert "clustervet" in loaded
     assert not loaded & HEAVY
+
+
+def test_an_operator_can_be_the_first_thing_in_a_new_home(tmp_path):
+    arguments = "createsuperuser", "--noinput", "--username", "op", "--email", "op@example.com"
+    run = clustervet(*arguments, home=tmp_path, DJANGO_SUPERUSER_PASSWORD="an-invented-password")
+    assert (run.returncode, run.stdout) == (0, "Superuser created successfully.\n")
+    assert clustervet("token", "op", home=tmp_path).returncode == 0
