@@ -16,6 +16,7 @@ from pricing.terms import Sla
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts import credits as sla_credits
 from procurement.contracts import findings
+from procurement.contracts.fees import Fees
 from procurement.contracts.loss import Loss, loss_of
 from procurement.contracts.outturn import outturn, responses
 from procurement.contracts.period import Period, Span, period_of
@@ -42,7 +43,8 @@ from ratings.records import EvidenceFile, FaultKind, Incident
 def build_statement(inputs: StatementInputs) -> MonthSnapshot:
     written = inputs.logs.incidents
     inputs = replace(inputs, logs=replace(inputs.logs, incidents=identify_incidents(written)))
-    baseline, period = inputs.baseline, period_of(inputs)
+    period = period_of(inputs)
+    baseline = inputs.terms_on(period.days[0].on)
     terms, month = baseline.inputs.bid, inputs.month.replace(day=1)
     sla, fleet = terms.sla, _fleet(baseline, period.nodes)
     rulings = rule_on(inputs.logs.incidents, sla)
@@ -62,10 +64,10 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
     at_most = None if units is None else sla_credits.month_percent(units, period)
     known = at_most if period.wholly_watched else None
     met = _commitment_met(sla.commitment_percent, known, at_most)
-    fee = sla_credits.gpu_fee(baseline, period)
-    earning = None if units is None else sla_credits.shortfalls(units, sla, period, fee)
-    uptime_otherwise, earning_otherwise = _if_keywords_wrong(inputs, entries, fleet, period, fee)
-    may_terminate, chronic = findings.chronic_breach(inputs, month, met)
+    fees = Fees(inputs, period)
+    earning = None if units is None else sla_credits.shortfalls(units, sla, period, fees)
+    uptime_otherwise, earning_otherwise = _if_keywords_wrong(inputs, entries, fleet, period, fees)
+    may_terminate, chronic = findings.chronic_breach(inputs, baseline, month, met)
     last_day = add_months(month, 1) - timedelta(days=1)
 
     statement = MonthSnapshot(
@@ -96,7 +98,7 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
         entries=entries,
         responses=responses(faults, sla, period),
         shortfalls=earning or (),
-        charges=_charges(fee, earning, earning_otherwise, loss, period),
+        charges=_charges(inputs, fees, earning, earning_otherwise, loss, period),
         claim_by=None
         if sla.claim_deadline_days is None
         else last_day + timedelta(days=min(sla.claim_deadline_days, 36500)),
@@ -110,6 +112,7 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
     said = (
         findings.headline(statement),
         *findings.on_misses(statement),
+        *findings.on_terms(inputs, period),
         *findings.remarks(statement, inputs, earning),
         *findings.on_keywords(statement, uptime_otherwise),
         *findings.on_names(written, statement),
@@ -193,18 +196,18 @@ def _overlaps(incident: Incident, period: Period) -> list[tuple[datetime, dateti
 
 
 def _if_keywords_wrong(
-    inputs: StatementInputs, entries: Sequence[Entry], fleet: Fleet, period: Period, fee: Money
+    inputs: StatementInputs, entries: Sequence[Entry], fleet: Fleet, period: Period, fees: Fees
 ) -> tuple[float | None, tuple[Shortfall, ...] | None]:
     """The month's figure and what earns a credit, with no incident excluded by its words."""
     if not any(entry.by_keyword for entry in entries):
         return None, None
-    known, sla = inputs.logs.incidents, inputs.baseline.inputs.bid.sla
+    known, sla = inputs.logs.incidents, inputs.terms_on(period.days[0].on).inputs.bid.sla
     everything = replace(sla, exclusions=(), exclusion_causes=(), down_means=None)
     units = _units(rule_on(known, everything), sla, fleet, period)
     if units is None:
         return None, None
     uptime = sla_credits.month_percent(units, period)
-    return uptime, sla_credits.shortfalls(units, sla, period, fee)
+    return uptime, sla_credits.shortfalls(units, sla, period, fees)
 
 
 def _measures(
@@ -244,12 +247,16 @@ def _commitment_met(
 
 
 def _charges(
-    fee: Money,
+    inputs: StatementInputs,
+    fees: Fees,
     earning: tuple[Shortfall, ...] | None,
     earning_otherwise: tuple[Shortfall, ...] | None,
     loss: Loss,
     period: Period,
 ) -> Charges:
+    fee = fees.whole
+    amended = any(period.days[0].on < day <= period.days[-1].on for day, _ in inputs.amended)
+
     def owed(shortfalls: tuple[Shortfall, ...] | None) -> Money:
         total = sum((each.credit.amount for each in shortfalls or ()), Decimal(0))
         return Money.total(min(total, fee.amount), fee.currency)
@@ -259,13 +266,14 @@ def _charges(
     if earning is not None and (earning or period.wholly_watched):
         credit = owed(earning)
     otherwise = owed(earning_otherwise)
-    lost = Money.total(float(fee.amount) * loss.node_hours / period.node_hours, fee.currency)
+    lost = Money.total(fees.for_node_hours(loss.node_hours), fee.currency)
     # A least loss less a least credit bounds nothing, so the credit must be known in full.
     if credit and period.wholly_watched and not loss.untimed:
         left = Money.total(max(lost.amount - credit.amount, Decimal(0)), fee.currency)
     exact = loss.settled and period.wholly_watched
     return Charges(
         gpu_fee=fee,
+        billed=fees.runs() if amended else (),
         credit=credit,
         credit_if_keywords_wrong=otherwise if otherwise.amount > owed(earning).amount else None,
         loss=lost if exact else None,

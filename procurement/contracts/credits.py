@@ -1,8 +1,6 @@
 """Uptime as the contract defines it, and the credit that it earns."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from decimal import Decimal
 
 from clustervet.i18n.messages import Message, msg
@@ -16,14 +14,11 @@ from pricing.costing.credits import (
     starts_at_report,
 )
 from pricing.costing.exclusions import exclusions_of
-from pricing.costing.formulas import Values
 from pricing.costing.uptime import up_percent
 from pricing.terms import Sla
-from procurement.assessment.repricing import schedule_of
-from procurement.assessment.snapshot import Snapshot
+from procurement.contracts.fees import Fees
 from procurement.contracts.period import Period
 from procurement.contracts.statement import Miss, Shortfall
-from ratings.hardware.geometry import gpus_per_node
 
 
 def month_percent(units: Sequence[Unit], period: Period) -> float:
@@ -41,46 +36,31 @@ def misses(units: Sequence[Unit], sla: Sla, period: Period) -> tuple[Miss, ...]:
     return tuple(sorted(short, key=lambda miss: miss.uptime_percent))
 
 
-def gpu_fee(baseline: Snapshot, period: Period) -> Money:
-    """The GPU price alone, before tax, for the nodes and days that were in service."""
-    inputs = baseline.inputs
-    schedule, fee = schedule_of(inputs), Decimal(0)
-    for day, spans in period.days:
-        month = bisect_right(schedule.bounds, day) - 1
-        calendar_hours = 24 * (schedule.bounds[month + 1] - schedule.bounds[month]).days
-        # The nodes in service change only at midnight.
-        node_hours = spans[0].nodes * Decimal((spans[-1].end - spans[0].start) / timedelta(hours=1))
-        gpu_hours = node_hours * gpus_per_node(inputs.bid.cluster)
-        fee += schedule.gpu_month_fees[month] * gpu_hours / calendar_hours
-    return Money.total(fee, inputs.bid.price.currency)
-
-
 def shortfalls(
-    units: Sequence[Unit], sla: Sla, period: Period, fee: Money
+    units: Sequence[Unit], sla: Sla, period: Period, fees: Fees
 ) -> tuple[Shortfall, ...] | None:
     """None where the contract says too little to work out a credit."""
     due = credits_for(sla, units, Month(period.hours, period.node_hours))
     if due is None:
         return None
-    pooled_nodes = period.nodes
-    if sla.credit_base == "affected-nodes":
-        pooled_nodes = min(sum(unit.nodes for unit in units), period.nodes)
-
-    def amount(base_node_hours: Values, percent: Values) -> Money:
-        base = fee.amount * Decimal(str(base_node_hours)) / Decimal(str(period.node_hours))
-        return Money.total(base * Decimal(str(percent)) / 100, fee.currency)
-
-    return tuple(
-        Shortfall(
-            name=credit.unit.name if credit.unit else "",
-            nodes=credit.unit.nodes if credit.unit else pooled_nodes,
-            uptime_percent=float(credit.uptime_percent),
-            credit_percent=float(credit.percent),
-            credit=amount(credit.base_node_hours, credit.percent),
+    whole, node_fee = fees.whole.amount, fees.for_one_node(day for day in period.days if day.nodes)
+    found = []
+    for credit in (credit for credit in due if credit.percent):
+        nodes, base = period.nodes, whole
+        if sla.credit_base == "affected-nodes":
+            affected = [credit.unit] if credit.unit else units
+            nodes = min(sum(unit.nodes for unit in affected), nodes)
+            base = min(nodes * node_fee, whole)
+        found.append(
+            Shortfall(
+                name=credit.unit.name if credit.unit else "",
+                nodes=nodes,
+                uptime_percent=float(credit.uptime_percent),
+                credit_percent=float(credit.percent),
+                credit=Money.total(base * Decimal(str(credit.percent)) / 100, fees.currency),
+            )
         )
-        for credit in due
-        if credit.percent
-    )
+    return tuple(found)
 
 
 def definition(sla: Sla) -> Iterator[Message]:

@@ -5,7 +5,9 @@ from datetime import date
 
 from clustervet.i18n.messages import Message, msg
 from pricing.costing.schedule import add_months
+from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.loss import Loss
+from procurement.contracts.period import Period
 from procurement.contracts.statement import MonthSnapshot, Shortfall, StatementInputs
 from ratings.hardware.identity import NodeNames
 from ratings.records import FileStatus, Incident
@@ -44,10 +46,10 @@ def provider_difference(
 
 
 def chronic_breach(
-    inputs: StatementInputs, month: date, met: bool | None
+    inputs: StatementInputs, terms: Snapshot, month: date, met: bool | None
 ) -> tuple[bool, Message | None]:
     earlier = {each for each in inputs.missed_months if add_months(month, -11) <= each < month}
-    missed, rights = len(earlier) + (met is False), inputs.baseline.inputs.bid.exit
+    missed, rights = len(earlier) + (met is False), terms.inputs.bid.exit
     if not missed:
         return False, None
     if not rights.on_chronic_breach or rights.chronic_breach_months is None:
@@ -141,6 +143,28 @@ def remarks(
         )
     if unread := [file.name for file in inputs.logs.files if file.status is FileStatus.UNREAD]:
         yield msg("statement.unread", "These files could not be read: {names}.", names=unread[:20])
+
+
+def on_terms(inputs: StatementInputs, period: Period) -> Iterator[Message]:
+    first, last = period.days[0].on, period.days[-1].on
+    sla = inputs.terms_on(first).inputs.bid.sla
+    within = [(since, terms) for since, terms in inputs.amended if first < since <= last]
+    if within:
+        yield msg(
+            "statement.amended",
+            "The contract was amended from {days}. Each day is charged at its own price and size.",
+            days=[since for since, _ in within],
+        )
+    if changed := [since for since, terms in within if terms.inputs.bid.sla != sla]:
+        yield msg(
+            "statement.sla_amended",
+            "The SLA changed on {day}. A month is measured whole, so this one goes by the SLA of "
+            "its first day. If the change covers the whole month, date it from {first}.",
+            day=changed[0],
+            first=first,
+        )
+    if inputs.ended_on == last:
+        yield msg("statement.ended", "The contract was ended early, on {day}.", day=last)
 
 
 def on_names(written: Sequence[Incident], statement: MonthSnapshot) -> Iterator[Message]:

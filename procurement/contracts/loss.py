@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 
 from clustervet.errors import InputError
@@ -17,8 +17,8 @@ from ratings.records import FaultKind, Incident
 class Loss:
     """Both amounts are least figures unless `settled`."""
 
-    node_hours: float
-    #: The part of it that fell in the node-hours that logs watched.
+    node_hours: dict[date, float]
+    #: The part of them that fell in the node-hours that logs watched.
     watched_node_hours: float
     #: Incidents with no record of when the job resumed.
     unresumed: int
@@ -45,7 +45,7 @@ def loss_of(incidents: Sequence[Incident], fleet: Fleet, period: Period) -> Loss
         and each.kind is not FaultKind.APPLICATION
         and any(_within(each, start, end) for start, end in stretches)
     ]
-    spans = {span.start: span for span in period.spans}
+    spans = {span.start: (day.on, span) for day in period.days for span in day.spans}
     beginning: defaultdict[datetime, list[Incident]] = defaultdict(list)
     for each in real:
         beginning[max(each.occurred_at, period.start)].append(each)
@@ -53,11 +53,12 @@ def loss_of(incidents: Sequence[Incident], fleet: Fleet, period: Period) -> Loss
     cuts = {*spans, *beginning, period.end, *(at for at in ends if period.start < at < period.end)}
 
     job_nodes = (fleet.job_gpus or 0) / fleet.gpus_per_node
-    lost = watched = unplaced = 0.0
+    lost: defaultdict[date, float] = defaultdict(float)
+    watched = unplaced = 0.0
     active: list[Incident] = []
-    span = period.spans[0]
+    day, span = spans[period.start]
     for since, until in pairwise(sorted(cuts)):
-        span = spans.get(since, span)
+        day, span = spans.get(since, (day, span))
         active = [
             each
             for each in (*active, *beginning.get(since, ()))
@@ -73,7 +74,7 @@ def loss_of(incidents: Sequence[Incident], fleet: Fleet, period: Period) -> Loss
         if stands:
             # One of the nodes that are down is the job's own.
             nodes = max(nodes, job_nodes + max(nodes - 1, 0))
-        lost += hours * min(nodes, span.nodes)
+        lost[day] += hours * min(nodes, span.nodes)
         watched += hours * min(nodes, span.watched_nodes)
     return Loss(
         node_hours=lost,

@@ -29,14 +29,29 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Day:
+    """The nodes in service and the terms change only at midnight."""
+
+    on: date
+    spans: tuple[Span, ...]
+
+    @property
+    def nodes(self) -> int:
+        return self.spans[0].nodes
+
+    @property
+    def hours(self) -> float:
+        return (self.spans[-1].end - self.spans[0].start) / _HOUR
+
+
+@dataclass(frozen=True)
 class Period:
-    #: The first to the last day in service, each as its date and its spans. Between a rejection
-    #: and an acceptance, the spans may have no nodes.
-    days: tuple[tuple[date, tuple[Span, ...]], ...]
+    #: The first to the last day in service. Those after a rejection may have no nodes.
+    days: tuple[Day, ...]
 
     @cached_property
     def spans(self) -> list[Span]:
-        return [span for _, spans in self.days for span in spans]
+        return [span for day in self.days for span in day.spans]
 
     @property
     def start(self) -> datetime:
@@ -61,8 +76,8 @@ class Period:
 
     @property
     def in_service(self) -> tuple[Days, ...]:
-        runs = groupby(self.days, key=lambda day: day[1][0].nodes)
-        dated = [(nodes, [day for day, _ in run]) for nodes, run in runs if nodes]
+        runs = groupby(self.days, key=lambda day: day.nodes)
+        dated = [(nodes, [day.on for day in run]) for nodes, run in runs if nodes]
         return tuple(Days(first=days[0], last=days[-1], nodes=nodes) for nodes, days in dated)
 
     @property
@@ -84,12 +99,14 @@ class Period:
 
 def period_of(inputs: StatementInputs) -> Period:
     first, zone = inputs.month.replace(day=1), ZoneInfo(inputs.timezone)
-    cost = inputs.baseline.cost
     windows = [window for window in inputs.logs.windows if window.shows_downtime]
-    days: list[tuple[date, tuple[Span, ...]]] = []
+    days: list[Day] = []
     for day in (first + timedelta(n) for n in range((add_months(first, 1) - first).days)):
         nodes = sum(tranche.nodes for tranche in inputs.in_service if tranche.covers(day))
-        if not cost.starts_on <= day <= cost.ends_on or not (nodes or days):
+        cost = inputs.terms_on(day).cost
+        if not cost.starts_on <= day <= min(cost.ends_on, inputs.ended_on or date.max):
+            nodes = 0
+        if not (nodes or days):
             continue
         # Local midnights, as UTC, so that the day on which clocks change has its true length.
         start, end = (
@@ -101,8 +118,8 @@ def period_of(inputs: StatementInputs) -> Period:
         for since, until in pairwise(sorted({start, end} | cuts)):
             watching = (each.nodes for each in windows if each.start <= since < each.end)
             spans.append(Span(since, until, nodes, min(nodes, max(watching, default=0))))
-        days.append((day, tuple(spans)))
-    while days and not days[-1][1][0].nodes:
+        days.append(Day(day, tuple(spans)))
+    while days and not days[-1].nodes:
         days.pop()
     if not days:
         raise InputError(_why_not_in_service(inputs, first), place="month")
@@ -110,7 +127,14 @@ def period_of(inputs: StatementInputs) -> Period:
 
 
 def _why_not_in_service(inputs: StatementInputs, first: date) -> Message:
-    cost, month = inputs.baseline.cost, f"{first:%Y-%m}"
+    cost, month = inputs.terms_on(first).cost, f"{first:%Y-%m}"
+    if inputs.ended_on and inputs.ended_on < max(first, cost.starts_on):
+        return msg(
+            "statement.after_end",
+            "{month} is after the contract was ended, on {day}",
+            month=month,
+            day=inputs.ended_on,
+        )
     last = min(add_months(first, 1) - timedelta(1), cost.ends_on)
     if last < max(first, cost.starts_on):
         return msg(
@@ -119,6 +143,13 @@ def _why_not_in_service(inputs: StatementInputs, first: date) -> Message:
             month=month,
             start=cost.starts_on,
             end=cost.ends_on,
+        )
+    if any(since <= last for since, _ in inputs.amended):
+        return msg(
+            "statement.none_as_amended",
+            "no tranche was in service in {month}, going by the contract as amended and the "
+            "deliveries and acceptance reports on record",
+            month=month,
         )
     if rejections := [t.until for t in inputs.in_service if t.until and t.until <= last]:
         return msg(

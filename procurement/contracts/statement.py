@@ -35,14 +35,22 @@ class StatementInputs:
     month: date
     #: Where the contract's days and months end.
     timezone: str
-    #: The terms as signed, and the forecast that was made from them.
+    #: The terms from the start, and the forecast that was made from them.
     baseline: Snapshot
+    #: Each day from which the terms change, in order, with all the terms in force from it.
+    amended: tuple[tuple[date, Snapshot], ...] = ()
+    #: The last day in service of a contract that was ended early.
+    ended_on: date | None = None
     in_service: tuple[InService, ...]
     #: The logs of the rented nodes.
     logs: ClusterEvidence
     provider_percent: float | None = None
     #: Earlier months in which the commitment is known to have been missed.
     missed_months: tuple[date, ...] = ()
+
+    def terms_on(self, day: date) -> Snapshot:
+        in_force = (terms for since, terms in reversed(self.amended) if since <= day)
+        return next(in_force, self.baseline)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +60,14 @@ class Days:
     first: date
     last: date
     nodes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Billed(Days):
+    """A run of days that also had one price."""
+
+    per_gpu_hour: Money
+    fee: Money
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,6 +139,8 @@ class Charges:
     """Every amount of a statement but the shortfalls' and the outturn's."""
 
     gpu_fee: Money
+    #: How the fee adds up. Empty unless an amendment took effect within the period.
+    billed: tuple[Billed, ...] = ()
     #: A least figure where the logs leave part of the month out.
     credit: Money | None
     #: What it would be if the incidents excluded by keyword counted. None unless that is more.

@@ -23,6 +23,7 @@ from procurement.documents.series import Grounds, Series
 from procurement.documents.staleness import review, set_withdrawn
 from procurement.models import AcceptanceReport, Cause, Contract, Statement, Tranche
 from procurement.services.claims import drop_draft, prepare_claim
+from procurement.services.contract_lock import check_stands
 from ratings.records import ClusterEvidence
 from ratings.services.gathering import describe_files, gather
 from ratings.services.uploads import wait_for_files
@@ -67,7 +68,7 @@ def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
 
 @transaction.atomic
 def follow_tranches(contract: Contract, user: User | None = None) -> None:
-    """After the days in service change, draw up each month again, or withdraw it if it has none."""
+    """After the terms or days change, draw up each month again, or withdraw it if it has none."""
     Contract.unscoped.select_for_update().get(pk=contract.pk)
     # Withdrawals come first, as they change what later months count towards termination.
     standing = []
@@ -90,6 +91,7 @@ def period_in_service(contract: Contract, month: date) -> "Period":
     """Raises `InputError` if no tranche was in service in the month."""
     from procurement.contracts.period import period_of
 
+    check_stands(contract)
     return period_of(_inputs(contract, month, ClusterEvidence(cluster=contract.fleet.spec)))
 
 
@@ -181,8 +183,13 @@ class _Statements(Series[Statement, MonthSnapshot]):
         period = period_of(inputs)
         used = {file.sha256 for file in logs_used(inputs, period)}
         files = describe_files([contract.fleet], contract.owner)
+        amended = [
+            (day, terms.inputs.tender.need, terms.inputs.bid)
+            for day, terms in inputs.amended
+            if day <= period.days[-1].on
+        ]
         return {
-            Cause.CONTRACT: contract_grounds(contract),
+            Cause.CONTRACT: [*contract_grounds(contract), *amended],
             Cause.DELIVERY: period.in_service,
             Cause.EVIDENCE: [file for file in files if file["sha256"] in used],
             Cause.EARLIER_MONTHS: sorted(m for m in inputs.missed_months if m < self.month),
@@ -253,6 +260,8 @@ def _inputs(contract: Contract, month: date, logs: ClusterEvidence) -> Statement
         month=month,
         timezone=contract.timezone,
         baseline=contract.baseline,
+        amended=contract.amended,
+        ended_on=contract.ended_on,
         in_service=_in_service(contract),
         logs=logs,
         missed_months=tuple(

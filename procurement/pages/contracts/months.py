@@ -37,8 +37,8 @@ def today_under(contract: Contract) -> date:
 
 def months_of(contract: Contract) -> list[date]:
     """The first day of each calendar month that the term touches."""
-    cost = contract.baseline.cost
-    first, last = (day.year * 12 + day.month - 1 for day in (cost.starts_on, cost.ends_on))
+    starts_on = min(terms.cost.starts_on for terms in (contract.baseline, contract.latest_terms))
+    first, last = (day.year * 12 + day.month - 1 for day in (starts_on, contract.last_day))
     return [date(count // 12, count % 12 + 1, 1) for count in range(first, last + 1)]
 
 
@@ -70,13 +70,13 @@ def _window_of(contract: Contract, choice: _MonthForm) -> dict[str, Any]:
     except InputError as error:
         choice.add_error("month", f"{sentence(error.problems[0].cause)}.")
         return {}
-    first, today = period.days[0][0], today_under(contract)
+    first, today = period.days[0].on, today_under(contract)
     if first >= today:
         choice.add_error("month", "No day in service in this month has ended yet.")
         return {}
     return {
         "watched_from": first,
-        "watched_to": min(period.days[-1][0] + timedelta(days=1), today),
+        "watched_to": min(period.days[-1].on + timedelta(days=1), today),
         "timezone": contract.timezone,
         "nodes": period.nodes,
         "window_chosen_by": "buyer",
