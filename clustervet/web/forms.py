@@ -15,12 +15,25 @@ class EditForm(forms.ModelForm[Any]):
     them, and a time loses its fractions, so a field that was left alone keeps what is stored.
     """
 
+    def __getitem__(self, name: str) -> forms.BoundField:
+        """The page carries what it showed, so an old tab does not undo a colleague's edit."""
+        field = self.fields.get(name)
+        if field and name in self.initial and not self.instance._state.adding:
+            carried = not self.is_bound or self._carries_initial(name, field)
+            # A password's hash is a disabled field, and must not reach the page.
+            field.show_hidden_initial = carried and not (field.disabled or field.widget.is_hidden)
+        return super().__getitem__(name)
+
+    def _carries_initial(self, name: str, field: forms.Field) -> bool:
+        hidden = field.hidden_widget()
+        return not hidden.value_omitted_from_data(self.data, {}, self.add_initial_prefix(name))
+
     @cached_property
     def changed_data(self) -> list[str]:
         return [name for name in super().changed_data if not self._is_echo(self[name])]
 
     def _is_echo(self, field: forms.BoundField) -> bool:
-        shown, sent = field.initial, field.data
+        shown, sent = self.data.get(field.html_initial_name, field.initial), field.data
         if not (isinstance(shown, str) and isinstance(sent, str)):
             return False
         shown = _lines(shown)

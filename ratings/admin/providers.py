@@ -4,11 +4,11 @@ from django import forms
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Count, Prefetch, Q, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
-from unfold.decorators import display
+from unfold.decorators import action, display
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import (
@@ -20,16 +20,17 @@ from clustervet.admin.base import (
     link,
 )
 from clustervet.errors import InputError
+from clustervet.web.pages import add_errors
 from ratings.admin.changes import ChangeLog
 from ratings.admin.deletion import DiscreetDeletion
 from ratings.admin.forms import SharedNameForm
 from ratings.admin.tables import TableExport, TableImport
 from ratings.admin.tier_filters import ClusterMaxFilter, TierFilter
-from ratings.models import Cluster, Provider, ProviderAlias, PublishedTier, Rating
+from ratings.models import Cluster, Merge, Provider, ProviderAlias, PublishedTier, Rating
 from ratings.models.ratings import TierChoice
 from ratings.scoring.scorecard import Tier
 from ratings.scoring.standing import tier_range
-from ratings.services.merging import merge_providers
+from ratings.services.merging import merge_providers, undo_merge
 from ratings.services.providers import check_alias, check_provider, save_alias, save_provider
 from ratings.services.published_tiers import latest_tiers
 
@@ -86,6 +87,7 @@ class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, Histo
     ]  # fmt: skip
     inlines = [AliasInline, PublishedTierInline]
     actions = ["merge", "set_kind"]
+    actions_detail = ["undo_merge"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
         shared = Count("clusters", filter=Q(clusters__owner=None), distinct=True)
@@ -171,9 +173,33 @@ class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, Histo
                 return redirect(admin_url(kept))
         intro = (
             "The others' clusters, prices, tiers and aliases move to the one that you keep, and "
-            "their names become its aliases. Published ratings do not change. There is no undo."
+            "their names become its aliases. Published ratings do not change."
         )
         return self._ask(request, form, providers, "Merge providers", intro)
+
+    def has_undo_merge_permission(self, request: HttpRequest, object_id: str) -> bool:
+        merges = Merge.objects.filter(kept=object_id if str(object_id).isdecimal() else None)
+        return self.has_change_permission(request) and merges.exists()
+
+    @action(description="Undo a merge", url_path="undo-merge", permissions=["undo_merge"])
+    def undo_merge(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        provider = self.record_or_404(request, object_id, to="change")
+        form = forms.Form(request.POST or None)
+        form.fields["merge"] = forms.ModelChoiceField(provider.merges.all(), empty_label=None)
+        form.fields["reason"] = forms.CharField(widget=forms.Textarea({"rows": 2}))
+        if form.is_valid():
+            try:
+                parted = undo_merge(**form.cleaned_data, user=user_of(request))
+            except InputError as error:
+                add_errors(form, error)
+            else:
+                self.message_user(request, f"{parted} is a provider of its own again.")
+                return redirect(admin_url(parted))
+        intro = (
+            "It comes back with the clusters, prices, tiers and aliases that it had. Whatever was "
+            f"filed under {provider} since then stays there."
+        )
+        return self.form_page(request, form, title="Undo a merge", intro=intro, submit="Undo")
 
     @admin.action(description="Set the kind of the selected providers", permissions=["change"])
     def set_kind(self, request: HttpRequest, selected: Any) -> Any:

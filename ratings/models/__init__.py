@@ -2,6 +2,7 @@ from ratings.models.catalogue import Cluster, Provider, ProviderAlias
 from ratings.models.evidence import Evidence, TestResult
 from ratings.models.incidents import Event, Incident, WatchedWindow
 from ratings.models.judgements import Answer, Conflict, Dispute, Override
+from ratings.models.merges import Merge
 from ratings.models.published import PublishedTier, ShippedRow
 from ratings.models.questionnaires import Questionnaire
 from ratings.models.ratings import MethodVersion, Rating
@@ -16,6 +17,7 @@ __all__ = [
     "Event",
     "Evidence",
     "Incident",
+    "Merge",
     "MethodVersion",
     "Override",
     "Provider",

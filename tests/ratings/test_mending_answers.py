@@ -9,6 +9,7 @@ from ratings.models import Answer, Cluster, Rating
 from ratings.services.ratings import rescore
 from tests.doors import Doors
 from tests.support import bearer, make_cluster
+from tests.system.walking import Page
 
 CRITERION = "access-control"
 
@@ -94,3 +95,22 @@ def test_a_draft_that_lags_its_cluster_is_not_published(cluster, doors):
     doors.page(f"/admin/ratings/rating/{draft.pk}/change/", confirmed="on")
     assert Rating.unscoped.get().status == "draft"
     assert _status(Cluster.unscoped.get()) == "not_met"
+
+
+def test_an_old_tab_keeps_a_colleagues_edit(cluster, analyst_client):
+    url = f"{_home(cluster)}/edit/"
+    Cluster.unscoped.update(site="Hall 1\nRow 2", nodes=8, region="West")
+    form = next(f for f in Page(url, analyst_client.get(url).text).forms if "nodes" in f.values)
+    Cluster.unscoped.update(site="Hall 9", nodes=16)
+
+    assert analyst_client.post(url, form.values | {"region": ""}).status_code == 302
+
+    assert Cluster.unscoped.values_list("site", "nodes", "region").get() == ("Hall 9", 16, "")
+
+
+def test_a_users_page_does_not_carry_the_password_hash(admin_client, analyst):
+    analyst.set_password("an invented password")
+    analyst.save()
+    page = admin_client.get(f"/admin/clustervet/user/{analyst.pk}/change/").text
+    assert 'name="initial-username"' in page
+    assert analyst.password[-20:] not in page

@@ -51,7 +51,7 @@ ROUTES = {
         bodies=({"email": "invited@example.org", "role": "buyer"},),
     ),
     **_each("account-revoke-token", PRIVATE, "{token}"),
-    **_each("account-remove", PRIVATE, "{user}"),
+    **_each("account-remove account-role", PRIVATE, "{user}"),
     **_each("account-revoke-invitation", PRIVATE, "{invitation}"),
     **_each("account-watch", SIGNED_IN, "{provider}", "{shared_provider}"),
     # The catalogue

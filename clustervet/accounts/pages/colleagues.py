@@ -1,5 +1,6 @@
-"""Inviting colleagues, joining by an invitation, and removing members."""
+"""Inviting colleagues, joining by an invitation, and changing or removing members."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -24,6 +25,7 @@ from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
+from clustervet.web.confirming import confirm
 from clustervet.web.pages import add_errors
 from clustervet.web.resending import keep_for_reload
 
@@ -105,6 +107,24 @@ def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
         request, render_message(msg("invitation.revoked", "The invitation no longer works."))
     )
     return redirect("account-colleagues")
+
+
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def change_role(request: HttpRequest, pk: int) -> HttpResponse:
+    member = get_object_or_404(_members(request), pk=pk)
+    roles = Invitation.InvitedAs
+    role = forms.TypedChoiceField(choices=roles.choices, coerce=roles, initial=member.role)
+    return confirm(
+        request,
+        partial(invitations.change_role, member),
+        title=f"Change {member.username}'s role",
+        effects=["Only procurement users see your tenders, bids, dossiers and contracts."],
+        fields={"role": role},
+        button="Change the role",
+        done="The role is saved.",
+        back=reverse("account-colleagues"),
+    )
 
 
 @login_required

@@ -20,6 +20,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("account/tokens/<int:pk>/revoke/", account.revoke_token, name="account-revoke-token"),
     path("account/activity/", account.activity, name="account-activity"),
     path("account/colleagues/", colleagues.colleagues, name="account-colleagues"),
+    path("account/colleagues/<int:pk>/role/", colleagues.change_role, name="account-role"),
     path("account/colleagues/<int:pk>/remove/", colleagues.remove_member, name="account-remove"),
     path(
         "account/invitations/<int:pk>/revoke/",

@@ -7,7 +7,7 @@ from django.utils import timezone
 from clustervet.accounts.invitations import invite, user_for_verified_email
 from clustervet.accounts.models import Invitation, User
 from clustervet.errors import InputError
-from tests.support import bearer
+from tests.support import bearer, make_bid
 
 ADDRESS = "new@example.invalid"
 PASSWORD = "brisk-otter-lantern"
@@ -89,6 +89,21 @@ def test_a_removed_member_loses_sessions_and_tokens(client, procurer):
     User.objects.update(is_active=True)
     assert theirs.get("/account/").status_code == 302
     assert Client().get("/api/v1/providers/", headers=token).status_code == 401
+
+
+def test_a_role_given_by_mistake_is_taken_back_at_once(client, procurer):
+    member = User.objects.create_user(
+        "member", organisation=procurer.organisation, role="procurement"
+    )
+    token, url = bearer(member), f"/account/colleagues/{member.pk}/role/"
+    make_bid(procurer)
+    assert Client().get("/api/v1/tenders/", headers=token).json()["count"] == 1
+    client.force_login(procurer)
+    assert client.post(url, {"role": "analyst", "reason": "Not offered."}).status_code == 200
+    assert client.post(url, {"role": "buyer", "reason": "Invited wrongly."}).status_code == 302
+    assert Client().get("/api/v1/tenders/", headers=token).json()["count"] == 0
+    own = f"/account/colleagues/{procurer.pk}/role/"
+    assert "Ask a colleague" in client.post(own, {"role": "buyer", "reason": "No."}).text
 
 
 def test_you_cannot_remove_yourself_or_an_operator(client, procurer):
