@@ -260,8 +260,8 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "clustervet.api.lists.Pagination",
     "DEFAULT_FILTER_BACKENDS": [
-        "django_filters.rest_framework.DjangoFilterBackend",
-        "rest_framework.filters.SearchFilter",
+        "clustervet.api.filters.Filters",
+        "clustervet.api.filters.Search",
         "clustervet.api.lists.Ordering",
     ],
     "DEFAULT_SCHEMA_CLASS": "clustervet.api.openapi.AutoSchema",
@@ -274,7 +274,8 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "ClusterVet API",
     "DESCRIPTION": "Ratings, prices and tenders for rented GPU clusters. Make a token on your "
-    "account page, and send it as `Authorization: Bearer TOKEN`. Null means not known.",
+    "account page, and send it as `Authorization: Bearer TOKEN`. Null means not known. "
+    "Repeat a filter to get the rows that match either value.",
     "VERSION": "1",
     "DEFAULT_QUERY_MANAGER": "_default_manager",
     "COMPONENT_SPLIT_REQUEST": True,

@@ -198,6 +198,7 @@ class ModelAdmin(_Scoping, _PlainNames, unfold.ModelAdmin):
 
 
 def _classes_for(widget: forms.Widget) -> list[str]:
+    widget = getattr(widget, "each", widget)
     if isinstance(widget, forms.CheckboxInput):
         return list(widgets.CHECKBOX_CLASSES)
     if isinstance(widget, forms.Select):

@@ -48,7 +48,8 @@ class Ordering(BaseFilterBackend):
     """By the columns that a resource shows, and by those in its view's `orderings`."""
 
     def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
-        asked = [key.strip() for key in request.query_params.get("ordering", "").split(",")]
+        given = ",".join(request.query_params.getlist("ordering"))
+        asked = [key.strip() for key in given.split(",")]
         keys = [(key.removeprefix("-"), key.startswith("-")) for key in asked if key]
         if not keys:
             return queryset

@@ -23,6 +23,7 @@ from clustervet.admin.base import (
     link,
     watch,
 )
+from clustervet.admin.filters import ListFilter
 from clustervet.i18n.rendering import render_message
 from pricing.admin.forms import gpu_choices, gpu_name
 from pricing.admin.history import OverTime, history_url
@@ -41,7 +42,7 @@ def _band(value: IndexValue) -> str:
     return f"{_dollars(value.p25_usd)}\u00a0to\u00a0{_dollars(value.p75_usd)}"
 
 
-class _RevisionFilter(admin.SimpleListFilter):
+class _RevisionFilter(ListFilter):
     title = "revision"
     parameter_name = "revisions"
 
@@ -52,8 +53,8 @@ class _RevisionFilter(admin.SimpleListFilter):
         unset, *others = super().choices(changelist)
         return [{**unset, "display": "Current"}, *others]
 
-    def queryset(self, request: HttpRequest, values: QuerySet[Any]) -> QuerySet[Any]:
-        return values if self.value() == "all" else values.filter(superseded_at=None)
+    def keep(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return rows if value == "all" else rows.filter(superseded_at=None)
 
 
 @admin.register(IndexValue)

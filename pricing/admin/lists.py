@@ -3,7 +3,6 @@
 from typing import Any
 from urllib.parse import urlencode
 
-from django.contrib import admin
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +12,7 @@ from unfold.decorators import action
 from clustervet.accounts.models import User
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import ModelAdmin, watch
+from clustervet.admin.filters import ListFilter
 from clustervet.errors import InputError
 from clustervet.jobs.models import Job
 from clustervet.web.pages import add_errors
@@ -24,7 +24,7 @@ def quotes_url(**filters: object) -> str:
     return f"{reverse('admin:pricing_pricequote_changelist')}?{urlencode(filters)}"
 
 
-class GpuFilter(admin.SimpleListFilter):
+class GpuFilter(ListFilter):
     title = "GPU"
     parameter_name = "gpu"
 
@@ -32,8 +32,8 @@ class GpuFilter(admin.SimpleListFilter):
         rows = model_admin.model.objects.exclude(gpu_model="").order_by("gpu_model")
         return [(gpu, gpu_name(gpu)) for gpu in rows.values_list("gpu_model", flat=True).distinct()]
 
-    def queryset(self, request: HttpRequest, rows: QuerySet[Any]) -> QuerySet[Any]:
-        return rows.filter(gpu_model=self.value()) if self.value() else rows
+    def keep(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return rows.filter(gpu_model=value) if value else rows
 
 
 class Uploads(ModelAdmin):

@@ -16,6 +16,7 @@ from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import ReadOnlyAdmin, link
+from clustervet.admin.filters import ListFilter
 from clustervet.errors import InputError
 from clustervet.files.storage import download
 from clustervet.i18n.messages import Message
@@ -29,20 +30,20 @@ from pricing.services import quotes as service
 _COLOURS = {"used": "success", "waiting": "warning", "excluded": "danger", "withdrawn": "info"}
 
 
-class _StateFilter(admin.SimpleListFilter):
+class _StateFilter(ListFilter):
     title = "status"
     parameter_name = "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [(state, state.capitalize()) for state in _COLOURS]
 
-    def queryset(self, request: HttpRequest, quotes: Any) -> Any:
+    def keep(self, quotes: Any, value: str) -> Any:
         return {
             "used": quotes.ready().filter(excluded_because=""),
             "waiting": quotes.waiting(),
             "excluded": quotes.ready().exclude(excluded_because=""),
             "withdrawn": quotes.exclude(withdrawn_because=""),
-        }.get(self.value() or "")
+        }.get(value, quotes)
 
 
 def _waits_for(quote: PriceQuote) -> str:

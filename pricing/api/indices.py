@@ -1,11 +1,13 @@
 """Price indices and exchange rates."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.http import QueryDict
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -15,6 +17,7 @@ from clustervet.api.resources import ListView
 from clustervet.api.shapes import shape
 from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
+from clustervet.web.queries import values_of
 from pricing.indices.series import IndexPoint
 from pricing.models import IndexValue, Rate
 from pricing.quotes import PriceKind
@@ -24,6 +27,8 @@ from ratings.hardware.gpus import gpu_variant
 
 _MONTH = r"^(19|20)[0-9]{2}-(0[1-9]|1[0-2])$"
 _SERIES = "gpu_model", "term_months", "kind", "invented"
+#: For each filter that was given, the values of which any will do.
+_Wanted = dict[str, set[Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,11 +101,10 @@ class PriceIndexList(ListView):
     orderings = {name: F(name) for name in ("month", "gpu_model", "term_months", "revision")}
 
     def get_queryset(self) -> Any:
-        query = _IndexQuery(data=self.request.query_params)
-        query.is_valid(raise_exception=True)
-        wanted = {key: value for key, value in query.validated_data.items() if value is not None}
-        entries: Any = _own(wanted) if wanted.get("own", True) else []
-        entries += [] if wanted.get("own") else _published(wanted)
+        wanted = _wanted(self.request.query_params)
+        whose = wanted.get("own", {True, False})
+        entries: Any = _own(wanted) if True in whose else []
+        entries += _published(wanted) if False in whose else []
         entries.sort(key=lambda entry: (entry.series, -entry.revision))
         entries.sort(key=lambda entry: entry.month, reverse=True)
         return entries
@@ -111,15 +115,31 @@ class PriceIndexList(ListView):
         return [_computed(stored[value]) if isinstance(value, int) else value for value in page]
 
 
-def _among(wanted: dict[str, Any], *keys: str) -> dict[str, Any]:
-    return {key: wanted[key] for key in keys if key in wanted}
+def _wanted(query: QueryDict) -> _Wanted:
+    wanted, faults = defaultdict(set), {}
+    for key in PriceIndexList.query_keys:
+        for text in values_of(query, key):
+            one = _IndexQuery(data={key: text})
+            if not one.is_valid():
+                faults |= one.errors
+            elif (value := one.validated_data.get(key)) is not None:
+                wanted[key].add(value)
+    if faults:
+        raise serializers.ValidationError(faults)
+    return dict(wanted)
 
 
-def _own(wanted: dict[str, Any]) -> list[_Entry]:
+def _among(wanted: _Wanted) -> _Wanted:
+    return {key: wanted[key] for key in ("month", *_SERIES) if key in wanted}
+
+
+def _own(wanted: _Wanted) -> list[_Entry]:
+    sought = [("gpu_model__icontains", text) for text in wanted.get("search", ())]
     values = IndexValue.objects.filter(
-        gpu_model__icontains=wanted.get("search", ""), **_among(wanted, "month", *_SERIES)
+        Q(*sought, _connector=Q.OR),
+        **{f"{key}__in": any_of for key, any_of in _among(wanted).items()},
     )
-    if not wanted["revisions"]:
+    if True not in wanted.get("revisions", ()):
         values = values.filter(superseded_at=None)
     rows = values.order_by().values_list("pk", "month", "revision", *_SERIES)
     return [_Entry(month, (*key, ""), revision, pk) for pk, month, revision, *key in rows]
@@ -135,21 +155,22 @@ def _computed(value: IndexValue) -> PriceIndex:
     )
 
 
-def _published(wanted: dict[str, Any]) -> list[_Entry]:
-    search = wanted.get("search", "").casefold()
+def _published(wanted: _Wanted) -> list[_Entry]:
+    sought = [text.casefold() for text in wanted.get("search", [""])]
     pairs = [
         (published_point(row), row.published_on)
         for row in published_figures()
-        if search in row.gpu_model or search in row.publisher.casefold()
+        if any(text in row.gpu_model or text in row.publisher.casefold() for text in sought)
     ]
     pairs.sort(key=lambda pair: _place(pair[0]))
-    required = _among(wanted, "month", *_SERIES).items()
+    required, revisions = _among(wanted).items(), True in wanted.get("revisions", ())
     entries = []
     for (month, series), group in groupby(pairs, lambda pair: _place(pair[0])):
         restated = list(group)
         for revision, (point, published_on) in enumerate(restated, 1):
             superseded = revision < len(restated)
-            if required <= vars(point).items() and (wanted["revisions"] or not superseded):
+            fits = all(getattr(point, key) in any_of for key, any_of in required)
+            if fits and (revisions or not superseded):
                 value = PriceIndex(
                     **vars(point),
                     revision=revision,

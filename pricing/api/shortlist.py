@@ -14,6 +14,7 @@ from clustervet import schema
 from clustervet.api.access import CatalogueReader
 from clustervet.api.shapes import SmallJsonParser, as_json, problems, shape
 from clustervet.i18n.rendering import locale
+from clustervet.web.queries import only_value
 from pricing.services.shortlist import published_market
 from pricing.shortlist.records import Shortlist, ShortlistInputs
 
@@ -56,8 +57,10 @@ class ShortlistView(APIView):
         responses={200: shape(Shortlist)} | problems(400, 401),
     )
     def get(self, request: Request) -> Response:
-        given = request.query_params.lists()
-        return _answer({name: found if name in _LISTS else found[-1] for name, found in given})
+        query = request.query_params
+        return _answer(
+            {key: query.getlist(key) if key in _LISTS else only_value(query, key) for key in query}
+        )
 
     @extend_schema(
         operation_id="calculate_shortlist",

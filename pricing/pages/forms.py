@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from clustervet.web.queries import QueryForm
 from ratings.hardware.gpus import gpu_family, gpu_variant
 from ratings.models import Cluster
 from ratings.models.ratings import TierChoice
@@ -32,7 +33,7 @@ class WorkloadForm(forms.Form):
     )
 
 
-class ShortlistForm(WorkloadForm):
+class ShortlistForm(QueryForm, WorkloadForm):
     term_months = forms.IntegerField(
         label="Term in months",
         required=False,

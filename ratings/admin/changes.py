@@ -7,14 +7,10 @@ from unfold.decorators import action
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import ModelAdmin, admin_url
+from clustervet.web.queries import Either
 from ratings.services.change_log import logged_models, recent_changes
 
 _PER_PAGE = 50
-
-
-class _FilterForm(forms.Form):
-    kind = forms.ChoiceField(label="Kind of record", required=False)
-    user = forms.CharField(label="Username", required=False)
 
 
 class ChangeLog(ModelAdmin):
@@ -29,16 +25,21 @@ class ChangeLog(ModelAdmin):
             for model in logged_models()
             if user_of(request).has_perm(f"{model._meta.app_label}.view_{model._meta.model_name}")
         }
-        form = _FilterForm(request.GET)
         kinds = [(key, capfirst(model._meta.verbose_name_plural)) for key, model in models.items()]
-        form.fields["kind"].choices = [("", "All"), *kinds]  # type: ignore[attr-defined]
+        form = forms.Form(request.GET)
+        form.fields = {
+            "kind": Either(
+                forms.ChoiceField(label="Kind of record", choices=[("", "All"), *kinds])
+            ),
+            "user": Either(forms.CharField(label="Username", required=False)),
+        }
         form.is_valid()
-        kind, asked = form.cleaned_data.get("kind"), request.GET.get("page", "")
+        chosen, asked = form.cleaned_data.get("kind") or models, request.GET.get("page", "")
         page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 6 else 1
         found = recent_changes(
-            [models[kind]] if kind else list(models.values()),
+            [models[kind] for kind in chosen],
             limit=page * _PER_PAGE + 1,
-            username=form.cleaned_data.get("user", ""),
+            usernames=form.cleaned_data.get("user", ()),
         )[(page - 1) * _PER_PAGE :]
         return self.form_page(
             request,

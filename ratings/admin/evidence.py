@@ -13,6 +13,7 @@ from unfold.decorators import action, display
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import admin_url, link, watch
+from clustervet.admin.filters import EmptyFilter
 from clustervet.errors import InputError
 from clustervet.files.storage import download
 from clustervet.i18n.rendering import render_message
@@ -46,7 +47,7 @@ class UploadForm(HintsForm):
 @admin.register(Evidence)
 class EvidenceAdmin(SettingAside, ExcerptPage):
     list_display = ["name", "cluster", "state", "format", "tested_on", "nodes"]
-    list_filter = ["status", "tested_on_assumed", ("set_aside_at", admin.EmptyFieldListFilter)]
+    list_filter = ["status", "tested_on_assumed", ("set_aside_at", EmptyFilter)]
     search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
     fields = [
         "name", "cluster", "status", "format", "test_date", "nodes", "remarks", "contents",

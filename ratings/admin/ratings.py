@@ -14,6 +14,7 @@ from unfold.decorators import action, display
 from clustervet import schema
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import ReadOnlyAdmin, admin_url
+from clustervet.admin.filters import EmptyFilter, ListFilter
 from clustervet.errors import InputError
 from ratings.admin.tables import TableExport
 from ratings.admin.tiers import TIER_COLOURS
@@ -39,25 +40,24 @@ class _WithdrawForm(forms.Form):
     )
 
 
-class _InForceOn(admin.SimpleListFilter):
+class _InForceOn(ListFilter):
     title = "day in force"
     parameter_name = "in_force_on"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         today = timezone.localdate().isoformat()
-        chosen = self.value()
-        return [(today, "Today"), *([(chosen, chosen)] if chosen and chosen != today else [])]
+        return [(today, "Today"), *((day, day) for day in self.chosen if day != today)]
 
-    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
-        day = _day_asked(request)
-        if self.value() and day is None:
+    def keep(self, rows: Any, value: str) -> Any:
+        day = _day(value)
+        if value and day is None:
             raise IncorrectLookupParameters
-        return queryset.in_force_on(day) if day else queryset
+        return rows.in_force_on(day) if day else rows
 
 
-def _day_asked(request: HttpRequest) -> date | None:
+def _day(text: str) -> date | None:
     try:
-        return date.fromisoformat(request.GET.get(_InForceOn.parameter_name, ""))
+        return date.fromisoformat(text)
     except ValueError:
         return None
 
@@ -68,7 +68,7 @@ class RatingAdmin(TableExport, ReadOnlyAdmin):
         "cluster", "standing", "tier_badge", "proven_score", "ceiling", "coverage", "as_of",
         "valid_until",
     ]  # fmt: skip
-    list_filter = ["status", "tier", _InForceOn, ("expired_at", admin.EmptyFieldListFilter)]
+    list_filter = ["status", "tier", _InForceOn, ("expired_at", EmptyFilter)]
     list_before_template = "admin/ratings/rating_day.html"
     search_fields = ["cluster__name", "cluster__provider__name"]
     actions_detail = ["withdraw_rating"]
@@ -78,7 +78,8 @@ class RatingAdmin(TableExport, ReadOnlyAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listing = super().get_changelist_instance(request)
-        if day := _day_asked(request):
+        days = set(request.GET.getlist(_InForceOn.parameter_name))
+        if len(days) == 1 and (day := _day(days.pop())):
             for rating in listing.result_list:
                 rating.read_on = day
         return listing

@@ -1,9 +1,9 @@
 from typing import Any
 
-from django.contrib import admin
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 
+from clustervet.admin.filters import ListFilter
 from ratings.models import PublishedTier, Rating
 from ratings.models.ratings import TierChoice
 from ratings.scoring.scorecard import Tier
@@ -12,7 +12,7 @@ from ratings.scoring.standing import tier_range
 _PUBLISHERS_ORDER = ("Platinum", "Gold", "Silver", "Bronze", "Participation Ribbon")
 
 
-class TierFilter(admin.SimpleListFilter):
+class TierFilter(ListFilter):
     """By the published tier, which for a provider is the lowest of its clusters'."""
 
     title = "ClusterVet tier"
@@ -21,20 +21,20 @@ class TierFilter(admin.SimpleListFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
         return [*TierChoice.choices, ("none", "Not rated")]
 
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        path = "cluster" if queryset.model._meta.model_name == "cluster" else "cluster__provider"
+    def keep(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        path = "cluster" if rows.model._meta.model_name == "cluster" else "cluster__provider"
         rated = Rating.unscoped.filter(status=Rating.Status.PUBLISHED, **{path: OuterRef("pk")})
-        if self.value() == "none":
-            return queryset.exclude(Exists(rated))
-        if self.value() not in TierChoice.values:
-            return queryset
-        wanted = Tier(str(self.value()))
+        if value == "none":
+            return rows.exclude(Exists(rated))
+        if value not in TierChoice.values:
+            return rows
+        wanted = Tier(value)
         lower = [tier for tier in Tier if tier_range([tier, wanted])[0] != wanted]
-        holding = queryset.filter(Exists(rated.filter(tier=wanted)))
+        holding = rows.filter(Exists(rated.filter(tier=wanted)))
         return holding.exclude(Exists(rated.filter(tier__in=lower)))
 
 
-class ClusterMaxFilter(admin.SimpleListFilter):
+class ClusterMaxFilter(ListFilter):
     title = "latest ClusterMAX edition"
     parameter_name = "clustermax"
 
@@ -44,11 +44,11 @@ class ClusterMaxFilter(admin.SimpleListFilter):
         ordered = [*medals, *sorted(tiers - {*medals}, reverse=True)]
         return [*((tier, tier) for tier in ordered), ("none", "Not listed")]
 
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        if self.value() == "none":
-            return queryset.exclude(pk__in=_latest_edition().values("provider"))
-        listed = _latest_edition().filter(tier=self.value()).values("provider")
-        return queryset.filter(pk__in=listed) if self.value() else queryset
+    def keep(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        if value == "none":
+            return rows.exclude(pk__in=_latest_edition().values("provider"))
+        listed = _latest_edition().filter(tier=value).values("provider")
+        return rows.filter(pk__in=listed) if value else rows
 
 
 def _latest_edition() -> QuerySet[PublishedTier]:

@@ -10,6 +10,7 @@ from rest_framework import serializers
 
 from clustervet.api.resources import CatalogueViewSet, with_wording
 from clustervet.api.shapes import shape
+from clustervet.web.queries import only_value
 from ratings.models import Conflict, Dispute, Rating
 from ratings.scoring.scorecard import Scorecard
 from ratings.services.disclosures import conflicts_of, disputes_of
@@ -29,7 +30,7 @@ class AsOfViewSet(CatalogueViewSet):
 
     @cached_property
     def as_of(self) -> date | None:
-        given = self.request.query_params.get("as_of") if self.request else None
+        given = only_value(self.request.query_params, "as_of") if self.request else None
         query = _AsOfQuery(data={"as_of": given} if given else {})
         query.is_valid(raise_exception=True)
         day: date | None = query.validated_data.get("as_of")

@@ -1,5 +1,7 @@
 """Finds the cluster and the organisation that a command's flags name."""
 
+from itertools import chain
+
 from clustervet.accounts.models import Organisation
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
@@ -17,8 +19,12 @@ def find_organisation(name: str | None) -> Organisation | None:
     raise InputError(cause, place="--organisation")
 
 
-def find_cluster(text: str, owner: Organisation | None) -> Cluster:
-    known = list(Cluster.objects.known_to(owner).select_related("provider"))
+def find_cluster(text: str, *owners: Organisation | None) -> Cluster:
+    """Among the shared clusters, and those of these organisations."""
+    each = (
+        Cluster.objects.known_to(owner).select_related("provider") for owner in owners or [None]
+    )
+    known = list(dict.fromkeys(chain.from_iterable(each)))
     found = [cluster for cluster in known if str(cluster.pk) == text] or [
         cluster
         for cluster in known

@@ -65,7 +65,8 @@ def _matching(form: BoardForm, clusters: Sequence[Standing]) -> Iterator[Provide
     for each in clusters:
         if form.admits(each.cluster):
             admitted[each.cluster.provider_id].append(each)
-    sought, tier = name_key(form.cleaned_data["name"]), form.cleaned_data["tier"]
+    sought = [name_key(name) for name in form.cleaned_data["name"]] or [""]
+    tiers = form.cleaned_data["tier"]
     for provider in Provider.objects.owned_by(None).prefetch_related("aliases", "published_tiers"):
         row = ProviderStanding(provider, admitted[provider.pk])
         names = [
@@ -75,8 +76,8 @@ def _matching(form: BoardForm, clusters: Sequence[Standing]) -> Iterator[Provide
         ]
         if (
             (row.clusters or not form.wanted)
-            and tier in ("", row.lowest or UNRATED)
-            and any(sought in name_key(name) for name in names)
+            and (not tiers or (row.lowest or UNRATED) in tiers)
+            and any(text in key for key in map(name_key, names) for text in sought)
         ):
             yield row
 

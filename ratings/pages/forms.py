@@ -8,6 +8,7 @@ from django import forms
 from django.http import Http404, QueryDict
 from django.utils import timezone
 
+from clustervet.web.queries import Either, QueryForm
 from ratings.hardware.geometry import cluster_form
 from ratings.hardware.gpus import gpu_variant
 from ratings.models import Cluster
@@ -17,7 +18,7 @@ UNRATED = "unrated"
 _ANY = ("", "Any")
 
 
-class AsOfForm(forms.Form):
+class AsOfForm(QueryForm):
     as_of = forms.DateField(
         label="As of",
         required=False,
@@ -53,11 +54,11 @@ def _traits(cluster: Cluster) -> dict[str, str]:
 
 
 class BoardForm(AsOfForm):
-    name = forms.CharField(required=False, max_length=200, widget=forms.SearchInput)
-    tier = forms.ChoiceField(
-        label="ClusterVet tier",
-        required=False,
-        choices=[_ANY, *TierChoice.choices, (UNRATED, "Not rated")],
+    name = Either(forms.CharField(required=False, max_length=200, widget=forms.SearchInput))
+    tier = Either(
+        forms.ChoiceField(
+            label="ClusterVet tier", choices=[_ANY, *TierChoice.choices, (UNRATED, "Not rated")]
+        )
     )
     field_order = ["name", "gpu", "region", "form", "scheduler", "tier", "as_of"]
 
@@ -72,12 +73,13 @@ class BoardForm(AsOfForm):
         }
         for key, (label, choices) in offered.items():
             # A filter that no cluster could meet is only in the way.
-            if query.get(key) or self._on_record(key):
-                self.fields[key] = forms.ChoiceField(
-                    label=label,
-                    required=False,
-                    choices=[_ANY, *choices],
-                    error_messages={"invalid_choice": "No cluster on record has “%(value)s”."},
+            if any(query.getlist(key)) or self._on_record(key):
+                self.fields[key] = Either(
+                    forms.ChoiceField(
+                        label=label,
+                        choices=[_ANY, *choices],
+                        error_messages={"invalid_choice": "No cluster on record has “%(value)s”."},
+                    )
                 )
         self._keys = tuple(offered)
         self.order_fields(self.field_order)
@@ -87,11 +89,11 @@ class BoardForm(AsOfForm):
         return [(value, value) for value in sorted(values)]
 
     @property
-    def wanted(self) -> dict[str, str]:
+    def wanted(self) -> dict[str, list[str]]:
         return {key: value for key in self._keys if (value := self.cleaned_data.get(key))}
 
     def admits(self, cluster: Cluster) -> bool:
-        return self.wanted.items() <= self._traits[cluster.pk].items()
+        return all(self._traits[cluster.pk][key] in any_of for key, any_of in self.wanted.items())
 
 
 def record_id(text: str) -> int:

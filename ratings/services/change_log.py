@@ -1,6 +1,6 @@
 """Who changed what in the shared records, from every history that the admin keeps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -38,27 +38,27 @@ def logged_models() -> list[Any]:
     return sorted(logged, key=lambda model: str(model._meta.verbose_name).lower())
 
 
-def recent_changes(models: list[Any], *, limit: int, username: str = "") -> list[Change]:
+def recent_changes(models: list[Any], *, limit: int, usernames: Sequence[str] = ()) -> list[Change]:
     """The newest first."""
     changes: list[Change] = []
     for model in models:
         if hasattr(model, "history"):
-            changes += _from_history(model, limit, username)
+            changes += _from_history(model, limit, usernames)
         if model is Rating:
-            changes += _publications(limit, username)
+            changes += _publications(limit, usernames)
         if model in (Evidence, MethodVersion):
-            changes += _decisions(model, limit, username)
+            changes += _decisions(model, limit, usernames)
     return sorted(changes, key=lambda change: change.at, reverse=True)[:limit]
 
 
-def _publications(limit: int, username: str) -> Iterator[Change]:
+def _publications(limit: int, usernames: Sequence[str]) -> Iterator[Change]:
     ratings = Rating.objects.owned_by(None).select_related("cluster__provider").defer("scorecard")
     for action, at, by in (
         ("Published", "published_at", "published_by"),
         ("Withdrawn", "ended_at", "withdrawn_by"),
     ):
         done = ratings.exclude(**{by: None}).select_related(by)
-        done = done.filter(**{f"{by}__username": username}) if username else done
+        done = done.filter(**{f"{by}__username__in": usernames}) if usernames else done
         for rating in done.order_by(f"-{at}")[:limit]:
             user = getattr(rating, by).username
             reason = rating.withdrawal_reason if action == "Withdrawn" else ""
@@ -67,7 +67,7 @@ def _publications(limit: int, username: str) -> Iterator[Change]:
             )
 
 
-def _decisions(model: Any, limit: int, username: str) -> Iterator[Change]:
+def _decisions(model: Any, limit: int, usernames: Sequence[str]) -> Iterator[Change]:
     """Files set aside or restored, and method versions adopted."""
     shared = model.objects.owned_by(None) if model is Evidence else model._default_manager.all()
     entries = LogEntry.objects.filter(
@@ -75,7 +75,7 @@ def _decisions(model: Any, limit: int, username: str) -> Iterator[Change]:
         content_type__model=model._meta.model_name,
         object_id__in=shared.values_list(Cast("pk", CharField())),
     )
-    entries = entries.filter(user__username=username) if username else entries
+    entries = entries.filter(user__username__in=usernames) if usernames else entries
     rows = list(entries.select_related("user")[:limit])
     live, kind = shared.in_bulk([row.object_id for row in rows]), capfirst(model._meta.verbose_name)
     for row in rows:
@@ -86,11 +86,11 @@ def _decisions(model: Any, limit: int, username: str) -> Iterator[Change]:
         )
 
 
-def _from_history(model: Any, limit: int, username: str) -> Iterator[Change]:
+def _from_history(model: Any, limit: int, usernames: Sequence[str]) -> Iterator[Change]:
     history = model.history.model.objects
     earlier = history.filter(id=OuterRef("id"), history_id__lt=OuterRef("history_id"))
     found = history.filter(_shared(model)).exclude(history_change_reason=SHIPPED_REASON)
-    found = found.filter(history_user__username=username) if username else found
+    found = found.filter(history_user__username__in=usernames) if usernames else found
     rows = list(
         found.select_related("history_user")
         .annotate(previous=Subquery(earlier.order_by("-history_id").values("history_id")[:1]))

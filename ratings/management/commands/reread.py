@@ -16,18 +16,23 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--all", action="store_true", help="read up-to-date files too")
-        parser.add_argument("--cluster", help=f"only this cluster: {CLUSTER_HELP}")
         parser.add_argument(
-            "--organisation", metavar="NAME", help="only this organisation's private evidence"
+            "--cluster", action="append", help=f"only this cluster: {CLUSTER_HELP}; repeatable"
+        )
+        parser.add_argument(
+            "--organisation",
+            action="append",
+            metavar="NAME",
+            help="only this organisation's private evidence; repeat for more",
         )
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
         migrate()
-        owner = find_organisation(options["organisation"])
-        stored = Evidence.objects.owned_by(owner) if owner else Evidence.unscoped.all()
-        if options["cluster"]:
-            stored = stored.filter(cluster=find_cluster(options["cluster"], owner))
+        owners = [find_organisation(name) for name in options["organisation"] or ()]
+        stored = Evidence.unscoped.filter(owner__in=owners) if owners else Evidence.unscoped.all()
+        if names := options["cluster"]:
+            stored = stored.filter(cluster__in=[find_cluster(name, *owners) for name in names])
         chosen = [file for file in stored.order_by("id") if options["all"] or is_outdated(file)]
         files = []
         for evidence in tqdm(chosen, desc="Reading", unit="file", disable=None, leave=False):

@@ -227,7 +227,7 @@ def test_a_file_set_aside_is_kept_and_stops_counting(audit, published, cluster, 
     assert gather(cluster).files == ()
     for view in ("change/", "history/"):
         assert "It is from the south site." in analyst_client.get(url + view).text
-    (logged,) = recent_changes([Evidence], limit=5, username="analyst")
+    (logged,) = recent_changes([Evidence], limit=5, usernames=["analyst"])
     assert (logged.action, logged.record) == ("Set aside", audit)
 
     analyst_client.post(url + "restore/", {"reason": "It was right after all."})
