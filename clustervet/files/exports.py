@@ -28,6 +28,11 @@ def _csv_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _STARTS_A_FORMULA.match(value) else value
 
 
+def unguarded(text: str) -> str:
+    """A cell without the apostrophe that `csv_bytes` may have put before it."""
+    return text[1:].lstrip() if text[:1] == "'" and _STARTS_A_FORMULA.match(text, 1) else text
+
+
 def append_row(sheet: "Worksheet", row: Sequence[object]) -> None:
     from openpyxl.cell import WriteOnlyCell
 

@@ -62,13 +62,15 @@ def _split(document: Document, separator: str, *, whole: bool) -> Rows:
     text = document.text() if whole else document.opening_text[:100_000]
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
-    start = 1
+    start, offset = 1, 0
     try:
         for cells in reader:
             if whole and reader.line_num > start and _swallows_rows(cells, separator):
-                raise csv.Error
+                # Read strictly, a stray mark is an error and a real paragraph is not.
+                record = [text[offset : lines.tell()]]
+                list(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
             yield start, cells
-            start = reader.line_num + 1
+            start, offset = reader.line_num + 1, lines.tell()
     except csv.Error:
         if whole:
             cause = msg("table.open_quote", "a quotation mark is never closed, or a cell is huge")

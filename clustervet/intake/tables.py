@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, tzinfo
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
@@ -27,7 +27,7 @@ from clustervet.intake.headers import Column, Header, likely_headers, spelling_k
 from clustervet.intake.redaction import redact
 from clustervet.intake.unwrap import without_colours
 
-__all__ = ["Column", "Table", "header_line", "read_table"]
+__all__ = ["Column", "Table", "header_line", "read_table", "trimmed"]
 
 T = TypeVar("T")
 
@@ -83,6 +83,11 @@ class Table:
     def texts(self, column: str) -> list[str]:
         """Trimmed text, which is empty where the cell is."""
         return [text or "" for text in self._parsed(column, str, blanks={""})]
+
+    def paragraphs(self, column: str) -> list[str]:
+        """`texts` for a column of prose, which keeps its line breaks and inner spaces."""
+        written = zip(self.texts(column), self._cells.get(column) or repeat(""), strict=False)
+        return [text and trimmed(without_colours(cell)) for text, cell in written]
 
     def numbers(self, column: str) -> list[Decimal | None]:
         """Exact values. Currency signs are dropped here; `currencies` reports them."""
@@ -319,6 +324,11 @@ def read_table(document: Document, columns: Sequence[Column]) -> Table:
             cause = msg("table.repeated", "more than one column gives {column}", column=name)
             raise document.refusal(cause, header.line)
     return Table(document, columns, header)
+
+
+def trimmed(text: str) -> str:
+    """With one kind of line end, and no space before the first word or after the last."""
+    return re.sub(r"\r+\n?", "\n", text).strip()
 
 
 def _tidy(text: str) -> str:

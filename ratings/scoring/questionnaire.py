@@ -111,7 +111,7 @@ def read_questionnaire(document: Document, method: Method) -> tuple[Reply, ...]:
     table = read_table(document, _COLUMNS)
     problems: list[Problem] = []
     pages, independent = _pages(table, problems), _independent(table, problems)
-    documents, notes = table.texts("document"), table.texts("note")
+    documents, notes = table.texts("document"), table.paragraphs("note")
     replies: dict[str, Reply] = {}
     rows = zip(table.texts("criterion"), table.texts("answer"), strict=True)
     for row, (name, text) in enumerate(rows):

@@ -1,20 +1,20 @@
-"""Adds and updates shared providers and clusters from a table. An empty cell changes nothing."""
+"""Adds and updates shared providers and clusters from a table. An empty cell clears its field."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import models, transaction
 
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError, Problem
+from clustervet.files.exports import unguarded
 from clustervet.fingerprint import fingerprint
 from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.intake.document import Document
-from clustervet.intake.tables import Column, Table, read_table
+from clustervet.intake.tables import Column, Table, read_table, trimmed
 from ratings.models import Cluster, Provider, ProviderAlias
 from ratings.services.history import signed
 from ratings.services.providers import invented_fault, name_key, name_taken, shared_names
@@ -23,8 +23,6 @@ from ratings.services.ratings import queue_rescore
 TableKind = Literal["providers", "clusters"]
 
 _MAX_ROWS = 20_000
-#: The mark with which a CSV export keeps a spreadsheet from reading text as a formula.
-_GUARD = re.compile(r"^'\s*(?=[=+\-@])")
 
 
 def _optional(name: str, *aliases: str) -> Column:
@@ -109,6 +107,8 @@ def import_table(
             msg("import.changed", "The catalogue changed after the dry run. Check the file again.")
         )
     reason = f"Imported from {document.name}"
+    for alias in work.dropped:
+        signed(alias, user, reason).delete()
     for record in work.records:
         rescored = isinstance(record, Cluster) and record.pk and record.ratings.exists()
         signed(record, user, reason).save()
@@ -126,6 +126,7 @@ class _Import:
 
     def __init__(self, kind: TableKind, document: Document) -> None:
         self.records: list[Any] = []
+        self.dropped: list[ProviderAlias] = []
         self._problems: list[Problem] = []
         self._table = table = _read(kind, document)
         self._providers = shared_names()
@@ -135,7 +136,8 @@ class _Import:
         }
         self._first_rows: dict[int, int] = {}
         model = Provider if kind == "providers" else Cluster
-        columns = {column.name: self._column(model, column.name) for column in COLUMNS[kind]}
+        given = [column.name for column in COLUMNS[kind] if table.has(column.name)]
+        columns = {name: values for name in given if (values := self._column(model, name))}
         changes = []
         for row in range(len(table)):
             cells = {name: values[row] for name, values in columns.items()}
@@ -154,18 +156,18 @@ class _Import:
             return _parser(self._table, model, name)(name)
         except InputError as error:
             self._problems += error.problems
-            return [None] * len(self._table)
+            return []
 
     def _refuse(self, row: int, column: str, cause: Message) -> None:
         self._problems += self._table.refusal(row, column, cause).problems
 
     def _provider(self, cells: dict[str, Any]) -> Provider | None:
-        if not (name := cells["provider"]):
+        if not (name := cells.get("provider")):
             return None
         return self._providers.setdefault(name_key(name), Provider(name=name))
 
     def _cluster(self, row: int, cells: dict[str, Any]) -> Cluster | None:
-        if not (cells["provider"] and cells["cluster"]):
+        if not (cells.get("provider") and cells.get("cluster")):
             return None
         provider = self._providers.get(name_key(cells["provider"]))
         if provider is None:
@@ -191,14 +193,17 @@ class _Import:
         new, edits = record.pk is None, []
         if new:
             self._set(row, named_by, record, "name", record.name)
-        for name, value in cells.items():
-            if name not in _NOT_FIELDS and _differs(value, getattr(record, name)):
+        for name in (name for name in cells if name not in _NOT_FIELDS):
+            field = record._meta.get_field(name)
+            value = field.get_default() if cells[name] in (None, "") else cells[name]
+            if value != _as_in_a_cell(field, getattr(record, name)):
                 edits.append(self._set(row, name, record, name, value))
         if cells.get("invented") and (fault := invented_fault(record)):
             self._refuse(row, "invented", fault)
         if new or edits:
             self.records.append(record)
-        edits += self._aliases(row, record, cells.get("aliases") or "")
+        if "aliases" in cells:
+            edits += self._aliases(row, record, cells["aliases"], named=cells["provider"])
         change = RowChange(self._table.lines[row], str(record), new, tuple(edits))
         return change if new or edits else None
 
@@ -210,12 +215,21 @@ class _Import:
             self._refuse(row, column, verbatim(" ".join(error.messages)))
         return Edit(str(field.verbose_name), before, _shown(record, name))
 
-    def _aliases(self, row: int, provider: Any, cell: str) -> list[Edit]:
+    def _aliases(self, row: int, provider: Any, cell: str, *, named: str) -> list[Edit]:
+        """The cell lists them all. One that `named` the row stays, to find it next time too."""
+        held = list(provider.aliases.all()) if provider.pk else []
         # An alias on record may itself hold a semicolon.
-        for held in provider.aliases.all() if provider.pk and cell else ():
-            cell = cell.replace(held.name, "") if ";" in held.name else cell
-        edits = []
-        for name in filter(None, map(str.strip, cell.split(";"))):
+        whole = [alias.name for alias in held if ";" in alias.name and alias.name in cell]
+        for name in whole:
+            cell = cell.replace(name, "")
+        names = list(filter(None, map(str.strip, cell.split(";"))))
+        listed = set(map(name_key, [*names, *whole]))
+        if name_key(named) != name_key(provider.name):
+            listed.add(name_key(named))
+        dropped = [alias for alias in held if name_key(alias.name) not in listed]
+        self.dropped += dropped
+        edits = [Edit("alias", alias.name, "") for alias in dropped]
+        for name in names:
             holder = self._providers.get(name_key(name))
             if holder is None and not _has_alias(provider, name):
                 self._providers[name_key(name)] = provider
@@ -249,21 +263,21 @@ def _parser(table: Table, model: Any, name: str) -> Callable[[str], Sequence[Any
         return table.integers
     if name == "invented":
         return table.booleans
-    return lambda column: [_text(column, text) for text in table.texts(column)]
+    read = table.paragraphs if isinstance(field, models.TextField) else table.texts
+    return lambda column: [_text(column, text) for text in read(column)]
 
 
 def _text(column: str, text: str) -> str:
-    text = _GUARD.sub("", text.replace("\0", ""))
+    text = unguarded(text.replace("\0", ""))
     if column == "website" and text and ":" not in text:
         return f"https://{text}"
     return text.upper() if column == "hq_country" else text
 
 
-def _differs(value: object, held: object) -> bool:
-    """A table's cell has lost the line breaks that a stored text may have."""
-    return value not in (None, "") and value != (
-        " ".join(held.split()) if isinstance(held, str) else held
-    )
+def _as_in_a_cell(field: Any, held: object) -> object:
+    if not isinstance(held, str):
+        return held
+    return trimmed(held) if isinstance(field, models.TextField) else " ".join(held.split())
 
 
 def _has_alias(provider: Provider, name: str) -> bool:

@@ -35,10 +35,13 @@ class Command(BaseCommand):
             ]
             self.write_table([("Version", "Status", "Loaded", "SHA-256"), *rows])
             return
+        known = set(MethodVersion.objects.values_list("pk", flat=True))
         with options["file"].open("rb") as content:
             version = load_method_file(content, file=str(options["file"]))
         if version == current:
             self.stdout.write(f"Method {version} is already in force.")
+        elif version.pk in known:
+            self.stdout.write(f"Method {version} is loaded already. Nothing changed.")
         else:
             self.stdout.write(
                 f"Loaded method {version}. Preview and adopt it in the admin, under Method "
