@@ -6,6 +6,9 @@ from enum import StrEnum
 
 from clustervet.i18n.messages import Message
 
+#: A file's hash and name. Equal bytes from two nodes or two days are two files, by their names.
+FileKey = tuple[str, str]
+
 
 class Basis(StrEnum):
     """From strongest to weakest."""
@@ -25,6 +28,10 @@ class Source:
     line: int | None = None
     page: int | None = None
     dated: date | None = None
+
+    @property
+    def file_key(self) -> FileKey:
+        return self.sha256, self.name
 
 
 @dataclass(frozen=True)

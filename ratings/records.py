@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Annotated, Literal
 
 from clustervet.i18n.messages import Message
-from clustervet.provenance import Basis, Source
+from clustervet.provenance import Basis, FileKey, Source
 from clustervet.schema import Name, PositiveCount, Typed
 from clustervet.terms.declaration import Term, Unit
 
@@ -226,6 +226,10 @@ class EvidenceFile:
     #: Warnings, or for an unread file the reason.
     notes: tuple[Message, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+
+    @property
+    def key(self) -> FileKey:
+        return self.sha256, self.name
 
     def source(self, line: int | None = None) -> Source:
         return Source(self.name, self.sha256, line=line, dated=self.tested_on)

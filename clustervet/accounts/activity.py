@@ -10,7 +10,7 @@ from clustervet.accounts.scoping import Scoped
 #: One word for one deed, whether on the site, in the API or in the admin. The rest is detail.
 Action = Literal[
     "created", "changed", "deleted", "uploaded", "downloaded", "requested", "retried",
-    "set aside", "restored", "approved", "published", "awarded",
+    "restored", "approved", "published", "awarded",
     "corrected", "amended", "withdrew", "reinstated", "cancelled", "reopened", "undid", "ended",
     "moved",
     "invited", "joined", "removed", "revoked", "lifted lock-out",

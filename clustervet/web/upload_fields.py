@@ -27,10 +27,20 @@ def _day(label: Any, help_text: Any = "") -> forms.DateField:
     return forms.DateField(label=label, help_text=help_text, required=False, widget=widget)
 
 
-def _moment(label: Any, help_text: Any) -> forms.CharField:
-    # A DateTimeField would put the time in the server's zone, and not in the log's.
-    widget = forms.TextInput({"type": "datetime-local", "step": "1"})
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+class _TextField(forms.CharField):
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        """A one-line box drops line ends, and cleaning drops outer spaces."""
+        shown = str(initial or "").replace("\r", "").replace("\n", "")
+        return super().has_changed(shown.strip(), data)
+
+
+class _MomentField(_TextField):
+    """Text, since a date or time field would drop a time of day or move it to the server's zone."""
+
+
+def _moment(label: Any, help_text: Any, kind: str = "datetime-local") -> forms.CharField:
+    widget = forms.TextInput({"type": kind, "step": "1"})
+    return _MomentField(label=label, help_text=help_text, required=False, widget=widget)
 
 
 def _choice(label: Any, choices: Any, help_text: Any = "") -> forms.ChoiceField:
@@ -51,10 +61,10 @@ class HintsForm(forms.Form):
         min_value=1,
         required=False,
     )
-    node = forms.CharField(
+    node = _TextField(
         label=_("Node name"), help_text=_("For output from a single node."), required=False
     )
-    storage_tier = forms.CharField(
+    storage_tier = _TextField(
         label=_("Storage tier"), help_text=_("For storage tests."), required=False
     )
     timezone = _choice(_("Time zone"), _zones, _("For times printed without one."))
@@ -70,8 +80,10 @@ class HintsForm(forms.Form):
     booted_at = _moment(_("Node booted"), _("For a kernel log stamped in seconds of uptime."))
     captured_at = _moment(_("Events listed"), _("For Kubernetes events with ages such as 18m."))
     trace_starts_at = _moment(_("Trace starts"), _("Day zero of a fault trace."))
-    watched_from = _day(_("Watched from"), _("A log needs its window to give a failure rate."))
-    watched_to = _day(_("Watched until"), _("The first day that was not watched."))
+    watched_from = _moment(
+        _("Watched from"), _("A log needs its window to give a failure rate."), "date"
+    )
+    watched_to = _moment(_("Watched until"), _("The first day that was not watched."), "date")
     window_chosen_by = _choice(
         _("Window chosen by"),
         [
@@ -86,7 +98,9 @@ class HintsForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data
-        given = {name: cleaned[name] for name in HintsForm.base_fields if cleaned.get(name)}
+        stored = {name: self.initial.get(name) for name in HintsForm.base_fields}
+        values = stored | {name: cleaned.get(name) for name in self.changed_data if name in stored}
+        given = {name: value for name, value in values.items() if value}
         try:
             cleaned["hints"] = schema.load(Hints, given)
         except InputError as error:
@@ -94,3 +108,20 @@ class HintsForm(forms.Form):
                 field = problem.place if problem.place in self.fields else None
                 self.add_error(field, str(problem.cause))
         return cleaned
+
+
+class DetailsForm(HintsForm):
+    """Corrects stored hints, given as `initial`. A field that is left alone keeps its value."""
+
+    reason = forms.CharField(
+        help_text="It is kept with your name and the time.",
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            if isinstance(field, _MomentField):
+                # A browser's picker empties a value with a time or an offset that it cannot show.
+                field.widget = forms.TextInput({"placeholder": "2026-12-01T09:30"})

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
-from clustervet.provenance import Source
+from clustervet.provenance import FileKey, Source
 from procurement.assessment.snapshot import Snapshot
 from ratings.records import ClusterEvidence, EvidenceFile
 
@@ -54,9 +54,11 @@ class AcceptanceInputs:
     #: The terms as signed, their acceptance plan and what the bid showed.
     baseline: Snapshot
     tests: ClusterEvidence
-    #: Hashes of bid evidence beyond the baseline's own, and of other tranches' tests.
+    #: Hashes of bid evidence beyond the baseline's own.
     bid_files: tuple[str, ...] = ()
-    other_tranches_files: tuple[str, ...] = ()
+    #: Files that have the bytes of bid evidence, and are of another node or day.
+    new_runs: tuple[FileKey, ...] = ()
+    other_tranches_files: tuple[FileKey, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -86,9 +86,9 @@ def _own_evidence(inputs: AcceptanceInputs) -> tuple[ClusterEvidence, tuple[Unus
     earliest = since - _ZONE_SLACK
 
     def objection(file: EvidenceFile) -> Message | None:
-        if file.sha256 in from_bid:
+        if file.sha256 in from_bid and file.key not in inputs.new_runs:
             return msg("tranche.from_bid", "It was evidence for the bid, which never counts here.")
-        if file.sha256 in inputs.other_tranches_files:
+        if file.key in inputs.other_tranches_files:
             return msg("tranche.other", "It was first uploaded as a test of another tranche.")
         if file.status is FileStatus.UNREAD:
             return msg("tranche.unread", "It could not be read. {why: }", why=file.notes)
@@ -102,10 +102,10 @@ def _own_evidence(inputs: AcceptanceInputs) -> tuple[ClusterEvidence, tuple[Unus
         return None
 
     unused = [UnusedFile(file.source(), why) for file in tests.files if (why := objection(file))]
-    barred = {each.source.sha256 for each in unused}
+    barred = {each.source.file_key for each in unused}
 
     def counts(sources: tuple[Source, ...]) -> bool:
-        return not sources or any(source.sha256 not in barred for source in sources)
+        return not sources or any(source.file_key not in barred for source in sources)
 
     def fresh(file: EvidenceFile) -> EvidenceFile:
         # A table's rows carry their own dates, so an old row can sit in a new file.
@@ -115,7 +115,7 @@ def _own_evidence(inputs: AcceptanceInputs) -> tuple[ClusterEvidence, tuple[Unus
 
     own = ClusterEvidence(
         cluster=replace(signed.bid.cluster, nodes=inputs.nodes),
-        files=tuple(fresh(file) for file in tests.files if file.sha256 not in barred),
+        files=tuple(fresh(file) for file in tests.files if file.key not in barred),
         incidents=tuple(
             each
             for each in tests.incidents

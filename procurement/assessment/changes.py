@@ -58,12 +58,12 @@ def _inputs(before: Snapshot, after: Snapshot) -> Iterator[Message]:
         yield msg("change.terms", "The bid's terms changed in: {groups}.", groups=groups)
     if old.tender != new.tender:
         yield msg("change.tender", "The tender changed.")
-    had, has = ({f.sha256: f for f in each.evidence.files} for each in (old, new))
-    if added := [file.name for sha256, file in has.items() if sha256 not in had]:
+    had, has = ({f.key: f for f in each.evidence.files} for each in (old, new))
+    if added := [file.name for key, file in has.items() if key not in had]:
         yield msg("change.added", "New evidence ({count}): {names}.", **_listed(added))
-    if gone := [file.name for sha256, file in had.items() if sha256 not in has]:
+    if gone := [file.name for key, file in had.items() if key not in has]:
         yield msg("change.gone", "Evidence no longer used ({count}): {names}.", **_listed(gone))
-    if reread := [file.name for sha256, file in has.items() if had.get(sha256, file) != file]:
+    if reread := [file.name for key, file in has.items() if had.get(key, file) != file]:
         yield msg("change.reread", "Evidence read again ({count}): {names}.", **_listed(reread))
     if old.evidence.overrides != new.evidence.overrides:
         yield msg("change.overrides", "An analyst's overrides changed.")

@@ -38,7 +38,12 @@ def _link(first: BidInputs, second: BidInputs) -> Message | None:
         return msg("shared_site.owner", "The hardware of both comes from {owner}.", owner=other)
     if None in sites and _same(*operators):
         return msg("shared_site.operator", "Both use a site run by {name}.", name=operators[0])
-    tested = {file.sha256 for file in second.evidence.files if file.measurements}
+    # Bare verdicts, such as a passed diagnostic, read the same on anyone's nodes.
+    tested = {
+        file.sha256
+        for file in second.evidence.files
+        if any(each.value is not None or each.text for each in file.measurements)
+    }
     for file in first.evidence.files:
         if file.sha256 in tested:
             return msg("shared_site.file", "Both supplied the same test, {file}.", file=file.name)

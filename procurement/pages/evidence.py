@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from clustervet.accounts.models import Organisation
 from clustervet.accounts.signed_in import user_of
@@ -23,7 +22,6 @@ from procurement.pages.tenders import form_page
 from procurement.rendering.filters import tier
 from procurement.services.inputs import assessment_date, inputs_for
 from ratings.models import Cluster, Evidence, Upload
-from ratings.services.setting_aside import restore, set_aside
 from ratings.services.upload_reports import OUTCOMES, report_on
 from ratings.services.uploads import submit_upload
 
@@ -103,24 +101,6 @@ def upload_shown(upload: Upload) -> dict[str, Any]:
 def evidence_file(request: HttpRequest, bid: Bid, evidence_id: int) -> FileResponse:
     evidence = get_object_or_404(own_evidence(bid), pk=evidence_id)
     return download(evidence.file, evidence.name.rpartition("/")[2], of=evidence)
-
-
-@require_POST
-@record_page(Bid)
-def count_evidence(request: HttpRequest, bid: Bid, evidence_id: int) -> HttpResponse:
-    set_aside_or_restore(request, get_object_or_404(own_evidence(bid), pk=evidence_id))
-    return redirect("bid-evidence", bid.pk)
-
-
-def set_aside_or_restore(request: HttpRequest, evidence: Evidence) -> None:
-    restoring, reason = "restore" in request.POST, request.POST.get("reason", "")
-    try:
-        (restore if restoring else set_aside)(evidence, by=user_of(request), reason=reason)
-    except InputError as error:
-        messages.error(request, str(error.problems[0].cause))
-    else:
-        state = "counts again" if restoring else "is kept, but no longer counts"
-        messages.success(request, f"{evidence.name} {state}.")
 
 
 @require_safe

@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from procurement.pages import bids, compare, documents, evidence, mending, tenders
+from procurement.pages import bids, compare, documents, evidence, mending, tenders, wrong_uploads
+from ratings.models import Evidence, Upload
 
 _TENDER = [
     path("", tenders.tender_page, name="tender"),
@@ -29,8 +30,24 @@ _BID = [
     path("missing/", evidence.missing, name="bid-missing"),
     path("evidence/", evidence.evidence_page, name="bid-evidence"),
     path("evidence/<int:evidence_id>/", evidence.evidence_file, name="bid-evidence-file"),
-    path("evidence/<int:evidence_id>/aside/", evidence.count_evidence, name="bid-evidence-aside"),
     path("uploads/<int:upload_id>/", evidence.upload_report, name="bid-upload"),
+]
+_WRONG_UPLOADS = [
+    path(
+        f"{folder}/<int:pk>/{verb}/",
+        view,
+        {"model": model},
+        f"{model._meta.model_name}-{verb}-form",
+    )
+    for folder, model, verb, view in (
+        ("evidence", Evidence, "correct", wrong_uploads.correct),
+        ("evidence", Evidence, "remove", wrong_uploads.remove),
+        ("evidence", Evidence, "restore", wrong_uploads.restore),
+        ("evidence", Evidence, "move", wrong_uploads.move),
+        ("uploads", Upload, "remove", wrong_uploads.remove),
+        ("uploads", Upload, "restore", wrong_uploads.restore),
+        ("uploads", Upload, "move", wrong_uploads.move),
+    )
 ]
 _WORKSPACE: list[URLPattern | URLResolver] = [
     path("", tenders.tender_index, name="tenders"),
@@ -44,4 +61,8 @@ _WORKSPACE: list[URLPattern | URLResolver] = [
     path("comparisons/<int:pk>.xlsx", documents.comparison_sheets, name="comparison-xlsx"),
 ]
 
-urlpatterns = [path("", tenders.home, name="home"), path("tenders/", include(_WORKSPACE))]
+urlpatterns = [
+    path("", tenders.home, name="home"),
+    path("tenders/", include(_WORKSPACE)),
+    *_WRONG_UPLOADS,
+]

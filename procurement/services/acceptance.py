@@ -5,7 +5,7 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
-from django.db.models import Min, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from clustervet import schema
@@ -21,8 +21,8 @@ from procurement.documents.issuing import issue
 from procurement.documents.series import Grounds, Series
 from procurement.documents.staleness import review
 from procurement.models import AcceptanceReport, Cause, Tranche
+from procurement.services.reused_tests import find_reused
 from procurement.services.statements import contract_grounds, days_in_service, follow_tranches
-from ratings.models import Evidence
 from ratings.services.gathering import describe_files, gather
 from ratings.services.uploads import wait_for_files
 
@@ -93,14 +93,15 @@ class _Reports(Series[AcceptanceReport, Acceptance]):
         return self.day or timezone.localdate(timezone=ZoneInfo(self.tranche.contract.timezone))
 
     def grounds(self, as_of: date) -> Grounds:
-        tranche = self.tranche
+        tranche, reused = self.tranche, find_reused(self.tranche)
         return {
             Cause.CONTRACT: contract_grounds(tranche.contract),
             f"{Cause.CONTRACT}/amended": _amended(tranche),
             f"{Cause.CONTRACT}/void": [tranche.dropped, tranche.contract.is_withdrawn],
             Cause.DELIVERY: [tranche.gpus, tranche.nodes, tranche.due_on, tranche.delivered_on],
             Cause.EVIDENCE: describe_files([tranche.tests], tranche.contract.owner),
-            f"{Cause.EVIDENCE}/barred": _barred_files(tranche),
+            f"{Cause.EVIDENCE}/barred": reused.hashes,
+            f"{Cause.EVIDENCE}/reused": [reused.new_runs, reused.from_other_tranches],
         }
 
     def wait_for_files(self) -> None:
@@ -150,23 +151,8 @@ def _set_standing(tranche: Tranche, verdict: Verdict, as_of: date) -> None:
     tranche.save(update_fields=["standing", "accepted_on"])
 
 
-def _barred_files(tranche: Tranche) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Hashes of its files that were evidence for the bid, and that another tranche had first."""
-    contract = tranche.contract
-    known = Evidence.objects.known_to(contract.owner)
-    here = known.filter(file__in=known.filter(cluster=tranche.tests).values("file"))
-    from_bid = here.filter(cluster=contract.cluster, uploaded_at__lte=contract.created_at)
-    tests = here.filter(cluster__tests_of__contract=contract, set_aside_at=None)
-    firsts = tests.order_by().values("file").annotate(first=Min("pk")).values("first")
-    elsewhere = tests.filter(pk__in=firsts).exclude(cluster=tranche.tests)
-    return (
-        tuple(sorted(from_bid.values_list("file__sha256", flat=True))),
-        tuple(sorted(elsewhere.values_list("file__sha256", flat=True))),
-    )
-
-
 def _inputs(tranche: Tranche, as_of: date) -> AcceptanceInputs:
-    contract, (from_bid, elsewhere) = tranche.contract, _barred_files(tranche)
+    contract, reused = tranche.contract, find_reused(tranche)
     return AcceptanceInputs(
         title=contract.title,
         tranche=tranche.number,
@@ -178,6 +164,7 @@ def _inputs(tranche: Tranche, as_of: date) -> AcceptanceInputs:
         as_of=as_of,
         baseline=tranche.terms,
         tests=gather(tranche.tests, contract.owner),
-        bid_files=from_bid,
-        other_tranches_files=elsewhere,
+        bid_files=reused.from_bid,
+        new_runs=reused.new_runs,
+        other_tranches_files=reused.from_other_tranches,
     )

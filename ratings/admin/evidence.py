@@ -18,11 +18,11 @@ from clustervet.errors import InputError
 from clustervet.files.storage import download
 from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import add_errors
-from clustervet.web.upload_fields import FilesField, HintsForm
+from clustervet.web.upload_fields import DetailsForm, FilesField, HintsForm
 from ratings.admin.excerpts import ExcerptPage
-from ratings.admin.setting_aside import SettingAside
+from ratings.admin.removal import RemovalAdmin
 from ratings.models import Cluster, Evidence
-from ratings.services.evidence import request_reading
+from ratings.services.evidence import correct_evidence, request_reading
 from ratings.services.uploads import submit_upload
 
 _COLOURS = {
@@ -45,7 +45,7 @@ class UploadForm(HintsForm):
 
 
 @admin.register(Evidence)
-class EvidenceAdmin(SettingAside, ExcerptPage):
+class EvidenceAdmin(RemovalAdmin, ExcerptPage):
     list_display = ["name", "cluster", "state", "format", "tested_on", "nodes"]
     list_filter = ["status", "tested_on_assumed", ("set_aside_at", EmptyFilter)]
     search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
@@ -57,12 +57,19 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
     actions_detail = [
         "show_contents",
         "correct_details",
-        # Five buttons would leave no room for the file's name.
-        {"title": "More", "items": ["download_file", "set_file_aside", "restore_file"]},
+        # More buttons would leave no room for the file's name.
+        {
+            "title": "More",
+            "items": ["download_file", "remove_record", "restore_record", "move_record"],
+        },
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Evidence]:
         return super().get_queryset(request).select_related("cluster__provider", "file")
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        removed = ["set_aside_at", "set_aside_by", "set_aside_reason"]
+        return [*(removed if obj and obj.set_aside_at else []), *super().get_fields(request, obj)]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return user_of(request).has_perm("ratings.add_evidence")
@@ -70,7 +77,7 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
     @display(description="Status", ordering="status", label=_COLOURS)
     def state(self, evidence: Evidence) -> tuple[str, str]:
         if evidence.set_aside_at:
-            return "set_aside", "Set aside"
+            return "set_aside", "Moved" if evidence.moved_to_id else "Removed"
         return evidence.status, evidence.get_status_display()
 
     @display(description="Format")
@@ -142,9 +149,17 @@ class EvidenceAdmin(SettingAside, ExcerptPage):
     @action(description="Correct the details", url_path="details")
     def correct_details(self, request: HttpRequest, object_id: str) -> HttpResponse:
         evidence = self.record_or_404(request, object_id, to="change")
-        form = HintsForm(request.POST or None, initial=evidence.hints)
-        if not form.is_valid():
-            title = f"What {evidence} does not say"
-            return self.form_page(request, form, title=title, submit="Save and read again")
-        hints = form.cleaned_data["hints"]
-        return watch([request_reading(evidence, user=user_of(request), hints=hints)])
+        form = DetailsForm(request.POST or None, initial=evidence.hints)
+        if form.is_valid():
+            hints, reason = (
+                form.cleaned_data["hints"],
+                form.cleaned_data["reason"] or "No reason given.",
+            )
+            try:
+                job = correct_evidence(evidence, hints, reason=reason, user=user_of(request))
+            except InputError as error:
+                add_errors(form, error)
+            else:
+                return watch([job]) if job else redirect(admin_url(evidence))
+        title = f"What {evidence} does not say"
+        return self.form_page(request, form, title=title, submit="Save and read again")

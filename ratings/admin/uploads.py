@@ -8,6 +8,7 @@ from unfold.decorators import display
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import ReadOnlyAdmin
+from ratings.admin.removal import RemovalAdmin
 from ratings.models import Upload
 from ratings.services.upload_reports import OUTCOMES, report_on
 
@@ -15,10 +16,11 @@ _MOST_URGENT_FIRST = ["unread", "partial", "pending", "new", "duplicate"]
 
 
 @admin.register(Upload)
-class UploadAdmin(ReadOnlyAdmin):
+class UploadAdmin(RemovalAdmin, ReadOnlyAdmin):
     list_display = ["title", "cluster", "outcome", "uploaded_at", "uploaded_by"]
     list_select_related = ["cluster__provider", "job", "uploaded_by"]
     search_fields = ["title", "cluster__name", "cluster__provider__name"]
+    actions_detail = ["remove_record", "restore_record", "move_record"]
 
     def get_urls(self) -> list[Any]:
         view = self.admin_site.admin_view(_measurement_template)
@@ -33,6 +35,8 @@ class UploadAdmin(ReadOnlyAdmin):
 
     @display(description="Outcome")
     def outcome(self, upload: Upload) -> str:
+        if upload.set_aside_at:
+            return "Moved" if upload.moved_to_id else "Removed"
         job = upload.job
         return (job.error or job.result.get("summary") or job.get_status_display()) if job else ""
 
@@ -44,6 +48,7 @@ class UploadAdmin(ReadOnlyAdmin):
             "admin/ratings/upload_report.html",
             title=f"Upload of {upload}",
             upload=upload,
+            may_mend=self.has_remove_permission(request),
             notes=report.notes,
             files=sorted(report.files, key=lambda file: _MOST_URGENT_FIRST.index(file.outcome)),
             counts=[

@@ -7,16 +7,19 @@ from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied, ValidationError
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from clustervet import schema
+from clustervet.accounts.models import Organisation
 from clustervet.accounts.signed_in import user_of
 from clustervet.api.jobs import JobSerializer, accepted
 from clustervet.api.lists import IdFilter
 from clustervet.api.resources import (
+    ReasonSerializer,
     RequestSerializer,
     ScopedViewSet,
     file_action,
@@ -27,6 +30,8 @@ from clustervet.files.storage import download
 from clustervet.intake.hints import Hints
 from clustervet.jobs.models import Job
 from ratings.models import Cluster, Evidence, Upload
+from ratings.services import moving, removal
+from ratings.services.evidence import correct_evidence
 from ratings.services.upload_reports import report_on
 from ratings.services.uploads import submit_upload
 
@@ -44,7 +49,7 @@ class EvidenceSerializer(serializers.ModelSerializer[Evidence]):
         fields = [
             "id", "cluster", "name", "private", "status", "formats", "notes", "tested_on",
             "tested_on_assumed", "nodes", "gpu_models", "sha256", "size_bytes", "uploaded_at",
-            "set_aside_at", "set_aside_reason", "download",
+            "set_aside_at", "set_aside_reason", "moved_to", "download",
         ]  # fmt: skip
 
     def get_private(self, evidence: Evidence) -> bool:
@@ -68,6 +73,55 @@ class NewEvidenceSerializer(RequestSerializer):
         return super().get_fields() | hints
 
 
+class EvidenceCorrectionSerializer(ReasonSerializer):
+    def get_fields(self) -> dict[str, Any]:
+        hints = {
+            name: serializers.JSONField(required=False, allow_null=True) for name in vars(Hints())
+        }
+        return super().get_fields() | hints
+
+
+class MoveSerializer(ReasonSerializer):
+    cluster = id_field(help_text="A cluster, a bid's `cluster`, or a tranche's `tests_cluster`.")
+
+
+def _cluster(pk: int, owner: Organisation | None) -> Cluster:
+    cluster = Cluster.objects.known_to(owner).filter(pk=pk).first()
+    if cluster is None:
+        raise ValidationError({"cluster": ["There is no such cluster."]})
+    return cluster
+
+
+_mend = action(detail=True, methods=["post"], parser_classes=[JSONParser])
+
+
+class _RemovableViewSet(ScopedViewSet):
+    @extend_schema(request=ReasonSerializer)
+    @_mend
+    def remove(self, request: Request, pk: str) -> Response:
+        """Stop it counting. It is kept, and what rested on it is scored again or outdated."""
+        record = self.get_object()
+        removal.remove(record, user=user_of(request), **ReasonSerializer.read(request))
+        return Response(self.get_serializer(record).data)
+
+    @extend_schema(request=ReasonSerializer)
+    @_mend
+    def restore(self, request: Request, pk: str) -> Response:
+        """Make what was removed count again."""
+        record = self.get_object()
+        removal.restore(record, user=user_of(request), **ReasonSerializer.read(request))
+        return Response(self.get_serializer(record).data)
+
+    @extend_schema(request=MoveSerializer)
+    @_mend
+    def move(self, request: Request, pk: str) -> Response:
+        """Remove it here and add it to another cluster. The answer is the record there."""
+        record, given = self.get_object(), MoveSerializer.read(request)
+        cluster = _cluster(given["cluster"], record.owner)
+        moved = moving.move(record, cluster, reason=given["reason"], user=user_of(request))
+        return Response(self.get_serializer(moved).data)
+
+
 class EvidenceFilter(filters.FilterSet):
     cluster = IdFilter("cluster_id")
 
@@ -76,7 +130,7 @@ class EvidenceFilter(filters.FilterSet):
         fields = ["status"]
 
 
-class EvidenceViewSet(ScopedViewSet):
+class EvidenceViewSet(_RemovableViewSet):
     """Analysts see and add shared evidence; procurement, its own organisation's."""
 
     queryset = Evidence.unscoped.select_related("file")
@@ -95,13 +149,21 @@ class EvidenceViewSet(ScopedViewSet):
             raise PermissionDenied("Only analysts and procurement may add evidence.")
         given = NewEvidenceSerializer.read(request)
         files, owner = given.pop("files"), user.procures_for
-        cluster = Cluster.objects.known_to(owner).filter(pk=given.pop("cluster")).first()
-        if cluster is None:
-            raise ValidationError({"cluster": ["There is no such cluster."]})
+        cluster = _cluster(given.pop("cluster"), owner)
         hints = schema.load(Hints, given)
         sent = [(file.name, file) for file in files]
         upload = submit_upload(cluster, sent, hints=hints, owner=owner, user=user)
         return accepted(request, cast(Job, upload.job))
+
+    @extend_schema(request=EvidenceCorrectionSerializer)
+    @_mend
+    def correct(self, request: Request, pk: str) -> Response:
+        """Replace the hints that are named, and read the file again. Null clears one."""
+        evidence, given = self.get_object(), EvidenceCorrectionSerializer.read(request)
+        reason = given.pop("reason")
+        named = {key: value for key, value in (evidence.hints | given).items() if value is not None}
+        correct_evidence(evidence, schema.load(Hints, named), reason=reason, user=user_of(request))
+        return Response(self.get_serializer(evidence).data)
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @file_action
@@ -113,7 +175,16 @@ class EvidenceViewSet(ScopedViewSet):
 class UploadSerializer(serializers.ModelSerializer[Upload]):
     class Meta:
         model = Upload
-        fields = ["id", "cluster", "title", "job", "uploaded_at"]
+        fields = [
+            "id",
+            "cluster",
+            "title",
+            "job",
+            "uploaded_at",
+            "set_aside_at",
+            "set_aside_reason",
+            "moved_to",
+        ]
 
 
 class UploadDetailSerializer(UploadSerializer):
@@ -130,7 +201,7 @@ class UploadFilter(filters.FilterSet):
     cluster = IdFilter("cluster_id")
 
 
-class UploadViewSet(ScopedViewSet):
+class UploadViewSet(_RemovableViewSet):
     """Each upload's report of what was new, duplicate, partial or unread."""
 
     queryset = Upload.unscoped.all()

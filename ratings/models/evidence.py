@@ -1,6 +1,5 @@
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -8,12 +7,41 @@ from clustervet import schema
 from clustervet.accounts.scoping import Owned, Scoped
 from clustervet.files.models import StoredFile
 from clustervet.i18n.messages import Message
+from clustervet.intake.reading import CUT_OFF
 from clustervet.jobs.models import Job
 from ratings.models.catalogue import Cluster
 
 
-class Evidence(Owned):
-    """A file about a cluster. Its bytes never change; what was read from it can be redone."""
+class Removable(Owned):
+    """What is removed is kept, set aside, and counts towards nothing new."""
+
+    cluster: "models.ForeignKey[Cluster, Cluster]"
+
+    set_aside_at = models.DateTimeField("removed", null=True, blank=True)
+    set_aside_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name="removed by",
+    )
+    set_aside_reason = models.TextField("why it was removed", blank=True)
+    moved_to = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def place(self) -> str:
+        return str(self.cluster)
+
+
+class Evidence(Removable):
+    """One submission of a file about a cluster. What was read from it can be redone.
+
+    Equal bytes are kept once, and are submitted once for each node or day that gave them.
+    """
 
     class Status(models.TextChoices):
         PENDING = "pending", _("Waiting to be read")
@@ -42,26 +70,19 @@ class Evidence(Owned):
     tested_on_assumed = models.BooleanField("date is assumed", default=True)
     nodes = models.PositiveIntegerField("nodes tested", null=True, blank=True)
     gpu_models = models.JSONField("GPU models", default=list, blank=True)
+    #: An `Occasion`. Empty until the file is read, and for one that 0.1.0 read.
+    occasion = models.JSONField(null=True, blank=True, editable=False)
     #: Rises when reading it again finds something else, which makes documents that used it stale.
     revision = models.PositiveIntegerField(default=0, editable=False)
 
-    #: A file that is set aside is kept, and counts towards no rating or dossier.
-    set_aside_at = models.DateTimeField("set aside", null=True, blank=True)
-    set_aside_reason = models.TextField("why it is set aside", blank=True)
+    #: It was removed with a whole upload, and returns with it.
+    set_aside_with_upload = models.BooleanField(default=False, editable=False)
 
     class Meta:
         ordering = ["-id"]
         verbose_name = "evidence file"
         # Without it, SQLite finds a cluster's shared files by going through every shared file.
         indexes = [models.Index(fields=["cluster", "owner"], name="evidence_by_cluster_owner")]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["cluster", "file"], condition=Q(owner=None), name="shared_evidence_once"
-            ),
-            models.UniqueConstraint(
-                fields=["cluster", "file", "owner"], name="private_evidence_once"
-            ),
-        ]
 
     def __str__(self) -> str:
         return self.name
@@ -69,6 +90,11 @@ class Evidence(Owned):
     @property
     def formats(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(part["format"] for part in self.parts))
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Its archive was cut off. The bytes do not show it, so each reading hands the note on."""
+        return any(note["code"] == CUT_OFF.code for note in self.notes)
 
     @property
     def messages(self) -> tuple[Message, ...]:

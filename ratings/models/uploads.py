@@ -2,12 +2,12 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from clustervet.accounts.scoping import Owned
 from clustervet.jobs.models import Job
 from ratings.models.catalogue import Cluster
+from ratings.models.evidence import Removable
 
 
-class Upload(Owned):
+class Upload(Removable):
     """Files that were sent together, and which evidence each of them became."""
 
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="uploads")
@@ -31,3 +31,7 @@ class Upload(Owned):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def evidence_ids(self) -> list[int]:
+        return [entry["evidence"] for entry in self.entries]

@@ -75,7 +75,7 @@ def _picked(rule: FigureRule, higher_is_better: bool, context: Context) -> Itera
             continue
         nodes = context.nodes_loaded(file, found) if rule.min_nodes else _clients(rule, found)
         value = found.value / max(1, nodes) if rule.per_node else found.value
-        key = file.sha256, file.tested_on, found.node, found.labels.get(rule.each)
+        key = file.key, file.tested_on, found.node, found.labels.get(rule.each)
         if key not in picked or sign * value > sign * picked[key].value:
             picked[key] = _Figure(value, file, found, nodes)
     return picked.values()

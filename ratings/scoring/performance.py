@@ -70,7 +70,7 @@ def _covers(rule: BandwidthRule, file: EvidenceFile, found: Measurement) -> bool
 
 
 def _run_key(file: EvidenceFile, found: Measurement) -> Hashable:
-    return file.sha256, found.labels.get("run"), found.labels.get("collective")
+    return file.key, found.labels.get("run"), found.labels.get("collective")
 
 
 def _collective(found: Measurement) -> Message:

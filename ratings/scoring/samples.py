@@ -106,7 +106,7 @@ class Context:
                 size = labels.get("message_bytes", 0)
                 if found.value is None or isinstance(size, str) or not isfinite(found.value):
                     continue
-                run = file.sha256, labels.get("run"), labels.get("collective"), found.node
+                run = file.key, labels.get("run"), labels.get("collective"), found.node
                 order = size, -found.value
                 if run not in rows or order > rows[run][0]:
                     rows[run] = order, file, found
@@ -166,7 +166,7 @@ def _on_its_own_day(file: EvidenceFile, row: Measurement) -> EvidenceFile:
 
 def run_of(file: EvidenceFile, found: Measurement) -> Hashable:
     """What a figure shares with the verdict on its run."""
-    return file.sha256, file.tested_on, found.node, found.labels.get("run")
+    return file.key, file.tested_on, found.node, found.labels.get("run")
 
 
 def against_marks(value: float, met: float, partly_met: float, *, higher_is_better: bool) -> Status:

@@ -68,7 +68,7 @@ def _publications(limit: int, usernames: Sequence[str]) -> Iterator[Change]:
 
 
 def _decisions(model: Any, limit: int, usernames: Sequence[str]) -> Iterator[Change]:
-    """Files set aside or restored, and method versions adopted."""
+    """Files removed or restored, and method versions adopted."""
     shared = model.objects.owned_by(None) if model is Evidence else model._default_manager.all()
     entries = LogEntry.objects.filter(
         content_type__app_label="ratings",

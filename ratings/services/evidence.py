@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import filterfalse
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,29 +13,44 @@ from django.utils import timezone
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
+from clustervet.accounts.reasons import check_reason
 from clustervet.errors import InputError, Problem
 from clustervet.files import storage
 from clustervet.files.models import StoredFile
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake import registry
 from clustervet.intake.archives import unpacking_fault
+from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import ATTACHMENT, CUT_OFF, Reading
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
 from ratings import models, records
+from ratings.occasions import Occasion
 from ratings.scoring.contradictions import contradictions
-from ratings.services.ratings import queue_rescore
-from ratings.signals import cluster_changed
+from ratings.services.removal import announce_change, lock_files, restore_evidence
+from ratings.services.repeats import occasion_of
 
 _MAX_NODES = 10**8
+
+#: How a file that may be on record comes. "sent": one that was removed by itself stays so, unless
+#: its hints are new. "moved": it is to count here. "reloaded": its folder is the authority on its
+#: hints, and restores nothing.
+Again = Literal["sent", "moved", "reloaded"]
 
 
 @dataclass(frozen=True)
 class Receipt:
     evidence: models.Evidence
-    #: False if this owner already had the same bytes for this cluster.
+    #: False if this owner already had the same bytes, for the same occasion, on this cluster.
     new: bool
+    #: It had been removed, and counts again.
+    restored: bool = False
+
+    def entry(self, name: str) -> dict[str, Any]:
+        """For `Upload.entries`."""
+        entry = {"name": name, "evidence": self.evidence.pk, "new": self.new}
+        return entry | {"restored": True} if self.restored else entry
 
 
 def add_evidence(
@@ -46,58 +61,109 @@ def add_evidence(
     hints: Hints | None = None,
     owner: Organisation | None = None,
     user: User | None = None,
+    uploaded_by: User | None = None,
     received_on: date | None = None,
     cut_off: bool = False,
+    again: Again = "sent",
 ) -> Receipt:
     """Keep a file and queue its reading.
 
-    A file that is sent again counts once. Sending it under the same name with other hints
-    corrects the hints, and a reading whose job failed is tried again. `cut_off` says that
-    these bytes are only the beginning of the file.
+    A file that is sent again counts once, unless its hints give another `Occasion`. Under the same
+    name, other hints correct the old ones, and a reading whose job failed is tried again.
+    `cut_off` says that these bytes are only the beginning of the file.
     """
     if cluster.owner_id not in (None, owner and owner.pk):
         raise ValueError("A private cluster takes evidence from its owner alone.")
     stored = content if isinstance(content, StoredFile) else storage.store(content)
-    given = schema.dump(hints or Hints(), brief=True)
+    name, hints = storable_name(name), hints or Hints()
     received_on = received_on or timezone.localdate()
     with transaction.atomic():
-        evidence, new = models.Evidence.unscoped.get_or_create(
-            cluster=cluster,
-            file=stored,
-            owner=owner,
-            defaults={
-                "name": storable_name(name),
-                "hints": given,
-                "received_on": received_on,
-                "tested_on": received_on,
-                "uploaded_by": user,
-                "notes": [schema.dump(CUT_OFF)] if cut_off else [],
-            },
-        )
-        corrected = evidence.name == storable_name(name) and given and given != evidence.hints
-        if new or corrected:
+        lock_files(cluster)
+        copies = models.Evidence.objects.owned_by(owner).filter(cluster=cluster, file=stored)
+        evidence = _sent_before(list(copies.order_by("id")), name, hints, again)
+        if evidence is None:
+            evidence = models.Evidence.objects.create(
+                cluster=cluster,
+                file=stored,
+                owner=owner,
+                name=name,
+                received_on=received_on,
+                tested_on=received_on,
+                uploaded_by=uploaded_by or user,
+                notes=[schema.dump(CUT_OFF)] if cut_off else [],
+            )
             _queue_reading(evidence, user, hints)
+            return Receipt(evidence, new=True)
+        before = schema.load(Hints, evidence.hints)
+        if hints == Hints() or evidence.name != name:
+            hints = before
+        elif again != "reloaded":
+            hints = occasion_of(evidence).kept_in(hints, before)
+        wanted = evidence.set_aside_with_upload or (hints != before and not evidence.moved_to_id)
+        restored = bool(evidence.set_aside_at) and (
+            again == "moved" or (again == "sent" and wanted)
+        )
+        if restored:
+            restore_evidence(evidence, reason="It was sent again.", user=user)
+        if hints != before:
+            correct_evidence(evidence, hints, reason="It was sent again.", user=user)
         elif evidence.job and evidence.job.status == Job.Status.FAILED:
             _queue_reading(evidence, user, None)
-    return Receipt(evidence, new)
+    return Receipt(evidence, new=restored, restored=restored)
+
+
+def _sent_before(
+    copies: list[models.Evidence], name: str, hints: Hints, again: Again
+) -> models.Evidence | None:
+    """The submission of the same bytes that this one repeats or corrects."""
+    stated = Occasion.stated(hints)
+    for evidence in sorted(copies, key=lambda e: (e.name != name, bool(e.set_aside_at))):
+        before = schema.load(Hints, evidence.hints)
+        if evidence.name != name:
+            # A removed file's hints may be what was wrong with it.
+            same = not evidence.set_aside_at or hints in (before, Hints())
+            if same and stated.repeats(Occasion.stated(before)):
+                return evidence
+        elif again == "reloaded" or not _is_other_occasion(stated, evidence, before):
+            return evidence
+    return None
+
+
+def _is_other_occasion(stated: Occasion, evidence: models.Evidence, hints: Hints) -> bool:
+    if not stated.differs_from(occasion_of(evidence)):
+        return False
+    # With none stored, only the file can say whether this corrects it.
+    return evidence.occasion is not None or stated.differs_from(_read(evidence, hints)[2])
 
 
 @transaction.atomic
-def request_reading(
-    evidence: models.Evidence, *, user: User | None = None, hints: Hints | None = None
-) -> Job:
-    """Queue a file to be read, or read again with better hints or a better reader."""
-    before = evidence.hints
-    job = _queue_reading(evidence, user, hints)
-    if evidence.hints == before:
-        return log_request(job, evidence)
-    log_activity(user, "changed", evidence, "Details corrected")
-    return job
+def correct_evidence(
+    evidence: models.Evidence, hints: Hints, *, reason: str, user: User | None
+) -> Job | None:
+    """Read the file again with other hints. None, with nothing written, if they are the same."""
+    current = models.Evidence.unscoped.select_for_update().get(pk=evidence.pk)
+    before, after = vars(schema.load(Hints, current.hints)), vars(hints)
+    changes = [
+        f"{key} from {before[key] or 'none'} to {value or 'none'}"
+        for key, value in after.items()
+        if value != before[key]
+    ]
+    if not changes:
+        return None
+    reason = check_reason(reason)
+    log_activity(user, "corrected", evidence, f"Changed {', '.join(changes)}. {reason}")
+    return _queue_reading(evidence, user, hints)
+
+
+@transaction.atomic
+def request_reading(evidence: models.Evidence, *, user: User | None = None) -> Job:
+    """Queue a file to be read again, as by a better reader."""
+    return log_request(_queue_reading(evidence, user, None), evidence)
 
 
 def _queue_reading(evidence: models.Evidence, user: User | None, hints: Hints | None) -> Job:
     if hints is not None:
-        evidence.hints = schema.dump(hints, brief=True)
+        evidence.hints, evidence.occasion = schema.dump(hints, brief=True), None
     evidence.job = enqueue(
         "ratings.read_evidence",
         {"evidence_id": evidence.pk},
@@ -105,7 +171,7 @@ def _queue_reading(evidence: models.Evidence, user: User | None, hints: Hints | 
         owner=evidence.owner,
         requested_by=user,
     )
-    evidence.save(update_fields=["hints", "job"])
+    evidence.save(update_fields=["job"] if hints is None else ["hints", "occasion", "job"])
     return evidence.job
 
 
@@ -125,31 +191,35 @@ def is_outdated(evidence: models.Evidence) -> bool:
 def read_evidence(evidence: models.Evidence) -> models.Evidence:
     """Replace whatever was read from this file before. An unreadable file is kept as unread."""
     hints = schema.load(Hints, evidence.hints)
-    # The bytes do not show it, so each reading hands this note on to the next.
-    cut_off = any(note["code"] == CUT_OFF.code for note in evidence.notes)
+    readings, notes, occasion = _read(evidence, hints)
+    with transaction.atomic():
+        current = models.Evidence.unscoped.select_for_update().get(pk=evidence.pk)
+        # Hints that changed meanwhile have a job of their own, whose result must stand.
+        if current.hints == evidence.hints:
+            current.occasion = schema.dump(occasion, brief=True)
+            _store(current, readings, notes, hints)
+            announce_change(current)
+    return current
+
+
+def _read(
+    evidence: models.Evidence, hints: Hints
+) -> tuple[tuple[Reading, ...], list[Message], Occasion]:
     try:
         with storage.local_path(evidence.file) as path:
             if fault := unpacking_fault(path):
                 raise InputError(fault)
             readings = registry.read_file(path, hints, name=evidence.name)
+            opening = Document(path).opening_text
         _check_counts(readings)
         notes = [warning for reading in readings for warning in reading.warnings]
     except InputError as error:
-        readings, notes = (), [_placed(problem) for problem in error.problems]
-    if cut_off:
+        readings, opening, notes = (), "", [_placed(problem) for problem in error.problems]
+    if evidence.is_cut_off:
         readings, remarks = _cut_short(readings)
         notes = [*remarks, *notes]
-
-    with transaction.atomic():
-        current = models.Evidence.unscoped.select_for_update().get(pk=evidence.pk)
-        # Hints that changed meanwhile have a job of their own, whose result must stand.
-        if current.hints == evidence.hints:
-            _store(current, readings, notes, hints)
-            if current.owner_id is None:
-                queue_rescore(current.cluster)
-            else:
-                cluster_changed.send(None, cluster=current.cluster, owner_id=current.owner_id)
-    return current
+    found = [record for reading in readings for record in reading.records]
+    return readings, notes, Occasion.read(hints, found, opening)
 
 
 def _cut_short(readings: tuple[Reading, ...]) -> tuple[tuple[Reading, ...], list[Message]]:

@@ -1,7 +1,7 @@
 """Gathers a cluster's stored rows into the records that scoring works on."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from functools import cache
@@ -13,9 +13,10 @@ from django.db.models.functions import Cast
 from clustervet import schema
 from clustervet.accounts.models import Organisation
 from clustervet.i18n.messages import Message, msg
-from clustervet.provenance import Basis, Source
+from clustervet.provenance import Basis, FileKey, Source
 from ratings import models, records
 from ratings.reliability.incidents import join_incidents
+from ratings.services.repeats import occasion_of, repeats_among
 
 _T = TypeVar("_T")
 _OUTCOMES = {outcome.value: outcome for outcome in records.Outcome}
@@ -30,7 +31,7 @@ def gather_many(
     clusters: Sequence[models.Cluster], owner: Organisation | None = None
 ) -> list[records.ClusterEvidence]:
     """`gather` for each cluster, in as many queries as one needs. All of it is held in memory."""
-    return _gathered(clusters, _one_per_content(clusters, owner))
+    return _gathered(clusters, _counting(clusters, owner))
 
 
 def gather_judgements(cluster: models.Cluster) -> records.ClusterEvidence:
@@ -53,7 +54,7 @@ def describe_files(
             "status": each.status,
             "revision": each.revision,
         }
-        for each in sorted(_one_per_content(clusters, owner), key=lambda e: (e.file__sha256, e.pk))
+        for each in sorted(_counting(clusters, owner), key=lambda e: (e.file__sha256, e.pk))
     ]
 
 
@@ -93,7 +94,7 @@ def gather_incidents(
     cluster: models.Cluster, owner: Organisation | None = None
 ) -> tuple[records.Incident, ...]:
     """The incidents of `gather`, without loading the test results."""
-    stored = _one_per_content([cluster], owner)
+    stored = _counting([cluster], owner)
     return _Faults(stored, {e.pk: _file(e, ()) for e in stored}).incidents(cluster)
 
 
@@ -153,17 +154,30 @@ def _grouped(pairs: Iterable[tuple[int, _T]]) -> dict[int, list[_T]]:
     return groups
 
 
-def _one_per_content(clusters: Sequence[models.Cluster], owner: Organisation | None) -> list[Any]:
-    """A buyer may hold a copy of a shared file. It counts once, as the analyst described it."""
+def _counting(clusters: Sequence[models.Cluster], owner: Organisation | None) -> list[Any]:
+    """The submissions that are neither removed nor a repeat, each with a `key` of its own."""
     known = models.Evidence.objects.known_to(owner).filter(cluster__in=clusters, set_aside_at=None)
     rows = known.values_list(
-        *("pk", "cluster_id", "owner_id", "name", "file__sha256", "status", "hints", "parts"),
-        *("notes", "tested_on", "tested_on_assumed", "nodes", "gpu_models", "revision"),
+        *("pk", "cluster_id", "owner_id", "name", "file_id", "file__sha256", "status", "hints"),
+        *("parts", "notes", "tested_on", "tested_on_assumed", "nodes", "gpu_models", "revision"),
+        "occasion",
         named=True,
     )
-    shared_last = sorted(rows, key=lambda e: e.owner_id is None)
-    chosen = {(e.cluster_id, e.file__sha256): e for e in shared_last}.values()
-    return sorted(chosen, key=lambda e: (e.name, e.file__sha256))
+    repeats = repeats_among(rows)
+    counting = [each for each in rows if each.pk not in repeats]
+    uses = Counter((each.cluster_id, each.file_id, each.name) for each in counting)
+    named = (
+        each._replace(name=f"{each.name} ({occasion_of(each).label})")
+        if uses[each.cluster_id, each.file_id, each.name] > 1
+        else each
+        for each in counting
+    )
+    return sorted(named, key=lambda each: (each.name, each.file__sha256))
+
+
+def counting_keys(cluster: models.Cluster, owner: Organisation | None) -> dict[int, FileKey]:
+    """The `key` of each file that `gather` gives, by the id of its evidence."""
+    return {each.pk: (each.file__sha256, each.name) for each in _counting([cluster], owner)}
 
 
 def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement]]:

@@ -8,6 +8,13 @@ from clustervet.api.resources import with_wording
 from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.jobs.models import Job
 from ratings.models import Evidence, Upload
+from ratings.services.repeats import occasion_of, repeats_among
+
+_MAY_RECUR = msg(
+    "upload.may_recur",
+    "The file names no node. If it is from another node or a retest, send it with that node's name "
+    "or the retest's date.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,38 +63,70 @@ OUTCOMES = {
 
 def report_on(upload: Upload) -> Report:
     """It follows the evidence, so a file that a later reader could read no longer shows unread."""
-    ids = [entry["evidence"] for entry in upload.entries]
-    stored = Evidence.unscoped.select_related("job").defer("hints").in_bulk(ids)
+    stored = Evidence.unscoped.select_related("job").in_bulk(upload.evidence_ids)
+    alike = Evidence.objects.owned_by(upload.owner).filter(
+        cluster=upload.cluster_id, file__in={e.file_id for e in stored.values()}, set_aside_at=None
+    )
+    copies = list(alike.only("name", "cluster", "owner", "file", "hints", "occasion"))
+    repeats = repeats_among(copies)
+    namesakes: dict[tuple[int, str], Evidence] = {(e.file_id, e.name): e for e in copies}
     files = tuple(
-        _file(stored[entry["evidence"]], entry["name"], new=entry["new"])
+        _file(evidence, entry, repeats.get(evidence.pk), namesakes)
         for entry in upload.entries
-        if entry["evidence"] in stored
+        if (evidence := stored.get(entry["evidence"]))
     )
     return Report(files, tuple(schema.load(Message, note) for note in upload.notes))
 
 
-def _file(evidence: Evidence, name: str, *, new: bool) -> FileReport:
+def _file(
+    evidence: Evidence,
+    entry: dict[str, Any],
+    repeated: Evidence | None,
+    oldest_by_name: dict[tuple[int, str], Evidence],
+) -> FileReport:
     status, notes = evidence.status, evidence.messages
     if evidence.job and evidence.job.status == Job.Status.FAILED:
         status = Evidence.Status.UNREAD if status == Evidence.Status.PENDING else status
         notes = (verbatim(evidence.job.error), *notes)
-    if evidence.set_aside_at:
-        aside = msg(
-            "upload.set_aside",
-            "It is set aside, and does not count until it is restored. The reason: {reason}",
-            reason=evidence.set_aside_reason,
-        )
-        notes = (aside, *notes)
     outcome = str(status) if status in OUTCOMES else "new"
-    if not new:
-        known = msg(
-            "upload.known",
-            "It is already on record as {name}, and counts once.",
-            name=evidence.name,
-        )
-        notes = notes if evidence.set_aside_at else (known, *notes)
+    first = repeated if repeated and repeated.pk < evidence.pk else evidence
+    if first != evidence or not entry["new"]:
         # Sending an unreadable file twice must not make it look as if it had been used.
         outcome = "unread" if outcome == "unread" else "duplicate"
+    oldest = oldest_by_name.get((evidence.file_id, evidence.name), evidence)
+    remarks = []
+    if evidence.set_aside_at:
+        remarks.append(
+            msg(
+                "upload.set_aside",
+                "It was removed, and does not count until it is restored. The reason: {reason}",
+                reason=evidence.set_aside_reason,
+            )
+        )
+    elif first != evidence or not entry["new"]:
+        remarks.append(
+            msg(
+                "upload.known",
+                "It is already on record as {name}, and counts once.",
+                name=first.name,
+            )
+        )
+        if evidence.occasion is not None and occasion_of(evidence).may_recur:
+            remarks.append(_MAY_RECUR)
+    elif entry.get("restored"):
+        remarks.append(msg("upload.restored", "It had been removed, and counts again."))
+    elif oldest.pk < evidence.pk and not repeated and (label := occasion_of(oldest).label):
+        remarks.append(
+            msg(
+                "upload.namesake",
+                "The same file also counts for {occasion}. If that was a slip, remove that one.",
+                occasion=label,
+            )
+        )
     return FileReport(
-        name=name, evidence=evidence.pk, outcome=outcome, formats=evidence.formats, notes=notes
+        name=entry["name"],
+        evidence=evidence.pk,
+        outcome=outcome,
+        formats=evidence.formats,
+        notes=(*remarks, *notes),
     )

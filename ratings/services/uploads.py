@@ -23,9 +23,10 @@ from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing
 from clustervet.jobs import runner
 from clustervet.jobs.models import UNFINISHED, Job
-from clustervet.jobs.services import NotYetError, enqueue, report_progress
+from clustervet.jobs.services import NotYetError, report_progress
 from ratings.models import Cluster, Evidence, Upload
-from ratings.services.evidence import Receipt, add_evidence, storable_name
+from ratings.services.evidence import Again, Receipt, add_evidence, storable_name
+from ratings.services.removal import lock_files, queue_unpacking
 
 _Kept = list[tuple[BatchFile, StoredFile]]
 
@@ -48,7 +49,7 @@ def ingest_files(
 ) -> Taken:
     """Unpack now, and queue the reading. A web request calls `submit_upload` instead."""
     kept, notes = _keep(files, Hints(), listings)
-    return Taken(_add(cluster, kept, owner, user, received_on), notes)
+    return Taken(_add(cluster, kept, owner, user, received_on, "reloaded"), notes)
 
 
 def submit_upload(
@@ -77,7 +78,9 @@ def submit_upload(
     sent, given = _sent(files), schema.dump(hints or Hints(), brief=True)
     title = ", ".join(dict.fromkeys(file["name"].partition("/")[0] for file in sent))
     with transaction.atomic():
-        busy = Upload.objects.owned_by(owner).filter(cluster=cluster, job__status__in=UNFINISHED)
+        busy = Upload.objects.owned_by(owner).filter(
+            cluster=cluster, job__status__in=UNFINISHED, set_aside_at=None
+        )
         if first := next((each for each in busy if (each.sent, each.hints) == (sent, given)), None):
             return first
         upload = Upload.objects.create(
@@ -89,14 +92,7 @@ def submit_upload(
             notes=[schema.dump(note) for note in notes],
             uploaded_by=user,
         )
-        upload.job = enqueue(
-            "ratings.ingest",
-            {"upload_id": upload.pk},
-            title=f"Take in {upload.title}",
-            owner=owner,
-            requested_by=user,
-        )
-        upload.save(update_fields=["job"])
+        queue_unpacking(upload, user)
         log_activity(user, "uploaded", upload, f"For {cluster}")
     return upload
 
@@ -110,7 +106,7 @@ def _sent(files: Sequence[tuple[str, IO[bytes] | Path]]) -> list[dict[str, str]]
 
 def unpack_upload(upload: Upload) -> Upload:
     """All of the evidence appears at once or none does, so a second run reports the same."""
-    if upload.unpacked:
+    if upload.unpacked or upload.set_aside_at:
         return upload
     with ExitStack() as stack:
         files = []
@@ -119,15 +115,12 @@ def unpack_upload(upload: Upload) -> Upload:
             files.append((file["name"], stack.enter_context(storage.local_path(stored))))
         kept, notes = _keep(files, schema.load(Hints, upload.hints), ())
     with transaction.atomic():
-        current = Upload.unscoped.select_for_update().get(pk=upload.pk)
-        if not current.unpacked:
-            day = timezone.localdate(upload.uploaded_at)
-            current.entries = [
-                {"name": name, "evidence": receipt.evidence.pk, "new": receipt.new}
-                for name, receipt in _add(
-                    upload.cluster, kept, upload.owner, upload.uploaded_by, day
-                )
-            ]
+        lock_files(upload.cluster)
+        current = Upload.unscoped.get(pk=upload.pk)
+        if not (current.unpacked or current.set_aside_at):
+            day, user = timezone.localdate(upload.uploaded_at), upload.uploaded_by
+            added = _add(upload.cluster, kept, upload.owner, user, day, "sent")
+            current.entries = [receipt.entry(name) for name, receipt in added]
             current.notes += [schema.dump(note) for note in notes]
             current.unpacked = True
             current.save()
@@ -136,7 +129,7 @@ def unpack_upload(upload: Upload) -> Upload:
 
 def read_upload(upload: Upload, job: Job) -> None:
     """Run the files' own jobs, which other workers may share, so that `job` ends last."""
-    ids = [entry["evidence"] for entry in upload.entries]
+    ids = upload.evidence_ids
     waiting = Evidence.unscoped.filter(pk__in=ids, job__status__in=UNFINISHED).order_by("id")
     job_ids = list(waiting.values_list("job_id", flat=True))
     for done, job_id in enumerate(job_ids, len(ids) - len(job_ids) + 1):
@@ -162,7 +155,12 @@ def _keep(
 
 
 def _add(
-    cluster: Cluster, kept: _Kept, owner: Organisation | None, user: User | None, day: date | None
+    cluster: Cluster,
+    kept: _Kept,
+    owner: Organisation | None,
+    user: User | None,
+    day: date | None,
+    again: Again,
 ) -> list[tuple[str, Receipt]]:
     receipts = []
     for file, stored in kept:
@@ -175,6 +173,7 @@ def _add(
             user=user,
             received_on=day,
             cut_off=file.cut_off,
+            again=again,
         )
         receipts.append((storable_name(file.name), receipt))
     return receipts

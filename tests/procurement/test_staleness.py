@@ -17,8 +17,8 @@ from procurement.services.contracts import enter_contract
 from procurement.services.dossiers import issue_comparison, issue_dossier
 from procurement.services.statements import issue_statement
 from ratings.models import Answer, Cluster, Incident
-from ratings.services.evidence import add_evidence, request_reading
-from ratings.services.setting_aside import restore, set_aside
+from ratings.services.evidence import add_evidence, correct_evidence, request_reading
+from ratings.services.removal import remove_evidence, restore_evidence
 from tests.procurement.builders import bid_inputs
 from tests.support import BID_TOML, bearer, make_bid, make_cluster
 
@@ -102,10 +102,10 @@ def test_new_evidence_makes_it_stale_until_that_is_undone_or_it_is_superseded(
     assert shown() == ([], False)
     log = add_log(kind.cluster, year=kind.year)
     assert shown() == (["evidence"], True)
-    set_aside(log, by=procurer, reason="Another site.")
+    remove_evidence(log, user=procurer, reason="Another site.")
     assert shown() == ([], False)
     assert kind.issue() == first
-    restore(log, by=procurer, reason="It was this site.")
+    restore_evidence(log, user=procurer, reason="It was this site.")
     second = kind.issue()
     assert (second.version, causes(second)) == (2, [])
     assert shown() == (["superseded"], False)
@@ -169,7 +169,8 @@ def test_a_file_read_again_counts_only_if_something_else_is_found(procurer, monk
 def test_a_change_that_moves_nothing_leaves_the_version_standing(contract):
     log = add_log(contract.fleet)
     statement = issue_statement(contract, APRIL)
-    request_reading(log, hints=schema.load(Hints, log.hints | {"storage_tier": "shared"}))
+    hints = schema.load(Hints, log.hints | {"storage_tier": "shared"})
+    correct_evidence(log, hints, reason="A slip.", user=None)
     assert causes(statement) == ["evidence"]
     assert issue_statement(contract, APRIL) == statement
     assert causes(statement) == []

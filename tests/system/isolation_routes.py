@@ -32,6 +32,7 @@ TENDER = {
 _BID = {"invented": True, "price": {"currency": "USD", "per_gpu_hour": "2.35"}}
 _SIGNED = {"signed_on": "2026-12-01"}
 _WHY = ({"reason": "A slip."},)
+_MOVE = ({"reason": "A slip.", "cluster": "{shared}"},)
 _FILTERS = ("cluster", "provider", "rating", "tender", "bid", "contract", "tranche", "sha256")
 #: Tried on every list of the API. A filter is tried where the list has it.
 LIST_QUERIES = ("search=zebra", "ordering=-id", "format=csv")
@@ -88,6 +89,21 @@ ROUTES = {
         ),
     ),
     **_each("job-detail job-retry", PRIVATE, "{job}"),
+    **_each(
+        "upload-remove upload-restore upload-remove-form upload-restore-form",
+        PRIVATE,
+        "{upload}",
+        bodies=_WHY,
+    ),
+    **_each(
+        "evidence-remove evidence-restore evidence-correct "
+        "evidence-remove-form evidence-restore-form evidence-correct-form",
+        PRIVATE,
+        "{evidence}",
+        bodies=_WHY,
+    ),
+    **_each("upload-move upload-move-form", PRIVATE, "{upload}", bodies=_MOVE),
+    **_each("evidence-move evidence-move-form", PRIVATE, "{evidence}", bodies=_MOVE),
     **_each("upload-detail", PRIVATE, "{upload}"),
     **_each("evidence-detail evidence-download", PRIVATE, "{evidence}"),
     # Tenders in the API
@@ -140,7 +156,7 @@ ROUTES = {
     **_each("bid-missing bid-evidence", PRIVATE, "{bid}", "{rival_bid}"),
     **_each("bid-revision-toml", PRIVATE, "{bid} 1"),
     **_each(
-        "bid-evidence-file bid-evidence-aside",
+        "bid-evidence-file",
         PRIVATE,
         "{bid} {evidence}",
         "{rival_bid} {evidence}",
@@ -171,9 +187,7 @@ ROUTES = {
     **_each("contract contract-toml contract-logs contract-progress", PRIVATE, "{contract}"),
     **_each("statement-new", PRIVATE, "{contract}"),
     **_each("contract-upload", PRIVATE, "{contract} {log_upload}", "{rival_contract} {log_upload}"),
-    **_each(
-        "contract-file contract-file-aside", PRIVATE, "{contract} {log}", "{rival_contract} {log}"
-    ),
+    **_each("contract-file", PRIVATE, "{contract} {log}", "{rival_contract} {log}"),
     **_each("contract-retry", PRIVATE, "{contract} {log_job}", "{rival_contract} {log_job}"),
     **_each("tranche tranche-tests tranche-issue", PRIVATE, "{tranche}"),
     **_each("acceptance acceptance-download", PRIVATE, "{acceptancereport}"),

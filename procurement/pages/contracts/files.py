@@ -5,12 +5,12 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
 
 from clustervet.files.storage import download
 from procurement.models import Contract
-from procurement.pages.evidence import set_aside_or_restore, upload_shown
+from procurement.pages.evidence import upload_shown
 from procurement.pages.guards import record_page
 from ratings.models import Cluster, Evidence, Upload
 
@@ -52,13 +52,3 @@ def upload_report(request: HttpRequest, contract: Contract, upload_id: int) -> H
 def download_file(request: HttpRequest, contract: Contract, evidence_id: int) -> FileResponse:
     evidence = get_object_or_404(kept_under(contract, Evidence), pk=evidence_id)
     return download(evidence.file, evidence.name.rpartition("/")[2], of=evidence)
-
-
-@require_POST
-@record_page(Contract)
-def count_file(request: HttpRequest, contract: Contract, evidence_id: int) -> HttpResponse:
-    evidence = get_object_or_404(kept_under(contract, Evidence), pk=evidence_id)
-    set_aside_or_restore(request, evidence)
-    if tranche := contract.tranches.filter(tests=evidence.cluster_id).first():
-        return redirect("tranche-tests", tranche.pk)
-    return redirect("contract-logs", contract.pk)

@@ -9,7 +9,6 @@ _CONTRACT = [
     path("statements/new/", months.new_statement, name="statement-new"),
     path("uploads/<int:upload_id>/", files.upload_report, name="contract-upload"),
     path("files/<int:evidence_id>/", files.download_file, name="contract-file"),
-    path("files/<int:evidence_id>/aside/", files.count_file, name="contract-file-aside"),
     path("progress/", work.progress, name="contract-progress"),
     path("jobs/<int:job_id>/retry/", work.retry_job, name="contract-retry"),
 ]

@@ -339,8 +339,8 @@ def test_another_organisation_finds_nothing(lead, contract, outsider):
     assert answers() == {200}
     lead.force_login(outsider)
     assert answers() == {404}
-    for action in (f"tranches/{tranche}/issue/", f"{contract.pk}/files/{file}/aside/"):
-        assert lead.post(f"/contracts/{action}").status_code == 404
+    for action in (f"/contracts/tranches/{tranche}/issue/", f"/evidence/{file}/remove/"):
+        assert lead.post(action).status_code == 404
     assert "There are no contracts yet" in lead.get("/contracts/").text
 
 

@@ -41,13 +41,13 @@ def test_an_upload_is_polled_until_its_report_is_complete(lead, bid):
     assert lead.get(progress)["HX-Refresh"] == "true"
 
 
-def test_a_wrong_file_is_set_aside_and_restored(lead, issued):
+def test_a_wrong_file_is_removed_and_restored(lead, issued):
     evidence = issued.cluster.evidence.get()
-    url = f"/tenders/bids/{issued.pk}/evidence/{evidence.pk}/aside/"
+    url = f"/evidence/{evidence.pk}/remove/"
     assert "no longer counts" in lead.post(url, {"reason": "Another site."}, follow=True).text
     run_until_idle()
     assert issued.dossiers.get().stale_causes == ["evidence"]
-    lead.post(url, {"reason": "It was this site.", "restore": ""})
+    lead.post(url.replace("remove", "restore"), {"reason": "It was this site."})
     assert issued.cluster.evidence.get().set_aside_at is None
 
 

@@ -15,7 +15,7 @@ from ratings.services.evidence import add_evidence
 from ratings.services.gathering import gather
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.ratings import approve, mark_expired, publish, rescore, withdraw
-from ratings.services.setting_aside import set_aside
+from ratings.services.removal import remove_evidence
 from ratings.signals import tier_changed
 from tests.support import clustervet, make_cluster
 
@@ -217,7 +217,7 @@ def test_the_daily_job_rescores_what_expired(cluster):
 def test_a_file_set_aside_is_kept_and_stops_counting(audit, published, cluster, analyst_client):
     url = f"/admin/ratings/evidence/{audit.pk}/"
     assert "restore/" not in analyst_client.get(url + "change/").text
-    analyst_client.post(url + "set-aside/", {"reason": "It is from the south site."})
+    analyst_client.post(url + "remove/", {"reason": "It is from the south site."})
     run_until_idle()
     assert published.coverage > 0
     assert Rating.unscoped.get(status="draft").coverage == 0
@@ -228,7 +228,7 @@ def test_a_file_set_aside_is_kept_and_stops_counting(audit, published, cluster, 
     for view in ("change/", "history/"):
         assert "It is from the south site." in analyst_client.get(url + view).text
     (logged,) = recent_changes([Evidence], limit=5, usernames=["analyst"])
-    assert (logged.action, logged.record) == ("Set aside", audit)
+    assert (logged.action, logged.record) == ("Removed", audit)
 
     analyst_client.post(url + "restore/", {"reason": "It was right after all."})
     run_until_idle()
@@ -239,14 +239,14 @@ def test_an_answer_loses_the_backing_of_a_document_set_aside(audit, cluster, ana
     Answer.objects.create(
         cluster=cluster, criterion="attestation", answer="yes", document=audit, independent=True
     )
-    set_aside(audit, by=analyst, reason="Another company's report.")
+    remove_evidence(audit, user=analyst, reason="Another company's report.")
     (answer,) = gather(cluster).answers
     assert (answer.basis, answer.independent) == ("claimed", False)
 
 
 def test_procurement_cannot_withdraw_or_set_aside(published, audit, procurer, client):
     client.force_login(procurer)
-    for path in (f"rating/{published.pk}/withdraw", f"evidence/{audit.pk}/set-aside"):
+    for path in (f"rating/{published.pk}/withdraw", f"evidence/{audit.pk}/remove"):
         assert client.post(f"/admin/ratings/{path}/", {"reason": "No."}).status_code in (302, 403)
     audit.refresh_from_db()
     assert (Rating.unscoped.get().status, audit.set_aside_at) == ("published", None)
