@@ -7,8 +7,8 @@ from django.urls import reverse
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
 from procurement.documents.reviews import request_every_review
-from procurement.models import Bid, Contract, Issued, Tender, Tranche
-from procurement.services import acceptance, claims, dossiers, statements
+from procurement.models import AcceptanceReport, Bid, Contract, Issued, Tender, Tranche
+from procurement.services import acceptance, claim_corrections, claims, dossiers, statements
 
 
 @handler("procurement.issue_dossier")
@@ -75,6 +75,22 @@ def issue_statement(
     return {"statement": statement.pk, "summary": str(statement.contents.findings[0])}
 
 
+@handler("procurement.prepare_claim")
+def prepare_claim(job: Job, contract_id: int, month: str) -> None:
+    contract = Contract.objects.owned_by(job.owner).get(pk=contract_id)
+    claims.prepare_claim(contract.statements.filter(month=month)[0])
+
+
+@handler("procurement.reissue_claim")
+def reissue_claim(
+    job: Job, contract_id: int, month: str, claim_id: int, reason: str
+) -> dict[str, Any]:
+    contract = Contract.objects.owned_by(job.owner).get(pk=contract_id)
+    sent = contract.claims.get(pk=claim_id, month=month)
+    claim = claim_corrections.reissue_claim(sent, reason=reason, user=job.requested_by)
+    return {"claim": claim.pk, "summary": str(claim)}
+
+
 @handler("procurement.remind_of_claims", daily="Remind buyers of claims that are about to lapse")
 def remind_of_claims(job: Job) -> None:
     claims.remind_of_deadlines()
@@ -83,7 +99,21 @@ def remind_of_claims(job: Job) -> None:
 @handler("procurement.issue_acceptance_report")
 def issue_acceptance_report(job: Job, tranche_id: int) -> dict[str, Any]:
     tranche = Tranche.objects.owned_by(job.owner).get(pk=tranche_id)
-    report = acceptance.issue_report(tranche, user=job.requested_by)
+    return _reported(acceptance.issue_report(tranche, user=job.requested_by))
+
+
+@handler("procurement.correct_acceptance_report")
+def correct_acceptance_report(
+    job: Job, tranche_id: int, report_id: int, as_of: str, reason: str
+) -> dict[str, Any]:
+    wrong = Tranche.objects.owned_by(job.owner).get(pk=tranche_id).reports.get(pk=report_id)
+    day = date.fromisoformat(as_of)
+    return _reported(
+        acceptance.correct_report(wrong, as_of=day, reason=reason, user=job.requested_by)
+    )
+
+
+def _reported(report: AcceptanceReport) -> dict[str, Any]:
     return {
         "acceptance_report": report.pk,
         "summary": f"{report}: {report.get_verdict_display()}",

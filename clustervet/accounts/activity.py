@@ -45,6 +45,12 @@ def log_activity(
     return entry
 
 
+def activity_on(record: models.Model, *actions: Action) -> models.QuerySet[Activity]:
+    """For an organisation's own record, newest first."""
+    entries = Activity.objects.owned_by(_owner_of(record)).filter(action__in=actions)
+    return entries.filter(record_kind=record._meta.verbose_name, record_id=str(record.pk))
+
+
 def _owner_of(record: models.Model | None) -> Organisation | None:
     if isinstance(record, User):
         return record.organisation

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.db.models import Model
+from django.utils.text import slugify
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.parsers import FormParser, MultiPartParser
 from rest_framework.response import Response
@@ -45,14 +46,18 @@ class ProcurementViewSet(ScopedViewSet):
     def _answer(self, record: Model, serializer: Any, *, created: bool = False) -> Response:
         fresh = type(record)._default_manager.get(pk=record.pk)
         body = serializer(fresh, context=self.get_serializer_context()).data
-        address = reverse(f"{record._meta.model_name}-detail", [record.pk], request=self.request)
+        address = reverse(
+            f"{slugify(record._meta.verbose_name)}-detail", [record.pk], request=self.request
+        )
         return Response(body, 201 if created else 200, headers={"Location": address})
 
-    def _mend(self, service: Callable[..., object]) -> Response:
+    def _mend(
+        self, service: Callable[..., object], asked: type[ReasonSerializer] = ReasonSerializer
+    ) -> Response:
         """Calls a service that takes the record and a reason, and answers with the record."""
-        record, given = self.get_object(), ReasonSerializer.read(self.request)
+        record, given = self.get_object(), asked.read(self.request)
         service(record, user=user_of(self.request), **given)
-        return self._answer(record, self.serializer_class)
+        return self._answer(record, self.get_serializer_class())
 
     def _add_bid(self, tender: Tender, given: dict[str, Any], terms: BidTerms) -> Response:
         cluster = named_cluster(tender, given)

@@ -4,14 +4,22 @@ from typing import Any
 
 from rest_framework import serializers
 
-from clustervet.api.resources import RequestSerializer, id_field
+from clustervet.api.resources import ReasonSerializer, RequestSerializer, id_field
 from clustervet.api.shapes import shape
 from clustervet.money import Money
 from pricing.terms import Need
 from procurement.api.documents import IssuedFileSerializer
 from procurement.api.tender_shapes import BidTermsField, TenderTermsField
 from procurement.assessment.snapshot import AcceptancePlan
-from procurement.models import AcceptanceReport, Claim, Contract, Statement, Tranche
+from procurement.models import (
+    AcceptanceReport,
+    Amendment,
+    Claim,
+    ClaimLetter,
+    Contract,
+    Statement,
+    Tranche,
+)
 from procurement.terms.bid import BidTerms
 
 
@@ -25,11 +33,35 @@ class ContractTrancheSerializer(serializers.ModelSerializer[Tranche]):
         ref_name = "ContractTranche"
         fields = [
             "id", "contract", "number", "gpus", "nodes", "due_on", "delivered_on", "standing",
-            "accepted_on", "tests_cluster",
+            "accepted_on", "tests_cluster", "resized", "dropped",
+        ]  # fmt: skip
+
+
+_WITHDRAWAL = ("withdrawn_at", "withdrawn_by", "withdrawn_reason")
+
+
+def _user_name(field: str) -> serializers.CharField:
+    return serializers.CharField(source=f"{field}.username", allow_null=True)
+
+
+class AmendmentSerializer(serializers.ModelSerializer[Amendment]):
+    effective_on = serializers.DateField(allow_null=True, help_text="Null for a correction.")
+    changes = serializers.ListField(
+        child=serializers.DictField(), help_text="Each has a dotted `key`, `old` and `new`."
+    )
+    created_by = _user_name("created_by")
+    withdrawn_by = _user_name("withdrawn_by")
+
+    class Meta:
+        model = Amendment
+        fields = [
+            "id", "contract", "version", "effective_on", "changes", "reason", "created_at",
+            "created_by", *_WITHDRAWAL,
         ]  # fmt: skip
 
 
 class ContractSerializer(serializers.ModelSerializer[Contract]):
+    withdrawn_by = _user_name("withdrawn_by")
     logs_cluster = serializers.IntegerField(
         source="fleet_id", help_text="Upload each month's logs to `evidence/` with this cluster."
     )
@@ -39,7 +71,7 @@ class ContractSerializer(serializers.ModelSerializer[Contract]):
         model = Contract
         fields = [
             "id", "title", "reference", "award", "cluster", "logs_cluster", "signed_on", "timezone",
-            "tranches", "created_at",
+            "tranches", "created_at", "ended_on", *_WITHDRAWAL,
         ]  # fmt: skip
 
 
@@ -47,20 +79,26 @@ class ContractDetailSerializer(ContractSerializer):
     need = shape(Need)(source="baseline.inputs.tender.need")
     terms = shape(BidTerms)(source="baseline.inputs.bid")
     acceptance_plan = shape(AcceptancePlan)(source="baseline.acceptance")
+    amendments = AmendmentSerializer(many=True)
+    last_day = serializers.DateField()
 
     class Meta(ContractSerializer.Meta):
-        fields = [*ContractSerializer.Meta.fields, "need", "terms", "acceptance_plan"]
+        fields = [
+            *ContractSerializer.Meta.fields, "need", "terms", "acceptance_plan", "amendments",
+            "last_day",
+        ]  # fmt: skip
 
 
 class AcceptanceReportSerializer(IssuedFileSerializer):
     pdf = serializers.HyperlinkedIdentityField("acceptance-report-pdf")
     snapshot = serializers.HyperlinkedIdentityField("acceptance-report-snapshot")
+    withdrawn_by = _user_name("withdrawn_by")
 
     class Meta:
         model = AcceptanceReport
         fields = [
             "id", "tranche", "version", "as_of", "verdict", "issued_at", "outdated_at",
-            "outdated_by", "sha256", "pdf", "snapshot",
+            "outdated_by", "sha256", "pdf", "snapshot", *_WITHDRAWAL,
         ]  # fmt: skip
 
 
@@ -82,16 +120,33 @@ class MonthlyStatementSerializer(IssuedFileSerializer):
         ]  # fmt: skip
 
 
+class ClaimLetterSerializer(serializers.ModelSerializer[ClaimLetter]):
+    amount = shape(Money)()
+    pdf = serializers.HyperlinkedIdentityField("claim-letter-pdf")
+
+    class Meta:
+        model = ClaimLetter
+        fields = ["id", "claim", "statement", "amount", "issued_at", "pdf"]
+
+
 class ClaimSerializer(serializers.ModelSerializer[Claim]):
-    amount = shape(Money)(source="statement.credit")
+    amount = shape(Money)()
     claim_by = serializers.DateField(source="statement.claim_by", allow_null=True)
     pdf = serializers.HyperlinkedIdentityField("claim-pdf")
+    number = serializers.CharField()
+    replaced_by = serializers.IntegerField(source="replaced_by.pk", allow_null=True)
+    outdated = serializers.BooleanField(source="is_stale")
+    paid = shape(Money)(allow_null=True, help_text="Against this version.")
+    received = shape(Money)(allow_null=True, help_text="Against any version. Null if unknown.")
+    outstanding = shape(Money)(allow_null=True, help_text="Below zero if too much was paid.")
+    withdrawn_by = _user_name("withdrawn_by")
 
     class Meta:
         model = Claim
         fields = [
             "id", "contract", "month", "statement", "amount", "claim_by", "state", "sent_on",
-            "settled_on", "note", "pdf",
+            "settled_on", "note", "pdf", "version", "number", "replaces", "replaced_by", "reason",
+            "outdated", "paid", "received", "outstanding", *_WITHDRAWAL,
         ]  # fmt: skip
 
 
@@ -121,6 +176,30 @@ class DeliverySerializer(RequestSerializer):
     delivered_on = serializers.DateField()
 
 
+class NewAmendmentSerializer(ReasonSerializer):
+    effective_on = serializers.DateField(
+        default=None, allow_null=True, help_text="Left out, it is a correction from the start."
+    )
+    terms = serializers.DictField(required=False, help_text="A merge patch: null clears a term.")
+    need = serializers.DictField(required=False, help_text="A merge patch, likewise.")
+    title = serializers.CharField(required=False)
+    reference = serializers.CharField(required=False, allow_blank=True)
+    signed_on = serializers.DateField(required=False)
+    timezone = serializers.CharField(required=False)
+
+
+class EndSerializer(ReasonSerializer):
+    ended_on = serializers.DateField(help_text="Its last day in service.")
+
+
+class DeliveryCorrectionSerializer(ReasonSerializer):
+    delivered_on = serializers.DateField()
+
+
+class ReportCorrectionSerializer(ReasonSerializer):
+    as_of = serializers.DateField(help_text="The day of the verdict. Later tests do not count.")
+
+
 class NewStatementSerializer(RequestSerializer):
     month = serializers.DateField(
         input_formats=["iso-8601", "%Y-%m"], help_text="Any day in it, or 2027-04."
@@ -132,3 +211,22 @@ class ClaimChangeSerializer(RequestSerializer):
     state = serializers.ChoiceField(Claim.State.choices)
     on = serializers.DateField(required=False, help_text="Today unless given.")
     note = serializers.CharField(default="", allow_blank=True)
+    amount = serializers.DecimalField(
+        None, None, required=False, help_text="With `paid`. All that is outstanding unless given."
+    )
+
+
+class ClaimCorrectionSerializer(ReasonSerializer):
+    state = serializers.ChoiceField(
+        Claim.State.choices, required=False, help_text="An earlier one."
+    )
+    sent_on = serializers.DateField(required=False)
+    letter = id_field(required=False, help_text="The one of its letters that was sent.")
+    refused_on = serializers.DateField(required=False)
+    note = serializers.CharField(required=False, allow_blank=True)
+
+
+class PaymentCorrectionSerializer(ReasonSerializer):
+    amount = serializers.DecimalField(None, None, required=False)
+    currency = serializers.CharField(required=False)
+    on = serializers.DateField(required=False)

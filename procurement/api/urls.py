@@ -1,14 +1,16 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from procurement.api import awards, bids, contracts, documents, tenders
+from procurement.api import awards, bids, claims, contracts, documents, tenders
 
 router = SimpleRouter()
 router.register("contracts", contracts.ContractViewSet)
+router.register("amendments", contracts.AmendmentViewSet)
 router.register("tranches", contracts.TrancheViewSet)
 router.register("acceptance-reports", contracts.AcceptanceReportViewSet, "acceptance-report")
 router.register("statements", contracts.StatementViewSet)
-router.register("claims", contracts.ClaimViewSet)
+router.register("claims", claims.ClaimViewSet)
+router.register("claim-letters", claims.ClaimLetterViewSet, "claim-letter")
 router.register("dossiers", documents.DossierViewSet)
 router.register("comparisons", documents.ComparisonViewSet)
 router.register("tenders", tenders.TenderViewSet)

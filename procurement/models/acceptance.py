@@ -1,4 +1,3 @@
-from datetime import date
 from functools import cached_property
 
 from django.db import models
@@ -24,8 +23,6 @@ class AcceptanceReport(Withdrawable, Issued):
 
     tranche = models.ForeignKey(Tranche, models.PROTECT, related_name="reports")
     verdict = models.CharField(max_length=30, choices=Verdict)
-    #: The day that a person gave the verdict when correcting it.
-    ruled_from = models.DateField(null=True, blank=True)
 
     class Meta:
         ordering = ["-id"]
@@ -39,10 +36,6 @@ class AcceptanceReport(Withdrawable, Issued):
     @property
     def file_stem(self) -> str:
         return f"acceptance-tranche-{self.tranche.number}-v{self.version}"
-
-    @property
-    def decided_on(self) -> date:
-        return self.ruled_from or self.as_of
 
     @cached_property
     def contents(self) -> Acceptance:

@@ -59,8 +59,12 @@ class Claim(Withdrawable, Scoped):
 
     @property
     def number(self) -> str:
-        """As its letter prints it."""
-        return f"{self.month:%Y-%m}/{self.statement.version}"
+        return self.number_on(self.statement)
+
+    def number_on(self, statement: Statement) -> str:
+        """As a letter on that statement prints it."""
+        number = f"{self.month:%Y-%m}/{statement.version}"
+        return f"{number}-{self.version}" if self.version > 1 else number
 
     @property
     def file_stem(self) -> str:
@@ -68,8 +72,38 @@ class Claim(Withdrawable, Scoped):
         return f"{stem}-v{self.version}" if self.version > 1 else stem
 
     @property
+    def amount(self) -> Money:
+        assert self.statement.credit is not None
+        return self.statement.credit
+
+    @property
     def paid(self) -> Money | None:
+        """Against this version alone."""
         return schema.load(Money, self.stored_paid) if self.stored_paid else None
+
+    def carried_in(self, currency: str) -> Money | None:
+        """Paid against earlier versions. None if a sum is not recorded, or in another currency."""
+        return _sum([each for each in self.versions if each.version < self.version], currency)
+
+    @property
+    def carried(self) -> Money | None:
+        return self.carried_in(self.amount.currency)
+
+    @property
+    def received(self) -> Money | None:
+        """Against any version of the month's claim."""
+        return _sum(self.versions, self.amount.currency)
+
+    @property
+    def outstanding(self) -> Money | None:
+        """Below zero if the provider has paid too much."""
+        received = self.received
+        return received and Money(self.amount.amount - received.amount, received.currency)
+
+    @property
+    def versions(self) -> list["Claim"]:
+        """The month's, newest first."""
+        return [each for each in self.contract.claims.all() if each.month == self.month]
 
     @property
     def was_sent(self) -> bool:
@@ -80,9 +114,39 @@ class Claim(Withdrawable, Scoped):
         return self.state == self.State.DRAFT and not self.is_withdrawn
 
     @property
+    def stands(self) -> bool:
+        return not self.is_withdrawn and self.state != self.State.DROPPED
+
+    @property
     def replaced_by(self) -> "Claim | None":
-        later = self.contract.claims.filter(month=self.month, version__gt=self.version)
-        return later.filter(withdrawn_at=None).exclude(state=self.State.DROPPED).first()
+        return next((c for c in self.versions if c.version > self.version and c.stands), None)
+
+    @property
+    def letter(self) -> "ClaimLetter":
+        return next(each for each in self.letters.all() if each.pdf_id == self.pdf_id)
+
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.why_stale)
+
+    @property
+    def why_stale(self) -> str:
+        if self.statement.withdrawn:
+            return "Its statement was withdrawn."
+        if self.statement.is_superseded:
+            return "Its statement was issued again."
+        if self.statement.is_stale:
+            return f"Its statement is outdated. {self.statement.why_stale}"
+        if self.replaces_id and self.letter.carried != self.carried:
+            return "A payment on an earlier version changed."
+        return ""
+
+
+def _sum(claims: list[Claim], currency: str) -> Money | None:
+    """Money that came counts even if the claim for it was withdrawn."""
+    payments = [each.paid for each in claims if each.state == Claim.State.PAID]
+    known = [each.amount for each in payments if each and each.currency == currency]
+    return Money.total(sum(known), currency) if len(known) == len(payments) else None
 
 
 class ClaimLetter(Frozen, Scoped):
@@ -93,6 +157,8 @@ class ClaimLetter(Frozen, Scoped):
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="letters")
     statement = models.ForeignKey(Statement, models.PROTECT, related_name="+")
     pdf = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    #: `Money` as JSON: what it says was paid against earlier versions. Null if it names no sum.
+    stored_carried = models.JSONField(null=True, blank=True)
     issued_at = models.DateTimeField("issued", default=timezone.now)
 
     class Meta:
@@ -104,7 +170,16 @@ class ClaimLetter(Frozen, Scoped):
 
     @property
     def number(self) -> str:
-        return f"{self.statement.month:%Y-%m}/{self.statement.version}"
+        return self.claim.number_on(self.statement)
+
+    @property
+    def amount(self) -> Money:
+        assert self.statement.credit is not None
+        return self.statement.credit
+
+    @property
+    def carried(self) -> Money | None:
+        return schema.load(Money, self.stored_carried) if self.stored_carried else None
 
     @property
     def file_stem(self) -> str:

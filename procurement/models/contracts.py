@@ -1,6 +1,7 @@
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.db import models
@@ -96,6 +97,9 @@ class Contract(Withdrawable, Scoped):
         in_force = (terms for since, terms in reversed(self.amended) if since <= day)
         return next(in_force, None) or self.baseline
 
+    def today(self, now: datetime | None = None) -> date:
+        return clock.localdate(now, ZoneInfo(self.timezone))
+
     @property
     def latest_terms(self) -> Snapshot:
         return self.terms_on(date.max)
@@ -182,6 +186,10 @@ class Tranche(Scoped):
 
     def __str__(self) -> str:
         return f"{self.contract}, tranche {self.number}"
+
+    @property
+    def later_gpus(self) -> list[tuple[date, int]]:
+        return [(date.fromisoformat(each["since"]), each["gpus"]) for each in self.resized]
 
     @property
     def terms(self) -> Snapshot:

@@ -13,7 +13,7 @@ from django.shortcuts import redirect
 from clustervet.errors import InputError
 from clustervet.templatetags.figures import sentence
 from clustervet.web.pages import View, visible_or_404
-from procurement.models import Award, Bid, Contract, Tender
+from procurement.models import AcceptanceReport, Award, Bid, Contract, Tender
 from procurement.services.tenders import why_closed
 
 
@@ -48,6 +48,8 @@ def record_page(model: Any, *, while_open: bool = False) -> Callable[[View], Vie
 
 
 def _home_of(record: Any) -> tuple[str, int]:
+    if isinstance(record, AcceptanceReport):
+        return "tranche", record.tranche_id
     if isinstance(record, Tender | Contract):
         return type(record).__name__.lower(), record.pk
     return _home_of(record.tender if isinstance(record, Bid | Award) else record.contract)

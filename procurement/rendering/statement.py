@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from django.utils import translation
 
 from clustervet.files.pdf import render_pdf
+from clustervet.money import Money
 from clustervet.provenance import Source
 from procurement.contracts.build import without_prices
 from procurement.contracts.statement import Entry, MonthSnapshot
@@ -53,9 +54,18 @@ def render_statement(statement: MonthSnapshot, *, number: str) -> bytes:
 
 
 def render_claim(
-    statement: MonthSnapshot, *, number: str, buyer: str, log_lines: dict[tuple[str, int], str]
+    statement: MonthSnapshot,
+    *,
+    number: str,
+    buyer: str,
+    log_lines: dict[tuple[str, int], str],
+    replaces: tuple[str, Money] | None = None,
+    carried: Money | None = None,
 ) -> bytes:
-    """A letter to the provider. `log_lines` is keyed by a file's hash and a line's number."""
+    """A letter to the provider. `log_lines` is keyed by a file's hash and a line's number.
+
+    `replaces` is an earlier claim's number and amount, and `carried` what has been paid so far.
+    """
     credit = statement.charges and statement.charges.credit
     if not credit or not credit.amount:
         raise ValueError("A claim needs a statement with a credit due.")
@@ -64,6 +74,9 @@ def render_claim(
     context = {
         "buyer": buyer,
         "credit": credit,
+        "replaces": replaces,
+        "carried": carried,
+        "balance": carried and Money(abs(credit.amount - carried.amount), credit.currency),
         "rows": [_row(entry, statement.timezone, log_lines) for entry in counted],
         "files": [file for file in statement.files if file.sha256 in cited],
     }

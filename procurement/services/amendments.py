@@ -61,7 +61,12 @@ def amend_contract(
     if effective_on:
         schema.check(schema.Day, effective_on, place="effective_on")
     before = agreement_of(contract, effective_on)
-    changes = changes_between(before, _completed(contract, before, agreement))
+    after = _completed(before, agreement)
+    # A contract with no tender is costed in its price's currency, unless it was given another.
+    follows_price = not contract.award_id and after.need.currency == before.terms.price.currency
+    if follows_price and not effective_on:
+        after = replace(after, need=replace(after.need, currency=after.terms.price.currency))
+    changes = changes_between(before, after)
     if not changes:
         return None
     reason = check_reason(reason)
@@ -83,14 +88,10 @@ def amend_contract(
     return amendment
 
 
-def _completed(contract: Contract, before: Agreement, after: Agreement) -> Agreement:
-    terms, need = revision_of(before.terms, after.terms), after.need
-    if before.terms.provider and not terms.provider:
+def _completed(before: Agreement, after: Agreement) -> Agreement:
+    if before.terms.provider and not after.terms.provider:
         raise InputError(msg("contract.no_provider", "name the provider"), place="provider")
-    # A contract with no tender is costed in its price's currency, unless it was given another.
-    if not contract.award_id and need.currency == before.terms.price.currency:
-        need = replace(need, currency=terms.price.currency)
-    return replace(after, terms=terms, need=need)
+    return replace(after, terms=revision_of(before.terms, after.terms))
 
 
 def _check_amendable(contract: Contract, day: date, changes: list[Change]) -> None:

@@ -1,24 +1,27 @@
 """Drafts the claim for a month's credit, follows it, and reminds the buyer to send it."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import date, datetime
-from zoneinfo import ZoneInfo
+from decimal import Decimal
 
 from django.db import transaction
-from django.utils import timezone
 
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.mail import site_url
 from clustervet.accounts.models import Alert, User
-from clustervet.errors import InputError
+from clustervet.errors import ClashError, InputError
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import local_path, store
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.excerpts import MAX_CITED_LINES, excerpt
 from clustervet.jobs.alerts import queue_alerts
-from procurement.models import Claim, Contract, Statement
+from clustervet.jobs.services import NotYetError, enqueue
+from clustervet.money import Money
+from procurement.models import Claim, ClaimLetter, Contract, Statement
+from procurement.services.contract_lock import lock_contract
 
 _State = Claim.State
 #: A provider that refused may still pay.
@@ -32,44 +35,93 @@ _LINES_AN_INCIDENT = 3
 
 
 def next_states(claim: Claim) -> tuple[str, ...]:
-    return _NEXT.get(claim.state, ())
+    return () if claim.is_withdrawn else _NEXT.get(claim.state, ())
 
 
 def prepare_claim(statement: Statement) -> Claim | None:
     """Keep the month's draft in step with this statement. A claim that was sent is left alone."""
-    from procurement.rendering.statement import render_claim
-
-    claims = Claim.unscoped.filter(contract=statement.contract, month=statement.month)
-    claim = claims.first()
-    if claim and (claim.state != _State.DRAFT or claim.statement_id == statement.pk):
+    contract, month = statement.contract, statement.month
+    claim = Claim.unscoped.filter(contract=contract, month=month).first()
+    if claim and claim.was_sent:
         return claim
-    if not (statement.credit and statement.credit.amount):
-        drop_draft(statement.contract, statement.month)
+    if statement.withdrawn or not (statement.credit and statement.credit.amount):
+        drop_draft(contract, month)
         return None
-    pdf = store(
-        render_claim(
-            statement.contents,
-            number=f"{statement.month:%Y-%m}/{statement.version}",
-            buyer=statement.contract.owner.name,
-            log_lines=_log_lines(statement),
-        )
-    )
+    return write_draft(claim or Claim(contract=contract, month=month), statement)
+
+
+def write_draft(
+    claim: Claim, statement: Statement, finish: Callable[[Claim], None] | None = None
+) -> Claim | None:
+    """The letter is rendered with no lock held, and `finish` is called under it.
+
+    None if the statement was withdrawn or superseded meanwhile.
+    """
+    contract = Contract.unscoped.get(pk=claim.contract_id)
+    claim.contract, assumed = contract, _month_of(claim)
+    assert statement.credit is not None
+    carried = claim.carried_in(statement.credit.currency) if claim.replaces else None
+    if claim.pk and claim.statement_id == statement.pk and claim.letter.carried == carried:
+        pdf = claim.pdf
+    else:
+        pdf = store(_render(claim, statement, carried))
     with transaction.atomic():
-        Contract.unscoped.select_for_update().get(pk=statement.contract_id)
+        lock_contract(contract)
         statement.refresh_from_db(fields=["withdrawn", "stale_causes"])
         if statement.withdrawn or statement.is_superseded:
-            # That happened while the letter was being rendered.
             return None
-        claim = claims.first() or Claim(contract=statement.contract, month=statement.month)
-        if claim.state == _State.DRAFT and claim.statement_id != statement.pk:
-            claim.statement, claim.pdf = statement, pdf
+        if _month_of(claim) != assumed or _has_moved(claim):
+            raise NotYetError
+        if not claim.pk or (claim.pdf_id, claim.state) != (pdf.pk, _State.DRAFT):
+            claim.statement, claim.pdf, claim.state = statement, pdf, _State.DRAFT
             claim.save()
+            said = {"statement": statement, "stored_carried": carried and schema.dump(carried)}
+            ClaimLetter.unscoped.get_or_create(claim=claim, pdf=pdf, defaults=said)
+        if finish:
+            finish(claim)
     return claim
 
 
+def _month_of(claim: Claim) -> list[object]:
+    return list(Claim.unscoped.filter(contract=claim.contract_id, month=claim.month).values())
+
+
+def _has_moved(claim: Claim) -> bool:
+    """Between the caller's reading it and the start of rendering."""
+    rows = Claim.unscoped.filter(contract=claim.contract_id, month=claim.month)
+    now = rows.filter(version=claim.version).values_list("pk", "state", "withdrawn_at").first()
+    return now != (claim.pk and (claim.pk, claim.state, claim.withdrawn_at))
+
+
+def _render(claim: Claim, statement: Statement, carried: Money | None) -> bytes:
+    from procurement.rendering.statement import render_claim
+
+    return render_claim(
+        statement.contents,
+        number=claim.number_on(statement),
+        buyer=claim.contract.owner.name,
+        log_lines=_log_lines(statement),
+        replaces=claim.replaces and (claim.replaces.number, claim.replaces.amount),
+        carried=carried,
+    )
+
+
 def drop_draft(contract: Contract, month: date) -> None:
-    """For a month that no longer shows a credit."""
-    contract.claims.filter(month=month, state=_State.DRAFT).delete()
+    """For a month that no longer shows a credit. Its letters are kept."""
+    contract.claims.filter(month=month, state=_State.DRAFT).update(state=_State.DROPPED)
+
+
+def refresh_draft(claim: Claim, user: User | None) -> None:
+    """After a change to this version, write any draft for its month again."""
+    if any(each.state == _State.DRAFT for each in claim.versions):
+        enqueue(
+            "procurement.prepare_claim",
+            {"contract_id": claim.contract_id, "month": claim.month.isoformat()},
+            title=f"Claim for {claim.month:%Y-%m}: {claim.contract.title}",
+            owner=claim.contract.owner,
+            requested_by=user,
+            queue="render",
+        )
 
 
 def _log_lines(statement: Statement) -> dict[tuple[str, int], str]:
@@ -94,15 +146,42 @@ def _log_lines(statement: Statement) -> dict[tuple[str, int], str]:
     return found
 
 
+def locked_claim(claim: Claim) -> Claim:
+    """As it stands under its contract's lock."""
+    lock_contract(claim.contract)
+    return Claim.unscoped.get(pk=claim.pk)
+
+
 @transaction.atomic
 def move_claim(
-    claim: Claim, state: str, *, on: date | None = None, note: str = "", user: User | None = None
+    claim: Claim,
+    state: str,
+    *,
+    on: date | None = None,
+    amount: Decimal | None = None,
+    note: str = "",
+    user: User | None = None,
 ) -> Claim:
-    """Record that a claim was sent, paid or refused. Saying so twice changes nothing."""
-    Contract.unscoped.select_for_update().get(pk=claim.contract_id)
-    claim = Claim.unscoped.get(pk=claim.pk)
+    """Record that a claim was sent, paid or refused. Saying so twice changes nothing.
+
+    A payment is of all that is outstanding, unless it has an `amount`.
+    """
+    claim = locked_claim(claim)
+    if amount is not None and state != _State.PAID:
+        raise InputError(msg("claim.amount_unpaid", "goes only with a payment"), place="amount")
+    paid = None if amount is None else as_payment(amount, claim.amount.currency)
     if state == claim.state:
-        return claim
+        day = claim.sent_on if state == _State.SENT else claim.settled_on
+        if on in (None, day) and paid in (None, claim.paid) and note in ("", claim.note):
+            return claim
+        cause = msg(
+            "claim.recorded",
+            "This claim is recorded as {state} already, with other details. Correct those.",
+            state=claim.state,
+        )
+        raise ClashError(cause)
+    if claim.is_withdrawn:
+        raise ClashError(msg("claim.withdrawn", "This claim was withdrawn. Reinstate it first."))
     if state not in next_states(claim):
         cause = msg(
             "claim.state",
@@ -110,32 +189,59 @@ def move_claim(
             state=claim.state,
         )
         raise InputError(cause, place="state")
-    on = on or _today(claim.contract)
-    schema.check(schema.Day, on, place="on")
+    on = on or claim.contract.today()
+    check_settled(on, claim.sent_on, place="on")
     schema.check(schema.Text, note, place="note")
-    if claim.sent_on and on < claim.sent_on:
-        cause = msg("claim.before_sent", "is before it was sent, on {day}", day=claim.sent_on)
-        raise InputError(cause, place="on")
+    detail = _State(state).label
+    if state == _State.PAID:
+        paid = paid or _in_full(claim)
+        claim.stored_paid, detail = schema.dump(paid), f"Paid {in_figures(paid)}"
     if state == _State.SENT:
         claim.sent_on = on
     else:
         claim.settled_on = on
     claim.state, claim.note = state, note or claim.note
     claim.save()
-    log_activity(user, "changed", claim, f"{claim.get_state_display()}. {note}".strip())
+    log_activity(user, "changed", claim, f"{detail}. {note}".strip())
+    refresh_draft(claim, user)
     return claim
+
+
+def _in_full(claim: Claim) -> Money:
+    if (due := claim.outstanding) is None:
+        cause = msg("claim.no_balance", "is needed, as what is outstanding is unknown")
+        raise InputError(cause, place="amount")
+    return Money.total(max(due.amount, Decimal(0)), due.currency)
+
+
+def as_payment(amount: Decimal, currency: str) -> Money:
+    schema.check(schema.Amount, amount, place="amount")
+    schema.check(schema.Currency, currency, place="currency")
+    return Money.total(amount, currency)
+
+
+def in_figures(amount: Money) -> str:
+    return f"{amount.amount:,} {amount.currency}"
+
+
+def check_settled(day: date, sent_on: date | None, *, place: str) -> None:
+    schema.check(schema.Day, day, place=place)
+    if sent_on and day < sent_on:
+        cause = msg("claim.before_sent", "is before it was sent, on {day}", day=sent_on)
+        raise InputError(cause, place=place)
 
 
 def days_left(claim: Claim, now: datetime | None = None) -> int | None:
     """Until the deadline, by the contract's own calendar. None if it sets no deadline."""
     deadline = claim.statement.claim_by
-    return None if deadline is None else (deadline - _today(claim.contract, now)).days
+    return None if deadline is None else (deadline - claim.contract.today(now)).days
 
 
 def remind_of_deadlines(now: datetime | None = None) -> int:
     """E-mail about each unsent claim 14, 7, 3 and 1 days before it lapses, once each."""
     reminded = 0
-    for claim in Claim.unscoped.filter(state=_State.DRAFT).select_related("statement", "contract"):
+    unsent = Claim.unscoped.filter(state=_State.DRAFT, withdrawn_at=None)
+    for claim in unsent.select_related("statement", "contract"):
         left = days_left(claim, now)
         if left is None or not 0 <= left <= _REMINDER_DAYS[-1]:
             continue
@@ -162,7 +268,3 @@ def remind_of_deadlines(now: datetime | None = None) -> int:
         )
         reminded += 1
     return reminded
-
-
-def _today(contract: Contract, now: datetime | None = None) -> date:
-    return timezone.localdate(now, ZoneInfo(contract.timezone))

@@ -46,7 +46,7 @@ def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
     reports = [report for report in issued if not report.withdrawn]
     delivered, counted = tranche.delivered_on, False
     rejection = next((report for report in reports if report.verdict == verdict.REJECT), None)
-    if rejection and delivered and delivered >= rejection.decided_on:
+    if rejection and delivered and delivered >= rejection.as_of:
         # The day on record is that of a second delivery. The report kept the first.
         delivered = rejection.contents.schedule.delivered_on
     if reports:
@@ -59,7 +59,7 @@ def days_in_service(tranche: Tranche) -> tuple[InService, ...]:
         tranche.nodes,
         due_on=tranche.due_on,
         delivered_on=delivered,
-        verdicts=[(report.decided_on, report.verdict != verdict.REJECT) for report in reports],
+        verdicts=[(report.as_of, report.verdict != verdict.REJECT) for report in reports],
         terms=tranche.terms.inputs.bid.delivery,
         already_counted=counted,
         resized=[(date.fromisoformat(each["since"]), each["nodes"]) for each in tranche.resized],

@@ -25,7 +25,7 @@ class Agreement:
     """All of a contract that can be corrected."""
 
     title: Annotated[str, Term("Title")]
-    reference: Annotated[str, Term("Reference")]
+    reference: Annotated[str, Term("Contract's reference")] = ""
     signed_on: Annotated[date, Term("Signed on")]
     timezone: Annotated[str, Term("Time zone")]
     need: Annotated[Need, Term("What was rented")]

@@ -181,6 +181,46 @@ ROUTES = {
     **_each("statement-detail statement-pdf statement-snapshot", PRIVATE, "{statement}"),
     **_each("statement-pdf-without-prices", PRIVATE, "{statement}"),
     **_each("claim-detail claim-pdf", PRIVATE, "{claim}", bodies=({"state": "sent"},)),
+    **_each("amendment-list claim-letter-list", SIGNED_IN),
+    **_each("claim-letter-detail claim-letter-pdf letter-download", PRIVATE, "{claimletter}"),
+    # Their mends, in the API and on the site
+    **_each(
+        "contract-amendments contract-correct-form contract-amend-form contract-end "
+        "contract-end-form contract-undo-end contract-undo-end-form contract-withdraw "
+        "contract-withdraw-form contract-reinstate contract-reinstate-form",
+        PRIVATE,
+        "{contract}",
+        bodies=_WHY,
+    ),
+    **_each(
+        "amendment-detail amendment-withdraw amendment-withdraw-form amendment-reinstate "
+        "amendment-reinstate-form",
+        PRIVATE,
+        "{amendment}",
+        bodies=_WHY,
+    ),
+    **_each(
+        "tranche-correct-delivery delivery-correct-form tranche-withdraw-delivery "
+        "delivery-withdraw-form",
+        PRIVATE,
+        "{tranche}",
+        bodies=_WHY,
+    ),
+    **_each(
+        "acceptance-report-correct acceptance-correct-form acceptance-report-withdraw "
+        "acceptance-withdraw-form acceptance-report-reinstate acceptance-reinstate-form",
+        PRIVATE,
+        "{acceptancereport}",
+        bodies=_WHY,
+    ),
+    **_each(
+        "claim-reissue claim-reissue-form claim-correct claim-correct-form claim-withdraw "
+        "claim-withdraw-form claim-reinstate claim-reinstate-form claim-correct-payment "
+        "payment-correct-form claim-withdraw-payment payment-withdraw-form",
+        PRIVATE,
+        "{claim}",
+        bodies=_WHY,
+    ),
     # Contracts on the site
     **_each("contracts contract-new", SIGNED_IN),
     **_each("contract-from-award", PRIVATE, "{award}"),

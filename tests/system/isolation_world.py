@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from dataclasses import replace
 from datetime import date, timedelta
 
 from django.apps import apps
@@ -16,7 +17,8 @@ from clustervet.accounts.scoping import Scoped
 from clustervet.accounts.services import issue_token, tokens_of
 from clustervet.jobs.embedded import run_until_idle
 from procurement.examples.contract import load_example_contract
-from procurement.models import Contract, Tender
+from procurement.models import Tender
+from procurement.services.amendments import agreement_of, amend_contract
 from procurement.services.awards import record_award
 from procurement.services.contracts import enter_contract
 from procurement.services.dossiers import issue_comparison, issue_dossier
@@ -103,7 +105,9 @@ def add_private_records(users, ids):
     Cluster.objects.create(owner=owner, provider=shared.provider, name=SECRET)
     contract = load_example_contract(owner, user, timezone.localdate())
     log = _upload(contract.fleet, INCIDENTS.replace(b"n1", SECRET.encode()), user)
-    Contract.unscoped.filter(pk=contract.pk).update(title=SECRET)
+    amend_contract(
+        contract, replace(agreement_of(contract), title=SECRET), reason=SECRET, user=user
+    )
     Provider.unscoped.filter(pk=contract.cluster.provider_id).update(name=f"{SECRET} Compute")
     dossier = issue_dossier(bid, user=user)
     issue_comparison(bid.tender, user=user)

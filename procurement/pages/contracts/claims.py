@@ -1,6 +1,7 @@
 """A month's claim: its deadline, its PDF and what became of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -8,13 +9,14 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
+from clustervet.accounts.activity import activity_on
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.files.storage import download
 from clustervet.web.pages import add_errors
-from procurement.models import Claim
-from procurement.pages.contracts.months import today_under
+from procurement.models import Claim, ClaimLetter
 from procurement.pages.contracts.signing import day_field
+from procurement.pages.contracts.work import work_under
 from procurement.pages.guards import record_page
 from procurement.pages.tenders import form_page
 from procurement.services.claims import days_left, move_claim, next_states
@@ -37,24 +39,36 @@ def deadline_of(claim: Claim) -> Deadline:
     return Deadline(claim, left, "bad" if left < 0 else "warn")
 
 
+def note_field(initial: str = "") -> forms.CharField:
+    return forms.CharField(
+        label="Note",
+        help_text="Optional, such as a ticket number or the provider's answer.",
+        required=False,
+        initial=initial,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+
+def amount_field(label: str, **options: Any) -> forms.DecimalField:
+    # A browser may send a number that it cannot read as empty.
+    widget = forms.TextInput({"inputmode": "decimal"})
+    return forms.DecimalField(label=label, required=False, min_value=0, widget=widget, **options)
+
+
 class _MoveForm(forms.Form):
     #: Sent by the button that was pressed.
     state = forms.ChoiceField(choices=Claim.State.choices)
     on = day_field("On")
-    note = forms.CharField(
-        label="Note",
-        help_text="Optional, such as a ticket number or the provider's answer.",
-        required=False,
-        max_length=5000,
-        widget=forms.Textarea({"rows": 2}),
-    )
+    amount = amount_field("Amount paid", help_text="Left empty, it is all that is outstanding.")
+    note = note_field()
 
 
 @form_page
 @record_page(Claim)
 def claim_page(request: HttpRequest, claim: Claim) -> HttpResponse:
     contract = claim.contract
-    form = _MoveForm(request.POST or None, initial={"on": today_under(contract)})
+    form = _MoveForm(request.POST or None, initial={"on": contract.today()})
     if form.is_valid():
         try:
             moved = move_claim(claim, user=user_of(request), **form.cleaned_data)
@@ -63,18 +77,30 @@ def claim_page(request: HttpRequest, claim: Claim) -> HttpResponse:
         else:
             messages.success(request, f"The claim is recorded as {moved.state}.")
             return redirect("claim", claim.pk)
+    left = claim.outstanding
     context = {
         "contract": contract,
         "claim": claim,
-        "deadline": deadline_of(claim) if claim.state == Claim.State.DRAFT else None,
+        "deadline": deadline_of(claim) if claim.awaits_sending else None,
         "newest": contract.statements.filter(month=claim.month).first(),
         "states": next_states(claim),
         "form": form,
+        "overpaid": replace(left, amount=-left.amount) if left and left.amount < 0 else None,
+        "letters": ClaimLetter.objects.owned_by(contract.owner)
+        .filter(claim__in=claim.versions)
+        .select_related("claim", "statement"),
+        "mends": activity_on(claim, "corrected", "withdrew", "reinstated"),
     }
-    return render(request, "site/contracts/claim.html", context)
+    return render(request, "site/contracts/claim.html", work_under(contract) | context)
 
 
 @require_safe
 @record_page(Claim)
 def claim_pdf(request: HttpRequest, claim: Claim) -> FileResponse:
     return download(claim.pdf, f"{claim.file_stem}.pdf", "application/pdf", of=claim)
+
+
+@require_safe
+@record_page(ClaimLetter)
+def letter_pdf(request: HttpRequest, letter: ClaimLetter) -> FileResponse:
+    return download(letter.pdf, f"{letter.file_stem}.pdf", "application/pdf", of=letter)

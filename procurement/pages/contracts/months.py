@@ -2,14 +2,12 @@
 
 from datetime import date, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from clustervet.accounts.signed_in import user_of
@@ -29,10 +27,6 @@ from procurement.services.statements import period_in_service, request_statement
 _WINDOW = ("watched_from", "watched_to", "timezone", "nodes", "window_chosen_by")
 _FOR_TESTS_ONLY = ("tested_on", "storage_tier", "via_reseller")
 _INCIDENTS_PER_PAGE = 200
-
-
-def today_under(contract: Contract) -> date:
-    return timezone.localdate(timezone=ZoneInfo(contract.timezone))
 
 
 def months_of(contract: Contract) -> list[date]:
@@ -70,7 +64,7 @@ def _window_of(contract: Contract, choice: _MonthForm) -> dict[str, Any]:
     except InputError as error:
         choice.add_error("month", f"{sentence(error.problems[0].cause)}.")
         return {}
-    first, today = period.days[0].on, today_under(contract)
+    first, today = period.days[0].on, contract.today()
     if first >= today:
         choice.add_error("month", "No day in service in this month has ended yet.")
         return {}

@@ -11,11 +11,13 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from clustervet.accounts.activity import activity_on
 from clustervet.accounts.signed_in import procurement_page
 from clustervet.files.storage import attachment
 from procurement.models import Award, Claim, Contract, Statement
+from procurement.pages.contracts.amending import versions_of
 from procurement.pages.contracts.claims import Deadline, deadline_of
-from procurement.pages.contracts.months import months_of, today_under
+from procurement.pages.contracts.months import months_of
 from procurement.pages.contracts.work import work_under
 from procurement.pages.guards import record_page
 from procurement.rendering.term_tables import PrintedTerm, term_tables
@@ -42,7 +44,7 @@ def _contracts_of(request: HttpRequest) -> QuerySet[Contract]:
     return (
         Contract.objects.visible_to(request.user)
         .select_related("cluster__provider")
-        .prefetch_related("tranches", "statements", "claims__statement")
+        .prefetch_related("tranches", "statements", "claims__statement", "claims__letters")
     )
 
 
@@ -50,9 +52,22 @@ def _standing(contract: Contract) -> list[Statement]:
     return [each for each in current_statements(contract) if not each.withdrawn]
 
 
+def _current_claims(contract: Contract) -> dict[date, Claim]:
+    """Each month's newest version that stands, or else its newest."""
+    claims = sorted(contract.claims.all(), key=lambda claim: (claim.stands, claim.version))
+    return {claim.month: claim for claim in claims}
+
+
+def _to_reissue(contract: Contract) -> list[Claim]:
+    """Sent for an amount that the month's statement no longer gives."""
+    due = {each.month: each.credit for each in _standing(contract)}
+    claims = (each for each in _current_claims(contract).values() if each.stands and each.was_sent)
+    return [each for each in claims if due.get(each.month) != each.amount]
+
+
 def _deadlines(contract: Contract) -> list[Deadline]:
     """Of the claims not yet sent: the nearest first, and last those that have lapsed."""
-    unsent = [deadline_of(c) for c in contract.claims.all() if c.state == Claim.State.DRAFT]
+    unsent = [deadline_of(c) for c in contract.claims.all() if c.awaits_sending]
     return sorted(unsent, key=lambda each: ((each.days_left or 0) < 0, each.claim.month))
 
 
@@ -69,6 +84,7 @@ def contract_index(request: HttpRequest) -> HttpResponse:
                 "latest": statements[0] if statements else None,
                 "may_terminate": any(each.may_terminate for each in statements),
                 "deadlines": _deadlines(contract),
+                "to_reissue": _to_reissue(contract),
             }
         )
     awards = (
@@ -83,16 +99,20 @@ def contract_index(request: HttpRequest) -> HttpResponse:
 @require_safe
 @record_page(Contract)
 def contract_page(request: HttpRequest, contract: Contract) -> HttpResponse:
-    related = ("statements__snapshot", "tranches__reports")
+    related = ("statements__snapshot", "tranches__reports", "amendments__created_by")
     contract = _contracts_of(request).prefetch_related(*related).get(pk=contract.pk)
     baseline, statements = contract.baseline, _standing(contract)
     issued = {statement.month: statement for statement in current_statements(contract)}
-    claims = {claim.month: claim for claim in contract.claims.all()}
-    today = today_under(contract)
+    claims = _current_claims(contract)
+    today = contract.today()
     begun = {month for month in months_of(contract) if month <= today}
     tables = term_tables(baseline.inputs.bid)
     context = {
         "baseline": baseline,
+        "in_force": contract.terms_on(min(today, contract.last_day)),
+        "versions": versions_of(contract),
+        "mends": activity_on(contract, "ended", "undid", "withdrew", "reinstated"),
+        "to_reissue": _to_reissue(contract),
         "terms": [(title, _unpaired(tables[key])) for key, title in _TERM_GROUPS.items()],
         "months": [
             _Month(month, issued.get(month), claims.get(month))

@@ -6,6 +6,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from clustervet.accounts.activity import activity_on
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.files.storage import download
@@ -33,7 +34,7 @@ class _DeliveryForm(forms.Form):
 @form_page
 @record_page(Tranche)
 def tranche_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
-    form = _DeliveryForm(request.POST or None, initial={"delivered_on": tranche.delivered_on})
+    form = _DeliveryForm(request.POST or None)
     if form.is_valid():
         day = form.cleaned_data["delivered_on"]
         try:
@@ -46,6 +47,8 @@ def tranche_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     reports = list(tranche.reports.all())
     tests = kept_under(tranche.contract, Evidence).filter(cluster=tranche.tests_id)
     context = {"tranche": tranche, "form": form, "reports": reports, "tests": tests.count()}
+    context["resized_on"] = dict(tranche.later_gpus)
+    context["mends"] = activity_on(tranche, "changed", "corrected", "withdrew")
     context["in_service"] = [days for days in days_in_service(tranche) if days.since != days.until]
     return render(request, "site/contracts/tranche.html", work_under(tranche.contract) | context)
 

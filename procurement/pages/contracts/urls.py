@@ -1,10 +1,27 @@
 from django.urls import include, path
 
-from procurement.pages.contracts import claims, files, months, overview, signing, tranches, work
+from procurement.pages.contracts import (
+    amending,
+    claim_corrections,
+    claims,
+    files,
+    mending,
+    months,
+    overview,
+    signing,
+    tranches,
+    work,
+)
 
 _CONTRACT = [
     path("", overview.contract_page, name="contract"),
     path("terms.toml", overview.terms_toml, name="contract-toml"),
+    path("correct/", amending.correct_contract, name="contract-correct-form"),
+    path("amendments/", amending.amend_from_a_day, name="contract-amend-form"),
+    path("end/", mending.end_contract, name="contract-end-form"),
+    path("end/undo/", mending.undo_end, name="contract-undo-end-form"),
+    path("withdraw/", mending.withdraw_contract, name="contract-withdraw-form"),
+    path("reinstate/", mending.reinstate_contract, name="contract-reinstate-form"),
     path("logs/", months.logs_page, name="contract-logs"),
     path("statements/new/", months.new_statement, name="statement-new"),
     path("uploads/<int:upload_id>/", files.upload_report, name="contract-upload"),
@@ -16,6 +33,27 @@ _TRANCHE = [
     path("", tranches.tranche_page, name="tranche"),
     path("tests/", tranches.tests_page, name="tranche-tests"),
     path("issue/", tranches.issue_report, name="tranche-issue"),
+    path("delivery/correct/", mending.correct_delivery, name="delivery-correct-form"),
+    path("delivery/withdraw/", mending.withdraw_delivery, name="delivery-withdraw-form"),
+]
+_AMENDMENT = [
+    path("withdraw/", mending.withdraw_amendment, name="amendment-withdraw-form"),
+    path("reinstate/", mending.reinstate_amendment, name="amendment-reinstate-form"),
+]
+_REPORT = [
+    path("", tranches.report_page, name="acceptance"),
+    path("correct/", mending.correct_report, name="acceptance-correct-form"),
+    path("withdraw/", mending.withdraw_report, name="acceptance-withdraw-form"),
+    path("reinstate/", mending.reinstate_report, name="acceptance-reinstate-form"),
+]
+_CLAIM = [
+    path("", claims.claim_page, name="claim"),
+    path("reissue/", claim_corrections.reissue_claim, name="claim-reissue-form"),
+    path("correct/", claim_corrections.correct_claim, name="claim-correct-form"),
+    path("withdraw/", claim_corrections.withdraw_claim, name="claim-withdraw-form"),
+    path("reinstate/", claim_corrections.reinstate_claim, name="claim-reinstate-form"),
+    path("payment/correct/", claim_corrections.correct_payment, name="payment-correct-form"),
+    path("payment/withdraw/", claim_corrections.withdraw_payment, name="payment-withdraw-form"),
 ]
 
 urlpatterns = [
@@ -24,11 +62,13 @@ urlpatterns = [
     path("awards/<int:pk>/", signing.from_award, name="contract-from-award"),
     path("<int:pk>/", include(_CONTRACT)),
     path("tranches/<int:pk>/", include(_TRANCHE)),
-    path("reports/<int:pk>/", tranches.report_page, name="acceptance"),
+    path("amendments/<int:pk>/", include(_AMENDMENT)),
+    path("reports/<int:pk>/", include(_REPORT)),
     path("reports/<int:pk>.pdf", tranches.report_pdf, name="acceptance-download"),
     path("statements/<int:pk>/", months.statement_page, name="statement"),
     path("statements/<int:pk>.pdf", months.statement_pdf, name="statement-download"),
     path("statements/<int:pk>/without-prices.pdf", months.unpriced_pdf, name="statement-unpriced"),
-    path("claims/<int:pk>/", claims.claim_page, name="claim"),
+    path("claims/<int:pk>/", include(_CLAIM)),
+    path("letters/<int:pk>.pdf", claims.letter_pdf, name="letter-download"),
     path("claims/<int:pk>.pdf", claims.claim_pdf, name="claim-download"),
 ]

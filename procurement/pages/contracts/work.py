@@ -16,14 +16,16 @@ from procurement.pages.contracts.files import kept_under
 from procurement.pages.guards import record_page
 from ratings.models import Upload
 
-_ON_A_CONTRACT = ("procurement.issue_statement", "procurement.review_contract")
+_ON_A_CLAIM = ("procurement.prepare_claim", "procurement.reissue_claim")
+_ON_A_CONTRACT = ("procurement.issue_statement", "procurement.review_contract", *_ON_A_CLAIM)
+_ON_A_TRANCHE = ("procurement.issue_acceptance_report", "procurement.correct_acceptance_report")
 
 
 def _jobs_of(contract: Contract) -> QuerySet[Job]:
     tranches = [tranche.pk for tranche in contract.tranches.all()]
     return Job.objects.owned_by(contract.owner).filter(
         Q(task__in=_ON_A_CONTRACT, arguments__contract_id=contract.pk)
-        | Q(task="procurement.issue_acceptance_report", arguments__tranche_id__in=tranches)
+        | Q(task__in=_ON_A_TRANCHE, arguments__tranche_id__in=tranches)
         | Q(pk__in=kept_under(contract, Upload).values("job"))
     )
 
@@ -32,7 +34,7 @@ def work_under(contract: Contract) -> dict[str, Any]:
     """For site/tenders/_jobs.html. A failure shows until a later job takes up the same work."""
     jobs = _jobs_of(contract).order_by("id")
     latest = {
-        (job.arguments.get("month"), job.arguments.get("tranche_id")): job
+        (job.arguments.get("month"), job.arguments.get("tranche_id"), job.task in _ON_A_CLAIM): job
         for job in jobs.filter(queue="render")
     }
     failed = [job for job in latest.values() if job.status == Job.Status.FAILED]

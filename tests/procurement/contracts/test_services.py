@@ -141,7 +141,7 @@ def test_a_month_withdrawn_while_it_is_rendered_stays_withdrawn(contract, monkey
     request_statement(contract, date(2027, 4, 1), provider_percent=99.9)
     run_until_idle()
     assert not contract.statements.filter(withdrawn=False).exists()
-    assert not Claim.unscoped.exists()
+    assert Claim.unscoped.get().state == "dropped"
 
 
 def test_observed_faults_feed_the_owners_next_dossier_and_nobody_elses(contract, outsider):

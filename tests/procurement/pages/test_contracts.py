@@ -151,7 +151,7 @@ def test_a_fault_in_the_terms_is_shown_beside_its_field(lead, contract, changes,
     ],
 )
 def test_a_month_fills_in_its_days_in_service(lead, contract, monkeypatch, month, first, after):
-    monkeypatch.setattr("procurement.pages.contracts.months.today_under", lambda _: date.max)
+    monkeypatch.setattr("procurement.models.Contract.today", lambda _: date.max)
     shown = Controls(lead.get(f"/contracts/{contract.pk}/logs/", {"month": month}).text).values
     filled = [shown[name] for name in ("watched_from", "watched_to", "timezone", "nodes")]
     assert filled == [first, after, "Asia/Seoul", "8"]
@@ -159,7 +159,7 @@ def test_a_month_fills_in_its_days_in_service(lead, contract, monkeypatch, month
 
 def test_no_log_is_said_to_have_watched_the_future(lead, contract, monkeypatch):
     today = date(2025, 4, 9)
-    monkeypatch.setattr("procurement.pages.contracts.months.today_under", lambda _: today)
+    monkeypatch.setattr("procurement.models.Contract.today", lambda _: today)
 
     def watched_to(month):
         page = lead.get(f"/contracts/{contract.pk}/logs/", {"month": month})
@@ -230,7 +230,7 @@ def test_a_providers_figure_that_is_no_percentage_is_refused(lead, contract, the
 def test_a_claims_deadline_is_counted_down(lead, contract, monkeypatch, left, text):
     missed(lead, contract, "2025-04")
     today = date(2025, 5, 30) - timedelta(days=left)
-    monkeypatch.setattr("procurement.services.claims._today", lambda *_: today)
+    monkeypatch.setattr("procurement.models.Contract.today", lambda *_: today)
     for url in ("/contracts/", f"/contracts/{contract.pk}/"):
         assert text in lead.get(url).text
 
