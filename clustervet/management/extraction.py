@@ -43,8 +43,9 @@ _PYTHON = (
     "ratings.services.gathering",
 )
 _TEMPLATES = ("dossier", "comparison")
-#: These declare their wording as plain text. Reports never print the labels of a tender's terms.
+#: These declare their wording as plain text. Of a tender's terms, reports print only some labels.
 _TERMS = "procurement.terms.bid:BidTerms"
+_NEED_TERMS = "procurement.terms.tender:NEED_TERMS"
 _RISK_RULES = "procurement.risks.reference:declared"
 _METHOD_TEXT = {
     "blind_spots": ("reason",),
@@ -66,6 +67,8 @@ def english() -> Catalog:
     for declared in (*all_terms(resolve_name(_TERMS)).values(), *resolve_name(_RISK_RULES)()):
         for text in declared.english:
             found.add(text, locations=[("declarations", 0)])
+    for term in resolve_name(_NEED_TERMS).values():
+        found.add(term.declared.label, locations=[("declarations", 0)])
     for path in sorted(FIXTURES.glob("method/*.toml")):
         for text in _method_text(shipped_toml(path)):
             found.add(text.replace("{", "{{").replace("}", "}}"), locations=[("method", 0)])

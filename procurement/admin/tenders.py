@@ -52,7 +52,8 @@ class TenderForm(_TermsForm):
     reason = forms.CharField(
         required=False,
         widget=UnfoldAdminTextInputWidget,
-        help_text="Needed to change the award rule once it is locked. The comparison prints it.",
+        help_text="Needed to change a locked award rule, or the need once bids are in. "
+        "The comparison prints it.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -82,7 +82,7 @@ class TenderChangeSerializer(NewTenderSerializer):
     reason = serializers.CharField(
         default="",
         allow_blank=True,
-        help_text="Required to change the award rule once that is locked.",
+        help_text="Required to change a locked award rule, or the need once bids are in.",
     )
 
 

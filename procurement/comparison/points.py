@@ -8,7 +8,7 @@ from pricing.costing.results import Totals
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import AwardPoints, AwardScore
 from procurement.risks.results import Level
-from procurement.terms.tender import AwardRule
+from procurement.terms.tender import AwardRule, TenderTerms
 from ratings.scoring.scorecard import Tier
 
 _RISK_SHARE = {Level.LOW: 1.0, Level.MEDIUM: 0.5, Level.HIGH: 0.0}
@@ -140,11 +140,27 @@ def describe_rule(rule: AwardRule) -> Iterator[Message]:
             by=change.by,
             basis=_COST_BASIS[change.rule],
             cutoff=change.technical_cutoff_percent or 0,
-            reason=change.reason or msg("award.rule.no_reason", "none was given."),
+            reason=change.reason or _NO_REASON,
             **vars(change.weights),
         )
 
 
+def describe_need_changes(tender: TenderTerms) -> Iterator[Message]:
+    for change in tender.need_changes:
+        yield msg(
+            "award.need.changed",
+            "After bids were in, on {day}, {by} changed “{term}” from {before} to {after}. "
+            "Reason: {reason}",
+            day=change.dated,
+            by=change.by,
+            term=change.label,
+            before=change.before,
+            after=change.after,
+            reason=change.reason or _NO_REASON,
+        )
+
+
+_NO_REASON = msg("award.rule.no_reason", "none was given.")
 _COST_BASIS = {
     "modelled-cost": msg("award.basis.modelled", "cost per useful GPU-hour"),
     "price-formula": msg("award.basis.price", "the bid price"),

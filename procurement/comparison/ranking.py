@@ -55,7 +55,10 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
         bids=tuple(bids),
         recommended=leaders[0].name if len(leaders) == 1 else None,
         recommendation=tuple(recommend(bids)),
-        award_rule=tuple(award.describe_rule(first.tender.award)),
+        award_rule=(
+            *award.describe_rule(first.tender.award),
+            *award.describe_need_changes(first.tender),
+        ),
         cost=cost,
         flips=(*_award_flips(bids, by_name, costs), *(flip.text for flip in cost.flips)),
         shared_sites=tuple(shared_sites([snapshot.inputs for snapshot in snapshots])),

@@ -71,8 +71,9 @@ class TenderForm(_TenderForm):
     )
 
     reason = forms.CharField(
-        label="Reason for changing the award rule",
-        help_text="Needed only if you change the locked rule. The comparison prints it.",
+        label="Reason for the change",
+        help_text="Needed for a change to the locked rule, or to the need or the must-haves once "
+        "bids are in. The comparison prints it.",
         required=False,
         max_length=5000,
         widget=forms.Textarea({"rows": 2}),

@@ -103,6 +103,7 @@ def _rule(tender: Tender) -> dict[str, Any]:
         "rule": rule,
         "scored_on": names[rule.rule],
         "rule_changes": [(change, names[change.rule]) for change in rule.changes],
+        "need_changes": tender.terms.need_changes,
     }
 
 

@@ -10,6 +10,7 @@ from pricing.services.quotes import import_quotes
 from procurement.models import Bid, Tender
 from procurement.services.tenders import record_bid, save_tender
 from procurement.terms.folder import BidFolder, TenderFolder
+from procurement.terms.tender import AwardChange, NeedChange, TenderTerms
 from ratings.services.uploads import ingest_files
 
 
@@ -17,13 +18,25 @@ from ratings.services.uploads import ingest_files
 def load_folder(folder: TenderFolder, owner: Organisation, *, user: User | None = None) -> Tender:
     """Store the tender, its bids and their evidence, and queue the evidence to be read."""
     existing = Tender.objects.owned_by(owner).filter(title=folder.terms.title).first()
-    reason = "Loaded again from its folder." if existing else ""
+    reason = _reason(existing.terms, folder.terms) if existing else ""
     tender = save_tender(existing or Tender(owner=owner), folder.terms, user=user, reason=reason)
     for entry in folder.bids:
         _load_evidence(
             record_bid(tender, entry.name, entry.terms, user=user, lock=False), entry, user
         )
     return tender
+
+
+def _reason(stored: TenderTerms, given: TenderTerms) -> str:
+    """The folder's own, where it lists a change that is not yet on record."""
+
+    def reasons(terms: TenderTerms) -> list[str]:
+        changes: list[NeedChange | AwardChange] = [*terms.need_changes, *terms.award.changes]
+        return [change.reason for change in changes if change.reason]
+
+    known = " ".join(reasons(stored))
+    fresh = dict.fromkeys(reason for reason in reasons(given) if reason not in known)
+    return " ".join(fresh) or "Loaded again from its folder."
 
 
 def load_prices(folder: TenderFolder) -> None:

@@ -18,7 +18,8 @@ from procurement.models import Bid, ContractTerms, Tender
 from procurement.terms.bid import BidTerms
 from procurement.terms.bid_names import name_fault
 from procurement.terms.parsing import check_terms
-from procurement.terms.tender import AwardChange, AwardRule, TenderTerms
+from procurement.terms.tender import TenderTerms
+from procurement.terms.tender_changes import summary_of, with_need_changes, with_rule_change
 from ratings.models import Cluster, Provider
 from ratings.services.providers import find_provider, name_key
 
@@ -63,38 +64,49 @@ def add_tender(
     if tender is None:
         return save_tender(Tender(owner=owner), terms, user=user), True
     # A first bid dates the lock, which a retry cannot know.
-    stored = tender.terms
-    if stored != replace(terms, award=replace(terms.award, locked_on=stored.award.locked_on)):
+    if tender.terms != _with_stored_lock(terms, tender.terms):
         raise ClashError(_TITLE_TAKEN, place="title")
     return tender, False
+
+
+def _with_stored_lock(terms: TenderTerms, stored: TenderTerms) -> TenderTerms:
+    return replace(terms, award=replace(terms.award, locked_on=stored.award.locked_on))
 
 
 @transaction.atomic
 def save_tender(
     tender: Tender, terms: TenderTerms, *, user: User | None = None, reason: str = ""
 ) -> Tender:
-    """Create a tender or change its terms. A change to a locked award rule needs a `reason`."""
-    reason, new = reason.strip(), tender.pk is None
+    """Create a tender or change its terms.
+
+    A change to a locked award rule needs a `reason`, as does one to the need once bids are in.
+    """
+    reason, new = reason.replace("\r\n", "\n").strip(), tender.pk is None
     schema.check(schema.Text, reason, place="reason")
+    details = []
     if not new:
         kept = locked(tender)
-        before, fixed = kept.terms.award, is_rule_locked(kept)
-        if fixed:
-            # Neither the date of the lock nor the list of changes can be edited.
-            asked = replace(terms.award, locked_on=before.locked_on, changes=before.changes)
-            terms = replace(terms, award=asked)
-        if terms == kept.terms:
+        before = kept.terms
+        # A closed tender refuses the change itself, so it would be idle to ask for a reason.
+        if details := summary_of(before, _with_stored_lock(terms, before)):
+            check_open(tender)
+        day, by = timezone.localdate(), user.username if user else "an import"
+        if is_rule_locked(kept):
+            terms = with_rule_change(before, terms, dated=day, by=by, reason=reason)
+        if kept.bids.exists():
+            terms = with_need_changes(before, terms, dated=day, by=by, reason=reason)
+        if terms == before:
             return tender
         check_open(tender)
-        if fixed and terms.award != before:
-            terms = replace(terms, award=_on_record(before, terms.award, user, reason))
     check_terms(terms)
     _lock_titles(tender.owner)
     others = Tender.objects.owned_by(tender.owner).exclude(pk=tender.pk)
     if others.filter(title=terms.title).exists():
         raise InputError(_TITLE_TAKEN, place="title")
     _store(tender, terms)
-    log_activity(user, "created" if new else "changed", tender, reason)
+    log_activity(
+        user, "created" if new else "changed", tender, " ".join([*details, reason]).strip()
+    )
     return tender
 
 
@@ -125,21 +137,6 @@ def _lock_titles(owner: Organisation) -> None:
 
 def locked(tender: Tender) -> Tender:
     return Tender.unscoped.select_for_update().get(pk=tender.pk)
-
-
-def _on_record(before: AwardRule, after: AwardRule, user: User | None, reason: str) -> AwardRule:
-    if not reason:
-        cause = msg("tender.no_reason", "The award rule is locked. Say why it has to change.")
-        raise InputError(cause, place="reason")
-    change = AwardChange(
-        dated=timezone.localdate(),
-        by=user.username if user else "an import",
-        reason=reason,
-        rule=before.rule,
-        weights=before.weights,
-        technical_cutoff_percent=before.technical_cutoff_percent,
-    )
-    return replace(after, changes=(*before.changes, change))
 
 
 def _lock_award_rule(tender: Tender) -> None:

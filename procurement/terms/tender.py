@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from clustervet.i18n.messages import Message, verbatim
 from clustervet.schema import Day, Name, Percent, PositiveCount, Text, Typed
 from clustervet.terms.declaration import Term, Unit
+from clustervet.terms.tree import select
 from pricing.terms import ExchangeRate, Need
 
 _RULES = {"modelled-cost": "cost per useful GPU-hour", "price-formula": "bid price, by formula"}
@@ -121,6 +123,22 @@ class AwardRule(Typed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class NeedChange(Typed):
+    """A change to one term of what is being bought, after bids were in."""
+
+    dated: Annotated[Day, Term("Changed on")]
+    by: Annotated[Name, Term("Changed by")]
+    reason: Annotated[Text, Term("Reason")] = ""
+    term: Annotated[Name, Term("Term", "Its dotted key, such as need.gpus.")]
+    before: Annotated[Text, Term("Before", "The old value, in quotes.")]
+    after: Annotated[Text, Term("After", "The new value, in quotes.")]
+
+    @property
+    def label(self) -> Message:
+        return NEED_TERMS[self.term].label if self.term in NEED_TERMS else verbatim(self.term)
+
+
+@dataclass(frozen=True, kw_only=True)
 class TenderTerms(Typed):
     title: Annotated[Name, Term("Title", "As it should appear on the dossiers.")]
     buyer: Annotated[Name | None, Term("Buyer", "Your organisation.")] = None
@@ -164,3 +182,17 @@ class TenderTerms(Typed):
             "dated on or before `as_of`.",
         ),
     ] = ()
+    need_changes: Annotated[
+        tuple[NeedChange, ...],
+        Term(
+            "Changes to the need",
+            "One for each term of the need or the must-haves that changed after bids were in, "
+            "which the comparison prints. A server writes these itself.",
+            in_form=False,
+        ),
+    ] = ()
+
+
+_NEED = ("need", "must_haves", "data_sensitivity", "needed_availability_percent")
+#: What bids are judged against, so that a change to one can pick the winner.
+NEED_TERMS = {term.key: term for term in select(TenderTerms, _NEED, lambda _: True)}

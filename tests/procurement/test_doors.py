@@ -79,7 +79,11 @@ def test_locked_weights_change_only_for_a_reason(doors, bid, door):
     assert [(c.by, c.reason, c.weights.cost) for c in award.changes] == [
         ("procurer", "Budget cut", 40)
     ]
-    assert log.read() == by_procurer(doors, ("changed", "tender", "Budget cut"))
+    detail = (
+        "Weights: Weight of cost: from 40 to 45. Weights: Weight of the rating: from 25 to 20. "
+        "Budget cut"
+    )
+    assert log.read() == by_procurer(doors, ("changed", "tender", detail))
 
 
 def _typed(terms):

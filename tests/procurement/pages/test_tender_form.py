@@ -71,7 +71,8 @@ def test_job_shares_that_do_not_add_up_are_refused_in_the_forms_words(lead, tend
 
 @pytest.mark.parametrize(("start", "warned"), [("2026-11-30", True), ("2026-12-01", False)])
 def test_a_start_that_has_passed_is_saved_with_a_warning(lead, bid, start, warned):
-    page = submit(lead, f"/tenders/{bid.tender_id}/edit/", {"need.start": start})
+    typed = {"need.start": start, "reason": "Brought forward."}
+    page = submit(lead, f"/tenders/{bid.tender_id}/edit/", typed)
     assert ("is before the day of assessment" in page.text) is warned
     cost = lead.get(f"/tenders/bids/{bid.pk}/missing/").context["snapshot"].cost
     assert ("cost.past_start" in [warning.code for warning in cost.warnings]) is warned
