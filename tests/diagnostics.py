@@ -27,3 +27,12 @@ def diagnosed(nodes, failing=(), day="2026-12-20"):
 def verdicts(cluster, owner=None):
     found = (each for file in gather(cluster, owner).files for each in file.measurements)
     return Counter(each.outcome.value for each in found if each.metric == "dcgm.run")
+
+
+def from_pdsh(*outputs):
+    """One node's output after another's, each line under its host's name."""
+    return b"".join(
+        b"gpu-%02d: %s" % (number, line)
+        for number, output in enumerate(outputs)
+        for line in output.splitlines(True)
+    )

@@ -28,10 +28,14 @@ _CONTROL_BYTE = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 
 
 class Document:
-    def __init__(self, path: Path, hints: Hints | None = None, *, name: str = "") -> None:
+    def __init__(
+        self, path: Path, hints: Hints | None = None, *, name: str = "", cut_off: bool = False
+    ) -> None:
         self.path = path
         self.hints = hints or Hints()
         self.name = name or path.name
+        #: Its archive was cut off, so a run that stops with the file has not hung.
+        self.cut_off = cut_off
         try:
             if path.exists() and not path.is_file():
                 raise self.refusal(msg("intake.not_a_file", "this is not a regular file"))

@@ -72,9 +72,9 @@ def format_table() -> str:
     return "\n".join(["| Format | Produce it with | What is read |", "|---|---|---|", *lines])
 
 
-def read_file(path: Path, hints: Hints, *, name: str) -> tuple[Reading, ...]:
+def read_file(path: Path, hints: Hints, *, name: str, cut_off: bool = False) -> tuple[Reading, ...]:
     """One reading for each format in the file, in order of first appearance."""
-    document = Document(path, hints, name=name)
+    document = Document(path, hints, name=name, cut_off=cut_off)
     try:
         if kind := _attachment_kind(document):
             return (Reading(format=ATTACHMENT, summary={"kind": kind}),)

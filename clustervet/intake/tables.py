@@ -49,6 +49,8 @@ class Table:
         self.lines: list[int] = []
         #: Complete once the columns have been read.
         self.warnings: list[Message] = []
+        #: The last line, if the text stops within it, short of the cells that every other row has.
+        self.cut_at: int | None = None
         self._hints = document.hints
         self._header = header
         self._filled = {c.name for c in columns if c.required and not c.blanks}
@@ -57,6 +59,19 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def cut_off(self) -> tuple[Message, ...]:
+        """The warning, for a reader to which the rows that may be missing matter."""
+        if self.cut_at is None:
+            return ()
+        return (
+            msg(
+                "table.cut_off",
+                "The table is cut off within line {line}, so rows may be missing.",
+                line=self.cut_at,
+            ),
+        )
 
     def has(self, column: str) -> bool:
         return column in self._cells
@@ -169,12 +184,15 @@ class Table:
         header = self._header
         width = len(header.headings)
         targets = [(self._cells[name].append, at[0]) for name, at in header.positions.items()]
+        short = set()
         for line, row in header.sheet.rows(whole=True):
             if line <= header.line or row == header.headings:
                 continue
             if len(row) != width:
                 if "".join(row[width:]).strip() and not row[0].startswith("#"):
                     raise document.refusal(_TOO_MANY_CELLS, line)
+                if len(row) < width:
+                    short.add(line)
                 row = row + [""] * (width - len(row))
             if not "".join(row[1:]).strip() and (not row[0].strip() or self._is_note(line, row[0])):
                 continue
@@ -183,6 +201,9 @@ class Table:
             self.lines.append(line)
             for append, position in targets:
                 append(row[position])
+        ragged = short.intersection(self.lines)
+        if header.sheet.separator and len(self) > 1 and ragged == {self.lines[-1]}:
+            self.cut_at = None if document.text().endswith(("\n", "\r")) else self.lines[-1]
 
     def _is_note(self, line: int, text: str) -> bool:
         """A sentence alone on its row is a footnote; a lone word may be a row that lost cells."""

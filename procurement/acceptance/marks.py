@@ -50,6 +50,15 @@ class _Run:
 class _Spans(Context):
     """Gives each sample, as its scale, the number of nodes that its run spanned."""
 
+    #: Every node needs a result, so a whole one in a cut-off file stands for its own node alone.
+    each_node = False
+
+    def is_cut_off(self, file: EvidenceFile, found: Measurement) -> bool:
+        if not super().is_cut_off(file, found):
+            return False
+        alone = self.each_node and found.node and (found.nodes or 1) == 1
+        return not alone or found.node in self.cuts[file.key].nodes
+
     def sample(
         self, file: EvidenceFile, measurement: Measurement, *args: Any, **kwargs: Any
     ) -> Sample:
@@ -177,10 +186,11 @@ def _result(sample: Sample, rule: rules.Rule, node: str, threshold: float | None
     )
 
 
-def _judge(mark: PassMark, context: Context, inputs: AcceptanceInputs) -> Judged:
+def _judge(mark: PassMark, context: _Spans, inputs: AcceptanceInputs) -> Judged:
     nodes, criterion = inputs.nodes, _criterion(mark, context.method)
     network = mark.metric.startswith("network_burn_in.") or mark.key.startswith("fabric.")
     each_node = not network and (mark.nodes is not None or mark.metric == _HEALTH)
+    context.each_node = each_node
     runs = list(_runs(mark, criterion, context, nodes))
     if each_node or network:
         # Only a burn-in loads every node so that each one's fault would show.

@@ -13,6 +13,7 @@ from typing import Any
 from procurement.assessment.snapshot import Snapshot
 from ratings.hardware.geometry import is_nvl72
 from ratings.hardware.identity import identify_incidents, identify_results
+from ratings.scoring.cut_off import cut_in
 
 Json = dict[str, Any]
 
@@ -156,5 +157,14 @@ CORRECTIONS = (
             "decision.cost_per_useful_gpu_hour_range",
         ),
         applies=_spells_a_node_two_ways,
+    ),
+    Correction(
+        version=2,
+        text="The passes in a cut-off file do not stand for what is missing.",
+        figures=(
+            *("rating", "must_haves", "questions", "decision.tier", "decision.verdict"),
+            *("decision.reasons", "decision.conditions"),
+        ),
+        applies=lambda _issued, now: any(map(cut_in, now.inputs.evidence.files)),
     ),
 )

@@ -44,11 +44,16 @@ class Run:
     gpu_model: str | None = None
     #: Takes the place of the usual warning for this outcome.
     warning: Message | None = None
+    #: It shows no error and no end, so only its silence can have failed it.
+    stops: bool = False
 
 
 def reading(
     document: Document, tool: str, prefix: str, runs: Sequence[Run], summary: dict[str, Any]
 ) -> Reading:
+    for last in {run.node: run for run in runs}.values() if document.cut_off else ():
+        if last.stops:
+            last.outcome = Outcome.UNKNOWN
     measurements = [
         measurement
         for number, run in enumerate(runs, 1)

@@ -86,7 +86,12 @@ class _Run(Run):
     def outcome(self) -> Outcome:
         outcomes = {self.outcome_of(gpu) for gpu in self.gpus.values()}
         hung = self.planned_s is not None and self.tested is None and not self.verdicts
-        if self.aborted or hung or self.tested == 0 or Outcome.FAILED in outcomes:
+        if (
+            self.aborted
+            or (hung and not self.interrupted)
+            or self.tested == 0
+            or Outcome.FAILED in outcomes
+        ):
             return Outcome.FAILED
         whole = outcomes == {Outcome.PASSED} and len(self.gpus) >= (self.tested or 0)
         return Outcome.PASSED if whole else Outcome.UNKNOWN
@@ -235,4 +240,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(rf"{_BANNER.pattern}|% ++proc'd: |{_TESTED.pattern}|No clients are alive"),
     read=_read,
+    version=2,
 )

@@ -43,7 +43,8 @@ def _find(document: Document) -> int | None:
 def _read(document: Document) -> Reading:
     table = read_table(document, _COLUMNS)
     incidents = _incidents(table)
-    windows = _windows(document)
+    # Without its end, it would pass the rest of its period off as free of faults.
+    windows = () if table.cut_off else _windows(document)
     times = sorted(incident.occurred_at for incident in incidents)
     summary = known(
         incidents=len(incidents),
@@ -60,7 +61,8 @@ def _read(document: Document) -> Reading:
         format=READER.format,
         summary=summary,
         records=(observed, *windows, *incidents),
-        warnings=(*table.warnings, *_warnings(table, windows, incidents)),
+        warnings=(*table.warnings, *(table.cut_off or _warnings(table, windows, incidents))),
+        complete=not table.cut_off,
     )
 
 
@@ -133,6 +135,6 @@ READER = Reader(
     gives="Each fault and the times of the response",
     find=_find,
     read=_read,
-    version=2,
+    version=3,
     table=True,
 )

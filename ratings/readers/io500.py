@@ -59,6 +59,7 @@ class _Result:
         return Run(
             line=self.first.number,
             outcome=outcome,
+            stops=score is None,
             figures=[*self.totals.values(), *self.phases.values()],
             labels={"storage_tier": storage_tier},
             day=self.day,
@@ -133,4 +134,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(rf"{_VERSION}|{_PHASE.pattern}|{_SCORE.pattern}|^\[SCORE\]\nMD {{1,20}}="),
     read=_read,
+    version=2,
 )

@@ -69,6 +69,7 @@ class _Text:
         return Run(
             line=self.first.number,
             outcome=runs.verdict(failed=self.failed or did_nothing, finished=self.finished),
+            stops=not (self.failed or self.finished),
             figures=figures,
             labels={
                 "api": runs.short_name(options.get("api", "").partition(" ")[0]),
@@ -211,4 +212,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(rf'{_BANNER}|{_HEADER}|{_SUMMARY}|{_MAX.pattern}|"bwMaxMIB" ?:'),
     read=_read,
+    version=2,
 )

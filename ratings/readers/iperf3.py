@@ -66,7 +66,8 @@ class _Run(Run):
     @property
     def outcome(self) -> Outcome:
         if not self.completed:
-            return Outcome.FAILED if self.failed or self.started else Outcome.UNKNOWN
+            hung = self.started and not self.interrupted
+            return Outcome.FAILED if self.failed or hung else Outcome.UNKNOWN
         received = self.total("receiver")
         if not self.carried_traffic or (received and not received.gbit):
             return Outcome.FAILED
@@ -232,5 +233,5 @@ READER = Reader(
         rf'{_OPENING}|iperf3: error|"version":\s*+"iperf 3|/sec[^\n]{{0,80}} (?:sender|receiver) *$'
     ),
     read=_read,
-    version=2,
+    version=3,
 )

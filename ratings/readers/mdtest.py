@@ -55,6 +55,7 @@ def _run(lines: list[Line], started: re.Match[str] | None) -> Run | None:
     return Run(
         line=lines[0].number,
         outcome=runs.verdict(failed=failed or did_nothing, finished=finished),
+        stops=not (failed or finished),
         figures=figures,
         labels={"tasks": tasks},
         node=lines[0].node,
@@ -101,4 +102,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}"),
     read=_read,
+    version=2,
 )

@@ -341,7 +341,8 @@ def _read(document: Document) -> Reading:
             **_summary(measurements),
         },
         records=(observed, *measurements),
-        warnings=(*table.warnings[:20], *_warnings(rows, dated)),
+        warnings=(*table.cut_off, *table.warnings[:20], *_warnings(rows, dated)),
+        complete=not table.cut_off,
     )
 
 
@@ -355,6 +356,6 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
-    version=2,
+    version=3,
     table=True,
 )

@@ -76,6 +76,8 @@ class _Run:
     out_of_bounds: int | None = None
     average: float | None = None
     day: date | None = None
+    #: The file is known to be cut off here, so silence is no sign of a hang.
+    interrupted: bool = False
 
     @property
     def ranks(self) -> int | None:
@@ -97,7 +99,7 @@ class _Run:
         if self.crashed or self.out_of_bounds or (wrong and self.counts_wrong):
             return Outcome.FAILED
         if self.out_of_bounds is None:
-            return Outcome.FAILED if self.started else Outcome.UNKNOWN
+            return Outcome.FAILED if self.started and not self.interrupted else Outcome.UNKNOWN
         if self.ranks == 1 or not self.rows:
             return Outcome.UNKNOWN
         worked = any(row.best.busbw or 0 < row.size < 1 << 20 for row in self.rows)
@@ -273,6 +275,9 @@ def _measurements(run: _Run, number: int, hinted_nodes: int | None) -> list[Meas
     )
     # One rank sends nothing, so its zeros say nothing of any link.
     rows = [] if run.ranks == 1 else run.rows
+    if run.interrupted and run.outcome is Outcome.UNKNOWN:
+        # Bandwidth rises with the message size, so half a sweep would be graded as slow.
+        rows = []
     return [verdict] + [
         Measurement(
             metric="nccl.busbw_gb_per_s",
@@ -309,6 +314,9 @@ def _runs(document: Document) -> list[_Run]:
     for line in document.lines():
         if "NCCL INFO" not in line.text or _ROW.match(line.text):
             streams.setdefault(line.node, _Stream()).feed(line)
+    for stream in streams.values():
+        if stream.runs:
+            stream.runs[-1].interrupted = document.cut_off
     runs = [run for stream in streams.values() for run in stream.runs]
     if _find_json(document):
         runs += [
@@ -377,4 +385,5 @@ READER = Reader(
     metrics=METRICS,
     find=lambda document: _find_text(document) or _find_json(document),
     read=_read,
+    version=2,
 )

@@ -27,6 +27,8 @@ class Run:
     line: int
     node: str = ""
     day: date | None = None
+    #: The file is known to be cut off here, so silence is no sign of a hang.
+    interrupted: bool = False
 
     def result(
         self, metric: str, found: float | Outcome | str, labels: Labels, line: int | None = None
@@ -59,7 +61,9 @@ def gather(
             by_host = {}
         else:
             feed(by_host.setdefault(line.node, []), line)
-    runs += [run for begun in by_host.values() for run in begun]
+    for begun in filter(None, by_host.values()):
+        begun[-1].interrupted = document.cut_off
+        runs += begun
     if not runs:
         raise document.refusal(msg("runs.none", "the output is cut off before its first result"))
     for run in runs:

@@ -58,7 +58,7 @@ class _Run(Run):
     @property
     def outcome(self) -> Outcome:
         if self.failed or (self.started and self.waiting):
-            return Outcome.FAILED
+            return Outcome.UNKNOWN if self.interrupted and not self.failed else Outcome.FAILED
         values = [cell.value for matrix in self.matrices for cell in matrix.cells]
         if values and not any(values):
             return Outcome.FAILED
@@ -199,4 +199,5 @@ READER = Reader(
         rf'nvbandwidth Version|"nvbandwidth" ?:\s*+\{{|SUM {_TEST} \d|memcpy (?:CE|SM) [CG]PU\(row'
     ),
     read=_read,
+    version=2,
 )

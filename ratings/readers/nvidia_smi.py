@@ -174,4 +174,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(SIGNATURE),
     read=_read,
+    version=2,
 )

@@ -69,6 +69,8 @@ class _Run(Run):
     def outcome(self) -> Outcome:
         if self.failed or (self.rows and self.rows[-1].gbit == 0):
             return Outcome.FAILED
+        if self.interrupted and not (self.closed and self.rows):
+            return Outcome.UNKNOWN
         if not self.rows:
             # The server of a read test prints no results.
             return Outcome.FAILED if self.title and not self.server else Outcome.UNKNOWN
@@ -219,4 +221,5 @@ READER = Reader(
         rf'(?:^[ \t]*+|\btest"?: "?){_TITLE_TEXT}|#bytes\s++#iterations|{_NO_CONNECTION}'
     ),
     read=_read,
+    version=2,
 )

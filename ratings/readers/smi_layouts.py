@@ -194,6 +194,8 @@ def _query_line(run: Listing, line: Line) -> None:
     text = line.text.strip()
     key, colon, value = (part.strip() for part in text.partition(" :"))
     key = key.lower()
+    # Only a full query names the brand, and it ends each GPU with its processes.
+    run.cut = key == "product brand" or (run.cut and key != "processes")
     if bus := re.fullmatch(f"GPU ({_BUS})", text):
         run.gpus.append(Gpu(line.number, bus[1]))
     elif not run.gpus:

@@ -81,6 +81,7 @@ class _Training:
             outcome=runs.verdict(
                 failed=self.crashed or diverged or not steps, finished=self.finished
             ),
+            stops=not (self.crashed or diverged or self.finished),
             figures=figures,
             labels={"framework": self.framework, "steps": len(steps), "gpus": self.gpus},
             day=times[0].date() if times else None,
@@ -203,4 +204,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature("|".join(p.pattern for p in (*_STEPS.values(), *_STARTS.values()))),
     read=_read,
+    version=2,
 )

@@ -193,6 +193,9 @@ def _read(document: Document) -> Reading:
         written = list(_written(document))
         results = sorted(results + written, key=lambda result: result.line)
         cut = bool(_cut_lists(document)) or len(written) < len(_JSON_KEY.findall(document.text()))
+        # Appended results have a line each, and the last may stop before any key that marks one.
+        last = document.text().rstrip().rpartition("\n")[2]
+        cut |= last.startswith('{"') and not last.endswith("}")
         if not results:
             raise document.refusal(msg("serving.cut_json", "the JSON is cut off or damaged"))
     found = list(map(_run, results))
@@ -248,4 +251,5 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
+    version=2,
 )

@@ -14,6 +14,7 @@ from ratings.scoring import method as rules
 from ratings.scoring.answers import contradiction, deciding_answer, is_independent, weigh
 from ratings.scoring.burn_in import grade_burn_in
 from ratings.scoring.checks import grade_outcomes, grade_versions
+from ratings.scoring.cut_off import cannot_pass
 from ratings.scoring.figures import grade_figures
 from ratings.scoring.method import Criterion, wording
 from ratings.scoring.performance import grade_bandwidth
@@ -258,6 +259,9 @@ def _gap(
     if open_results:
         sample = max(open_results, key=lambda each: each.dated)
         return replace(_finding(criterion, Status.UNKNOWN, sample.reason), sources=sample.sources)
+    if cut := next((sample for sample in standing if sample.cut_off and sample.sources), None):
+        reason = cannot_pass(cut.sources[0].name)
+        return replace(_finding(criterion, Status.UNKNOWN, reason), sources=cut.sources)
     if standing:
         begun = (way for way in graded.ways if not settled.isdisjoint(way.required))
         required = next(begun, graded.ways[0]).required if graded.ways else {}

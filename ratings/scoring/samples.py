@@ -10,6 +10,7 @@ from clustervet.i18n.messages import Message
 from clustervet.provenance import Source
 from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, EvidenceFile, Measurement
+from ratings.scoring.cut_off import cannot_pass, cut_in
 from ratings.scoring.method import Method, wording
 from ratings.scoring.scorecard import Benchmark, Status
 
@@ -42,6 +43,8 @@ class Sample:
     #: How near its mark it came, to find the worst of results with one status.
     margin: float = 0.0
     benchmark: Benchmark | None = None
+    #: From a cut-off file, so it can lower a finding and cannot earn one.
+    cut_off: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Results:
 
     def settling(self, standing: Iterable[Sample]) -> set[Sample]:
         """Those of `standing` whose rule has a result for every check that it needs."""
-        stands = set(standing)
+        stands = {sample for sample in standing if not sample.cut_off}
         settling: set[Sample] = set()
         for way in self.ways:
             own = stands.intersection(way.samples)
@@ -87,6 +90,7 @@ class Context:
                 elif (dated := _on_its_own_day(file, measurement)).tested_on <= as_of:
                     self._index[measurement.metric].append((dated, measurement))
         self._largest: dict[str, list[tuple[EvidenceFile, Measurement]]] = {}
+        self.cuts = {file.key: cut for file in evidence.files if (cut := cut_in(file))}
         self._blind = {
             file.sha256: wording("blind_spot", spot.reason)
             for spot in method.blind_spots
@@ -127,6 +131,10 @@ class Context:
             return int(gpus) // gpus_per_node(self.evidence.cluster)
         return found.nodes or file.nodes or 0
 
+    def is_cut_off(self, file: EvidenceFile, found: Measurement) -> bool:
+        cut = self.cuts.get(file.key) if self.cuts else None
+        return cut is not None and cut.affects(found)
+
     def sample(
         self,
         file: EvidenceFile,
@@ -142,6 +150,10 @@ class Context:
     ) -> Sample:
         if file.sha256 in self._blind and status is not Status.NOT_MET:
             status, reason = Status.UNKNOWN, self._blind[file.sha256]
+        cut_off = self.is_cut_off(file, measurement)
+        if cut_off and status is Status.MET:
+            status, reason = Status.UNKNOWN, cannot_pass(file.name)
+            benchmark = benchmark and replace(benchmark, status=status, expected=None, note=reason)
         return Sample(
             group=group,
             subject=(measurement.node, subject),
@@ -153,6 +165,7 @@ class Context:
             scale=scale,
             margin=margin,
             benchmark=benchmark,
+            cut_off=cut_off,
         )
 
 

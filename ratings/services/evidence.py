@@ -209,7 +209,9 @@ def _read(
         with storage.local_path(evidence.file) as path:
             if fault := unpacking_fault(path):
                 raise InputError(fault)
-            readings = registry.read_file(path, hints, name=evidence.name)
+            readings = registry.read_file(
+                path, hints, name=evidence.name, cut_off=evidence.is_cut_off
+            )
             opening = Document(path).opening_text
         _check_counts(readings)
         notes = [warning for reading in readings for warning in reading.warnings]

@@ -77,7 +77,7 @@ def _contents(path: Path, name: str, hints: Hints) -> _Contents:
                 problems.append(Problem(file.fault, file.name))
                 continue
             try:
-                readings = read_file(file.path, file.hints, name=file.name)
+                readings = read_file(file.path, file.hints, name=file.name, cut_off=file.cut_off)
                 contents.readings += [
                     (file.name, each.cut_off() if file.cut_off else each) for each in readings
                 ]

@@ -5,12 +5,13 @@ from datetime import date
 
 import pytest
 
+from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
 from procurement.models import Contract, Tranche
 from procurement.services.acceptance import issue_report
 from ratings.services.moving import move
 from ratings.services.uploads import submit_upload
-from tests.diagnostics import diagnosed
+from tests.diagnostics import FAILED, PASSED, diagnosed, from_pdsh
 from tests.packing import zipped
 from tests.support import make_cluster
 
@@ -69,3 +70,12 @@ def test_tests_that_are_moved_count_for_the_other_tranche_alone(signed, second):
     run_until_idle()
     assert first.reports.get().stale_causes == ["evidence"]
     assert (health(first), health(second)) == ((0, 0, 0), (4, 0, 0))
+
+
+def test_in_a_cut_off_file_a_whole_run_stands_for_its_own_node(signed):
+    tranche = signed.tranches.get()
+    cut = from_pdsh(PASSED, FAILED, PASSED, PASSED)[:-100]
+    hints = Hints(tested_on=date(2026, 12, 20))
+    submit_upload(tranche.tests, [("all.txt", io.BytesIO(cut))], hints=hints, owner=signed.owner)
+    run_until_idle()
+    assert health(tranche) == (2, 1, 0)
