@@ -14,7 +14,7 @@ _COMMANDS = {
     "createsuperuser": "Add an operator, who creates organisations and users",
     "token": "Print a new API token for a user",
     "ingest": "Add files, folders or archives to a cluster's evidence",
-    "prices": "Import price files and exchange rates",
+    "prices": "Import, remove or export prices and exchange rates",
     "reread": "Read stored evidence again with the current readers",
     "rescore": "Bring every shared cluster's draft rating up to date",
     "method": "List the rating method's versions, or load a new one",

@@ -1,5 +1,6 @@
 """Stored quotes, the indices made from them, other publishers' indices and exchange rates."""
 
+import secrets
 from decimal import Decimal
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ from django.db.models import Q
 from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
+from clustervet.accounts.reasons import Withdrawable
 from clustervet.files.models import StoredFile
 from pricing.indices.series import Exclusion, describe_exclusion
 from pricing.quotes import PriceBasis, PriceKind
@@ -38,8 +40,8 @@ def _currency(code: str) -> None:
         raise ValidationError("Enter a three-letter currency code such as USD or KRW.")
 
 
-class PriceImport(models.Model):
-    """One price file. Its bytes are imported once, whatever it is called.
+class PriceImport(Withdrawable):
+    """One price file. Its bytes are imported once, whatever it is called, until it is removed.
 
     A SkyPilot catalogue is the exception: it may be imported for another provider or day.
     """
@@ -54,6 +56,8 @@ class PriceImport(models.Model):
     providers_as_given = models.BooleanField(
         default=False, help_text="Its provider names were not matched with the catalogue."
     )
+    date_order = models.CharField(max_length=12, blank=True, default="")
+    invented = models.BooleanField(default=False, help_text="It was imported as examples.")
     #: Messages, as `schema.dump` gives them.
     warnings = models.JSONField(default=list, blank=True)
     imported_by = models.ForeignKey(
@@ -66,7 +70,9 @@ class PriceImport(models.Model):
         verbose_name = "price file"
         constraints = [
             models.UniqueConstraint(
-                fields=["file", "provider_name", "dated"], name="one_import_of_a_price_file"
+                fields=["file", "provider_name", "dated"],
+                condition=Q(withdrawn_at=None),
+                name="one_import_of_a_price_file",
             )
         ]
 
@@ -119,21 +125,46 @@ class PriceFeed(models.Model):
 
 
 _UNNAMED = Q(gpu_model="") | Q(provider=None, price_import__providers_as_given=False)
+#: What a row says, and a correction may change.
+STATED = (
+    *("dated", "provider_name", "gpu_name", "term_months", "price", "currency", "kind", "basis"),
+    *("region", "source", "checked_on", "invented"),
+)
+
+
+def new_identity() -> str:
+    """The letter keeps a spreadsheet from reading it as a number."""
+    return f"Q{secrets.token_hex(8)}"
 
 
 class QuoteQuerySet(models.QuerySet["PriceQuote"]):
+    def current(self) -> "QuoteQuerySet":
+        """One row for each quote, withdrawn or not."""
+        return self.filter(replaced_because="")
+
     def waiting(self) -> "QuoteQuerySet":
         """Quotes whose GPU or provider an analyst has yet to name."""
-        return self.filter(_UNNAMED, withdrawn_because="")
+        return self.current().filter(_UNNAMED, withdrawn_at=None)
 
     def ready(self) -> "QuoteQuerySet":
         """Quotes that go before the index, which may still exclude them."""
-        return self.filter(~_UNNAMED, withdrawn_because="")
+        return self.current().filter(~_UNNAMED, withdrawn_at=None)
 
 
-class PriceQuote(models.Model):
-    """One row of a price file, with its names as written and what they were matched to."""
+class PriceQuote(Withdrawable):
+    """One row of a price file, or a correction of one, with its names as written and as matched.
 
+    The rows of one quote share an identity, and are withdrawn together. At most one is current.
+    """
+
+    class Replaced(models.TextChoices):
+        CORRECTED = "corrected", "Corrected since"
+        REPEATED = "repeated", "Repeats an earlier file"
+        REMOVED = "removed", "Its file is removed"
+
+    identity = models.CharField(max_length=20, default=new_identity, db_index=True)
+    version = models.PositiveIntegerField(default=1)
+    replaced_because = models.CharField(max_length=12, choices=Replaced, blank=True, default="")
     price_import = models.ForeignKey(
         PriceImport, models.CASCADE, related_name="quotes", verbose_name="file"
     )
@@ -143,17 +174,31 @@ class PriceQuote(models.Model):
     provider = models.ForeignKey(Provider, models.PROTECT, null=True, related_name="quotes")
     gpu_name = models.CharField("GPU as written", max_length=200)
     gpu_model = models.CharField("GPU", max_length=60, blank=True)
-    term_months = models.PositiveSmallIntegerField("term (months)")
+    term_months = models.PositiveSmallIntegerField(
+        "term (months)", validators=[MaxValueValidator(180)], help_text="0 is on demand."
+    )
     kind = models.CharField(max_length=12, choices=_KINDS)
     basis = models.CharField(max_length=12, choices=_BASES)
-    price = models.DecimalField("price per GPU-hour", max_digits=15, decimal_places=6, null=True)
-    currency = models.CharField(max_length=3)
+    price = models.DecimalField(
+        "price per GPU-hour",
+        max_digits=15,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(10**9 - 2)],
+    )
+    currency = models.CharField(max_length=3, validators=[_currency])
     region = models.CharField(max_length=200, blank=True)
     source = models.TextField(blank=True)
-    checked_on = models.DateField("last confirmed", null=True)
+    checked_on = models.DateField("last confirmed", null=True, blank=True)
     invented = models.BooleanField(default=False, help_text="An example, not a real price.")
     excluded_because = models.CharField(max_length=12, choices=_EXCLUSIONS, blank=True)
-    withdrawn_because = models.CharField(max_length=300, blank=True)
+    #: Set on a version that was typed. One from a file has that file's author and time.
+    corrected_at = models.DateTimeField(null=True, blank=True)
+    corrected_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    corrected_reason = models.TextField(blank=True, default="")
 
     objects = QuoteQuerySet.as_manager()
 
@@ -167,6 +212,33 @@ class PriceQuote(models.Model):
 
     def __str__(self) -> str:
         return f"{self.provider_name}, {self.gpu_name}, {self.dated}"
+
+    @property
+    def reference(self) -> str:
+        """Names this version in an export."""
+        return f"{self.identity}-{self.version}"
+
+    @property
+    def is_current(self) -> bool:
+        return not self.replaced_because
+
+    @property
+    def is_invented(self) -> bool:
+        return self.invented or bool(self.provider and self.provider.invented)
+
+    @property
+    def lacks_provider(self) -> bool:
+        return self.provider_id is None and not self.price_import.providers_as_given
+
+    @property
+    def state(self) -> str:
+        if not self.is_current:
+            return "replaced"
+        if self.is_withdrawn:
+            return "withdrawn"
+        if self.lacks_provider or not self.gpu_model:
+            return "waiting"
+        return "excluded" if self.excluded_because else "used"
 
 
 class WaitingQuote(PriceQuote):

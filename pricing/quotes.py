@@ -45,6 +45,9 @@ class Quote:
     checked_on: date | None = None
     invented: bool = False
     line: int | None = None
+    #: These two come from an export: the quote and version that the row was, and any withdrawal.
+    clustervet_id: str = ""
+    withdrawn_reason: str = ""
 
 
 @lru_cache(maxsize=4096)

@@ -4,18 +4,16 @@ from datetime import date
 from typing import Any, Literal
 
 from django.urls import reverse
-from django.utils import timezone
 
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import local_path
-from clustervet.i18n.rendering import render_message
 from clustervet.intake.hints import Hints
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
 from pricing.models import PriceFeed
 from pricing.services.feeds import queue_feed, refresh_feed
 from pricing.services.indices import refresh_indices
-from pricing.services.quotes import describe_import, import_quotes
+from pricing.services.quotes import import_quotes
 
 
 @handler("pricing.import_quotes")
@@ -29,9 +27,8 @@ def _import_quotes(
     provider: str = "",
     dated: str | None = None,
 ) -> dict[str, Any]:
-    started = timezone.now()
     with local_path(StoredFile.objects.get(pk=file_id)) as path:
-        record = import_quotes(
+        imported = import_quotes(
             path,
             name=name,
             provider=provider,
@@ -40,10 +37,10 @@ def _import_quotes(
             hints=Hints(date_order=date_order),
             imported_by=job.requested_by,
         )
-    return {
-        "summary": render_message(describe_import(record, since=started)),
-        "admin_url": reverse("admin:pricing_priceimport_change", args=[record.pk]),
-    }
+    url = reverse("admin:pricing_pricequote_changelist")
+    if imported.record:
+        url = reverse("admin:pricing_priceimport_change", args=[imported.record.pk])
+    return {"summary": imported.summary, "admin_url": url}
 
 
 @handler("pricing.refresh_feeds", daily="Refresh price feeds")
@@ -58,10 +55,8 @@ def _refresh_feed(job: Job, *, feed_id: int) -> dict[str, Any]:
     feed = PriceFeed.objects.filter(pk=feed_id).first()
     if feed is None:
         return {"summary": "The feed has been deleted."}
-    started = timezone.now()
-    record = refresh_feed(feed)
     return {
-        "summary": render_message(describe_import(record, since=started)),
+        "summary": refresh_feed(feed).summary,
         "admin_url": reverse("admin:pricing_pricefeed_changelist"),
     }
 

@@ -13,6 +13,9 @@ from clustervet.web.queries import either, values_of
 
 
 class ListFilter(admin.SimpleListFilter):
+    #: What the list shows until a value is chosen.
+    unset = "All"
+
     def __init__(self, request: HttpRequest, *args: Any) -> None:
         try:
             self.chosen = values_of(request.GET, str(self.parameter_name))
@@ -38,7 +41,10 @@ class ListFilter(admin.SimpleListFilter):
     def choices(self, changelist: Any) -> Any:
         unset, *others = super().choices(changelist)
         pairs = zip(others, self.lookup_choices, strict=True)
-        return [unset, *({**each, "selected": value in self.chosen} for each, (value, _) in pairs)]
+        return [
+            {**unset, "display": self.unset},
+            *({**each, "selected": value in self.chosen} for each, (value, _) in pairs),
+        ]
 
 
 class EmptyFilter(admin.EmptyFieldListFilter):

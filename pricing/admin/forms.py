@@ -1,12 +1,16 @@
 from functools import cache
+from typing import Any
 
 from django import forms
 
 from clustervet.files.toml import shipped_toml
 from clustervet.paths import FIXTURES
 from clustervet.web.upload_fields import FilesField, HintsForm
+from pricing.models import STATED, PriceImport, PriceQuote
 from ratings.hardware.gpus import gpu_variant
 from ratings.models import Provider
+
+_DAY = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
 @cache
@@ -31,7 +35,7 @@ class UploadForm(forms.Form):
     dated = forms.DateField(
         label="Date",
         help_text="Only for a SkyPilot catalogue: the day of its prices.",
-        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        widget=_DAY,
         required=False,
     )
     date_order = HintsForm.base_fields["date_order"]
@@ -68,5 +72,49 @@ class ResolveForm(forms.Form):
     )
 
 
-class WithdrawForm(forms.Form):
-    reason = forms.CharField(max_length=300, help_text="Shown beside each revised index value.")
+class ReasonForm(forms.Form):
+    reason = forms.CharField(
+        help_text="It is kept with your name and the time, and shown beside each revised index.",
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["reason"] = self.fields.pop("reason")
+
+
+class CorrectionForm(ReasonForm):
+    """The reason is asked for by the service, which needs none if nothing has changed."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["reason"].required = False
+
+
+class QuoteForm(CorrectionForm):
+    def __init__(self, data: Any, quote: PriceQuote) -> None:
+        initial = {name: getattr(quote, name) for name in STATED}
+        if quote.price is not None:
+            initial["price"] = f"{quote.price.normalize():f}"
+        super().__init__(data, initial=initial)
+        widgets = {"dated": _DAY, "checked_on": _DAY, "source": forms.Textarea({"rows": 2})}
+        self.fields = forms.fields_for_model(PriceQuote, STATED, widgets=widgets) | self.fields
+
+
+class PriceFileForm(CorrectionForm):
+    replacement = forms.FileField(
+        label="Replace it with",
+        help_text="Leave this empty to read the same file again.",
+        required=False,
+    )
+    provider = UploadForm.base_fields["provider"]
+    dated = UploadForm.base_fields["dated"]
+    date_order = UploadForm.base_fields["date_order"]
+    invented = UploadForm.base_fields["invented"]
+
+    def __init__(self, data: Any, files: Any, record: PriceImport) -> None:
+        initial: dict[str, Any] = {"provider": record.provider_name, "dated": record.dated}
+        initial |= {"date_order": record.date_order, "invented": record.invented}
+        super().__init__(data, files, initial=initial)
+        if not record.provider_name:
+            del self.fields["provider"], self.fields["dated"]

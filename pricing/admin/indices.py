@@ -45,13 +45,10 @@ def _band(value: IndexValue) -> str:
 class _RevisionFilter(ListFilter):
     title = "revision"
     parameter_name = "revisions"
+    unset = "Current"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [("all", "Current and superseded")]
-
-    def choices(self, changelist: Any) -> Any:
-        unset, *others = super().choices(changelist)
-        return [{**unset, "display": "Current"}, *others]
 
     def keep(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
         return rows if value == "all" else rows.filter(superseded_at=None)

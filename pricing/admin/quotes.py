@@ -1,31 +1,39 @@
-"""Price files, their quotes, and the queue of names that only an analyst can settle."""
+"""Quotes, and the queue of names that only an analyst can settle."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import Count, Min, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html_join
 from unfold.decorators import action, display
 
-from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin.base import ReadOnlyAdmin, link
+from clustervet.admin.base import ReadOnlyAdmin, admin_url, link
 from clustervet.admin.filters import ListFilter
 from clustervet.errors import InputError
-from clustervet.files.storage import download
-from clustervet.i18n.messages import Message
-from clustervet.i18n.rendering import render_message
+from clustervet.files.exports import Rows
 from clustervet.web.pages import add_errors
-from pricing.admin.forms import ResolveForm, WithdrawForm, gpu_name
+from pricing.admin.forms import QuoteForm, ReasonForm, ResolveForm, gpu_name
 from pricing.admin.lists import GpuFilter, Uploads, quotes_url
-from pricing.models import PriceImport, PriceQuote, QuoteQuerySet, WaitingQuote
-from pricing.services import quotes as service
+from pricing.admin.mending import Mending, posted, withdrawal
+from pricing.models import PriceQuote, QuoteQuerySet, WaitingQuote
+from pricing.services.quote_corrections import (
+    correct_quote,
+    describe_change,
+    reinstate_quotes,
+    withdraw_alike,
+    withdraw_quotes,
+)
+from pricing.services.quote_exports import quote_rows
+from pricing.services.quote_names import match_waiting, resolve_names
+from ratings.admin.tables import TableExport
 
 _COLOURS = {"used": "success", "waiting": "warning", "excluded": "danger", "withdrawn": "info"}
 
@@ -33,86 +41,68 @@ _COLOURS = {"used": "success", "waiting": "warning", "excluded": "danger", "with
 class _StateFilter(ListFilter):
     title = "status"
     parameter_name = "status"
+    unset = "Current"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(state, state.capitalize()) for state in _COLOURS]
+        states = [(state, state.capitalize()) for state in _COLOURS]
+        return [*states, ("replaced", "Corrected, repeated or removed"), ("all", "All")]
 
     def keep(self, quotes: Any, value: str) -> Any:
         return {
             "used": quotes.ready().filter(excluded_because=""),
             "waiting": quotes.waiting(),
             "excluded": quotes.ready().exclude(excluded_because=""),
-            "withdrawn": quotes.exclude(withdrawn_because=""),
-        }.get(value, quotes)
+            "withdrawn": quotes.current().exclude(withdrawn_at=None),
+            "replaced": quotes.exclude(replaced_because=""),
+            "all": quotes,
+        }.get(value, quotes.current())
 
 
 def _waits_for(quote: PriceQuote) -> str:
-    provider = quote.provider_id is None and not quote.price_import.providers_as_given
     if not quote.gpu_model:
-        return "Unknown provider and GPU" if provider else "Unknown GPU"
-    return "Unknown provider" if provider else ""
+        return "Unknown provider and GPU" if quote.lacks_provider else "Unknown GPU"
+    return "Unknown provider" if quote.lacks_provider else ""
 
 
 def _resolve_url(quote: PriceQuote) -> str:
     return reverse("admin:pricing_waitingquote_change", args=[quote.pk])
 
 
-def _count(quotes: QuerySet[PriceQuote]) -> Subquery:
-    return Subquery(quotes.order_by().values("price_import").annotate(n=Count("pk")).values("n"))
+@dataclass(frozen=True)
+class _Mark:
+    service: Callable[..., int]
+    verb: str
+    done: str
+    effect: str
+
+    def __call__(self, quotes: QuerySet[PriceQuote], **why: Any) -> str:
+        return f"Quotes {self.done}: {self.service(quotes, **why)}."
 
 
-@admin.register(PriceImport)
-class PriceImportAdmin(Uploads, ReadOnlyAdmin):
-    list_display = ["name", "format", "dated", "rows", "waiting", "imported_at", "imported_by"]
-    list_select_related = ["imported_by"]
-    search_fields = ["name", "file__sha256"]
-    fields = [*list_display, "provider_name", "sha256", "notes"]
-    actions_list = ["upload"]
-    actions_detail = ["download_file"]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[PriceImport]:
-        quotes = PriceQuote.objects.filter(price_import=OuterRef("pk"))
-        files: QuerySet[PriceImport] = super().get_queryset(request)
-        return files.annotate(quote_count=_count(quotes), waiting_count=_count(quotes.waiting()))
-
-    @display(description="Quotes")
-    def rows(self, record: Any) -> str:
-        return link(quotes_url(price_import__id__exact=record.pk), record.quote_count or 0)
-
-    @display(description="Waiting")
-    def waiting(self, record: Any) -> str:
-        count = record.waiting_count
-        return link(reverse("admin:pricing_waitingquote_changelist"), count) if count else "0"
-
-    @display(description="SHA-256")
-    def sha256(self, record: PriceImport) -> str:
-        return record.file.sha256
-
-    @display(description="Warnings")
-    def notes(self, record: PriceImport) -> str:
-        worded = [(render_message(schema.load(Message, warning)),) for warning in record.warnings]
-        return format_html_join("", "<p>{}</p>", worded)
-
-    @action(description="Download", url_path="download")
-    def download_file(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
-        record = self.record_or_404(request, object_id)
-        return download(record.file, record.name, of=record)
+_WITHDRAW = _Mark(
+    withdraw_quotes,
+    "Withdraw",
+    "withdrawn",
+    "A withdrawn quote stays on record, and out of every index whichever file gives it.",
+)
+_REINSTATE = _Mark(reinstate_quotes, "Reinstate", "reinstated", "A reinstated quote counts again.")
 
 
 @admin.register(PriceQuote)
-class PriceQuoteAdmin(Uploads, ReadOnlyAdmin):
+class PriceQuoteAdmin(Uploads, TableExport, Mending):
     list_display = ["dated", "seller", "gpu", "term_months", "kind", "shown_price", "state"]
     list_filter = [_StateFilter, GpuFilter, "term_months", "kind", "basis", "price_import"]
     list_select_related = ["provider", "price_import"]
     search_fields = ["provider_name", "provider__name", "gpu_name", "gpu_model", "region", "source"]
     date_hierarchy = "dated"
-    actions = ["withdraw", "restore"]
+    actions = ["withdraw", "reinstate"]
+    actions_detail = ["correct", "withdraw_one", "reinstate_one"]
     actions_list = ["upload"]
     fields = [
         *list_display[:-1],
         "state_in_words",
         *("basis", "region", "source", "checked_on", "as_written", "price_import", "line"),
-        "withdrawn_because",
+        *("withdrawn", "versions"),
     ]
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
@@ -121,8 +111,7 @@ class PriceQuoteAdmin(Uploads, ReadOnlyAdmin):
     @display(description="Provider", ordering="provider_name")
     def seller(self, quote: PriceQuote) -> str:
         name = quote.provider.name if quote.provider else quote.provider_name
-        invented = quote.invented or (quote.provider and quote.provider.invented)
-        return f"{name} (invented)" if invented else name
+        return f"{name} (invented)" if quote.is_invented else name
 
     @display(description="GPU", ordering="gpu_model")
     def gpu(self, quote: PriceQuote) -> str:
@@ -141,42 +130,92 @@ class PriceQuoteAdmin(Uploads, ReadOnlyAdmin):
 
     @display(description="Status", label=_COLOURS)
     def state(self, quote: PriceQuote) -> tuple[str, str]:
-        if quote.withdrawn_because:
-            return "withdrawn", "Withdrawn"
-        if unknown := _waits_for(quote):
-            return "waiting", unknown
-        if quote.excluded_because:
-            return "excluded", quote.get_excluded_because_display()
-        return "used", "Used"
+        words = {
+            "replaced": quote.get_replaced_because_display(),
+            "waiting": _waits_for(quote),
+            "excluded": quote.get_excluded_because_display(),
+        }
+        return quote.state, words.get(quote.state, quote.state.capitalize())
 
     @display(description="Names as written")
     def as_written(self, quote: PriceQuote) -> str:
         return link(_resolve_url(quote), f"{quote.provider_name}, {quote.gpu_name}")
 
-    def has_curate_permission(self, request: HttpRequest) -> bool:
-        return user_of(request).has_perm("pricing.change_pricequote")
+    @display(description="Withdrawn")
+    def withdrawn(self, quote: PriceQuote) -> str:
+        return withdrawal(quote)
 
-    @admin.action(description="Withdraw the selected quotes", permissions=["curate"])
-    def withdraw(self, request: HttpRequest, quotes: QuoteQuerySet) -> HttpResponse | None:
-        form = WithdrawForm(request.POST if "reason" in request.POST else None)
-        if form.is_valid():
-            count = service.withdraw(quotes, form.cleaned_data["reason"], user=user_of(request))
-            self.message_user(request, f"Quotes withdrawn: {count}.")
-            return None
-        # The admin finds the selection again from these when the form comes back.
-        for name in ("action", "select_across", "_selected_action"):
-            form.fields[name] = forms.Field(
-                widget=forms.MultipleHiddenInput, initial=request.POST.getlist(name), required=False
-            )
-        intro = f"Quotes selected: {quotes.count()}. They stay on record, out of every index."
-        return self.form_page(
-            request, form, title="Withdraw quotes", submit="Withdraw", intro=intro
+    @display(description="Versions")
+    def versions(self, quote: PriceQuote) -> str:
+        rows = PriceQuote.objects.filter(identity=quote.identity).order_by("version", "pk")
+        lines, last = [], None
+        for row in rows.select_related("price_import", "corrected_by"):
+            origin = f"{row.price_import}, line {row.line}"
+            if row.corrected_at:
+                who = row.corrected_by or "a user"
+                origin = f"{who}, {row.corrected_at:%Y-%m-%d %H:%M} UTC: {row.corrected_reason}"
+            change = describe_change(last, row) if last and last.version != row.version else ""
+            name = link(admin_url(row), f"Version {row.version}")
+            lines.append((name, self.state_in_words(row), origin, change and f" ({change})"))
+            last = row
+        return format_html_join("", "<p>{}. {}. From {}{}</p>", lines)
+
+    def offers(self, action: str, quote: PriceQuote) -> bool:
+        return quote.is_current and action != ("withdraw" if quote.is_withdrawn else "reinstate")
+
+    @action(description="Correct", url_path="correct", permissions=["curate"])
+    def correct(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        quote = self.record_or_404(request, object_id)
+
+        def act(*, user: User, reason: str, **values: Any) -> tuple[str, str]:
+            now = correct_quote(quote, values, reason=reason, user=user)
+            done = f"Corrected. {describe_change(quote, now)}."
+            return "Nothing changed." if now == quote else done, admin_url(now)
+
+        intro = "The correction is a new version. It holds if the file is imported again."
+        form = QuoteForm(posted(request), quote)
+        return self.mend(request, form, act, title=f"Correct {quote}", submit="Save", intro=intro)
+
+    @action(description="Withdraw", url_path="withdraw", permissions=["curate"])
+    def withdraw_one(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return self._mark_one(request, object_id, _WITHDRAW)
+
+    @action(description="Reinstate", url_path="reinstate", permissions=["curate"])
+    def reinstate_one(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return self._mark_one(request, object_id, _REINSTATE)
+
+    def _mark_one(self, request: HttpRequest, object_id: str, mark: _Mark) -> HttpResponse:
+        quote = self.record_or_404(request, object_id)
+        return self.mend(
+            request,
+            ReasonForm(posted(request)),
+            lambda **why: (mark(PriceQuote.objects.filter(pk=quote.pk), **why), admin_url(quote)),
+            title=f"{mark.verb} {quote}",
+            submit=mark.verb,
+            intro=mark.effect,
         )
 
-    @admin.action(description="Restore the selected withdrawn quotes", permissions=["curate"])
-    def restore(self, request: HttpRequest, quotes: QuoteQuerySet) -> None:
-        count = service.restore(quotes, user=user_of(request))
-        self.message_user(request, f"Quotes restored: {count}.")
+    @admin.action(description="Withdraw the selected quotes", permissions=["curate"])
+    def withdraw(self, request: HttpRequest, quotes: QuoteQuerySet) -> HttpResponse:
+        return self._mark_selected(request, quotes, _WITHDRAW)
+
+    @admin.action(description="Reinstate the selected quotes", permissions=["curate"])
+    def reinstate(self, request: HttpRequest, quotes: QuoteQuerySet) -> HttpResponse:
+        return self._mark_selected(request, quotes, _REINSTATE)
+
+    def _mark_selected(
+        self, request: HttpRequest, quotes: QuoteQuerySet, mark: _Mark
+    ) -> HttpResponse:
+        return self.mend_selected(
+            request,
+            partial(mark, quotes),
+            title=f"{mark.verb} quotes",
+            submit=mark.verb,
+            intro=f"Quotes selected: {quotes.count()}. {mark.effect}",
+        )
+
+    def table_rows(self, selected: QuerySet[Any]) -> Rows:
+        return quote_rows(selected)
 
 
 @admin.register(WaitingQuote)
@@ -216,7 +255,7 @@ class WaitingQuoteAdmin(ReadOnlyAdmin):
 
     @admin.action(description="Match the queue with the catalogue again", permissions=["curate"])
     def match_again(self, request: HttpRequest, quotes: QuoteQuerySet) -> None:
-        count = service.match_waiting(user=user_of(request))
+        count = match_waiting(user=user_of(request))
         self.message_user(request, f"Quotes no longer waiting: {count}.")
 
     def change_view(
@@ -226,7 +265,7 @@ class WaitingQuoteAdmin(ReadOnlyAdmin):
         self.require(request, "change")
         quote = self.admin_site.get_model_admin(PriceQuote).record_or_404(request, object_id)
         initial = {"provider": quote.provider_id, "gpu_model": quote.gpu_model}
-        form = ResolveForm(request.POST if request.method == "POST" else None, initial=initial)
+        form = ResolveForm(posted(request), initial=initial)
         if form.is_valid():
             try:
                 self.message_user(request, _decide(quote, user_of(request), **form.cleaned_data))
@@ -244,5 +283,5 @@ class WaitingQuoteAdmin(ReadOnlyAdmin):
 
 def _decide(quote: PriceQuote, user: User, *, withdraw_because: str, **names: Any) -> str:
     if withdraw_because:
-        return f"Quotes withdrawn: {service.withdraw_alike(quote, withdraw_because, user=user)}."
-    return f"Saved. Quotes no longer waiting: {service.resolve_names(quote, user=user, **names)}."
+        return f"Quotes withdrawn: {withdraw_alike(quote, reason=withdraw_because, user=user)}."
+    return f"Saved. Quotes no longer waiting: {resolve_names(quote, user=user, **names)}."

@@ -48,7 +48,8 @@ def compute_indices(
     """Every series in `quotes`, in order of GPU, term, kind and month.
 
     Its columns are dated, provider, gpu_model, term_months and price, and optionally currency,
-    kind, basis, region, checked_on, invented and file (a position in `sources`).
+    kind, basis, region, checked_on, invented, file (a position in `sources`) and repeated (true
+    for a row that repeats one which is not in the frame).
     """
     if quotes.empty:
         return Indices((), {})
@@ -150,6 +151,10 @@ def _screen(
         files = pd.Series(quotes["file"].to_numpy())
         first = files.groupby(same, sort=False, dropna=False).transform("min")
         faults[Exclusion.REPEATED] = (files != first).to_numpy()
+    if "repeated" in quotes:
+        faults[Exclusion.REPEATED] = quotes["repeated"].to_numpy() | faults.get(
+            Exclusion.REPEATED, False
+        )
     return np.select(list(faults.values()), [_REASONS.index(reason) for reason in faults], -1)
 
 

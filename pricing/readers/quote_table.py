@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from babel.numbers import is_currency
 
+from clustervet.files.exports import unguarded
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.cells import currency_in
 from clustervet.intake.document import Document
@@ -30,6 +31,9 @@ _TELLING = (
     Column("gpu", ("gpu_model", "gpu_type", "gpu_name", "accelerator")),
     Column("usd_per_gpu_hour", _PRICE_HEADINGS, blanks=True),
 )
+ID_COLUMN = "clustervet_id"
+#: An export's last columns, which say what ClusterVet made of each row.
+FOR_READING = ("matched_provider", "matched_gpu", "status", "file")
 COLUMNS = (
     Column("date", ("dated", "day", "quote_date", "quoted_on", "날짜", "일자")),
     *_TELLING,
@@ -41,6 +45,8 @@ COLUMNS = (
     Column("source", ("source_url",), required=False),
     Column("checked_on", ("fetched_at", "last_seen"), required=False),
     Column("invented", required=False),
+    Column(ID_COLUMN, required=False),
+    Column("withdrawn_reason", required=False),
 )
 _PRICE = "usd_per_gpu_hour"
 _KINDS = {kind.value: kind for kind in PriceKind}
@@ -74,16 +80,19 @@ def read_columns(document: Document) -> tuple[dict[str, list[Any]], tuple[Messag
         "kind": [kind or PriceKind.FIRM for kind in table.choices("kind", _KINDS)],
         "basis": [basis or PriceBasis.UNSTATED for basis in table.choices("basis", _BASES)],
         "region": _each(table, "region", table.texts("region"), _name),
-        "source": _each(table, "source", table.texts("source"), _printable),
+        "source": _each(table, "source", table.paragraphs("source"), _lines),
         "checked_on": table.dates("checked_on"),
         "invented": list(map(bool, table.booleans("invented"))),
+        ID_COLUMN: _each(table, ID_COLUMN, table.texts(ID_COLUMN), _reference),
+        "withdrawn_reason": _each(
+            table, "withdrawn_reason", table.paragraphs("withdrawn_reason"), _lines
+        ),
         "line": table.lines,
     }
     warnings = list(table.warnings)
-    if table.ignored_headings:
-        warnings.append(
-            msg("quotes.ignored", "Columns not used: {columns}.", columns=table.ignored_headings)
-        )
+    expected = FOR_READING if table.has(ID_COLUMN) else ()
+    if ignored := tuple(heading for heading in table.ignored_headings if heading not in expected):
+        warnings.append(msg("quotes.ignored", "Columns not used: {columns}.", columns=ignored))
     return columns, tuple(warnings)
 
 
@@ -144,8 +153,12 @@ def _check_units(table: Table, document: Document) -> None:
 
 
 def _printable(text: str) -> str:
-    words = _COLOUR_CODE.sub("", text).split()
+    words = _COLOUR_CODE.sub("", unguarded(text)).split()
     return "".join(filter(str.isprintable, " ".join(words)))
+
+
+def _lines(text: str) -> str:
+    return "\n".join(map(_printable, text.split("\n")))
 
 
 def _name(text: str) -> str:
@@ -153,6 +166,18 @@ def _name(text: str) -> str:
     if len(text) > _LONGEST_NAME:
         raise _BadCellError(
             msg("quotes.long", "this is longer than {limit} characters", limit=_LONGEST_NAME)
+        )
+    return text
+
+
+def _reference(text: str) -> str:
+    if text and not re.fullmatch(r"Q[0-9a-f]{16}-[0-9]{1,9}", text):
+        raise _BadCellError(
+            msg(
+                "quotes.bad_id",
+                "“{text}” is not an id from an export; leave the cell empty for a new quote",
+                text=text[:60],
+            )
         )
     return text
 

@@ -13,9 +13,9 @@ from clustervet.files.storage import read_bytes
 from clustervet.i18n.messages import Message, msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from pricing.models import PriceFeed, PriceImport
+from pricing.models import PriceFeed
 from pricing.readers.fetching import Limits, download
-from pricing.services.quotes import import_quotes
+from pricing.services.quotes import Imported, import_quotes
 
 _LIMITS = Limits()
 
@@ -48,7 +48,7 @@ def queue_feed(feed: PriceFeed, *, requested_by: User | None = None) -> Job:
     )
 
 
-def refresh_feed(feed: PriceFeed) -> PriceImport:
+def refresh_feed(feed: PriceFeed) -> Imported:
     """The feed's latest file. A failure is recorded and raised, and leaves its prices be."""
     _check_on(feed)
     now = timezone.now()
@@ -56,19 +56,21 @@ def refresh_feed(feed: PriceFeed) -> PriceImport:
     unchanged = PriceFeed.objects.filter(pk=feed.pk, url=feed.url, provider_name=feed.provider_name)
     try:
         got = download(feed.url, etag=feed.etag, last_modified=feed.last_modified, limits=_LIMITS)
-        record = _import(feed, got.content, now.date())
+        imported = _import(feed, got.content, now.date())
     except InputError as error:
         unchanged.update(tried_at=now, error=str(error))
         raise
     validators = {"etag": got.etag, "last_modified": got.last_modified} if got.content else {}
-    unchanged.update(tried_at=now, fetched_at=now, error="", latest=record, **validators)
-    return record
+    unchanged.update(tried_at=now, fetched_at=now, error="", latest=imported.record, **validators)
+    return imported
 
 
 def describe_feed(feed: PriceFeed, today: date) -> Message:
     """How old the feed's prices are, and whether its last fetch failed."""
     dated = feed.latest.dated if feed.latest else None
-    if dated is None:
+    if feed.latest and feed.latest.is_withdrawn:
+        held = msg("feed.removed", "Its last file was removed, and is not fetched again.")
+    elif dated is None:
         held = msg("feed.empty", "No prices have been fetched.")
     else:
         held = msg(
@@ -82,13 +84,15 @@ def describe_feed(feed: PriceFeed, today: date) -> Message:
     return msg("feed.failed", "{held} The last fetch failed: {error}", held=held, error=feed.error)
 
 
-def _import(feed: PriceFeed, content: bytes | None, today: date) -> PriceImport:
+def _import(feed: PriceFeed, content: bytes | None, today: date) -> Imported:
     if latest := feed.latest:
         kept = read_bytes(latest.file)
         content = kept if content is None else content
         # A list price that still stands in a new month is that month's price too.
-        if content == kept and latest.dated and latest.dated >= today.replace(day=1):
-            return latest
+        due = bool(latest.provider_name and latest.dated and latest.dated < today.replace(day=1))
+        if content == kept and (latest.is_withdrawn or not due):
+            same = msg("feed.unchanged", "The list has not changed. Nothing was added.")
+            return Imported(latest, (same,))
     with TemporaryDirectory() as folder:
         path = Path(folder) / "feed"
         path.write_bytes(content or b"")

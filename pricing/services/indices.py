@@ -1,14 +1,14 @@
 """Keeps stored index values in step with stored quotes, and serves indices as of a day."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from clustervet import schema
@@ -16,10 +16,12 @@ from clustervet.accounts.models import User
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
 from clustervet.provenance import Source
+from pricing.indices.identity import plain
 from pricing.indices.series import IndexPoint
 from pricing.models import IndexValue, PriceImport, PriceQuote
-from pricing.quotes import PriceBasis, PriceKind, voter
+from pricing.quotes import INDEX_CURRENCY, PriceBasis, PriceKind, voter
 from pricing.readers.files import CREDITS
+from pricing.services.batches import BATCH, batches
 from pricing.services.published import dollars, published_points
 from pricing.services.rates import rate_history
 from pricing.terms import ExchangeRate
@@ -30,9 +32,12 @@ if TYPE_CHECKING:
     from pricing.indices.compute import Indices
 
 _HISTORY_YEARS = 2
-_BATCH = 500
 _LOCK_KEY = 0x7072696365
 _SERIES = ("term_months", "kind", "invented", "month")
+_OFFER = (
+    "dated", "provider", "gpu_model", "term_months", "kind", "basis", "region", "invented",
+    "price", "currency",
+)  # fmt: skip
 
 
 def current_points(
@@ -116,6 +121,16 @@ def refresh_indices(gpu_models: Iterable[str] | None = None, *, reason: str) -> 
     return revised
 
 
+def refresh_converted(*, reason: str) -> int:
+    """After exchange rates have come or gone."""
+    foreign = PriceQuote.objects.exclude(currency=INDEX_CURRENCY)
+    return refresh_indices(gpu_models_of(foreign), reason=reason)
+
+
+def gpu_models_of(quotes: QuerySet[PriceQuote]) -> set[str]:
+    return set(quotes.order_by().values_list("gpu_model", flat=True).distinct())
+
+
 def request_refresh(*, user: User) -> Job:
     return log_request(queue_refresh("Recomputed on request", requested_by=user), None)
 
@@ -175,6 +190,7 @@ def _compute(quotes: QuerySet[PriceQuote], rates: Sequence[ExchangeRate]) -> "In
         owed[sha256] = CREDITS.get(layout, "")
     names = frame["provider__name"].where(frame["provider__name"].notna(), frame["provider_name"])
     frame = frame.assign(
+        repeated=frame["id"].isin(_echoes(quotes)),
         file=positions,
         provider=names.map(voter),
         invented=frame["invented"].eq(True) | frame["provider__invented"].eq(True),
@@ -189,6 +205,34 @@ def _compute(quotes: QuerySet[PriceQuote], rates: Sequence[ExchangeRate]) -> "In
     return replace(indices, points=tuple(points))
 
 
+def _echoes(quotes: QuerySet[PriceQuote]) -> set[int]:
+    """Those that repeat a withdrawn or corrected row under another spelling of its names.
+
+    An import knows a repeat by its names, and these were matched or merged only afterwards.
+    """
+    dropped = PriceQuote.objects.filter(
+        Q(withdrawn_at__isnull=False) | Q(replaced_because=PriceQuote.Replaced.CORRECTED),
+        gpu_model__in=quotes.values("gpu_model"),
+        provider__isnull=False,
+    )
+
+    def rows(of: QuerySet[PriceQuote]) -> Iterator[tuple[Any, ...]]:
+        own = ("pk", "identity", "price_import", "provider_name", "gpu_name")
+        for pk, identity, file, provider, gpu, *offer in of.order_by().values_list(*own, *_OFFER):
+            yield tuple(offer), pk, identity, file, (voter(provider), plain(gpu))
+
+    earlier = defaultdict(list)
+    for offer, _, *row in rows(dropped):
+        earlier[offer].append(row)
+    near = rows(quotes.filter(dated__in=dropped.values("dated"))) if earlier else ()
+    return {
+        pk
+        for offer, pk, identity, file, names in near
+        for its_identity, its_file, its_names in earlier.get(offer, ())
+        if its_identity != identity and its_file < file and its_names != names
+    }
+
+
 def _record_exclusions(quotes: QuerySet[PriceQuote], indices: "Indices") -> None:
     before = dict(quotes.exclude(excluded_because="").values_list("pk", "excluded_because"))
     changed = defaultdict(list)
@@ -196,8 +240,8 @@ def _record_exclusions(quotes: QuerySet[PriceQuote], indices: "Indices") -> None
         if (reason := str(indices.excluded.get(pk, ""))) != before.get(pk, ""):
             changed[reason].append(pk)
     for reason, pks in changed.items():
-        for start in range(0, len(pks), _BATCH):
-            quotes.filter(pk__in=pks[start : start + _BATCH]).update(excluded_because=reason)
+        for some in batches(pks):
+            quotes.filter(pk__in=some).update(excluded_because=reason)
 
 
 def _revise(gpu_model: str, points: Iterable[IndexPoint], reason: str) -> int:
@@ -209,7 +253,7 @@ def _revise(gpu_model: str, points: Iterable[IndexPoint], reason: str) -> int:
     now, revisions = timezone.now(), []
     for key, point in wanted.items():
         earlier = current.get(key)
-        # A file of nothing but repeats changes the count of exclusions, and that is no revision.
+        # A row that is excluded on arrival moves no figure, and that is no revision.
         if earlier and replace(point_of(earlier), excluded=point.excluded) == point:
             if earlier.excluded != point.excluded:
                 standing.filter(pk=earlier.pk).update(excluded=point.excluded)
@@ -220,7 +264,7 @@ def _revise(gpu_model: str, points: Iterable[IndexPoint], reason: str) -> int:
         revisions.append(
             IndexValue(**_fields(point), revision=revision, reason=reason, computed_at=now)
         )
-    return len(IndexValue.objects.bulk_create(revisions, batch_size=_BATCH))
+    return len(IndexValue.objects.bulk_create(revisions, batch_size=BATCH))
 
 
 def _series_of(value: IndexValue | IndexPoint) -> tuple[Any, ...]:

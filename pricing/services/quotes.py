@@ -1,35 +1,57 @@
-"""Imports price files, and applies an analyst's decisions about their rows."""
+"""Imports price files."""
 
-from datetime import date, datetime, timedelta
-from functools import cache
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import Path
 from typing import IO
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
-from clustervet.files.storage import check_size, store
+from clustervet.files.storage import check_size, local_path, store
 from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.rendering import render_message
+from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
+from clustervet.intake.reading import Reading
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from pricing.models import PriceImport, PriceQuote
 from pricing.quotes import INDEX_CURRENCY, Quote
-from pricing.readers import ecb, skypilot
+from pricing.readers import skypilot
 from pricing.readers.files import read_prices
-from pricing.services.indices import lock_prices, refresh_indices
-from pricing.services.rates import add_rates
+from pricing.services.batches import BATCH
+from pricing.services.indices import lock_prices, refresh_converted, refresh_indices
+from pricing.services.price_files import imports_of, remove_price_file
+from pricing.services.quote_names import match_names
+from pricing.services.quote_versions import Outcome, Placed, place_rows, settle
+from pricing.services.rates import add_rates, contradicted_rates
+from pricing.services.rereading import (
+    carry_corrections,
+    carry_withdrawals,
+    misread_import,
+    reads_otherwise,
+)
 from pricing.terms import ExchangeRate
-from ratings.hardware.gpus import gpu_variant
-from ratings.models import Provider, ProviderAlias
-from ratings.services.providers import check_name_free, find_provider, save_alias, save_provider
 
-_LONGEST_REASON = 300
+_REREAD = "Imported again with day and month exchanged"
+
+
+@dataclass(frozen=True)
+class Imported:
+    #: None if the file said nothing new, and so was not kept.
+    record: PriceImport | None
+    notes: tuple[Message, ...]
+
+    @property
+    def summary(self) -> str:
+        return " ".join(map(render_message, self.notes))
 
 
 def import_quotes(
@@ -43,75 +65,98 @@ def import_quotes(
     invented: bool = False,
     hints: Hints | None = None,
     imported_by: User | None = None,
-) -> PriceImport:
+    succeeds: PriceImport | None = None,
+) -> Imported:
     """Store every row of a price file and update the indices, or store nothing.
 
-    A file that was imported before is returned as it is. `invented` marks all its prices as
-    examples; so does a row's own column, or its provider's entry in the catalogue.
-    `provider` and `dated` are for a SkyPilot catalogue, which states neither.
+    `invented` marks all its prices as examples; so does a row's own column, or its provider's
+    entry in the catalogue. `provider` and `dated` are for a SkyPilot catalogue, which states
+    neither. A feed gives `expected_format`, and its file is kept even if it says nothing new.
+    `succeeds` is a removed import of the same rows, whose withdrawals and corrections carry over.
     """
-    provider = " ".join(provider.split())[:200]
-    reading = read_prices(path, hints or Hints(), name=name, provider=provider, dated=dated)
-    if expected_format and reading.format != expected_format:
-        cause = msg(
-            "quotes.other_format",
-            "the file is in the format {found}, not {expected}",
-            found=reading.format,
-            expected=expected_format,
-        )
-        raise InputError(cause, file=name)
+    provider, hints = " ".join(provider.split())[:200], hints or Hints()
+    reading = read_prices(path, hints, name=name, provider=provider, dated=dated)
     quotes = [quote for quote in reading.records if isinstance(quote, Quote)]
     rates = [rate for rate in reading.records if isinstance(rate, ExchangeRate)]
-    latest = max([quote.dated for quote in quotes] + [rate.dated for rate in rates])
-    attributed = reading.format == skypilot.READER.format
-    # Somewhere it is already tomorrow.
-    if attributed and not date(1990, 1, 1) <= latest <= timezone.now().date() + timedelta(days=1):
-        raise InputError(msg("quotes.future", "the date should be from 1990 to today"), file=name)
-    stored = store(path)
+    record = PriceImport(
+        name=name[:300],
+        provider_name=provider if reading.format == skypilot.READER.format else "",
+        dated=max([quote.dated for quote in quotes] + [rate.dated for rate in rates]),
+        format=reading.format,
+        reader_version=reading.reader_version,
+        providers_as_given=providers_as_given,
+        date_order=hints.date_order or "",
+        invented=invented,
+        warnings=[schema.dump(warning) for warning in reading.warnings],
+        imported_by=imported_by,
+    )
+    _check(record, reading, expected_format)
+    _check_ids(quotes, name)
+    rows = [_row(record, quote) for quote in quotes]
     with transaction.atomic():
         lock_prices()
-        record, new = PriceImport.objects.get_or_create(
-            file=stored,
-            provider_name=provider if attributed else "",
-            **({"dated": latest} if attributed else {}),
-            defaults={
-                "name": name[:300],
-                "dated": latest,
-                "format": reading.format,
-                "reader_version": reading.reader_version,
-                "providers_as_given": providers_as_given,
-                "warnings": [schema.dump(warning) for warning in reading.warnings],
-                "imported_by": imported_by,
-            },
-        )
-        if new and rates:
-            add_rates(rates)
-            foreign = PriceQuote.objects.exclude(currency=INDEX_CURRENCY)
-            refresh_indices(_gpu_models(foreign), reason=f"Imported exchange rates from {name}")
-        elif new:
-            rows = PriceQuote.objects.bulk_create(_rows(record, quotes, invented), batch_size=500)
-            refresh_indices({row.gpu_model for row in rows}, reason=f"Imported {name}")
-        if new:
-            log_activity(imported_by, "uploaded", record)
-    return record
+        if earlier := _earlier_import(record, path):
+            if reads_otherwise(earlier, record, rows):
+                succeeds = earlier
+            elif not earlier.is_withdrawn:
+                again = msg(
+                    "quotes.again",
+                    "Already imported as {name}. Nothing was added.",
+                    name=earlier.name,
+                )
+                return Imported(earlier, (again,))
+        succeeds = succeeds or misread_import(rows)
+        notes: tuple[Message, ...] = ()
+        if succeeds and remove_price_file(succeeds, reason=_REREAD, user=imported_by):
+            notes = (
+                msg(
+                    "quotes.reread",
+                    "It replaces {name}, which had other dates.",
+                    name=succeeds.name,
+                ),
+            )
+        if rates:
+            notes += _import_rates(record, path, rates)
+        else:
+            claims = [quote.clustervet_id for quote in quotes]
+            notes += _import_rows(record, path, rows, claims, succeeds, keep=bool(expected_format))
+    return Imported(record if record.pk else None, notes)
 
 
-def describe_import(record: PriceImport, *, since: datetime) -> Message:
-    """What an import that began at `since` did."""
-    if record.imported_at < since:
-        return msg(
-            "quotes.again", "Already imported as {name}. Nothing was added.", name=record.name
+@transaction.atomic
+def correct_price_file(
+    record: PriceImport,
+    *,
+    reason: str,
+    user: User | None,
+    date_order: str = "",
+    invented: bool = False,
+    provider: str = "",
+    dated: date | None = None,
+    replacement: Document | None = None,
+) -> Imported | None:
+    """Remove an import, and import its file or another in its place. None if nothing differs."""
+    lock_prices()
+    record.refresh_from_db()
+    stated = (date_order, invented, " ".join(provider.split()), dated)
+    held = (record.date_order, record.invented, record.provider_name, record.dated)
+    compared = len(held) if record.provider_name else 2
+    same_file = replacement is None or imports_of(replacement.path).filter(pk=record.pk).exists()
+    if same_file and stated[:compared] == held[:compared]:
+        return None
+    remove_price_file(record, reason=reason, user=user)
+    with local_path(record.file) as kept:
+        return import_quotes(
+            replacement.path if replacement else kept,
+            name=replacement.name if replacement else record.name,
+            provider=provider,
+            dated=dated,
+            providers_as_given=record.providers_as_given,
+            invented=invented,
+            hints=schema.load(Hints, {"date_order": date_order or None}),
+            imported_by=user,
+            succeeds=record if same_file else None,
         )
-    if record.format == ecb.READER.format:
-        return msg("ecb.imported", "Exchange rates up to {day} were imported.", day=record.dated)
-    quotes = PriceQuote.objects.filter(price_import=record)
-    return msg(
-        "quotes.imported",
-        "Quotes read: {read}. Waiting for you: {waiting}. Excluded: {excluded}.",
-        read=quotes.count(),
-        waiting=quotes.waiting().count(),
-        excluded=quotes.exclude(excluded_because="").count(),
-    )
 
 
 def queue_import(
@@ -141,161 +186,164 @@ def queue_import(
     )
 
 
-@transaction.atomic
-def resolve_names(
-    quote: PriceQuote,
-    *,
-    provider: Provider | None,
-    gpu_model: str,
-    add_provider: bool = False,
-    user: User | None = None,
-) -> int:
-    """Say what a quote's names mean, for it and every quote spelt alike, now and later.
-
-    `add_provider` puts its provider in the shared catalogue, unless it has got there meanwhile.
-    A GPU's spelling is settled for that provider alone: one seller's "H100" is another's PCIe.
-    Returns how many quotes stopped waiting.
-    """
-    if provider and add_provider:
-        cause = msg("quotes.both", "Choose a provider or add a new one, not both.")
-        raise InputError(cause, place="add_provider")
-    lock_prices()
-    waiting = PriceQuote.objects.waiting().count()
-    alike = PriceQuote.objects.filter(provider_name__iexact=quote.provider_name)
-    touched, changed = _gpu_models(alike), 0
-    if add_provider:
-        provider = find_provider(quote.provider_name) or _new_provider(quote, user)
-    if provider:
-        _remember_alias(quote.provider_name, provider, user)
-        matched = alike.filter(price_import__providers_as_given=False)
-        changed += matched.exclude(provider=provider).update(provider=provider)
-    if gpu_model:
-        gpu = gpu_variant(gpu_model)
-        if gpu is None:
-            cause = msg("quotes.no_such_gpu", "{gpu} is not a known GPU.", gpu=gpu_model)
-            raise InputError(cause, place="gpu_model")
-        spelt = alike.filter(gpu_name__iexact=quote.gpu_name)
-        changed += spelt.exclude(gpu_model=gpu.id).update(gpu_model=gpu.id)
-        touched.add(gpu.id)
-    if changed:
-        reason = f"Named {quote.provider_name}, {quote.gpu_name}"
-        refresh_indices(touched, reason=reason)
-        log_activity(user, "changed", None, reason)
-    return waiting - PriceQuote.objects.waiting().count()
-
-
-@transaction.atomic
-def match_waiting(*, user: User | None = None) -> int:
-    """Try the waiting names again, after the catalogue has grown. Returns how many now match."""
-    lock_prices()
-    waiting = PriceQuote.objects.waiting()
-    before, touched, changed = waiting.count(), _gpu_models(waiting), 0
-    for provider_name, gpu_name in set(waiting.values_list("provider_name", "gpu_name")):
-        rows = PriceQuote.objects.filter(provider_name=provider_name, gpu_name=gpu_name)
-        unmatched = rows.filter(provider=None, price_import__providers_as_given=False)
-        if provider := find_provider(provider_name):
-            changed += unmatched.update(provider=provider)
-        if gpu_model := _gpu_model(provider_name, gpu_name):
-            changed += rows.filter(gpu_model="").update(gpu_model=gpu_model)
-            touched.add(gpu_model)
-    if changed:
-        reason = "Matched waiting quotes with the catalogue"
-        refresh_indices(touched, reason=reason)
-        log_activity(user, "changed", None, reason)
-    return before - waiting.count()
-
-
-def withdraw(quotes: QuerySet[PriceQuote], reason: str, *, user: User | None = None) -> int:
-    """Keep quotes on record but out of every index."""
-    reason = reason.strip()
-    if not 0 < len(reason) <= _LONGEST_REASON:
+def _check(record: PriceImport, reading: Reading, expected_format: str) -> None:
+    if expected_format and reading.format != expected_format:
         cause = msg(
-            "quotes.no_reason",
-            "Give a reason for withdrawing the quotes, in at most {limit} characters.",
-            limit=_LONGEST_REASON,
+            "quotes.other_format",
+            "the file is in the format {found}, not {expected}",
+            found=reading.format,
+            expected=expected_format,
         )
-        raise InputError(cause, place="reason")
-    return _set_withdrawn(quotes, reason, f"Withdrew quotes: {reason}", user)
+        raise InputError(cause, file=record.name)
+    # Somewhere it is already tomorrow.
+    tomorrow = timezone.now().date() + timedelta(days=1)
+    if record.provider_name and record.dated and not date(1990, 1, 1) <= record.dated <= tomorrow:
+        cause = msg("quotes.future", "the date should be from 1990 to today")
+        raise InputError(cause, file=record.name)
 
 
-def withdraw_alike(quote: PriceQuote, reason: str, *, user: User | None = None) -> int:
-    """`withdraw` for every quote that spells its provider and GPU as this one does."""
-    alike = PriceQuote.objects.filter(provider_name=quote.provider_name, gpu_name=quote.gpu_name)
-    return withdraw(alike, reason, user=user)
-
-
-def restore(quotes: QuerySet[PriceQuote], *, user: User | None = None) -> int:
-    return _set_withdrawn(quotes, "", "Restored withdrawn quotes", user)
-
-
-@transaction.atomic
-def _set_withdrawn(
-    quotes: QuerySet[PriceQuote], because: str, reason: str, user: User | None
-) -> int:
-    lock_prices()
-    quotes = quotes.exclude(withdrawn_because=because)
-    touched = _gpu_models(quotes)
-    changed = quotes.update(withdrawn_because=because)
-    if changed:
-        refresh_indices(touched, reason=reason)
-        log_activity(user, "changed", None, f"{reason} ({changed:,})")
-    return changed
-
-
-def _gpu_models(quotes: QuerySet[PriceQuote]) -> set[str]:
-    return set(quotes.order_by().values_list("gpu_model", flat=True).distinct())
-
-
-def _new_provider(quote: PriceQuote, user: User | None) -> Provider:
-    source = quote.price_import.name
-    provider = Provider(name=quote.provider_name, invented=quote.invented, source=source)
-    save_provider(provider, user=user)
-    return provider
-
-
-def _remember_alias(name: str, provider: Provider, user: User | None) -> None:
-    if provider.owner_id is not None:
-        cause = msg("quotes.private", "Only a shared provider's prices enter an index.")
-        raise InputError(cause, place="provider")
-    check_name_free(name, provider.pk, place="provider")
-    if find_provider(name) is None and not provider.aliases.filter(name__iexact=name).exists():
-        save_alias(ProviderAlias(provider=provider, name=name), user=user)
-
-
-def _gpu_model(provider_name: str, gpu_name: str) -> str:
-    """What this provider's spelling was settled to mean before, or else what it plainly says."""
-    earlier = PriceQuote.objects.filter(provider_name=provider_name, gpu_name=gpu_name)
-    if settled := earlier.exclude(gpu_model="").order_by("id").first():
-        return settled.gpu_model
-    gpu = gpu_variant(gpu_name)
-    return gpu.id if gpu else ""
-
-
-def _rows(record: PriceImport, quotes: list[Quote], invented: bool) -> list[PriceQuote]:
-    provider_named, gpu_named = cache(find_provider), cache(_gpu_model)
-    rows = []
+def _check_ids(quotes: Sequence[Quote], name: str) -> None:
+    firsts: dict[str, Quote] = {}
     for quote in quotes:
-        provider = provider_named(quote.provider)
-        # Unlinked from the catalogue, the row itself has to remember that its provider is invented.
-        example = record.providers_as_given and provider is not None and provider.invented
-        rows.append(
-            PriceQuote(
-                price_import=record,
-                line=quote.line,
-                dated=quote.dated,
-                provider_name=quote.provider,
-                provider=None if record.providers_as_given else provider,
-                gpu_name=quote.gpu,
-                gpu_model=gpu_named(quote.provider, quote.gpu),
-                term_months=quote.term_months,
-                kind=quote.kind,
-                basis=quote.basis,
-                price=quote.price.amount if quote.price else None,
-                currency=quote.price.currency if quote.price else INDEX_CURRENCY,
-                region=quote.region,
-                source=quote.source,
-                checked_on=quote.checked_on,
-                invented=invented or quote.invented or example,
+        identity = quote.clustervet_id.partition("-")[0]
+        if identity and (first := firsts.setdefault(identity, quote)) is not quote:
+            cause = msg(
+                "quotes.id_twice",
+                "line {line} has the same clustervet_id; leave the cell empty for a new quote",
+                line=str(first.line),
             )
-        )
-    return rows
+            raise InputError(cause, file=name, place=f"line {quote.line}")
+
+
+def _row(record: PriceImport, quote: Quote) -> PriceQuote:
+    row = PriceQuote(
+        price_import=record,
+        line=quote.line,
+        dated=quote.dated,
+        provider_name=quote.provider,
+        gpu_name=quote.gpu,
+        term_months=quote.term_months,
+        kind=quote.kind,
+        basis=quote.basis,
+        price=quote.price.amount if quote.price else None,
+        currency=quote.price.currency if quote.price else INDEX_CURRENCY,
+        region=quote.region,
+        source=quote.source,
+        checked_on=quote.checked_on,
+        invented=record.invented or quote.invented,
+    )
+    if quote.withdrawn_reason:
+        row.withdrawn_at, row.withdrawn_by = record.imported_at, record.imported_by
+        row.withdrawn_reason = quote.withdrawn_reason
+    return row
+
+
+def _earlier_import(record: PriceImport, path: Path) -> PriceImport | None:
+    """Of the same bytes: the one in force, or else the last that was removed."""
+    same = imports_of(path).filter(provider_name=record.provider_name)
+    if record.provider_name:
+        same = same.filter(dated=record.dated)
+    return same.filter(withdrawn_at=None).first() or same.first()
+
+
+def _keep(record: PriceImport, path: Path) -> None:
+    record.file = store(path)
+    record.save()
+    log_activity(record.imported_by, "uploaded", record)
+
+
+def _import_rates(
+    record: PriceImport, path: Path, rates: Sequence[ExchangeRate]
+) -> tuple[Message, ...]:
+    differing = contradicted_rates(rates)
+    if add_rates(rates):
+        _keep(record, path)
+        refresh_converted(reason=f"Imported exchange rates from {record.name}")
+        done = msg("ecb.imported", "Exchange rates up to {day} were imported.", day=record.dated)
+    else:
+        done = msg("ecb.known", "Each of its days already has these rates. Nothing was added.")
+    kept = msg(
+        "ecb.kept",
+        "Stored rates that differ from the file, and stay: {count}. To replace them, correct "
+        "them or remove the file that gave them.",
+        count=differing,
+    )
+    return (done, kept) if differing else (done,)
+
+
+def _import_rows(
+    record: PriceImport,
+    path: Path,
+    rows: list[PriceQuote],
+    claims: list[str],
+    succeeds: PriceImport | None,
+    *,
+    keep: bool,
+) -> tuple[Message, ...]:
+    match_names(rows)
+    pairs = carry_withdrawals(succeeds, rows) if succeeds else []
+    marked = [row for row in rows if row.is_withdrawn]
+    placed = place_rows(rows, claims)
+    outcomes = placed.outcomes
+    withdrawn = sum(row.is_withdrawn for row in rows)
+    notes = _remarks(outcomes, withdrawn, ignored=sum(not row.is_withdrawn for row in marked))
+    if not (keep or succeeds or outcomes[Outcome.NEW] or outcomes[Outcome.CORRECTED]):
+        known = msg("quotes.known", "All its quotes are on record already. Nothing was added.")
+        return known, *notes, *_left_behind(record, placed)
+    _keep(record, path)
+    PriceQuote.objects.bulk_create(placed.to_store, batch_size=BATCH)
+    touched = settle(placed.matched | carry_corrections(pairs))
+    refresh_indices(touched | {row.gpu_model for row in rows}, reason=f"Imported {record.name}")
+    notes += _left_behind(record, placed)
+    stored = PriceQuote.objects.filter(price_import=record)
+    done = msg(
+        "quotes.imported",
+        "Quotes read: {read}. Waiting for you: {waiting}. Excluded: {excluded}.",
+        read=len(rows),
+        waiting=stored.waiting().count(),
+        excluded=stored.exclude(excluded_because="").count(),
+    )
+    if count := outcomes[Outcome.UNCHANGED]:
+        return done, msg("quotes.unchanged", "Already on record: {count}.", count=count), *notes
+    return done, *notes
+
+
+def _left_behind(record: PriceImport, placed: Placed) -> tuple[Message, ...]:
+    """A row that is gone from a file may have been wrong, or only old. The analyst knows which."""
+    namesake = PriceImport.objects.filter(name=record.name, withdrawn_at=None).exclude(pk=record.pk)
+    earlier = namesake.first() if placed.matched else None
+    if earlier is None:
+        return ()
+    given = PriceQuote.objects.filter(price_import=earlier).values("identity")
+    counted = PriceQuote.objects.current().filter(identity__in=given, withdrawn_at=None)
+    count = len(set(counted.values_list("identity", flat=True)) - placed.matched)
+    note = msg(
+        "quotes.left_behind",
+        "Quotes that only the earlier {name} gives, and that still count: {count}. If they are "
+        "wrong, withdraw them, or correct that import under Price files.",
+        name=earlier.name,
+        count=count,
+    )
+    return (note,) if count else ()
+
+
+def _remarks(placed: Counter[Outcome], withdrawn: int, *, ignored: int) -> tuple[Message, ...]:
+    remarks = (
+        msg(
+            "quotes.corrected",
+            "Earlier quotes corrected: {count}.",
+            count=placed[Outcome.CORRECTED],
+        ),
+        msg(
+            "quotes.outdated",
+            "Corrected since, and left so: {count}.",
+            count=placed[Outcome.OUTDATED],
+        ),
+        msg("quotes.withdrawn", "Withdrawn, and left so: {count}.", count=withdrawn),
+        msg(
+            "quotes.not_withdrawn",
+            "Marked as withdrawn, but in use: {count}. Withdraw those under Quotes.",
+            count=ignored,
+        ),
+    )
+    return tuple(remark for remark in remarks if remark.params["count"])

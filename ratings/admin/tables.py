@@ -16,7 +16,7 @@ from clustervet.admin.base import ModelAdmin
 from clustervet.admin.tables import attachment, uploaded_document
 from clustervet.errors import InputError
 from clustervet.files import storage
-from clustervet.files.exports import XLSX, csv_bytes, xlsx_bytes
+from clustervet.files.exports import XLSX, Rows, csv_bytes, xlsx_bytes
 from clustervet.files.models import StoredFile
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
@@ -31,10 +31,13 @@ class TableExport(ModelAdmin):
         self.actions: Any = [*(self.actions or ()), "export_csv", "export_xlsx"]
         super().__init__(*args, **kwargs)
 
+    def table_rows(self, selected: QuerySet[Any]) -> Rows:
+        return export_rows(selected)
+
     @admin.action(description="Export as CSV", permissions=["view"])
     def export_csv(self, request: HttpRequest, selected: QuerySet[Any]) -> HttpResponse:
         name = f"{slugify(self.opts.verbose_name_plural)}.csv"
-        return attachment(csv_bytes(export_rows(selected)), name, "text/csv; charset=utf-8")
+        return attachment(csv_bytes(self.table_rows(selected)), name, "text/csv; charset=utf-8")
 
     @admin.action(description="Export as XLSX", permissions=["view"])
     def export_xlsx(self, request: HttpRequest, selected: QuerySet[Any]) -> HttpResponse | None:
@@ -43,7 +46,7 @@ class TableExport(ModelAdmin):
             self.message_user(request, advice, messages.ERROR)
             return None
         title = capfirst(str(self.opts.verbose_name_plural))
-        content = xlsx_bytes({title: export_rows(selected)})
+        content = xlsx_bytes({title: self.table_rows(selected)})
         return attachment(content, f"{slugify(title)}.xlsx", XLSX)
 
 

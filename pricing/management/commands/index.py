@@ -132,10 +132,11 @@ def _left_out(result: "FileIndices") -> list[str]:
     worded = {
         reason.value: render_message(series.describe_exclusion(reason)) for reason in Exclusion
     }
+    worded |= {"unknown-gpu": "Unknown GPU", "corrected": "Corrected", "withdrawn": "Withdrawn"}
     report = []
     for (reason, file), lines in grouped.items():
         shown = ", ".join(map(str, lines[:_LINES_SHOWN]))
         more = f" and {len(lines) - _LINES_SHOWN:,} more" if len(lines) > _LINES_SHOWN else ""
         noun = "line" if len(lines) == 1 else "lines"
-        report.append(f"  {worded.get(reason, 'Unknown GPU')}: {file}, {noun} {shown}{more}")
+        report.append(f"  {worded[reason]}: {file}, {noun} {shown}{more}")
     return ["Left out", *report] if report else []

@@ -81,7 +81,7 @@ def feed(server):
 
 
 def refresh():
-    return feeds.refresh_feed(PriceFeed.objects.get())
+    return feeds.refresh_feed(PriceFeed.objects.get()).record
 
 
 def run_jobs():

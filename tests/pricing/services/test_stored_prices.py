@@ -10,7 +10,9 @@ from clustervet.jobs import runner
 from clustervet.jobs.models import Job
 from pricing.models import IndexValue, PriceImport, PriceQuote, PublishedIndex, Rate
 from pricing.services.indices import current_points, point_of
-from pricing.services.quotes import import_quotes, match_waiting, resolve_names, restore, withdraw
+from pricing.services.quote_corrections import reinstate_quotes, withdraw_quotes
+from pricing.services.quote_names import match_waiting, resolve_names
+from pricing.services.quotes import import_quotes
 from pricing.services.rates import rates_as_of
 from ratings.models import Provider
 
@@ -36,7 +38,7 @@ def _no_shipped_series(monkeypatch):
 def load(tmp_path):
     def load(rows, header=HEADER, **options):
         (tmp_path / "quotes.csv").write_text(header + rows)
-        return import_quotes(tmp_path / "quotes.csv", name="quotes.csv", **options)
+        return import_quotes(tmp_path / "quotes.csv", name="quotes.csv", **options).record
 
     return load
 
@@ -66,7 +68,7 @@ def test_nothing_counts_twice(load):
     assert load(FIVE) == load(FIVE)
     assert PriceQuote.objects.count() == 5
     load(FIVE + "\n")
-    assert PriceQuote.objects.filter(excluded_because="repeated").count() == 5
+    assert PriceQuote.objects.count() == 5
     assert history() == [(5, 4)]
 
 
@@ -130,8 +132,8 @@ def test_later_quotes_and_publications_are_not_known_yet(load):
 
 def test_withdrawing_every_quote_leaves_no_value_standing(load):
     load(FIVE)
-    withdraw(PriceQuote.objects.all(), "Wrong column")
-    restore(PriceQuote.objects.all())
+    withdraw_quotes(PriceQuote.objects.all(), reason="Wrong column")
+    reinstate_quotes(PriceQuote.objects.all(), reason="It was right")
     assert history() == [(5, 4), (0, None), (5, 4)]
     assert IndexValue.objects.get(superseded_at=None).revision == 3
 

@@ -11,7 +11,8 @@ from django.utils import timezone
 from clustervet.api import caching
 from clustervet.intake.hints import Hints
 from pricing.models import PriceQuote, Rate
-from pricing.services.quotes import import_quotes, restore, withdraw
+from pricing.services.quote_corrections import reinstate_quotes, withdraw_quotes
+from pricing.services.quotes import import_quotes
 from pricing.services.shortlist import published_market
 from ratings.models import Provider
 from ratings.services import ratings
@@ -109,9 +110,9 @@ def test_no_change_leaves_a_stale_answer(ask, prices, publish, analyst, monkeypa
     assert price_of(ask()["ranked"][0]) == 2
     prices(("Invented Cloud", 3))
     assert price_of(ask()["ranked"][0]) == 3
-    withdraw(PriceQuote.objects.filter(price=3), "A slip")
+    withdraw_quotes(PriceQuote.objects.filter(price=3), reason="A slip")
     assert price_of(ask()["ranked"][0]) == 2
-    restore(PriceQuote.objects.all())
+    reinstate_quotes(PriceQuote.objects.all(), reason="No slip")
     assert price_of(ask()["ranked"][0]) == 3
 
     prices(("Invented Cloud", 4), age=-1)
