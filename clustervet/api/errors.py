@@ -30,7 +30,7 @@ def problem_details(error: Exception, context: dict[str, Any]) -> Response | Non
     from rest_framework.views import exception_handler
 
     if isinstance(error, ClashError):
-        error = _ConflictError(render_message(error.problems[0].cause))
+        error = _ConflictError(" ".join(render_message(each.cause) for each in error.problems))
     elif isinstance(error, InputError):
         causes: dict[str, list[str]] = {}
         for fault in error.problems:

@@ -18,9 +18,7 @@ from clustervet.api.shapes import TermsJsonParser
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.i18n.rendering import render_message
-from procurement.api import tender_shapes as shapes
 from procurement.models import Tender
-from procurement.services.tenders import add_bid
 from procurement.services.terms import terms_from_table
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
@@ -58,13 +56,6 @@ class ProcurementViewSet(ScopedViewSet):
         record, given = self.get_object(), asked.read(self.request)
         service(record, user=user_of(self.request), **given)
         return self._answer(record, self.get_serializer_class())
-
-    def _add_bid(self, tender: Tender, given: dict[str, Any], terms: BidTerms) -> Response:
-        cluster = named_cluster(tender, given)
-        bid, new = add_bid(
-            tender, given["name"], terms, cluster=cluster, user=user_of(self.request)
-        )
-        return self._answer(bid, shapes.BidSerializer, created=new)
 
 
 def named_cluster(tender: Tender, given: dict[str, Any]) -> Cluster | None:

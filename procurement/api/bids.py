@@ -3,7 +3,6 @@
 import io
 
 from django.db import transaction
-from django.db.models import Model
 from django.http import FileResponse
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
@@ -21,6 +20,7 @@ from clustervet.files.exports import XLSX
 from clustervet.files.storage import attachment, download
 from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
+from procurement.api import file_shapes
 from procurement.api import tender_shapes as shapes
 from procurement.api.base import (
     ISSUE_PARSERS,
@@ -32,14 +32,14 @@ from procurement.api.base import (
 )
 from procurement.api.documents import PDF, WORKBOOK, TenderFilter
 from procurement.models import Bid, ContractTerms, Tender
+from procurement.services.bid_files import revise_from_file
 from procurement.services.bids import correct_bid, reinstate_bid, withdraw_bid
 from procurement.services.dossiers import request_dossier
-from procurement.services.tenders import locked, record_bid
-from procurement.services.terms import terms_from_file
+from procurement.services.previews import preview_file
+from procurement.services.tenders import add_bid, locked, record_bid
+from procurement.services.terms import read_upload
+from procurement.services.workbooks import terms_workbook
 from procurement.terms.bid import BidTerms
-from ratings.services.methods import method_in_force, rules_of
-
-BID_RESPONSES = {200: shapes.BidSerializer, 201: shapes.BidSerializer}
 
 
 class BidViewSet(ProcurementViewSet):
@@ -52,7 +52,9 @@ class BidViewSet(ProcurementViewSet):
     filterset_class = TenderFilter
     search_fields = ["name", "cluster__provider__name"]
 
-    @extend_schema(request=shapes.NewBidSerializer, responses=BID_RESPONSES)
+    @extend_schema(
+        request=shapes.NewBidSerializer, responses=dict.fromkeys((200, 201), shapes.BidSerializer)
+    )
     def create(self, request: Request) -> Response:
         """Add a bid. The same bid again answers 200; another under its name, 409."""
         tenders = Tender.objects.owned_by(self._organisation())
@@ -60,7 +62,9 @@ class BidViewSet(ProcurementViewSet):
         tender = named_record(
             tenders, given, "tender", msg("api.no_tender", "There is no such tender.")
         )
-        return self._add_bid(tender, given, checked_terms(BidTerms, given["terms"]))
+        terms, cluster = checked_terms(BidTerms, given["terms"]), named_cluster(tender, given)
+        bid, new = add_bid(tender, given["name"], terms, cluster=cluster, user=user_of(request))
+        return self._answer(bid, self.serializer_class, created=new)
 
     @extend_schema(request=shapes.BidChangeSerializer)
     def update(self, request: Request, pk: str) -> Response:
@@ -69,7 +73,8 @@ class BidViewSet(ProcurementViewSet):
         with transaction.atomic():
             latest = locked(bid.tender).bids.get(pk=bid.pk).revision
             whole = merge_patch(latest.stored_terms, asked) if request.method == "PATCH" else asked
-            return self._revise(bid, checked_terms(BidTerms, whole))
+            record_bid(bid.tender, bid.name, checked_terms(BidTerms, whole), user=user_of(request))
+        return self._answer(bid, self.serializer_class)
 
     @extend_schema(request=shapes.BidPatchSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
@@ -102,23 +107,39 @@ class BidViewSet(ProcurementViewSet):
         )
         return self._answer(bid, self.serializer_class)
 
-    def _revise(self, bid: Bid, terms: BidTerms) -> Response:
-        revised = record_bid(bid.tender, bid.name, terms, user=user_of(self.request))
-        return self._answer(revised, self.serializer_class)
-
     @extend_schema(responses=WORKBOOK)
     @file_action(parser_classes=[MultiPartParser])
     def workbook(self, request: Request, pk: str) -> FileResponse:
         """The bid's latest terms, as a workbook."""
         bid = self.get_object()
-        return workbook_response(bid.tender, bid.revision.terms, bid.name, of=bid)
+        return attachment(io.BytesIO(terms_workbook(bid)), f"{bid.name}.xlsx", XLSX, of=bid)
 
-    @extend_schema(request=shapes.BidWorkbookSerializer, responses=shapes.BidSerializer)
+    @extend_schema(
+        request=file_shapes.ReturnedWorkbookSerializer, responses=file_shapes.RevisedBidSerializer
+    )
     @workbook.mapping.post
     def revise_from_workbook(self, request: Request, pk: str) -> Response:
-        """Replace the terms with a workbook's. If they differ, this adds a revision."""
-        bid, given = self.get_object(), shapes.BidWorkbookSerializer.read(request)
-        return self._revise(bid, terms_from_file(given["file"], name=given["file"].name))
+        """Apply what a terms or questions workbook changes. A clash or a doubt answers 409."""
+        bid, given = self.get_object(), file_shapes.ReturnedWorkbookSerializer.read(request)
+        file = given.pop("file")
+        preview, _ = revise_from_file(
+            bid, read_upload(file), name=file.name, user=user_of(request), **given
+        )
+        answer = self._answer(bid, self.serializer_class)
+        answer.data["workbook"] = file_shapes.WorkbookPreviewSerializer(preview).data
+        return answer
+
+    @extend_schema(
+        request=file_shapes.BidWorkbookSerializer, responses=file_shapes.WorkbookPreviewSerializer
+    )
+    @action(
+        detail=True, methods=["post"], url_path="workbook/preview", parser_classes=[MultiPartParser]
+    )
+    def workbook_preview(self, request: Request, pk: str) -> Response:
+        """What a workbook would change, with old and new values. Nothing is saved."""
+        bid, file = self.get_object(), file_shapes.BidWorkbookSerializer.read(request)["file"]
+        preview = preview_file(bid, read_upload(file), name=file.name)
+        return Response(file_shapes.WorkbookPreviewSerializer(preview).data)
 
     @extend_schema(responses=PDF)
     @file_action(parser_classes=ISSUE_PARSERS)
@@ -151,12 +172,3 @@ class RevisionViewSet(ScopedViewSet):
     serializer_class = shapes.BidRevisionSerializer
     filterset_class = RevisionFilter
     search_fields = ["bid__name"]
-
-
-def workbook_response(
-    tender: Tender, bid: BidTerms | None, stem: str, *, of: Model
-) -> FileResponse:
-    from procurement.terms.workbook import bid_workbook
-
-    content = bid_workbook(tender.terms, rules_of(method_in_force()), bid)
-    return attachment(io.BytesIO(content), f"{stem}.xlsx", XLSX, of=of)

@@ -18,7 +18,8 @@ from clustervet.api.resources import ScopedViewSet, file_action, with_wording
 from clustervet.files.exports import XLSX
 from clustervet.files.storage import attachment, download
 from procurement.models import Cause, Comparison, Dossier
-from procurement.rendering.workbooks import comparison_workbook, questions_workbook
+from procurement.rendering.workbooks import comparison_workbook
+from procurement.services.workbooks import dossier_questions
 
 
 class IssuedFileSerializer(serializers.ModelSerializer[Any]):
@@ -116,7 +117,7 @@ class DossierViewSet(IssuedViewSet):
     def questions(self, request: Request, pk: str) -> FileResponse:
         """The questions alone, fit to send to the bidder."""
         dossier = self.get_object()
-        workbook = questions_workbook(dossier.contents, language=dossier.language)
+        workbook = dossier_questions(dossier)
         return attachment(
             io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX, of=dossier
         )

@@ -98,7 +98,7 @@ class BidPatchSerializer(RequestSerializer):
     terms = serializers.DictField()
 
 
-class _BidIdentity(RequestSerializer):
+class BidIdentitySerializer(RequestSerializer):
     name = serializers.CharField(
         help_text="It names files: at most 100 characters, with no slash, not `comparison`, and "
         "not another bid's name in other capitals."
@@ -110,7 +110,7 @@ class _BidIdentity(RequestSerializer):
     )
 
 
-class NewBidSerializer(_BidIdentity):
+class NewBidSerializer(BidIdentitySerializer):
     tender = id_field()
     terms = BidTermsField()
 
@@ -122,14 +122,6 @@ class BidCorrectionSerializer(ReasonSerializer):
         allow_null=True,
         help_text="Null gives the bid a private cluster of its own. Left out, it stays.",
     )
-
-
-class BidWorkbookSerializer(RequestSerializer):
-    file = serializers.FileField()
-
-
-class NewBidWorkbookSerializer(_BidIdentity, BidWorkbookSerializer):
-    pass
 
 
 class NewAwardSerializer(RequestSerializer):

@@ -1,5 +1,7 @@
 """An organisation's tenders."""
 
+import io
+
 from django.db import transaction
 from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
@@ -11,16 +13,20 @@ from rest_framework.response import Response
 from clustervet.accounts.signed_in import user_of
 from clustervet.api.jobs import JobSerializer, accepted
 from clustervet.api.resources import ReasonSerializer, file_action
+from clustervet.files.exports import XLSX
+from clustervet.files.storage import attachment
+from procurement.api import file_shapes
 from procurement.api import tender_shapes as shapes
 from procurement.api.base import (
     ISSUE_PARSERS,
     ProcurementViewSet,
     checked_terms,
     merge_patch,
+    named_cluster,
 )
-from procurement.api.bids import BID_RESPONSES, workbook_response
 from procurement.api.documents import WORKBOOK
 from procurement.models import Tender
+from procurement.services.bid_files import add_from_file
 from procurement.services.dossiers import request_comparison
 from procurement.services.tenders import (
     add_tender,
@@ -29,7 +35,8 @@ from procurement.services.tenders import (
     reopen_tender,
     save_tender,
 )
-from procurement.services.terms import terms_from_file
+from procurement.services.terms import read_upload
+from procurement.services.workbooks import blank_workbook
 from procurement.terms.tender import TenderTerms
 
 
@@ -95,11 +102,26 @@ class TenderViewSet(ProcurementViewSet):
     def bid_workbook(self, request: Request, pk: str) -> FileResponse:
         """An empty workbook for a bidder to fill in."""
         tender = self.get_object()
-        return workbook_response(tender, None, "bid", of=tender)
+        return attachment(io.BytesIO(blank_workbook(tender)), "bid.xlsx", XLSX, of=tender)
 
-    @extend_schema(request=shapes.NewBidWorkbookSerializer, responses=BID_RESPONSES)
+    @extend_schema(
+        request=file_shapes.NewBidWorkbookSerializer,
+        responses=dict.fromkeys((200, 201), file_shapes.AddedBidSerializer),
+    )
     @bid_workbook.mapping.post
     def add_from_workbook(self, request: Request, pk: str) -> Response:
-        """Add a bid from a filled workbook."""
-        tender, given = self.get_object(), shapes.NewBidWorkbookSerializer.read(request)
-        return self._add_bid(tender, given, terms_from_file(given["file"], name=given["file"].name))
+        """Add a bid from a filled workbook. `doubts` says if it seems to belong to another."""
+        tender, given = self.get_object(), file_shapes.NewBidWorkbookSerializer.read(request)
+        # The caller names a new bid, for which another's workbook is a common start.
+        bid, new, doubts = add_from_file(
+            tender,
+            given["name"],
+            read_upload(given["file"]),
+            name=given["file"].name,
+            cluster=named_cluster(tender, given),
+            anyway=True,
+            user=user_of(request),
+        )
+        answer = self._answer(bid, shapes.BidSerializer, created=new)
+        answer.data["doubts"] = list(map(str, doubts))
+        return answer

@@ -1,7 +1,7 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from procurement.api import awards, bids, claims, contracts, documents, tenders
+from procurement.api import awards, bid_files, bids, claims, contracts, documents, tenders
 
 router = SimpleRouter()
 router.register("contracts", contracts.ContractViewSet)
@@ -16,6 +16,7 @@ router.register("comparisons", documents.ComparisonViewSet)
 router.register("tenders", tenders.TenderViewSet)
 router.register("bids", bids.BidViewSet)
 router.register("bid-revisions", bids.RevisionViewSet, "bid-revision")
+router.register("bid-files", bid_files.BidFileViewSet, "bid-file")
 router.register("awards", awards.AwardViewSet)
 urlpatterns = [
     *router.urls,

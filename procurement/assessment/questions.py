@@ -6,8 +6,9 @@ from clustervet.i18n.messages import Message, msg
 from pricing.costing.results import CostAnalysis
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.must_haves import unanswered_vetoes
-from procurement.assessment.snapshot import MustHave, MustHaveStatus, Question
+from procurement.assessment.snapshot import MustHave, MustHaveStatus, Question, Snapshot
 from procurement.risks.results import Risks
+from procurement.terms.workbook.layout import Ask
 from ratings.reliability.figures import Reliability
 from ratings.scoring.method import wording
 from ratings.scoring.scorecard import Scorecard, Status
@@ -117,6 +118,16 @@ def questions_for_bidder(
     for question in questions:
         first.setdefault(question.key, question)
     return tuple(first.values())
+
+
+def asks_of(snapshot: Snapshot) -> list[Ask]:
+    """A dossier's questions, each with the terms that would settle it."""
+    terms = {f"must_have.{key}": (term,) for key, (term, _) in _MUST_HAVES.items() if term}
+    terms["must_have.gpus"] = ("cluster.nodes", "cluster.gpus_per_node", "price.tranches")
+    terms |= {unknown.rule: unknown.terms for unknown in snapshot.risks.unknowns}
+    own = {each.key for each in snapshot.questions if each.key.startswith("answers.")}
+    terms |= {key: (key,) for key in (*_PRICES, *_PAYMENT, *own)}
+    return [Ask(each.topic, each.text, terms.get(each.key, ())) for each in snapshot.questions]
 
 
 def _on_must_haves(must_haves: Sequence[MustHave], asked: set[str]) -> Iterator[Question]:

@@ -1,5 +1,6 @@
 from procurement.models.acceptance import AcceptanceReport
 from procurement.models.awards import Award
+from procurement.models.bid_files import BidFile
 from procurement.models.claims import Claim, ClaimLetter
 from procurement.models.contracts import Amendment, Contract, Tranche
 from procurement.models.dossiers import Comparison, Dossier
@@ -12,6 +13,7 @@ __all__ = [
     "Amendment",
     "Award",
     "Bid",
+    "BidFile",
     "Cause",
     "Claim",
     "ClaimLetter",

@@ -77,4 +77,13 @@ class BidForm(BidTermsForm, _Filing):
 
 class BidFileForm(_Filing):
     file = forms.FileField(label="Filled workbook (.xlsx) or bid.toml")
-    field_order = ["file"]
+    anyway = forms.BooleanField(
+        label="Add it as a new bid all the same",
+        help_text="If so, choose the file again.",
+        required=False,
+    )
+    field_order = ["file", "anyway"]
+
+
+class ReturnedFileForm(forms.Form):
+    file = forms.FileField(label="Terms workbook, questions workbook (.xlsx) or bid.toml")

@@ -8,23 +8,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from clustervet.accounts.signed_in import user_of
-from clustervet.errors import InputError, Problem
-from clustervet.files.exports import XLSX
+from clustervet.errors import InputError
 from clustervet.files.storage import attachment
 from clustervet.terms.tree import all_terms
-from clustervet.web.pages import add_errors
 from procurement.models import Bid, Tender
-from procurement.pages.bid_forms import BidFileForm, BidForm
+from procurement.pages.bid_forms import BidForm
 from procurement.pages.evidence import own_evidence
 from procurement.pages.guards import record_page
 from procurement.pages.standing import work_on
 from procurement.pages.tenders import form_page
 from procurement.services.tenders import add_bid, record_bid
-from procurement.services.terms import terms_from_file
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import terms_as_toml
-from procurement.terms.workbook import bid_workbook
-from ratings.services.methods import method_in_force, rules_of
 
 
 @require_safe
@@ -43,6 +38,7 @@ def bid_page(request: HttpRequest, bid: Bid) -> HttpResponse:
         "gpu_model": terms.cluster.gpu_model or bid.cluster.gpu_model or None,
         "files": own_evidence(bid).count(),
         "revisions": revisions,
+        "bid_files": bid.files.select_related("revision", "created_by", "withdrawn_by"),
         "dossiers": bid.dossiers.select_related("revision"),
     }
     return render(request, "site/tenders/bid.html", work_on(bid.tender) | context)
@@ -60,18 +56,6 @@ def edit_bid(request: HttpRequest, bid: Bid) -> HttpResponse:
     return _by_form(request, bid.tender, bid)
 
 
-@form_page
-@record_page(Tender, while_open=True)
-def import_bid(request: HttpRequest, tender: Tender) -> HttpResponse:
-    return _by_file(request, tender, None)
-
-
-@form_page
-@record_page(Bid, while_open=True)
-def import_revision(request: HttpRequest, bid: Bid) -> HttpResponse:
-    return _by_file(request, bid.tender, bid)
-
-
 def _by_form(request: HttpRequest, tender: Tender, bid: Bid | None) -> HttpResponse:
     form = BidForm(request.POST or None, tender, bid)
     if form.is_valid():
@@ -83,30 +67,8 @@ def _by_form(request: HttpRequest, tender: Tender, bid: Bid | None) -> HttpRespo
     return render(request, "site/tenders/bid_form.html", context)
 
 
-def _by_file(request: HttpRequest, tender: Tender, bid: Bid | None) -> HttpResponse:
-    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = BidFileForm(*sent)
-    form.file_under(bid)
-    problems: tuple[Problem, ...] = ()
-    if form.is_valid():
-        file = form.cleaned_data["file"]
-        try:
-            return _record(request, tender, bid, form, terms_from_file(file, name=file.name))
-        except InputError as error:
-            if error.problems[0].place in form.fields:
-                add_errors(form, error)
-            else:
-                problems = error.problems
-    context = {"tender": tender, "bid": bid, "form": form, "problems": problems}
-    return render(request, "site/tenders/bid_import.html", context)
-
-
 def _record(
-    request: HttpRequest,
-    tender: Tender,
-    bid: Bid | None,
-    form: BidForm | BidFileForm,
-    terms: BidTerms,
+    request: HttpRequest, tender: Tender, bid: Bid | None, form: BidForm, terms: BidTerms
 ) -> HttpResponse:
     user = user_of(request)
     if bid:
@@ -116,25 +78,15 @@ def _record(
     else:
         name, cluster = form.cleaned_data["name"], form.cleaned_data["catalogue_cluster"]
         saved, changed = add_bid(tender, name, terms, cluster=cluster, user=user)
+    return announce(request, saved, changed=changed)
+
+
+def announce(request: HttpRequest, saved: Bid, *, changed: bool) -> HttpResponse:
     if not changed:
         messages.info(request, "Nothing changed, so no revision was added.")
         return redirect("bid", saved.pk)
     messages.success(request, f"The bid is saved as revision {saved.revision.number}.")
     return redirect("bid", saved.pk)
-
-
-@require_safe
-@record_page(Tender)
-def blank_workbook(request: HttpRequest, tender: Tender) -> FileResponse:
-    workbook = bid_workbook(tender.terms, rules_of(method_in_force()))
-    return attachment(io.BytesIO(workbook), "bid.xlsx", XLSX, of=tender)
-
-
-@require_safe
-@record_page(Bid)
-def filled_workbook(request: HttpRequest, bid: Bid) -> FileResponse:
-    workbook = bid_workbook(bid.tender.terms, rules_of(method_in_force()), bid.revision.terms)
-    return attachment(io.BytesIO(workbook), f"{bid.name}.xlsx", XLSX, of=bid)
 
 
 @require_safe

@@ -15,7 +15,8 @@ from clustervet.jobs.services import retry
 from procurement.models import Bid, Comparison, Dossier, Tender
 from procurement.pages.guards import record_page
 from procurement.pages.standing import jobs_of, work_on
-from procurement.rendering.workbooks import comparison_workbook, questions_workbook
+from procurement.rendering.workbooks import comparison_workbook
+from procurement.services import workbooks
 from procurement.services.dossiers import request_all, request_dossier
 
 _UNCHANGED = "A document whose inputs have not changed keeps its version."
@@ -72,7 +73,7 @@ def dossier_pdf(request: HttpRequest, dossier: Dossier) -> FileResponse:
 @require_safe
 @record_page(Dossier)
 def dossier_questions(request: HttpRequest, dossier: Dossier) -> FileResponse:
-    workbook = questions_workbook(dossier.contents, language=dossier.language)
+    workbook = workbooks.dossier_questions(dossier)
     return attachment(io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX, of=dossier)
 
 

@@ -1,6 +1,15 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from procurement.pages import bids, compare, documents, evidence, mending, tenders, wrong_uploads
+from procurement.pages import (
+    bid_files,
+    bids,
+    compare,
+    documents,
+    evidence,
+    mending,
+    tenders,
+    wrong_uploads,
+)
 from ratings.models import Evidence, Upload
 
 _TENDER = [
@@ -14,17 +23,19 @@ _TENDER = [
     path("progress/", documents.progress, name="tender-progress"),
     path("jobs/<int:job_id>/retry/", documents.retry_job, name="tender-retry"),
     path("bids/new/", bids.new_bid, name="bid-new"),
-    path("bids/import/", bids.import_bid, name="bid-import"),
-    path("bids/blank.xlsx", bids.blank_workbook, name="bid-blank-xlsx"),
+    path("bids/import/", bid_files.import_bid, name="bid-import"),
+    path("bids/blank.xlsx", bid_files.blank_workbook, name="bid-blank-xlsx"),
 ]
 _BID = [
     path("", bids.bid_page, name="bid"),
     path("edit/", bids.edit_bid, name="bid-edit"),
-    path("import/", bids.import_revision, name="bid-import-revision"),
+    path("import/", bid_files.import_revision, name="bid-import-revision"),
     path("withdraw/", mending.withdraw_bid, name="bid-withdraw-form"),
     path("reinstate/", mending.reinstate_bid, name="bid-reinstate-form"),
     path("correct/", mending.correct_bid, name="bid-correct-form"),
-    path("terms.xlsx", bids.filled_workbook, name="bid-xlsx"),
+    path("terms.xlsx", bid_files.filled_workbook, name="bid-xlsx"),
+    path("files/<int:file_id>/", bid_files.download_file, name="bid-file-original"),
+    path("files/<int:file_id>/remove/", bid_files.remove_file, name="bid-file-remove-form"),
     path("revisions/<int:number>.toml", bids.revision_toml, name="bid-revision-toml"),
     path("issue/", documents.issue_one, name="bid-issue"),
     path("missing/", evidence.missing, name="bid-missing"),

@@ -10,8 +10,10 @@ from django.utils.translation import gettext as _
 
 from clustervet.charts.text import wrapped
 from clustervet.files.exports import append_row
+from clustervet.files.stamps import Stamp
 from clustervet.i18n.rendering import render_message
 from clustervet.money import Money
+from procurement.assessment.questions import asks_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import Comparison
 from procurement.risks.results import level_label
@@ -28,15 +30,15 @@ class _Sheet(NamedTuple):
     of_figures: bool = False
 
 
-def questions_workbook(snapshot: Snapshot, *, language: str = "en") -> bytes:
-    """Fit to send to the bidder: it holds the questions and nothing else."""
+def questions_workbook(
+    snapshot: Snapshot, *, language: str = "en", stamp: Stamp | None = None
+) -> bytes:
+    """Fit to send to the bidder: it holds the questions, and none but the bidder's own terms."""
+    from procurement.terms.workbook.asking import write
+
+    inputs = snapshot.inputs
     with translation.override(language):
-        rows = [
-            (number, render_message(question.topic), render_message(question.text), None)
-            for number, question in enumerate(snapshot.questions, 1)
-        ]
-        heading = ("#", _("Topic"), _("Question"), _("Answer"))
-        return _workbook({_("Questions"): _Sheet([heading, *rows], (5, 18, 70, 60))})
+        return write(asks_of(snapshot), inputs.tender, inputs.bid, render_message, stamp)
 
 
 def comparison_workbook(comparison: Comparison, *, language: str = "en") -> bytes:

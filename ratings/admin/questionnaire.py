@@ -1,3 +1,4 @@
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -12,10 +13,17 @@ from clustervet.admin.tables import attachment, uploaded_document
 from clustervet.errors import InputError
 from clustervet.files import storage
 from clustervet.files.exports import XLSX
+from clustervet.files.tickets import redeem, ticket_for
+from clustervet.intake.document import Document
 from clustervet.web.pages import add_errors
 from ratings.scoring.questionnaire import questions_for
 from ratings.services.methods import method_in_force, rules_of
-from ratings.services.questionnaires import Imported, import_questionnaire, questionnaire_workbook
+from ratings.services.questionnaires import (
+    Plan,
+    import_questionnaire,
+    plan_questionnaire,
+    questionnaire_workbook,
+)
 
 
 class _ReturnForm(forms.Form):
@@ -41,32 +49,58 @@ class QuestionnairePages(ModelAdmin):
             raise Http404
         if wanted := request.GET.get("download"):
             return _download(cluster, wanted)
-        form = _ReturnForm(request.POST or None, request.FILES or None)
+        ticket = request.POST.get("ticket")
+        form = _ReturnForm() if ticket else _ReturnForm(request.POST or None, request.FILES or None)
         problems: tuple[object, ...] = ()
-        if form.is_valid():
-            day = form.cleaned_data["answered_on"]
-            try:
-                with uploaded_document(form.cleaned_data["workbook"]) as document:
-                    done = import_questionnaire(
-                        cluster, document, answered_on=day, user=user_of(request)
-                    )
-            except InputError as error:
-                if error.problems[0].place in form.fields:
-                    add_errors(form, error)
-                else:
-                    problems = error.problems
-            else:
-                self.message_user(request, _summary(done))
+        shown: dict[str, Any] = {}
+        try:
+            if ticket:
+                self.message_user(request, _summary(_record(request, cluster, ticket)))
                 return redirect(admin_url(cluster))
+            if form.is_valid():
+                shown = _preview(cluster, **form.cleaned_data)
+        except InputError as error:
+            if form.is_bound and error.problems[0].place in form.fields:
+                add_errors(form, error)
+            else:
+                problems = error.problems
         return self.form_page(
             request,
             form,
             title=f"Questionnaire for {cluster}",
-            submit="Record the answers",
+            submit="" if shown else "Check the answers",
             template="admin/ratings/questionnaire.html",
             questions=len(questions_for(rules_of(method_in_force()), cluster.spec)),
             problems=problems,
             returned=cluster.questionnaires.select_related("imported_by"),
+            **shown,
+        )
+
+
+def _preview(cluster: Any, workbook: Any, answered_on: date) -> dict[str, Any]:
+    with uploaded_document(workbook) as document:
+        return {
+            "plan": plan_questionnaire(cluster, document, answered_on=answered_on),
+            "file": document.name,
+            "day": answered_on.isoformat(),
+            "ticket": ticket_for(document.path, document.name, use=_use(cluster, answered_on)),
+        }
+
+
+def _use(cluster: Any, day: object) -> str:
+    return f"questionnaire/{cluster.pk}/{day}"
+
+
+def _record(request: HttpRequest, cluster: Any, ticket: str) -> Plan:
+    day = request.POST.get("day", "")
+    stored, name = redeem(ticket, use=_use(cluster, day))
+    with storage.local_path(stored) as path:
+        return import_questionnaire(
+            cluster,
+            Document(path, name=name),
+            answered_on=date.fromisoformat(day),
+            anyway="anyway" in request.POST,
+            user=user_of(request),
         )
 
 
@@ -79,7 +113,7 @@ def _download(cluster: Any, wanted: str) -> HttpResponse | Any:
     return storage.download(returned.file, returned.name, of=returned)
 
 
-def _summary(done: Imported) -> str:
+def _summary(done: Plan) -> str:
     sentences = [f"Claims recorded: {done.recorded}.", f"Already on record: {done.unchanged}."]
     if done.inapplicable:
         sentences.append(f"Left out as not applying to this cluster: {done.inapplicable}.")

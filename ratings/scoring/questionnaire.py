@@ -26,8 +26,8 @@ _LABELS: dict[_Value, str] = {
 }
 _SPELLINGS: dict[str, _Value] = {
     **{label.casefold(): value for value, label in _LABELS.items()},
-    **dict.fromkeys(("y", "true"), "yes"),
-    **dict.fromkeys(("n", "false"), "no"),
+    **dict.fromkeys(("y", "true", "예", "네"), "yes"),
+    **dict.fromkeys(("n", "false", "아니오", "아니요"), "no"),
     **dict.fromkeys(("partial", "partially"), "partly"),
     **dict.fromkeys(("n/a", "na", "not-applicable"), "not-applicable"),
 }
@@ -67,6 +67,10 @@ class Reply:
     independent: bool = False
     note: str = ""
     row: int | None = None
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self.answer]
 
 
 def questions_for(method: Method, cluster: ClusterSpec) -> tuple[Criterion, ...]:
@@ -118,7 +122,7 @@ def read_questionnaire(document: Document, method: Method) -> tuple[Reply, ...]:
         if text.casefold() in _UNANSWERED:
             continue
         criterion = method.criterion(name) or method.criterion(name.casefold())
-        answer = _SPELLINGS.get(text.casefold().rstrip("."))
+        answer = answer_in(text)
         column = "criterion"
         if not name:
             cause = msg("questionnaire.no_criterion", "this answer's criterion has been removed")
@@ -160,6 +164,10 @@ def read_questionnaire(document: Document, method: Method) -> tuple[Reply, ...]:
     return tuple(replies.values())
 
 
+def answer_in(text: str) -> _Value | None:
+    return _SPELLINGS.get(text.casefold().rstrip("."))
+
+
 def _pages(table: Table, problems: list[Problem]) -> list[int | None]:
     pages: list[int | None] = []
     for row, text in enumerate(table.texts("page")):
@@ -183,7 +191,7 @@ def _cells(reply: Reply | None) -> list[object]:
     if reply is None:
         return [None] * 5
     independent = "Yes" if reply.independent else None
-    return [_LABELS[reply.answer], reply.document, reply.page, independent, reply.note]
+    return [reply.label, reply.document, reply.page, independent, reply.note]
 
 
 def _lay_out(sheet: "Worksheet") -> None:

@@ -159,7 +159,8 @@ def test_a_bid_goes_down_and_up_as_a_workbook(api, tender, bid):
 
     added = upload(f"tenders/{tender}/bid-workbook", name="second")
     assert (added.status_code, added.json()["terms"]["price"]["per_gpu_hour"]) == (201, "2.35")
+    assert "“first”" in added.json()["doubts"][0]
     send(api.patch, f"bids/{bid}", terms={"price": {"per_gpu_hour": "9"}})
-    restored = upload(f"bids/{bid}/workbook").json()
-    assert (restored["revision"], restored["terms"]["price"]["per_gpu_hour"]) == (3, "2.35")
+    kept = upload(f"bids/{bid}/workbook").json()
+    assert (kept["revision"], kept["terms"]["price"]["per_gpu_hour"]) == (2, "9")
     assert upload(f"bids/{bid}/workbook", b"not a workbook").status_code == 400

@@ -157,9 +157,15 @@ def test_an_offer_cannot_lapse_before_it_is_made(doors, bid, tmp_path, door):
     assert "before the bid's own date" in cause
 
 
+def _revise_by_file(doors, pk):
+    url = f"/tenders/bids/{pk}/import/"
+    shown = doors.browser.post(url, {"file": toml_file(OFFER)}).context
+    return doors.post(url, ticket=shown["ticket"], revision=shown["preview"].revision.number)
+
+
 REVISE = {
     "form": lambda doors, pk: doors.page(f"/tenders/bids/{pk}/edit/", **_typed(OFFER)),
-    "file": lambda doors, pk: doors.post(f"/tenders/bids/{pk}/import/", file=toml_file(OFFER)),
+    "file": _revise_by_file,
     "api": lambda doors, pk: doors.api("put", f"bids/{pk}", terms=OFFER),
     "admin": lambda doors, pk: doors.post(f"{ADMIN}/bid/{pk}/change/", terms=tomli_w.dumps(OFFER)),
 }

@@ -100,6 +100,29 @@ def test_a_correction_replaces_and_only_a_much_later_repeat_renews(db, csv):
     ]
 
 
+def _confirm(client, url, page, **more):
+    sent = {name: page.context[name] for name in ("ticket", "day")}
+    return client.post(url, sent | more, follow=True)
+
+
+@pytest.mark.parametrize("stamped", [True, False], ids=["stamped", "as 0.1.0 wrote it"])
+def test_another_clusters_questionnaire_is_taken_only_on_purpose(analyst_client, stamped):
+    ours, theirs = make_cluster("Invented Ours"), make_cluster("Invented Theirs")
+    url, other = (f"/admin/ratings/cluster/{each.pk}/questionnaire/" for each in (ours, theirs))
+    book = load_workbook(io.BytesIO(analyst_client.get(other, {"download": "blank"}).content))
+    book.active["C4"], content = "Yes", io.BytesIO()
+    book.active["A1" if stamped else "I1"] = None
+    book.save(content)
+    form = {"workbook": SimpleUploadedFile("back.xlsx", content.getvalue())}
+    page = analyst_client.post(url, form | {"answered_on": timezone.localdate()})
+    warning = "not made for this cluster" if stamped else "was made for Invented Theirs"
+    assert warning in page.text
+    assert warning in _confirm(analyst_client, url, page).text
+    assert "lapsed" in _confirm(analyst_client, other, page).text
+    assert not ours.answers.exists()
+    assert "Claims recorded: 1." in _confirm(analyst_client, url, page, anyway="on").text
+
+
 def test_the_workbook_goes_out_and_comes_back_as_claims(analyst_client):
     cluster = make_cluster()
     url = f"/admin/ratings/cluster/{cluster.pk}/questionnaire/"
@@ -109,9 +132,8 @@ def test_the_workbook_goes_out_and_comes_back_as_claims(analyst_client):
         content = io.BytesIO()
         book.save(content)
         form = {"workbook": SimpleUploadedFile("back.xlsx", content.getvalue())}
-        return analyst_client.post(
-            url, form | {"answered_on": timezone.localdate()}, follow=True
-        ).text
+        page = analyst_client.post(url, form | {"answered_on": timezone.localdate()})
+        return (_confirm(analyst_client, url, page) if "ticket" in page.context else page).text
 
     assert "no question that applies to this cluster is answered" in send()
     book.active["C4"], book.active["D4"], book.active["C5"] = "Yes", "soc2.pdf", "Perhaps"

@@ -107,7 +107,7 @@ ROUTES = {
     **_each("upload-detail", PRIVATE, "{upload}"),
     **_each("evidence-detail evidence-download", PRIVATE, "{evidence}"),
     # Tenders in the API
-    **_each("dossier-list comparison-list bid-revision-list", SIGNED_IN),
+    **_each("dossier-list comparison-list bid-revision-list bid-file-list", SIGNED_IN),
     **_each("tender-list", SIGNED_IN, bodies=({"terms": TENDER},)),
     **_each(
         "bid-list",
@@ -122,6 +122,10 @@ ROUTES = {
     **_each("bid-detail", PRIVATE, "{bid}", bodies=({"terms": _BID},)),
     **_each("tender-bid-workbook tender-comparison", PRIVATE, "{tender}"),
     **_each("bid-dossier bid-workbook", PRIVATE, "{bid}"),
+    **_each("bid-workbook-preview", PRIVATE, "{bid}"),
+    **_each("bid-file-detail bid-file-download", PRIVATE, "{bidfile}"),
+    **_each("bid-file-remove", PRIVATE, "{bidfile}", bodies=_WHY),
+    **_each("bid-file-original bid-file-remove-form", PRIVATE, "{bid} {bidfile}", bodies=_WHY),
     **_each("bid-revision-detail", PRIVATE, "{contractterms}"),
     **_each("award-detail", PRIVATE, "{award}"),
     **_each("tender-cancel tender-cancel-form", PRIVATE, "{tender}", bodies=_WHY),

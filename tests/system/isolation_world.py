@@ -20,6 +20,7 @@ from procurement.examples.contract import load_example_contract
 from procurement.models import Tender
 from procurement.services.amendments import agreement_of, amend_contract
 from procurement.services.awards import record_award
+from procurement.services.bid_files import revise_from_file
 from procurement.services.contracts import enter_contract
 from procurement.services.dossiers import issue_comparison, issue_dossier
 from procurement.services.tenders import record_bid, save_tender
@@ -95,6 +96,8 @@ def add_private_records(users, ids):
     owner, shared = user.organisation, Cluster.unscoped.get(pk=ids["shared"])
     # It has the title of the rival's tender, and its first bid is on the rival's cluster.
     bid = make_bid(user, SECRET, shared, BID_TOML.replace("Invented Bidder", SECRET))
+    revised = BID_TOML.replace("Invented Bidder", SECRET).replace("2.5", "2.25")
+    revise_from_file(bid, revised.encode(), name=f"{SECRET}.toml", user=user)
     upload = _upload(shared, INCIDENTS, user)
     won = record_bid(
         save_tender(Tender(owner=owner), schema.load(TenderTerms, TENDER | {"title": SECRET})),

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from clustervet.files.stamps import Stamp
+from clustervet.intake.document import Document
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
 from ratings.scoring.method import Method
@@ -9,15 +11,19 @@ from ratings.scoring.method import Method
 __all__ = ["bid_workbook", "read_bid_workbook"]
 
 
-def bid_workbook(tender: TenderTerms, method: Method, bid: BidTerms | None = None) -> bytes:
+def bid_workbook(
+    tender: TenderTerms, method: Method, bid: BidTerms | None = None, *, stamp: Stamp | None = None
+) -> bytes:
     """An XLSX file: empty, or holding `bid`. It shows none of the buyer's private figures."""
     from procurement.terms.workbook.writing import write
 
-    return write(tender, method, bid)
+    return write(tender, method, bid, stamp)
 
 
 def read_bid_workbook(path: Path, *, file: str, method: Method) -> BidTerms:
     """Raises one error that names the sheet and cell of every fault."""
+    from procurement.terms.workbook.grids import load_grids
     from procurement.terms.workbook.reading import read
 
-    return read(path, file, method)
+    document = Document(path, name=file)
+    return read(document, load_grids(document), method)[0]

@@ -1,7 +1,8 @@
 """Which sheet holds each term of a bid, and under which headings."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from clustervet.i18n.messages import Message
 from clustervet.terms.tree import Shape, TermInfo, all_terms
 from procurement.terms.bid import BidTerms
 from ratings.scoring.method import Method
@@ -11,7 +12,9 @@ STATEMENTS = "finances.statements"
 ENTRIES = "[]"
 #: Headings by which the columns are found again, wherever they have been moved.
 TERM, ANSWER, UNIT, DOCUMENT, PAGE, KEY = "Term", "Answer", "Unit", "Document", "Page", "Key"
-ANSWERED_ON = "Answered on"
+ANSWERED_ON, INDEPENDENT, NOTE = "Answered on", "Independent", "Note"
+#: A dossier's questions go out in its language, and are found again by these.
+QUESTION_HEADINGS = (("Topic", "Question", ANSWER), ("주제", "질의 내용", "답변"))
 #: The other groups follow as they are declared.
 _FIRST_GROUPS = ("cluster", "parties")
 
@@ -34,6 +37,27 @@ FIELDS = {
     for term in sorted(TERMS.values(), key=_rank)
     if term.key not in COLUMNS and TERMS[term.key.partition(".")[0]].shape is not Shape.KEYED
 }
+
+
+#: "No" to "Can the contract be assigned without our consent?" is "Yes" to the term.
+_ASKED_IN_REVERSE = {"exit.assignment_needs_consent"}
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A question to the bidder, with the keys of the terms or the criterion that it is about."""
+
+    topic: Message
+    text: Message
+    terms: tuple[str, ...]
+
+    @property
+    def answered_by(self) -> str:
+        """The key whose value is the answer to the question, or "" if no one cell can hold it."""
+        if len(self.terms) != 1 or (key := self.terms[0]) in _ASKED_IN_REVERSE:
+            return ""
+        single = key in FIELDS and FIELDS[key].shape is Shape.ONE
+        return key if single or key.startswith("answers.") else ""
 
 
 def columns_of(term: TermInfo) -> list[TermInfo]:

@@ -2,18 +2,19 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
+from clustervet.terms.differences import Values, values_of
 from clustervet.terms.tree import Shape, TermInfo
 from procurement.terms.bid import BidTerms
-from procurement.terms.workbook.grids import Grid, load_grids
+from procurement.terms.merging import EITHER_OR, GPU_PRICES
+from procurement.terms.workbook.grids import Grid
 from procurement.terms.workbook.layout import (
     ANSWER,
     ANSWERED_ON,
@@ -24,6 +25,7 @@ from procurement.terms.workbook.layout import (
     KEY,
     LISTS,
     PAGE,
+    QUESTION_HEADINGS,
     STATEMENTS,
     TERM,
     TERMS,
@@ -36,13 +38,6 @@ from procurement.terms.workbook.values import Cell, value_of, word_of
 from ratings.scoring.method import Method
 from ratings.scoring.questionnaire import read_questionnaire
 
-_GPU_PRICES = ("price.per_gpu_hour", "price.per_node_month", "price.total")
-_EITHER_OR = (
-    _GPU_PRICES,
-    ("price.support_percent", "price.support_bands"),
-    ("prepayment.percent", "prepayment.amount"),
-    ("delivery.ready_on", "price.tranches"),
-)
 _CITATION = (TERMS["citations.document"], TERMS["citations.page"])
 _NONE = {"none", "없음"}
 _NO_KEY = msg(
@@ -54,11 +49,42 @@ _NO_KEY = msg(
 _Entry = dict[TermInfo, Cell]
 
 
-def read(path: Path, file: str, method: Method) -> BidTerms:
-    document = Document(path, name=file)
-    grids, bid = load_grids(document), _Bid()
+@dataclass(frozen=True)
+class QuestionSheet:
+    """The first sheet of a dossier's questions workbook."""
+
+    grid: Grid
+    top: int
+    columns: dict[str, int]
+    question: int
+    answer: int
+
+    @property
+    def has_keys(self) -> bool:
+        """Those of 0.1.0 have none."""
+        return word_of(KEY) in self.columns
+
+
+def question_sheet(grids: list[Grid]) -> QuestionSheet | None:
     for grid in grids:
-        _Sheet(grid, bid).scan()
+        for topic, question, answer in QUESTION_HEADINGS:
+            if header := grid.header(topic, question, answer):
+                top, at = header
+                return QuestionSheet(grid, top, at, at[word_of(question)], at[word_of(answer)])
+    return None
+
+
+def read(document: Document, grids: list[Grid], method: Method) -> tuple[BidTerms, Values]:
+    """The terms, and the values of those that the workbook has a cell for."""
+    bid = BidCells()
+    for grid in grids:
+        SheetScan(grid, bid).scan()
+    if "price.currency" not in bid.terms and question_sheet(grids):
+        cause = msg(
+            "workbook.only_answers",
+            "holds answers to questions, not a bid; upload it to the bid that was asked",
+        )
+        raise document.refusal(cause)
     if "price.currency" not in bid.terms and not bid.problems:
         raise document.refusal(
             msg(
@@ -73,14 +99,21 @@ def read(path: Path, file: str, method: Method) -> BidTerms:
     except InputError as error:
         bid.locate(error.problems)
     if bid.problems:
-        raise InputError.of([replace(problem, file=file) for problem in bid.problems])
-    return terms
+        raise InputError.of([replace(problem, file=document.name) for problem in bid.problems])
+    values = values_of(terms)
+    rows = {*bid.citations, *(key for key, entries in bid.lists.items() if entries)}
+    keys = [key for key in values if key in rows]
+    keys += [f"answers.{each.id}" for each in method.criteria if "answers" in bid.table]
+    keys += [f"citations.{key}" for key in bid.citations]
+    return terms, {key: values.get(key) for key in keys}
 
 
-class _Bid:
+class BidCells:
     """The cells that were found, the table that they make, and the faults so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, known: BidTerms | None = None) -> None:
+        #: For a workbook that holds only some terms, the bid that it adds to.
+        self._known = known
         self.terms: dict[str, Cell] = {}
         self.lists: dict[str, list[_Entry]] = defaultdict(list)
         self.citations: dict[str, _Entry] = {}
@@ -93,14 +126,20 @@ class _Bid:
     def refuse(self, cell: Cell, cause: Message) -> None:
         self.problems.append(Problem(cause, place=cell.place))
 
+    def cite(self, key: str, document: Cell, page: Cell) -> None:
+        self.citations[key] = dict(zip(_CITATION, (document, page), strict=True))
+
+    def stated_keys(self) -> set[str]:
+        return self._stated | {f"citations.{key}" for key in self.table["citations"]}
+
     def settle(self) -> None:
         for key, cell in self.terms.items():
             self._put(key, self._value(cell, FIELDS[key], key))
         for key, entries in self.lists.items():
             self._put(key, self._list(FIELDS[key], entries))
-        cited = {key: self._entry(e, f"citations.{key}") for key, e in self.citations.items()}
+        cited = {key: self.entry(e, f"citations.{key}") for key, e in self.citations.items()}
         self.table["citations"] = {key: entry for key, entry in cited.items() if entry}
-        for keys in _EITHER_OR:
+        for keys in EITHER_OR:
             self._check_one_of(keys)
 
     def _put(self, key: str, value: object) -> None:
@@ -112,21 +151,23 @@ class _Bid:
                 table = table.setdefault(group, {})
             table[name] = value
 
-    def _currency(self, field: TermInfo) -> str | None:
+    def currency(self, field: TermInfo) -> str | None:
         keys = ("finances.currency",) * field.key.startswith("finances.") + ("price.currency",)
         given = (self.terms[key] for key in keys if key in self.terms)
-        return next((cell.text.upper() for cell in given if not cell.unstated), None)
+        codes = [cell.text.upper() for cell in given if not cell.unstated]
+        codes += [TERMS[key].value_in(self._known) for key in keys if self._known]
+        return next(filter(None, codes), None)
 
     def _value(self, cell: Cell, field: TermInfo, key: str) -> object:
         self._places[key] = cell.place
         try:
-            return value_of(cell, field, self._currency(field))
+            return value_of(cell, field, self.currency(field))
         except InputError as error:
             self.problems += error.problems
             self._stated.add(key)
             return None
 
-    def _entry(self, entry: _Entry, key: str) -> dict[str, object]:
+    def entry(self, entry: _Entry, key: str) -> dict[str, object]:
         values = {f.name: self._value(cell, f, f"{key}.{f.name}") for f, cell in entry.items()}
         return {name: value for name, value in values.items() if value is not None}
 
@@ -142,7 +183,7 @@ class _Bid:
                 self._places.setdefault(field.key, filled[0].place)
                 single = field.shape is Shape.LIST
                 values.append(
-                    self._value(filled[0], field, key) if single else self._entry(entry, key)
+                    self._value(filled[0], field, key) if single else self.entry(entry, key)
                 )
         if none and values:
             self.refuse(none, msg("workbook.none", "this says None, but the list has entries"))
@@ -154,7 +195,7 @@ class _Bid:
         if len(given) > 1:
             cause = msg("workbook.only_one", "fill in only one of: {terms:; }", terms=labels)
             self.problems += [Problem(cause, place=self._places[key]) for key in given]
-        elif not given and keys is _GPU_PRICES:
+        elif not given and keys is GPU_PRICES and not self._known:
             cause = msg("workbook.no_price", "fill in one of: {terms:; }", terms=labels)
             self.problems.append(Problem(cause, place=self._places.get(keys[0], "")))
 
@@ -179,7 +220,7 @@ class _Bid:
                 )
                 if heading in columns
             }
-            answers[reply.criterion] = self._entry(entry, f"answers.{reply.criterion}") | {
+            answers[reply.criterion] = self.entry(entry, f"answers.{reply.criterion}") | {
                 "answer": reply.answer,
                 "page": reply.page,
                 "independent": reply.independent,
@@ -206,10 +247,10 @@ def _in_a_cell(problem: Problem, grid: Grid, columns: dict[str, int]) -> Problem
     return replace(problem, place=grid.cell(int(match[1]), columns[word_of(match[2])]).place)
 
 
-class _Sheet:
+class SheetScan:
     """Finds the cells of one sheet's terms, lists and citations."""
 
-    def __init__(self, grid: Grid, bid: _Bid) -> None:
+    def __init__(self, grid: Grid, bid: BidCells) -> None:
         self._grid, self._bid = grid, bid
         self._columns: dict[str, int] = {}
         self._periods: dict[int, _Entry] = {}
@@ -287,8 +328,7 @@ class _Sheet:
             self._keyed(row, key)
 
     def _keyed(self, row: int, key: str) -> None:
-        cited = (self._at(row, DOCUMENT), self._at(row, PAGE))
-        self._bid.citations[key] = dict(zip(_CITATION, cited, strict=True))
+        self._bid.cite(key, self._at(row, DOCUMENT), self._at(row, PAGE))
         if key.startswith(f"{STATEMENTS}."):
             for column, period in self._periods.items():
                 period[COLUMNS[key]] = self._grid.cell(row, column)

@@ -40,6 +40,18 @@ class Cell:
         return "" if self.value is None else str(self.value).replace("\u200b", "").strip()
 
     @property
+    def as_shown(self) -> str:
+        """Its text, with a percentage as the sheet shows one."""
+        if isinstance(self.value, int | float) and self.is_percentage:
+            return f"{self.value * 100:.15g}%"
+        return self.text
+
+    @property
+    def is_percentage(self) -> bool:
+        """A quoted or escaped percent sign is decoration, and does not scale the number."""
+        return "%" in re.sub(r'"[^"]*"|[\\_*].', "", self.number_format)
+
+    @property
     def word(self) -> str:
         return word_of(self.text)
 
@@ -109,8 +121,7 @@ def _day(cell: Cell) -> date:
 def _number(cell: Cell, field: TermInfo, currency: str | None) -> Decimal | float | int:
     text = cell.text
     if isinstance(cell.value, int | float) and not isinstance(cell.value, bool):
-        # A quoted or escaped percent sign is decoration, and does not scale the number.
-        percent = "%" in re.sub(r'"[^"]*"|[\\_*].', "", cell.number_format)
+        percent = cell.is_percentage
         number = Decimal(text).scaleb(2 * percent)
         signs = re.sub(r"\[\$([^\]-]*)[^\]]*\]", r"\1", cell.number_format)
     else:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from math import ceil
 from operator import attrgetter
 from typing import Any
+from unicodedata import east_asian_width
 
 from openpyxl import Workbook
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
@@ -14,6 +15,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from clustervet.files.exports import append_row
+from clustervet.files.stamps import Stamp, add_stamp
 from clustervet.terms.declaration import Unit
 from clustervet.terms.tree import Shape, TermInfo
 from procurement.terms.bid import BidTerms
@@ -47,7 +49,8 @@ _LINE = Side("thin", color="BBBBBB")
 _WRAPPED = Alignment(horizontal="left", vertical="top", wrap_text=True)
 _BOLD = Font(name="Calibri", size=11, bold=True)
 _TITLE = Font(name="Calibri", size=14, bold=True)
-_QUIET = Font(name="Calibri", size=10, color="595959")
+QUIET_FONT = Font(name="Calibri", size=10, color="595959")
+KEY_FONT = Font(name="Calibri", size=8, color="767676")
 _DATE = "yyyy-mm-dd"
 _SPARE_ENTRIES = 4
 _PERIODS = 3
@@ -55,21 +58,37 @@ _CITING = {DOCUMENT: 26, PAGE: 7, KEY: 34}
 _LONGEST_DROP_DOWN = 250
 
 
-def write(tender: TenderTerms, method: Method, bid: BidTerms | None) -> bytes:
-    book = Workbook()
-    book.properties.creator = "ClusterVet"
+def write(tender: TenderTerms, method: Method, bid: BidTerms | None, stamp: Stamp | None) -> bytes:
+    book = new_book()
     _start(book.worksheets[0], tender)
     for title in _cover.SHEETS:
         sheet = book.create_sheet(title)
-        fields = [field for field in FIELDS.values() if sheet_of(field) == title]
         if title == "Questions":
             _questions(sheet, method, tender, bid)
-        elif title == "Lists":
-            _lists(_Form(sheet, tender, bid), fields)
-        elif title == "Accounts":
-            _accounts(_Form(sheet, tender, bid))
         else:
-            _terms(_Form(sheet, tender, bid), fields)
+            fields = [field for field in FIELDS.values() if sheet_of(field) == title]
+            write_fields(Form(sheet, tender, bid), fields)
+    return saved(book, stamp)
+
+
+def new_book() -> Workbook:
+    book = Workbook()
+    book.properties.creator = "ClusterVet"
+    return book
+
+
+def write_fields(form: "Form", fields: list[TermInfo]) -> None:
+    if form.sheet.title == "Lists":
+        _lists(form, fields)
+    elif form.sheet.title == "Accounts":
+        _accounts(form)
+    else:
+        _terms(form, fields)
+
+
+def saved(book: Workbook, stamp: Stamp | None) -> bytes:
+    if stamp:
+        add_stamp(book, stamp)
     for sheet in book.worksheets:
         sheet.sheet_view.showGridLines = False
         sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
@@ -79,7 +98,7 @@ def write(tender: TenderTerms, method: Method, bid: BidTerms | None) -> bytes:
     return content.getvalue()
 
 
-def _add(sheet: Any, values: Sequence[object]) -> list[Any]:
+def add_row(sheet: Any, values: Sequence[object]) -> list[Any]:
     """A ruled row, tall enough for its wrapped text."""
     append_row(sheet, values)
     row = sheet.max_row
@@ -94,11 +113,15 @@ def _fit(sheet: Any, cells: Sequence[Any]) -> None:
     lines = 1
     for cell in cells:
         width = sheet.column_dimensions[cell.column_letter].width
-        lines = max(lines, ceil(len(str(cell.value or "")) / width))
+        lines = max(lines, ceil(_width_of(str(cell.value or "")) / width))
     sheet.row_dimensions[cells[0].row].height = 15 * min(lines, 20) + 3
 
 
-def _head(cells: Sequence[Any]) -> None:
+def _width_of(text: str) -> int:
+    return sum(1 + (east_asian_width(letter) in "WF") for letter in text)
+
+
+def as_headings(cells: Sequence[Any]) -> None:
     for cell in cells:
         cell.font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
         cell.fill = PatternFill("solid", "1F3A5F")
@@ -113,23 +136,23 @@ def _band(cells: list[Any]) -> None:
 def _start(sheet: Any, tender: TenderTerms) -> None:
     sheet.title = "Start here"
     sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 34, 90
-    _add(sheet, ["Bid for", tender.title])
+    add_row(sheet, ["Bid for", tender.title])
     sheet["A1"].font = sheet["B1"].font = _TITLE
     sheet.row_dimensions[1].height = 22 * ceil(len(tender.title) / 65)
     if tender.invented:
-        _add(sheet, ["Example", "This tender and its buyer are invented."])
+        add_row(sheet, ["Example", "This tender and its buyer are invented."])
     for heading, rows in (
         ("What is being bought", _cover.what_is_bought(tender)),
         ("How to fill this in", _cover.INSTRUCTIONS),
         ("The sheets", _cover.SHEETS.items()),
     ):
         append_row(sheet, [None])
-        _band(_add(sheet, [heading, None]))
+        _band(add_row(sheet, [heading, None]))
         for row in rows:
-            _add(sheet, row)
+            add_row(sheet, row)
 
 
-class _Form:
+class Form:
     """A sheet whose rows each end in a document, a page and the key that identifies them."""
 
     def __init__(self, sheet: Any, tender: TenderTerms, bid: BidTerms | None) -> None:
@@ -142,7 +165,7 @@ class _Form:
         columns = [*columns, *_CITING.items()]
         for number, (_, width) in enumerate(columns, 1):
             self.sheet.column_dimensions[get_column_letter(number)].width = width
-        _head(_add(self.sheet, [heading for heading, _ in columns]))
+        as_headings(add_row(self.sheet, [heading for heading, _ in columns]))
         self.sheet.freeze_panes, self.sheet.print_title_rows = "B2", "1:1"
 
     def value(self, key: str) -> Any:
@@ -151,12 +174,14 @@ class _Form:
     def row(self, values: Sequence[object], key: str | None = None) -> list[Any]:
         cited = self.bid.citations.get(key or "") if self.bid else None
         citation = (cited.document, cited.page) if cited else (None, None)
-        cells = _add(self.sheet, [*values, *[None] * (self._width - len(values)), *citation, key])
-        cells[-1].font = Font(name="Calibri", size=8, color="767676")
+        cells = add_row(
+            self.sheet, [*values, *[None] * (self._width - len(values)), *citation, key]
+        )
+        cells[-1].font = KEY_FONT
         if key in TERMS:
-            cells[-4].font = _QUIET
-            _shade(cells[-3], "@")
-            _shade(cells[-2], "General")
+            cells[-4].font = QUIET_FONT
+            shade(cells[-3], "@")
+            shade(cells[-2], "General")
         return cells
 
     def heading(self, key: str, help_: str = "") -> None:
@@ -169,21 +194,21 @@ class _Form:
         shown = [_shown(field, value) for value in values]
         unit = field.unit or {date: "date", bool: "Yes or No"}.get(field.kind)
         cells = self.row([str(field.label), *shown, unit, str(field.help)], field.key)
-        cells[len(values) + 1].font = _QUIET
+        cells[len(values) + 1].font = QUIET_FONT
         self.invite(field, cells[1 : len(values) + 1])
 
-    def invite(self, field: TermInfo, cells: Sequence[Any]) -> None:
+    def invite(self, field: TermInfo, cells: Sequence[Any], *, strict: bool = True) -> None:
         # A number stays "General", so that typing 99.5% leaves a format which says so.
         for cell in cells:
             whole = field.unit == Unit.ACCOUNTS
             number = "#,##0" if whole and not isinstance(cell.value, float) else "General"
-            _shade(cell, {str: "@", date: _DATE}.get(field.kind, number))
+            shade(cell, {str: "@", date: _DATE}.get(field.kind, number))
         fixed = ["Yes", "No"] if field.kind is bool else list(field.options.values())
         words = [w for w in self._suggested.get(field.key, fixed) if _fits_a_drop_down(w)]
         check = DataValidation(allow_blank=True)
         if words and len(",".join(words)) <= _LONGEST_DROP_DOWN:
             check.type, check.formula1 = "list", f'"{",".join(words)}"'
-            check.showErrorMessage = bool(fixed)
+            check.showErrorMessage = strict and bool(fixed)
             check.error = "Choose from the list, or leave the cell empty."
         if field.key in COLUMNS:
             check.prompt, check.showInputMessage = str(field.help), True
@@ -197,7 +222,7 @@ def _fits_a_drop_down(word: str) -> bool:
     return word[0].isalnum() and word.isprintable() and not {",", '"'} & set(word)
 
 
-def _shade(cell: Any, number_format: str) -> None:
+def shade(cell: Any, number_format: str) -> None:
     cell.fill, cell.number_format = _SHADE, number_format
     cell.border = Border(left=_LINE, right=_LINE, top=_LINE, bottom=_LINE)
 
@@ -218,7 +243,7 @@ def _shown(field: TermInfo, value: Any) -> object:
     return value
 
 
-def _terms(form: _Form, fields: list[TermInfo]) -> None:
+def _terms(form: Form, fields: list[TermInfo]) -> None:
     form.begin([(TERM, 36), (ANSWER, 30), (UNIT, 16), ("Help", 62)])
     for field in fields:
         if field.shape is Shape.GROUP:
@@ -229,7 +254,7 @@ def _terms(form: _Form, fields: list[TermInfo]) -> None:
             form.term(field, [form.value(field.key) if form.bid else True])
 
 
-def _lists(form: _Form, fields: list[TermInfo]) -> None:
+def _lists(form: Form, fields: list[TermInfo]) -> None:
     beyond_three = max(len(columns_of(field)) for field in fields) - 3
     form.begin([("List", 44), (None, 30), (None, 14), *[(None, 18)] * beyond_three, ("Help", 52)])
     for field in fields:
@@ -254,7 +279,7 @@ def _lists(form: _Form, fields: list[TermInfo]) -> None:
         append_row(form.sheet, [None])
 
 
-def _accounts(form: _Form) -> None:
+def _accounts(form: Form) -> None:
     statements = list(form.value(STATEMENTS) or ())
     statements += [None] * max(1, _PERIODS - len(statements))
     periods = [(f"Period {number}", 19) for number in range(1, len(statements) + 1)]
@@ -287,12 +312,12 @@ def _questions(sheet: Any, method: Method, tender: TenderTerms, bid: BidTerms | 
     sheet.column_dimensions[get_column_letter(column)].width = 14
     sheet.cell(header, column, ANSWERED_ON)
     sheet["A1"].font = _TITLE
-    _head(sheet[header])
+    as_headings(sheet[header])
     for row, criterion in enumerate(asked, header + 1):
         given = answers.get(criterion.id)
         cell = sheet.cell(row, column, given.dated if given else None)
         cell.alignment = _WRAPPED
-        _shade(cell, _DATE)
+        shade(cell, _DATE)
         for answer in sheet[row][2:7]:
-            _shade(answer, answer.number_format)
+            shade(answer, answer.number_format)
         _fit(sheet, sheet[row])

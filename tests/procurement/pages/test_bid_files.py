@@ -10,7 +10,7 @@ from openpyxl import load_workbook
 from procurement.models import Bid
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import parse_terms
-from tests.procurement.pages.browsing import content
+from tests.procurement.pages.browsing import content, submit
 from tests.support import BID_TOML
 
 
@@ -37,7 +37,7 @@ def test_a_workbook_revises_a_bid_and_a_bad_cell_is_named(lead, bid):
         return upload_bid(lead, f"/tenders/bids/{bid.pk}/import/", "b.xlsx", saved.getvalue())
 
     assert cell.coordinate in send("cheap").context["problems"][0].place
-    send(2.25)
+    submit(lead, f"/tenders/bids/{bid.pk}/import/", page=send(2.25))
     assert (bid.revision.number, bid.revision.terms.price.per_gpu_hour) == (2, Decimal("2.25"))
 
 
