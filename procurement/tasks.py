@@ -64,12 +64,22 @@ def review_documents(job: Job) -> None:
 
 @handler("procurement.issue_statement")
 def issue_statement(
-    job: Job, contract_id: int, month: str, provider_percent: float | None
+    job: Job,
+    contract_id: int,
+    month: str,
+    provider_percent: float | None,
+    reason: str = "",
+    following: bool = False,
 ) -> dict[str, Any]:
+    contract = Contract.objects.owned_by(job.owner).get(pk=contract_id)
+    newest = contract.statements.filter(month=month).first()
+    if following and newest and newest.withdrawn:
+        return {"statement": newest.pk, "summary": newest.why_stale}
     statement = statements.issue_statement(
-        Contract.objects.owned_by(job.owner).get(pk=contract_id),
+        contract,
         date.fromisoformat(month),
         provider_percent=provider_percent,
+        reason=reason,
         user=job.requested_by,
     )
     return {"statement": statement.pk, "summary": str(statement.contents.findings[0])}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from clustervet.intake.hints import Hints
-from ratings.hardware.identity import may_be_one
+from ratings.hardware.identity import may_be_one, name_parts
 from ratings.records import Event, Incident, Measurement, Observed, Window
 
 #: A GPU's UUID or serial number, an adapter's GUID, a report's host, or the host in a prompt.
@@ -28,6 +28,8 @@ class Occasion:
     node: str | None = None
     tested_on: date | None = None
     watched: tuple[datetime, datetime] | None = None
+    #: The nodes that it watched. A log with no faults is the same for any of them.
+    covered: tuple[str, ...] = ()
     #: The file names its own machine, so no copy of it is another node's.
     names_machine: bool = False
     #: It holds verdicts alone. Measured figures hardly come out the same to the last digit.
@@ -37,7 +39,12 @@ class Occasion:
     @classmethod
     def stated(cls, hints: Hints) -> "Occasion":
         """Before the file is read."""
-        return cls(node=hints.node, tested_on=hints.tested_on, watched=hints.watched)
+        return cls(
+            node=hints.node,
+            tested_on=hints.tested_on,
+            watched=hints.watched,
+            covered=hints.watched_names,
+        )
 
     @classmethod
     def read(cls, hints: Hints, found: Sequence[object], opening: str) -> "Occasion":
@@ -51,6 +58,9 @@ class Occasion:
             node=hints.node if hints.node in named and not own_name else None,
             tested_on=hints.tested_on if only_verdicts and not dated else None,
             watched=hints.watched if any(isinstance(each, Window) for each in found) else None,
+            covered=tuple(
+                name for each in found if isinstance(each, Window) for name in each.names
+            ),
             names_machine=own_name,
             only_verdicts=only_verdicts,
             has_faults=any(isinstance(each, Incident) for each in found),
@@ -62,6 +72,7 @@ class Occasion:
             (not self.node or self._is_node_of(other))
             and self.tested_on in (None, other.tested_on)
             and (not self.watched or self._is_within(other))
+            and self._covers_no_more(other)
         )
 
     def differs_from(self, other: "Occasion") -> bool:
@@ -73,6 +84,7 @@ class Occasion:
             (self.node and other.node and not self._is_node_of(other))
             or len({self.tested_on, other.tested_on} - {None}) > 1
             or (self.watched and other.watched and not (nested or shifted))
+            or not (self._covers_no_more(other) or other._covers_no_more(self))
         )
 
     def is_another_run(self, other: "Occasion") -> bool:
@@ -104,7 +116,8 @@ class Occasion:
             watched_from=before.watched_from,
             watched_to=before.watched_to,
             timezone=hints.timezone or before.timezone,
-            nodes=hints.nodes or before.nodes,
+            nodes=hints.nodes if hints.fleet_size else before.nodes,
+            watched_nodes=hints.watched_nodes if hints.fleet_size else before.watched_nodes,
             window_chosen_by=hints.window_chosen_by or before.window_chosen_by,
         )
 
@@ -115,11 +128,14 @@ class Occasion:
     @property
     def label(self) -> str:
         period = self.watched and "/".join(f"{edge:%Y-%m-%dT%H:%MZ}" for edge in self.watched)
-        parts = self.node, self.tested_on, period
+        parts = self.node, self.tested_on, period, self.covered and f"from {self.covered[0]}"
         return ", ".join(str(part) for part in parts if part)
 
     def _is_node_of(self, other: "Occasion") -> bool:
         return bool(self.node and other.node and may_be_one(self.node, other.node))
+
+    def _covers_no_more(self, other: "Occasion") -> bool:
+        return set(map(name_parts, self.covered)) <= set(map(name_parts, other.covered))
 
     def _overlaps(self, other: "Occasion") -> bool:
         if not (self.watched and other.watched):

@@ -173,6 +173,8 @@ class EventKind(StrEnum):
     JOB_FAILED = "job_failed"
     #: A period in which a scheduler's log would have shown any node being taken out.
     WATCHED = "watched"
+    #: A sign that a node works, such as a boot or a job's start. It is part of no incident.
+    ALIVE = "alive"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,7 +186,7 @@ class Event:
     #: The end of a burst or period; how long the node is known to be out; when the job resumed.
     until: datetime | None = None
     node: str = ""
-    #: The nodes that a failed job ran on, or that a watching log names.
+    #: The nodes that a job ran on, or that a watching log names.
     among: tuple[str, ...] = ()
     job: str = ""
     cause: str = ""
@@ -199,6 +201,8 @@ class Window:
     end: datetime
     nodes: int
     chosen_by: Literal["buyer", "analyst", "provider"]
+    #: Which nodes those were. Empty if its supplier did not say.
+    names: tuple[str, ...] = ()
     #: False for a log that shows faults but not how long nodes were out.
     shows_downtime: bool = True
     sources: tuple[Source, ...] = ()

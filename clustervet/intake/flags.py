@@ -12,6 +12,7 @@ _HINTS = {
     "timezone": ("ZONE", "the zone of times that have no offset, such as Asia/Seoul"),
     "date_order": ("ORDER", "day-first or month-first, for dates such as 03/04/2026"),
     "year": ("YEAR", "the year in which a log begins, where its dates have none"),
+    "watched_nodes": ("NAMES", "which nodes a log watched, as in gpu-[01-32]"),
     "booted_at": ("TIME", "what a kernel log's uptime stamps count from"),
     "captured_at": ("TIME", "when Kubernetes events with ages such as 18m were listed"),
     "trace_starts_at": ("TIME", "day zero of a fault trace"),

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from clustervet.intake.hostlists import typed_hosts
 from clustervet.schema import Day, Name, PositiveCount, Typed
 
 __all__ = ["Hints"]
@@ -24,6 +25,11 @@ def _known_zone(name: str) -> str:
     if name not in zone_names():
         raise ValueError("should be a time zone such as UTC or Asia/Seoul")
     return name
+
+
+def _host_list(text: str) -> str:
+    typed_hosts(text)
+    return text
 
 
 def _origin(value: object) -> object:
@@ -57,6 +63,8 @@ class Hints(Typed):
     node: Name | None = None
     #: The nodes that took part in a test, or that a log watched.
     nodes: PositiveCount | None = None
+    #: Which nodes a log watched, as in `gpu-[01-32]`. It gives their number too.
+    watched_nodes: Annotated[str, AfterValidator(_host_list)] | None = None
     watched_from: _Edge | None = None
     #: The first moment not watched: 2026-12-01 for a log of November.
     watched_to: _Edge | None = None
@@ -77,6 +85,16 @@ class Hints(Typed):
             raise ValueError("watched_from and watched_to should be given together")
         if self.watched and self.watched[0] >= self.watched[1]:
             raise ValueError("watched_to should be after watched_from")
+        if self.nodes and (named := len(self.watched_names)) and named != self.nodes:
+            raise ValueError(f"nodes is {self.nodes}, but watched_nodes names {named}")
+
+    @property
+    def watched_names(self) -> tuple[str, ...]:
+        return typed_hosts(self.watched_nodes or "")
+
+    @property
+    def fleet_size(self) -> int | None:
+        return self.nodes or len(self.watched_names) or None
 
     @property
     def zone(self) -> tzinfo | None:

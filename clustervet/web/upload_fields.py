@@ -80,6 +80,11 @@ class HintsForm(forms.Form):
     booted_at = _moment(_("Node booted"), _("For a kernel log stamped in seconds of uptime."))
     captured_at = _moment(_("Events listed"), _("For Kubernetes events with ages such as 18m."))
     trace_starts_at = _moment(_("Trace starts"), _("Day zero of a fault trace."))
+    watched_nodes = forms.CharField(
+        label=_("Nodes watched"),
+        help_text=_("Their names, such as gpu-[01-32], if the log covers only some."),
+        required=False,
+    )
     watched_from = _moment(
         _("Watched from"), _("A log needs its window to give a failure rate."), "date"
     )

@@ -24,6 +24,9 @@ from procurement.terms.bid import BidTerms
 
 
 class ContractTrancheSerializer(serializers.ModelSerializer[Tranche]):
+    typed_names = serializers.ListField(
+        child=serializers.CharField(), help_text="If empty, its acceptance report names its nodes."
+    )
     tests_cluster = serializers.IntegerField(
         source="tests_id", help_text="Upload this tranche's tests to `evidence/` with this cluster."
     )
@@ -33,7 +36,7 @@ class ContractTrancheSerializer(serializers.ModelSerializer[Tranche]):
         ref_name = "ContractTranche"
         fields = [
             "id", "contract", "number", "gpus", "nodes", "due_on", "delivered_on", "standing",
-            "accepted_on", "tests_cluster", "resized", "dropped",
+            "accepted_on", "tests_cluster", "resized", "dropped", "typed_names",
         ]  # fmt: skip
 
 
@@ -104,7 +107,9 @@ class AcceptanceReportSerializer(IssuedFileSerializer):
 
 class MonthlyStatementSerializer(IssuedFileSerializer):
     credit = shape(Money)(allow_null=True)
-    credit_is_minimum = serializers.BooleanField(help_text="The logs have gaps: more may be due.")
+    credit_is_minimum = serializers.BooleanField(
+        help_text="With gaps or open faults, more may be due."
+    )
     pdf = serializers.HyperlinkedIdentityField("statement-pdf")
     pdf_without_prices = serializers.HyperlinkedIdentityField("statement-pdf-without-prices")
     snapshot = serializers.HyperlinkedIdentityField("statement-snapshot")
@@ -115,8 +120,8 @@ class MonthlyStatementSerializer(IssuedFileSerializer):
         fields = [
             "id", "contract", "month", "version", "availability_percent", "provider_percent",
             "commitment_met", "credit", "credit_is_minimum", "claim_by", "may_terminate",
-            "withdrawn", "issued_at", "outdated_at", "outdated_by", "sha256", "pdf",
-            "pdf_without_prices", "snapshot",
+            "withdrawn", "withdrawn_reason", "reason", "issued_at", "outdated_at", "outdated_by",
+            "sha256", "pdf", "pdf_without_prices", "snapshot",
         ]  # fmt: skip
 
 
@@ -198,6 +203,13 @@ class DeliveryCorrectionSerializer(ReasonSerializer):
 
 class ReportCorrectionSerializer(ReasonSerializer):
     as_of = serializers.DateField(help_text="The day of the verdict. Later tests do not count.")
+
+
+class NodeNamesSerializer(ReasonSerializer):
+    names = serializers.ListField(
+        child=serializers.CharField(),
+        help_text="Each may be a range, as in `gpu-[01-32]`. With none, its report's names hold.",
+    )
 
 
 class NewStatementSerializer(RequestSerializer):

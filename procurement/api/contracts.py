@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db import transaction
-from django.http import FileResponse
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
@@ -14,8 +13,7 @@ from clustervet import schema
 from clustervet.accounts.signed_in import user_of
 from clustervet.api.jobs import JobSerializer, accepted
 from clustervet.api.lists import IdFilter
-from clustervet.api.resources import ReasonSerializer, file_action
-from clustervet.files.storage import download
+from clustervet.api.resources import ReasonSerializer
 from clustervet.i18n.messages import msg
 from procurement.api import contract_shapes as shapes
 from procurement.api.base import (
@@ -25,13 +23,12 @@ from procurement.api.base import (
     merge_patch,
     named_record,
 )
-from procurement.api.documents import PDF, IssuedViewSet
+from procurement.api.documents import IssuedViewSet
 from procurement.models import (
     AcceptanceReport,
     Amendment,
     Award,
     Contract,
-    Statement,
     Tranche,
 )
 from procurement.services import acceptance
@@ -48,6 +45,7 @@ from procurement.services.amendments import (
 from procurement.services.contract_lock import lock_contract
 from procurement.services.contracts import contract_from_award, enter_contract
 from procurement.services.statements import request_statement
+from procurement.services.tranche_nodes import name_nodes
 from procurement.terms.amending import Agreement
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
@@ -182,6 +180,15 @@ class TrancheViewSet(ProcurementViewSet):
         acceptance.record_delivery(tranche, given["delivered_on"], user=user_of(request))
         return self._answer(tranche, self.serializer_class)
 
+    @extend_schema(request=shapes.NodeNamesSerializer)
+    @action(detail=True, methods=["post"])
+    def nodes(self, request: Request, pk: str) -> Response:
+        """Name its nodes, so that only their outages count. Statements follow."""
+        tranche, given = self.get_object(), shapes.NodeNamesSerializer.read(request)
+        names = ",".join(given["names"])
+        name_nodes(tranche, names=names, reason=given["reason"], user=user_of(request))
+        return self._answer(tranche, self.serializer_class)
+
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def report(self, request: Request, pk: str) -> Response:
@@ -239,20 +246,3 @@ class AcceptanceReportViewSet(IssuedViewSet, ProcurementViewSet):
     def reinstate(self, request: Request, pk: str) -> Response:
         """Take back its withdrawal."""
         return self._mend(acceptance.reinstate_report)
-
-
-class StatementViewSet(IssuedViewSet):
-    """Every version of each month's statement, latest first. Null means unknown."""
-
-    queryset = Statement.unscoped.select_related("pdf")
-    serializer_class = shapes.MonthlyStatementSerializer
-    filterset_class = ContractFilter
-    search_fields = ["contract__title"]
-
-    @extend_schema(responses=PDF)
-    @file_action(url_path="pdf-without-prices")
-    def pdf_without_prices(self, request: Request, pk: str) -> FileResponse:
-        """For the teams who use a cluster that you rent."""
-        statement = self.get_object()
-        name = f"{statement.file_stem}-without-prices.pdf"
-        return download(statement.pdf_without_prices, name, "application/pdf", of=statement)

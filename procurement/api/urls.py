@@ -1,14 +1,15 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from procurement.api import awards, bid_files, bids, claims, contracts, documents, tenders
+from procurement.api import awards, bid_files, bids, claims, contracts, documents, statements, tenders
 
 router = SimpleRouter()
 router.register("contracts", contracts.ContractViewSet)
 router.register("amendments", contracts.AmendmentViewSet)
 router.register("tranches", contracts.TrancheViewSet)
 router.register("acceptance-reports", contracts.AcceptanceReportViewSet, "acceptance-report")
-router.register("statements", contracts.StatementViewSet)
+router.register("statements", statements.StatementViewSet)
+router.register("rulings", statements.RulingViewSet)
 router.register("claims", claims.ClaimViewSet)
 router.register("claim-letters", claims.ClaimLetterViewSet, "claim-letter")
 router.register("dossiers", documents.DossierViewSet)

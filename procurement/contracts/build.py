@@ -1,14 +1,13 @@
 """Draws up a month's statement from the logs. A month that no log watched is unknown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.money import Money
-from clustervet.provenance import Source
 from pricing.costing.credits import Unit
 from pricing.costing.schedule import add_months
 from pricing.costing.workload import main_job
@@ -19,14 +18,15 @@ from procurement.contracts import findings
 from procurement.contracts.fees import Fees
 from procurement.contracts.loss import Loss, loss_of
 from procurement.contracts.outturn import outturn, responses
-from procurement.contracts.period import Period, Span, period_of
+from procurement.contracts.period import Period, period_of
+from procurement.contracts.sources import logs_cited, logs_followed, watching
 from procurement.contracts.statement import (
     Charges,
-    Entry,
     MonthSnapshot,
     Shortfall,
     StatementInputs,
 )
+from procurement.contracts.tally import Tally, cases_of, unmatched_rulings
 from procurement.risks.availability import (
     Availability,
     Fleet,
@@ -34,39 +34,35 @@ from procurement.risks.availability import (
     measure_availability,
     pool_availability,
 )
-from procurement.risks.downtime import Ruling, counted, fleet_of, is_fault, rule_on, units_down
+from procurement.risks.downtime import fleet_of, is_fault, units_down
 from procurement.upgrades import FORMAT_VERSION
-from ratings.hardware.identity import identify_incidents
-from ratings.records import EvidenceFile, FaultKind, Incident
+from ratings.records import EvidenceFile, Incident
+from ratings.reliability.watched import Watched, steady_spans
 
 
 def build_statement(inputs: StatementInputs) -> MonthSnapshot:
-    written = inputs.logs.incidents
-    inputs = replace(inputs, logs=replace(inputs.logs, incidents=identify_incidents(written)))
     period = period_of(inputs)
     baseline = inputs.terms_on(period.days[0].on)
     terms, month = baseline.inputs.bid, inputs.month.replace(day=1)
     sla, fleet = terms.sla, _fleet(baseline, period.nodes)
-    rulings = rule_on(inputs.logs.incidents, sla)
-    entries = tuple(_entries(inputs.logs.incidents, rulings, period))
-    incidents = [entry.incident for entry in entries]
-    stretches = period.stretches
-    faults = [
-        each
-        for each in incidents
-        if is_fault(each) and any(a <= each.occurred_at < b for a, b in stretches)
-    ]
-    loss = loss_of(inputs.logs.incidents, fleet, period)
+    cases = cases_of(inputs, period)
+    tally = Tally(cases, sla, period)
+    entries, incidents = tally.entries, tally.all_incidents()
+    faults = [each for each in tally.began_in_service() if is_fault(each)]
+    open_faults = sum(entry.open_since is not None for entry in entries)
+    loss = loss_of(incidents, fleet, period)
+    loss = replace(loss, untimed=max(loss.untimed, open_faults))
 
-    units = _units(rulings, sla, fleet, period)
+    units = _units(tally.counted(), sla, fleet, period)
     if all(entry.excluded_because for entry in entries) and not period.watched_node_hours:
         units = None
     at_most = None if units is None else sla_credits.month_percent(units, period)
-    known = at_most if period.wholly_watched else None
+    complete = period.wholly_watched and not open_faults
+    known = at_most if complete else None
     met = _commitment_met(sla.commitment_percent, known, at_most)
-    fees = Fees(inputs, period)
-    earning = None if units is None else sla_credits.shortfalls(units, sla, period, fees)
-    uptime_otherwise, earning_otherwise = _if_keywords_wrong(inputs, entries, fleet, period, fees)
+    fees, days_of = Fees(inputs, period), tally.days_of
+    earning = None if units is None else sla_credits.shortfalls(units, sla, period, fees, days_of)
+    uptime_otherwise, earning_otherwise = _if_keywords_wrong(tally, sla, fleet, period, fees)
     may_terminate, chronic = findings.chronic_breach(inputs, baseline, month, met)
     last_day = add_months(month, 1) - timedelta(days=1)
 
@@ -91,14 +87,14 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
         contract_percent=known,
         at_most_percent=at_most,
         commitment_met=met,
-        misses=sla_credits.misses(units or (), sla, period),
+        misses=sla_credits.misses(units or (), sla, days_of),
         measures=_measures(incidents, baseline, period),
         provider_percent=inputs.provider_percent,
         provider_difference=findings.provider_difference(inputs.provider_percent, known, at_most),
         entries=entries,
         responses=responses(faults, sla, period),
         shortfalls=earning or (),
-        charges=_charges(inputs, fees, earning, earning_otherwise, loss, period),
+        charges=_charges(inputs, fees, earning, earning_otherwise, loss, period, complete=complete),
         claim_by=None
         if sla.claim_deadline_days is None
         else last_day + timedelta(days=min(sla.claim_deadline_days, 36500)),
@@ -106,32 +102,26 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
         chronic_breach=chronic,
         outturn=outturn(faults, loss, baseline, period) if period.watched_node_hours else None,
         findings=(),
-        files=logs_used(inputs, period),
-        windows=_watching(inputs, period),
+        files=_files(inputs, logs_cited(inputs, period) | logs_followed(cases, period)),
+        windows=watching(inputs, period),
     )
     said = (
         findings.headline(statement),
+        *findings.on_open_faults(statement),
         *findings.on_misses(statement),
         *findings.on_terms(inputs, period),
         *findings.remarks(statement, inputs, earning),
         *findings.on_keywords(statement, uptime_otherwise),
-        *findings.on_names(written, statement),
-        *findings.on_loss(loss),
+        *findings.on_other_nodes(statement),
+        *findings.on_rulings(statement, unmatched_rulings(inputs, cases, period)),
+        *findings.on_names(inputs.logs.incidents, statement),
+        *findings.on_loss(loss, open_faults),
     )
     return replace(statement, findings=said)
 
 
-def logs_used(inputs: StatementInputs, period: Period) -> tuple[EvidenceFile, ...]:
-    """Those that watched the period or show one of its incidents, without their test results."""
-    shown = (incident for incident in inputs.logs.incidents if _overlaps(incident, period))
-    cited = (source for incident in shown for source in incident.sources)
-    used = {source.sha256 for source in (*_watching(inputs, period), *cited)}
+def _files(inputs: StatementInputs, used: set[str]) -> tuple[EvidenceFile, ...]:
     return tuple(replace(f, measurements=()) for f in inputs.logs.files if f.sha256 in used)
-
-
-def _watching(inputs: StatementInputs, period: Period) -> tuple[Source, ...]:
-    windows = (w for w in inputs.logs.windows if w.start < period.end and w.end > period.start)
-    return tuple(source for window in windows for source in window.sources)
 
 
 def without_prices(statement: MonthSnapshot) -> MonthSnapshot:
@@ -157,73 +147,40 @@ def _fleet(baseline: Snapshot, nodes: int) -> Fleet:
     return fleet_of(baseline.inputs.bid, nodes=nodes, job_gpus=job.job_gpus)
 
 
-def _units(rulings: Sequence[Ruling], sla: Sla, fleet: Fleet, period: Period) -> list[Unit] | None:
-    incidents = counted(rulings)
+def _units(
+    incidents: Sequence[Incident], sla: Sla, fleet: Fleet, period: Period
+) -> list[Unit] | None:
     down = [each for start, end in period.stretches for each in downtimes(incidents, start, end)]
     return units_down(down, sla, fleet)
 
 
-def _entries(
-    incidents: Sequence[Incident], rulings: Sequence[Ruling], period: Period
-) -> Iterator[Entry]:
-    for incident, ruling in zip(incidents, rulings, strict=True):
-        overlaps = [
-            max(end - max(ruling.incident.occurred_at, start), timedelta())
-            for start, end in _overlaps(incident, period)
-        ]
-        if overlaps:
-            yield Entry(
-                incident=incident,
-                hours=sum(overlaps, timedelta()) / timedelta(hours=1) if _lasts(incident) else None,
-                excluded_because=ruling.excluded_because,
-                by_keyword=ruling.by_keyword,
-            )
-
-
-def _lasts(incident: Incident) -> bool:
-    return incident.shows_downtime and incident.kind is not FaultKind.APPLICATION
-
-
-def _overlaps(incident: Incident, period: Period) -> list[tuple[datetime, datetime]]:
-    """Each stretch in service that it touches, up to its own end."""
-    began = incident.occurred_at
-    until = (incident.recovered_at or period.end) if _lasts(incident) else began
-    return [
-        (start, min(until, end))
-        for start, end in period.stretches
-        if start <= began < end or began < start < until
-    ]
-
-
 def _if_keywords_wrong(
-    inputs: StatementInputs, entries: Sequence[Entry], fleet: Fleet, period: Period, fees: Fees
+    tally: Tally, sla: Sla, fleet: Fleet, period: Period, fees: Fees
 ) -> tuple[float | None, tuple[Shortfall, ...] | None]:
     """The month's figure and what earns a credit, with no incident excluded by its words."""
-    if not any(entry.by_keyword for entry in entries):
+    if not any(entry.by_keyword for entry in tally.entries):
         return None, None
-    known, sla = inputs.logs.incidents, inputs.terms_on(period.days[0].on).inputs.bid.sla
-    everything = replace(sla, exclusions=(), exclusion_causes=(), down_means=None)
-    units = _units(rule_on(known, everything), sla, fleet, period)
+    units = _units(tally.counted_without_keywords(), sla, fleet, period)
     if units is None:
         return None, None
-    uptime = sla_credits.month_percent(units, period)
-    return uptime, sla_credits.shortfalls(units, sla, period, fees)
+    earning = sla_credits.shortfalls(units, sla, period, fees, tally.days_of)
+    return sla_credits.month_percent(units, period), earning
 
 
 def _measures(
     incidents: Sequence[Incident], baseline: Snapshot, period: Period
 ) -> Availability | None:
-    timed = [incident for incident in incidents if incident.shows_downtime]
-    spans: list[Span] = []
-    for span in (span for span in period.spans if span.watched_nodes):
-        joins = spans and (spans[-1].end, spans[-1].watched_nodes) == (
-            span.start,
-            span.watched_nodes,
-        )
-        spans.append(replace(spans.pop(), end=span.end) if joins else span)
+    timed = [
+        each
+        for each in incidents
+        if each.shows_downtime
+        and each.occurred_at < period.end
+        and (each.recovered_at or period.end) > period.start
+    ]
+    watched = (Watched(s.start, s.end, s.watched_nodes) for s in period.spans if s.watched_nodes)
     measured = []
-    for span in spans:
-        fleet = _fleet(baseline, span.watched_nodes)
+    for span in steady_spans(watched):
+        fleet = _fleet(baseline, span.nodes)
         try:
             measured.append(measure_availability(timed, fleet, span.start, span.end))
         except InputError as error:
@@ -253,6 +210,8 @@ def _charges(
     earning_otherwise: tuple[Shortfall, ...] | None,
     loss: Loss,
     period: Period,
+    *,
+    complete: bool,
 ) -> Charges:
     fee = fees.whole
     amended = any(period.days[0].on < day <= period.days[-1].on for day, _ in inputs.amended)
@@ -262,8 +221,8 @@ def _charges(
         return Money.total(min(total, fee.amount), fee.currency)
 
     credit = left = None
-    # In a month with gaps, no credit seen is not the same as none due.
-    if earning is not None and (earning or period.wholly_watched):
+    # In a month with gaps or an open fault, no credit seen is not the same as none due.
+    if earning is not None and (earning or complete):
         credit = owed(earning)
     otherwise = owed(earning_otherwise)
     lost = Money.total(fees.for_node_hours(loss.node_hours), fee.currency)

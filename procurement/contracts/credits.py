@@ -1,6 +1,6 @@
 """Uptime as the contract defines it, and the credit that it earns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
 from clustervet.i18n.messages import Message, msg
@@ -9,6 +9,7 @@ from pricing.costing.credits import (
     Month,
     Unit,
     credits_for,
+    is_pooled,
     pooled_percent,
     rack_down_nodes,
     starts_at_report,
@@ -17,19 +18,22 @@ from pricing.costing.exclusions import exclusions_of
 from pricing.costing.uptime import up_percent
 from pricing.terms import Sla
 from procurement.contracts.fees import Fees
-from procurement.contracts.period import Period
+from procurement.contracts.period import Day, Period
 from procurement.contracts.statement import Miss, Shortfall
+
+#: The days in service of the node or rack with a name.
+DaysOf = Callable[[str], Sequence[Day]]
 
 
 def month_percent(units: Sequence[Unit], period: Period) -> float:
     return float(pooled_percent(units, Month(period.hours, period.node_hours)))
 
 
-def misses(units: Sequence[Unit], sla: Sla, period: Period) -> tuple[Miss, ...]:
+def misses(units: Sequence[Unit], sla: Sla, days_of: DaysOf) -> tuple[Miss, ...]:
     if sla.scope not in ("node", "rack") or sla.commitment_percent is None:
         return ()
     each = (
-        Miss(name=u.name, uptime_percent=float(up_percent(u.down_hours, period.hours)))
+        Miss(name=u.name, uptime_percent=float(up_percent(u.down_hours, _hours(days_of(u.name)))))
         for u in units
     )
     short = [miss for miss in each if miss.uptime_percent < sla.commitment_percent]
@@ -37,20 +41,26 @@ def misses(units: Sequence[Unit], sla: Sla, period: Period) -> tuple[Miss, ...]:
 
 
 def shortfalls(
-    units: Sequence[Unit], sla: Sla, period: Period, fees: Fees
+    units: Sequence[Unit], sla: Sla, period: Period, fees: Fees, days_of: DaysOf
 ) -> tuple[Shortfall, ...] | None:
-    """None where the contract says too little to work out a credit."""
+    """None where the contract says too little to work out a credit.
+
+    A node's or rack's own uptime and fee are those of its own days in service.
+    """
     due = credits_for(sla, units, Month(period.hours, period.node_hours))
     if due is None:
         return None
-    whole, node_fee = fees.whole.amount, fees.for_one_node(day for day in period.days if day.nodes)
-    found = []
+    if not is_pooled(sla):
+        own = ((unit, Month(_hours(days_of(unit.name)), period.node_hours)) for unit in units)
+        due = [credit for unit, month in own for credit in credits_for(sla, [unit], month) or ()]
+    whole, found = fees.whole.amount, []
     for credit in (credit for credit in due if credit.percent):
         nodes, base = period.nodes, whole
         if sla.credit_base == "affected-nodes":
             affected = [credit.unit] if credit.unit else units
             nodes = min(sum(unit.nodes for unit in affected), nodes)
-            base = min(nodes * node_fee, whole)
+            own_fees = (unit.nodes * fees.for_one_node(days_of(unit.name)) for unit in affected)
+            base = min(sum(own_fees, Decimal(0)), whole)
         found.append(
             Shortfall(
                 name=credit.unit.name if credit.unit else "",
@@ -61,6 +71,10 @@ def shortfalls(
             )
         )
     return tuple(found)
+
+
+def _hours(days: Sequence[Day]) -> float:
+    return sum(day.hours for day in days)
 
 
 def definition(sla: Sla) -> Iterator[Message]:

@@ -29,7 +29,7 @@ class _Price:
 class Fees:
     def __init__(self, inputs: StatementInputs, period: Period) -> None:
         self.currency = inputs.baseline.inputs.bid.price.currency
-        self._days = [day for day in period.days if day.nodes]
+        self._days = period.serving
         self._prices: dict[date, _Price] = {}
         for _, run in groupby(self._days, key=lambda day: id(inputs.terms_on(day.on))):
             days = list(run)

@@ -8,7 +8,7 @@ from pricing.costing.schedule import add_months
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.loss import Loss
 from procurement.contracts.period import Period
-from procurement.contracts.statement import MonthSnapshot, Shortfall, StatementInputs
+from procurement.contracts.statement import MonthSnapshot, OutageRuling, Shortfall, StatementInputs
 from ratings.hardware.identity import NodeNames
 from ratings.records import FileStatus, Incident
 
@@ -89,6 +89,13 @@ def headline(statement: MonthSnapshot) -> Message:
             "Availability was at most {uptime:.3f}%, short of the {promised:g}% committed.",
             **figures,
         )
+    is_open = any(entry.open_since for entry in statement.entries)
+    if is_open and statement.watched_percent >= 100:
+        return msg(
+            "statement.open",
+            "Availability is unknown while a fault is open. It was at most {uptime:.3f}%.",
+            uptime=statement.at_most_percent,
+        )
     if statement.contract_percent is None:
         return msg(
             "statement.gaps",
@@ -121,7 +128,8 @@ def remarks(
         yield msg(
             "statement.watched",
             "Logs watched {percent:.1f}% of the node-hours in service. Upload the rest, each with "
-            "its period, time zone and number of nodes.",
+            "its period, time zone and number of nodes. Logs of different nodes add up once each "
+            "says which nodes it watched.",
             percent=min(statement.watched_percent, 99.9),
         )
     if earning is None and statement.at_most_percent is not None:
@@ -133,7 +141,7 @@ def remarks(
     if open_ended := [
         entry.incident.node
         for entry in statement.entries
-        if entry.excluded_because is None and entry.incident.recovered_at is None
+        if not (entry.excluded_because or entry.back_at or entry.open_since)
     ]:
         yield msg(
             "statement.still_down",
@@ -165,6 +173,44 @@ def on_terms(inputs: StatementInputs, period: Period) -> Iterator[Message]:
         )
     if inputs.ended_on == last:
         yield msg("statement.ended", "The contract was ended early, on {day}.", day=last)
+
+
+def on_open_faults(statement: MonthSnapshot) -> Iterator[Message]:
+    if nodes := [entry.incident.node for entry in statement.entries if entry.open_since]:
+        yield msg(
+            "statement.open_faults",
+            "Open faults: {count}. No record shows when, or whether, their nodes were back, so "
+            "that time is not claimed. Add a log that does, or rule on each.",
+            count=len(nodes),
+        )
+
+
+def on_other_nodes(statement: MonthSnapshot) -> Iterator[Message]:
+    if nodes := [entry.incident.node for entry in statement.entries if entry.outside]:
+        yield msg(
+            "statement.other_nodes",
+            "Incidents left out as their nodes were not in service under this contract: {count}, "
+            "on {nodes}. If one is a replacement or has another name, add it to its tranche.",
+            count=len(nodes),
+            nodes=sorted(set(nodes))[:20],
+        )
+
+
+def on_rulings(statement: MonthSnapshot, unmatched: Sequence[OutageRuling]) -> Iterator[Message]:
+    if count := sum(entry.ruling is not None for entry in statement.entries):
+        yield msg(
+            "statement.rulings",
+            "Incidents that a person ruled on: {count}. Each is listed with the reason.",
+            count=count,
+        )
+    if unmatched:
+        yield msg(
+            "statement.unmatched_rulings",
+            "Rulings that have no effect, as the logs no longer show their outages apart: "
+            "{count}, on {nodes}.",
+            count=len(unmatched),
+            nodes=sorted({each.node for each in unmatched})[:20],
+        )
 
 
 def on_names(written: Sequence[Incident], statement: MonthSnapshot) -> Iterator[Message]:
@@ -212,7 +258,7 @@ def on_keywords(statement: MonthSnapshot, otherwise: float | None) -> Iterator[M
         )
 
 
-def on_loss(loss: Loss) -> Iterator[Message]:
+def on_loss(loss: Loss, open_faults: int) -> Iterator[Message]:
     if loss.unresumed:
         yield msg(
             "statement.unresumed",
@@ -228,11 +274,10 @@ def on_loss(loss: Loss) -> Iterator[Message]:
             "were up to place it.",
             hours=loss.unplaced_hours,
         )
-    if loss.untimed:
+    if loss.untimed > open_faults:
         yield msg(
             "statement.untimed",
-            "Faults with no record of how long the node was out: {count}. They count as no "
-            "downtime, so the credit and the loss may be larger. To settle them, add a "
-            "scheduler's log or an incident table with recovered_at.",
-            count=loss.untimed,
+            "Excluded faults with no record of how long the node was out: {count}. The loss may "
+            "therefore be larger.",
+            count=loss.untimed - open_faults,
         )

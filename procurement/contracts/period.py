@@ -1,6 +1,7 @@
 """A contract's month: when it runs, which nodes were in service, and what the logs watched."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -9,9 +10,13 @@ from zoneinfo import ZoneInfo
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from pricing.costing.schedule import add_months
+from procurement.contracts.roster import Roster
 from procurement.contracts.statement import Days, StatementInputs
+from ratings.reliability.watched import watched_spans
 
 _HOUR = timedelta(hours=1)
+
+Stretch = tuple[datetime, datetime]
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,18 @@ class Day:
 class Period:
     #: The first to the last day in service. Those after a rejection may have no nodes.
     days: tuple[Day, ...]
+    roster: Roster
+    _by_node: dict[str, tuple[Day, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def serving(self) -> tuple[Day, ...]:
+        return tuple(day for day in self.days if day.nodes)
+
+    def days_of(self, node: str) -> tuple[Day, ...]:
+        """Those on which it was in service. With no name, those on which any node was."""
+        if node not in self._by_node:
+            self._by_node[node] = tuple(d for d in self.serving if self.roster.serves(node, d.on))
+        return self._by_node[node]
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -66,13 +83,9 @@ class Period:
         return sum(span.hours for span in self.spans if span.nodes)
 
     @cached_property
-    def stretches(self) -> list[tuple[datetime, datetime]]:
+    def stretches(self) -> list[Stretch]:
         """The unbroken times for which some node was in service."""
-        found: list[tuple[datetime, datetime]] = []
-        for span in (span for span in self.spans if span.nodes):
-            joins = found and found[-1][1] == span.start
-            found.append((found.pop()[0] if joins else span.start, span.end))
-        return found
+        return stretches_of(self.serving)
 
     @property
     def in_service(self) -> tuple[Days, ...]:
@@ -97,9 +110,18 @@ class Period:
         return all(span.watched_nodes == span.nodes for span in self.spans)
 
 
+def stretches_of(days: Iterable[Day]) -> list[Stretch]:
+    found: list[Stretch] = []
+    for day in days:
+        start, end = day.spans[0].start, day.spans[-1].end
+        found.append((found.pop()[0] if found and found[-1][1] == start else start, end))
+    return found
+
+
 def period_of(inputs: StatementInputs) -> Period:
     first, zone = inputs.month.replace(day=1), ZoneInfo(inputs.timezone)
-    windows = [window for window in inputs.logs.windows if window.shows_downtime]
+    roster = Roster(inputs.in_service)
+    watched = watched_spans([window for window in inputs.logs.windows if window.shows_downtime])
     days: list[Day] = []
     for day in (first + timedelta(n) for n in range((add_months(first, 1) - first).days)):
         nodes = sum(tranche.nodes for tranche in inputs.in_service if tranche.covers(day))
@@ -113,17 +135,20 @@ def period_of(inputs: StatementInputs) -> Period:
             datetime.combine(each, time(), zone).astimezone(UTC)
             for each in (day, day + timedelta(1))
         )
-        cuts = {edge for each in windows for edge in (each.start, each.end) if start < edge < end}
+        today = [each for each in watched if each.start < end and start < each.end]
+        cuts = {edge for each in today for edge in (each.start, each.end) if start < edge < end}
         spans = []
         for since, until in pairwise(sorted({start, end} | cuts)):
-            watching = (each.nodes for each in windows if each.start <= since < each.end)
+            watching = (
+                roster.watched(each, day) for each in today if each.start <= since < each.end
+            )
             spans.append(Span(since, until, nodes, min(nodes, max(watching, default=0))))
         days.append(Day(day, tuple(spans)))
     while days and not days[-1].nodes:
         days.pop()
     if not days:
         raise InputError(_why_not_in_service(inputs, first), place="month")
-    return Period(tuple(days))
+    return Period(tuple(days), roster)
 
 
 def _why_not_in_service(inputs: StatementInputs, first: date) -> Message:
@@ -151,7 +176,9 @@ def _why_not_in_service(inputs: StatementInputs, first: date) -> Message:
             "deliveries and acceptance reports on record",
             month=month,
         )
-    if rejections := [t.until for t in inputs.in_service if t.until and t.until <= last]:
+    if rejections := [
+        t.until for t in inputs.in_service if t.nodes and t.until and t.until <= last
+    ]:
         return msg(
             "statement.rejected",
             "no tranche was in service in {month}, after the rejection on {day}; a rejected "

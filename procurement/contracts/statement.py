@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Literal
 
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
@@ -10,7 +11,7 @@ from pricing.terms import Sla
 from procurement.assessment.snapshot import Snapshot
 from procurement.risks.availability import Availability
 from procurement.terms.bid import Citation
-from ratings.records import ClusterEvidence, EvidenceFile, Incident
+from ratings.records import ClusterEvidence, Event, EvidenceFile, FaultKind, Incident
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,28 @@ class InService:
     since: date
     #: The day of its rejection, which is the first out of service.
     until: date | None = None
+    #: Of its nodes, as far as they are known. Replacements may make them more than `nodes`.
+    names: tuple[str, ...] = ()
 
     def covers(self, day: date) -> bool:
         return self.since <= day and (self.until is None or day < self.until)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutageRuling:
+    """A person's word on one outage, which is named as it stood in the statement before them."""
+
+    id: int
+    node: str
+    occurred_at: datetime
+    kind: FaultKind
+    cause: str
+    #: With "ended", the SLA still decides whether it counts.
+    verdict: Literal["excluded", "counted", "ended"]
+    ended_at: datetime | None
+    reason: str
+    made_by: str
+    made_at: datetime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +64,10 @@ class StatementInputs:
     in_service: tuple[InService, ...]
     #: The logs of the rented nodes.
     logs: ClusterEvidence
+    #: What their incidents were joined from, and the nodes' signs of life.
+    events: tuple[Event, ...] = ()
+    #: Oldest first.
+    rulings: tuple[OutageRuling, ...] = ()
     provider_percent: float | None = None
     #: Earlier months in which the commitment is known to have been missed.
     missed_months: tuple[date, ...] = ()
@@ -81,6 +105,18 @@ class Entry:
     excluded_because: Message | None
     #: The exclusion rests on a match of words, which may be wrong.
     by_keyword: bool
+    #: Its node was not one of those in service.
+    outside: bool = False
+    #: The end that a sign of life or a ruling gave it, in place of any that its log records.
+    ended_at: datetime | None = None
+    ended_by: Message | None = None
+    #: From then on no record says whether the node was down, so nothing is claimed for it.
+    open_since: datetime | None = None
+    ruling: OutageRuling | None = None
+
+    @property
+    def back_at(self) -> datetime | None:
+        return self.ended_at or self.incident.recovered_at
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,7 +177,7 @@ class Charges:
     gpu_fee: Money
     #: How the fee adds up. Empty unless an amendment took effect within the period.
     billed: tuple[Billed, ...] = ()
-    #: A least figure where the logs leave part of the month out.
+    #: A least figure where the logs leave part of the month out, or a fault open.
     credit: Money | None
     #: What it would be if the incidents excluded by keyword counted. None unless that is more.
     credit_if_keywords_wrong: Money | None
@@ -180,7 +216,7 @@ class MonthSnapshot:
     clause: Citation | None
     #: The definition that was applied, in words.
     definition: tuple[Message, ...]
-    #: As the contract defines it. None unless logs watched the whole month.
+    #: As the contract defines it. None unless logs watched the whole month and no fault is open.
     contract_percent: float | None
     #: The same, if nothing went wrong where no log was watching. None with no record at all.
     at_most_percent: float | None

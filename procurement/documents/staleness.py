@@ -28,7 +28,7 @@ def review(series: Series[Document, Contents]) -> list[Document]:
         current = [each for each in newest if not each.is_stale]
         for document in (each for each in newest if not each.withdrawn):
             grounds = series.hashed_grounds(document.as_of)
-            if causes := _changed(document.grounds, grounds):
+            if causes := changed_causes(document.grounds, grounds):
                 _mark(document, causes)
             else:
                 mark_current(document, grounds)
@@ -37,7 +37,7 @@ def review(series: Series[Document, Contents]) -> list[Document]:
     return [each for each in newest if each.is_stale]
 
 
-def _changed(then: dict[str, str], now: dict[str, str]) -> set[str]:
+def changed_causes(then: dict[str, str], now: dict[str, str]) -> set[str]:
     """A key that a later release added says nothing until a review has recorded it."""
     return {key.partition("/")[0] for key in then.keys() & now.keys() if then[key] != now[key]}
 

@@ -5,6 +5,7 @@ from procurement.models.claims import Claim, ClaimLetter
 from procurement.models.contracts import Amendment, Contract, Tranche
 from procurement.models.dossiers import Comparison, Dossier
 from procurement.models.issued import Cause, Issued
+from procurement.models.rulings import Ruling
 from procurement.models.statements import Statement
 from procurement.models.tenders import Bid, ContractTerms, Tender
 
@@ -22,6 +23,7 @@ __all__ = [
     "ContractTerms",
     "Dossier",
     "Issued",
+    "Ruling",
     "Statement",
     "Tender",
     "Tranche",

@@ -171,6 +171,8 @@ class Tranche(Scoped):
     due_on = models.DateField()
     #: Where amendments change its size after it is due: a list of `since`, `gpus` and `nodes`.
     resized = models.JSONField(default=list, blank=True)
+    #: Its nodes as a person gave them, in place of those that its acceptance report names.
+    typed_names = models.JSONField(default=list, blank=True)
     dropped = models.BooleanField(
         default=False, help_text="The terms no longer have it, so it counts for nothing."
     )
@@ -190,6 +192,13 @@ class Tranche(Scoped):
     @property
     def later_gpus(self) -> list[tuple[date, int]]:
         return [(date.fromisoformat(each["since"]), each["gpus"]) for each in self.resized]
+
+    @property
+    def node_names(self) -> tuple[str, ...]:
+        if self.typed_names:
+            return tuple(self.typed_names)
+        report = self.reports.filter(withdrawn=False).first()
+        return tuple(sorted(node.name for node in report.contents.named_nodes)) if report else ()
 
     @property
     def terms(self) -> Snapshot:

@@ -21,6 +21,7 @@ class Cause(models.TextChoices):
     EVIDENCE = "evidence", _("The evidence changed.")
     RATING = "rating", _("The rating changed.")
     EARLIER_MONTHS = "earlier_months", _("An earlier month's result changed.")
+    RULINGS = "rulings", _("A ruling on an outage changed.")
     WITHDRAWN = "withdrawn", _("It was withdrawn.")
     SUPERSEDED = "superseded", _("A newer version was issued.")
 

@@ -3,6 +3,7 @@ from functools import cached_property
 from django.db import models
 
 from clustervet import schema
+from clustervet.accounts.reasons import Withdrawable
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import read_bytes
 from clustervet.money import Money
@@ -12,8 +13,11 @@ from procurement.models.issued import Issued
 from procurement.upgrades import load_snapshot
 
 
-class Statement(Issued):
-    """One month of a contract. More logs for the month give a new version."""
+class Statement(Withdrawable, Issued):
+    """One month of a contract. More logs for the month give a new version.
+
+    It is `withdrawn` if a person withdrew it, or if its month has no day in service.
+    """
 
     owner_path = "contract__owner"
 
@@ -26,6 +30,7 @@ class Statement(Issued):
     stored_credit = models.JSONField(null=True, blank=True)
     claim_by = models.DateField(null=True, blank=True)
     may_terminate = models.BooleanField(default=False)
+    reason = models.TextField(blank=True, default="", help_text="Why it replaced the last version.")
     pdf_without_prices = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
 
     class Meta:
@@ -47,7 +52,7 @@ class Statement(Issued):
 
     @property
     def credit_is_minimum(self) -> bool:
-        """With gaps in the logs, more may be due."""
+        """With gaps in the logs or an open fault, more may be due."""
         return self.stored_credit is not None and self.availability_percent is None
 
     @cached_property

@@ -69,9 +69,22 @@ def restore(request: HttpRequest, record: Evidence | Upload) -> HttpResponse:
 
 @_private_page
 def move(request: HttpRequest, record: Evidence | Upload) -> HttpResponse:
-    places = _places(record)
+    places, fields = _places(record), dict[str, forms.Field]()
+    monthly = Contract.objects.owned_by(record.owner).filter(fleet=record.cluster_id).exists()
+    if monthly:
+        fields["month"] = forms.DateField(
+            label="Month watched",
+            help_text="Such as 2027-04, if it was given the wrong one. All of it is then taken as "
+            "watched. Left empty, the period stays.",
+            required=False,
+            input_formats=["%Y-%m"],
+            widget=forms.TextInput({"type": "month"}),
+        )
+    else:
+        places.pop(record.cluster_id, None)
     there = forms.TypedChoiceField(
         label="Move to",
+        initial=record.cluster_id if monthly else None,
         choices=[("", "Choose"), *((pk, label) for pk, label in places.items())],
         coerce=lambda pk: Cluster.objects.known_to(record.owner).get(pk=pk),
     )
@@ -83,7 +96,7 @@ def move(request: HttpRequest, record: Evidence | Upload) -> HttpResponse:
         button="Move it",
         done=f"{record} is moved.",
         back=_listed_at(record),
-        fields={"cluster": there},
+        fields={"cluster": there, **fields},
     )
 
 
@@ -109,7 +122,7 @@ def correct(request: HttpRequest, evidence: Evidence) -> HttpResponse:
 
 
 def _places(record: Evidence | Upload) -> dict[int, str]:
-    """The organisation's other clusters, each named after what it is used for."""
+    """The organisation's clusters, each named after what it is used for."""
     owner, uses = record.owner, dict[int, list[str]]()
     for bid in Bid.objects.owned_by(owner).select_related("tender"):
         uses.setdefault(bid.cluster_id, []).append(f"{bid.tender.title}: bid {bid.name}")
@@ -119,7 +132,6 @@ def _places(record: Evidence | Upload) -> dict[int, str]:
             uses[tranche.tests_id] = [f"{contract.title}: tests of tranche {tranche.number}"]
     for cluster in Cluster.objects.owned_by(owner).select_related("provider"):
         uses.setdefault(cluster.pk, [str(cluster)])
-    uses.pop(record.cluster_id, None)
     return dict(sorted(((pk, "; ".join(each)) for pk, each in uses.items()), key=lambda p: p[1]))
 
 

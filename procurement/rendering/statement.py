@@ -21,6 +21,16 @@ _LINE_CHARACTERS = 300
 _CAUSE_CHARACTERS = 160
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reissue:
+    """Who replaced the last version, when and why. The reason may hold a price."""
+
+    replaces: str
+    on: date
+    by: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class _Row:
     """An incident, in the contract's time zone."""
@@ -29,22 +39,29 @@ class _Row:
     cause: str
     began: str
     ended: str
+    open_since: str
     quoted: list[tuple[Source, str]]
     unquoted: int
 
 
-def render_statement(statement: MonthSnapshot, *, number: str) -> bytes:
+def render_statement(
+    statement: MonthSnapshot, *, number: str, reissue: Reissue | None = None
+) -> bytes:
     """One with no `charges` shows no money. Raises `RenderError` if it cannot be made."""
     if statement.charges is None:
         statement = without_prices(statement)
     rows = [_row(entry, statement.timezone, {}) for entry in statement.entries]
+    left_out = [row for row in rows if row.entry.excluded_because and not row.entry.open_since]
     lists: dict[str, list[Any]] = {
         "counted": [row for row in rows if row.entry.excluded_because is None],
-        "excluded": [row for row in rows if row.entry.excluded_because is not None],
+        "open": [row for row in rows if row.entry.open_since],
+        "excluded": [row for row in left_out if not row.entry.outside],
+        "outside": [row for row in left_out if row.entry.outside],
         "shortfalls": list(statement.shortfalls),
         "files": list(statement.files),
     }
     context: dict[str, object] = {
+        "reissue": reissue,
         "tone": {True: "good", False: "bad", None: "open"}[statement.commitment_met],
         "totals": {name: len(each) for name, each in lists.items()},
         "shown": {name: each[:_ROWS] for name, each in lists.items()},
@@ -117,7 +134,8 @@ def _row(entry: Entry, timezone: str, log_lines: dict[tuple[str, int], str]) -> 
         entry=entry,
         cause=_cut(incident.cause, _CAUSE_CHARACTERS),
         began=local(incident.occurred_at),
-        ended=local(incident.recovered_at),
+        ended=local(entry.back_at),
+        open_since=local(entry.open_since),
         quoted=lines[:_LINES_QUOTED],
         unquoted=len(lines[_LINES_QUOTED:]),
     )

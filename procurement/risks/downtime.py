@@ -56,6 +56,11 @@ def counted(rulings: Sequence[Ruling]) -> list[Incident]:
     return [ruling.incident for ruling in rulings if ruling.excluded_because is None]
 
 
+def keyword_exclusion(incident: Incident, sla: Sla) -> Message | None:
+    not_counted = why_not_counted(sla, Fault.of(incident))
+    return _worded(not_counted) if not_counted else None
+
+
 def is_fault(incident: Incident) -> bool:
     """A table with no column for the kind may still give maintenance as the cause."""
     planned = "maintenance" in Fault.of(incident).causes
@@ -92,8 +97,8 @@ def fleet_of(bid: BidTerms, *, nodes: int, job_gpus: int) -> Fleet:
 def _ruling(incident: Incident, sla: Sla) -> Ruling:
     if reason := _never_downtime(incident):
         return Ruling(incident, reason)
-    if not_counted := why_not_counted(sla, Fault.of(incident)):
-        return Ruling(incident, _worded(not_counted), by_keyword=True)
+    if reason := keyword_exclusion(incident, sla):
+        return Ruling(incident, reason, by_keyword=True)
     reported = incident.detected_at
     if starts_at_report(sla) and reported and reported > incident.occurred_at:
         incident = replace(incident, occurred_at=min(reported, incident.recovered_at or reported))

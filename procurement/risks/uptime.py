@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import pairwise
 from math import ceil
 
 from clustervet.errors import InputError
@@ -26,6 +25,7 @@ from procurement.risks.downtime import counted, fleet_of, rule_on, units_down
 from procurement.risks.results import Uncompensated
 from ratings.records import Incident
 from ratings.reliability.incidents import showing_downtime
+from ratings.reliability.watched import steady_spans, watched_spans
 from ratings.scoring.admissible import admissible
 
 
@@ -41,17 +41,9 @@ class Record:
 
 
 def uptime_record(case: Case) -> Record | None:
-    """Where windows overlap, the time counts once, for the larger fleet."""
     evidence = showing_downtime(admissible(case.evidence, case.as_of)[0])
     windows, incidents = evidence.windows, evidence.incidents
-    edges = sorted({edge for w in windows for edge in (w.start, w.end)})
-    spans: list[tuple[datetime, datetime, int]] = []
-    for start, end in pairwise(edges):
-        nodes = max((w.nodes for w in windows if w.start <= start and end <= w.end), default=0)
-        if spans and spans[-1][1:] == (start, nodes):
-            spans[-1] = (spans[-1][0], end, nodes)
-        elif nodes:
-            spans.append((start, end, nodes))
+    spans = [(each.start, each.end, each.nodes) for each in steady_spans(watched_spans(windows))]
     periods = [_measure(case, incidents, *span) for span in spans]
     if not periods or None in periods:
         return None

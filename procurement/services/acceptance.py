@@ -99,9 +99,9 @@ def _check_day(tranche: Tranche, day: date, *, place: str) -> None:
 
 @contextmanager
 def _statements_following(tranche: Tranche, user: User | None) -> Iterator[None]:
-    before = days_in_service(tranche)
+    before = days_in_service(tranche), tranche.node_names
     yield
-    if days_in_service(tranche) != before:
+    if (days_in_service(tranche), tranche.node_names) != before:
         follow_tranches(tranche.contract, user)
 
 

@@ -1,6 +1,6 @@
 """Issues a contract's monthly statements."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -20,12 +20,12 @@ from procurement.contracts.statement import InService, MonthSnapshot, StatementI
 from procurement.documents.issuing import issue
 from procurement.documents.reviews import request_contract_review
 from procurement.documents.series import Grounds, Series
-from procurement.documents.staleness import review, set_withdrawn
+from procurement.documents.staleness import changed_causes, review, set_withdrawn
 from procurement.models import AcceptanceReport, Cause, Contract, Statement, Tranche
 from procurement.services.claims import drop_draft, prepare_claim
-from procurement.services.contract_lock import check_stands
+from procurement.services.contract_lock import check_stands, lock_contract
 from ratings.records import ClusterEvidence
-from ratings.services.gathering import describe_files, gather
+from ratings.services.gathering import describe_files, gather, gather_events
 from ratings.services.uploads import wait_for_files
 
 if TYPE_CHECKING:
@@ -80,11 +80,25 @@ def follow_tranches(contract: Contract, user: User | None = None) -> None:
         else:
             standing.append(month)
     for statement in contract.statements.all():
-        set_withdrawn(statement, statement.month not in standing)
+        set_withdrawn(statement, statement.is_withdrawn or statement.month not in standing)
     if standing:
         request_contract_review(contract)
     for month in standing:
-        _queue_statement(contract, month, None, user)
+        follow_month(contract, month, user)
+
+
+def follow_month(contract: Contract, month: date, user: User | None) -> None:
+    """Draw it up again as the result of another deed, which leaves a withdrawn one withdrawn."""
+    queue_statement(contract, month, user, provider_percent=None, following=True)
+
+
+def recount_breaches(contract: Contract, month: date, user: User | None) -> None:
+    """Later months count this one towards the right to terminate."""
+    later = contract.statements.filter(month__gt=month, withdrawn=False)
+    if later.exists():
+        request_contract_review(contract)
+    for each in later.dates("month", "month"):
+        follow_month(contract, each, user)
 
 
 def period_in_service(contract: Contract, month: date) -> "Period":
@@ -92,7 +106,7 @@ def period_in_service(contract: Contract, month: date) -> "Period":
     from procurement.contracts.period import period_of
 
     check_stands(contract)
-    return period_of(_inputs(contract, month, ClusterEvidence(cluster=contract.fleet.spec)))
+    return period_of(_terms_and_days(contract, month))
 
 
 def request_statement(
@@ -103,25 +117,25 @@ def request_statement(
     user: User | None = None,
 ) -> Job:
     """Without `provider_percent`, any figure given earlier for this month is kept."""
-    if provider_percent is not None and not 0 <= provider_percent <= 100:
-        cause = msg("statement.provider_percent", "should be from 0 to 100")
-        raise InputError(cause, place="provider_percent")
+    check_provider_percent(provider_percent)
     # Refuses a month outside the term now, while its sender is still there to correct it.
     schema.check(schema.Day, month, place="month")
     period_in_service(contract, month)
-    return log_request(_queue_statement(contract, month, provider_percent, user), contract)
+    job = queue_statement(contract, month, user, provider_percent=provider_percent)
+    return log_request(job, contract)
 
 
-def _queue_statement(
-    contract: Contract, month: date, provider_percent: float | None, user: User | None
-) -> Job:
+def check_provider_percent(percent: float | None) -> None:
+    if percent is not None and not 0 <= percent <= 100:
+        cause = msg("statement.provider_percent", "should be from 0 to 100")
+        raise InputError(cause, place="provider_percent")
+
+
+def queue_statement(contract: Contract, month: date, user: User | None, **options: object) -> Job:
+    """`options` are those of the job's handler."""
     return enqueue(
         "procurement.issue_statement",
-        {
-            "contract_id": contract.pk,
-            "month": month.replace(day=1).isoformat(),
-            "provider_percent": provider_percent,
-        },
+        {"contract_id": contract.pk, "month": month.replace(day=1).isoformat(), **options},
         title=f"Statement for {month:%Y-%m}: {contract.title}",
         owner=contract.owner,
         requested_by=user,
@@ -134,20 +148,33 @@ def issue_statement(
     month: date,
     *,
     provider_percent: float | None = None,
+    reason: str = "",
     user: User | None = None,
 ) -> Statement:
-    """Issue a version unless it would repeat the last, and draft the claim for any credit."""
-    statement = issue(_Statements(contract, month.replace(day=1), provider_percent), user=user)
+    """Issue a version unless it would repeat the last, and draft the claim for any credit.
+
+    A correction has a `reason`, and takes `provider_percent` as it is given, None included.
+    """
+    series = _Statements(contract, month.replace(day=1), provider_percent, reason, user)
+    statement = issue(series, user=user)
     prepare_claim(statement)
     return statement
 
 
 @transaction.atomic
 def review_statements(contract: Contract) -> list[Statement]:
-    Contract.unscoped.select_for_update().get(pk=contract.pk)
+    lock_contract(contract)
     months = contract.statements.dates("month", "month")
-    logs = gather(contract.fleet, contract.owner)
-    return [each for month in months for each in review(_Statements(contract, month, logs=logs))]
+    if not months:
+        return []
+    known = _inputs(contract, months[0])
+    return [each for month in months for each in review(_Statements(contract, month, known=known))]
+
+
+def record_grounds(contract: Contract) -> None:
+    """Before a change of rulings or node names, of which an older release kept no hash."""
+    if any(Cause.RULINGS not in each.grounds for each in current_statements(contract)):
+        review_statements(contract)
 
 
 def contract_grounds(contract: Contract) -> list[object]:
@@ -161,8 +188,11 @@ class _Statements(Series[Statement, MonthSnapshot]):
     contract: Contract
     month: date
     provider_percent: float | None = None
-    #: Given where many months are reviewed at once, so that they are gathered only once.
-    logs: ClusterEvidence | None = None
+    reason: str = ""
+    user: User | None = None
+    #: Any month's. Given where many are reviewed at once, so that they are gathered only once.
+    known: StatementInputs | None = None
+    _hashed: dict[str, str] = field(default_factory=dict)
 
     @property
     def subject(self) -> Contract:
@@ -176,12 +206,14 @@ class _Statements(Series[Statement, MonthSnapshot]):
 
     def grounds(self, as_of: date) -> Grounds:
         """Only the logs and days that bear on this month, so that the next leaves it current."""
-        from procurement.contracts.build import logs_used
+        from procurement.contracts import sources
         from procurement.contracts.period import period_of
+        from procurement.contracts.tally import cases_of
 
         inputs, contract = self._inputs(), self.contract
         period = period_of(inputs)
-        used = {file.sha256 for file in logs_used(inputs, period)}
+        cases, cited = cases_of(inputs, period), sources.logs_cited(inputs, period)
+        followed = sources.logs_followed(cases, period) - cited
         files = describe_files([contract.fleet], contract.owner)
         amended = [
             (day, terms.inputs.tender.need, terms.inputs.bid)
@@ -191,9 +223,16 @@ class _Statements(Series[Statement, MonthSnapshot]):
         return {
             Cause.CONTRACT: [*contract_grounds(contract), *amended],
             Cause.DELIVERY: period.in_service,
-            Cause.EVIDENCE: [file for file in files if file["sha256"] in used],
+            f"{Cause.DELIVERY}/nodes": sources.nodes_placed(inputs, cases, period),
+            Cause.EVIDENCE: [file for file in files if file["sha256"] in cited],
+            f"{Cause.EVIDENCE}/followed": [file for file in files if file["sha256"] in followed],
+            Cause.RULINGS: [each.id for each in sources.rulings_on(inputs, cases, period)],
             Cause.EARLIER_MONTHS: sorted(m for m in inputs.missed_months if m < self.month),
         }
+
+    def hashed_grounds(self, as_of: date) -> dict[str, str]:
+        self._hashed = super().hashed_grounds(as_of)
+        return self._hashed
 
     def wait_for_files(self) -> None:
         wait_for_files(self.contract.fleet, self.contract.owner)
@@ -202,7 +241,7 @@ class _Statements(Series[Statement, MonthSnapshot]):
         from procurement.contracts.build import build_statement
 
         theirs = self.provider_percent
-        if theirs is None and previous:
+        if theirs is None and previous and not self.reason:
             theirs = previous.provider_percent
         return build_statement(replace(self._inputs(), provider_percent=theirs))
 
@@ -210,10 +249,16 @@ class _Statements(Series[Statement, MonthSnapshot]):
         self, contents: MonthSnapshot, *, version: int, language: str, previous: Statement | None
     ) -> Statement:
         from procurement.contracts.build import without_prices
-        from procurement.rendering.statement import render_statement
+        from procurement.rendering.statement import Reissue, render_statement
 
         number = f"{self.month:%Y-%m}/{version}"
         credit = contents.charges and contents.charges.credit
+        reissue = previous and Reissue(
+            replaces=f"{self.month:%Y-%m}/{previous.version}",
+            on=self.contract.today(),
+            by=(self.user.get_full_name() or self.user.username) if self.user else "",
+            reason=self.reason or self._what_changed(previous, contents),
+        )
         return Statement(
             contract=self.contract,
             month=self.month,
@@ -223,36 +268,36 @@ class _Statements(Series[Statement, MonthSnapshot]):
             stored_credit=credit and schema.dump(credit),
             claim_by=contents.claim_by,
             may_terminate=contents.may_terminate,
-            pdf=store(render_statement(contents, number=number)),
-            pdf_without_prices=store(render_statement(without_prices(contents), number=number)),
+            reason=reissue.reason if reissue else "",
+            pdf=store(render_statement(contents, number=number, reissue=reissue)),
+            pdf_without_prices=store(
+                render_statement(without_prices(contents), number=number, reissue=reissue)
+            ),
         )
 
     def save(self, document: Statement, previous: Statement | None) -> None:
         document.save()
-        was_missed = previous is not None and previous.commitment_met is False
+        was_missed = bool(previous and previous.commitment_met is False and not previous.withdrawn)
         if was_missed != (document.commitment_met is False):
-            _recount_breaches(self.contract, self.month, document.issued_by)
+            recount_breaches(self.contract, self.month, document.issued_by)
+
+    def _what_changed(self, previous: Statement, contents: MonthSnapshot) -> str:
+        causes = changed_causes(previous.grounds, self._hashed)
+        said = [str(cause.label) for cause in Cause if cause in causes]
+        if previous.provider_percent != contents.provider_percent:
+            said.append("The provider's figure changed.")
+        if previous.withdrawn:
+            said.append("The last version was withdrawn.")
+        return " ".join(said) or "It was calculated again."
 
     def _inputs(self) -> StatementInputs:
-        contract = self.contract
-        return _inputs(contract, self.month, self.logs or gather(contract.fleet, contract.owner))
+        if self.known:
+            return replace(self.known, month=self.month)
+        return _inputs(self.contract, self.month)
 
 
-def _recount_breaches(contract: Contract, month: date, user: User | None) -> None:
-    """Later months count this one towards the right to terminate."""
-    standing = contract.statements.filter(month__gt=month, withdrawn=False)
-    if standing.exists():
-        request_contract_review(contract)
-    for later in standing.dates("month", "month"):
-        _queue_statement(contract, later, None, user)
-
-
-def _in_service(contract: Contract) -> tuple[InService, ...]:
+def _terms_and_days(contract: Contract, month: date) -> StatementInputs:
     tranches = contract.tranches.order_by("number")
-    return tuple(days for tranche in tranches for days in days_in_service(tranche))
-
-
-def _inputs(contract: Contract, month: date, logs: ClusterEvidence) -> StatementInputs:
     return StatementInputs(
         title=contract.title,
         reference=contract.reference,
@@ -262,8 +307,25 @@ def _inputs(contract: Contract, month: date, logs: ClusterEvidence) -> Statement
         baseline=contract.baseline,
         amended=contract.amended,
         ended_on=contract.ended_on,
-        in_service=_in_service(contract),
-        logs=logs,
+        in_service=tuple(days for tranche in tranches for days in days_in_service(tranche)),
+        logs=ClusterEvidence(cluster=contract.fleet.spec),
+    )
+
+
+def _inputs(contract: Contract, month: date) -> StatementInputs:
+    named = []
+    for tranche in contract.tranches.order_by("number"):
+        names = tranche.node_names
+        # One that never served still tells whose its nodes are.
+        served = days_in_service(tranche) or (InService(0, tranche.due_on, tranche.due_on),)
+        named += [replace(days, names=names) for days in served]
+    standing = contract.rulings.filter(withdrawn_at=None).order_by("id")
+    return replace(
+        _terms_and_days(contract, month),
+        in_service=tuple(named),
+        logs=gather(contract.fleet, contract.owner),
+        events=gather_events(contract.fleet, contract.owner),
+        rulings=tuple(each.record for each in standing),
         missed_months=tuple(
             each.month
             for each in current_statements(contract)

@@ -83,6 +83,11 @@ class EvidenceCorrectionSerializer(ReasonSerializer):
 
 class MoveSerializer(ReasonSerializer):
     cluster = id_field(help_text="A cluster, a bid's `cluster`, or a tranche's `tests_cluster`.")
+    month = serializers.DateField(
+        input_formats=["iso-8601", "%Y-%m"],
+        default=None,
+        help_text="For logs given the wrong month: the one that they watched, as 2027-04.",
+    )
 
 
 def _cluster(pk: int, owner: Organisation | None) -> Cluster:
@@ -115,10 +120,12 @@ class _RemovableViewSet(ScopedViewSet):
     @extend_schema(request=MoveSerializer)
     @_mend
     def move(self, request: Request, pk: str) -> Response:
-        """Remove it here and add it to another cluster. The answer is the record there."""
+        """Remove it here and add it to another cluster or month. The answer is the record there."""
         record, given = self.get_object(), MoveSerializer.read(request)
         cluster = _cluster(given["cluster"], record.owner)
-        moved = moving.move(record, cluster, reason=given["reason"], user=user_of(request))
+        moved = moving.move(
+            record, cluster, month=given["month"], reason=given["reason"], user=user_of(request)
+        )
         return Response(self.get_serializer(moved).data)
 
 

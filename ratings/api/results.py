@@ -74,7 +74,17 @@ class IncidentSerializer(_ReadingSerializer):
 class WatchedWindowSerializer(_ReadingSerializer):
     class Meta:
         model = WatchedWindow
-        fields = ["id", "cluster", "start", "end", "nodes", "chosen_by", "shows_downtime", *_ORIGIN]
+        fields = [
+            "id",
+            "cluster",
+            "start",
+            "end",
+            "nodes",
+            "names",
+            "chosen_by",
+            "shows_downtime",
+            *_ORIGIN,
+        ]
 
 
 class _RatingFilter(IdFilter):

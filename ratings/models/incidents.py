@@ -60,6 +60,7 @@ class WatchedWindow(FromEvidence):
     start = models.DateTimeField()
     end = models.DateTimeField()
     nodes = models.PositiveIntegerField()
+    names = models.JSONField(default=list, blank=True)
     chosen_by = models.CharField(max_length=20)
     shows_downtime = models.BooleanField(default=True)
 

@@ -145,7 +145,7 @@ def _read(document: Document) -> Reading:
             )
     if not period and entries and (zero := moment(0)) and (last := moment(entries[-1].day)):
         period = zero, last + timedelta(seconds=1)
-        if hints.nodes:
+        if hints.fleet_size:
             log.warn(_END_ASSUMED)
     return log.reading(
         READER.format,

@@ -94,12 +94,20 @@ def _incidents(table: Table) -> list[Incident]:
 
 def _windows(document: Document) -> tuple[Window, ...]:
     hints = document.hints
-    if not hints.watched or not hints.nodes:
+    if not hints.watched or not hints.fleet_size:
         return ()
     start, end = hints.watched
     chosen_by = hints.window_chosen_by or "provider"
     sources = (Source(document.name, line=1),)
-    return (Window(start=start, end=end, nodes=hints.nodes, chosen_by=chosen_by, sources=sources),)
+    window = Window(
+        start=start,
+        end=end,
+        nodes=hints.fleet_size,
+        names=hints.watched_names,
+        chosen_by=chosen_by,
+        sources=sources,
+    )
+    return (window,)
 
 
 def _warnings(

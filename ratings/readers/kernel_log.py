@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from clustervet.i18n.messages import msg
@@ -37,6 +38,9 @@ _SIGNATURES = tuple(
     )
 )
 _SYSLOG = re.compile(r":\d\d(?:[.+-][\d:+-]{4,13}|Z)? [\w.-]{1,100} [\w.-]{1,40}\[\d{1,9}\]: ")
+#: A kernel goes on printing with a dead GPU, so its other lines show nothing.
+_SIGNS_OF_LIFE = {"Linux version ": "a boot", "NVRM: loading NVIDIA": "the driver's loading"}
+_MOST_SIGNS = 20_000
 #: A storm can run to millions of lines; a burst cites its first ones and its last.
 _LINES_CITED = 1000
 _NO_NODE = msg(
@@ -115,7 +119,8 @@ def _messages(document: Document) -> Iterator[_Message]:
 def _read(document: Document) -> Reading:
     log = Log(document)
     opening = document.opening_text[:5000].split("\n")
-    clock = Clock(log, next(filter(None, map(stamp_of, opening)), None))
+    first_stamp = next(filter(None, map(stamp_of, opening)), None)
+    clock = Clock(log, first_stamp)
     nodes: dict[str, _Node] = {}
     addresses: set[str] = set()
     last_address: defaultdict[str, str] = defaultdict(str)
@@ -143,6 +148,7 @@ def _read(document: Document) -> Reading:
             _note(node, sign, message, clock)
 
     _add_events(nodes, log)
+    _add_signs_of_life(document, log, first_stamp)
     counts = sum((node.counts for node in nodes.values()), Counter[tuple[str, int]]())
     summary = {
         "xid_lines": sum(count for (tool, _), count in counts.items() if tool == "Xid"),
@@ -170,6 +176,19 @@ def _add_events(nodes: dict[str, _Node], log: Log) -> None:
             if "" in burst.causes or "Xid 79" in burst.causes:
                 cause = "; ".join(filter(None, (cause, "GPU has fallen off the bus")))
             log.add(burst.kind, burst.at, *burst.lines, until=burst.until, node=name, cause=cause)
+
+
+def _add_signs_of_life(document: Document, log: Log, first: Stamp | None) -> None:
+    # On a log of its own, since a boot that cannot be placed is no fault left out.
+    clock = Clock(Log(document), first)
+    for line in islice(document.lines_with(*_SIGNS_OF_LIFE), _MOST_SIGNS):
+        words = next((words for words in _SIGNS_OF_LIFE if words in line.text), "")
+        if line.command or not words:
+            continue
+        prefix = line.text if '"MESSAGE"' in line.text else line.text.partition(words)[0]
+        node = host_of(prefix) or line.node or document.hints.node
+        if node and (at := clock.place(stamp_of(prefix), node)):
+            log.add_sign_of_life(at, line.number, node=node, cause=_SIGNS_OF_LIFE[words])
 
 
 def _classified(tool: str, code: int, *, fatal: bool) -> _Sign:
@@ -260,4 +279,5 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
+    version=2,
 )

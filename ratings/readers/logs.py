@@ -44,6 +44,8 @@ class Log:
     def __init__(self, document: Document) -> None:
         self.hints = document.hints
         self.events: list[Event] = []
+        #: Kept apart, so that they neither date the log nor count as something that it found.
+        self.signs_of_life: list[Event] = []
         self.complete = True
         self._name = document.name
         self._warnings: dict[str, Message] = {}
@@ -69,6 +71,10 @@ class Log:
     def add(self, kind: EventKind, at: datetime | None, *lines: int, **details: Any) -> None:
         if at is not None:
             self.events.append(Event(kind=kind, at=at, sources=self.sources(*lines), **details))
+
+    def add_sign_of_life(self, at: datetime, line: int, **details: Any) -> None:
+        sign = Event(kind=EventKind.ALIVE, at=at, sources=self.sources(line), **details)
+        self.signs_of_life.append(sign)
 
     def in_utc(self, moment: datetime | None) -> datetime | None:
         """A time that the log printed."""
@@ -111,7 +117,14 @@ class Log:
         return Reading(
             format=name,
             summary=summary,
-            records=(observed, *measurements, *windows, *self.events, *incidents),
+            records=(
+                observed,
+                *measurements,
+                *windows,
+                *self.events,
+                *self.signs_of_life,
+                *incidents,
+            ),
             warnings=tuple(self._warnings.values()),
             complete=self.complete,
         )
@@ -122,7 +135,7 @@ class Log:
         incidents: Sequence[Incident],
         shows_downtime: bool,
     ) -> tuple[Window, ...]:
-        nodes = self.hints.nodes
+        nodes = self.hints.fleet_size
         if not period or not nodes:
             self.warn(_NO_WINDOW)
             return ()
@@ -137,6 +150,7 @@ class Log:
             start=period[0],
             end=period[1],
             nodes=nodes,
+            names=self.hints.watched_names,
             chosen_by=self.hints.window_chosen_by or "provider",
             shows_downtime=shows_downtime,
             sources=self.sources(1),

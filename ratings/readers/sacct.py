@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
+from datetime import UTC
+from functools import lru_cache
+from typing import NamedTuple
 
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
+from clustervet.intake.hostlists import hosts
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
 from ratings.readers.logs import Log, iso_time
-from ratings.readers.slurm import Row, hosts, rows
+from ratings.readers.slurm import Row, rows
 from ratings.records import EventKind, Measurement
 
 _HEADER = re.compile(
@@ -17,6 +21,9 @@ _HEADER = re.compile(
 _ID = re.compile(r"\d[\w.+\[\],%-]{0,200}")
 _STATE = re.compile(r"[A-Z_]{2,20}")
 _COUNTED = ("NODE_FAIL", "FAILED", "COMPLETED", "CANCELLED", "TIMEOUT")
+_RAN = ("COMPLETED", "RUNNING", "TIMEOUT")
+#: Of more jobs than this, only each node's first of a day is kept as a sign of life.
+_MOST_SIGNS = 20_000
 _NO_COLUMNS = msg(
     "sacct.no_columns",
     "Jobs that a node's failure ended give no incidents without the End and NodeList columns. "
@@ -31,6 +38,13 @@ _HIDDEN = msg(
     "sacct.requeues_hidden",
     "No job is listed twice. Unless sacct was run with -D, a requeued job hides its node failure.",
 )
+
+
+class _Run(NamedTuple):
+    start: str
+    line: int
+    job: str
+    nodes: str
 
 
 def _id(row: Row) -> str:
@@ -60,6 +74,7 @@ def _read(document: Document) -> Reading:
     starts: defaultdict[str, list[str]] = defaultdict(list)
     start_lines: dict[tuple[str, str], int] = {}
     failures, steps = [], 0
+    ran: list[_Run] = []
     for line, row in rows(document, log, _HEADER, _is_row):
         if _is_step(row):
             steps += 1
@@ -69,6 +84,9 @@ def _read(document: Document) -> Reading:
         start_lines[_id(row), row.get("start", "")] = line
         if _state(row) == "NODE_FAIL":
             failures.append((line, row))
+        elif _state(row) in _RAN and (began := row.get("start")) and row.get("nodelist"):
+            ran.append(_Run(began, line, _id(row), row["nodelist"]))
+    _add_signs_of_life(ran, log)
 
     for line, row in failures:
         if "end" not in row or not row.keys() & {"nodelist", "failednode"}:
@@ -115,6 +133,20 @@ def _read(document: Document) -> Reading:
     )
 
 
+def _add_signs_of_life(ran: list[_Run], log: Log) -> None:
+    """A job that started on a node, and did not fail, shows that the node worked."""
+    expand = lru_cache(1024)(hosts)
+    last_day: dict[str, str] = {}
+    for run in sorted(ran):
+        nodes, day = expand(run.nodes), run.start[:10]
+        if len(ran) > _MOST_SIGNS:
+            nodes = [node for node in nodes if last_day.get(node) != day]
+            last_day.update(dict.fromkeys(nodes, day))
+        if nodes and (at := iso_time(run.start)) and (zone := at.tzinfo or log.hints.zone):
+            at, cause = at.replace(tzinfo=zone).astimezone(UTC), f"the start of job {run.job}"
+            log.add_sign_of_life(at, run.line, among=tuple(nodes), cause=cause)
+
+
 def _find(document: Document) -> int | None:
     return document.find(_HEADER) if document.find(re.compile("JobID")) else None
 
@@ -134,4 +166,5 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
+    version=2,
 )

@@ -7,12 +7,13 @@ from datetime import datetime
 
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
+from clustervet.intake.hostlists import hosts
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
 from ratings.hardware.identity import count_nodes
 from ratings.readers.logs import Log, iso_time, plain
 from ratings.readers.shared import known
-from ratings.readers.slurm import Row, hosts, rows
+from ratings.readers.slurm import Row, rows
 from ratings.readers.xid import blames_application
 from ratings.records import EventKind, Measurement
 

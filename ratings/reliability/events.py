@@ -23,7 +23,7 @@ _RANK = {kind: rank for rank, kind in enumerate(EventKind)}
 _SIGNS = {EventKind.FAULT, EventKind.GPU_LOST}
 _AUTOMATIC = {EventKind.FENCED, EventKind.DOWN}
 _UNPLANNED = {*_AUTOMATIC, EventKind.DRAINED}
-_REMOVALS = {*_UNPLANNED, EventKind.CORDONED, EventKind.PLANNED}
+REMOVALS = {*_UNPLANNED, EventKind.CORDONED, EventKind.PLANNED}
 
 
 @dataclass
@@ -48,11 +48,11 @@ class _Episode:
 
     @property
     def out(self) -> bool:
-        return bool(self.kinds & _REMOVALS)
+        return bool(self.kinds & REMOVALS)
 
     def takes(self, event: Event, within: timedelta) -> bool:
         if self.back is not None:
-            return event.kind in _REMOVALS and event.at - self.back <= _ADJACENT
+            return event.kind in REMOVALS and event.at - self.back <= _ADJACENT
         lasting = self.out or EventKind.GPU_LOST in self.kinds
         return event.at - self.last <= (RESPONSE if lasting else within)
 
@@ -75,7 +75,7 @@ def join_events(
             watches.append(event)
         elif event.kind is EventKind.JOB_FAILED:
             jobs.append(event)
-        else:
+        elif event.kind is not EventKind.ALIVE:
             on_nodes.append(event)
     episodes = {node: _episodes(seen) for node, seen in _by_node(on_nodes, names).items()}
     incidents = [_incident(e, watches, None, names) for e in _place_jobs(jobs, episodes, names)]
@@ -89,7 +89,8 @@ def join_events(
 
 
 def names_in(events: Iterable[Event]) -> Iterator[str]:
-    return (name for event in events for name in (event.node, *event.among))
+    joined = (event for event in events if event.kind is not EventKind.ALIVE)
+    return (name for event in joined for name in (event.node, *event.among))
 
 
 def _by_node(events: Sequence[Event], names: NodeNames) -> dict[Host, list[Event]]:
@@ -102,7 +103,7 @@ def _by_node(events: Sequence[Event], names: NodeNames) -> dict[Host, list[Event
         if run is None:
             runs.append(run := [])
         run.append(event)
-        out = run[0].kind in _REMOVALS and event.kind is not EventKind.RETURNED
+        out = run[0].kind in REMOVALS and event.kind is not EventKind.RETURNED
         if out and names.is_ambiguous(event.node):
             unreturned[parts] = run
     spans = [
@@ -166,7 +167,7 @@ def _continued(latest: dict[FaultKind, _Episode], event: Event) -> _Episode | No
         # A dying GPU takes its jobs with it, and their errors are part of that fault.
         near = (fault, latest.get(FaultKind.APPLICATION))
         return next((e for e in near if e and not e.back and event.at - e.last <= BURST), None)
-    within = RESPONSE if event.kind in _REMOVALS else BURST
+    within = RESPONSE if event.kind in REMOVALS else BURST
     # Planned work on a node that is already out for a fault is its repair.
     if fault and (fault.out or event.kind is not EventKind.PLANNED) and fault.takes(event, within):
         return fault
@@ -221,8 +222,8 @@ def _incident(
     events = sorted(episode.events, key=_order)
     fault = episode.kind is FaultKind.NODE
     onset = episode.first(_SIGNS)
-    removal = episode.first(_REMOVALS)
-    noticed = episode.first({*_REMOVALS, EventKind.UNRESPONSIVE})
+    removal = episode.first(REMOVALS)
+    noticed = episode.first({*REMOVALS, EventKind.UNRESPONSIVE})
 
     def stage(event: Event | None) -> datetime | None:
         # Where the response is the first that any log shows, how long it took is not known.
@@ -239,7 +240,7 @@ def _incident(
         detected_by = "provider"
     elif onset and episode.kinds <= {*_SIGNS, EventKind.APPLICATION}:
         detected_by = "nobody" if any(_saw(w, node, episode.start) for w in watches) else None
-    named = onset or episode.first(_UNPLANNED if fault else _REMOVALS) or events[0]
+    named = onset or episode.first(_UNPLANNED if fault else REMOVALS) or events[0]
     followed = horizon is not None and episode.last >= horizon
     sources = (source for event in events for source in event.sources)
     return Incident(

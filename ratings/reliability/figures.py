@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from itertools import pairwise
 from statistics import fmean
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Figure, Source
 from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, FaultKind, Incident, Window
+from ratings.reliability.watched import watched_spans
 
 # Every cluster starts from the same belief, so that a tier never feeds back into its own cost.
 _PRIOR_FAULTS = 2.0
@@ -131,7 +131,7 @@ def measure(evidence: ClusterEvidence, as_of: date) -> Reliability:
 
 
 def _estimate(times: Sequence[datetime], windows: Sequence[Window], per_node: int) -> _Estimate:
-    spans = _spans(windows, per_node)
+    spans = [_Span(each.start, each.end, each.nodes * per_node) for each in watched_spans(windows)]
     faults, gpu_hours = _tally(times, spans)
     return _Estimate(
         faults,
@@ -140,17 +140,6 @@ def _estimate(times: Sequence[datetime], windows: Sequence[Window], per_node: in
         _dispersion([_tally(times, month) for month in _months(spans)]),
         _files(source for window in windows for source in window.sources),
     )
-
-
-def _spans(windows: Sequence[Window], per_node: int) -> list[_Span]:
-    """Watched time without overlaps. Where windows overlap, the larger fleet holds the smaller."""
-    edges = sorted({edge for window in windows for edge in (window.start, window.end)})
-    spans = []
-    for start, end in pairwise(edges):
-        nodes = max((each.nodes for each in windows if each.start <= start < each.end), default=0)
-        if nodes:
-            spans.append(_Span(start, end, nodes * per_node))
-    return spans
 
 
 def _tally(times: Sequence[datetime], spans: Sequence[_Span]) -> tuple[int, float]:

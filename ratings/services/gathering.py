@@ -98,18 +98,30 @@ def gather_incidents(
     return _Faults(stored, {e.pk: _file(e, ()) for e in stored}).incidents(cluster)
 
 
+def gather_events(
+    cluster: models.Cluster, owner: Organisation | None = None
+) -> tuple[records.Event, ...]:
+    """What `gather` joins into incidents, with the nodes' signs of life."""
+    files = {each.pk: _file(each, ()) for each in _counting([cluster], owner)}
+    return tuple(
+        _event(row, tuple(map(files[pk].source, lines)))
+        for pk, lines, row in _rows(models.Event.unscoped, records.Event, files, "lines")
+    )
+
+
 class _Faults:
     """The windows, events and reported incidents in some files, by cluster."""
 
     def __init__(self, stored: Sequence[Any], files: dict[int, records.EvidenceFile]) -> None:
         cluster_of = {evidence.pk: evidence.cluster_id for evidence in stored}
         self.windows = _grouped(
-            (cluster_of[pk], records.Window(**row, sources=(files[pk].source(line),)))
+            (cluster_of[pk], _window(row, files[pk].source(line)))
             for pk, line, row in _rows(models.WatchedWindow.unscoped, records.Window, files, "line")
         )
+        joined = models.Event.unscoped.exclude(kind=records.EventKind.ALIVE)
         self._events = _grouped(
             (cluster_of[pk], _event(row, tuple(map(files[pk].source, lines))))
-            for pk, lines, row in _rows(models.Event.unscoped, records.Event, files, "lines")
+            for pk, lines, row in _rows(joined, records.Event, files, "lines")
         )
         reported = models.Incident.unscoped.filter(from_events=False).order_by("id")
         by_file = _grouped(
@@ -135,6 +147,11 @@ def _rows(
     rows = table.filter(evidence__in=list(evidence_ids))
     for row in rows.values("evidence_id", place, *names):
         yield row.pop("evidence_id"), row.pop(place), row
+
+
+def _window(row: dict[str, Any], source: Source) -> records.Window:
+    row.update(names=tuple(row["names"]))
+    return records.Window(**row, sources=(source,))
 
 
 def _event(row: dict[str, Any], sources: tuple[Source, ...]) -> records.Event:

@@ -1,6 +1,7 @@
 """Moves a file or a whole upload to where it belongs. What stays behind is removed."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -20,12 +21,23 @@ Details = Mapping[str, Any] | None
 
 
 def move(
-    record: Evidence | Upload, cluster: Cluster, *, reason: str, user: User | None
+    record: Evidence | Upload,
+    cluster: Cluster,
+    *,
+    month: date | None = None,
+    reason: str,
+    user: User | None,
 ) -> Evidence | Upload:
-    """Returns what it has become there."""
+    """Returns what it has become there. With `month`, it is taken to have watched all of that."""
+    details = None
+    if month:
+        schema.check(schema.Day, month, place="month")
+        first = month.replace(day=1)
+        after = (first + timedelta(days=31)).replace(day=1)
+        details = {"watched_from": first.isoformat(), "watched_to": after.isoformat()}
     if isinstance(record, Upload):
-        return move_upload(record, cluster, reason=reason, user=user)
-    return move_evidence(record, cluster, reason=reason, user=user)
+        return move_upload(record, cluster, details=details, reason=reason, user=user)
+    return move_evidence(record, cluster, details=details, reason=reason, user=user)
 
 
 @transaction.atomic

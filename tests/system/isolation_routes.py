@@ -225,7 +225,36 @@ ROUTES = {
         "{claim}",
         bodies=_WHY,
     ),
+    **_each(
+        "statement-correct statement-correct-form statement-withdraw statement-withdraw-form "
+        "statement-reinstate statement-reinstate-form",
+        PRIVATE,
+        "{statement}",
+        bodies=_WHY,
+    ),
+    **_each("statement-rule", PRIVATE, "{ruled_statement} 1", bodies=_WHY),
+    **_each(
+        "ruling-list",
+        SIGNED_IN,
+        bodies=(
+            {
+                "statement": "{statement}",
+                "node": "n1",
+                "occurred_at": "2026-01-01T00:00Z",
+                "verdict": "excluded",
+                "reason": "A slip.",
+            },
+        ),
+    ),
+    **_each(
+        "ruling-detail ruling-withdraw ruling-withdraw-form ruling-reinstate ruling-reinstate-form",
+        PRIVATE,
+        "{ruling}",
+        bodies=_WHY,
+    ),
+    **_each("tranche-nodes tranche-nodes-form", PRIVATE, "{tranche}", bodies=_WHY),
     # Contracts on the site
+    **_each("contract-rulings", PRIVATE, "{contract}"),
     **_each("contracts contract-new", SIGNED_IN),
     **_each("contract-from-award", PRIVATE, "{award}"),
     **_each("contract contract-toml contract-logs contract-progress", PRIVATE, "{contract}"),

@@ -23,6 +23,7 @@ from procurement.services.awards import record_award
 from procurement.services.bid_files import revise_from_file
 from procurement.services.contracts import enter_contract
 from procurement.services.dossiers import issue_comparison, issue_dossier
+from procurement.services.rulings import rule_on_outage
 from procurement.services.tenders import record_bid, save_tender
 from procurement.terms.tender import TenderTerms
 from ratings.models import Cluster, Evidence, Override, Provider
@@ -111,6 +112,8 @@ def add_private_records(users, ids):
     amend_contract(
         contract, replace(agreement_of(contract), title=SECRET), reason=SECRET, user=user
     )
+    ruled = next(each for each in contract.statements.all() if each.contents.entries)
+    rule_on_outage(contract, ruled.contents.entries[0], verdict="counted", reason=SECRET, user=user)
     Provider.unscoped.filter(pk=contract.cluster.provider_id).update(name=f"{SECRET} Compute")
     dossier = issue_dossier(bid, user=user)
     issue_comparison(bid.tender, user=user)
@@ -133,6 +136,7 @@ def add_private_records(users, ids):
         if issubclass(model, Scoped)
     }
     return {name: record.pk for name, record in firsts.items() if record} | {
+        "ruled_statement": ruled.pk,
         "cluster": won.cluster_id,
         "provider": won.cluster.provider_id,
         "history": won.cluster.history.first().pk,

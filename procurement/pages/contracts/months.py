@@ -24,7 +24,7 @@ from procurement.pages.guards import record_page
 from procurement.pages.tenders import form_page
 from procurement.services.statements import period_in_service, request_statement
 
-_WINDOW = ("watched_from", "watched_to", "timezone", "nodes", "window_chosen_by")
+_WINDOW = ("watched_from", "watched_to", "timezone", "nodes", "watched_nodes", "window_chosen_by")
 _FOR_TESTS_ONLY = ("tested_on", "storage_tier", "via_reseller")
 _INCIDENTS_PER_PAGE = 200
 
@@ -45,13 +45,19 @@ class _MonthForm(forms.Form):
         self.fields["month"].choices = [("", "Choose a month"), *months]  # type: ignore[attr-defined]
 
 
-class _StatementForm(_MonthForm):
-    provider_percent = forms.FloatField(
+def provider_figure(help_text: str) -> forms.FloatField:
+    return forms.FloatField(
         label="Provider's own figure (%)",
-        help_text="The availability that it reports. Left empty, any figure given earlier is kept.",
+        help_text=help_text,
         required=False,
         # A browser may send a number that it cannot read as empty.
         widget=forms.TextInput({"inputmode": "decimal"}),
+    )
+
+
+class _StatementForm(_MonthForm):
+    provider_percent = provider_figure(
+        "The availability that it reports. Left empty, any figure given earlier is kept."
     )
 
 
@@ -86,7 +92,7 @@ def logs_page(request: HttpRequest, contract: Contract) -> HttpResponse:
     form = EvidenceForm(fields, files, initial=window)
     form.fields["files"].help_text = (
         "Incident tables, and scheduler, kernel or health-check logs, or an archive of them. "
-        "A log sent twice counts once."
+        "Uploads add up, and whatever they share counts once."
     )
     if upload := form.submit(request, contract.fleet, contract.owner):
         return redirect("contract-upload", contract.pk, upload.pk)
@@ -128,13 +134,19 @@ def new_statement(request: HttpRequest, contract: Contract) -> HttpResponse:
 @record_page(Statement)
 def statement_page(request: HttpRequest, statement: Statement) -> HttpResponse:
     contract, contents = statement.contract, statement.contents
-    entries = Paginator(contents.entries, _INCIDENTS_PER_PAGE)
+    numbered = list(enumerate(contents.entries, 1))
+    # What a person must look at comes first, and each kind is shown apart.
+    numbered.sort(key=lambda row: (not row[1].open_since, row[1].outside))
+    page = Paginator(numbered, _INCIDENTS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "contract": contract,
         "statement": statement,
         "s": contents,
         "outturns": [contents] if contents.outturn else [],
-        "page": entries.get_page(request.GET.get("page")),
+        "page": page,
+        "open_rows": [row for row in page if row[1].open_since],
+        "own_rows": [row for row in page if not (row[1].open_since or row[1].outside)],
+        "outside_rows": [row for row in page if row[1].outside],
         "versions": list(contract.statements.filter(month=statement.month)),
         "claim": contract.claims.filter(month=statement.month).first(),
     }

@@ -12,6 +12,7 @@ from procurement.pages.contracts import (
     tranches,
     work,
 )
+from procurement.pages.contracts import statement_mends as mends
 
 _CONTRACT = [
     path("", overview.contract_page, name="contract"),
@@ -24,6 +25,7 @@ _CONTRACT = [
     path("reinstate/", mending.reinstate_contract, name="contract-reinstate-form"),
     path("logs/", months.logs_page, name="contract-logs"),
     path("statements/new/", months.new_statement, name="statement-new"),
+    path("rulings/", mends.rulings_page, name="contract-rulings"),
     path("uploads/<int:upload_id>/", files.upload_report, name="contract-upload"),
     path("files/<int:evidence_id>/", files.download_file, name="contract-file"),
     path("progress/", work.progress, name="contract-progress"),
@@ -32,6 +34,7 @@ _CONTRACT = [
 _TRANCHE = [
     path("", tranches.tranche_page, name="tranche"),
     path("tests/", tranches.tests_page, name="tranche-tests"),
+    path("nodes/", mends.tranche_nodes, name="tranche-nodes-form"),
     path("issue/", tranches.issue_report, name="tranche-issue"),
     path("delivery/correct/", mending.correct_delivery, name="delivery-correct-form"),
     path("delivery/withdraw/", mending.withdraw_delivery, name="delivery-withdraw-form"),
@@ -55,6 +58,12 @@ _CLAIM = [
     path("payment/correct/", claim_corrections.correct_payment, name="payment-correct-form"),
     path("payment/withdraw/", claim_corrections.withdraw_payment, name="payment-withdraw-form"),
 ]
+_STATEMENT = [
+    path("correct/", mends.correct_statement, name="statement-correct-form"),
+    path("withdraw/", mends.withdraw_statement, name="statement-withdraw-form"),
+    path("reinstate/", mends.reinstate_statement, name="statement-reinstate-form"),
+    path("outages/<int:number>/rule/", mends.rule_on_outage, name="statement-rule"),
+]
 
 urlpatterns = [
     path("", overview.contract_index, name="contracts"),
@@ -66,6 +75,9 @@ urlpatterns = [
     path("reports/<int:pk>/", include(_REPORT)),
     path("reports/<int:pk>.pdf", tranches.report_pdf, name="acceptance-download"),
     path("statements/<int:pk>/", months.statement_page, name="statement"),
+    path("statements/<int:pk>/", include(_STATEMENT)),
+    path("rulings/<int:pk>/withdraw/", mends.withdraw_ruling, name="ruling-withdraw-form"),
+    path("rulings/<int:pk>/reinstate/", mends.reinstate_ruling, name="ruling-reinstate-form"),
     path("statements/<int:pk>.pdf", months.statement_pdf, name="statement-download"),
     path("statements/<int:pk>/without-prices.pdf", months.unpriced_pdf, name="statement-unpriced"),
     path("claims/<int:pk>/", include(_CLAIM)),

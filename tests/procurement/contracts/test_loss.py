@@ -52,7 +52,7 @@ def test_a_fault_that_no_record_times_is_no_loss_of_zero():
     month = statement(down("n1", 10, None, shows_downtime=False))
     assert month.charges.loss is month.charges.loss_at_least is month.charges.uncompensated is None
     assert month.outturn.goodput_percent is None
-    assert "recovered_at" in said(month)["statement.untimed"]
+    assert "not claimed" in said(month)["statement.open_faults"]
 
 
 def test_a_stall_counts_in_the_month_after_its_node_came_back():

@@ -157,7 +157,6 @@ def test_the_fee_follows_step_ups_and_the_prices_currency():
     [
         (down("n1", 1, 9, injected=True), {}, "injected"),
         (down("n1", 1, 9, kind=FaultKind.APPLICATION), {}, "application"),
-        (down("n1", 1, None, shows_downtime=False), {}, "untimed"),
         (down("n1", 1, 4 / 60), {}, "short"),
         (down("n1", 720 - 1 / 60, 9), {}, None),
         (down("n1", 1, 9, "firmware", kind=FaultKind.PLANNED), {}, None),

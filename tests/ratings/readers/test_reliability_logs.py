@@ -6,8 +6,8 @@ import pytest
 
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
+from clustervet.intake.hostlists import hosts
 from clustervet.intake.registry import read_file, readers
-from ratings.readers.slurm import hosts
 from ratings.records import Incident, Measurement, Window
 
 SAMPLES = Path(__file__).parents[1] / "samples"
