@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models, transaction
 from django.utils import timezone
 
-from clustervet.accounts.activity import log_activity
+from clustervet.accounts.activity import Action, log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
@@ -47,7 +47,7 @@ class Withdrawable(models.Model):
 
 @transaction.atomic
 def withdraw(
-    record: Withdrawable, *, reason: str, user: User | None, action: str = "withdrew"
+    record: Withdrawable, *, reason: str, user: User | None, action: Action = "withdrew"
 ) -> bool:
     """Returns False, having written nothing, if it is withdrawn already."""
     reason = check_reason(reason)
@@ -59,7 +59,7 @@ def withdraw(
 
 @transaction.atomic
 def reinstate(
-    record: Withdrawable, *, reason: str, user: User | None, action: str = "reinstated"
+    record: Withdrawable, *, reason: str, user: User | None, action: Action = "reinstated"
 ) -> bool:
     """Returns False, having written nothing, if it is not withdrawn."""
     reason = check_reason(reason)

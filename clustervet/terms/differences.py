@@ -22,7 +22,8 @@ class Difference:
 
 
 def values_of(terms: Any) -> Values:
-    return _values(terms_of(type(terms)), terms)
+    kind: type = type(terms)
+    return _values(terms_of(kind), terms)
 
 
 def _values(terms: Mapping[str, TermInfo], group: object) -> Values:

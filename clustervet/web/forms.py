@@ -26,7 +26,8 @@ class EditForm(forms.ModelForm[Any]):
 
     def _carries_initial(self, name: str, field: forms.Field) -> bool:
         hidden = field.hidden_widget()
-        return not hidden.value_omitted_from_data(self.data, {}, self.add_initial_prefix(name))
+        key = self.add_initial_prefix(name)
+        return not hidden.value_omitted_from_data(self.data, self.files, key)
 
     @cached_property
     def changed_data(self) -> list[str]:

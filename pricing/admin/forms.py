@@ -97,7 +97,11 @@ class QuoteForm(CorrectionForm):
         if quote.price is not None:
             initial["price"] = f"{quote.price.normalize():f}"
         super().__init__(data, initial=initial)
-        widgets = {"dated": _DAY, "checked_on": _DAY, "source": forms.Textarea({"rows": 2})}
+        widgets: dict[str, Any] = {
+            "dated": _DAY,
+            "checked_on": _DAY,
+            "source": forms.Textarea({"rows": 2}),
+        }
         self.fields = forms.fields_for_model(PriceQuote, STATED, widgets=widgets) | self.fields
 
 

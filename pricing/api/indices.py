@@ -116,7 +116,8 @@ class PriceIndexList(ListView):
 
 
 def _wanted(query: QueryDict) -> _Wanted:
-    wanted, faults = defaultdict(set), {}
+    wanted = defaultdict(set)
+    faults: dict[str, Any] = {}
     for key in PriceIndexList.query_keys:
         for text in values_of(query, key):
             one = _IndexQuery(data={key: text})

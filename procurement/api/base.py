@@ -45,7 +45,7 @@ class ProcurementViewSet(ScopedViewSet):
         fresh = type(record)._default_manager.get(pk=record.pk)
         body = serializer(fresh, context=self.get_serializer_context()).data
         address = reverse(
-            f"{slugify(record._meta.verbose_name)}-detail", [record.pk], request=self.request
+            f"{slugify(str(record._meta.verbose_name))}-detail", [record.pk], request=self.request
         )
         return Response(body, 201 if created else 200, headers={"Location": address})
 

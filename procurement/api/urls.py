@@ -1,7 +1,16 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from procurement.api import awards, bid_files, bids, claims, contracts, documents, statements, tenders
+from procurement.api import (
+    awards,
+    bid_files,
+    bids,
+    claims,
+    contracts,
+    documents,
+    statements,
+    tenders,
+)
 
 router = SimpleRouter()
 router.register("contracts", contracts.ContractViewSet)

@@ -122,7 +122,9 @@ def questions_for_bidder(
 
 def asks_of(snapshot: Snapshot) -> list[Ask]:
     """A dossier's questions, each with the terms that would settle it."""
-    terms = {f"must_have.{key}": (term,) for key, (term, _) in _MUST_HAVES.items() if term}
+    terms: dict[str, tuple[str, ...]] = {
+        f"must_have.{key}": (term,) for key, (term, _) in _MUST_HAVES.items() if term
+    }
     terms["must_have.gpus"] = ("cluster.nodes", "cluster.gpus_per_node", "price.tranches")
     terms |= {unknown.rule: unknown.terms for unknown in snapshot.risks.unknowns}
     own = {each.key for each in snapshot.questions if each.key.startswith("answers.")}

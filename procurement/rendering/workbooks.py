@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from clustervet.charts.text import wrapped
 from clustervet.files.exports import append_row
-from clustervet.files.stamps import Stamp
 from clustervet.i18n.rendering import render_message
+from clustervet.intake.stamps import Stamp
 from clustervet.money import Money
 from procurement.assessment.questions import asks_of
 from procurement.assessment.snapshot import Snapshot

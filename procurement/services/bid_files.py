@@ -11,8 +11,8 @@ from clustervet.accounts.models import User
 from clustervet.accounts.reasons import withdraw
 from clustervet.errors import ClashError, InputError, Problem
 from clustervet.files import storage
-from clustervet.files.stamps import stamps_in
 from clustervet.i18n.messages import Message, msg
+from clustervet.intake.stamps import stamps_in
 from clustervet.terms.differences import Values, from_values, term_at, values_of
 from procurement.models import Bid, BidFile, ContractTerms, Tender
 from procurement.services.previews import Preview, preview_file

@@ -101,7 +101,7 @@ def _render(claim: Claim, statement: Statement, carried: Money | None) -> bytes:
         number=claim.number_on(statement),
         buyer=claim.contract.owner.name,
         log_lines=_log_lines(statement),
-        replaces=claim.replaces and (claim.replaces.number, claim.replaces.amount),
+        replaces=(claim.replaces.number, claim.replaces.amount) if claim.replaces else None,
         carried=carried,
     )
 

@@ -10,10 +10,10 @@ from django.conf import settings
 from django.utils import translation
 
 from clustervet.errors import InputError
-from clustervet.files.stamps import Stamp, stamps_in
 from clustervet.i18n.messages import Message, msg
 from clustervet.i18n.rendering import render_message
 from clustervet.intake.document import Document
+from clustervet.intake.stamps import Stamp, stamps_in
 from clustervet.terms.differences import Values, values_of
 from procurement.assessment.questions import asks_of
 from procurement.models import Bid, BidFile, ContractTerms
@@ -150,7 +150,7 @@ class _Reading:
         return self._compared(basis, sent, replies.values, written=replies.written)
 
     def _keys_by_question(self) -> dict[str, str]:
-        keys = {}
+        keys: dict[str, str] = {}
         asks = [ask for dossier in self._bid.dossiers.all() for ask in asks_of(dossier.contents)]
         for language, _ in settings.LANGUAGES:
             with translation.override(language):

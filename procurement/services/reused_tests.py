@@ -8,8 +8,11 @@ from django.db.models import Q
 from clustervet.provenance import FileKey
 from procurement.models import Tranche
 from ratings.models import Evidence
+from ratings.occasions import Occasion
 from ratings.services.gathering import counting_keys
 from ratings.services.repeats import occasion_of
+
+_Occasions = dict[str, list[tuple[int, Occasion]]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ def find_reused(tranche: Tranche) -> Reused:
     alike = known.filter(file__in=known.filter(cluster=tranche.tests).values("file"))
     bid = Q(cluster=contract.cluster, uploaded_at__lte=contract.created_at)
     tests = Q(cluster__tests_of__contract=contract, set_aside_at=None)
-    own, in_bid, in_others = [], defaultdict(list), defaultdict(list)
+    own = []
+    in_bid: _Occasions = defaultdict(list)
+    in_others: _Occasions = defaultdict(list)
     for each in alike.filter(bid | tests).select_related("file").defer("parts", "notes"):
         if each.cluster_id == tranche.tests_id:
             own.append(each)

@@ -253,11 +253,15 @@ class _Statements(Series[Statement, MonthSnapshot]):
 
         number = f"{self.month:%Y-%m}/{version}"
         credit = contents.charges and contents.charges.credit
-        reissue = previous and Reissue(
-            replaces=f"{self.month:%Y-%m}/{previous.version}",
-            on=self.contract.today(),
-            by=(self.user.get_full_name() or self.user.username) if self.user else "",
-            reason=self.reason or self._what_changed(previous, contents),
+        reissue = (
+            None
+            if previous is None
+            else Reissue(
+                replaces=f"{self.month:%Y-%m}/{previous.version}",
+                on=self.contract.today(),
+                by=(self.user.get_full_name() or self.user.username) if self.user else "",
+                reason=self.reason or self._what_changed(previous, contents),
+            )
         )
         return Statement(
             contract=self.contract,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from enum import StrEnum
 
-from clustervet.files.stamps import Stamp
 from clustervet.fingerprint import fingerprint
 from clustervet.i18n.messages import Message, msg
+from clustervet.intake.stamps import Stamp
 from procurement.models import Bid, Dossier, Tender
 from procurement.rendering.workbooks import questions_workbook
 from procurement.terms.workbook import bid_workbook

@@ -178,7 +178,7 @@ class ProviderAdmin(TableImport, TableExport, ChangeLog, DiscreetDeletion, Histo
         return self._ask(request, form, providers, "Merge providers", intro)
 
     def has_undo_merge_permission(self, request: HttpRequest, object_id: str) -> bool:
-        merges = Merge.objects.filter(kept=object_id if str(object_id).isdecimal() else None)
+        merges = Merge.objects.filter(kept=int(object_id) if str(object_id).isdecimal() else None)
         return self.has_change_permission(request) and merges.exists()
 
     @action(description="Undo a merge", url_path="undo-merge", permissions=["undo_merge"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, cast
 
 from django.db import transaction
 
@@ -47,8 +47,7 @@ def move_evidence(
     """`details` are hints that are otherwise there, as is the window of another month."""
     reason = check_reason(reason)
     if _is_moved(evidence, cluster, details):
-        assert evidence.moved_to
-        return evidence.moved_to
+        return cast(Evidence, evidence.moved_to)
     remove_evidence(evidence, reason=reason, user=user)
     moved = _send(evidence, cluster, details, user).evidence
     _record(evidence, moved, reason, user)
@@ -62,8 +61,7 @@ def move_upload(
     """Each file keeps its details as corrected. One that was removed by itself stays behind."""
     reason = check_reason(reason)
     if _is_moved(upload, cluster, details):
-        assert upload.moved_to
-        return upload.moved_to
+        return cast(Upload, upload.moved_to)
     remove_upload(upload, reason=reason, user=user)
     files, entries = Evidence.unscoped.select_related("file").in_bulk(upload.evidence_ids), []
     for entry in upload.entries:
@@ -94,7 +92,7 @@ def _is_moved(record: Evidence | Upload, cluster: Cluster, details: Details) -> 
         raise InputError(msg("move.no_cluster", "There is no such cluster."), place="cluster")
     lock_files(record.cluster, cluster)
     record.refresh_from_db()
-    there = record.moved_to or record
+    there = cast(Evidence | Upload, record.moved_to or record)
     arrived = there.cluster == cluster and _hints(there, details) == _hints(there, None)
     if not record.moved_to:
         if arrived:

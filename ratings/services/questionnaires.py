@@ -16,10 +16,10 @@ from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
 from clustervet.errors import ClashError, InputError, Problem
 from clustervet.files import storage
-from clustervet.files.stamps import Stamp, add_stamp, stamps_in
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.sheets import sheets
+from clustervet.intake.stamps import Stamp, add_stamp, stamps_in
 from ratings.models import Answer, Cluster, Questionnaire
 from ratings.scoring.questionnaire import (
     Reply,

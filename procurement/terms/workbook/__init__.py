@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from clustervet.files.stamps import Stamp
 from clustervet.intake.document import Document
+from clustervet.intake.stamps import Stamp
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
 from ratings.scoring.method import Method

@@ -7,8 +7,8 @@ from typing import Any
 
 from openpyxl.utils import get_column_letter
 
-from clustervet.files.stamps import Stamp
 from clustervet.i18n.messages import Message, msg
+from clustervet.intake.stamps import Stamp
 from clustervet.terms.tree import TermInfo
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms

@@ -15,7 +15,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from clustervet.files.exports import append_row
-from clustervet.files.stamps import Stamp, add_stamp
+from clustervet.intake.stamps import Stamp, add_stamp
 from clustervet.terms.declaration import Unit
 from clustervet.terms.tree import Shape, TermInfo
 from procurement.terms.bid import BidTerms
