@@ -97,7 +97,9 @@ def _cluster(pk: int, owner: Organisation | None) -> Cluster:
     return cluster
 
 
-_mend = action(detail=True, methods=["post"], parser_classes=[JSONParser])
+def _mend(view: Any) -> Any:
+    # Views that shared one `action` would share its options, and with them one schema.
+    return action(detail=True, methods=["post"], parser_classes=[JSONParser])(view)
 
 
 class _RemovableViewSet(ScopedViewSet):
