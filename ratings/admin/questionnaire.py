@@ -16,6 +16,7 @@ from clustervet.files.exports import XLSX
 from clustervet.files.tickets import redeem, ticket_for
 from clustervet.intake.document import Document
 from clustervet.web.pages import add_errors
+from ratings.models import Questionnaire
 from ratings.scoring.questionnaire import questions_for
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.questionnaires import (
@@ -23,7 +24,12 @@ from ratings.services.questionnaires import (
     import_questionnaire,
     plan_questionnaire,
     questionnaire_workbook,
+    remove_questionnaire,
 )
+
+
+class _RemoveForm(forms.Form):
+    reason = forms.CharField(max_length=500, help_text="It is kept with your name and the time.")
 
 
 class _ReturnForm(forms.Form):
@@ -49,6 +55,8 @@ class QuestionnairePages(ModelAdmin):
             raise Http404
         if wanted := request.GET.get("download"):
             return _download(cluster, wanted)
+        if "remove" in request.GET:
+            return self._remove(request, _returned(cluster, request.GET["remove"]))
         ticket = request.POST.get("ticket")
         form = _ReturnForm() if ticket else _ReturnForm(request.POST or None, request.FILES or None)
         problems: tuple[object, ...] = ()
@@ -75,6 +83,19 @@ class QuestionnairePages(ModelAdmin):
             returned=cluster.questionnaires.select_related("imported_by"),
             **shown,
         )
+
+    def _remove(self, request: HttpRequest, returned: Questionnaire) -> HttpResponse:
+        form = _RemoveForm(request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            remove_questionnaire(returned, user=user_of(request), **form.cleaned_data)
+            self.message_user(request, "Its claims no longer count. Import it again to undo this.")
+            return redirect(request.path)
+        return self.form_page(request, form, title=f"Remove {returned}", submit="Remove its claims")
+
+
+def _returned(cluster: Any, number: str) -> Questionnaire:
+    pk = number if number.isdecimal() and len(number) < 19 else None
+    return get_object_or_404(Questionnaire.unscoped, cluster=cluster, pk=pk)
 
 
 def _preview(cluster: Any, workbook: Any, answered_on: date) -> dict[str, Any]:
@@ -108,8 +129,7 @@ def _download(cluster: Any, wanted: str) -> HttpResponse | Any:
     if wanted == "blank":
         name = f"Questionnaire {cluster.provider} {cluster.name}.xlsx"
         return attachment(questionnaire_workbook(cluster), name, XLSX)
-    number = wanted if wanted.isdecimal() and len(wanted) < 19 else None
-    returned = get_object_or_404(cluster.questionnaires, pk=number)
+    returned = _returned(cluster, wanted)
     return storage.download(returned.file, returned.name, of=returned)
 
 

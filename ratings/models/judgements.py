@@ -35,6 +35,10 @@ class Answer(Scoped):
         default=False, help_text="The document is a third party's, such as an auditor's."
     )
     note = models.TextField(blank=True)
+    #: The returned workbook that gave it.
+    questionnaire = models.ForeignKey(
+        "Questionnaire", models.SET_NULL, null=True, editable=False, related_name="claims"
+    )
     history = HistoricalRecords()
 
     class Meta:

@@ -1,12 +1,13 @@
 from django.conf import settings
 from django.db import models
 
+from clustervet.accounts.reasons import Withdrawable
 from clustervet.accounts.scoping import Scoped
 from clustervet.files.models import StoredFile
 from ratings.models.catalogue import Cluster
 
 
-class Questionnaire(Scoped):
+class Questionnaire(Scoped, Withdrawable):
     """A workbook as the provider returned it, kept as the source of its claims."""
 
     owner_path = "cluster__owner"

@@ -14,6 +14,7 @@ from django.utils import timezone
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import User
+from clustervet.accounts.reasons import reinstate, withdraw
 from clustervet.errors import ClashError, InputError, Problem
 from clustervet.files import storage
 from clustervet.i18n.messages import Message, msg
@@ -96,7 +97,7 @@ def plan_questionnaire(cluster: Cluster, document: Document, *, answered_on: dat
     schema.check(schema.Day, answered_on, place="answered_on")
     with document.path.open("rb") as content:
         sha256 = hashlib.file_digest(content, "sha256").hexdigest()
-    seen = cluster.questionnaires.filter(file__sha256=sha256).exists()
+    seen = cluster.questionnaires.filter(file__sha256=sha256, withdrawn_at=None).exists()
     claims = cluster.answers.filter(document=None)
     known = claims if seen else claims.filter(dated__lte=answered_on)
     latest = {claim.criterion: claim for claim in known.order_by("dated", "id")}
@@ -158,6 +159,9 @@ def import_questionnaire(
             "imported_by": user,
         },
     )
+    if reinstate(returned, reason="It was imported again.", user=user):
+        returned.answered_on = answered_on
+        returned.save(update_fields=["answered_on"])
     for claim in plan.claims:
         _record(claim, returned, user)
     if plan.claims:
@@ -167,11 +171,27 @@ def import_questionnaire(
     return plan
 
 
+@transaction.atomic
+def remove_questionnaire(returned: Questionnaire, *, reason: str, user: User | None) -> None:
+    """Take back its claims. One that an analyst has since given a document stays."""
+    if not withdraw(returned, reason=reason, user=user):
+        return
+    removed = returned.cluster.questionnaires.exclude(withdrawn_at=None)
+    for claim in returned.claims.filter(document=None):
+        replaced = claim.history.exclude(questionnaire__in=removed).first()
+        if replaced is None:
+            signed(claim, user, reason).delete()
+        else:
+            signed(replaced.instance, user, reason).save()
+    queue_rescore(returned.cluster, user=user)
+
+
 def _record(new: NewClaim, returned: Questionnaire, user: User | None) -> None:
     reply, last, day = new.reply, new.last, returned.answered_on
     # Of two claims on one day the worse counts, so a correction must take the first one's place.
     claim = last if last and last.dated == day else Answer(cluster=returned.cluster, dated=day)
     claim.criterion, claim.answer, claim.note = reply.criterion, reply.answer, new.note
+    claim.questionnaire = returned
     signed(claim, user, f"{returned.name[-80:]}, row {reply.row}").save()
 
 

@@ -149,3 +149,24 @@ def test_the_workbook_goes_out_and_comes_back_as_claims(analyst_client):
     assert cluster.ratings.get().coverage > 0
     kept = analyst_client.get(url, {"download": cluster.questionnaires.last().pk})
     assert load_workbook(io.BytesIO(kept.getvalue())).active["C5"].value == "No"
+
+
+def test_a_wrong_questionnaire_is_taken_back_in_one_step(analyst_client, csv):
+    cluster = make_cluster()
+    first, second = (c.id for c in questions_for(shipped_method(), cluster.spec)[:2])
+    wrong = f"{first},no,,\n{second},no,,"
+    import_questionnaire(cluster, csv(f"{first},yes,,"))
+    import_questionnaire(cluster, csv(wrong))
+
+    def claims():
+        return dict(cluster.answers.values_list("criterion", "answer"))
+
+    page = f"/admin/ratings/cluster/{cluster.pk}/questionnaire/"
+    link = f"?remove={cluster.questionnaires.first().pk}"
+    assert link in analyst_client.get(page).text
+    for _ in range(2):
+        assert analyst_client.post(page + link, {"reason": "Another site's"}).status_code == 302
+        assert claims() == {first: "yes"}
+    assert "Removed: Another site" in analyst_client.get(page).text
+    import_questionnaire(cluster, csv(wrong))
+    assert claims() == {first: "no", second: "no"}
