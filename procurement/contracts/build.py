@@ -22,6 +22,7 @@ from procurement.contracts.period import Period, period_of
 from procurement.contracts.sources import logs_cited, logs_followed, watching
 from procurement.contracts.statement import (
     Charges,
+    Entry,
     MonthSnapshot,
     Shortfall,
     StatementInputs,
@@ -57,7 +58,8 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
     if all(entry.excluded_because for entry in entries) and not period.watched_node_hours:
         units = None
     at_most = None if units is None else sla_credits.month_percent(units, period)
-    complete = period.wholly_watched and not open_faults
+    misnamed = _may_be_misnamed(inputs, entries, period)
+    complete = period.wholly_watched and not open_faults and not misnamed
     known = at_most if complete else None
     met = _commitment_met(sla.commitment_percent, known, at_most)
     fees, days_of = Fees(inputs, period), tally.days_of
@@ -112,12 +114,21 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
         *findings.on_terms(inputs, period),
         *findings.remarks(statement, inputs, earning),
         *findings.on_keywords(statement, uptime_otherwise),
-        *findings.on_other_nodes(statement),
+        *findings.on_other_nodes(statement, misnamed=misnamed),
         *findings.on_rulings(statement, unmatched_rulings(inputs, cases, period)),
         *findings.on_names(inputs.logs.incidents, statement),
         *findings.on_loss(loss, open_faults),
     )
     return replace(statement, findings=said)
+
+
+def _may_be_misnamed(inputs: StatementInputs, entries: Sequence[Entry], period: Period) -> bool:
+    """Logs that never name a node of the contract may know them by other names, such as serials."""
+    lists = period.roster.lists
+    if not any(e.outside and not e.ruling and not lists(e.incident.node) for e in entries):
+        return False
+    named = [each.node for each in inputs.logs.incidents]
+    return not any(map(lists, (*named, *(n for each in inputs.logs.windows for n in each.names))))
 
 
 def _files(inputs: StatementInputs, used: set[str]) -> tuple[EvidenceFile, ...]:

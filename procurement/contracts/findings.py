@@ -185,7 +185,13 @@ def on_open_faults(statement: MonthSnapshot) -> Iterator[Message]:
         )
 
 
-def on_other_nodes(statement: MonthSnapshot) -> Iterator[Message]:
+def on_other_nodes(statement: MonthSnapshot, *, misnamed: bool) -> Iterator[Message]:
+    if misnamed:
+        yield msg(
+            "statement.misnamed",
+            "The logs name none of this contract's nodes, so they may use other names. The month "
+            "is unknown until you add those names to a tranche or rule on the incidents.",
+        )
     if nodes := [entry.incident.node for entry in statement.entries if entry.outside]:
         yield msg(
             "statement.other_nodes",

@@ -27,6 +27,7 @@ def _engine() -> Engine:
             "i18n": "django.templatetags.i18n",
             "l10n": "django.templatetags.l10n",
             "report": "procurement.rendering.filters",
+            "tz": "django.templatetags.tz",
         },
     )
 
