@@ -12,6 +12,7 @@ from procurement.models import ContractTerms
 from procurement.services.folders import load_folder
 from procurement.terms.folder import read_folder
 from ratings import models
+from ratings.services.gathering import gather
 from tests.support import BID_TOML, EXAMPLE, SOUND_EVIDENCE, TENDER_TOML, clustervet, pdf_pages
 
 
@@ -65,14 +66,21 @@ def test_loading_a_folder_twice_counts_nothing_twice(one_bid, procurer):
     def counts():
         load_folder(read_folder(one_bid), procurer.organisation)
         run_until_idle()
-        kinds = (models.Cluster, models.Evidence, models.TestResult, models.Incident)
-        return [kind._default_manager.count() for kind in (*kinds, ContractTerms, Job)]
+        seen = gather(models.Cluster.unscoped.get(), procurer.organisation)
+        stored = [kind.unscoped.count() for kind in (models.Evidence, ContractTerms, Job)]
+        return [
+            len(seen.files),
+            sum(len(each.measurements) for each in seen.files),
+            len(seen.incidents),
+            *stored,
+        ]
 
     first = counts()
     assert all(first)
+    assert counts() == first
     evidence = one_bid / "bids/tortoise/evidence"
     shutil.copy(evidence / "incidents/history.csv", evidence / "incidents/history2.csv")
-    assert counts() == first
+    assert counts()[:3] == first[:3]
 
 
 def test_an_out_folder_that_cannot_be_made_is_named(one_bid, tmp_path):

@@ -96,7 +96,8 @@ def test_new_evidence_makes_it_stale_until_that_is_undone_or_it_is_superseded(
         run_until_idle()
         told = client.get(f"/api/v1/{kind.api}/{first.pk}/", headers=bearer(procurer)).json()
         assert bool(told["outdated_at"]) == bool(told["outdated_by"])
-        page = client.get(kind.page.format(first.pk)).text
+        # The list of versions below says why each was issued.
+        page = client.get(kind.page.format(first.pk)).text.partition(">Version ")[0]
         return told["outdated_by"], "The evidence changed." in page
 
     assert shown() == ([], False)
@@ -203,7 +204,7 @@ def test_a_statement_outlasts_the_next_months_logs_and_not_an_earlier_miss(contr
     add_log(contract.fleet, month=3, node="n3")
     issue_statement(contract, date(2027, 5, 1))
     assert causes(april) == []
-    monkeypatch.setattr("procurement.services.statements._queue_statement", lambda *_, **__: None)
+    monkeypatch.setattr("procurement.services.statements.queue_statement", lambda *_, **__: None)
     issue_statement(contract, date(2027, 3, 1))
     assert causes(april) == ["earlier_months"]
 

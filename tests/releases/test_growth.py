@@ -97,5 +97,6 @@ def test_each_document_of_an_installation_in_use_keeps_its_standing(tmp_path, da
     # 0.1.0 had not reviewed the one, and never marked a statement such as the other.
     found = {"busy/late/1": ["terms"], "2027-05, version 2": ["evidence"]}
     assert named(reviewed) == expected | found
-    # Only a comparison with no dossier beside it leaves grounds for the review to record.
-    assert list(recorded) == ["alone, comparison 1"]
+    # The review records what 0.1.0 kept no hash of, and a comparison with no dossier beside it.
+    assert recorded.pop("alone, comparison 1")
+    assert all("/" in key or key == "rulings" for keys in recorded.values() for key in keys)

@@ -28,7 +28,10 @@ from dataclasses import replace
 from datetime import date
 
 inputs = bid_inputs(
-    provider="Invented Host", delivery__ready_on="2025-02-01", delivery__long_stop="2025-04-01"
+    provider="Invented Host",
+    dated="2025-01-05",
+    delivery__ready_on="2025-02-01",
+    delivery__long_stop="2025-04-01",
 )
 need = replace(inputs.tender.need, gpus=64, start=date(2025, 2, 1))
 tender = save_tender(Tender(owner=owner), replace(inputs.tender, title="64 GPUs", need=need))

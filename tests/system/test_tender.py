@@ -1,5 +1,7 @@
 """A procurement lead runs a tender in Chromium, from the need to the award."""
 
+import re
+
 import pytest
 
 from tests.support import EXAMPLE, SOUND_EVIDENCE, pdf_pages
@@ -78,3 +80,24 @@ def test_a_tender_from_creation_to_the_pdf_and_the_award(site, page):
     page.get_by_label("Why this bid").fill("A trial contract, to gather evidence.")
     press("Record the award")
     assert "Awarded to Invented Typed Cloud" in page.inner_text("main")
+
+
+def test_a_double_click_on_invite_and_on_join(site, page):
+    site.run(SET_UP)
+    site.sign_in(page, "lead", "a test phrase")
+    page.goto("/account/colleagues/")
+    page.fill("[name=email]", "colleague@example.org")
+    page.locator("form:has([name=email]) button").dblclick()
+    page.get_by_text("/join/").wait_for()
+    link = re.search(r"/\S*join/[\w-]+/", page.inner_text("main").replace(site.url, ""))[0]
+    page.reload()
+
+    page.context.clear_cookies()
+    page.goto(link)
+    page.fill("[name=username]", "colleague")
+    for field in page.locator("[type=password]").all():
+        field.fill("another test phrase")
+    page.locator("main form button").dblclick()
+    page.wait_for_url(lambda url: "join" not in url)
+    page.goto("/account/")
+    assert "colleague@example.org" in page.inner_text("main")

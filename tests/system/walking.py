@@ -43,6 +43,8 @@ class Form:
     #: Each control that needs a value and has none, with its type or its choices.
     empty: dict = field(default_factory=dict)
     pressed: bool = False
+    #: For each control that shows, its type or something else that it could send.
+    others: dict = field(default_factory=dict)
 
     def add(self, name, value):
         self.values.setdefault(name, []).append(value)
@@ -78,10 +80,13 @@ class Page(HTMLParser):
         elif name and tag in ("select", "textarea"):
             self._open = attrs, []
         elif name and tag == "input":
-            value = attrs.get("value", "on" if kind == "checkbox" else "").replace("\n", "")
+            value = attrs.get("value", "on" if kind == "checkbox" else "")
+            value = value.replace("\n", "\r\n" if kind == "hidden" else "")
             ticked = kind not in ("checkbox", "radio") or "checked" in attrs
             if ticked and kind != "file":
                 form.add(name, value)
+            if kind != "hidden":
+                form.others.setdefault(name, kind if ticked else [value])
             if "required" in attrs and not (value and ticked):
                 form.empty.setdefault(name, [value] if value else kind)
 
@@ -103,6 +108,8 @@ class Page(HTMLParser):
             chosen = chosen or ([] if "multiple" in attrs else options[:1])
             sent = [each.get("value", "") for each in chosen]
             kind = [each["value"] for each in options if each.get("value")]
+        unsent = [each for each in kind if each not in sent] if tag == "select" else kind
+        self._form.others[attrs["name"]] = unsent
         for value in sent:
             self._form.add(attrs["name"], value)
         if "required" in attrs and not any(sent):

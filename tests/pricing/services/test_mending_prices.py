@@ -216,7 +216,7 @@ def test_an_export_imports_back_unchanged_and_carries_edits(load, write):
 
 def test_rates_import_once_and_leave_with_their_file(load):
     load(table(2, 3, 4, 5, 6).replace("usd", "eur"))
-    rates = "Date,USD,JPY,GBP,CHF,\n2026-07-01,{},170,0.8,0.9,\n"
+    rates = "Date,USD,JPY,CZK,DKK,GBP,\n2026-07-01,{},170,25,7.5,0.8,\n"
     wrong = load(rates.format(15)).record
     before = everything()
     assert "Nothing was added." in load(rates.format(15)).summary

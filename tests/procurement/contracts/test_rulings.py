@@ -128,7 +128,7 @@ def test_typed_names_decide_whose_outage_it_is(signed, april, post):
     path = f"tranches/{signed.tranches.get().pk}/nodes"
     assert "names" in post(path, 400, names=["gpu-[01-"])["errors"]
     assert len(post(path, names=["gpu-[01-64]"])["typed_names"]) == 64
-    assert newest().availability_percent == 100
+    assert newest().contents.entries[0].outside
     post(path, names=["gpu-[01-64]", "N1"])
     assert (newest().version, newest().credit.amount) == (3, 221_184)
 
@@ -158,3 +158,11 @@ def test_a_withdrawn_month_stays_withdrawn_and_stops_counting_towards_terminatio
     assert (newest().credit.amount, newest().provider_percent) == (331_776, 99.9)
     assert newest(6).may_terminate
     assert signed.claims.get(month=april.month).state == "draft"
+
+
+def test_logs_that_name_no_node_of_the_contract_prove_no_clean_month(signed, april, post):
+    post(f"tranches/{signed.tranches.get().pk}/nodes", names=["serial-[01-64]"])
+    assert (newest().availability_percent, newest().commitment_met) == (None, None)
+    assert "statement.misnamed" in [each.code for each in newest().contents.findings]
+    rule(post, "excluded")
+    assert newest().commitment_met

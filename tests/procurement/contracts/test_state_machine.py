@@ -25,7 +25,7 @@ from procurement import models
 from procurement.services import acceptance, amendments, awards, bids, claim_corrections
 from procurement.services.claims import move_claim
 from procurement.services.contracts import contract_from_award
-from procurement.services.dossiers import issue_comparison, request_all
+from procurement.services.dossiers import issue_comparison, issue_dossier, request_all
 from procurement.services.statements import current_statements, issue_statement
 from ratings.services.evidence import add_evidence
 from tests.procurement.contracts.deeds import WHY, amend
@@ -127,9 +127,10 @@ class Procurement(RuleBasedStateMachine):
     @rule(name=names)
     def award_and_sign(self, name):
         with refused_if(name in self.withdrawn_bids):
-            award = awards.record_award(
-                self.tender.bids.get(name=name), reason="Best", by=self.user
-            )
+            # An earlier contract's logs are evidence on the bid, which outdates its dossier.
+            bid = self.tender.bids.get(name=name)
+            issue_dossier(bid, user=self.user)
+            award = awards.record_award(bid, reason="Best", by=self.user)
             contract = contract_from_award(award, signed_on=date(2026, 12, 10))
             hints = Hints(nodes=8, watched_from=START, watched_to=LATE)
             add_evidence(contract.fleet, LOG, name="log.csv", hints=hints, owner=contract.owner)

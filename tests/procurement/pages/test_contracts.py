@@ -66,7 +66,8 @@ def words(response):
 
 def upload_log(lead, contract, month, changes=()):
     """One of the eight nodes is down for 72 hours, which is 1.25% of a 30-day month."""
-    log = f"node,cause,occurred_at,recovered_at\nn1,Xid 79,{month}-12 00:00,{month}-15 00:00\n"
+    log = "node,cause,occurred_at,recovered_at\n"
+    log += f"one-001,Xid 79,{month}-12 00:00,{month}-15 00:00\n"
     url = f"/contracts/{contract.pk}/logs/"
     files = {"files": [SimpleUploadedFile(f"{month}.csv", log.encode())]}
     submit(lead, url, files | dict(changes), lead.get(url, {"month": month}))

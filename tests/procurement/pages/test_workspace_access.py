@@ -3,14 +3,18 @@
 from clustervet.accounts.models import Activity
 from clustervet.jobs.models import Job
 from procurement.pages.urls import _BID, _TENDER
+from procurement.services.bid_files import revise_from_file
 from ratings.models import Upload
+from tests.support import BID_TOML
 
 
 def every_url(bid):
+    revise_from_file(bid, BID_TOML.replace("2.5", "2.4").encode(), name="bid.toml")
     values = {
         "<int:job_id>": Job.unscoped.filter(queue="render").first().pk,
         "<int:evidence_id>": bid.cluster.evidence.get().pk,
         "<int:upload_id>": Upload.unscoped.get().pk,
+        "<int:file_id>": bid.files.get().pk,
         "<int:number>": 1,
     }
     dossier, comparison = bid.dossiers.get().pk, bid.tender.comparisons.get().pk

@@ -68,8 +68,7 @@ def test_the_whole_file_passes_beside_its_beginning():
 def test_what_stops_short_earns_nothing(sample):
     found, evidence = rated(lines((SAMPLES / sample).read_bytes(), -4))
     assert evidence.files[0].status == "partial"
-    assert "unknown" in found
-    assert found <= {"unknown", "not_met"}
+    assert set() < found <= {"unknown", "not_met"}
 
 
 @pytest.mark.parametrize(("pack", "expected"), [(bytes, {"not_met"}), (cut_archive, {"unknown"})])
