@@ -33,7 +33,7 @@ def _hold_before(module, name, step):
 # Inside the code that takes any exception for a damaged file.
 _hold_before(registry, "_read_all", "reading")
 # The file's rows are written, and not yet committed.
-_hold_before(evidence, "queue_rescore", "storing")
+_hold_before(evidence, "announce_change", "storing")
 _hold_before(pdf, "_write", "rendering")
 # The dossier is committed, and its job is not yet done.
 _hold_before(issuing, "review", "issued")
