@@ -60,14 +60,29 @@ class StorageNeed(Typed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RampStep(Typed):
+    from_month: Annotated[Months, Term("From month", "The first month of the need is 1.")]
+    gpus: Annotated[Count, Term("GPUs needed", "In all, until the next step.", Unit.GPUS)]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Need(Typed):
     """The work to be bought, the same for every offer. Amounts are in `currency`."""
 
-    gpus: Annotated[PositiveCount, Term("GPUs", unit=Unit.GPUS)]
+    gpus: Annotated[
+        PositiveCount, Term("GPUs", unit=Unit.GPUS, manual="With a ramp, the most in any month.")
+    ]
     start: Annotated[
         Day, Term("Start date", manual="One before the day of assessment draws a warning.")
     ]
     term_months: Annotated[Months, Term("Term", unit=Unit.MONTHS)]
+    ramp: Annotated[
+        tuple[RampStep, ...],
+        Term(
+            "Ramp",
+            "Only if the need changes over the term. Months before the first step need all GPUs.",
+        ),
+    ] = ()
     currency: Annotated[
         Currency, Term("Currency", "Of your amounts and the dossiers, such as USD, EUR or KRW.")
     ] = "USD"
@@ -110,10 +125,27 @@ class Need(Typed):
         PositiveAmount | None,
         Term(
             "Cover per GPU-hour",
-            "The price of renting elsewhere while a delivery is late.",
+            "The price, before tax, of renting elsewhere whatever a bid does not supply.",
             Unit.NEED_MONEY,
         ),
     ] = None
+    surplus_per_gpu_hour: Annotated[
+        Amount,
+        Term(
+            "Worth of a surplus GPU-hour",
+            "What you would make of GPUs and months beyond the need.",
+            Unit.NEED_MONEY,
+        ),
+    ] = Decimal(0)
+
+    def __post_init__(self) -> None:
+        steps = {step.from_month: step.gpus for step in self.ramp}
+        if len(steps) < len(self.ramp):
+            raise ValueError("ramp has two steps for one month")
+        if max(steps, default=1) > self.term_months:
+            raise ValueError(f"ramp has a step after the last month, which is {self.term_months}")
+        if (peak := max(({1: self.gpus} | steps).values())) != self.gpus:
+            raise ValueError(f"gpus should be the most in any month, which the ramp makes {peak:,}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,6 +175,29 @@ class StepUp(Typed):
     from_month: Annotated[Months, Term("From month", "The first month of the term is 1.")]
     percent: Annotated[
         float, Field(gt=-100, le=1000), Term("Change", "Negative for a reduction.", Unit.PERCENT)
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class UsageCredit(Typed):
+    amount: Annotated[PositiveAmount, Term("Credit", "Set against the GPU fee.", Unit.MONEY)]
+    from_month: Annotated[Months, Term("From month", "The first month of the term is 1.")] = 1
+    until_month: Annotated[
+        Months | None, Term("Lapses after month", "At the end of the term unless given.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.until_month and self.until_month < self.from_month:
+            raise ValueError("until_month should not be before from_month")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpendDiscount(Typed):
+    from_spend: Annotated[
+        Amount, Term("Committed spend from", "In GPU fees over the term, before it.", Unit.MONEY)
+    ]
+    percent: Annotated[
+        Percent, Field(lt=100), Term("Discount", "Off the whole GPU fee.", Unit.PERCENT)
     ]
 
 
@@ -205,6 +260,44 @@ class Price(Typed):
             in_dossier="Price for the term",
         ),
     ] = None
+    term_months: Annotated[
+        Months | None,
+        Term(
+            "Term offered",
+            "The months that the price is for.",
+            Unit.MONTHS,
+            in_dossier=False,
+            manual="By default the tender's, as it stood when the bid was entered.",
+        ),
+    ] = None
+    gpus: Annotated[
+        PositiveCount | None,
+        Term(
+            "GPUs offered",
+            "The number that the price is for.",
+            Unit.GPUS,
+            in_dossier=False,
+            manual="By default the tranches' sum, or else the tender's, up to the cluster's size.",
+        ),
+    ] = None
+    fewest_gpus: Annotated[
+        PositiveCount | None,
+        Term(
+            "Smallest order",
+            "Only if you would sell fewer GPUs at the same unit price.",
+            Unit.GPUS,
+            manual="A split award may then take part of the bid.",
+        ),
+    ] = None
+    starts_on: Annotated[
+        Day | None,
+        Term(
+            "Term starts on",
+            "Only if the contract fixes the day.",
+            in_dossier=False,
+            manual="By default the first delivery, or the need's start if that is later.",
+        ),
+    ] = None
     hours_per_month: Annotated[
         Annotated[PositiveQuantity, Field(ge=1, le=744)] | None,
         Term(
@@ -237,7 +330,7 @@ class Price(Typed):
         Term(
             "Price changes",
             "One for each change to the GPU price during the term.",
-            in_dossier=False,
+            row="{percent} from month {from_month}",
         ),
     ] = ()
     free_months: Annotated[
@@ -249,12 +342,32 @@ class Price(Typed):
             in_dossier=False,
         ),
     ] = 0
+    credits: Annotated[
+        tuple[UsageCredit, ...],
+        Term("Usage credits", "One for each sum granted, with the months in which it is spent."),
+    ] = ()
+    spend_discounts: Annotated[
+        tuple[SpendDiscount, ...],
+        Term(
+            "Committed-spend discounts",
+            "One for each level. The largest that the commitment reaches applies.",
+            row="{percent} from {from_spend}",
+        ),
+    ] = ()
     minimum_commitment_percent: Annotated[
         Percent | None,
         Term(
             "Minimum commitment",
             "The share of the GPU-hours that is paid for, used or not.",
             Unit.PERCENT,
+        ),
+    ] = None
+    burst_per_gpu_hour: Annotated[
+        PositiveAmount | None,
+        Term(
+            "Burst price per GPU-hour",
+            "For use above the minimum commitment, if it differs. It moves with the GPU price.",
+            Unit.MONEY,
         ),
     ] = None
     storage: Annotated[
@@ -329,6 +442,11 @@ class Price(Typed):
             raise ValueError("should give exactly one of per_gpu_hour, per_node_month and total")
         if self.support_percent is not None and self.support_bands:
             raise ValueError("should give support_percent or support_bands, not both")
+        delivered = sum(tranche.gpus for tranche in self.tranches)
+        if self.gpus and delivered and delivered != self.gpus:
+            raise ValueError(f"gpus is {self.gpus:,}, but the tranches add up to {delivered:,}")
+        if self.fewest_gpus and self.fewest_gpus > (self.gpus or delivered or self.fewest_gpus):
+            raise ValueError("fewest_gpus should be no more than the GPUs offered")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -351,6 +469,14 @@ class Prepayment(Typed):
             "Give this or a share, not both.",
             Unit.MONEY,
             in_dossier="Prepayment",
+        ),
+    ] = None
+    deposit: Annotated[
+        Amount | None,
+        Term(
+            "Deposit",
+            "A further sum, paid when the prepayment is due and returned at the end of the term.",
+            Unit.MONEY,
         ),
     ] = None
     due: Annotated[

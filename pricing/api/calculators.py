@@ -1,6 +1,7 @@
 """The calculators and their preset workloads. They store nothing."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from django.db.models import F
@@ -17,6 +18,7 @@ from clustervet.api.shapes import SmallJsonParser, as_json, shape
 from pricing.costing.assumptions import PresetJob, shipped_assumptions
 from pricing.costing.calculator import GoodputInputs, GoodputResult, calculate_goodput
 from pricing.costing.offers import CostInputs, CostResult, calculate_cost, load_cost_inputs
+from pricing.services.indices import current_points
 from pricing.services.rates import rates_as_of
 
 
@@ -71,8 +73,10 @@ class CostCalculator(APIView):
     )
     def post(self, request: Request) -> Response:
         inputs, today = load_cost_inputs(_body(request)), timezone.now().date()
-        rates = rates_as_of(inputs.as_of or today)
-        return Response(as_json(calculate_cost(inputs, today=today, rates=rates)))
+        as_of = inputs.as_of or today
+        prices = cache(partial(current_points, as_of=as_of, invented=inputs.invented))
+        result = calculate_cost(inputs, today=today, rates=rates_as_of(as_of), prices=prices)
+        return Response(as_json(result))
 
 
 def _body(request: Request) -> object:

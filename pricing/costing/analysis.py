@@ -7,14 +7,16 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.assumptions import Assumptions
 from pricing.costing.cash import cash_flow, month_rows, prepayment_assumptions, prepayment_warnings
+from pricing.costing.fit import describe_fit, small_cluster
 from pricing.costing.formulas import never_finishes
 from pricing.costing.goodput import by_job_size, goodput_of, spares_of
+from pricing.costing.meeting import need_months
 from pricing.costing.model import evaluate
 from pricing.costing.plan import Plan, make_plan
 from pricing.costing.results import CostAnalysis, Goodput, Offer, Range, Scenario, Totals
 from pricing.costing.tariff import build_tariff
 from pricing.costing.totals import line_rows, totals_of, waterfall
-from pricing.costing.uncertainty import cost_range, sensitivity
+from pricing.costing.uncertainty import cost_ranges, sensitivity
 from pricing.costing.workload import past_start
 from pricing.terms import ExchangeRate, Need
 
@@ -49,11 +51,12 @@ def analyse(
     outcome, cash = evaluate(plan), cash_flow(plan)
     totals, goodput = totals_of(plan, outcome, cash), goodput_of(plan, outcome)
     currency, schedule, tax = plan.need.currency, plan.schedule, plan.tariff.tax
-    spread = None if outcome.endless else cost_range(plan)
-    stated = build_tariff(plan.need, plan.offer, rates, as_of, plan.assumptions, stated_only=True)
+    spread, need_spread = (None, None) if outcome.endless else cost_ranges(plan)
+    given = plan.need, plan.offer, rates, as_of, plan.assumptions, schedule
+    stated = build_tariff(*given, needs_cover=False, stated_only=True)
     assumed_cash = cash.committed - cash_flow(replace(plan, tariff=stated)).committed
-    prepayment = cash.prepayment
-    percent = offer.prepayment.percent
+    prepayment = None if cash.prepayment is None else cash.prepayment + cash.deposit
+    percent = None if cash.deposit else offer.prepayment.percent
     if percent is None and prepayment is not None and cash.committed:
         percent = 100 * prepayment / cash.committed
     return CostAnalysis(
@@ -61,7 +64,7 @@ def analyse(
         gpus=schedule.gpus[-1],
         starts_on=schedule.bounds[0],
         ends_on=schedule.bounds[-1] - timedelta(days=1),
-        term_months=need.term_months,
+        term_months=schedule.commitment.term_months,
         gpu_hours=schedule.gpu_hours,
         useful_gpu_hours=float(outcome.useful_hours),
         headline_per_gpu_hour=Money.rate(plan.headline, currency),
@@ -84,10 +87,14 @@ def analyse(
         warnings=(
             *_endless(goodput, spread),
             *past_start(need, as_of),
-            *schedule.warnings,
+            *describe_fit(plan, totals.need),
+            *small_cluster(plan),
             *prepayment_warnings(plan, cash),
         ),
         limits=_LIMITS,
+        average_per_gpu_hour=Money.rate(schedule.average * plan.tariff.exchange, currency),
+        to_meet_need_range=need_spread,
+        need_months=need_months(plan, totals.need.cover),
     )
 
 

@@ -1,6 +1,6 @@
 """The defaults that fill what an offer or a need leaves out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated
 
@@ -15,6 +15,10 @@ _Share = Annotated[Percent, Field(gt=0)]
 _Factor = Annotated[float, Field(ge=1, le=10)]
 
 
+def _shipped_prices() -> "_Prices":
+    return shipped_assumptions().prices
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Prices(Typed):
     orchestration_premium_percent: _Share
@@ -26,6 +30,12 @@ class _Prices(Typed):
     control_plane_per_gpu_month: PositiveQuantity
     setup_fee_per_gpu: PositiveQuantity
     exit_fee_per_gpu: PositiveQuantity
+    cover_per_gpu_hour: PositiveQuantity = field(
+        default_factory=lambda: _shipped_prices().cover_per_gpu_hour
+    )
+    cover_markup_percent: _Share = field(
+        default_factory=lambda: _shipped_prices().cover_markup_percent
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,76 +9,83 @@ from numpy.typing import NDArray
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
-from pricing.costing.model import AS_PLANNED, invoice
+from pricing.costing.model import AS_PLANNED, invoice_for
+from pricing.costing.months import add_months, discount, month_number
 from pricing.costing.plan import Plan
-from pricing.costing.results import Assumption, Month
-from pricing.costing.schedule import add_months
-
-_DAYS_PER_YEAR = 365.25
+from pricing.costing.results import Assumption, LineKind, Month
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cash:
-    """Arrays hold one entry for each month of the term, paid at its end."""
+    """Arrays hold one entry for each of the plan's bills."""
 
     invoices: NDArray[np.float64]
+    #: Their GPU line.
+    gpu_fees: NDArray[np.float64]
     credits: NDArray[np.float64]
-    discounts: NDArray[np.float64]
     committed: float
     prepayment: float | None
+    deposit: float
     due: date
-    #: The number of the month in which the prepayment falls due.
+    #: The number of the month in which the prepayment and the deposit fall due.
     due_month: int
     prepayment_cost: float
-
-    @property
-    def present_value(self) -> float:
-        return float(self.invoices @ self.discounts) + self.prepayment_cost
+    deposit_cost: float
+    present_value: float
 
 
 def cash_flow(plan: Plan) -> Cash:
-    need, terms, bounds = plan.need, plan.offer.prepayment, plan.schedule.bounds
-    minimum = plan.tariff.minimum
-    invoices = _invoices(plan, max(need.expected_use_percent / 100, minimum))
-    committed = float(_invoices(plan, minimum).sum())
+    need, terms, term = plan.need, plan.offer.prepayment, plan.schedule.commitment
+    invoices, gpu_fees = _invoices(plan, need.expected_use_percent / 100)
+    committed = float(_invoices(plan, 0)[0].sum())
     prepayment = None
     if terms.amount is not None:
         prepayment = float(terms.amount) * plan.tariff.exchange
     elif terms.percent is not None:
         prepayment = terms.percent / 100 * committed
-    due = min(terms.due or need.start, bounds[-1])
-    due_month = min(_month_number(bounds[0], due), need.term_months)
-    offsets = _credits(invoices, prepayment or 0, max(due_month - 1, 0), terms.credited)
-    growth = 1 + need.discount_rate_percent / 100
-    delay = (bounds[0] - need.start).days / _DAYS_PER_YEAR
-    discounts = growth ** -(delay + np.arange(1, need.term_months + 1) / 12)
-    paid_early = (prepayment or 0) * growth ** -((due - need.start).days / _DAYS_PER_YEAR)
+    deposit = float(terms.deposit or 0) * plan.tariff.exchange
+    due = min(terms.due or min(need.start, term.start), term.end)
+    due_month = min(month_number(term.start, due), term.term_months)
+    offsets = _credits(invoices, prepayment or 0, _place(plan, due_month), terms.credited)
+    when_due, discounts = float(discount(need, due)), plan.discounts
+    prepayment_cost = (prepayment or 0) * when_due - float(offsets @ discounts)
+    deposit_cost = deposit * (when_due - float(discounts[-1]))
     return Cash(
         invoices=invoices,
+        gpu_fees=gpu_fees,
         credits=offsets,
-        discounts=discounts,
         committed=committed,
         prepayment=prepayment,
+        deposit=deposit,
         due=due,
         due_month=due_month,
-        prepayment_cost=float(paid_early - offsets @ discounts),
+        prepayment_cost=prepayment_cost,
+        deposit_cost=deposit_cost,
+        present_value=float(invoices @ discounts) + prepayment_cost + deposit_cost,
     )
+
+
+def _place(plan: Plan, month: int) -> int:
+    """Of the first bill that is not before that month."""
+    return max(month - plan.schedule.invoices[0].number, 0)
 
 
 def month_rows(plan: Plan, cash: Cash, invoiced: Money) -> tuple[Month, ...]:
     """Rounded so that the columns add up to `invoiced` and to the prepayment exactly."""
     currency, schedule = plan.need.currency, plan.schedule
-    prepayment = Money.total(cash.prepayment or 0, currency)
-    invoices = _rounded(cash.invoices, invoiced)
-    offsets = _within(_rounded(cash.credits, prepayment), invoices, max(cash.due_month - 1, 0))
-    nothing = Money.total(0, currency).amount
-    first = min(cash.due_month, 1) if prepayment.amount else 1
+    prepayment, deposit = (Money.total(x or 0, currency) for x in (cash.prepayment, cash.deposit))
+    invoices = rounded_to(cash.invoices, invoiced)
+    offsets = _within(rounded_to(cash.credits, prepayment), invoices, _place(plan, cash.due_month))
+    offsets[-1] += deposit.amount
+    nothing, advance = Money.total(0, currency).amount, prepayment.amount + deposit.amount
+    opening = schedule.invoices[0].number
+    first = min(cash.due_month, opening) if advance else opening
     rows = []
     held = nothing
-    for number in range(first, plan.need.term_months + 1):
-        prepaid = prepayment.amount if number == cash.due_month else nothing
-        billed = invoices[number - 1] if number > 0 else nothing
-        credited = offsets[number - 1] if number > 0 else nothing
+    for number in range(first, schedule.commitment.term_months + 1):
+        prepaid = advance if number == cash.due_month else nothing
+        billed = invoices[number - opening] if number >= opening else nothing
+        credited = offsets[number - opening] if number >= opening else nothing
         held += prepaid
         rows.append(
             Month(
@@ -105,7 +112,7 @@ def prepayment_assumptions(plan: Plan, cash: Cash) -> tuple[Assumption, ...]:
         )
         return (Assumption(key="prepayment.percent", text=text),)
     assumed = []
-    if cash.prepayment and terms.due is None:
+    if (cash.prepayment or cash.deposit) and terms.due is None:
         text = msg(
             "cost.assumed.due", "The prepayment is assumed to fall due on {due}.", due=cash.due
         )
@@ -132,16 +139,12 @@ def prepayment_warnings(plan: Plan, cash: Cash) -> tuple[Message, ...]:
     return (text,)
 
 
-def _invoices(plan: Plan, billed: float) -> NDArray[np.float64]:
-    fees = plan.schedule.fees * billed
-    is_first, is_last = np.zeros((2, len(fees)))
-    is_first[0] = is_last[-1] = 1
-    return np.asarray(sum(invoice(plan, AS_PLANNED, fees, is_first, is_last).values()))
-
-
-def _month_number(start: date, day: date) -> int:
-    months = (day.year - start.year) * 12 + day.month - start.month
-    return months + (add_months(start, months) <= day)
+def _invoices(plan: Plan, use: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each bill's total at that use, and its GPU line."""
+    bills = plan.bills_at(use)
+    lines = {bill: invoice_for(plan, AS_PLANNED, bill, use) for bill in set(bills)}
+    totals = np.array([sum(lines[bill].values()) for bill in bills], dtype=float)
+    return totals, np.array([lines[bill][LineKind.GPU] for bill in bills], dtype=float)
 
 
 def _credits(
@@ -164,7 +167,7 @@ def _credits(
     return offsets
 
 
-def _rounded(amounts: NDArray[np.float64], total: Money) -> list[Decimal]:
+def rounded_to(amounts: NDArray[np.float64], total: Money) -> list[Decimal]:
     running = [Money.total(float(x), total.currency).amount for x in (0, *np.cumsum(amounts))]
     running = [min(amount, total.amount) for amount in running[:-1]] + [total.amount]
     return [running[n + 1] - running[n] for n in range(len(amounts))]

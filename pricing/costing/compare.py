@@ -1,4 +1,4 @@
-"""Offers for one need, side by side. They rank on cost per useful GPU-hour as planned."""
+"""Offers for one need, side by side. They rank on the cost of meeting it, as planned."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -13,11 +13,12 @@ from clustervet.i18n.messages import msg
 from clustervet.money import Money
 from pricing.costing.assumptions import Assumptions
 from pricing.costing.cash import cash_flow
+from pricing.costing.meeting import Meeting, meet
 from pricing.costing.model import Outcome, evaluate
 from pricing.costing.plan import Plan, make_plan
 from pricing.costing.results import CostComparison, Flip, LineGap, LineKind, Offer, Standing
 from pricing.costing.totals import line_rows, totals_of
-from pricing.costing.uncertainty import Input, inputs_of, unit_cost_draws, unit_cost_with
+from pricing.costing.uncertainty import Input, drawn_factors, inputs_of, need_cost_with
 from pricing.terms import ExchangeRate, Need
 
 _Test: TypeAlias = Callable[[NDArray[np.float64]], NDArray[np.bool_]]
@@ -36,12 +37,12 @@ def compare(
 ) -> CostComparison:
     _check_names(offers)
     plans = [make_plan(need, offer, rates, as_of, assumptions) for offer in offers]
-    outcomes = {plan.offer.name: evaluate(plan) for plan in plans}
-    plans.sort(key=lambda plan: (float(outcomes[plan.offer.name].unit_cost), plan.offer.name))
-    ranked = [outcomes[plan.offer.name] for plan in plans]
+    meetings = {plan.offer.name: meet(plan) for plan in plans}
+    plans.sort(key=lambda plan: (float(meetings[plan.offer.name].unit_cost), plan.offer.name))
+    ranked = [meetings[plan.offer.name] for plan in plans]
     has_winner = bool(ranked) and not ranked[0].endless
     standings = tuple(
-        _standing(plan, ranked[place], ranked, chance)
+        _standing(plan, plans[0], ranked[place], ranked, chance)
         for place, (plan, chance) in enumerate(zip(plans, _chances(plans), strict=True))
     )
     flips = _flips(plans, ranked) if has_winner and len(plans) > 1 else ()
@@ -65,7 +66,7 @@ def _chances(plans: list[Plan]) -> list[float | None]:
     """Among the draws in which any offer finishes; a tie is shared."""
     if not plans:
         return []
-    costs = np.array([unit_cost_draws(plan) for plan in plans])
+    costs = np.array([meet(plan, drawn_factors(plan)).unit_cost for plan in plans])
     costs = costs[:, np.isfinite(costs).any(axis=0)]
     if not costs.size:
         return [None] * len(plans)
@@ -74,12 +75,13 @@ def _chances(plans: list[Plan]) -> list[float | None]:
 
 
 def _standing(
-    plan: Plan, outcome: Outcome, ranked: list[Outcome], chance: float | None
+    plan: Plan, cheapest: Plan, meeting: Meeting, ranked: list[Meeting], chance: float | None
 ) -> Standing:
-    currency, best = plan.need.currency, ranked[0]
-    rival = next((other for other in ranked if other is not outcome), None)
-    factor = None if rival is None else _break_even(plan, outcome, rival)
-    gaps = () if outcome.endless else _line_gaps(outcome, best, currency)
+    currency, outcome = plan.need.currency, evaluate(plan)
+    rival = next((other for other in ranked if other is not meeting), None)
+    factor = None if rival is None else _break_even(plan, meeting, rival)
+    gaps = () if outcome.endless else _line_gaps(outcome, evaluate(cheapest), currency)
+    dearer = float(sum(meeting.parts.values()) - sum(ranked[0].parts.values()))
     return Standing(
         name=plan.offer.name,
         headline_per_gpu_hour=Money.rate(plan.headline, currency),
@@ -90,6 +92,7 @@ def _standing(
         gap_by_line=gaps,
         break_even_per_gpu_hour=Money.rate(plan.headline * factor, currency) if factor else None,
         break_even_discount_percent=100 * (1 - factor) if factor else None,
+        gap_to_meet_need=None if outcome.endless else Money.total(dearer, currency),
     )
 
 
@@ -112,7 +115,7 @@ def _line_gaps(outcome: Outcome, best: Outcome, currency: str) -> tuple[LineGap,
     )
 
 
-def _break_even(plan: Plan, outcome: Outcome, rival: Outcome) -> float | None:
+def _break_even(plan: Plan, outcome: Meeting, rival: Meeting) -> float | None:
     """The factor on the GPU price at which the two cost the same."""
     if outcome.endless or rival.endless:
         return None
@@ -120,11 +123,11 @@ def _break_even(plan: Plan, outcome: Outcome, rival: Outcome) -> float | None:
     if outcome.unit_cost == target:
         return 1.0
     if outcome.unit_cost < target:
-        return _first(lambda f: unit_cost_with(plan, "price", f) >= target, _PRICE_REACH)
-    return _first(lambda f: unit_cost_with(plan, "price", f) <= target, 1 / _PRICE_REACH)
+        return _first(lambda f: need_cost_with(plan, "price", f) >= target, _PRICE_REACH)
+    return _first(lambda f: need_cost_with(plan, "price", f) <= target, 1 / _PRICE_REACH)
 
 
-def _flips(plans: list[Plan], ranked: list[Outcome]) -> Iterator[Flip]:
+def _flips(plans: list[Plan], ranked: list[Meeting]) -> Iterator[Flip]:
     planned = [float(outcome.unit_cost) for outcome in ranked]
     moves: list[tuple[Input, Plan | None]] = [
         (item, None) for item in inputs_of(plans[0]) if item.is_buyers
@@ -139,7 +142,7 @@ def _flip(plans: list[Plan], planned: list[float], item: Input, owner: Plan | No
     def costs(factors: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.array(
             [
-                unit_cost_with(plan, item.key, factors)
+                need_cost_with(plan, item.key, factors)
                 if owner is None or plan is owner
                 else np.full(factors.shape, cost)
                 for plan, cost in zip(plans, planned, strict=True)

@@ -1,11 +1,11 @@
 """The eight lines as a function of the uncertain inputs, for one value or thousands at once."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pricing.costing.billing import Bill
 from pricing.costing.expected_credits import credit_share
 from pricing.costing.formulas import Values
 from pricing.costing.losses import Fleet
@@ -29,6 +29,7 @@ class Factors:
     use: Values = 1.0
     data_volume: Values = 1.0
     engineering: Values = 1.0
+    cover: Values = 1.0
 
 
 AS_PLANNED = Factors()
@@ -42,8 +43,18 @@ class Outcome:
     overhead: Values
     holds_spares: bool | NDArray[np.bool_]
     endless: bool | NDArray[np.bool_]
-    credits: Values
+    #: SLA credits, as a share of the GPU line.
+    credit_share: Values
+    use: Values
     useful_hours: Values
+    #: The invoices' present value: GPUs that meet the need, those that do not, and the rest.
+    present_gpus: Values
+    present_surplus: Values
+    present_other: Values
+
+    @property
+    def credits(self) -> Values:
+        return self.credit_share * self.lines[LineKind.GPU]
 
     @property
     def unit_cost(self) -> Values:
@@ -53,7 +64,16 @@ class Outcome:
 
 def evaluate(plan: Plan, factors: Factors = AS_PLANNED) -> Outcome:
     use = np.minimum(plan.need.expected_use_percent / 100 * factors.use, 1)
-    lines = invoiced_lines(plan, factors, np.maximum(use, plan.tariff.minimum))
+    lines: dict[LineKind, Values] = dict.fromkeys((k for k in LineKind if k.invoiced), 0.0)
+    hours: Values = 0.0
+    gpus, fees, whole = hours, hours, hours
+    for bill, (count, discounts) in _distinct_bills(plan).items():
+        month = invoice_for(plan, factors, bill, use)
+        lines = {kind: total + count * month[kind] for kind, total in lines.items()}
+        hours = hours + count * bill.useful_hours(use)
+        gpus = gpus + discounts * month[LineKind.GPU] * bill.share_for_need(use)
+        fees = fees + discounts * month[LineKind.GPU]
+        whole = whole + discounts * sum(month.values())
     fleet, mix = fleet_of(plan, factors), mix_of(plan, factors)
     least = least_overhead(mix, fleet)
     overhead = least.share
@@ -63,42 +83,49 @@ def evaluate(plan: Plan, factors: Factors = AS_PLANNED) -> Outcome:
     tariff = plan.tariff
     lines[LineKind.GOODPUT] = (overhead - credit) * lines[LineKind.GPU]
     lines[LineKind.SETUP] = tariff.setup_work * factors.engineering + tariff.paid_trial
-    lines[LineKind.DEBUGGING] = tariff.debugging * factors.engineering * plan.need.term_months
+    lines[LineKind.DEBUGGING] = tariff.debugging * factors.engineering * len(plan.schedule.gpus)
     return Outcome(
         lines=lines,
         overhead=overhead,
         holds_spares=least.holds_spares,
         endless=least.endless,
-        credits=credit * lines[LineKind.GPU],
-        useful_hours=use * plan.schedule.gpu_hours,
+        credit_share=credit,
+        use=use,
+        useful_hours=hours,
+        present_gpus=gpus,
+        present_surplus=fees - gpus,
+        present_other=whole - fees,
     )
 
 
-def invoiced_lines(plan: Plan, factors: Factors, billed: Values) -> dict[LineKind, Values]:
-    last = plan.need.term_months - 1
-    # Most months bill alike, so each distinct invoice is worked out once.
-    months = Counter((float(fee), n == 0, n == last) for n, fee in enumerate(plan.schedule.fees))
-    lines: dict[LineKind, Values] = {}
-    for (fee, is_first, is_last), count in months.items():
-        for kind, amount in invoice(plan, factors, fee * billed, is_first, is_last).items():
-            lines[kind] = lines.get(kind, 0.0) + count * amount
-    return lines
+def _distinct_bills(plan: Plan) -> dict[Bill, tuple[int, float]]:
+    """How often each occurs, and the sum of its discount factors."""
+    found: dict[Bill, tuple[int, float]] = {}
+    for bill, discount in zip(plan.bills, plan.discounts.tolist(), strict=True):
+        count, discounts = found.get(bill, (0, 0.0))
+        found[bill] = count + 1, discounts + discount
+    return found
+
+
+def invoice_for(plan: Plan, factors: Factors, bill: Bill, use: Values) -> dict[LineKind, Values]:
+    fee = bill.owed(use, factors.price)
+    return invoice(plan, factors, fee, bill.is_first, bill.is_last, bill.in_term)
 
 
 def invoice(
-    plan: Plan, factors: Factors, fee: Values, is_first: Values, is_last: Values
+    plan: Plan, factors: Factors, fee: Values, is_first: float, is_last: float, in_term: float = 1
 ) -> dict[LineKind, Values]:
     """A month's invoice, from its GPU fee in the offer's currency."""
     tariff = plan.tariff
-    egress = (tariff.egress + is_last * tariff.exit_egress) * factors.data_volume
+    egress = (in_term * tariff.egress + is_last * tariff.exit_egress) * factors.data_volume
     lines = {
-        LineKind.GPU: fee * (tariff.exchange * (1 + tariff.premium) * factors.price),
-        LineKind.STORAGE: tariff.storage * factors.data_volume,
-        LineKind.NETWORK: egress + (tariff.addresses + is_last * tariff.exit_fee),
-        LineKind.CONTROL_PLANE: tariff.control_plane,
+        LineKind.GPU: fee * (tariff.exchange * (1 + tariff.premium)),
+        LineKind.STORAGE: in_term * tariff.storage * factors.data_volume,
+        LineKind.NETWORK: egress + (in_term * tariff.addresses + is_last * tariff.exit_fee),
+        LineKind.CONTROL_PLANE: in_term * tariff.control_plane,
     }
     bill = sum(lines.values())
-    support = is_first * tariff.setup_fee
+    support: Values = is_first * tariff.setup_fee
     share_below = 0.0
     for threshold, share in tariff.support_bands:
         support = support + (share - share_below) * np.maximum(bill - threshold, 0)

@@ -1,6 +1,6 @@
 """Compares offers that are typed as they stand, with no tender and no evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -13,12 +13,12 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Figure
 from clustervet.schema import Currency, Day, Name, PositiveAmount, PositiveQuantity, Quantity, Typed
 from clustervet.terms.stated import stated
-from pricing.costing.assumptions import shipped_assumptions
+from pricing.costing.cover import on_demand_index
 from pricing.costing.currency import with_fixed_rates
 from pricing.costing.results import CostAnalysis, CostComparison, Offer
-from pricing.costing.workload import job_mix
+from pricing.costing.workload import check_jobs
+from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate, Need, Prepayment, Price, Sla
-from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, ClusterSpec
 from ratings.reliability.figures import Reliability
 from ratings.scoring.admissible import reliability_of
@@ -62,6 +62,7 @@ class StatedOffer(Typed):
     sla: Sla = field(default_factory=Sla)
     cluster: ClusterSpec = field(default_factory=ClusterSpec)
     ready_on: Day | None = None
+    billing_starts: Literal["signature", "delivery", "acceptance"] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,23 +98,31 @@ def load_cost_inputs(data: object) -> CostInputs:
 
 
 def calculate_cost(
-    inputs: CostInputs, *, today: date, rates: tuple[ExchangeRate, ...] = ()
+    inputs: CostInputs,
+    *,
+    today: date,
+    rates: tuple[ExchangeRate, ...] = (),
+    prices: Callable[[str], Sequence[IndexPoint]] = lambda _gpu_model: (),
 ) -> CostResult:
-    """`today` applies if the inputs give no date, and `rates` to pairs that they leave out."""
+    """`today` applies if the inputs give no date, and `rates` to pairs that they leave out.
+
+    `prices` gives a GPU model's indices, for cover that the need does not price.
+    """
     from pricing.costing.compare import compare
 
     if not inputs.offers:
         raise InputError(msg("cost.no_offers", "should list at least one offer"), place="offers")
     need, as_of = inputs.need, inputs.as_of or today
     rates = with_fixed_rates(inputs.exchange_rates, rates)
-    largest_job = max(job.job_gpus for job in job_mix(need, shipped_assumptions()))
+    check_jobs(need)
     offers: list[Offer] = []
     analyses: dict[str, CostAnalysis] = {}
     problems: list[Problem] = []
     for number, given in enumerate(inputs.offers, 1):
         try:
-            _check_size(given.cluster, largest_job)
-            offers.append(_offer(given, need, as_of))
+            model = given.cluster.gpu_model
+            index = on_demand_index(need, model, prices(model or ""), rates, as_of)
+            offers.append(replace(_offer(given, need, as_of), on_demand=index))
             analyses[given.name] = _analysis(need, offers[-1], given.reliability, rates, as_of)
         except InputError as error:
             problems += [_within(problem, number) for problem in error.problems]
@@ -154,17 +163,6 @@ def _within(problem: Problem, number: int) -> Problem:
     return replace(problem, place=f"offers[{number}].{problem.place}")
 
 
-def _check_size(cluster: ClusterSpec, job_gpus: int) -> None:
-    if cluster.nodes and (gpus := cluster.nodes * gpus_per_node(cluster)) < job_gpus:
-        cause = msg(
-            "cost.cluster_too_small",
-            "gives a GPU count of {gpus:,}, but the largest job needs {job:,}",
-            gpus=gpus,
-            job=job_gpus,
-        )
-        raise InputError(cause, place="cluster.nodes")
-
-
 def _offer(given: StatedOffer, need: Need, as_of: date) -> Offer:
     price: dict[str, Any] = {**vars(given.price), "currency": given.price.currency or need.currency}
     return Offer(
@@ -175,6 +173,7 @@ def _offer(given: StatedOffer, need: Need, as_of: date) -> Offer:
         cluster=given.cluster,
         reliability=_reliability(given, as_of),
         ready_on=given.ready_on,
+        billed_from_signature=given.billing_starts == "signature",
     )
 
 

@@ -2,13 +2,20 @@
 
 from dataclasses import asdict, dataclass, replace
 from datetime import date
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.provenance import Figure
 from pricing.costing.assumptions import Assumptions, shipped_assumptions
+from pricing.costing.billing import Bill, bills_of, time_share
+from pricing.costing.coverage import Coverage, cover_need
 from pricing.costing.health import Health, derive_health
+from pricing.costing.months import discount
 from pricing.costing.results import Assumption, Offer
 from pricing.costing.schedule import Schedule, build_schedule
 from pricing.costing.tariff import Tariff, build_tariff
@@ -26,6 +33,7 @@ class Plan:
     assumptions: Assumptions
     jobs: tuple[JobClass, ...]
     schedule: Schedule
+    coverage: Coverage
     tariff: Tariff
     health: Health
 
@@ -36,6 +44,19 @@ class Plan:
     @property
     def headline(self) -> float:
         return float(self.schedule.headline) * self.tariff.exchange
+
+    @cached_property
+    def bills(self) -> tuple[Bill, ...]:
+        return self.bills_at(self.need.expected_use_percent / 100)
+
+    def bills_at(self, use: float) -> tuple[Bill, ...]:
+        return bills_of(self.offer.price, self.schedule, self.coverage, self.tariff.minimum, use)
+
+    @cached_property
+    def discounts(self) -> NDArray[np.float64]:
+        """For each bill, which is paid at its month's end."""
+        numbers = [invoice.number for invoice in self.schedule.invoices]
+        return discount(self.need, self.schedule.commitment.start, numbers)
 
     @property
     def assumed(self) -> tuple[Assumption, ...]:
@@ -81,13 +102,17 @@ def make_plan(
         offer, price=terms.price, prepayment=terms.prepayment, sla=terms.sla, cluster=terms.cluster
     )
     assumptions = assumptions or shipped_assumptions()
+    jobs, schedule = job_mix(need, assumptions), build_schedule(need, offer)
+    coverage = cover_need(need, schedule.commitment, time_share=time_share(offer.price))
+    short = bool(coverage.short.any())
     plan = Plan(
         need=need,
         offer=offer,
         assumptions=assumptions,
-        jobs=job_mix(need, assumptions),
-        schedule=build_schedule(need, offer),
-        tariff=build_tariff(need, offer, rates, as_of, assumptions),
+        jobs=jobs,
+        schedule=schedule,
+        coverage=coverage,
+        tariff=build_tariff(need, offer, rates, as_of, assumptions, schedule, needs_cover=short),
         health=derive_health(offer, as_of, assumptions),
     )
     if not _PLAUSIBLE_PRICES[0] < plan.headline < _PLAUSIBLE_PRICES[1]:

@@ -17,6 +17,14 @@ from ratings.records import ClusterSpec
 from ratings.reliability.figures import Reliability
 
 
+@dataclass(frozen=True)
+class OnDemand:
+    """A month's on-demand index, which prices cover where the need gives no figure."""
+
+    price: Money
+    month: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Offer:
     name: str
@@ -27,6 +35,8 @@ class Offer:
     #: None stands for no evidence at all.
     reliability: Reliability | None = None
     ready_on: date | None = None
+    billed_from_signature: bool = False
+    on_demand: OnDemand | None = None
 
 
 class LineKind(StrEnum):
@@ -83,6 +93,80 @@ class Assumption:
     line: LineKind | None = None
 
 
+class PartKind(StrEnum):
+    GPUS = "gpus"
+    SURPLUS = "surplus"
+    OTHER = "other"
+    PAYING_EARLY = "paying_early"
+    COVER = "cover"
+    GOODPUT = "goodput"
+    ENGINEERING = "engineering"
+
+    @property
+    def label(self) -> Message:
+        return _PART_LABELS[self]
+
+
+_PART_LABELS = {
+    PartKind.GPUS: msg("cost.part.gpus", "GPUs that meet the need"),
+    PartKind.SURPLUS: msg("cost.part.surplus", "GPUs not needed or not yet delivered"),
+    PartKind.OTHER: msg("cost.part.other", "Other charges"),
+    PartKind.PAYING_EARLY: msg("cost.part.paying_early", "Paying early"),
+    PartKind.COVER: msg("cost.part.cover", "Cover for the shortfall"),
+    PartKind.GOODPUT: _LINE_LABELS[LineKind.GOODPUT],
+    PartKind.ENGINEERING: msg("cost.part.engineering", "Setup and debugging"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeedPart:
+    kind: PartKind
+    label: Message
+    present_value: Money
+    per_useful_gpu_hour: Money
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeedCost:
+    """Meeting the whole need with one offer. Present values are at the need's start."""
+
+    gpu_hours: float
+    #: Those that the offer does not supply, and which are rented elsewhere.
+    cover_gpu_hours: float
+    #: Before tax. None where no cover is needed.
+    cover_per_gpu_hour: Money | None
+    #: Their rent, and the monthly charges for any time outside the offer's term.
+    cover: Money
+    #: In service and paid for, but not needed.
+    surplus_gpu_hours: float
+    #: The part of the GPU line that meets no need, `billed_before_delivery` included.
+    surplus: Money
+    surplus_worth: Money
+    billed_before_delivery: Money
+    #: The invoices and the cover.
+    cash: Money
+    #: Of that cash, with prepayment and deposit when they fall due.
+    present_value: Money
+    #: With goodput loss and engineering, less the surplus's worth: the sum of `parts`.
+    present_cost: Money | None
+    #: The figure that ranks: `present_cost` over the need's useful hours, discounted alike.
+    per_useful_gpu_hour: Money | None
+    parts: tuple[NeedPart, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeedMonth:
+    """Month 1 starts the need. Others appear where the offer's term reaches beyond it."""
+
+    number: int
+    starts_on: date
+    needed_gpus: int
+    #: The month's average.
+    supplied_gpus: float
+    cover_gpu_hours: float
+    cover: Money
+
+
 @dataclass(frozen=True, kw_only=True)
 class Totals:
     """An offer over its whole term, at the planning failure rate."""
@@ -97,21 +181,30 @@ class Totals:
     committed_cash: Money
     #: Of the cash paid to the provider, at the need's start date.
     present_value: Money
-    #: Of that cash and the modelled lines: the figure that any change of terms moves.
+    #: Of that cash and the modelled lines.
     present_cost: Money | None
     #: What paying early adds to the present value. None if prepayment is not stated.
     prepayment_cost: Money | None
     overhead_percent: float | None
+    #: None only in a document that 0.1.0 issued.
+    to_meet_need: NeedCost | None = None
+
+    @property
+    def need(self) -> NeedCost:
+        """For totals that were worked out here, and not read from a stored document."""
+        assert self.to_meet_need is not None
+        return self.to_meet_need
 
 
 @dataclass(frozen=True, kw_only=True)
 class Month:
-    """Month 1 starts the term; months up to 0 appear when a prepayment is due before it."""
+    """Month 1 starts the term; months up to 0 appear when something is paid before it."""
 
     number: int
     starts_on: date
     gpus: int
     invoiced: Money
+    #: The prepayment and any deposit, when they are paid and when they come back.
     prepaid: Money
     credited: Money
     #: invoiced + prepaid − credited
@@ -244,7 +337,7 @@ class CostAnalysis:
     tax: Money
     #: The part of the committed cash that is fees and tax which the offer does not state.
     assumed_cash: Money
-    #: None if the offer does not say whether there is one.
+    #: With any deposit. None if the offer does not say whether there is a prepayment.
     prepayment: Money | None
     #: As a share of the committed cash.
     prepayment_percent: float | None
@@ -263,6 +356,21 @@ class CostAnalysis:
     warnings: tuple[Message, ...]
     #: What the model leaves out.
     limits: tuple[Message, ...]
+    #: After step-ups, free months and any discount. This and the rest are empty from 0.1.0.
+    average_per_gpu_hour: Money | None = None
+    #: Of `totals.to_meet_need.per_useful_gpu_hour`.
+    to_meet_need_range: Range | None = None
+    need_months: tuple[NeedMonth, ...] = ()
+
+    @property
+    def fit(self) -> tuple[Message, ...]:
+        """The warnings on where the offer's term, size and timing differ from the need's."""
+        return tuple(each for each in self.warnings if each.code.startswith("cost.fit."))
+
+    @property
+    def paid_per_gpu_hour(self) -> Money:
+        """What an index is set against. 0.1.0 knew only the headline."""
+        return self.average_per_gpu_hour or self.headline_per_gpu_hour
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -291,6 +399,8 @@ class Standing:
     break_even_per_gpu_hour: Money | None
     #: Negative for the cheapest, which could charge more.
     break_even_discount_percent: float | None
+    #: How much more it costs to meet the need than with the cheapest, in present value.
+    gap_to_meet_need: Money | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -313,7 +423,7 @@ class CostComparison:
     currency: str
     #: None if no offer could finish the work.
     cheapest: str | None
-    #: Cheapest per useful GPU-hour first.
+    #: By the cost of meeting the need, lowest first.
     standings: tuple[Standing, ...]
     #: Smallest change first.
     flips: tuple[Flip, ...]

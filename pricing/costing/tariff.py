@@ -11,6 +11,7 @@ from clustervet.money import Money
 from pricing.costing.assumptions import Assumptions
 from pricing.costing.currency import find_rate, missing_rate
 from pricing.costing.results import Assumption, LineKind, Offer
+from pricing.costing.schedule import Schedule
 from pricing.terms import ExchangeRate, Need
 
 _TB_PER_UNIT = {"TB": 1.0, "TiB": 2**40 / 1e12, "GB": 1e-3, "GiB": 2**30 / 1e12}
@@ -38,6 +39,8 @@ class Tariff:
     paid_trial: float
     setup_work: float
     debugging: float
+    #: For each GPU-hour that the offer does not supply.
+    cover: float
     assumed: tuple[Assumption, ...]
     rates: tuple[ExchangeRate, ...]
 
@@ -55,11 +58,13 @@ def build_tariff(
     rates: tuple[ExchangeRate, ...],
     as_of: date,
     defaults: Assumptions,
+    schedule: Schedule,
     *,
+    needs_cover: bool,
     stated_only: bool = False,
 ) -> Tariff:
     """`stated_only` charges nothing for an unstated fee or tax, to measure what those add."""
-    return _Builder(need, offer, rates, as_of, defaults, stated_only).build()
+    return _Builder(need, offer, rates, as_of, defaults, stated_only).build(schedule, needs_cover)
 
 
 class _Builder:
@@ -82,8 +87,8 @@ class _Builder:
         self.used_rates = list(found[1])
         self.assumed: list[Assumption] = []
 
-    def build(self) -> Tariff:
-        price, usual, gpus = self.price, self.defaults.prices, self.need.gpus
+    def build(self, schedule: Schedule, needs_cover: bool) -> Tariff:
+        price, usual, gpus = self.price, self.defaults.prices, schedule.gpus[-1]
         control_plane = usual.control_plane_per_gpu_month * gpus
         setup_work, debugging = self._engineering()
         return Tariff(
@@ -91,7 +96,7 @@ class _Builder:
             premium=self._premium(),
             minimum=self._minimum(),
             storage=self._storage(),
-            **self._network(),
+            **self._network(gpus),
             control_plane=self._amount("control_plane_per_month", control_plane),
             support_bands=self._support_bands(),
             setup_fee=self._amount("setup_fee", usual.setup_fee_per_gpu * gpus),
@@ -99,6 +104,7 @@ class _Builder:
             paid_trial=float(price.paid_trial or 0) * self.exchange,
             setup_work=setup_work,
             debugging=debugging,
+            cover=self._cover(schedule.average * self.exchange) if needs_cover else 0,
             assumed=tuple(self.assumed),
             rates=tuple(dict.fromkeys(self.used_rates)),
         )
@@ -151,6 +157,34 @@ class _Builder:
         self._assume("exchange_rates", text)
         return dollars * rate
 
+    def _cover(self, own: float) -> float:
+        """An assumed price is never below the offer's own, or supplying less would pay."""
+        if self.need.cover_per_gpu_hour is not None:
+            return float(self.need.cover_per_gpu_hour)
+        usual, index, currency = self.defaults.prices, self.offer.on_demand, self.need.currency
+        if index:
+            price = max(float(index.price.amount), own)
+            text = msg(
+                "cost.assumed.cover_index",
+                "Cover is assumed to cost {price} per GPU-hour: the on-demand index for {month}, "
+                "or the offer's own price if that is more.",
+                price=Money.rate(price, currency),
+                month=index.month,
+            )
+        else:
+            least = self._from_dollars(usual.cover_per_gpu_hour)
+            price = max(least, own * (1 + usual.cover_markup_percent / 100))
+            text = msg(
+                "cost.assumed.cover",
+                "No on-demand index is known, so cover is assumed to cost {price} per GPU-hour: "
+                "{percent:g}% over a one-year H100 index, or over the offer's own price if that "
+                "is more.",
+                price=Money.rate(price, currency),
+                percent=usual.cover_markup_percent,
+            )
+        self._assume("need.cover_per_gpu_hour", text)
+        return float(Money.rate(price, currency).amount)
+
     def _premium(self) -> float:
         unmanaged = self.offer.cluster.scheduler == "none"
         if unmanaged and self.price.orchestration_premium_percent is None:
@@ -176,7 +210,7 @@ class _Builder:
             total += wanted.usable_tb * price
         return total
 
-    def _network(self) -> _Network:
+    def _network(self, gpus: int) -> _Network:
         need, usual = self.need, self.defaults.prices
         exit_tb = need.exit_tb
         if exit_tb is None:
@@ -197,7 +231,7 @@ class _Builder:
             egress=need.egress_tb_per_month * per_tb,
             addresses=need.public_addresses * per_address,
             exit_egress=exit_tb * per_tb,
-            exit_fee=self._amount("exit_fee", usual.exit_fee_per_gpu * need.gpus),
+            exit_fee=self._amount("exit_fee", usual.exit_fee_per_gpu * gpus),
         )
 
     def _support_bands(self) -> tuple[tuple[float, float], ...]:

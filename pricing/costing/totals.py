@@ -5,6 +5,7 @@ from decimal import Decimal
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.cash import Cash
+from pricing.costing.meeting import need_cost
 from pricing.costing.model import Outcome
 from pricing.costing.plan import Plan
 from pricing.costing.results import Line, LineKind, Totals, WaterfallStep
@@ -24,7 +25,7 @@ def line_rows(plan: Plan, outcome: Outcome) -> tuple[Line, ...]:
                 kind=kind,
                 label=kind.label,
                 invoiced=kind.invoiced,
-                monthly=Money.total(total / plan.need.term_months, currency) if known else None,
+                monthly=Money.total(total / len(plan.schedule.gpus), currency) if known else None,
                 total=Money.total(total, currency) if known else None,
                 per_useful_gpu_hour=Money.rate(unit, currency) if known else None,
                 assumed=kind in assumed,
@@ -39,10 +40,11 @@ def totals_of(plan: Plan, outcome: Outcome, cash: Cash) -> Totals:
     invoiced = sum((x for kind, x in rounded.items() if kind.invoiced), Decimal(0))
     modelled = sum((x for kind, x in rounded.items() if not kind.invoiced), Decimal(0))
     finishes = not outcome.endless
-    present_cost = cash.present_value + _present_modelled(plan, outcome, cash)
+    present_cost = cash.present_value + _present_modelled(plan, outcome)
     committed = Money.total(cash.committed, currency).amount
     is_flexible = plan.tariff.minimum < plan.need.expected_use_percent / 100
-    stated = cash.prepayment is not None
+    stated = cash.prepayment is not None or cash.deposit
+    paying_early = cash.prepayment_cost + cash.deposit_cost
     return Totals(
         invoiced=Money(invoiced, currency),
         modelled=Money(modelled, currency) if finishes else None,
@@ -51,8 +53,9 @@ def totals_of(plan: Plan, outcome: Outcome, cash: Cash) -> Totals:
         committed_cash=Money(min(committed, invoiced) if is_flexible else invoiced, currency),
         present_value=Money.total(cash.present_value, currency),
         present_cost=Money.total(present_cost, currency) if finishes else None,
-        prepayment_cost=Money.total(cash.prepayment_cost, currency) if stated else None,
+        prepayment_cost=Money.total(paying_early, currency) if stated else None,
         overhead_percent=100 * float(outcome.overhead) if finishes else None,
+        to_meet_need=need_cost(plan, outcome, cash, Money(invoiced, currency)),
     )
 
 
@@ -79,14 +82,21 @@ def _steps(plan: Plan, outcome: Outcome) -> list[tuple[str, Message, float, bool
     unit = {kind: float(amount) / hours for kind, amount in outcome.lines.items()}
     untaxed = {kind: x / (1 + tariff.tax) for kind, x in unit.items() if kind.invoiced}
     tax = tariff.tax * sum(untaxed.values())
-    average = float(plan.schedule.fees.sum()) * tariff.exchange / plan.schedule.gpu_hours
-    unused = untaxed.pop(LineKind.GPU) - average * (1 + tariff.premium)
+    average, use = plan.schedule.average * tariff.exchange, float(outcome.use)
+    scale, bills = tariff.exchange * (1 + tariff.premium) / hours, plan.bills
+    early = scale * sum(float(b.before_credit(use)) * (1 - b.delivered_share) for b in bills)
+    burst = scale * sum(b.fee * float(b.above_minimum(use)) * (b.burst - 1) for b in bills)
+    granted = scale * sum(bill.credit for bill in bills)
+    unused = untaxed.pop(LineKind.GPU) - average * (1 + tariff.premium) - early - burst + granted
     claimed = float(outcome.credits) / hours
     unit[LineKind.GOODPUT] += claimed
     gpu_steps = [
         ("headline", msg("cost.step.headline", "Headline price"), plan.headline),
-        ("schedule", msg("cost.step.schedule", "Step-ups, free months"), average - plan.headline),
+        ("schedule", msg("cost.step.schedule", "Step-ups, discounts"), average - plan.headline),
         ("premium", msg("cost.step.premium", "Managed scheduling"), average * tariff.premium),
+        ("early", msg("cost.step.early", "Billed before delivery"), early),
+        ("burst", msg("cost.step.burst", "Burst price"), burst),
+        ("usage_credits", msg("cost.step.usage_credits", "Usage credits"), -granted),
         ("unused", msg("cost.step.unused", "Unused commitment"), unused),
     ]
     goodput, *work = ((k.value, k.label, x, False) for k, x in unit.items() if not k.invoiced)
@@ -100,11 +110,12 @@ def _steps(plan: Plan, outcome: Outcome) -> list[tuple[str, Message, float, bool
     ]
 
 
-def _present_modelled(plan: Plan, outcome: Outcome, cash: Cash) -> float:
+def _present_modelled(plan: Plan, outcome: Outcome) -> float:
     """Goodput loss follows the GPU fees, debugging is level, and setup comes at the start."""
-    fees = plan.schedule.fees
+    fees = outcome.present_gpus + outcome.present_surplus
+    in_term = plan.discounts[-len(plan.schedule.gpus) :]
     return float(
-        outcome.lines[LineKind.GOODPUT] * (fees @ cash.discounts) / fees.sum()
-        + outcome.lines[LineKind.DEBUGGING] * cash.discounts.mean()
+        (outcome.overhead - outcome.credit_share) * fees
+        + outcome.lines[LineKind.DEBUGGING] * in_term.mean()
         + outcome.lines[LineKind.SETUP]
     )

@@ -10,6 +10,7 @@ from scipy.special import gammaincinv, ndtr
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.formulas import Values
+from pricing.costing.meeting import meet
 from pricing.costing.model import Factors, evaluate
 from pricing.costing.plan import Plan
 from pricing.costing.results import Range, Sensitivity
@@ -41,12 +42,12 @@ class Input:
         return msg(self.wording.code, self.wording.template, value=float(self.value * factor))
 
 
-def unit_cost_draws(plan: Plan) -> NDArray[np.float64]:
+def drawn_factors(plan: Plan) -> Factors:
     """Draw n of every offer shares the buyer's inputs; offers on one cluster share its too."""
     spreads = plan.assumptions.spreads
     restart, use, data_volume, engineering = _normals("buyer", 4)
     failures, detect, repair = _normals(_cluster_key(plan), 3)
-    factors = Factors(
+    return Factors(
         mtbf=np.interp(failures, _Z_GRID, _mtbf_factors(plan, ndtr(_Z_GRID))),
         detect=_time_draws(_detect_ends(plan), detect),
         repair=_time_draws(_repair_ends(plan), repair),
@@ -55,11 +56,17 @@ def unit_cost_draws(plan: Plan) -> NDArray[np.float64]:
         data_volume=_spread(spreads.data_volume, data_volume),
         engineering=_spread(spreads.engineering, engineering),
     )
-    return np.asarray(evaluate(plan, factors).unit_cost)
 
 
-def cost_range(plan: Plan) -> Range | None:
-    costs = np.quantile(unit_cost_draws(plan), (0.1, 0.5, 0.9), method="inverted_cdf")
+def cost_ranges(plan: Plan) -> tuple[Range | None, Range | None]:
+    """Per useful GPU-hour of the offer itself, and of the need."""
+    factors = drawn_factors(plan)
+    outcome = evaluate(plan, factors)
+    return _range(plan, outcome.unit_cost), _range(plan, meet(plan, factors, outcome).unit_cost)
+
+
+def _range(plan: Plan, draws: Values) -> Range | None:
+    costs = np.quantile(draws, (0.1, 0.5, 0.9), method="inverted_cdf")
     if not np.isfinite(costs).all():
         return None
     return Range(*(Money.rate(float(cost), plan.need.currency) for cost in costs))
@@ -67,6 +74,10 @@ def cost_range(plan: Plan) -> Range | None:
 
 def unit_cost_with(plan: Plan, key: str, factors: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.broadcast_to(evaluate(plan, Factors(**{key: factors})).unit_cost, factors.shape)
+
+
+def need_cost_with(plan: Plan, key: str, factors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.broadcast_to(meet(plan, Factors(**{key: factors})).unit_cost, factors.shape)
 
 
 def unit_money(cost: Values, currency: str) -> Money | None:
@@ -192,6 +203,14 @@ def _buyer_inputs(plan: Plan) -> list[Input]:
             msg("cost.value.of_rate", "{value:.1f}% of the recorded rate"),
             ends=_ends(_EXCHANGE_SPREAD),
             reach=(0.5, 2),
+        ),
+        Input(
+            "cover",
+            msg("cost.input.cover", "Price of cover"),
+            100,
+            _OF_PLANNED,
+            ends=None,
+            reach=(0.25, 4),
         ),
     ]
 

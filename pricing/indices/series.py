@@ -106,7 +106,7 @@ def place_in_index(
 ) -> IndexPlace | None:
     """Judge a firm price per GPU-hour. None if its GPU has no index at any term."""
     points = tuple(points)
-    latest = _latest(points, gpu_model, as_of)
+    latest = latest_points(points, gpu_model, as_of)
     if not latest:
         return None
     point = min(
@@ -222,7 +222,7 @@ def _describe_bases(point: IndexPoint) -> Message:
     )
 
 
-def _latest(points: Iterable[IndexPoint], gpu_model: str, as_of: date) -> list[IndexPoint]:
+def latest_points(points: Iterable[IndexPoint], gpu_model: str, as_of: date) -> list[IndexPoint]:
     gpu = gpu_variant(gpu_model)
     usable = [
         point

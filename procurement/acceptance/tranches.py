@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from pricing.costing.schedule import tranches_of
 from pricing.terms import Tranche as Delivery
 from procurement.assessment.inputs import BidInputs
 from ratings.hardware.geometry import geometry_of
@@ -56,16 +55,15 @@ def _deliveries(
     inputs: BidInputs, before: BidInputs, standing: list[Delivery], day: date
 ) -> list[Delivery]:
     """Where the terms list none, added GPUs are due on `day`, and the last to come go first."""
-    bid, need = inputs.bid, inputs.tender.need
-    listed = tranches_of(need, bid.price, bid.delivery.ready_on)
+    bid, listed, whole = inputs.bid, inputs.commitment.tranches, inputs.commitment.gpus
     due = listed[0].delivery
     if bid.price.tranches or day <= due or not standing:
         return list(listed)
     first, *later = standing
-    if due != tranches_of(need, before.bid.price, before.bid.delivery.ready_on)[0].delivery:
+    if due != before.commitment.tranches[0].delivery:
         first = Delivery(gpus=first.gpus, delivery=due)
-    left, wanted = need.gpus, []
-    for each in (first, *later, Delivery(gpus=need.gpus, delivery=day)):
+    left, wanted = whole, []
+    for each in (first, *later, Delivery(gpus=whole, delivery=day)):
         if gpus := min(left, each.gpus):
             wanted.append(Delivery(gpus=gpus, delivery=each.delivery))
             left -= gpus

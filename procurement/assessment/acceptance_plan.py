@@ -80,7 +80,7 @@ _GROUND_RULES = (
 
 
 def plan_acceptance(inputs: BidInputs) -> AcceptancePlan:
-    cluster, gpus = inputs.bid.cluster, inputs.tender.need.gpus
+    cluster, gpus = inputs.bid.cluster, inputs.commitment.gpus
     nodes = geometry_of(cluster).nodes_for(gpus)
     marks = [
         mark

@@ -7,6 +7,7 @@ from typing import Any
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.resizing import at_unit_price, with_gpus
 from pricing.costing.results import CostAnalysis, Offer
 from pricing.indices.series import IndexPlace
 from pricing.terms import CreditStep
@@ -43,7 +44,12 @@ def what_to_negotiate(
     reassess: Callable[[BidTerms], Risks],
 ) -> tuple[Ask, ...]:
     """Largest first, and then the protections that have no price."""
-    terms = (*_price(offer, cost, price_index), *_fees(offer), *_payment(inputs, offer, cost))
+    terms = (
+        *_price(offer, cost, price_index),
+        *_shape(inputs, offer),
+        *_fees(offer),
+        *_payment(inputs, offer, cost),
+    )
     asks = (
         *_savings(inputs, offer, terms, promises_hold=False),
         *_savings(inputs, offer, tuple(_promises(inputs, offer)), promises_hold=True),
@@ -57,14 +63,14 @@ def what_to_negotiate(
 def _savings(
     inputs: BidInputs, offer: Offer, changes: tuple[_Change, ...], *, promises_hold: bool
 ) -> Iterator[Ask]:
-    before = reprice(inputs, offer, promises_hold=promises_hold).present_cost
+    before = reprice(inputs, offer, promises_hold=promises_hold).need.present_cost
     reason = (
         msg("ask.priced_as_promise", "Present value over the term, if the promises hold.")
         if promises_hold
         else msg("ask.priced", "Present value over the term.")
     )
     for change in changes:
-        after = reprice(inputs, change.offer, promises_hold=promises_hold).present_cost
+        after = reprice(inputs, change.offer, promises_hold=promises_hold).need.present_cost
         if saving := _fall(before, after):
             yield Ask(
                 key=change.key,
@@ -93,7 +99,7 @@ def _promised(offer: Offer, **changes: Any) -> Offer:
 def _price(offer: Offer, cost: CostAnalysis, place: IndexPlace | None) -> Iterator[_Change]:
     if place and place.gap_percent and place.gap_percent > 0:
         factor = 100 / (100 + place.gap_percent)
-        target = Money.rate(float(cost.headline_per_gpu_hour.amount) * factor, cost.currency)
+        target = Money.rate(float(cost.paid_per_gpu_hour.amount) * factor, cost.currency)
         yield _Change(
             "index_price",
             with_gpu_price_times(offer, factor),
@@ -121,6 +127,40 @@ def _price(offer: Offer, cost: CostAnalysis, place: IndexPlace | None) -> Iterat
                 "and reserved for the buyer, at no charge.",
                 nodes=nodes,
             ),
+        )
+
+
+def _shape(inputs: BidInputs, offer: Offer) -> Iterator[_Change]:
+    """At the same unit price, so a total for the term is first turned into one."""
+    need, term = inputs.tender.need, inputs.commitment
+    if term.term_months != need.term_months > offer.price.free_months:
+        yield _Change(
+            "term",
+            _priced(at_unit_price(need, offer), term_months=need.term_months),
+            msg("ask.term", "Make the term {months} months", months=need.term_months),
+            msg(
+                "clause.term",
+                "The term is {months} months, at the same price per GPU-hour.",
+                months=need.term_months,
+            ),
+        )
+    if term.gpus > need.gpus:
+        yield _Change(
+            "quantity",
+            with_gpus(need, offer, need.gpus),
+            msg("ask.quantity", "Take only the {gpus:,} GPUs needed", gpus=need.gpus),
+            msg(
+                "clause.quantity",
+                "The order is for {gpus:,} GPUs, at the same price per GPU-hour.",
+                gpus=need.gpus,
+            ),
+        )
+    if offer.billed_from_signature:
+        yield _Change(
+            "billing_before_delivery",
+            replace(at_unit_price(need, offer), billed_from_signature=False),
+            msg("ask.billing_before_delivery", "Pay nothing before delivery"),
+            msg("clause.billing_before_delivery", "No fee accrues for GPUs not yet delivered."),
         )
 
 

@@ -26,9 +26,9 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
     offer = offer_of(inputs, reliability)
     cost = analyse(need, offer, rates=rates, as_of=as_of, assumptions=inputs.assumptions)
     price_index = place_in_index(
-        cost.headline_per_gpu_hour,
+        cost.paid_per_gpu_hour,
         inputs.bid.cluster.gpu_model or "",
-        need.term_months,
+        cost.term_months,
         inputs.prices,
         as_of,
         rates=rates,

@@ -38,6 +38,8 @@ def _headline(snapshot: Snapshot) -> Iterator[tuple[Message, object]]:
     yield msg("change.proven", "Proven score"), unknown if proven is None else proven
     yield msg("change.price", "Headline price"), snapshot.cost.headline_per_gpu_hour
     yield msg("change.cost", "Cost per useful GPU-hour"), decision.cost_per_useful_gpu_hour
+    to_meet = decision.to_meet_need
+    yield msg("change.need", "Cost to meet the need"), to_meet.present_value if to_meet else unknown
     yield msg("change.cash", "Committed cash"), decision.committed_cash
     yield msg("change.prepaid", "Peak unsecured prepayment"), decision.peak_unsecured_prepayment
     for risk in decision.risks:

@@ -88,6 +88,17 @@ def _spells_a_node_two_ways(_issued: Json, now: Snapshot) -> bool:
     return identified != (evidence.incidents, evidence.files)
 
 
+def _has_another_size_or_billing(_issued: Json, now: Snapshot) -> bool:
+    need, cost = now.inputs.tender.need, now.cost
+    # Above its minimum, a bid is no longer taken to bill for months after the need.
+    flexible = now.inputs.bid.price.minimum_commitment_percent not in (None, 100)
+    return (
+        {cost.gpus, now.inputs.commitment.gpus} != {need.gpus}
+        or bool(cost.totals.need.billed_before_delivery.amount)
+        or (flexible and cost.starts_on > need.start)
+    )
+
+
 def _amount(money: Json) -> Decimal:
     return Decimal(money["amount"])
 
@@ -98,9 +109,13 @@ def _near(value: Decimal, rounded: Decimal) -> bool:
 
 
 _CREDITS = "The credits forecast is what a statement would pay for the expected outages."
-_SLA_FINDINGS = (
-    *(f"risks.sla.{key}" for key in ("flags", "level", "summary")),
-    *(f"decision.{key}" for key in ("verdict", "reasons", "risks", "worst_flags", "conditions")),
+_FINDINGS = tuple(
+    f"decision.{key}" for key in ("verdict", "reasons", "risks", "worst_flags", "conditions")
+)
+_SLA_FINDINGS = (*(f"risks.sla.{key}" for key in ("flags", "level", "summary")), *_FINDINGS)
+_CASH = (
+    *("committed_cash", "assumed_cash", "present_value", "peak_unsecured_prepayment"),
+    *("cost_per_useful_gpu_hour", "cost_per_useful_gpu_hour_range"),
 )
 
 CORRECTIONS = (
@@ -166,5 +181,34 @@ CORRECTIONS = (
             *("decision.reasons", "decision.conditions"),
         ),
         applies=lambda _issued, now: any(map(cut_in, now.inputs.evidence.files)),
+    ),
+    Correction(
+        version=2,
+        text="What a bid leaves of the need is priced as cover, and is a condition of its award.",
+        figures=(
+            *("cost.warnings", "cost.assumptions", "cost.rates"),
+            *(f"decision.{key}" for key in ("verdict", "reasons", "conditions")),
+        ),
+        applies=lambda _issued, now: bool(now.cost.fit),
+    ),
+    Correction(
+        version=2,
+        text="A bid is costed and checked for the GPUs that it offers, from when it bills them.",
+        figures=(
+            *("cost", "price_index", "must_haves", "questions", "acceptance"),
+            *("risks.sla", "risks.capacity", "risks.financing", *_FINDINGS),
+            *(f"decision.{key}" for key in _CASH),
+        ),
+        applies=_has_another_size_or_billing,
+    ),
+    Correction(
+        version=2,
+        text="The index is set against the average price, after step-ups and free months.",
+        figures=(
+            "price_index",
+            *(f"risks.financing.{key}" for key in ("flags", "level", "summary")),
+            *_FINDINGS,
+        ),
+        applies=lambda _issued, now: now.cost.paid_per_gpu_hour != now.cost.headline_per_gpu_hour,
     ),
 )

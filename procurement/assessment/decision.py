@@ -38,6 +38,7 @@ def decide(
         ),
         worst_flags=risks.flags[:3],
         conditions=conditions,
+        to_meet_need=cost.totals.to_meet_need,
     )
 
 
@@ -188,6 +189,22 @@ def _conditions(cost: CostAnalysis, risks: Risks) -> Iterator[Message]:
         yield msg(
             "condition.never_finishes",
             "Shrink the largest job or checkpoint it more often: as planned it would never finish.",
+        )
+    if (need := cost.totals.need).cover_gpu_hours:
+        yield msg(
+            "condition.cover",
+            "Find the {percent:.3g}% of the need that this bid does not supply. At {price} per "
+            "GPU-hour that costs {cover}.",
+            percent=100 * need.cover_gpu_hours / need.gpu_hours,
+            price=need.cover_per_gpu_hour,
+            cover=need.cover,
+        )
+    if (largest := max(job.job_gpus for job in cost.goodput.jobs)) > cost.gpus:
+        yield msg(
+            "condition.job_too_large",
+            "Run the job of {job:,} GPUs elsewhere or shrink it: this bid has {gpus:,}.",
+            job=largest,
+            gpus=cost.gpus,
         )
     flags: list[Flag] = []
     for flag in risks.red_flags:

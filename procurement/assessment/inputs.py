@@ -5,6 +5,7 @@ from datetime import date
 
 from clustervet.i18n.messages import Message
 from pricing.costing.assumptions import Assumptions, shipped_assumptions
+from pricing.costing.commitment import Commitment
 from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate
 from procurement.risks.rules import RiskRules, shipped_rules
@@ -56,3 +57,7 @@ class BidInputs:
     @property
     def provider(self) -> str:
         return self.bid.provider or self.name
+
+    @property
+    def commitment(self) -> Commitment:
+        return self.bid.commitment(self.tender.need)

@@ -11,7 +11,6 @@ from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import MustHave, MustHaveStatus
 from procurement.risks.results import FinancingRisk
 from procurement.terms.bid import BidTerms
-from ratings.hardware.geometry import gpus_per_node
 from ratings.hardware.gpus import gpu_family, gpu_variant
 from ratings.records import Answer
 from ratings.scoring.engine import score
@@ -38,8 +37,13 @@ def check_must_haves(
 
 def _of_need(inputs: BidInputs) -> Iterator[tuple[str, Message, _Result]]:
     need, bid = inputs.tender.need, inputs.bid
-    title = msg("must_have.gpus", "GPUs offered: at least {gpus:,}", gpus=need.gpus)
-    yield "gpus", title, _gpu_count(bid, need.gpus)
+    whole = inputs.tender.must_haves.one_supplier
+    title = (
+        msg("must_have.all_gpus", "GPUs offered: all {gpus:,}, from one supplier", gpus=need.gpus)
+        if whole
+        else msg("must_have.gpus", "GPUs offered: all or part of {gpus:,}", gpus=need.gpus)
+    )
+    yield "gpus", title, _gpu_count(bid, inputs.commitment.gpus, need.gpus, whole=whole)
     if need.gpu_models:
         title = msg("must_have.model", "GPU model: {models}", models=need.gpu_models)
         yield "gpu_model", title, _gpu_model(bid.cluster.gpu_model, need.gpu_models)
@@ -127,22 +131,20 @@ def _holds(condition: bool) -> MustHaveStatus:
     return _MET if condition else _FAILED
 
 
-def _gpu_count(bid: BidTerms, needed: int) -> _Result:
-    if bid.price.tranches:
-        offered = sum(tranche.gpus for tranche in bid.price.tranches)
-    elif bid.cluster.nodes:
-        offered = bid.cluster.nodes * gpus_per_node(bid.cluster)
-        if offered >= needed and not (bid.cluster.gpus_per_node and bid.delivery.ready_on):
+def _gpu_count(bid: BidTerms, offered: int, needed: int, *, whole: bool) -> _Result:
+    enough = offered >= needed or not whole
+    if not (bid.price.tranches or bid.price.gpus):
+        if not bid.cluster.nodes:
+            return _UNKNOWN, msg(
+                "must_have.gpus.unstated",
+                "The bid gives no number of GPUs or nodes, so its GPUs cannot be counted.",
+            )
+        if enough and not (bid.cluster.gpus_per_node and bid.delivery.ready_on):
             return _UNKNOWN, msg(
                 "must_have.gpus.uncommitted",
                 "The bid lists no tranches, and lacks a delivery date or the GPUs per node.",
             )
-    else:
-        return _UNKNOWN, msg(
-            "must_have.gpus.unstated",
-            "The bid gives neither tranches nor a number of nodes, so its GPUs cannot be counted.",
-        )
-    return _holds(offered >= needed), msg(
+    return _holds(enough), msg(
         "must_have.gpus.offered",
         "The bid covers {offered:,} of the {needed:,} GPUs needed.",
         offered=min(offered, needed),

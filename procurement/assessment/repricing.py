@@ -4,6 +4,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from pricing.costing.analysis import total_cost
+from pricing.costing.cover import on_demand_index
 from pricing.costing.currency import with_fixed_rates
 from pricing.costing.results import Offer, Totals
 from pricing.costing.schedule import Schedule, build_schedule
@@ -13,7 +14,7 @@ from ratings.reliability.figures import Reliability
 
 
 def offer_of(inputs: BidInputs, reliability: Reliability | None) -> Offer:
-    bid = inputs.bid
+    bid, need = inputs.bid, inputs.tender.need
     return Offer(
         name=inputs.provider,
         price=bid.price,
@@ -22,6 +23,10 @@ def offer_of(inputs: BidInputs, reliability: Reliability | None) -> Offer:
         cluster=bid.cluster,
         reliability=reliability,
         ready_on=bid.delivery.ready_on,
+        billed_from_signature=bid.delivery.billing_starts == "signature",
+        on_demand=on_demand_index(
+            need, bid.cluster.gpu_model, inputs.prices, rates_of(inputs), inputs.as_of
+        ),
     )
 
 
@@ -53,5 +58,6 @@ def with_gpu_price_times(offer: Offer, factor: float) -> Offer:
         per_gpu_hour=scaled(offer.price.per_gpu_hour),
         per_node_month=scaled(offer.price.per_node_month),
         total=scaled(offer.price.total),
+        burst_per_gpu_hour=scaled(offer.price.burst_per_gpu_hour),
     )
     return replace(offer, price=price)

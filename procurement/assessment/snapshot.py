@@ -7,7 +7,7 @@ from typing import Literal
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Basis
-from pricing.costing.results import CostAnalysis, Range
+from pricing.costing.results import CostAnalysis, NeedCost, Range
 from pricing.indices.series import IndexPlace
 from procurement.assessment.inputs import BidInputs
 from procurement.risks.results import Flag, Level, Risks
@@ -94,6 +94,8 @@ class Decision:
     worst_flags: tuple[Flag, ...]
     #: What to settle before signing. Under a verdict against, meeting them is not enough.
     conditions: tuple[Message, ...]
+    #: None only in a dossier that 0.1.0 issued.
+    to_meet_need: NeedCost | None = None
 
 
 class Gain(StrEnum):

@@ -15,20 +15,22 @@ _RISK_SHARE = {Level.LOW: 1.0, Level.MEDIUM: 0.5, Level.HIGH: 0.0}
 
 
 def bid_price(totals: Totals, gpu_hours: float) -> Money:
-    """Per GPU-hour, or a bid that delivers late would look cheap for supplying less."""
     return Money.rate(float(totals.invoiced.amount) / gpu_hours, totals.invoiced.currency)
 
 
-def scored_cost(rule: AwardRule, totals: Totals, gpu_hours: float) -> float | None:
-    if totals.per_useful_gpu_hour is None:
+def scored_cost(rule: AwardRule, totals: Totals) -> float | None:
+    """Over the whole need, or a bid would look cheap for supplying less of it."""
+    need = totals.need
+    if need.per_useful_gpu_hour is None:
         return None
     if rule.rule == "price-formula":
-        return float(totals.invoiced.amount) / gpu_hours
-    return float(totals.per_useful_gpu_hour.amount)
+        early = totals.prepayment_cost.amount if totals.prepayment_cost else 0
+        return float(need.cash.amount + early - need.surplus_worth.amount) / need.gpu_hours
+    return float(need.per_useful_gpu_hour.amount)
 
 
 def cost_points(rule: AwardRule, own: float, costs: Mapping[str, float]) -> float:
-    return rule.weights.cost * (min(costs.values()) / own if own else 1)
+    return rule.weights.cost * (max(min(costs.values()), 0) / own if own > 0 else 1)
 
 
 def technical_points(snapshot: Snapshot) -> tuple[AwardPoints, ...]:
@@ -101,13 +103,15 @@ def describe_rule(rule: AwardRule) -> Iterator[Message]:
         yield msg(
             "award.rule.price",
             "Price points are {points:g} × the lowest bid price ÷ the bid's own. The bid price is "
-            "all that would be invoiced per GPU-hour, with unstated charges as assumed.",
+            "all that would be invoiced, with unstated charges as assumed, plus cover for any "
+            "shortfall and the cost of paying early, per GPU-hour of the need.",
             points=rule.weights.cost,
         )
     else:
         yield msg(
             "award.rule.cost",
-            "Cost points are {points:g} × the lowest cost per useful GPU-hour ÷ the bid's own.",
+            "Cost points are {points:g} × the lowest cost of meeting the need, per useful "
+            "GPU-hour, ÷ the bid's own.",
             points=rule.weights.cost,
         )
     yield msg(

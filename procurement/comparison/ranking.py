@@ -97,8 +97,7 @@ def _providers(snapshots: Sequence[Snapshot]) -> dict[str, str]:
 
 
 def _scored_cost(snapshot: Snapshot) -> float | None:
-    cost = snapshot.cost
-    return award.scored_cost(snapshot.inputs.tender.award, cost.totals, cost.gpu_hours)
+    return award.scored_cost(snapshot.inputs.tender.award, snapshot.cost.totals)
 
 
 def _in_order(
@@ -175,7 +174,7 @@ def _price_flip(
 
     def leads(cut: float) -> bool:
         totals = reprice(inputs, with_gpu_price_times(offer, 1 - cut))
-        own = award.scored_cost(inputs.tender.award, totals, snapshot.cost.gpu_hours)
+        own = award.scored_cost(inputs.tender.award, totals)
         return own is not None and _would_lead(snapshot, technical, own, bids, costs)
 
     too_little, enough = 0.0, _DEEPEST_CUT

@@ -63,7 +63,7 @@ def _why_not_the_cheapest(
     if by_price is best and by_cost is best:
         yield msg(
             "advice.also_cheapest",
-            "No bid has a lower hourly price than {name}, or a lower cost per useful GPU-hour.",
+            "No bid has a lower hourly price than {name}, or meets the need for less.",
             name=best.provider,
         )
         return
@@ -80,23 +80,24 @@ def _why_not_the_cheapest(
     if by_cost is best:
         yield msg(
             "advice.lowest_cost_too",
-            "{name} has the lowest cost per useful GPU-hour, {cost}.",
+            "{name} meets the need for least, at {cost} per useful GPU-hour.",
             name=best.provider,
-            cost=best.cost.totals.per_useful_gpu_hour,
+            cost=best.cost.totals.need.per_useful_gpu_hour,
         )
     elif by_cost is not by_price and by_cost not in leaders:
         yield msg(
             "advice.lowest_cost",
-            "{name} has the lowest cost per useful GPU-hour, {cost} against {best_cost}. {why: }",
+            "{name} meets the need for least, at {cost} per useful GPU-hour against {best_cost}. "
+            "{why: }",
             name=by_cost.provider,
-            cost=by_cost.cost.totals.per_useful_gpu_hour,
-            best_cost=best.cost.totals.per_useful_gpu_hour,
+            cost=by_cost.cost.totals.need.per_useful_gpu_hour,
+            best_cost=best.cost.totals.need.per_useful_gpu_hour,
             why=_against(by_cost, best),
         )
 
 
 def _useful(bid: ComparedBid) -> float:
-    cost = bid.cost.totals.per_useful_gpu_hour
+    cost = bid.cost.totals.need.per_useful_gpu_hour
     return float(cost.amount) if cost else float("inf")
 
 
@@ -121,14 +122,13 @@ def differences(bid: ComparedBid, best: ComparedBid) -> Iterator[Message]:
 
 
 def _cost_gap(bid: ComparedBid, best: ComparedBid) -> Iterator[Message]:
-    own, theirs = bid.cost.totals.per_useful_gpu_hour, best.cost.totals.per_useful_gpu_hour
+    own, theirs = (each.cost.totals.need.per_useful_gpu_hour for each in (bid, best))
     if own is None or theirs is None or own == theirs:
         return
     sign = 1 if own.amount > theirs.amount else -1
     gaps = [
-        (sign * (line.per_useful_gpu_hour.amount - other.per_useful_gpu_hour.amount), line.label)
-        for line, other in zip(bid.cost.lines, best.cost.lines, strict=True)
-        if line.per_useful_gpu_hour and other.per_useful_gpu_hour
+        (sign * (part.per_useful_gpu_hour.amount - other.per_useful_gpu_hour.amount), part.label)
+        for part, other in zip(bid.cost.totals.need.parts, best.cost.totals.need.parts, strict=True)
     ]
     amount, label = max(gaps, key=lambda gap: gap[0])
     figures = {
@@ -141,15 +141,15 @@ def _cost_gap(bid: ComparedBid, best: ComparedBid) -> Iterator[Message]:
     if sign > 0:
         yield msg(
             "difference.dearer",
-            "A useful GPU-hour costs {own}, which is {percent:.1f}% more than from {best}. "
-            "The largest extra is “{line}”, at {amount}.",
+            "Meeting the need costs {own} per useful GPU-hour, which is {percent:.1f}% more than "
+            "with {best}. The largest extra is “{line}”, at {amount}.",
             **figures,
         )
     else:
         yield msg(
             "difference.cheaper",
-            "A useful GPU-hour costs {own}, which is {percent:.1f}% less than from {best}. "
-            "The largest saving is “{line}”, at {amount}.",
+            "Meeting the need costs {own} per useful GPU-hour, which is {percent:.1f}% less than "
+            "with {best}. The largest saving is “{line}”, at {amount}.",
             **figures,
         )
 

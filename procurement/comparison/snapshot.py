@@ -38,7 +38,7 @@ class ComparedBid:
     invented: bool
     decision: Decision
     must_haves: tuple[MustHave, ...]
-    #: All that is invoiced, per contracted GPU-hour, which is what the price formula scores.
+    #: All that is invoiced, per contracted GPU-hour.
     bid_price: Money
     score: AwardScore
     #: Equal scores share a rank. None for a bid that cannot be awarded as it stands.

@@ -9,7 +9,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.money import Money
 from pricing.costing.credits import Unit
-from pricing.costing.schedule import add_months
+from pricing.costing.months import add_months
 from pricing.costing.workload import main_job
 from pricing.terms import Sla
 from procurement.assessment.snapshot import Snapshot

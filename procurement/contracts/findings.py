@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from clustervet.i18n.messages import Message, msg
-from pricing.costing.schedule import add_months
+from pricing.costing.months import add_months
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.loss import Loss
 from procurement.contracts.period import Period

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from pricing.costing.schedule import add_months
+from pricing.costing.months import add_months
 from procurement.contracts.roster import Roster
 from procurement.contracts.statement import Days, StatementInputs
 from ratings.reliability.watched import watched_spans

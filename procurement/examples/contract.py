@@ -7,7 +7,7 @@ from clustervet import schema
 from clustervet.accounts.models import Organisation, User
 from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
-from pricing.costing.schedule import add_months
+from pricing.costing.months import add_months
 from procurement.models import Contract, Tranche
 from procurement.services.acceptance import issue_report, record_delivery
 from procurement.services.contracts import enter_contract

@@ -15,6 +15,7 @@ from ratings.models import Cluster
 _FIRST = (
     *("provider", "dated", "valid_until"),
     *("price.currency", "price.per_gpu_hour", "price.per_node_month", "price.total"),
+    *("price.term_months", "price.gpus"),
 )
 _GROUPS = (
     *("prepayment", "sla", "delivery", "exit"),

@@ -44,7 +44,7 @@ class NewTenderForm(_TenderForm):
 
 class TenderForm(_TenderForm):
     sections = (
-        Section("The need", (*_ESSENTIALS, "buyer", "reference", "as_of"), open=True),
+        Section("The need", (*_ESSENTIALS, "need.ramp", "buyer", "reference", "as_of"), open=True),
         Section(
             "Must-haves",
             ("must_haves", "data_sensitivity", "needed_availability_percent"),
@@ -56,7 +56,8 @@ class TenderForm(_TenderForm):
             "Your own costs",
             _need(
                 "discount_rate_percent tax_recoverable engineer_cost_per_year "
-                "setup_engineer_months debugging_engineers cover_per_gpu_hour"
+                "setup_engineer_months debugging_engineers cover_per_gpu_hour "
+                "surplus_per_gpu_hour"
             ),
             "Amounts are in the tender's currency. Dossiers mark what they had to assume.",
         ),

@@ -9,6 +9,7 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Source
 from clustervet.terms.tree import all_terms
+from pricing.costing.months import DAYS_PER_YEAR
 from procurement.risks.case import Case
 from procurement.risks.declaration import Rule
 from procurement.risks.findings import Findings
@@ -17,7 +18,7 @@ from procurement.terms.filing import Filing
 from procurement.terms.finances import FinancialPeriod
 
 ACCOUNTS = "finances.statements"
-MONTH_DAYS = 365.25 / 12
+MONTH_DAYS = DAYS_PER_YEAR / 12
 #: Typed accounts are often rounded.
 _TOLERANCE = Decimal("0.02")
 #: A year of 52 weeks ends a few days off the month's end that people type.

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from clustervet.money import Money
+from pricing.costing.commitment import Commitment
+from pricing.costing.coverage import late_tranches
 from pricing.costing.results import CostAnalysis, JobGoodput
 from pricing.costing.workload import main_job
 from pricing.indices.series import IndexPoint
@@ -31,8 +33,19 @@ class Case:
     filings: tuple[Filing, ...] = ()
 
     @property
+    def commitment(self) -> Commitment:
+        return self.bid.commitment(self.tender.need)
+
+    @property
     def gpus(self) -> int:
-        return self.tender.need.gpus
+        """Those that the buyer would depend on this bid for."""
+        return min(self.tender.need.gpus, self.commitment.gpus)
+
+    @property
+    def late_until(self) -> date | None:
+        """When the last GPUs come that are needed sooner."""
+        late = late_tranches(self.tender.need, self.commitment)
+        return late[-1].delivery if late else None
 
     @property
     def node_gpus(self) -> int:

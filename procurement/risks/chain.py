@@ -44,8 +44,7 @@ def _acceptance(case: Case) -> _Step:
         return LinkState.NOT_SEEN, msg(
             "risk.chain.acceptance.done", "The GPUs needed have passed the provider's own tests."
         )
-    last = max((t.delivery for t in case.bid.price.tranches), default=case.bid.delivery.ready_on)
-    if last and last > case.tender.need.start:
+    if last := case.late_until:
         return LinkState.SHOWN, msg(
             "risk.chain.acceptance.late",
             "The last GPUs cannot be accepted before {day}, which is after the start date.",

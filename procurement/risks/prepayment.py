@@ -6,13 +6,12 @@ from decimal import Decimal
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.months import DAYS_PER_YEAR
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule, TermRule
 from procurement.risks.findings import Findings
 from procurement.risks.ratios import default_percent
 from procurement.risks.results import Exposure
-
-_YEAR_DAYS = 365.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +143,7 @@ def _expected_loss(case: Case, exposure: tuple[Exposure, ...], grade: str) -> Mo
     if not held:
         return case.money(0)
     # The buyer would not pay a provider that had already failed, so the clock starts at payment.
-    years = [(month.month - held[0].month).days / _YEAR_DAYS for month in held]
+    years = [(month.month - held[0].month).days / DAYS_PER_YEAR for month in held]
     failed = [default_percent(grade, y, case.rules.financing) for y in (*years, years[-1] + 1 / 12)]
     return case.money(
         sum(

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
-from pricing.costing.schedule import tranches_of
-from pricing.indices.exchange import conversion
-from pricing.indices.series import place_in_index
+from pricing.costing.cover import on_demand_index
 from procurement.risks.case import Case
 from procurement.risks.damages import delay_damages
 from procurement.risks.results import FunnelStage, PowerCheck, Slip, TrancheCover
@@ -83,7 +81,7 @@ def funnel(case: Case) -> tuple[FunnelStage, ...]:
 def cover_tranches(case: Case, supply: Supply) -> tuple[TrancheCover, ...]:
     price, ready_on = case.bid.price, case.bid.delivery.ready_on
     covers, total = [], 0
-    for tranche in tranches_of(case.tender.need, price, ready_on):
+    for tranche in case.commitment.tranches:
         total += tranche.gpus
         covers.append(
             TrancheCover(
@@ -170,20 +168,14 @@ def cover_price(case: Case) -> tuple[Money | None, Message]:
             "Late GPUs are replaced at the tender's own figure of {price} per GPU-hour.",
             price=price,
         )
-    on_demand = [point for point in case.prices if point.term_months == 0]
-    for model in filter(None, (case.bid.cluster.gpu_model, *need.gpu_models)):
-        place = place_in_index(case.cost.headline_per_gpu_hour, model, 0, on_demand, case.as_of)
-        if place is None or (index := place.point.index) is None:
-            continue
-        rate = conversion(index.currency, currency, case.rates, case.as_of)
-        if rate or index.currency == currency:
-            price = Money.rate(index.amount * (rate[0] if rate else 1), currency)
-            return price, msg(
-                "risk.slip.index",
-                "Late GPUs are replaced at {price} per GPU-hour, the on-demand index for {month}.",
-                price=price,
-                month=place.point.month,
-            )
+    model = case.bid.cluster.gpu_model
+    if index := on_demand_index(need, model, case.prices, case.rates, case.as_of):
+        return index.price, msg(
+            "risk.slip.index",
+            "Late GPUs are replaced at {price} per GPU-hour, the on-demand index for {month}.",
+            price=index.price,
+            month=index.month,
+        )
     return None, msg(
         "risk.slip.no_price",
         "A delay cannot be priced: the tender gives no cost of renting elsewhere, and no "

@@ -16,7 +16,8 @@ from clustervet.schema import (
     Typed,
 )
 from clustervet.terms.declaration import Term, Unit
-from pricing.terms import Prepayment, Price, Sla
+from pricing.costing.commitment import Commitment, commitment_of
+from pricing.terms import Need, Prepayment, Price, Sla
 from procurement.terms.finances import Finances
 from ratings.records import ClusterSpec
 
@@ -371,6 +372,9 @@ class BidTerms(Typed):
             manual='Each goes under a dotted key (`"sla.commitment_percent"`) or a group (`sla`).',
         ),
     ] = field(default_factory=dict)
+
+    def commitment(self, need: Need) -> Commitment:
+        return commitment_of(need, self.price, self.cluster, self.delivery.ready_on)
 
     def __post_init__(self) -> None:
         # With both, dropping late or short tranches would leave a better promise standing.

@@ -14,8 +14,11 @@ _RULES = {"modelled-cost": "cost per useful GPU-hour", "price-formula": "bid pri
 
 @dataclass(frozen=True, kw_only=True)
 class MustHaves(Typed):
-    """Conditions beyond the need's GPU count and models. A bid that fails one is out."""
+    """Conditions beyond the need's GPU models. A bid that fails one is out."""
 
+    one_supplier: Annotated[
+        bool, Term("One supplier", "Yes rules out a bid for part of the GPUs, and a split award.")
+    ] = False
     scheduler: Annotated[Literal["slurm", "kubernetes"] | None, Term("Scheduler")] = None
     regions: Annotated[
         tuple[Name, ...],

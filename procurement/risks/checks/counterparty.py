@@ -102,9 +102,9 @@ PRICE_FAR_BELOW_INDEX = Rule(
 
 def check_price(case: Case, found: Findings) -> None:
     place = place_in_index(
-        case.cost.headline_per_gpu_hour,
+        case.cost.paid_per_gpu_hour,
         case.bid.cluster.gpu_model or "",
-        case.tender.need.term_months,
+        case.cost.term_months,
         case.prices,
         case.as_of,
         rates=case.rates,

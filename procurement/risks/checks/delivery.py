@@ -87,14 +87,13 @@ ASK_DELIVERY = Question(
 
 
 def check_date(case: Case, found: Findings) -> None:
-    complete_on, start = _complete_on(case), case.tender.need.start
-    if complete_on is None:
+    if _complete_on(case) is None:
         found.unknown(ASK_DELIVERY, "delivery.ready_on", decisive=True)
-    elif complete_on > start:
+    elif complete_on := case.late_until:
         fact = msg(
             "risk.capacity.late_delivery.fact",
             "The work is to start on {start}, but delivery is not complete until {day}.",
-            start=start,
+            start=case.tender.need.start,
             day=complete_on,
         )
         term = "price.tranches" if case.bid.price.tranches else "delivery.ready_on"

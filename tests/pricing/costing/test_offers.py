@@ -109,7 +109,7 @@ def test_unusual_comparisons_are_worded(cost, offers, said):
         (offer(price="{ per_gpu_huor = 2 }"), "offers[1].price.per_gpu_huor"),
         (offer(price='{ per_gpu_hour = 2, currency = "EUR" }'), "exchange_rates"),
         (offer() + offer("B", "{ total = 9, free_months = 12 }"), "offers[2].price.free_months"),
-        (offer(more="cluster.nodes = 16"), "offers[1].cluster.nodes"),
+        (offer(price="{ total = 9, gpus = 8, fewest_gpus = 9 }"), "offers[1].price"),
         (offer() * 2, "offers[2].name"),
         (offer() * 13, "offers"),
         ("offers = []", "offers"),

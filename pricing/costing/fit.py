@@ -1,0 +1,64 @@
+"""Says in words where an offer's term, size and timing differ from the need's."""
+
+from collections.abc import Iterator
+
+from clustervet.i18n.messages import Message, msg
+from clustervet.money import Money
+from pricing.costing.commitment import within_cluster
+from pricing.costing.plan import Plan
+from pricing.costing.results import NeedCost
+
+
+def describe_fit(plan: Plan, cost: NeedCost) -> Iterator[Message]:
+    """Nothing for an offer of the need's own shape."""
+    if cost.cover_gpu_hours:
+        yield msg(
+            "cost.fit.short",
+            "It leaves {percent:.3g}% of the need's GPU-hours to be rented elsewhere, which costs "
+            "{cover} at {price} each.",
+            percent=100 * cost.cover_gpu_hours / cost.gpu_hours,
+            cover=cost.cover,
+            price=cost.cover_per_gpu_hour,
+        )
+    if cost.billed_before_delivery.amount:
+        yield msg(
+            "cost.fit.early",
+            "Billing starts at signature, so {amount} is billed before delivery. Signature is "
+            "taken as the need's start, and an earlier one costs more.",
+            amount=cost.billed_before_delivery,
+        )
+    if cost.surplus_gpu_hours:
+        unneeded = cost.surplus.amount - cost.billed_before_delivery.amount
+        yield msg(
+            "cost.fit.surplus",
+            "It charges {amount} for {hours:,.0f} GPU-hours that are not needed. The buyer values "
+            "them at {worth}.",
+            amount=Money(unneeded, cost.surplus.currency),
+            hours=cost.surplus_gpu_hours,
+            worth=cost.surplus_worth,
+        )
+    gpus, largest = plan.schedule.gpus[-1], max(job.job_gpus for job in plan.jobs)
+    if gpus < largest:
+        yield msg(
+            "cost.fit.job",
+            "The largest job needs {job:,} GPUs on one cluster, and the offer has {gpus:,}.",
+            job=largest,
+            gpus=gpus,
+        )
+    granted = float(sum(credit.amount for credit in plan.offer.price.credits))
+    lapsed = (granted - sum(bill.credit for bill in plan.bills)) * plan.tariff.exchange
+    if (unspent := Money.total(lapsed, plan.need.currency)).amount > 0:
+        yield msg(
+            "cost.fit.lapsed", "Credits of {amount} lapse before they can be spent.", amount=unspent
+        )
+
+
+def small_cluster(plan: Plan) -> Iterator[Message]:
+    gpus = plan.schedule.gpus[-1]
+    if (has := within_cluster(gpus, plan.offer.cluster)) < gpus:
+        yield msg(
+            "cost.small_cluster",
+            "The offer is costed at a GPU count of {gpus:,}, but its cluster has {has:,}.",
+            gpus=gpus,
+            has=has,
+        )
