@@ -19,11 +19,11 @@ test: lint $(TRANSLATIONS)
 	nice -n 5 $(BIN)/pytest -q -n auto
 
 # What `test` leaves out: the tests with real servers, and on a PostgreSQL of its own, those that
-# use the database. Needs PostgreSQL's server, redis-server and chromium.
+# use the database. Needs PostgreSQL's server, redis-server, chromium and LibreOffice.
 # CORPUS=path/to/folder names a folder of real tool output that has a `check` script of its own.
 test-full: .venv/.dev $(TRANSLATIONS)
 	@scripts/ensure-pango $(BIN)/python
-	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'full or database'
+	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'full or (database and not every_route)'
 	$(if $(CORPUS),CLUSTERVET="'$(CURDIR)/$(BIN)/clustervet'" "$(CORPUS)/check" corpus)
 
 # SCALE=0.1 gives a quick trial on a tenth of the data.

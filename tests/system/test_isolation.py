@@ -28,7 +28,7 @@ from tests.system import isolation_world as world
 from tests.system.isolation_routes import CATALOGUE, OPEN, PRIVATE, ROUTES, SIGNED_IN, Route
 from tests.system.walking import routes, undone
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.every_route]
 
 INSIDERS = ("owner", "read-only token")
 OUTSIDERS = ("rival", "analyst", "buyer", "anonymous")

@@ -21,6 +21,8 @@ from ratings.models import TestResult as Result
 from ratings.services.uploads import submit_upload
 from tests.support import INCIDENTS, make_cluster
 
+pytestmark = pytest.mark.every_route
+
 
 @pytest.fixture
 def operator(demo, client):

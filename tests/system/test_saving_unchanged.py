@@ -2,9 +2,13 @@
 
 from functools import partial
 
+import pytest
+
 from tests.system.slip_routes import BUTTONS, NEW_RECORD_FORMS, is_unlinked
 from tests.system.slips_world import live_in_demo
 from tests.system.walking import changes, route_of, routes, undone
+
+pytestmark = pytest.mark.every_route
 
 
 def test_every_form_saved_unchanged_leaves_the_database_as_it_was(demo, quick_pdfs):
