@@ -92,7 +92,7 @@ def analyse(
             *prepayment_warnings(plan, cash),
         ),
         limits=_LIMITS,
-        average_per_gpu_hour=Money.rate(schedule.average * plan.tariff.exchange, currency),
+        average_per_gpu_hour=plan.average,
         to_meet_need_range=need_spread,
         need_months=need_months(plan, totals.need.cover),
     )

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.discounting import discount
 from pricing.costing.model import AS_PLANNED, invoice_for
-from pricing.costing.months import add_months, discount, month_number
+from pricing.costing.months import add_months, month_number
 from pricing.costing.plan import Plan
 from pricing.costing.results import Assumption, LineKind, Month
 

@@ -1,4 +1,4 @@
-"""Says in words where an offer's term, size and timing differ from the need's."""
+"""Says in words where an offer's term, size, timing and price differ from a plain one's."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,7 @@ from pricing.costing.results import NeedCost
 
 def describe_fit(plan: Plan, cost: NeedCost) -> Iterator[Message]:
     """Nothing for an offer of the need's own shape."""
+    yield from _steps(plan)
     if cost.cover_gpu_hours:
         yield msg(
             "cost.fit.short",
@@ -50,6 +51,21 @@ def describe_fit(plan: Plan, cost: NeedCost) -> Iterator[Message]:
     if (unspent := Money.total(lapsed, plan.need.currency)).amount > 0:
         yield msg(
             "cost.fit.lapsed", "Credits of {amount} lapse before they can be spent.", amount=unspent
+        )
+
+
+def _steps(plan: Plan) -> Iterator[Message]:
+    steps = sorted(plan.offer.price.step_ups, key=lambda step: step.from_month)
+    if moves := [
+        msg("cost.step", "{percent:+g}% from month {month}", percent=s.percent, month=s.from_month)
+        for s in steps
+        if s.percent and s.from_month <= plan.schedule.commitment.term_months
+    ]:
+        yield msg(
+            "cost.fit.steps",
+            "The price moves by {moves}, so it averages {average} per GPU-hour.",
+            moves=moves,
+            average=plan.average,
         )
 
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from clustervet.money import Money
 from pricing.costing.cash import Cash, cash_flow, rounded_to
 from pricing.costing.coverage import gpus_by_month
+from pricing.costing.discounting import discount
 from pricing.costing.formulas import Values
 from pricing.costing.model import AS_PLANNED, Factors, Outcome, evaluate, invoice
-from pricing.costing.months import add_months, discount, month_number
+from pricing.costing.months import add_months, month_number
 from pricing.costing.plan import Plan
 from pricing.costing.results import LineKind, NeedCost, NeedMonth, NeedPart, PartKind
 
@@ -100,7 +101,7 @@ def _paying_early(plan: Plan, factors: Factors, outcome: Outcome) -> Values:
     return cash.prepayment_cost * scale + cash.deposit_cost * exchange
 
 
-def _cover(plan: Plan) -> NDArray[np.float64]:
+def cover_by_month(plan: Plan) -> NDArray[np.float64]:
     running = float(sum(invoice(plan, AS_PLANNED, 0.0, 0.0, 0.0).values()))
     return _rent(plan) + running * _unserved(plan)
 
@@ -109,7 +110,10 @@ def need_cost(plan: Plan, outcome: Outcome, cash: Cash, invoiced: Money) -> Need
     currency, meeting, coverage = plan.need.currency, meet(plan, outcome=outcome), plan.coverage
     finishes, hours = not meeting.endless, float(meeting.useful_hours)
     parts = {k: float(x) for k, x in meeting.parts.items() if finishes or k != PartKind.GOODPUT}
-    cover, short = Money.total(float(_cover(plan).sum()), currency), float(coverage.short.sum())
+    cover, short = (
+        Money.total(float(cover_by_month(plan).sum()), currency),
+        float(coverage.short.sum()),
+    )
     use = plan.need.expected_use_percent / 100
     for_need = np.array([float(bill.share_for_need(use)) for bill in plan.bills])
     early = np.array([1 - bill.delivered_share for bill in plan.bills])
@@ -141,7 +145,7 @@ def need_cost(plan: Plan, outcome: Outcome, cash: Cash, invoiced: Money) -> Need
 def need_months(plan: Plan, cover: Money) -> tuple[NeedMonth, ...]:
     """The need's own months, and any before or after them that the term reaches."""
     need, term = plan.need, plan.schedule.commitment
-    levels, amounts = gpus_by_month(need), rounded_to(_cover(plan), cover)
+    levels, amounts = gpus_by_month(need), rounded_to(cover_by_month(plan), cover)
     short = 24 * plan.coverage.by_month(plan.coverage.short)
     last = month_number(need.start, term.end - timedelta(days=1))
     rows = []

@@ -1,12 +1,7 @@
-"""Months counted from a start day, and what a payment in each is worth at the need's start."""
+"""Months counted from a start day."""
 
 import calendar
 from datetime import date
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from pricing.terms import Need
 
 DAYS_PER_YEAR = 365.25
 
@@ -20,8 +15,3 @@ def month_number(start: date, day: date) -> int:
     """The month that begins on `start` is 1, and the one before it 0."""
     months = (day.year - start.year) * 12 + day.month - start.month
     return months + (add_months(start, months) <= day)
-
-
-def discount(need: Need, day: date, months_later: ArrayLike = 0) -> NDArray[np.float64]:
-    years = (day - need.start).days / DAYS_PER_YEAR + np.asarray(months_later) / 12
-    return np.asarray((1 + need.discount_rate_percent / 100) ** -years)

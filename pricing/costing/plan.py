@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
+from clustervet.money import Money
 from clustervet.provenance import Figure
 from pricing.costing.assumptions import Assumptions, shipped_assumptions
 from pricing.costing.billing import Bill, bills_of, time_share
 from pricing.costing.coverage import Coverage, cover_need
+from pricing.costing.discounting import discount
 from pricing.costing.health import Health, derive_health
-from pricing.costing.months import discount
 from pricing.costing.results import Assumption, Offer
 from pricing.costing.schedule import Schedule, build_schedule
 from pricing.costing.tariff import Tariff, build_tariff
@@ -44,6 +45,10 @@ class Plan:
     @property
     def headline(self) -> float:
         return float(self.schedule.headline) * self.tariff.exchange
+
+    @property
+    def average(self) -> Money:
+        return Money.rate(self.schedule.average * self.tariff.exchange, self.need.currency)
 
     @cached_property
     def bills(self) -> tuple[Bill, ...]:
@@ -87,7 +92,9 @@ def make_plan(
     rates: tuple[ExchangeRate, ...],
     as_of: date,
     assumptions: Assumptions | None,
+    wanted: NDArray[np.float64] | None = None,
 ) -> Plan:
+    """`wanted` is what other suppliers have left of the need, day by day."""
     # Terms that were built in code have passed no check yet, and may hold NaN.
     given = _Terms(
         need=need,
@@ -103,7 +110,9 @@ def make_plan(
     )
     assumptions = assumptions or shipped_assumptions()
     jobs, schedule = job_mix(need, assumptions), build_schedule(need, offer)
-    coverage = cover_need(need, schedule.commitment, time_share=time_share(offer.price))
+    coverage = cover_need(
+        need, schedule.commitment, time_share=time_share(offer.price), wanted=wanted
+    )
     short = bool(coverage.short.any())
     plan = Plan(
         need=need,

@@ -1,4 +1,4 @@
-"""The same offer in another size, at the same price for each GPU-hour."""
+"""The same offer in another size or at another price."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -28,4 +28,18 @@ def with_gpus(need: Need, offer: Offer, gpus: int) -> Offer:
             kept.append(Tranche(gpus=taken, delivery=tranche.delivery))
             left -= taken
     price = replace(offer.price, gpus=gpus, fewest_gpus=None, tranches=tuple(kept))
+    return replace(offer, price=price)
+
+
+def with_gpu_price_times(offer: Offer, factor: float) -> Offer:
+    def scaled(amount: Decimal | None) -> Decimal | None:
+        return None if amount is None else amount * Decimal(str(factor))
+
+    price = replace(
+        offer.price,
+        per_gpu_hour=scaled(offer.price.per_gpu_hour),
+        per_node_month=scaled(offer.price.per_node_month),
+        total=scaled(offer.price.total),
+        burst_per_gpu_hour=scaled(offer.price.burst_per_gpu_hour),
+    )
     return replace(offer, price=price)

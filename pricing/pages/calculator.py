@@ -104,7 +104,7 @@ def _offer(name: str, given: dict[str, Any], *, bare: bool) -> dict[str, Any]:
 def _shown(result: CostResult, fees: str) -> dict[str, Any]:
     analyses = [offer.analysis for offer in result.offers]
     first, second = result.comparison.standings
-    costs = first.totals.per_useful_gpu_hour, second.totals.per_useful_gpu_hour
+    costs = first.totals.need.per_useful_gpu_hour, second.totals.need.per_useful_gpu_hour
     return {
         "result": result,
         "first": first,

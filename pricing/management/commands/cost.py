@@ -22,7 +22,7 @@ from clustervet.paths import FIXTURES
 from clustervet.provenance import Figure
 from clustervet.templatetags.figures import basis
 from pricing.costing.offers import CostResult, calculate_cost, load_cost_inputs
-from pricing.costing.results import CostAnalysis, Standing
+from pricing.costing.results import CostAnalysis, PartKind, Standing
 
 _MAX_BYTES = 1_000_000
 _WIDTH = 96
@@ -73,7 +73,7 @@ def _summary(result: CostResult) -> Iterator[str]:
     if result.comparison.cheapest is None:
         yield render_message(msg("offers.no_winner", "No offer could finish this work."))
     elif len(standings) > 1:
-        first, second = (standing.totals.per_useful_gpu_hour for standing in standings[:2])
+        first, second = (standing.totals.need.per_useful_gpu_hour for standing in standings[:2])
         tie = msg("offers.tie", "The cheapest offers tie, at {cost} a useful GPU-hour.", cost=first)
         win = msg(
             "offers.winner",
@@ -87,7 +87,7 @@ def _summary(result: CostResult) -> Iterator[str]:
         [msg("offers.quoted", "Quoted per GPU-hour"), *(c.headline_per_gpu_hour for c in costs)],
         [
             msg("offers.useful", "Cost per useful GPU-hour"),
-            *(cost.totals.per_useful_gpu_hour for cost in costs),
+            *(cost.totals.need.per_useful_gpu_hour for cost in costs),
         ],
         [msg("offers.range", "Range (P10, P50, P90)"), *map(_range, costs)],
     ]
@@ -103,12 +103,20 @@ def _summary(result: CostResult) -> Iterator[str]:
         "present_value": msg("offers.present_value", "Present value of payments"),
     }
     rows += [[label, *(getattr(c.totals, key) for c in costs)] for key, label in totals.items()]
+    rows += [
+        [msg("change.cash", "Committed cash"), *(c.totals.committed_cash for c in costs)],
+        [PartKind.COVER.label, *(c.totals.need.cover for c in costs)],
+        [
+            msg("change.need", "Cost to meet the need"),
+            *(c.totals.need.present_cost for c in costs),
+        ],
+    ]
     yield ""
     yield from _table(rows)
 
 
 def _range(cost: CostAnalysis) -> str | None:
-    spread = cost.per_useful_gpu_hour_range
+    spread = cost.to_meet_need_range
     return " ".join(map(render_message, (spread.p10, spread.p50, spread.p90))) if spread else None
 
 
@@ -160,20 +168,28 @@ def _inputs(result: CostResult) -> Iterator[str]:
     promised = [offer.analysis.if_promises_hold for offer in result.offers]
     if any(promised):
         label = "  " + render_message(msg("offers.promised", "Useful hour if the SLA holds"))
-        rows.append([label, *(p.totals.per_useful_gpu_hour if p else "–" for p in promised)])
+        rows.append([label, *(p.totals.need.per_useful_gpu_hour if p else "–" for p in promised)])
     yield from _table(rows)
 
 
 def _gaps(result: CostResult) -> Iterator[str]:
-    dearer: list[Standing] = [s for s in result.comparison.standings[1:] if s.gap]
+    dearer: list[Standing] = [s for s in result.comparison.standings[1:] if s.gap_to_meet_need]
     if not dearer:
         return
-    heading = msg("offers.gap", "Gap to the cheapest, whole term")
+    heading = msg("offers.gap", "Gap to the cheapest, present value")
     rows: list[Sequence[_Cell]] = [[heading, *(standing.name for standing in dearer)]]
-    for gaps in zip(*(standing.gap_by_line for standing in dearer), strict=True):
-        if any(gap.amount.amount for gap in gaps):
-            rows.append([f"  {render_message(gaps[0].label)}", *(gap.amount for gap in gaps)])
-    rows.append(["  " + render_message(msg("offers.gap_total", "Total")), *(s.gap for s in dearer)])
+    cheapest = result.comparison.standings[0].totals.need.parts
+    for least, *parts in zip(cheapest, *(s.totals.need.parts for s in dearer), strict=True):
+        gaps = [part.present_value.amount - least.present_value.amount for part in parts]
+        if any(gaps):
+            amounts = (Money(gap, result.comparison.currency) for gap in gaps)
+            rows.append([f"  {render_message(least.label)}", *amounts])
+    rows.append(
+        [
+            "  " + render_message(msg("offers.gap_total", "Total")),
+            *(s.gap_to_meet_need for s in dearer),
+        ]
+    )
     yield from _table(rows)
 
 

@@ -179,7 +179,11 @@ def test_tranches_step_ups_and_free_months(need, offer):
     cost = analyse(need(term_months=5), staged)
     assert column(cost, "invoiced") == approx([MONTH * x for x in (0, 0.5, 0.75, 1.1, 1.21)])
     assert (cost.starts_on, cost.ends_on) == (date(2027, 2, 1), date(2027, 6, 30))
-    assert [warning.code for warning in cost.warnings] == ["cost.fit.short", "cost.fit.surplus"]
+    assert [warning.code for warning in cost.warnings] == [
+        "cost.fit.steps",
+        "cost.fit.short",
+        "cost.fit.surplus",
+    ]
 
 
 @pytest.mark.parametrize(("minimum", "billed"), [(None, 1), (80, 0.8), (25, 0.5)])

@@ -1,0 +1,27 @@
+"""One need, shared among several offers."""
+
+from dataclasses import dataclass
+
+from clustervet.money import Money
+
+
+@dataclass(frozen=True, kw_only=True)
+class Share:
+    offer: str
+    gpus: int
+    #: Of the need's GPU-hours.
+    percent: float
+    committed_cash: Money
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """Its figures mean what those of a `NeedCost` do."""
+
+    #: Largest first.
+    shares: tuple[Share, ...]
+    committed_cash: Money
+    cover: Money
+    present_value: Money
+    present_cost: Money
+    per_useful_gpu_hour: Money
