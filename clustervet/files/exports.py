@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from openpyxl.worksheet.worksheet import Worksheet
 
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 Rows = Iterable[Sequence[object]]
 
@@ -43,10 +44,14 @@ def append_row(sheet: "Worksheet", row: Sequence[object]) -> None:
     sheet.append(cells)
 
 
+def xml_safe(text: str) -> str:
+    return _NOT_IN_XML.sub("", text)
+
+
 def _xlsx_cell(value: object) -> Any:
     if isinstance(value, datetime) and value.tzinfo:
         return value.astimezone(UTC).replace(tzinfo=None)
-    return _NOT_IN_XML.sub("", value)[:32767] if isinstance(value, str) else value
+    return xml_safe(value)[:32767] if isinstance(value, str) else value
 
 
 def xlsx_bytes(sheets: Mapping[str, Rows]) -> bytes:

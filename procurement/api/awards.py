@@ -36,9 +36,11 @@ class AwardViewSet(ProcurementViewSet):
         bids = Bid.objects.owned_by(self._organisation())
         given = shapes.NewAwardSerializer.read(request)
         bid = named_record(bids, given, "bid", msg("api.no_bid", "There is no such bid."))
-        new = bid.tender.award is None
-        award = record_award(bid, reason=given["reason"], by=user_of(request))
-        return self._answer(award, self.serializer_class, created=new)
+        known = bid.tender.standing_awards
+        award = record_award(
+            bid, reason=given["reason"], by=user_of(request), gpus=given.get("gpus")
+        )
+        return self._answer(award, self.serializer_class, created=award not in known)
 
     @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"], parser_classes=ISSUE_PARSERS)

@@ -15,11 +15,11 @@ from rest_framework.response import Response
 
 from clustervet.api.lists import IdFilter
 from clustervet.api.resources import ScopedViewSet, file_action, with_wording
-from clustervet.files.exports import XLSX
+from clustervet.files.exports import DOCX, XLSX
 from clustervet.files.storage import attachment, download
 from procurement.models import Cause, Comparison, Dossier
 from procurement.rendering.workbooks import comparison_workbook
-from procurement.services.workbooks import dossier_questions
+from procurement.services.workbooks import counter_offer_download, dossier_questions
 
 
 class IssuedFileSerializer(serializers.ModelSerializer[Any]):
@@ -121,6 +121,12 @@ class DossierViewSet(IssuedViewSet):
         return attachment(
             io.BytesIO(workbook), f"{dossier.file_stem}-questions.xlsx", XLSX, of=dossier
         )
+
+    @extend_schema(responses={(200, DOCX): OpenApiTypes.BINARY})
+    @file_action(url_path="counter-offer")
+    def counter_offer(self, request: Request, pk: str) -> FileResponse:
+        """Its asks as a letter to edit and send. It names no rival."""
+        return counter_offer_download(self.get_object())
 
 
 class ComparisonViewSet(IssuedViewSet):

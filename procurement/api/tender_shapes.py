@@ -59,8 +59,8 @@ class AwardSerializer(serializers.ModelSerializer[Award]):
     class Meta:
         model = Award
         fields = [
-            "id", "tender", "bid", "dossier", "comparison", "reason", "decided_by", "decided_at",
-            "undone_at", "undone_by", "undone_reason",
+            "id", "tender", "bid", "gpus", "dossier", "comparison", "reason", "decided_by",
+            "decided_at", "undone_at", "undone_by", "undone_reason",
         ]  # fmt: skip
 
 
@@ -126,6 +126,7 @@ class BidCorrectionSerializer(ReasonSerializer):
 
 class NewAwardSerializer(RequestSerializer):
     bid = id_field()
+    gpus = id_field(required=False, allow_null=True, help_text="For each part of a split award.")
     reason = serializers.CharField()
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
-from pricing.costing.resizing import at_unit_price, with_gpus
+from pricing.costing.resizing import at_unit_price, with_gpu_price_times, with_gpus
 from pricing.costing.results import CostAnalysis, Offer
 from pricing.indices.series import IndexPlace
 from pricing.terms import CreditStep
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.protections import protections
-from procurement.assessment.repricing import reprice, with_gpu_price_times
+from procurement.assessment.repricing import reprice
 from procurement.assessment.snapshot import Ask, Gain
 from procurement.risks.results import Risks
 from procurement.terms.bid import BidTerms

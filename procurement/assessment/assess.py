@@ -1,6 +1,9 @@
 """Computes everything in a dossier from one bid's inputs."""
 
+from dataclasses import replace
+
 from pricing.costing.analysis import analyse
+from pricing.costing.results import CostAnalysis
 from pricing.indices.series import place_in_index
 from procurement.assessment.acceptance_plan import plan_acceptance
 from procurement.assessment.asks import what_to_negotiate
@@ -9,22 +12,25 @@ from procurement.assessment.inputs import BidInputs
 from procurement.assessment.must_haves import check_must_haves
 from procurement.assessment.questions import questions_for_bidder
 from procurement.assessment.repricing import offer_of, rates_of
-from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
+from procurement.assessment.rounds import Appraisal, changed_terms
+from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot, TermChange
 from procurement.risks.assess import assess_risks
 from procurement.risks.results import Risks
 from procurement.terms.bid import BidTerms
 from procurement.upgrades import FORMAT_VERSION
+from ratings.reliability.figures import Reliability
 from ratings.scoring.admissible import reliability_of
 from ratings.scoring.engine import score
+from ratings.scoring.scorecard import Scorecard
 
 
 def assess_bid(inputs: BidInputs) -> Snapshot:
     """Reads no database and no clock, so the same inputs give the same snapshot."""
-    need, as_of, rates = inputs.tender.need, inputs.as_of, rates_of(inputs)
+    as_of, rates = inputs.as_of, rates_of(inputs)
     rating = score(inputs.evidence, inputs.method, as_of)
     reliability = reliability_of(inputs.evidence, as_of)
     offer = offer_of(inputs, reliability)
-    cost = analyse(need, offer, rates=rates, as_of=as_of, assumptions=inputs.assumptions)
+    cost, risks = _appraise(inputs, rating, reliability)
     price_index = place_in_index(
         cost.paid_per_gpu_hour,
         inputs.bid.cluster.gpu_model or "",
@@ -35,22 +41,10 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
     )
 
     def risks_of(bid: BidTerms) -> Risks:
-        return assess_risks(
-            tender=inputs.tender,
-            bid=bid,
-            evidence=inputs.evidence,
-            scorecard=rating,
-            cost=cost,
-            prices=inputs.prices,
-            rates=rates,
-            as_of=as_of,
-            rules=inputs.rules,
-            filings=inputs.filings,
-        )
+        return _risks(replace(inputs, bid=bid), rating, cost)
 
-    risks = risks_of(inputs.bid)
     must_haves = check_must_haves(inputs, rating, reliability.watched_days, risks.financing)
-    return Snapshot(
+    snapshot = Snapshot(
         format_version=FORMAT_VERSION,
         calculation_version=CALCULATION_VERSION,
         inputs=inputs,
@@ -64,4 +58,42 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
         asks=what_to_negotiate(inputs, offer, cost, price_index, risks, risks_of),
         questions=questions_for_bidder(inputs, rating, reliability, cost, risks, must_haves),
         acceptance=plan_acceptance(inputs),
+    )
+    return (
+        replace(snapshot, round=terms_since(inputs.earlier, snapshot))
+        if inputs.earlier
+        else snapshot
+    )
+
+
+def terms_since(before: BidTerms, now: Snapshot) -> tuple[TermChange, ...]:
+    def appraise(bid: BidTerms) -> Appraisal:
+        return _appraise(replace(now.inputs, bid=bid), now.rating, now.reliability)
+
+    return changed_terms(before, now.inputs.bid, (now.cost, now.risks), appraise)
+
+
+def _appraise(inputs: BidInputs, rating: Scorecard, reliability: Reliability) -> Appraisal:
+    cost = analyse(
+        inputs.tender.need,
+        offer_of(inputs, reliability),
+        rates=rates_of(inputs),
+        as_of=inputs.as_of,
+        assumptions=inputs.assumptions,
+    )
+    return cost, _risks(inputs, rating, cost)
+
+
+def _risks(inputs: BidInputs, rating: Scorecard, cost: CostAnalysis) -> Risks:
+    return assess_risks(
+        tender=inputs.tender,
+        bid=inputs.bid,
+        evidence=inputs.evidence,
+        scorecard=rating,
+        cost=cost,
+        prices=inputs.prices,
+        rates=rates_of(inputs),
+        as_of=inputs.as_of,
+        rules=inputs.rules,
+        filings=inputs.filings,
     )

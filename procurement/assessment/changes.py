@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from clustervet import schema
 from clustervet.i18n.messages import Message, msg
+from procurement.assessment.assess import terms_since
 from procurement.assessment.snapshot import Snapshot
 from procurement.risks.results import level_label
 from ratings.scoring.scorecard import tier_label
@@ -39,7 +39,7 @@ def _headline(snapshot: Snapshot) -> Iterator[tuple[Message, object]]:
     yield msg("change.price", "Headline price"), snapshot.cost.headline_per_gpu_hour
     yield msg("change.cost", "Cost per useful GPU-hour"), decision.cost_per_useful_gpu_hour
     to_meet = decision.to_meet_need
-    yield msg("change.need", "Cost to meet the need"), to_meet.present_value if to_meet else unknown
+    yield msg("change.need", "Cost to meet the need"), to_meet.present_cost if to_meet else unknown
     yield msg("change.cash", "Committed cash"), decision.committed_cash
     yield msg("change.prepaid", "Peak unsecured prepayment"), decision.peak_unsecured_prepayment
     for risk in decision.risks:
@@ -56,8 +56,11 @@ def _flags(before: Snapshot, after: Snapshot) -> Iterator[Message]:
 
 def _inputs(before: Snapshot, after: Snapshot) -> Iterator[Message]:
     old, new = before.inputs, after.inputs
-    if groups := _changed_groups(old.bid, new.bid):
-        yield msg("change.terms", "The bid's terms changed in: {groups}.", groups=groups)
+    # A new round has a table of its own.
+    if old.bid != new.bid and old.bid != new.earlier:
+        yield from (each.text for each in terms_since(old.bid, after))
+    elif old.bid != new.bid:
+        yield msg("change.round", "The bidder made a new offer. Each changed term is listed below.")
     if old.tender != new.tender:
         yield msg("change.tender", "The tender changed.")
     had, has = ({f.key: f for f in each.evidence.files} for each in (old, new))
@@ -83,24 +86,3 @@ def _inputs(before: Snapshot, after: Snapshot) -> Iterator[Message]:
 
 def _listed(names: list[str]) -> dict[str, object]:
     return {"count": len(names), "names": names[:_NAMED] + ["…"] * (len(names) > _NAMED)}
-
-
-_GROUPS = {
-    "price": msg("change.group.price", "price"),
-    "prepayment": msg("change.group.prepayment", "prepayment"),
-    "cluster": msg("change.group.cluster", "cluster"),
-    "parties": msg("change.group.parties", "parties"),
-    "sla": msg("change.group.sla", "SLA"),
-    "delivery": msg("change.group.delivery", "delivery"),
-    "exit": msg("change.group.exit", "exit"),
-    "capacity": msg("change.group.capacity", "capacity"),
-    "finances": msg("change.group.finances", "finances"),
-    "answers": msg("change.group.answers", "answers"),
-}
-_OTHER = msg("change.group.other", "other details")
-
-
-def _changed_groups(before: object, after: object) -> list[Message]:
-    old, new = schema.dump(before), schema.dump(after)
-    groups = [_GROUPS.get(key, _OTHER) for key in new if old[key] != new[key]]
-    return list({group.code: group for group in groups}.values())

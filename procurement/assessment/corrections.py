@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from procurement.assessment.snapshot import Snapshot
+from procurement.risks.checks.resale import ASK_OWNERS_FINANCES
 from ratings.hardware.geometry import is_nvl72
 from ratings.hardware.identity import identify_incidents, identify_results
 from ratings.scoring.cut_off import cut_in
@@ -210,5 +211,22 @@ CORRECTIONS = (
             *_FINDINGS,
         ),
         applies=lambda _issued, now: now.cost.paid_per_gpu_hour != now.cost.headline_per_gpu_hour,
+    ),
+    Correction(
+        version=2,
+        text="A bid carries the risk of its hardware's owner, and a shared word in two names does "
+        "not make one company.",
+        figures=(
+            *(
+                f"risks.{area}.{key}"
+                for area in ("capacity", "financing")
+                for key in ("flags", "unknowns", "level", "summary")
+            ),
+            "questions",
+            *_FINDINGS,
+        ),
+        applies=lambda _issued, now: any(
+            each.rule == ASK_OWNERS_FINANCES.id for each in now.risks.financing.unknowns
+        ),
     ),
 )

@@ -51,6 +51,8 @@ class BidInputs:
     filings: tuple[Filing, ...] = ()
     #: Warnings from loading the bid, for the dossier's list of sources.
     notes: tuple[Message, ...] = ()
+    #: What the bidder offered in the round before.
+    earlier: BidTerms | None = None
     rules: RiskRules = field(default_factory=shipped_rules)
     assumptions: Assumptions = field(default_factory=shipped_assumptions)
 

@@ -1,11 +1,11 @@
 """Hands a bid to the cost model, as it stands or with a term changed."""
 
-from dataclasses import replace
-from decimal import Decimal
-
 from pricing.costing.analysis import total_cost
 from pricing.costing.cover import on_demand_index
 from pricing.costing.currency import with_fixed_rates
+from pricing.costing.ledger import Ledger
+from pricing.costing.payments import ledger_of
+from pricing.costing.plan import Plan, make_plan
 from pricing.costing.results import Offer, Totals
 from pricing.costing.schedule import Schedule, build_schedule
 from pricing.terms import ExchangeRate
@@ -49,15 +49,9 @@ def reprice(inputs: BidInputs, offer: Offer, *, promises_hold: bool = False) -> 
     )
 
 
-def with_gpu_price_times(offer: Offer, factor: float) -> Offer:
-    def scaled(amount: Decimal | None) -> Decimal | None:
-        return None if amount is None else amount * Decimal(str(factor))
+def payments_of(inputs: BidInputs) -> Ledger:
+    def plan_of(offer: Offer) -> Plan:
+        need, rates = inputs.tender.need, rates_of(inputs)
+        return make_plan(need, offer, rates, inputs.as_of, inputs.assumptions)
 
-    price = replace(
-        offer.price,
-        per_gpu_hour=scaled(offer.price.per_gpu_hour),
-        per_node_month=scaled(offer.price.per_node_month),
-        total=scaled(offer.price.total),
-        burst_per_gpu_hour=scaled(offer.price.burst_per_gpu_hour),
-    )
-    return replace(offer, price=price)
+    return ledger_of(plan_of(offer_of(inputs, None)), plan_of)

@@ -128,6 +128,41 @@ class Ask:
 
 
 @dataclass(frozen=True, kw_only=True)
+class TermChange:
+    """One term from one round to the next, valued with all the others as they are now."""
+
+    key: str
+    label: str
+    old: str
+    new: str
+    #: For the buyer. None where it is neither.
+    better: bool | None
+    #: Never below zero. Worths overlap, so they do not add up.
+    worth: Money | None
+    #: What the worth is of.
+    reason: Message | None
+
+    @property
+    def direction(self) -> Message:
+        if self.better is None:
+            return msg("round.changed", "Changed")
+        return msg("round.better", "Better") if self.better else msg("round.worse", "Worse")
+
+    @property
+    def text(self) -> Message:
+        said = {"term": self.label, "old": self.old, "new": self.new, "direction": self.direction}
+        if self.worth is None:
+            return msg("round.term", "{term}: from {old} to {new}. {direction}.", **said)
+        return msg(
+            "round.term_worth",
+            "{term}: from {old} to {new}. {direction} by {worth}. {reason}",
+            worth=self.worth,
+            reason=self.reason,
+            **said,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Question:
     """Fit to send to the bidder: it holds none of the buyer's figures or judgements."""
 
@@ -197,3 +232,5 @@ class Snapshot:
     asks: tuple[Ask, ...]
     questions: tuple[Question, ...]
     acceptance: AcceptancePlan
+    #: Since `inputs.earlier`, the worse ones first.
+    round: tuple[TermChange, ...] = ()

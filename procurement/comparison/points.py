@@ -11,7 +11,7 @@ from procurement.risks.results import Level
 from procurement.terms.tender import AwardRule, TenderTerms
 from ratings.scoring.scorecard import Tier
 
-_RISK_SHARE = {Level.LOW: 1.0, Level.MEDIUM: 0.5, Level.HIGH: 0.0}
+RISK_SHARE = {Level.LOW: 1.0, Level.MEDIUM: 0.5, Level.HIGH: 0.0}
 
 
 def bid_price(totals: Totals, gpu_hours: float) -> Money:
@@ -38,7 +38,7 @@ def technical_points(snapshot: Snapshot) -> tuple[AwardPoints, ...]:
     proven = None if rating.tier is Tier.UNAVAILABLE else rating.proven / 100
     shares = [
         ("rating", msg("award.rating", "Rating"), proven),
-        *((line.area, line.title, _RISK_SHARE.get(line.level)) for line in snapshot.decision.risks),
+        *((line.area, line.title, RISK_SHARE.get(line.level)) for line in snapshot.decision.risks),
     ]
     return tuple(
         AwardPoints(

@@ -3,35 +3,42 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from decimal import ROUND_DOWN, Decimal
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.compare import compare
+from pricing.costing.resizing import with_gpu_price_times
 from pricing.costing.results import CostComparison
-from procurement.assessment.repricing import offer_of, rates_of, reprice, with_gpu_price_times
+from procurement.assessment.repricing import offer_of, payments_of, rates_of, reprice
 from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot, Verdict
 from procurement.comparison import points as award
+from procurement.comparison.owners import with_owners
+from procurement.comparison.provisional import provisional_order
 from procurement.comparison.recommendation import differences, recommend
 from procurement.comparison.shared_sites import shared_sites
 from procurement.comparison.snapshot import ComparedBid, Comparison
+from procurement.comparison.split_awards import advice_on_splits, split_awards
 from procurement.upgrades import FORMAT_VERSION
 
-#: A bid that would have to cut its price by more than this is not a near thing.
-_DEEPEST_CUT = 0.5
+_DEEPEST_CUT = 0.99
+#: Points are rounded to two places, so a lead of less than this may be no lead.
+_A_TIE = 0.02
 
 
 def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
     """Rank one or more bids for the same tender under its award rule."""
     snapshots = tuple(sorted(assessed, key=lambda snapshot: snapshot.inputs.name))
     _check(snapshots)
-    by_name = {snapshot.inputs.name: snapshot for snapshot in snapshots}
+    by_name, resales = with_owners({snapshot.inputs.name: snapshot for snapshot in snapshots})
     first = snapshots[0].inputs
     providers = _providers(snapshots)
+    rates = tuple(dict.fromkeys(rate for s in snapshots for rate in rates_of(s.inputs)))
     cost = compare(
         first.tender.need,
         [replace(offer_of(s.inputs, s.reliability), name=providers[n]) for n, s in by_name.items()],
-        rates=tuple(dict.fromkeys(rate for s in snapshots for rate in rates_of(s.inputs))),
+        rates=rates,
         as_of=first.as_of,
         assumptions=first.assumptions,
     )
@@ -47,6 +54,12 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
             replace(bid, differences=(*bid.differences, *differences(bid, leaders[0])))
             for bid in bids
         ]
+    bids = [
+        replace(bid, price_to_win=_price_to_win(bid, by_name[bid.name], bids, costs))
+        for bid in bids
+    ]
+    shared = tuple(shared_sites([snapshot.inputs for snapshot in snapshots]))
+    splits = split_awards(bids, by_name, shared, rates)
     return Comparison(
         format_version=FORMAT_VERSION,
         calculation_version=CALCULATION_VERSION,
@@ -54,14 +67,17 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
         tender=first.tender,
         bids=tuple(bids),
         recommended=leaders[0].name if len(leaders) == 1 else None,
-        recommendation=tuple(recommend(bids)),
+        recommendation=(*recommend(bids), *advice_on_splits(splits)),
         award_rule=(
             *award.describe_rule(first.tender.award),
             *award.describe_need_changes(first.tender),
         ),
         cost=cost,
         flips=(*_award_flips(bids, by_name, costs), *(flip.text for flip in cost.flips)),
-        shared_sites=tuple(shared_sites([snapshot.inputs for snapshot in snapshots])),
+        shared_sites=shared,
+        resales=tuple(resales),
+        splits=splits,
+        provisional=provisional_order(by_name, providers),
     )
 
 
@@ -124,6 +140,19 @@ def _in_order(
             rank=ranks.get(name),
             cost=standings[providers[name]],
             differences=award.why_not_ranked(snapshot),
+            round=snapshot.round,
+            fit=snapshot.cost.fit,
+            need_months=snapshot.cost.need_months,
+            average_per_gpu_hour=snapshot.cost.average_per_gpu_hour,
+            offered=msg(
+                "bid.offered",
+                "{gpus:,} GPUs, {months} months from {day}",
+                gpus=snapshot.cost.gpus,
+                months=snapshot.cost.term_months,
+                day=snapshot.cost.starts_on,
+            ),
+            to_meet_need_range=snapshot.cost.to_meet_need_range,
+            ledger=payments_of(snapshot.inputs),
         )
         for name, snapshot in snapshots.items()
     ]
@@ -142,7 +171,7 @@ def _award_flips(
     for bid in bids[1:]:
         snapshot = snapshots[bid.name]
         if bid.rank and bid.rank > 1:
-            yield from _price_flip(bid, snapshot, bids, costs)
+            yield _price_flip(bid)
             yield from _risk_flip(bid, leader)
         elif bid.decision.verdict is Verdict.NOT_ENOUGH_EVIDENCE:
             yield from _evidence_flip(bid, snapshot, bids, costs)
@@ -166,35 +195,44 @@ def _would_lead(
     return technical + award.cost_points(rule, own, costs) >= max(rivals)
 
 
-def _price_flip(
+def _price_to_win(
     bid: ComparedBid, snapshot: Snapshot, bids: Sequence[ComparedBid], costs: Mapping[str, float]
-) -> Iterator[Message]:
+) -> Money | None:
     inputs, technical = snapshot.inputs, award.earned(bid.score.parts[1:])
     offer = offer_of(inputs, snapshot.reliability)
 
     def leads(cut: float) -> bool:
         totals = reprice(inputs, with_gpu_price_times(offer, 1 - cut))
         own = award.scored_cost(inputs.tender.award, totals)
-        return own is not None and _would_lead(snapshot, technical, own, bids, costs)
+        return own is not None and _would_lead(snapshot, technical - _A_TIE, own, bids, costs)
 
     too_little, enough = 0.0, _DEEPEST_CUT
-    if not leads(enough):
-        yield msg(
-            "flip.price.none",
-            "{provider} would not come first even at half its GPU price.",
-            provider=bid.provider,
-        )
-        return
+    if bid.rank in (None, 1) or not leads(enough):
+        return None
     while enough - too_little > 1e-4:
         middle = (too_little + enough) / 2
         too_little, enough = (too_little, middle) if leads(middle) else (middle, enough)
     headline = snapshot.cost.headline_per_gpu_hour
-    yield msg(
+    price = headline.amount * Decimal(1 - enough)
+    # Down to three figures, so that the price as it is printed still wins.
+    return Money(
+        price.quantize(Decimal(1).scaleb(price.adjusted() - 2), ROUND_DOWN), headline.currency
+    )
+
+
+def _price_flip(bid: ComparedBid) -> Message:
+    if bid.price_to_win is None:
+        return msg(
+            "flip.price.none",
+            "{provider} would not come first at any GPU price.",
+            provider=bid.provider,
+        )
+    return msg(
         "flip.price",
         "{provider} would come first if it cut its GPU price by {percent:.1f}%, to {price}.",
         provider=bid.provider,
-        percent=100 * enough,
-        price=Money.rate(float(headline.amount) * (1 - enough), headline.currency),
+        percent=float(100 * (1 - bid.price_to_win.amount / bid.cost.headline_per_gpu_hour.amount)),
+        price=bid.price_to_win,
     )
 
 

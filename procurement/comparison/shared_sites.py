@@ -6,6 +6,7 @@ from itertools import combinations
 from clustervet.i18n.messages import Message, msg
 from procurement.assessment.inputs import BidInputs
 from procurement.comparison.snapshot import SharedSite
+from procurement.terms.companies import same_group
 
 
 def shared_sites(bids: Sequence[BidInputs]) -> Iterator[SharedSite]:
@@ -32,9 +33,9 @@ def _link(first: BidInputs, second: BidInputs) -> Message | None:
     if _same(*sites) and (None in operators or _same(*operators)):
         return msg("shared_site.site", "Both name the site {site}.", site=sites[0])
     owner, other = ours.hardware_owner or first.provider, theirs.hardware_owner or second.provider
-    if _same(owner, other) or _same(owner, second.provider):
+    if same_group(owner, other) or same_group(owner, second.provider):
         return msg("shared_site.owner", "The hardware of both comes from {owner}.", owner=owner)
-    if _same(other, first.provider):
+    if same_group(other, first.provider):
         return msg("shared_site.owner", "The hardware of both comes from {owner}.", owner=other)
     if None in sites and _same(*operators):
         return msg("shared_site.operator", "Both use a site run by {name}.", name=operators[0])

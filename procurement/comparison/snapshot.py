@@ -5,8 +5,10 @@ from datetime import date
 
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
-from pricing.costing.results import CostComparison, Standing
-from procurement.assessment.snapshot import Decision, MustHave
+from pricing.costing.ledger import Ledger
+from pricing.costing.results import CostComparison, NeedMonth, Range, Standing
+from pricing.costing.shares import Split
+from procurement.assessment.snapshot import Decision, MustHave, TermChange
 from procurement.terms.tender import TenderTerms
 
 
@@ -47,6 +49,30 @@ class ComparedBid:
     cost: Standing
     #: Why it is not ranked, and how it differs from the recommended bid.
     differences: tuple[Message, ...]
+    #: The headline price at which it would come first. None if it is first, if it is not
+    #: ranked, or if no cut would do. This and the rest are empty from 0.1.0.
+    price_to_win: Money | None = None
+    #: What changed since the bidder's last offer.
+    round: tuple[TermChange, ...] = ()
+    #: Where its term, size and timing differ from the need's.
+    fit: tuple[Message, ...] = ()
+    need_months: tuple[NeedMonth, ...] = ()
+    average_per_gpu_hour: Money | None = None
+    ledger: Ledger | None = None
+    #: Its size, term and start.
+    offered: Message | None = None
+    to_meet_need_range: Range | None = None
+
+    @property
+    def ranked_cost(self) -> Money | None:
+        """Per useful GPU-hour: of the need, or in 0.1.0 of the bid's own hours."""
+        need = self.decision.to_meet_need
+        return need.per_useful_gpu_hour if need else self.decision.cost_per_useful_gpu_hour
+
+    @property
+    def ranked_cost_range(self) -> Range | None:
+        own = self.decision.cost_per_useful_gpu_hour_range
+        return self.to_meet_need_range if self.decision.to_meet_need else own
 
 
 @dataclass(frozen=True)
@@ -55,6 +81,38 @@ class SharedSite:
 
     bids: tuple[str, ...]
     text: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resale:
+    """One bid offers the GPUs of another's maker."""
+
+    bid: str
+    owner: str
+    text: Message
+    #: Where the two bids contradict each other.
+    questions: tuple[Message, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitAward:
+    #: In the order of `cost.shares`.
+    bids: tuple[str, ...]
+    cost: Split
+    #: Over the first-ranked bid alone, in present cost. Below zero where the split saves.
+    extra: Money
+    remarks: tuple[Message, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProvisionalPlace:
+    name: str
+    provider: str
+    place: int
+    #: For cost and for the risks that terms decide. The rating and security earn none.
+    points: float
+    per_useful_gpu_hour: Money | None
+    to_test: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,3 +134,7 @@ class Comparison:
     #: What would change the award, and then what would change which bid costs least.
     flips: tuple[Message, ...]
     shared_sites: tuple[SharedSite, ...]
+    resales: tuple[Resale, ...] = ()
+    #: Cheapest first.
+    splits: tuple[SplitAward, ...] = ()
+    provisional: tuple[ProvisionalPlace, ...] = ()

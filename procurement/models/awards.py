@@ -28,6 +28,9 @@ class Award(Frozen, Scoped, Withdrawable):
     comparison = models.ForeignKey(
         Comparison, models.PROTECT, null=True, blank=True, related_name="+"
     )
+    gpus = models.PositiveIntegerField(
+        "GPUs", null=True, blank=True, help_text="Its part of a split award."
+    )
     reason = models.TextField()
     decided_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     decided_at = models.DateTimeField("decided", default=timezone.now)
@@ -36,7 +39,7 @@ class Award(Frozen, Scoped, Withdrawable):
         ordering = ["-id"]
         constraints = [
             models.UniqueConstraint(
-                fields=["tender"], condition=models.Q(withdrawn_at=None), name="one_award_stands"
+                fields=["bid"], condition=models.Q(withdrawn_at=None), name="one_award_a_bid"
             )
         ]
 

@@ -45,9 +45,18 @@ class Tender(Scoped, Withdrawable):
         return schema.load(TenderTerms, self.stored_terms)
 
     @property
+    def standing_awards(self) -> list["Award"]:
+        """In the order made. There are several only where the award is split."""
+        return [each for each in self.awards.all() if not each.is_withdrawn][::-1]
+
+    @property
     def award(self) -> "Award | None":
-        """The one that stands."""
-        return next((each for each in self.awards.all() if not each.is_withdrawn), None)
+        return next(iter(self.standing_awards), None)
+
+    @property
+    def is_split(self) -> bool:
+        """A further part may be awarded."""
+        return bool(self.award and self.award.gpus)
 
     @property
     def is_open(self) -> bool:
@@ -102,6 +111,9 @@ class ContractTerms(Frozen, Scoped):
     bid = models.ForeignKey(Bid, models.PROTECT, related_name="revisions")
     number = models.PositiveIntegerField("revision")
     stored_terms = models.JSONField()
+    #: The tender's need when this price was entered. They hold where the terms state none.
+    entered_gpus = models.PositiveIntegerField(editable=False)
+    entered_term_months = models.PositiveIntegerField(editable=False)
     created_at = models.DateTimeField("recorded", default=timezone.now)
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL,

@@ -78,6 +78,12 @@ def dossier_questions(request: HttpRequest, dossier: Dossier) -> FileResponse:
 
 
 @require_safe
+@record_page(Dossier)
+def dossier_counter_offer(request: HttpRequest, dossier: Dossier) -> FileResponse:
+    return workbooks.counter_offer_download(dossier)
+
+
+@require_safe
 @record_page(Comparison)
 def comparison_pdf(request: HttpRequest, comparison: Comparison) -> FileResponse:
     return download(comparison.pdf, f"{comparison.file_stem}.pdf", "application/pdf", of=comparison)

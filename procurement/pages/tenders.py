@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
+from clustervet.templatetags.figures import sentence
 from clustervet.terms.tree import all_terms
 from clustervet.web.pages import add_errors, catalogue_page
 from pricing.costing.workload import past_start
@@ -22,7 +23,7 @@ from procurement.pages.tender_forms import NewTenderForm, TenderForm
 from procurement.pages.term_fields import caption_of
 from procurement.services.awards import record_award
 from procurement.services.inputs import assessment_date
-from procurement.services.tenders import add_tender, save_tender
+from procurement.services.tenders import add_tender, save_tender, why_closed
 from procurement.terms.tender import TenderTerms
 
 _TERMS = all_terms(TenderTerms)
@@ -75,7 +76,7 @@ def tender_page(request: HttpRequest, tender: Tender) -> HttpResponse:
     context = {
         "terms": terms,
         "step": next_step(tender),
-        "award": tender.award,
+        "awards": tender.standing_awards,
         "undone": [award for award in tender.awards.all() if award.is_withdrawn],
         "warnings": past_start(terms.need, assessment_date(tender)),
         "preset": _TERMS["need.workload"].options[terms.need.workload],
@@ -136,6 +137,12 @@ class _BidChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 class _AwardForm(forms.Form):
     bid = _BidChoice(Bid.unscoped.none(), label="Winning bid", widget=forms.RadioSelect)
+    gpus = forms.IntegerField(
+        label="GPUs, if the award is split",
+        help_text="Award each part in turn. Leave this empty for one supplier.",
+        min_value=1,
+        required=False,
+    )
     reason = forms.CharField(
         label="Why this bid",
         help_text="Written for an auditor. If you depart from the advice, say why.",
@@ -147,17 +154,20 @@ class _AwardForm(forms.Form):
         super().__init__(data)
         bids = tender.bids.filter(withdrawn_at=None)
         bids = bids.prefetch_related("cluster__provider", "dossiers", "revisions")
+        self.fields["gpus"].required = tender.is_split
         self.fields["bid"].queryset = bids  # type: ignore[attr-defined]
 
 
 @form_page
-@record_page(Tender, while_open=True)
+@record_page(Tender)
 def award_tender(request: HttpRequest, tender: Tender) -> HttpResponse:
+    if not tender.is_split and (cause := why_closed(tender)):
+        messages.warning(request, sentence(cause))
+        return redirect("tender", tender.pk)
     form = _AwardForm(request.POST or None, tender)
     if form.is_valid():
-        bid, reason = form.cleaned_data["bid"], form.cleaned_data["reason"]
         try:
-            record_award(bid, reason=reason, by=user_of(request))
+            record_award(by=user_of(request), **form.cleaned_data)
         except InputError as error:
             add_errors(form, error)
         else:

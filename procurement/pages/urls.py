@@ -69,6 +69,11 @@ _WORKSPACE: list[URLPattern | URLResolver] = [
     path("dossiers/<int:pk>.pdf", documents.dossier_pdf, name="dossier-download"),
     path("dossiers/<int:pk>/questions.xlsx", documents.dossier_questions, name="questions-xlsx"),
     path("comparisons/<int:pk>.pdf", documents.comparison_pdf, name="comparison-download"),
+    path(
+        "dossiers/<int:pk>/counter-offer.docx",
+        documents.dossier_counter_offer,
+        name="counter-offer-docx",
+    ),
     path("comparisons/<int:pk>.xlsx", documents.comparison_sheets, name="comparison-xlsx"),
 ]
 

@@ -8,11 +8,13 @@ from django.utils.translation import gettext as _
 from clustervet import charts
 from clustervet.charts import Chart
 from clustervet.files.pdf import render_pdf
+from clustervet.money import Money
 from clustervet.templatetags.figures import number, render
-from pricing.costing.results import LineKind
+from pricing.costing.results import PartKind
 from procurement.comparison.snapshot import ComparedBid, Comparison
 from procurement.rendering.axes import money_axis
 from procurement.rendering.documents import fill, running_head
+from procurement.rendering.need_charts import need_and_supply
 
 #: Tables with a column for each bid are repeated in groups of at most this many.
 _COLUMNS = 4
@@ -45,7 +47,12 @@ def render_comparison(comparison: Comparison, *, language: str = "en") -> bytes:
 
 def comparison_charts(comparison: Comparison) -> dict[str, Chart | None]:
     bids = comparison.bids
-    return {"costs": _costs(bids), "ranges": _ranges(comparison), "scores": _scores(bids)}
+    return {
+        "need": need_and_supply({bid.provider: bid.need_months for bid in bids}, height=60),
+        "costs": _costs(bids),
+        "ranges": _ranges(comparison),
+        "scores": _scores(bids),
+    }
 
 
 def _columns(bids: tuple[ComparedBid, ...]) -> dict[str, object]:
@@ -55,29 +62,31 @@ def _columns(bids: tuple[ComparedBid, ...]) -> dict[str, object]:
         "must_haves": list(zip(*(bid.must_haves for bid in bids), strict=True)),
         "risks": list(zip(*(bid.decision.risks for bid in bids), strict=True)),
         "points": list(zip(*(bid.score.parts for bid in bids), strict=True)),
+        "parts": [(kind.label, [_part(bid, kind) for bid in bids]) for kind in PartKind],
         "lines": list(zip(*(bid.cost.lines for bid in bids), strict=True)),
     }
+
+
+def _part(bid: ComparedBid, kind: PartKind) -> Money | None:
+    return next((p.present_value for p in bid.cost.totals.need.parts if p.kind is kind), None)
 
 
 def _costs(bids: tuple[ComparedBid, ...]) -> Chart | None:
     rows = []
     for bid in bids:
-        total = bid.cost.totals.per_useful_gpu_hour
-        prices = {line.kind: line.per_useful_gpu_hour for line in bid.cost.lines}
-        values = tuple(
-            max(0, float(price.amount)) if total and (price := prices[kind]) else 0
-            for kind in LineKind
-        )
-        rows.append(charts.Stack(bid.provider, values, render(total)))
+        if need := bid.cost.totals.to_meet_need:
+            total = need.per_useful_gpu_hour
+            prices = {part.kind: float(part.per_useful_gpu_hour.amount) for part in need.parts}
+            values = tuple(max(0, prices[kind]) if total else 0 for kind in PartKind)
+            rows.append(charts.Stack(bid.provider, values, render(total)))
     title = _("What a GPU-hour of useful work costs under each bid, and what that is made of.")
-    return charts.stacked_bars(title, [render(k.label) for k in LineKind], rows, tones=_STACK_TONES)
+    return charts.stacked_bars(title, [render(k.label) for k in PartKind], rows, tones=_STACK_TONES)
 
 
 def _ranges(comparison: Comparison) -> Chart | None:
     rows = []
     for bid in comparison.bids:
-        planned = bid.decision.cost_per_useful_gpu_hour
-        likely = bid.decision.cost_per_useful_gpu_hour_range
+        planned, likely = bid.ranked_cost, bid.ranked_cost_range
         if planned and likely:
             low, high = likely.p10, likely.p90
             text = _("%(low)s to %(high)s") % {"low": render(low), "high": render(high)}

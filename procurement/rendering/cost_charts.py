@@ -12,12 +12,14 @@ from pricing.costing.results import CostAnalysis
 from pricing.indices.series import IndexPlace, describe_term
 from procurement.rendering.axes import money_axis, month_number, month_ticks
 from procurement.rendering.filters import rate
+from procurement.rendering.need_charts import need_and_supply
 
 
 def cost_charts(cost: CostAnalysis, place: IndexPlace | None) -> dict[str, Chart | None]:
     return {
         "waterfall": _waterfall(cost),
         "cash": _cash(cost),
+        "need": need_and_supply({_("Supplied"): cost.need_months}, height=34),
         "index": _index(place) if place else None,
         "loss": _loss(cost),
         "job_size": _job_size(cost),

@@ -17,6 +17,7 @@ from ratings.scoring.scorecard import Scorecard, Tier
 
 #: Lines of text that the page holds besides its masthead, headings and figures.
 _LINES = 33
+_CHART_LINES = 6
 _REASON_LINES = 9
 _ASK_LINES = 6
 _LINES_EACH = 3
@@ -35,6 +36,8 @@ class FirstPage:
     reasons: tuple[str, ...]
     #: Empty unless faults take a large share of the time paid for.
     lost_time: str
+    #: Where the bid's term, size, timing and price differ from a plain one's.
+    fit: tuple[str, ...]
     rating: tuple[str, ...]
     #: The reasons have already said some of why there is no medal.
     rating_continued: bool
@@ -52,6 +55,8 @@ def fit_first_page(snapshot: Snapshot) -> FirstPage:
     reasons, used = _fitted(all_reasons, _REASON_EMS, _REASON_LINES)
     if lost_time := _lost_time(snapshot.cost):
         used += _fitted([lost_time], _REASON_EMS, _LINES)[1]
+    fit, lines = _fitted([render(each) for each in snapshot.cost.fit], _RATING_EMS, 4)
+    used += lines + _CHART_LINES * bool(snapshot.cost.need_months)
     unsaid = [text for text in rating if not any(text in reason for reason in reasons)]
     why, lines = _fitted(unsaid, _RATING_EMS, 4)
     used += lines
@@ -68,6 +73,7 @@ def fit_first_page(snapshot: Snapshot) -> FirstPage:
     return FirstPage(
         reasons=reasons,
         lost_time=lost_time,
+        fit=fit,
         rating=why,
         rating_continued=len(unsaid) < len(rating),
         flags=tuple(flags),

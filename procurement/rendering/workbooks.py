@@ -16,6 +16,7 @@ from clustervet.money import Money
 from procurement.assessment.questions import asks_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import Comparison
+from procurement.rendering.cash_sheets import add_cash_sheets
 from procurement.risks.results import level_label
 from ratings.scoring.scorecard import tier_label
 
@@ -51,6 +52,7 @@ def comparison_workbook(comparison: Comparison, *, language: str = "en") -> byte
         scores = [(_("Points for"), _("Weight"), *names), *_scores(comparison)]
         cost = [(in_currency, _("Invoiced"), *names), *_lines(comparison)]
         return _workbook(
+            comparison,
             {
                 _("Summary"): _Sheet(
                     [(in_currency, *names), *_summary(comparison)], (44, 28), of_figures=True
@@ -61,52 +63,60 @@ def comparison_workbook(comparison: Comparison, *, language: str = "en") -> byte
                 _("Award scores"): _Sheet(scores, (24, 10, 28), of_figures=True),
                 _("Cost"): _Sheet(cost, (44, 10, 28), of_figures=True),
                 _("Notes"): _Sheet([(_("Topic"), _("Note")), *_notes(comparison)], (30, 110)),
-            }
+            },
         )
 
 
-def _workbook(sheets: Mapping[str, _Sheet]) -> bytes:
+def _workbook(comparison: Comparison, sheets: Mapping[str, _Sheet]) -> bytes:
     """Laid out to be read on a screen, and printed one page wide."""
     from openpyxl import Workbook
-    from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 
-    rule = Border(bottom=Side("thin", color="D3D9E0"))
     book = Workbook()
     book.remove(book.worksheets[0])
     for title, table in sheets.items():
         sheet = book.create_sheet(title)
         for row in table.rows:
             append_row(sheet, row)
-        for index, column in enumerate(sheet.iter_cols()):
-            width = table.widths[min(index, len(table.widths) - 1)]
-            sheet.column_dimensions[column[0].column_letter].width = width
-            side = "right" if index and table.of_figures else "left"
-            for cell in column:
-                cell.alignment = Alignment(horizontal=side, vertical="top", wrap_text=True)
-                cell.border = rule
-            column[0].font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
-            column[0].fill = PatternFill("solid", fgColor="17365D")
         for cells in sheet.iter_rows():
-            _fit_row(sheet, cells)
-        sheet.freeze_panes, sheet.print_title_rows = "B2", "1:1"
-        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+            figures = [cell for cell in cells if isinstance(cell.value, Decimal | float)]
+            large = any(abs(cell.value) >= 1000 for cell in figures)
+            for cell in figures:
+                cell.number_format = "#,##0" if large else "0.00"
+        _lay_out(sheet, table.widths, of_figures=table.of_figures)
+    for sheet in add_cash_sheets(book, comparison):
+        _lay_out(sheet, (44, 22), of_figures=True)
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
 
 
+def _lay_out(sheet: Any, widths: tuple[int, ...], *, of_figures: bool) -> None:
+    from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+
+    rule = Border(bottom=Side("thin", color="D3D9E0"))
+    for index, column in enumerate(sheet.iter_cols()):
+        sheet.column_dimensions[column[0].column_letter].width = widths[min(index, len(widths) - 1)]
+        side = "right" if index and of_figures else "left"
+        alignment = Alignment(horizontal=side, vertical="top", wrap_text=True)
+        for cell in column:
+            cell.alignment, cell.border = alignment, rule
+        column[0].font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
+        column[0].fill = PatternFill("solid", fgColor="17365D")
+    for cells in sheet.iter_rows():
+        _fit_row(sheet, cells)
+    sheet.freeze_panes, sheet.print_title_rows = "B2", "1:1"
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+    sheet.sheet_properties.pageSetUpPr.fitToPage = True
+
+
 def _fit_row(sheet: Any, cells: Sequence[Any]) -> None:
     """Not every spreadsheet program makes room for wrapped text by itself."""
-    figures = [cell for cell in cells if isinstance(cell.value, Decimal | float)]
-    large = any(abs(cell.value) >= 1000 for cell in figures)
-    for cell in figures:
-        cell.number_format = "#,##0" if large else "0.00"
     lines = (
         _lines_taken(str(cell.value or ""), sheet.column_dimensions[cell.column_letter].width)
         for cell in cells
+        if cell.data_type == "s"
     )
-    sheet.row_dimensions[cells[0].row].height = 4 + 15 * max(lines)
+    sheet.row_dimensions[cells[0].row].height = 4 + 15 * max(lines, default=1)
 
 
 def _lines_taken(text: str, characters: float) -> int:
@@ -142,6 +152,10 @@ def _summary(comparison: Comparison) -> Iterator[_Row]:
     }
     for title, values in figures.items():
         yield title, *map(_figure, values)  # type: ignore[call-overload]
+    if needs := [need for bid in bids if (need := bid.cost.totals.to_meet_need)]:
+        yield _("Payments and cover (present value)"), *(n.present_value.amount for n in needs)
+        yield _("Cost to meet the need, with lost time"), *(_figure(n.present_cost) for n in needs)
+        yield _("Per useful GPU-hour of the need"), *(_figure(n.per_useful_gpu_hour) for n in needs)
 
 
 def _must_haves(comparison: Comparison) -> Iterator[_Row]:
@@ -177,11 +191,17 @@ def _notes(comparison: Comparison) -> Iterator[_Row]:
         _("Award rule"): comparison.award_rule,
         _("What would change the result"): comparison.flips,
         _("Shared sites"): [site.text for site in comparison.shared_sites],
+        _("Who is behind a bid"): [
+            m for each in comparison.resales for m in (each.text, *each.questions)
+        ],
     }
     for topic, notes in topics.items():
         yield from ((topic, render_message(note)) for note in notes)
     for bid in comparison.bids:
-        yield from ((bid.provider, render_message(note)) for note in bid.differences)
+        yield from (
+            (bid.provider, render_message(note))
+            for note in (*bid.differences, *bid.fit, *(each.text for each in bid.round))
+        )
         for line in (line for line in bid.cost.lines if line.assumed and line.invoiced):
             note = _("“%(line)s” rests in part on a price that the bid does not state.")
             yield bid.provider, note % {"line": render_message(line.label)}

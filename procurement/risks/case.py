@@ -12,6 +12,7 @@ from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate
 from procurement.risks.rules import RiskRules
 from procurement.terms.bid import BidTerms
+from procurement.terms.companies import same_group
 from procurement.terms.filing import Filing
 from procurement.terms.tender import TenderTerms
 from ratings.hardware.geometry import geometry_of, gpus_per_node, is_nvl72
@@ -64,6 +65,11 @@ class Case:
         """None if the bid names none, whether by silence or in so many words."""
         name = self.bid.parties.guarantor
         return None if not name or name.strip().casefold() in {"none", "n/a", "없음"} else name
+
+    def is_own(self, company: str | None) -> bool:
+        """Whether it is of the bidder's group, or stands behind the bid."""
+        ours = self.bid.provider, self.bid.parties.signing_entity, self.guarantor
+        return any(same_group(company, name) for name in ours)
 
     @property
     def main_job(self) -> JobGoodput:

@@ -6,7 +6,7 @@ from clustervet.i18n.messages import msg
 from procurement.risks.accounts import choose_accounts
 from procurement.risks.case import Case
 from procurement.risks.chain import trace_chain
-from procurement.risks.checks import counterparty, credit, debt
+from procurement.risks.checks import counterparty, credit, debt, resale
 from procurement.risks.findings import Check, Findings
 from procurement.risks.prepayment import assess_prepayment
 from procurement.risks.ratios import credit_ratios
@@ -19,6 +19,7 @@ _CHECKS: tuple[Check, ...] = (
     counterparty.NO_INSOLVENCY_EXIT,
     counterparty.FREE_ASSIGNMENT,
     counterparty.check_price,
+    resale.check_owners_finances,
 )
 
 

@@ -12,7 +12,7 @@ from clustervet.money import Money
 from clustervet.provenance import Source
 from procurement.risks.case import Case
 from procurement.risks.declaration import Question, Rule, TermRule
-from procurement.risks.results import Flag, Level, Severity, Unknown, worst_first
+from procurement.risks.results import Flag, Level, Severity, Unknown, level_of, worst_first
 
 #: A function that raises flags and asks questions, or a rule that needs none.
 Check = Callable[[Case, "Findings"], object] | TermRule
@@ -97,7 +97,8 @@ class Findings:
     def settle(self, title: Message) -> Settled:
         flags = worst_first(self._flags)
         unknowns = tuple(sorted(self._unknowns, key=lambda unknown: not unknown.decisive))
-        level, summary = _level(flags, unknowns)
+        level = level_of(flags, unknowns)
+        summary = _summary(level, flags)
         return Settled(title=title, level=level, summary=summary, flags=flags, unknowns=unknowns)
 
     def _value(self, term: str) -> Any:
@@ -129,24 +130,22 @@ def _place(source: Source, cited: bool) -> Message:
     return msg("risk.source.unseen", "{place} (not supplied)", place=place)
 
 
-def _level(flags: tuple[Flag, ...], unknowns: tuple[Unknown, ...]) -> tuple[Level, Message]:
-    if red := [flag.title for flag in flags if flag.severity is Severity.RED_FLAG]:
-        return Level.HIGH, msg("risk.summary.high", "{reasons:. }.", reasons=_few(red))
-    if any(unknown.decisive for unknown in unknowns):
-        return Level.UNKNOWN, msg(
+def _summary(level: Level, flags: tuple[Flag, ...]) -> Message:
+    worst = [flag.title for flag in flags if flag.severity is flags[0].severity]
+    if level is Level.HIGH:
+        return msg("risk.summary.high", "{reasons:. }.", reasons=_few(worst))
+    if level is Level.UNKNOWN:
+        return msg(
             "risk.summary.unknown",
             "Too little is known to judge. What is missing could hide a red flag.",
         )
-    if concerns := [flag.title for flag in flags if flag.severity is Severity.CONCERN]:
-        return Level.MEDIUM, msg(
-            "risk.summary.medium", "No red flag. {reasons:. }.", reasons=_few(concerns)
-        )
-    if unknowns:
-        return Level.MEDIUM, msg(
-            "risk.summary.open",
-            "No red flag stands, but some lesser points are still to be confirmed.",
-        )
-    return Level.LOW, msg("risk.summary.low", "No red flag, no concern and no open question.")
+    if level is Level.LOW:
+        return msg("risk.summary.low", "No red flag, no concern and no open question.")
+    if flags and flags[0].severity is Severity.CONCERN:
+        return msg("risk.summary.medium", "No red flag. {reasons:. }.", reasons=_few(worst))
+    return msg(
+        "risk.summary.open", "No red flag stands, but some lesser points are still to be confirmed."
+    )
 
 
 def _few(titles: list[Message]) -> list[Message]:

@@ -1,5 +1,6 @@
 """What the risk rules found in one bid. None means unknown; money is in the tender's currency."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -316,6 +317,15 @@ class Risks:
         """Decisive ones first."""
         found = [unknown for risk in self.by_key.values() for unknown in risk.unknowns]
         return tuple(sorted(found, key=lambda unknown: not unknown.decisive))
+
+
+def level_of(flags: Sequence[Flag], unknowns: Sequence[Unknown]) -> Level:
+    severities = {flag.severity for flag in flags}
+    if Severity.RED_FLAG in severities:
+        return Level.HIGH
+    if any(unknown.decisive for unknown in unknowns):
+        return Level.UNKNOWN
+    return Level.MEDIUM if Severity.CONCERN in severities or unknowns else Level.LOW
 
 
 def worst_first(flags: list[Flag]) -> tuple[Flag, ...]:

@@ -29,6 +29,7 @@ from procurement.services.tenders import provider_for, revision_of
 from procurement.services.tranches import fit_tranches
 from procurement.terms.amending import Agreement, Change, changes_between, with_changes
 from procurement.terms.parsing import check_terms
+from procurement.terms.sizing import resized
 from procurement.upgrades import load_snapshot
 from ratings.records import ClusterEvidence
 
@@ -91,7 +92,15 @@ def amend_contract(
 def _completed(before: Agreement, after: Agreement) -> Agreement:
     if before.terms.provider and not after.terms.provider:
         raise InputError(msg("contract.no_provider", "name the provider"), place="provider")
-    return replace(after, terms=revision_of(before.terms, after.terms))
+    terms, old = revision_of(before.terms, after.terms), before.terms.price
+    if after.need.gpus != before.need.gpus and terms.price.gpus == old.gpus:
+        terms = resized(terms, after.need)
+    if (
+        after.need.term_months != before.need.term_months
+        and terms.price.term_months == old.term_months
+    ):
+        terms = replace(terms, price=replace(terms.price, term_months=None))
+    return replace(after, terms=terms)
 
 
 def _check_amendable(contract: Contract, day: date, changes: list[Change]) -> None:

@@ -18,11 +18,12 @@ from pricing.services.rates import rates_as_of
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import Snapshot
 from procurement.models import Award, Contract
-from procurement.services.awards import check_award_stands
+from procurement.services.awards import awarded_terms, check_award_stands
 from procurement.services.tenders import check_known, filed_under, provider_for, revision_of
 from procurement.services.tranches import describe_holder, fit_tranches
 from procurement.terms.bid import BidTerms
 from procurement.terms.parsing import check_terms
+from procurement.terms.sizing import as_rented
 from procurement.terms.tender import TenderTerms
 from ratings.models import Cluster
 from ratings.records import ClusterEvidence
@@ -46,10 +47,14 @@ def contract_from_award(
 
     baseline = award.dossier.contents
     check_signing(signed_on, timezone, reference)
-    terms = terms and revision_of(baseline.inputs.bid, terms)
-    if terms is not None and terms != baseline.inputs.bid:
+    signed = baseline.inputs
+    terms = revision_of(signed.bid, terms) if terms else awarded_terms(award)
+    if terms != signed.bid:
         check_terms(terms)
-        baseline = assess_bid(replace(baseline.inputs, bid=terms))
+    terms, need = as_rented(terms, signed.tender.need)
+    if (terms, need) != (signed.bid, signed.tender.need):
+        tender = replace(signed.tender, need=need)
+        baseline = assess_bid(replace(signed, bid=terms, tender=tender, earlier=None))
     contract = Contract(
         owner=award.tender.owner,
         title=f"{baseline.inputs.provider}: {award.tender.title}",

@@ -10,6 +10,7 @@ from clustervet.i18n.messages import verbatim
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from procurement.models import Comparison, Dossier, Tender
+from procurement.rendering.counter_offer import counter_offer
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
 from procurement.services.dossiers import request_all
 from procurement.services.folders import load_folder, load_prices
@@ -69,6 +70,8 @@ def write_out(diligence: Diligence, out: Path) -> None:
         files[f"{dossier.bid.name}.json"] = read_bytes(dossier.snapshot)
         questions = questions_workbook(dossier.contents, language=language)
         files[f"{dossier.bid.name}-questions.xlsx"] = questions
+        asks = counter_offer(dossier.contents, language=language)
+        files[f"{dossier.bid.name}-counter-offer.docx"] = asks
     out.mkdir(parents=True, exist_ok=True)
     drafts = {out / f".{name}.part": out / name for name in files}
     try:

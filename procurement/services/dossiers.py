@@ -13,7 +13,6 @@ from clustervet.files.storage import store
 from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from procurement.assessment.changes import what_moved
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import Comparison as ComparedBids
 from procurement.documents.issuing import issue
@@ -109,6 +108,7 @@ class _Dossiers(Series[Dossier, Snapshot]):
     def render(
         self, contents: Snapshot, *, version: int, language: str, previous: Dossier | None
     ) -> Dossier:
+        from procurement.assessment.changes import what_moved
         from procurement.rendering.dossier import render_dossier
 
         number = f"{contents.inputs.tender.reference or 'CV'}/{self.bid.name}/{version}"

@@ -21,6 +21,10 @@ def load_folder(folder: TenderFolder, owner: Organisation, *, user: User | None 
     reason = _reason(existing.terms, folder.terms) if existing else ""
     tender = save_tender(existing or Tender(owner=owner), folder.terms, user=user, reason=reason)
     for entry in folder.bids:
+        known = tender.bids.filter(name=entry.name).values_list("revisions__stored_terms__dated")
+        for terms in entry.rounds:
+            if (str(terms.dated),) not in known:
+                record_bid(tender, entry.name, terms, user=user, lock=False)
         _load_evidence(
             record_bid(tender, entry.name, entry.terms, user=user, lock=False), entry, user
         )

@@ -22,6 +22,7 @@ from procurement.services.contract_history import contracts_on, with_own_experie
 from procurement.terms.answers import answers_of
 from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
+from procurement.terms.sizing import as_entered
 from ratings.models import Dispute, Provider, Rating
 from ratings.records import EvidenceFile
 from ratings.scoring.scorecard import Scorecard, status_label
@@ -46,6 +47,15 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
     answers, warnings = answers_of(
         terms, evidence.files, undated=min(revision.created_at.date(), as_of)
     )
+    if (offered := _as_offered(revision)) != terms:
+        kept = msg(
+            "bid.entered_for",
+            "The bid was entered for {gpus:,} GPUs over {months} months, before the need changed, "
+            "and keeps that size and term. If the bidder agrees to others, state them.",
+            gpus=revision.entered_gpus,
+            months=revision.entered_term_months,
+        )
+        warnings += (kept,)
     filings = _filings(evidence.files, as_of)
     warnings += tuple(
         msg(
@@ -60,11 +70,13 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
     points = current_points(
         terms.cluster.gpu_model or "", as_of, invented=tender.invented, rates=tender.exchange_rates
     )
+    earlier = _earlier_round(revision)
     return BidInputs(
         name=bid.name,
         as_of=as_of,
         tender=tender,
-        bid=terms,
+        bid=offered,
+        earlier=_as_offered(earlier) if earlier else None,
         evidence=replace(evidence, answers=evidence.answers + answers),
         method=others.method(rules_of(method_in_force())),
         prices=others.index(points),
@@ -107,6 +119,22 @@ def _terms(revision: ContractTerms) -> BidTerms:
         return terms
     stated = {name: value for name, value in vars(terms.cluster).items() if value is not None}
     return replace(terms, cluster=replace(cluster.spec, **{"nodes": None} | stated))
+
+
+def _as_offered(revision: ContractTerms) -> BidTerms:
+    return as_entered(
+        _terms(revision),
+        revision.bid.tender.terms.need,
+        gpus=revision.entered_gpus,
+        term_months=revision.entered_term_months,
+    )
+
+
+def _earlier_round(revision: ContractTerms) -> ContractTerms | None:
+    """A round is an offer with a later date. Revisions of one date put its typing right."""
+    dated = revision.stored_terms.get("dated", "")
+    before = revision.bid.revisions.filter(number__lt=revision.number)
+    return next((each for each in before if each.stored_terms.get("dated", dated) < dated), None)
 
 
 def _other_providers(revision: ContractTerms) -> OtherProviders:

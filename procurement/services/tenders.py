@@ -18,6 +18,7 @@ from procurement.models import Bid, ContractTerms, Tender
 from procurement.terms.bid import BidTerms
 from procurement.terms.bid_names import name_fault
 from procurement.terms.parsing import check_terms
+from procurement.terms.sizing import same_price
 from procurement.terms.tender import TenderTerms
 from procurement.terms.tender_changes import summary_of, with_need_changes, with_rule_change
 from ratings.models import Cluster, Provider
@@ -238,9 +239,17 @@ def record_bid(
 
 
 def add_revision(bid: Bid, terms: BidTerms, user: User | None) -> ContractTerms:
-    number, stored = bid.revisions.count() + 1, schema.dump(terms, brief=True)
+    need, last = bid.tender.terms.need, bid.revisions.first()
+    gpus, months = need.gpus, need.term_months
+    if last and same_price(last.terms, terms):
+        gpus, months = last.entered_gpus, last.entered_term_months
     return ContractTerms.objects.create(
-        bid=bid, number=number, stored_terms=stored, created_by=user
+        bid=bid,
+        number=last.number + 1 if last else 1,
+        stored_terms=schema.dump(terms, brief=True),
+        entered_gpus=gpus,
+        entered_term_months=months,
+        created_by=user,
     )
 
 

@@ -1,8 +1,13 @@
 """Stamps each workbook that goes to a bidder, and says whose a returned one is."""
 
+import io
 from collections.abc import Iterator
 from enum import StrEnum
 
+from django.http import FileResponse
+
+from clustervet.files.exports import DOCX
+from clustervet.files.storage import attachment
 from clustervet.fingerprint import fingerprint
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.stamps import Stamp
@@ -57,3 +62,10 @@ def misdirected(stamps: list[Stamp], tender: Tender, bid: Bid | None) -> Iterato
             yield msg("workbook.other_tender", "This workbook was made for another tender.")
         else:
             yield msg("workbook.stranger", "This workbook was not made for any bid of yours.")
+
+
+def counter_offer_download(dossier: Dossier) -> FileResponse:
+    from procurement.rendering.counter_offer import counter_offer
+
+    letter = io.BytesIO(counter_offer(dossier.contents, language=dossier.language))
+    return attachment(letter, f"{dossier.file_stem}-counter-offer.docx", DOCX, of=dossier)

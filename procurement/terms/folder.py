@@ -44,6 +44,8 @@ class BidFolder:
     listings: tuple[Listing, ...] = ()
     #: The name of the file that holds its terms.
     terms_file: str = "bid.toml"
+    #: Its earlier offers, oldest first.
+    rounds: tuple[BidTerms, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -170,15 +172,27 @@ def _read_bid(folder: _Folder, path: Path) -> BidFolder | None:
             evidence = tuple(FolderFile(files[name], name, hints[name]) for name in files)
             notes = (*warnings, *unmatched, *_strays(folder, path))
             name = name_below(path, path.parent)
-            return BidFolder(name, terms, evidence, notes, listings, bid.name)
+            rounds = _read_rounds(folder, path / "rounds", terms)
+            return BidFolder(name, terms, evidence, notes, listings, bid.name, rounds)
     return None
+
+
+def _read_rounds(folder: _Folder, path: Path, latest: BidTerms) -> tuple[BidTerms, ...]:
+    rounds = []
+    for file in folder.files_under(path)[0].values():
+        terms = _read_terms(folder, file)
+        if not (terms.dated and latest.dated and terms.dated < latest.dated):
+            cause = msg("folder.round_date", "an earlier offer needs a date before the bid's own")
+            raise InputError(cause, file=folder.label(file), place="dated")
+        rounds.append(terms)
+    return tuple(sorted(rounds, key=lambda terms: str(terms.dated)))
 
 
 def _read_terms(folder: _Folder, path: Path) -> BidTerms:
     file = folder.label(path)
     if not os.path.lexists(path):
         cause = msg("folder.terms_missing", "this file is required, or bid.xlsx in its place")
-    elif path.name == "bid.toml":
+    elif path.suffix.lower() == ".toml":
         return parse_terms(BidTerms, folder.text(path), file=file)
     elif os.path.lexists(path.with_name("bid.toml")):
         cause = msg("folder.two_bids", "the folder also holds bid.toml; keep only one of them")
@@ -197,5 +211,5 @@ def _strays(folder: _Folder, bid: Path) -> list[Message]:
             file=folder.label(entry),
         )
         for entry in entries(bid)
-        if entry.name not in ("bid.toml", "bid.xlsx", "evidence.toml", "evidence")
+        if entry.name not in ("bid.toml", "bid.xlsx", "evidence.toml", "evidence", "rounds")
     ]

@@ -16,7 +16,7 @@ EITHER_OR = (
     ("delivery.ready_on", "price.tranches"),
 )
 #: One side's currency with the other's amount would be an offer that nobody made.
-_READ_TOGETHER = (
+READ_TOGETHER = (
     *EITHER_OR,
     ("price.currency", *GPU_PRICES),
     ("finances.currency", "finances.statements"),
@@ -51,7 +51,7 @@ def compare(sent: Values, current: Values, returned: Values) -> tuple[Change, ..
     theirs = {key for key in keys if returned[key] != sent.get(key)}
     ours = {key for key in keys if current.get(key) != sent.get(key)}
     clashing = theirs & ours
-    for together in _READ_TOGETHER:
+    for together in READ_TOGETHER:
         if theirs.intersection(together) and ours.intersection(together):
             clashing.update(together)
     states = dict.fromkeys(theirs, State.CHANGED) | dict.fromkeys(clashing, State.CLASH)

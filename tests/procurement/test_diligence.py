@@ -36,7 +36,11 @@ def test_the_example_and_a_bid_with_no_evidence(tmp_path):
     assert run.returncode == 0, run.stderr
     assert not home.exists()
     names = ["beanstalk", "cheshire", "empty", "hare", "tortoise"]
-    files = {name + end for name in names for end in (".pdf", ".json", "-questions.xlsx")}
+    files = {
+        name + end
+        for name in names
+        for end in (".pdf", ".json", "-questions.xlsx", "-counter-offer.docx")
+    }
     assert {path.name for path in out.iterdir()} == files | {"comparison.pdf", "comparison.xlsx"}
 
     ratings = {name: json.loads((out / f"{name}.json").read_text())["rating"] for name in names}

@@ -141,7 +141,11 @@ ROUTES = {
     ),
     **_each("award-undo award-undo-form", PRIVATE, "{award}", bodies=_WHY),
     **_each("issued", SIGNED_IN, "{pdf_sha256}"),
-    **_each("dossier-detail dossier-pdf dossier-questions dossier-snapshot", PRIVATE, "{dossier}"),
+    **_each(
+        "dossier-detail dossier-pdf dossier-questions dossier-counter-offer dossier-snapshot",
+        PRIVATE,
+        "{dossier}",
+    ),
     **_each("comparison-detail comparison-pdf", PRIVATE, "{comparison}"),
     **_each("comparison-snapshot comparison-workbook", PRIVATE, "{comparison}"),
     # Tenders on the site
@@ -166,7 +170,7 @@ ROUTES = {
         "{rival_bid} {evidence}",
     ),
     **_each("bid-upload", PRIVATE, "{bid} {upload}", "{rival_bid} {upload}"),
-    **_each("dossier-download questions-xlsx", PRIVATE, "{dossier}"),
+    **_each("dossier-download questions-xlsx counter-offer-docx", PRIVATE, "{dossier}"),
     **_each("comparison-download comparison-xlsx", PRIVATE, "{comparison}"),
     # Contracts in the API
     **_each("tranche-list acceptance-report-list statement-list claim-list", SIGNED_IN),

@@ -65,7 +65,7 @@ class Command(base.Command):
         for dossier, bid in zip(dossiers, bids, strict=True):
             prices = [
                 schema.load(Money, bid[key]).shown() if bid[key] else "unknown"
-                for key in ("price_per_gpu_hour", "cost_per_useful_gpu_hour")
+                for key in ("price_per_gpu_hour", "per_useful_gpu_hour_of_need")
             ]
             shown = (dossier.get_verdict_display(), dossier.get_tier_display(), *prices)
             rows.append((bid["name"], *shown, bid["pdf"]))
@@ -94,6 +94,7 @@ def _summary(dossier: Dossier, out: Path) -> dict[str, Any]:
         "tier": dossier.tier,
         "price_per_gpu_hour": snapshot["cost"]["headline_per_gpu_hour"],
         "cost_per_useful_gpu_hour": snapshot["decision"]["cost_per_useful_gpu_hour"],
+        "per_useful_gpu_hour_of_need": snapshot["decision"]["to_meet_need"]["per_useful_gpu_hour"],
         "pdf": str(out / f"{dossier.bid.name}.pdf"),
         "warnings": warnings,
     }

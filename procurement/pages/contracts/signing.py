@@ -20,6 +20,7 @@ from procurement.pages.guards import record_page
 from procurement.pages.tenders import form_page
 from procurement.pages.term_fields import Caption
 from procurement.pages.terms_form import Section
+from procurement.services.awards import awarded_terms
 from procurement.services.contracts import contract_from_award, enter_contract
 from procurement.terms.bid import BidTerms
 from procurement.terms.tender import TenderTerms
@@ -102,7 +103,7 @@ class _EntryForm(_SigningForm):
 def from_award(request: HttpRequest, award: Award) -> HttpResponse:
     if made := award.contract:
         return redirect("contract", made.pk)
-    awarded = schema.dump(award.dossier.contents.inputs.bid, brief=True)
+    awarded = schema.dump(awarded_terms(award), brief=True)
     form = _AwardedForm(request.POST or None, awarded)
     if form.is_valid():
         names = ("signed_on", "reference", "timezone", "terms")

@@ -1,6 +1,4 @@
-"""Capacity: whether the bidder owns and runs what it offers."""
-
-import re
+"""Whether the bidder owns and runs what it offers."""
 
 from clustervet.i18n.messages import msg
 from procurement.risks.case import Case
@@ -30,6 +28,12 @@ ASK_OWNER = Question(
     "Which company owns the GPUs, which runs the site, and are you reselling another company's "
     "capacity?",
 )
+ASK_OWNERS_FINANCES = Question(
+    "financing.owner_unknown",
+    "The finances of the hardware's owner",
+    "Will the company that owns the GPUs guarantee the contract? If so, give its accounts, its "
+    "rating and the loans that are secured on them, in place of your own.",
+)
 
 
 def check_owner(case: Case, found: Findings) -> None:
@@ -40,20 +44,20 @@ def check_owner(case: Case, found: Findings) -> None:
         found.expect(ASK_OWNER, "parties.hardware_owner", "parties.site_operator")
         return
     terms = "parties.reseller", "parties.hardware_owner"
-    ours = {_first_word(n) for n in (case.bid.provider, parties.signing_entity) if n}
-    if ours:
+    named = case.bid.provider or parties.signing_entity
+    if named:
         found.expect(ASK_OWNER, *terms, decisive=True)
     else:
         found.unknown(ASK_OWNER, "parties.signing_entity", *terms, decisive=True)
     # A bidder that runs the site itself has a lessor, not a supplier.
-    others = {_first_word(n) for n in (parties.hardware_owner, parties.site_operator) if n}
+    runs_it = any(case.is_own(name) for name in (parties.hardware_owner, parties.site_operator))
     if resold := tuple(file.source() for file in case.evidence.files if file.via_reseller):
         fact = msg(
             "risk.capacity.undisclosed_reseller.tested",
             "The cluster was tested through a reseller, but the bid declares none.",
         )
         found.flag(UNDISCLOSED_RESELLER, fact, terms[0], evidence=resold)
-    elif ours and parties.hardware_owner and not others & (ours | _guarantor(case)):
+    elif named and parties.hardware_owner and not runs_it:
         fact = msg(
             "risk.capacity.undisclosed_reseller.owner",
             "The GPUs belong to {owner}, but the bid declares no resale.",
@@ -62,11 +66,12 @@ def check_owner(case: Case, found: Findings) -> None:
         found.flag(UNDISCLOSED_RESELLER, fact, *terms)
 
 
-def _guarantor(case: Case) -> set[str]:
-    return {_first_word(case.guarantor)} if case.guarantor else set()
-
-
-def _first_word(company: str) -> str:
-    """Companies of one group nearly always share the first word of their names."""
-    words = re.findall(r"\w+", company.casefold())
-    return next((word for word in words if word not in {"the", "주", "주식회사"}), company)
+def check_owners_finances(case: Case, found: Findings) -> None:
+    """A reseller's own accounts say nothing of the lenders who can seize the GPUs."""
+    parties = case.bid.parties
+    owner = parties.hardware_owner
+    # A bidder that runs the site itself has a lessor, whose claim its own accounts show.
+    leased = owner and parties.reseller is False and case.is_own(parties.site_operator)
+    if not (leased or case.is_own(owner)):
+        term = "parties.guarantor" if owner else "parties.hardware_owner"
+        found.unknown(ASK_OWNERS_FINANCES, term, decisive=True)

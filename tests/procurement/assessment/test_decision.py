@@ -67,7 +67,8 @@ def test_a_failed_must_have_outranks_missing_evidence():
 @pytest.mark.parametrize(
     ("key", "wanted", "changes", "status"),
     [
-        ("gpus", None, {"cluster__nodes": 63}, "failed"),
+        ("gpus", None, {"cluster__nodes": 63}, "met"),
+        ("gpus", {"one_supplier": True}, {"cluster__nodes": 63}, "failed"),
         ("gpus", None, {"cluster__nodes": None}, "unknown"),
         ("gpu_model", None, {"cluster__gpu_model": "NVIDIA H100 80GB HBM3"}, "met"),
         ("gpu_model", None, {"cluster__gpu_model": "H100 PCIe"}, "failed"),

@@ -53,6 +53,7 @@ STRICT = {
         "attestations": ["SOC 2"],
         "minimum_sla_percent": 99,
         "delivery_by": "2027-02-01",
+        "one_supplier": True,
         "maximum_unsecured_prepayment_percent": 10,
     }
 }

@@ -53,9 +53,9 @@ def test_a_wrong_file_is_removed_and_restored(lead, issued):
 
 def test_what_is_missing_needs_no_dossier(lead, bid):
     page = lead.get(f"/tenders/bids/{bid.pk}/missing/").text
-    for expected in ("GPUs offered: at least 64", "all_reduce_perf", "is your offer open?"):
+    for expected in ("GPUs offered: all or part of 64", "all_reduce_perf", "is your offer open?"):
         assert expected in page
-    assert "neither tranches nor a number of nodes" in page
+    assert "no number of GPUs or nodes" in page
     assert "These questions carry a veto" in page
 
 

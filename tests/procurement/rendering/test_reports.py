@@ -73,18 +73,20 @@ def html_of(monkeypatch):
 
 def test_page_one_holds_the_whole_decision(examples, risky):
     decision = examples["beanstalk"].decision
-    assert decision.conditions
+    assert len(decision.conditions) > 6
     for expected in (
         decision.verdict.label,
-        decision.cost_per_useful_gpu_hour.shown(),
-        decision.cost_per_useful_gpu_hour_range.p90.shown(),
+        decision.to_meet_need.per_useful_gpu_hour.shown(),
+        examples["beanstalk"].cost.to_meet_need_range.p90.shown(),
+        "GPUs needed and GPUs supplied",
         decision.tier,
-        *("Committed cash", "Present value", "Peak unsecured prepayment", "Financing risk"),
+        *("Committed cash", "Cost to meet the need", "Peak unsecured prepayment", "Financing risk"),
         *(flag.title for flag in decision.worst_flags),
-        *decision.conditions,
+        *decision.conditions[:6],
     ):
         assert says(risky.pages[0], expected)
     assert "Contents and key terms" in risky.pages[1]
+    assert all(says(risky.pages[1], condition) for condition in decision.conditions)
 
 
 def test_pages_are_a4_numbered_and_marked_as_invented(risky):

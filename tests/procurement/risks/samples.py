@@ -48,7 +48,7 @@ SOUND = {
         "signing_entity": "Invented Compute Inc.",
         "signer_is_special_purpose": False,
         "guarantor": "none",
-        "hardware_owner": "Invented Hardware LLC",
+        "hardware_owner": "Invented Compute SPV LLC",
         "site_operator": "Imaginary Halls",
         "reseller": False,
     },

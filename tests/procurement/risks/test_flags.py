@@ -55,7 +55,11 @@ RED_FLAGS = [
     ),
     ("capacity.lease_ends_in_term", {"capacity.site_lease_ends": "2027-12-30"}, {}),
     ("capacity.undisclosed_reseller", RESOLD, RESOLD | {"parties.reseller": True}),
-    ("capacity.undisclosed_reseller", RESOLD, RESOLD | {"parties.site_operator": "Invented DC"}),
+    (
+        "capacity.undisclosed_reseller",
+        RESOLD,
+        RESOLD | {"parties.site_operator": "Invented Compute DC"},
+    ),
     ("financing.unsecured_prepayment", {"prepayment.security": "none"}, {"prepayment.percent": 0}),
     ("financing.unsecured_prepayment", {"prepayment.secured_percent": 80}, {}),
     ("financing.shell_signer", SHELL, SHELL | {"parties.guarantor": "Invented Holdings"}),
