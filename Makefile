@@ -23,7 +23,7 @@ test: lint $(TRANSLATIONS)
 # CORPUS=path/to/folder names a folder of real tool output that has a `check` script of its own.
 test-full: .venv/.dev $(TRANSLATIONS)
 	@scripts/ensure-pango $(BIN)/python
-	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'full or (database and not every_route)'
+	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'full or (database and not one_database)'
 	$(if $(CORPUS),CLUSTERVET="'$(CURDIR)/$(BIN)/clustervet'" "$(CORPUS)/check" corpus)
 
 # SCALE=0.1 gives a quick trial on a tenth of the data.

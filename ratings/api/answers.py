@@ -4,13 +4,13 @@ from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from clustervet.accounts.signed_in import user_of
 from clustervet.api.lists import IdFilter
 from clustervet.api.resources import ReasonSerializer, ScopedViewSet, id_field
+from clustervet.api.shapes import SmallJsonParser
 from ratings.models import Answer
 from ratings.services.judgements import cited_document, correct_answer
 
@@ -44,7 +44,7 @@ class AnswerViewSet(ScopedViewSet):
     serializer_class = AnswerSerializer
     filterset_class = AnswerFilter
     search_fields = ["criterion", "cluster__name"]
-    parser_classes = [JSONParser]
+    parser_classes = [SmallJsonParser]
 
     @extend_schema(request=AnswerCorrectionSerializer, responses=AnswerSerializer)
     @action(detail=True, methods=["post"])

@@ -9,7 +9,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied, ValidationError
-from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -26,6 +26,7 @@ from clustervet.api.resources import (
     id_field,
     with_wording,
 )
+from clustervet.api.shapes import SmallJsonParser
 from clustervet.files.storage import download
 from clustervet.intake.hints import Hints
 from clustervet.jobs.models import Job
@@ -99,7 +100,7 @@ def _cluster(pk: int, owner: Organisation | None) -> Cluster:
 
 def _mend(view: Any) -> Any:
     # Views that shared one `action` would share its options, and with them one schema.
-    return action(detail=True, methods=["post"], parser_classes=[JSONParser])(view)
+    return action(detail=True, methods=["post"], parser_classes=[SmallJsonParser])(view)
 
 
 class _RemovableViewSet(ScopedViewSet):

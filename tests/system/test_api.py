@@ -9,6 +9,7 @@ import sys
 import pytest
 import requests
 
+from tests.servers import wait_for
 from tests.support import INCIDENTS, ROOT
 
 pytestmark = pytest.mark.full
@@ -120,7 +121,10 @@ def test_the_docs_work_offline_and_under_the_content_security_policy(site, page)
     page.locator("#auth-bearer-value").fill(site.run(SEED))
     page.get_by_role("button", name="Apply credentials").first.click()
     page.locator(".close-modal").click()
-    page.locator("#operations-providers-providers_list .opblock-summary-control").click()
+    operation = page.locator("#operations-providers-providers_list .opblock-summary-control")
+    # A long list is drawn only as it is scrolled to.
+    wait_for(lambda: page.mouse.wheel(0, 600) or operation.count())
+    operation.click()
     page.get_by_role("button", name="Try it out").click()
     with page.expect_response("**/api/v1/providers/*") as answer:
         page.get_by_role("button", name="Execute").click()

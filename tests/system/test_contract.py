@@ -170,7 +170,7 @@ def test_a_mistyped_price_is_corrected_after_the_first_claim(site, page, lead):
 
     page.goto(contract)
     lead.follow("Correct the terms")
-    page.get_by_label("Price per GPU-hour").fill("2.35")
+    page.get_by_role("textbox", name="Price per GPU-hour", exact=True).fill("2.35")
     page.get_by_label("Reason").fill("The point slipped.")
     lead.press("Correct the contract")
     page.get_by_text("was sent for $324,864, which is outdated").wait_for()

@@ -28,7 +28,7 @@ from tests.system import isolation_world as world
 from tests.system.isolation_routes import CATALOGUE, OPEN, PRIVATE, ROUTES, SIGNED_IN, Route
 from tests.system.walking import routes, undone
 
-pytestmark = [pytest.mark.django_db, pytest.mark.every_route]
+pytestmark = [pytest.mark.django_db, pytest.mark.one_database]
 
 INSIDERS = ("owner", "read-only token")
 OUTSIDERS = ("rival", "analyst", "buyer", "anonymous")
@@ -252,7 +252,7 @@ def _none(faults):
     assert not faults, "\n".join([f"{len(faults)} faults:", *faults[:60]])
 
 
-def test_every_route_is_in_the_table():
+def test_one_database_is_in_the_table():
     names = {name for name, path, _ in routes() if not _admin_of(path)}
     assert names - ROUTES.keys() == set(), "Add these to isolation_routes.py."
     assert ROUTES.keys() - names == set(), "These routes are gone."

@@ -19,7 +19,7 @@ from clustervet.accounts.models import Alert
 from clustervet.jobs.alerts import queue_alerts
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.services import retry
-from clustervet.messages import verbatim
+from clustervet.i18n.messages import verbatim
 from clustervet.models import Job, Organisation, User
 
 inbox = []

@@ -21,7 +21,7 @@ from ratings.models import TestResult as Result
 from ratings.services.uploads import submit_upload
 from tests.support import INCIDENTS, make_cluster
 
-pytestmark = pytest.mark.every_route
+pytestmark = pytest.mark.one_database
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from tests.system.slip_routes import BUTTONS, NEW_RECORD_FORMS, is_unlinked
 from tests.system.slips_world import live_in_demo
 from tests.system.walking import changes, route_of, routes, undone
 
-pytestmark = pytest.mark.every_route
+pytestmark = pytest.mark.one_database
 
 
 def test_every_form_saved_unchanged_leaves_the_database_as_it_was(demo, quick_pdfs):

@@ -17,7 +17,7 @@ from tests.system import slip_routes as table
 from tests.system.slips_world import live_in_demo
 from tests.system.walking import Page, changes, route_of, routes, undone
 
-pytestmark = pytest.mark.every_route
+pytestmark = pytest.mark.one_database
 
 #: That someone asked again is worth a line, and their job finds nothing to do and reports so.
 _ASKED_AGAIN = {"clustervet_activity", "clustervet_job", "ratings_upload"}

@@ -338,6 +338,7 @@ def _check_claims(contract, ledger):
 
 
 @pytest.mark.usefixtures("quick_pdfs")
+@pytest.mark.one_database
 def test_no_pdf_changes_and_every_live_figure_is_right(procurer):
     for name, price in BID_PRICES.items():
         bid = make_bid(procurer, name, toml=BID.format(name=name, price=price))
