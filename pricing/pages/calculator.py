@@ -93,9 +93,13 @@ def _calculate(need: dict[str, Any], offers: list[OfferForm]) -> CostResult:
 
 def _offer(name: str, given: dict[str, Any], *, bare: bool) -> dict[str, Any]:
     stated = {key: given[key] for key in _RELIABILITY if given[key] is not None}
+    own = {key: given[key] for key in ("gpus", "term_months") if given[key]}
     return {
         "name": name,
-        "price": {"per_gpu_hour": given["price"], **dict.fromkeys(_FEES if bare else (), 0)},
+        "price": {"per_gpu_hour": given["price"], **own, **dict.fromkeys(_FEES if bare else (), 0)},
+        "prepayment": {}
+        if given["prepaid_percent"] is None
+        else {"percent": given["prepaid_percent"]},
         "reliability": {"basis": "assumed", **stated},
         "cluster": {"form": given["form"] or "hgx"},
     }

@@ -94,6 +94,9 @@ class OfferForm(forms.Form):
     price = forms.DecimalField(
         label="US dollars per GPU-hour", min_value=Decimal("0.01"), max_value=10_000
     )
+    gpus = forms.IntegerField(label="GPUs, if not the need's", min_value=1, required=False)
+    term_months = forms.IntegerField(label="Months, if not the need's", min_value=1, required=False)
+    prepaid_percent = _optional("Prepaid, percent", 0, 100)
     mtbf_hours = _optional("MTBF of one GPU, hours", 1, 1e9)
     detect_minutes = _optional("Minutes to detect a fault", 0, 1e6)
     repair_hours = _optional("Hours to replace a node", 0, 1e5)

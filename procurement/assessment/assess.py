@@ -7,6 +7,7 @@ from pricing.costing.results import CostAnalysis
 from pricing.indices.series import place_in_index
 from procurement.assessment.acceptance_plan import plan_acceptance
 from procurement.assessment.asks import what_to_negotiate
+from procurement.assessment.deal_breakers import find_deal_breakers
 from procurement.assessment.decision import decide
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.must_haves import check_must_haves
@@ -54,7 +55,9 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
         price_index=price_index,
         risks=risks,
         must_haves=must_haves,
-        decision=decide(rating, cost, risks, must_haves),
+        decision=decide(
+            rating, cost, risks, must_haves, find_deal_breakers(risks, inputs.tender.must_haves)
+        ),
         asks=what_to_negotiate(inputs, offer, cost, price_index, risks, risks_of),
         questions=questions_for_bidder(inputs, rating, reliability, cost, risks, must_haves),
         acceptance=plan_acceptance(inputs),

@@ -229,4 +229,24 @@ CORRECTIONS = (
             each.rule == ASK_OWNERS_FINANCES.id for each in now.risks.financing.unknowns
         ),
     ),
+    Correction(
+        version=2,
+        text="A deal-breaker rules a bid out.",
+        figures=("decision.verdict", "decision.reasons", "decision.conditions"),
+        applies=lambda _issued, now: bool(now.decision.deal_breakers),
+    ),
+    Correction(
+        version=2,
+        text="A bid that may proceed has at most five conditions, in order of the money at stake.",
+        figures=("decision.conditions",),
+        applies=lambda _issued, now: len(now.decision.conditions) > 1,
+    ),
+    Correction(
+        version=2,
+        text="A prepayment that is not refundable, on GPUs that lenders may take, is a condition.",
+        figures=("decision.verdict", "decision.conditions"),
+        applies=lambda _issued, now: any(
+            each.code == "condition.pledged" for each in now.decision.conditions
+        ),
+    ),
 )

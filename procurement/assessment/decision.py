@@ -4,25 +4,45 @@ from collections.abc import Iterator, Sequence
 
 from clustervet.i18n.messages import Message, msg
 from pricing.costing.results import CostAnalysis
-from procurement.assessment.must_haves import OPEN_ANSWERS
-from procurement.assessment.snapshot import Decision, MustHave, MustHaveStatus, RiskLine, Verdict
-from procurement.risks.results import Flag, Level, Risk, Risks, Severity
+from procurement.assessment.conditions import beyond_the_rating, conditions_of, evidence_needed
+from procurement.assessment.snapshot import (
+    DealBreaker,
+    Decision,
+    MustHave,
+    MustHaveStatus,
+    RiskLine,
+    Verdict,
+)
+from procurement.risks.results import Level, Risks
 from ratings.scoring.scorecard import Scorecard, Tier, tier_label
 
-VETO_RULE = "security.veto"
 # Beyond these, page one counts them, and their own section sets them out.
 _MOST_REASONS = 2
-_MOST_QUESTIONS = 2
+_MOST_CONDITIONS = 5
 
 
 def decide(
-    rating: Scorecard, cost: CostAnalysis, risks: Risks, must_haves: Sequence[MustHave]
+    rating: Scorecard,
+    cost: CostAnalysis,
+    risks: Risks,
+    must_haves: Sequence[MustHave],
+    deal_breakers: tuple[DealBreaker, ...],
 ) -> Decision:
-    conditions = (*_evidence_needed(rating, must_haves), *_conditions(cost, risks))
-    verdict = verdict_of(rating.tier, [item.status for item in must_haves], bool(conditions))
+    standing = [each for each in deal_breakers if each.waived_because is None]
+    statuses = [item.status for item in must_haves] + [
+        MustHaveStatus.FAILED if each.confirmed else MustHaveStatus.UNKNOWN for each in standing
+    ]
+    conditions = (
+        *(each.way_out for each in standing),
+        *evidence_needed(rating, must_haves),
+        *conditions_of(cost, risks),
+    )
+    verdict = verdict_of(rating.tier, statuses, bool(conditions or deal_breakers))
+    most = _MOST_CONDITIONS if verdict.proceeds else len(conditions)
+    reasons = _reasons(verdict, rating, risks, must_haves)
     return Decision(
         verdict=verdict,
-        reasons=tuple(_reasons(verdict, rating, risks, must_haves)),
+        reasons=(*(each.reason for each in deal_breakers), *reasons),
         committed_cash=cost.totals.committed_cash,
         assumed_cash=cost.assumed_cash,
         present_value=cost.totals.present_value,
@@ -37,7 +57,9 @@ def decide(
             RiskLine("security", risks.security.title, risks.security.level),
         ),
         worst_flags=risks.flags[:3],
-        conditions=conditions,
+        conditions=conditions[:most],
+        further_conditions=conditions[most:],
+        deal_breakers=deal_breakers,
         to_meet_need=cost.totals.to_meet_need,
     )
 
@@ -54,7 +76,7 @@ def _reasons(
     verdict: Verdict, rating: Scorecard, risks: Risks, must_haves: Sequence[MustHave]
 ) -> Iterator[Message]:
     """Whatever decided the verdict comes first."""
-    must_haves = _beyond_the_rating(rating, must_haves)
+    must_haves = beyond_the_rating(rating, must_haves)
     failed = [item for item in must_haves if item.status is MustHaveStatus.FAILED]
     unknown = [item for item in must_haves if item.status is MustHaveStatus.UNKNOWN]
     rating_decides = rating.tier is Tier.UNDERPERFORMING or (
@@ -68,12 +90,6 @@ def _reasons(
         yield from _risk_reasons(risks)
     if not rating_decides:
         yield from _rating_reasons(rating)
-
-
-def _beyond_the_rating(rating: Scorecard, must_haves: Sequence[MustHave]) -> list[MustHave]:
-    """Open answers add nothing where the rating itself already bars the bid."""
-    barred = rating.tier in (Tier.UNDERPERFORMING, Tier.UNAVAILABLE)
-    return [item for item in must_haves if not (barred and item.key == OPEN_ANSWERS)]
 
 
 def _failed(items: Sequence[MustHave]) -> Iterator[Message]:
@@ -155,102 +171,3 @@ def _vetoes(rating: Scorecard) -> Iterator[Message]:
             )
     if len(rating.vetoes) > _MOST_REASONS:
         yield msg("reason.vetoes", "In all, {count} vetoes stand.", count=len(rating.vetoes))
-
-
-def _evidence_needed(rating: Scorecard, must_haves: Sequence[MustHave]) -> Iterator[Message]:
-    if rating.tier is Tier.UNAVAILABLE:
-        yield msg(
-            "condition.tests",
-            "Get current audit, performance and reliability test results for the offered "
-            "cluster, or permission to run the tests.",
-        )
-    for item in _beyond_the_rating(rating, must_haves):
-        if item.status is not MustHaveStatus.UNKNOWN or item.key == "tier":
-            continue
-        if item.key == "incident_history":
-            yield msg(
-                "condition.history",
-                "Get the cluster's full incident log, with the period and the number of nodes "
-                "that it covers.",
-            )
-        elif item.key == OPEN_ANSWERS:
-            yield msg("condition.questionnaire", "Get the questionnaire answered in full.")
-        else:
-            yield msg(
-                "condition.must_have",
-                "Get written confirmation of the must-have “{title}”.",
-                title=item.title,
-            )
-
-
-def _conditions(cost: CostAnalysis, risks: Risks) -> Iterator[Message]:
-    """A risk is high only through a red flag, so the flags' conditions cover it."""
-    if cost.totals.per_useful_gpu_hour is None:
-        yield msg(
-            "condition.never_finishes",
-            "Shrink the largest job or checkpoint it more often: as planned it would never finish.",
-        )
-    if (need := cost.totals.need).cover_gpu_hours:
-        yield msg(
-            "condition.cover",
-            "Find the {percent:.3g}% of the need that this bid does not supply. At {price} per "
-            "GPU-hour that costs {cover}.",
-            percent=100 * need.cover_gpu_hours / need.gpu_hours,
-            price=need.cover_per_gpu_hour,
-            cover=need.cover,
-        )
-    if (largest := max(job.job_gpus for job in cost.goodput.jobs)) > cost.gpus:
-        yield msg(
-            "condition.job_too_large",
-            "Run the job of {job:,} GPUs elsewhere or shrink it: this bid has {gpus:,}.",
-            job=largest,
-            gpus=cost.gpus,
-        )
-    flags: list[Flag] = []
-    for flag in risks.red_flags:
-        if all(flag.ask != earlier.ask for earlier in flags):
-            flags.append(flag)
-    for flag in flags:
-        # The reasons already give the veto.
-        yield (
-            flag.ask
-            if flag.rule == VETO_RULE
-            else msg("condition.flag", "{flag}. {ask}", flag=flag.title, ask=flag.ask)
-        )
-    for risk in risks.by_key.values():
-        yield from _answers_needed(risk)
-
-
-def _answers_needed(risk: Risk) -> Iterator[Message]:
-    flagged = {
-        term for flag in risk.flags if flag.severity is Severity.RED_FLAG for term in flag.terms
-    }
-    questions = [
-        unknown
-        for unknown in risk.unknowns
-        if unknown.decisive and not (unknown.terms and flagged.issuperset(unknown.terms))
-    ]
-    if len(questions) > _MOST_QUESTIONS:
-        yield msg(
-            "condition.many_answers",
-            "{area} risk has {count} open questions that could each hide a red flag. Get "
-            "satisfactory answers in writing.",
-            area=risk.title,
-            count=len(questions),
-        )
-        return
-    for unknown in questions:
-        # These questions list every check, which page one has no room for.
-        if unknown.rule == "security.isolation_unknown":
-            yield msg(
-                "condition.isolation",
-                "Get a test or an independent report to show that tenants are kept apart.",
-            )
-        elif unknown.rule == "security.checks_unknown":
-            yield msg("condition.checks", "Get evidence for the security checks still unknown.")
-        else:
-            yield msg(
-                "condition.answer",
-                "Get a satisfactory written answer from the bidder: “{question}”",
-                question=unknown.question,
-            )

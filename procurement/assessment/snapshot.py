@@ -66,6 +66,48 @@ class MustHave:
     reason: Message
 
 
+@dataclass(frozen=True, kw_only=True)
+class DealBreaker:
+    key: str
+    title: Message
+    why: Message
+    #: False where the bid shows a part of it and leaves the rest unstated.
+    confirmed: bool
+    facts: tuple[Message, ...]
+    #: Any one of them clears it.
+    remedies: tuple[Message, ...]
+    waived_because: str | None
+
+    @property
+    def reason(self) -> Message:
+        if self.waived_because is not None:
+            return msg(
+                "deal_breaker.waived",
+                "The buyer has waived the deal-breaker “{title}”. Its reason: {reason}",
+                title=self.title,
+                reason=self.waived_because,
+            )
+        if self.confirmed:
+            return msg(
+                "deal_breaker.stands",
+                "Deal-breaker: {title}. {why}",
+                title=self.title,
+                why=self.why,
+            )
+        return msg(
+            "deal_breaker.open",
+            "What the bid leaves unstated could hide a deal-breaker: {title}.",
+            title=self.title,
+        )
+
+    @property
+    def way_out(self) -> Message:
+        first, second = self.remedies
+        return msg(
+            "deal_breaker.way_out", "{first} Or instead: {second}", first=first, second=second
+        )
+
+
 @dataclass(frozen=True)
 class RiskLine:
     area: RiskArea
@@ -96,6 +138,9 @@ class Decision:
     conditions: tuple[Message, ...]
     #: None only in a dossier that 0.1.0 issued.
     to_meet_need: NeedCost | None = None
+    #: Under a verdict to proceed, those beyond the five with most at stake.
+    further_conditions: tuple[Message, ...] = ()
+    deal_breakers: tuple[DealBreaker, ...] = ()
 
 
 class Gain(StrEnum):

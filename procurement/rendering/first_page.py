@@ -10,7 +10,7 @@ from clustervet.charts.text import wrapped
 from clustervet.provenance import Basis
 from clustervet.templatetags.figures import percent, render, sentence
 from pricing.costing.results import CostAnalysis
-from procurement.assessment.decision import VETO_RULE
+from procurement.assessment.conditions import VETO_RULE
 from procurement.assessment.snapshot import Ask, Snapshot
 from procurement.risks.results import Flag
 from ratings.scoring.scorecard import Scorecard, Tier

@@ -13,6 +13,16 @@ _RULES = {"modelled-cost": "cost per useful GPU-hour", "price-formula": "bid pri
 
 
 @dataclass(frozen=True, kw_only=True)
+class Waiver(Typed):
+    deal_breaker: Annotated[Literal["prepayment-at-risk", "no-way-out"], Term("Deal-breaker")]
+    reason: Annotated[Text, Term("Reason")]
+
+    def __post_init__(self) -> None:
+        if not self.reason.strip():
+            raise ValueError("give a reason for the waiver")
+
+
+@dataclass(frozen=True, kw_only=True)
 class MustHaves(Typed):
     """Conditions beyond the need's GPU models. A bid that fails one is out."""
 
@@ -47,6 +57,20 @@ class MustHaves(Typed):
     maximum_unsecured_prepayment_percent: Annotated[
         Percent | None, Term("Most unsecured prepayment", "Of the contract.", Unit.PERCENT)
     ] = None
+    deal_breaker_prepayment_percent: Annotated[
+        Percent,
+        Term(
+            "Most unsecured prepayment to a weak bidder",
+            "Of the contract. More than this is a deal-breaker.",
+            Unit.PERCENT,
+        ),
+    ] = 10
+    waivers: Annotated[
+        tuple[Waiver, ...],
+        Term(
+            "Waived deal-breakers", "A waiver holds for every bid, and dossiers print its reason."
+        ),
+    ] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from clustervet.errors import InputError
 from clustervet.provenance import Basis
 from pricing.costing.analysis import analyse
 from procurement.assessment.assess import assess_bid
+from procurement.assessment.deal_breakers import find_deal_breakers
 from procurement.assessment.decision import decide
 from procurement.assessment.must_haves import check_must_haves
 from procurement.assessment.repricing import offer_of
@@ -89,7 +90,8 @@ def verdict(inputs):
         as_of=AS_OF,
     )
     must_haves = check_must_haves(inputs, rating, reliability.watched_days, risks.financing)
-    return decide(rating, cost, risks, must_haves).verdict
+    deal_breakers = find_deal_breakers(risks, inputs.tender.must_haves)
+    return decide(rating, cost, risks, must_haves, deal_breakers).verdict
 
 
 @cache
