@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from clustervet.schema import (
     Amount,
@@ -66,6 +66,22 @@ class RampStep(Typed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class StatedSpeed(Typed):
+    gpu_model: Annotated[Name, Term("GPU model")]
+    speed: Annotated[
+        PositiveQuantity,
+        Field(ge=0.01, le=100),
+        Term("Speed", "Its work in an hour, as a multiple of the reference GPU's."),
+    ]
+
+
+def _speed_rows(speeds: object) -> object:
+    if isinstance(speeds, dict):
+        return [{"gpu_model": model, "speed": speed} for model, speed in speeds.items()]
+    return speeds
+
+
+@dataclass(frozen=True, kw_only=True)
 class Need(Typed):
     """The work to be bought, the same for every offer. Amounts are in `currency`."""
 
@@ -88,6 +104,22 @@ class Need(Typed):
     ] = "USD"
     gpu_models: Annotated[
         tuple[Name, ...], Term("Acceptable GPU models", "Such as H100 SXM. Empty accepts any.")
+    ] = ()
+    reference_gpu: Annotated[
+        Name | None,
+        Term(
+            "Reference GPU",
+            "If the need is for the work of so many of these. A faster model then needs fewer.",
+        ),
+    ] = None
+    speeds: Annotated[
+        tuple[StatedSpeed, ...],
+        BeforeValidator(_speed_rows),
+        Term(
+            "Your own speeds",
+            "These replace the published ones.",
+            manual="Also written as `speeds = { B200 = 1.5 }`.",
+        ),
     ] = ()
     workload: Annotated[
         Literal["pretraining", "research", "inference"],

@@ -15,10 +15,10 @@ from pricing.costing.assumptions import Assumptions
 from pricing.costing.cash import cash_flow
 from pricing.costing.meeting import Meeting, meet
 from pricing.costing.model import Outcome, evaluate
-from pricing.costing.plan import Plan, make_plan
+from pricing.costing.plan import Plan, make_plan, with_speeds
 from pricing.costing.results import CostComparison, Flip, LineGap, LineKind, Offer, Standing
 from pricing.costing.totals import line_rows, totals_of
-from pricing.costing.uncertainty import Input, drawn_factors, inputs_of, need_cost_with
+from pricing.costing.uncertainty import Input, drawn_factors, inputs_of, need_cost_with, range_of
 from pricing.terms import ExchangeRate, Need
 
 _Test: TypeAlias = Callable[[NDArray[np.float64]], NDArray[np.bool_]]
@@ -36,11 +36,13 @@ def compare(
     assumptions: Assumptions | None = None,
 ) -> CostComparison:
     _check_names(offers)
-    plans = [make_plan(need, offer, rates, as_of, assumptions) for offer in offers]
+    plans = [
+        make_plan(need, offer, rates, as_of, assumptions) for offer in with_speeds(need, offers)
+    ]
     meetings = {plan.offer.name: meet(plan) for plan in plans}
-    plans.sort(key=lambda plan: (float(meetings[plan.offer.name].unit_cost), plan.offer.name))
+    plans.sort(key=lambda plan: (float(meetings[plan.offer.name].work_cost), plan.offer.name))
     ranked = [meetings[plan.offer.name] for plan in plans]
-    has_winner = bool(ranked) and not ranked[0].endless
+    has_winner = bool(ranked) and bool(np.isfinite(ranked[0].work_cost))
     standings = tuple(
         _standing(plan, plans[0], ranked[place], ranked, chance)
         for place, (plan, chance) in enumerate(zip(plans, _chances(plans), strict=True))
@@ -66,7 +68,7 @@ def _chances(plans: list[Plan]) -> list[float | None]:
     """Among the draws in which any offer finishes; a tie is shared."""
     if not plans:
         return []
-    costs = np.array([meet(plan, drawn_factors(plan)).unit_cost for plan in plans])
+    costs = np.array([meet(plan, drawn_factors(plan)).work_cost for plan in plans])
     costs = costs[:, np.isfinite(costs).any(axis=0)]
     if not costs.size:
         return [None] * len(plans)
@@ -81,7 +83,9 @@ def _standing(
     rival = next((other for other in ranked if other is not meeting), None)
     factor = None if rival is None else _break_even(plan, meeting, rival)
     gaps = () if outcome.endless else _line_gaps(outcome, evaluate(cheapest), currency)
-    dearer = float(sum(meeting.parts.values()) - sum(ranked[0].parts.values()))
+    priced, best = bool(np.isfinite(meeting.work_cost)), ranked[0]
+    work = best.useful_hours * (best.speed or 0)
+    dearer = float((meeting.work_cost - best.work_cost) * work) if priced else 0
     return Standing(
         name=plan.offer.name,
         headline_per_gpu_hour=Money.rate(plan.headline, currency),
@@ -92,7 +96,8 @@ def _standing(
         gap_by_line=gaps,
         break_even_per_gpu_hour=Money.rate(plan.headline * factor, currency) if factor else None,
         break_even_discount_percent=100 * (1 - factor) if factor else None,
-        gap_to_meet_need=None if outcome.endless else Money.total(dearer, currency),
+        gap_to_meet_need=Money.total(dearer, currency) if priced else None,
+        likely=range_of(plan, meet(plan, drawn_factors(plan)).work_cost),
     )
 
 
@@ -117,18 +122,18 @@ def _line_gaps(outcome: Outcome, best: Outcome, currency: str) -> tuple[LineGap,
 
 def _break_even(plan: Plan, outcome: Meeting, rival: Meeting) -> float | None:
     """The factor on the GPU price at which the two cost the same."""
-    if outcome.endless or rival.endless:
+    if not np.isfinite(outcome.work_cost + rival.work_cost):
         return None
-    target = float(rival.unit_cost)
-    if outcome.unit_cost == target:
+    target = float(rival.work_cost)
+    if outcome.work_cost == target:
         return 1.0
-    if outcome.unit_cost < target:
+    if outcome.work_cost < target:
         return _first(lambda f: need_cost_with(plan, "price", f) >= target, _PRICE_REACH)
     return _first(lambda f: need_cost_with(plan, "price", f) <= target, 1 / _PRICE_REACH)
 
 
 def _flips(plans: list[Plan], ranked: list[Meeting]) -> Iterator[Flip]:
-    planned = [float(outcome.unit_cost) for outcome in ranked]
+    planned = [float(outcome.work_cost) for outcome in ranked]
     moves: list[tuple[Input, Plan | None]] = [
         (item, None) for item in inputs_of(plans[0]) if item.is_buyers
     ]

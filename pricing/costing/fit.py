@@ -11,6 +11,7 @@ from pricing.costing.results import NeedCost
 
 def describe_fit(plan: Plan, cost: NeedCost) -> Iterator[Message]:
     """Nothing for an offer of the need's own shape."""
+    yield from on_speed(cost)
     yield from _steps(plan)
     if cost.cover_gpu_hours:
         yield msg(
@@ -77,4 +78,17 @@ def small_cluster(plan: Plan) -> Iterator[Message]:
             "The offer is costed at a GPU count of {gpus:,}, but its cluster has {has:,}.",
             gpus=gpus,
             has=has,
+        )
+
+
+def on_speed(cost: NeedCost) -> Iterator[Message]:
+    if (speed := cost.speed) and speed.value is None:
+        yield msg("cost.fit.no_speed", "{advice}", advice=speed.source)
+    elif speed and speed.basis:
+        yield msg(
+            "cost.fit.speed",
+            "One of its GPUs does the work of {value:.2f} {reference} ({low:.2f} to {high:.2f}), "
+            "so a useful hour of that work costs {cost}. {source}",
+            **{key: getattr(speed, key) for key in ("value", "reference", "low", "high", "source")},
+            cost=cost.per_reference_hour,
         )

@@ -25,11 +25,18 @@ class Meeting:
     #: Discounted like money, so that a level price comes out as itself.
     useful_hours: Values
     endless: bool | NDArray[np.bool_]
+    speed: Values | None
 
     @property
     def unit_cost(self) -> Values:
         """Per useful GPU-hour of the need; infinite where a job never finishes."""
         return np.where(self.endless, np.inf, sum(self.parts.values()) / self.useful_hours)
+
+    @property
+    def work_cost(self) -> Values:
+        """Per useful hour of the reference GPU; infinite too where the speed is unknown."""
+        cost = self.unit_cost
+        return np.full_like(cost, np.inf) if self.speed is None else cost / self.speed
 
 
 def meet(plan: Plan, factors: Factors = AS_PLANNED, outcome: Outcome | None = None) -> Meeting:
@@ -51,7 +58,8 @@ def meet(plan: Plan, factors: Factors = AS_PLANNED, outcome: Outcome | None = No
         + tariff.debugging * factors.engineering * float(discounts.sum()),
     }
     hours = outcome.use * float(wanted_hours @ discounts)
-    return Meeting(parts=parts, useful_hours=hours, endless=outcome.endless)
+    speed = None if plan.pace is None else plan.pace * factors.speed
+    return Meeting(parts=parts, useful_hours=hours, endless=outcome.endless, speed=speed)
 
 
 def need_discounts(plan: Plan) -> NDArray[np.float64]:
@@ -130,6 +138,10 @@ def need_cost(plan: Plan, outcome: Outcome, cash: Cash, invoiced: Money) -> Need
         present_value=Money.total(cash.present_value + parts[PartKind.COVER], currency),
         present_cost=Money.total(sum(parts.values()), currency) if finishes else None,
         per_useful_gpu_hour=Money.rate(float(meeting.unit_cost), currency) if finishes else None,
+        speed=plan.offer.speed,
+        per_reference_hour=Money.rate(float(meeting.work_cost), currency)
+        if finishes and plan.pace
+        else None,
         parts=tuple(
             NeedPart(
                 kind=kind,

@@ -30,6 +30,7 @@ class Factors:
     data_volume: Values = 1.0
     engineering: Values = 1.0
     cover: Values = 1.0
+    speed: Values = 1.0
 
 
 AS_PLANNED = Factors()

@@ -16,6 +16,7 @@ from clustervet.terms.stated import stated
 from pricing.costing.cover import on_demand_index
 from pricing.costing.currency import with_fixed_rates
 from pricing.costing.results import CostAnalysis, CostComparison, Offer
+from pricing.costing.speeds import speeds_among
 from pricing.costing.workload import check_jobs
 from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate, Need, Prepayment, Price, Sla
@@ -118,11 +119,14 @@ def calculate_cost(
     offers: list[Offer] = []
     analyses: dict[str, CostAnalysis] = {}
     problems: list[Problem] = []
+    speeds = speeds_among(need, [given.cluster.gpu_model for given in inputs.offers])
     for number, given in enumerate(inputs.offers, 1):
         try:
             model = given.cluster.gpu_model
             index = on_demand_index(need, model, prices(model or ""), rates, as_of)
-            offers.append(replace(_offer(given, need, as_of), on_demand=index))
+            offers.append(
+                replace(_offer(given, need, as_of), on_demand=index, speed=speeds[number - 1])
+            )
             analyses[given.name] = _analysis(need, offers[-1], given.reliability, rates, as_of)
         except InputError as error:
             problems += [_within(problem, number) for problem in error.problems]

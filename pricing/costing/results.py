@@ -12,6 +12,7 @@ from typing import Literal
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from clustervet.provenance import Figure
+from pricing.costing.speeds import Speed
 from pricing.terms import ExchangeRate, Prepayment, Price, Sla
 from ratings.records import ClusterSpec
 from ratings.reliability.figures import Reliability
@@ -37,6 +38,8 @@ class Offer:
     ready_on: date | None = None
     billed_from_signature: bool = False
     on_demand: OnDemand | None = None
+    #: See `plan.with_speeds`.
+    speed: Speed | None = None
 
 
 class LineKind(StrEnum):
@@ -149,9 +152,17 @@ class NeedCost:
     present_value: Money
     #: With goodput loss and engineering, less the surplus's worth: the sum of `parts`.
     present_cost: Money | None
-    #: The figure that ranks: `present_cost` over the need's useful hours, discounted alike.
+    #: `present_cost` over the need's useful hours, discounted alike.
     per_useful_gpu_hour: Money | None
     parts: tuple[NeedPart, ...]
+    #: None where every offer has the reference GPU.
+    speed: Speed | None = None
+    #: The figure that ranks: `per_useful_gpu_hour` over the speed.
+    per_reference_hour: Money | None = None
+
+    @property
+    def pace(self) -> float | None:
+        return self.speed.value if self.speed else 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -358,7 +369,7 @@ class CostAnalysis:
     limits: tuple[Message, ...]
     #: After step-ups, free months and any discount. This and the rest are empty from 0.1.0.
     average_per_gpu_hour: Money | None = None
-    #: Of `totals.to_meet_need.per_useful_gpu_hour`.
+    #: Of `totals.to_meet_need.per_reference_hour`.
     to_meet_need_range: Range | None = None
     need_months: tuple[NeedMonth, ...] = ()
 
@@ -399,8 +410,10 @@ class Standing:
     break_even_per_gpu_hour: Money | None
     #: Negative for the cheapest, which could charge more.
     break_even_discount_percent: float | None
-    #: How much more it costs to meet the need than with the cheapest, in present value.
+    #: How much more the cheapest offer's work would cost here, in present value.
     gap_to_meet_need: Money | None = None
+    #: Of `totals.to_meet_need.per_reference_hour`.
+    likely: Range | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from pricing.costing.plan import Plan
 from pricing.costing.results import Range, Sensitivity
 from pricing.costing.thin_samples import Z90, time_ends
 from pricing.costing.workload import main_job
+from ratings.hardware.gpus import gpu_family
 
 DRAWS = 20_000
 
@@ -55,17 +56,28 @@ def drawn_factors(plan: Plan) -> Factors:
         use=_spread(spreads.use, use) if plan.need.expected_use_percent < 100 else 1.0,
         data_volume=_spread(spreads.data_volume, data_volume),
         engineering=_spread(spreads.engineering, engineering),
+        speed=_speed_draws(plan),
     )
 
 
+def _speed_draws(plan: Plan) -> Values:
+    """Offers of one model share its draws. The two sides of its range are drawn apart."""
+    speed = plan.offer.speed
+    if not (speed and speed.value and speed.low and speed.high):
+        return 1.0
+    (normals,) = _normals(f"speed\n{gpu_family(plan.offer.cluster.gpu_model or '')}", 1)
+    sides = np.where(normals < 0, speed.value / speed.low, speed.high / speed.value)
+    return np.asarray(sides ** (normals / Z90))
+
+
 def cost_ranges(plan: Plan) -> tuple[Range | None, Range | None]:
-    """Per useful GPU-hour of the offer itself, and of the need."""
+    """Per useful GPU-hour of the offer itself, and per useful hour of the need's reference GPU."""
     factors = drawn_factors(plan)
     outcome = evaluate(plan, factors)
-    return _range(plan, outcome.unit_cost), _range(plan, meet(plan, factors, outcome).unit_cost)
+    return range_of(plan, outcome.unit_cost), range_of(plan, meet(plan, factors, outcome).work_cost)
 
 
-def _range(plan: Plan, draws: Values) -> Range | None:
+def range_of(plan: Plan, draws: Values) -> Range | None:
     costs = np.quantile(draws, (0.1, 0.5, 0.9), method="inverted_cdf")
     if not np.isfinite(costs).all():
         return None
@@ -77,7 +89,7 @@ def unit_cost_with(plan: Plan, key: str, factors: NDArray[np.float64]) -> NDArra
 
 
 def need_cost_with(plan: Plan, key: str, factors: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.broadcast_to(meet(plan, Factors(**{key: factors})).unit_cost, factors.shape)
+    return np.broadcast_to(meet(plan, Factors(**{key: factors})).work_cost, factors.shape)
 
 
 def unit_money(cost: Values, currency: str) -> Money | None:
@@ -110,7 +122,17 @@ def inputs_of(plan: Plan) -> tuple[Input, ...]:
 def _offer_inputs(plan: Plan) -> list[Input]:
     health, detect, repair = plan.health, _detect_ends(plan), _repair_ends(plan)
     worst, best = _mtbf_factors(plan, np.array([0.9, 0.1]))
+    speed = plan.offer.speed
     return [
+        Input(
+            "speed",
+            msg("cost.input.speed", "Speed against the reference GPU"),
+            (speed.value or 0) if speed and speed.basis else 0,
+            msg("cost.value.times", "{value:.2f}×"),
+            ends=None,
+            reach=(0.1, 10),
+            is_buyers=False,
+        ),
         Input(
             "mtbf",
             msg("cost.input.mtbf", "Time between failures of a GPU"),

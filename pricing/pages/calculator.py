@@ -79,6 +79,7 @@ def _calculate(need: dict[str, Any], offers: list[OfferForm]) -> CostResult:
         "need": {
             "gpus": need["gpus"],
             "start": today,
+            "workload": need["workload"] or "pretraining",
             "term_months": need["term_months"],
             "jobs": [schema.dump(job, brief=True) for job in jobs],
             **dict.fromkeys(_ENGINEERING if bare else (), 0),
@@ -101,14 +102,14 @@ def _offer(name: str, given: dict[str, Any], *, bare: bool) -> dict[str, Any]:
         if given["prepaid_percent"] is None
         else {"percent": given["prepaid_percent"]},
         "reliability": {"basis": "assumed", **stated},
-        "cluster": {"form": given["form"] or "hgx"},
+        "cluster": {"form": given["form"] or "hgx", "gpu_model": given["gpu_model"] or None},
     }
 
 
 def _shown(result: CostResult, fees: str) -> dict[str, Any]:
     analyses = [offer.analysis for offer in result.offers]
     first, second = result.comparison.standings
-    costs = first.totals.need.per_useful_gpu_hour, second.totals.need.per_useful_gpu_hour
+    costs = first.totals.need.per_reference_hour, second.totals.need.per_reference_hour
     return {
         "result": result,
         "first": first,

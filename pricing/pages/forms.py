@@ -94,6 +94,7 @@ class OfferForm(forms.Form):
     price = forms.DecimalField(
         label="US dollars per GPU-hour", min_value=Decimal("0.01"), max_value=10_000
     )
+    gpu_model = forms.CharField(label="GPU model", max_length=100, required=False)
     gpus = forms.IntegerField(label="GPUs, if not the need's", min_value=1, required=False)
     term_months = forms.IntegerField(label="Months, if not the need's", min_value=1, required=False)
     prepaid_percent = _optional("Prepaid, percent", 0, 100)

@@ -14,6 +14,7 @@ from clustervet.provenance import Basis
 from pricing.costing.assumptions import shipped_assumptions
 from pricing.costing.health import Health, derive_health
 from pricing.costing.results import Offer
+from pricing.costing.speeds import speed_of
 from pricing.quotes import INDEX_CURRENCY
 from pricing.shortlist.overheads import Fleets
 from pricing.shortlist.prices import labelled, price_cautions, prices_by_term
@@ -52,6 +53,7 @@ _NOTES = (
 _UNTESTED = msg(
     "shortlist.untested", "No verdict is published, so the cost of a useful hour is not known."
 )
+_REFERENCE = "H100 SXM"
 _NO_PRICE = msg("shortlist.out.price", "Neither a quote nor an index gives it a price.")
 _NOTHING = msg("shortlist.out.nothing", "It has neither a published verdict nor a quote.")
 _ENDLESS = msg("shortlist.out.endless", "A job of this size would in practice never finish on it.")
@@ -94,14 +96,18 @@ class Market:
             if len(clusters := np.flatnonzero(out & self._is_cluster)):
                 named = tuple(self._candidates[n].listed for n in clusters[: inputs.limit])
                 left_out.append(LeftOut(reason=rule.reason, count=len(clusters), clusters=named))
-        ranked = _cheapest_first(remaining & tested, dollars * (1 + overheads[0]))
+        paces = self._paces(inputs, remaining & tested)
+        costs = dollars * (1 + overheads[0])
+        known = remaining & tested & ~np.isnan(paces)
+        ranked = _cheapest_first(known, costs / paces)
+        ranked += _cheapest_first(remaining & tested & ~known, costs)
         untested = self._one_per_offer(_cheapest_first(remaining & ~tested, dollars))
         return Shortlist(
             as_of=self._as_of,
             jobs=jobs,
             ranked_count=len(ranked),
             ranked=tuple(
-                self._ranked(n, rank, prices[n], overheads[:, n].tolist(), inputs)
+                self._ranked(n, rank, prices[n], overheads[:, n].tolist(), inputs, paces[n])
                 for rank, n in enumerate(ranked[: inputs.limit], 1)
             ),
             untested_count=len(untested),
@@ -111,6 +117,16 @@ class Market:
             left_out=tuple(left_out),
             notes=_NOTES,
         )
+
+    def _paces(self, inputs: ShortlistInputs, among: NDArray[np.bool_]) -> NDArray[np.float64]:
+        """Against an H100 SXM, so that a figure does not depend on what else is listed."""
+        models = {n: self._candidates[n].spec.gpu_model for n in np.flatnonzero(among)}
+        speeds = {
+            m: speed_of((), inputs.workload, _REFERENCE, m).value for m in set(models.values())
+        }
+        paces = np.full(len(among), np.nan)
+        paces[list(models)] = [speeds[model] or np.nan for model in models.values()]
+        return paces
 
     def _nearest_prices(self, months: int) -> tuple[dict[int, KnownPrice], NDArray[np.float64]]:
         """Of two terms that are equally near, the shorter, which is seldom the cheaper."""
@@ -132,7 +148,13 @@ class Market:
         return list(first.values())
 
     def _ranked(
-        self, n: int, rank: int, price: KnownPrice, overheads: list[float], inputs: ShortlistInputs
+        self,
+        n: int,
+        rank: int,
+        price: KnownPrice,
+        overheads: list[float],
+        inputs: ShortlistInputs,
+        pace: float,
     ) -> RankedCluster:
         candidate, health = self._candidates[n], self._health[n]
         rating, spec = candidate.rating, candidate.spec
@@ -153,6 +175,9 @@ class Market:
             per_useful_gpu_hour=Money.rate(planned, INDEX_CURRENCY),
             per_useful_gpu_hour_low=Money.rate(low, INDEX_CURRENCY),
             per_useful_gpu_hour_high=Money.rate(high, INDEX_CURRENCY) if high < np.inf else None,
+            per_reference_hour=None
+            if np.isnan(pace)
+            else Money.rate(planned / pace, INDEX_CURRENCY),
             overhead_percent=100 * overheads[0],
             mtbf_hours=health.mtbf_hours,
             detect_minutes=health.detect_minutes,

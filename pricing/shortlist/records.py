@@ -148,6 +148,8 @@ class RankedCluster(Listed):
     per_useful_gpu_hour_low: Money
     #: None if the work might then never finish.
     per_useful_gpu_hour_high: Money | None
+    #: For an hour's work of one H100 SXM, on which it ranks. With no speed, it comes last.
+    per_reference_hour: Money | None
     overhead_percent: float
     mtbf_hours: Figure
     detect_minutes: Figure

@@ -30,8 +30,9 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
     as_of, rates = inputs.as_of, rates_of(inputs)
     rating = score(inputs.evidence, inputs.method, as_of)
     reliability = reliability_of(inputs.evidence, as_of)
-    offer = offer_of(inputs, reliability)
     cost, risks = _appraise(inputs, rating, reliability)
+    given, inputs = inputs, replace(inputs, tender=replace(inputs.tender, need=inputs.need))
+    offer = offer_of(inputs, reliability)
     price_index = place_in_index(
         cost.paid_per_gpu_hour,
         inputs.bid.cluster.gpu_model or "",
@@ -44,11 +45,11 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
     def risks_of(bid: BidTerms) -> Risks:
         return _risks(replace(inputs, bid=bid), rating, cost)
 
-    must_haves = check_must_haves(inputs, rating, reliability.watched_days, risks.financing)
+    must_haves = check_must_haves(given, rating, reliability.watched_days, risks.financing)
     snapshot = Snapshot(
         format_version=FORMAT_VERSION,
         calculation_version=CALCULATION_VERSION,
-        inputs=inputs,
+        inputs=given,
         rating=rating,
         reliability=reliability,
         cost=cost,
@@ -89,7 +90,7 @@ def _appraise(inputs: BidInputs, rating: Scorecard, reliability: Reliability) ->
 
 def _risks(inputs: BidInputs, rating: Scorecard, cost: CostAnalysis) -> Risks:
     return assess_risks(
-        tender=inputs.tender,
+        tender=replace(inputs.tender, need=inputs.need),
         bid=inputs.bid,
         evidence=inputs.evidence,
         scorecard=rating,

@@ -6,8 +6,9 @@ from datetime import date
 from clustervet.i18n.messages import Message
 from pricing.costing.assumptions import Assumptions, shipped_assumptions
 from pricing.costing.commitment import Commitment
+from pricing.costing.speeds import in_own_gpus
 from pricing.indices.series import IndexPoint
-from pricing.terms import ExchangeRate
+from pricing.terms import ExchangeRate, Need
 from procurement.risks.rules import RiskRules, shipped_rules
 from procurement.terms.bid import BidTerms
 from procurement.terms.filing import Filing
@@ -61,5 +62,10 @@ class BidInputs:
         return self.bid.provider or self.name
 
     @property
+    def need(self) -> Need:
+        """The tender's, in this bid's own GPUs."""
+        return in_own_gpus(self.tender.need, self.bid.cluster)
+
+    @property
     def commitment(self) -> Commitment:
-        return self.bid.commitment(self.tender.need)
+        return self.bid.commitment(self.need)

@@ -43,7 +43,7 @@ def _of_need(inputs: BidInputs) -> Iterator[tuple[str, Message, _Result]]:
         if whole
         else msg("must_have.gpus", "GPUs offered: all or part of {gpus:,}", gpus=need.gpus)
     )
-    yield "gpus", title, _gpu_count(bid, inputs.commitment.gpus, need.gpus, whole=whole)
+    yield "gpus", title, _gpu_count(bid, inputs.commitment.gpus, inputs.need.gpus, whole=whole)
     if need.gpu_models:
         title = msg("must_have.model", "GPU model: {models}", models=need.gpu_models)
         yield "gpu_model", title, _gpu_model(bid.cluster.gpu_model, need.gpu_models)
@@ -75,7 +75,7 @@ def _of_tender(
         yield "incident_history", title, _history(watched_days, days)
     if deadline := wanted.delivery_by:
         title = msg("must_have.delivery", "Delivered by {day}", day=deadline)
-        yield "delivery", title, _delivery(bid, inputs.tender.need.gpus, deadline)
+        yield "delivery", title, _delivery(bid, inputs.need.gpus, deadline)
     if (most := wanted.maximum_unsecured_prepayment_percent) is not None:
         title = msg("must_have.prepayment", "Unsecured prepayment of at most {most:g}%", most=most)
         yield "prepayment", title, _prepayment(financing.unsecured_percent, most)

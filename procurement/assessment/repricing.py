@@ -8,6 +8,7 @@ from pricing.costing.payments import ledger_of
 from pricing.costing.plan import Plan, make_plan
 from pricing.costing.results import Offer, Totals
 from pricing.costing.schedule import Schedule, build_schedule
+from pricing.costing.speeds import speeds_among
 from pricing.terms import ExchangeRate
 from procurement.assessment.inputs import BidInputs
 from ratings.reliability.figures import Reliability
@@ -22,6 +23,7 @@ def offer_of(inputs: BidInputs, reliability: Reliability | None) -> Offer:
         sla=bid.sla,
         cluster=bid.cluster,
         reliability=reliability,
+        speed=speeds_among(need, [bid.cluster.gpu_model])[0],
         ready_on=bid.delivery.ready_on,
         billed_from_signature=bid.delivery.billing_starts == "signature",
         on_demand=on_demand_index(
@@ -31,7 +33,7 @@ def offer_of(inputs: BidInputs, reliability: Reliability | None) -> Offer:
 
 
 def schedule_of(inputs: BidInputs) -> Schedule:
-    return build_schedule(inputs.tender.need, offer_of(inputs, None))
+    return build_schedule(inputs.need, offer_of(inputs, None))
 
 
 def rates_of(inputs: BidInputs) -> tuple[ExchangeRate, ...]:

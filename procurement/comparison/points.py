@@ -21,12 +21,14 @@ def bid_price(totals: Totals, gpu_hours: float) -> Money:
 def scored_cost(rule: AwardRule, totals: Totals) -> float | None:
     """Over the whole need, or a bid would look cheap for supplying less of it."""
     need = totals.need
-    if need.per_useful_gpu_hour is None:
+    if need.per_reference_hour is None or need.pace is None:
         return None
     if rule.rule == "price-formula":
         early = totals.prepayment_cost.amount if totals.prepayment_cost else 0
-        return float(need.cash.amount + early - need.surplus_worth.amount) / need.gpu_hours
-    return float(need.per_useful_gpu_hour.amount)
+        return float(need.cash.amount + early - need.surplus_worth.amount) / (
+            need.gpu_hours * need.pace
+        )
+    return float(need.per_reference_hour.amount)
 
 
 def cost_points(rule: AwardRule, own: float, costs: Mapping[str, float]) -> float:
@@ -66,6 +68,8 @@ def why_not_ranked(snapshot: Snapshot) -> tuple[Message, ...]:
         return snapshot.decision.reasons
     if snapshot.cost.totals.per_useful_gpu_hour is None:
         return (msg("award.never_finishes", "The workload would never finish on this cluster."),)
+    if (speed := snapshot.cost.totals.need.speed) and speed.value is None:
+        return (speed.source,)
     cutoff = snapshot.inputs.tender.award.technical_cutoff_percent
     percent = technical_percent(snapshot)
     if cutoff is not None and percent is not None and percent < cutoff:

@@ -1,6 +1,7 @@
 """An order on terms alone, to decide whom to test. It awards nothing."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from procurement.assessment.repricing import offer_of, reprice
 from procurement.assessment.snapshot import Snapshot, Verdict
@@ -20,7 +21,9 @@ def provisional_order(
         return ()
     rule = next(iter(snapshots.values())).inputs.tender.award
     totals = {
-        name: reprice(each.inputs, offer_of(each.inputs, None))
+        name: reprice(
+            each.inputs, replace(offer_of(each.inputs, None), speed=each.cost.totals.need.speed)
+        )
         for name, each in snapshots.items()
         if verdicts[name].proceeds or verdicts[name] is Verdict.NOT_ENOUGH_EVIDENCE
     }
@@ -35,7 +38,7 @@ def provisional_order(
             provider=providers[name],
             place=1 + sum(other > points[name] for other in points.values()),
             points=points[name],
-            per_useful_gpu_hour=totals[name].need.per_useful_gpu_hour,
+            per_useful_gpu_hour=totals[name].need.per_reference_hour,
             to_test=verdicts[name] is Verdict.NOT_ENOUGH_EVIDENCE,
         )
         for name in sorted(points, key=lambda name: -points[name])

@@ -9,6 +9,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.compare import compare
+from pricing.costing.fit import on_speed
 from pricing.costing.resizing import with_gpu_price_times
 from pricing.costing.results import CostComparison
 from procurement.assessment.repricing import offer_of, payments_of, rates_of, reprice
@@ -42,6 +43,12 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
         as_of=first.as_of,
         assumptions=first.assumptions,
     )
+    # A dossier knows no rival, so only here is it known which GPU models are in play.
+    totals = {standing.name: standing.totals for standing in cost.standings}
+    by_name = {
+        name: replace(each, cost=replace(each.cost, totals=totals[providers[name]]))
+        for name, each in by_name.items()
+    }
     costs = {
         name: own
         for name, snapshot in by_name.items()
@@ -141,7 +148,10 @@ def _in_order(
             cost=standings[providers[name]],
             differences=award.why_not_ranked(snapshot),
             round=snapshot.round,
-            fit=snapshot.cost.fit,
+            fit=(
+                *on_speed(snapshot.cost.totals.need),
+                *(m for m in snapshot.cost.fit if "speed" not in m.code),
+            ),
             need_months=snapshot.cost.need_months,
             average_per_gpu_hour=snapshot.cost.average_per_gpu_hour,
             offered=msg(
@@ -151,7 +161,6 @@ def _in_order(
                 months=snapshot.cost.term_months,
                 day=snapshot.cost.starts_on,
             ),
-            to_meet_need_range=snapshot.cost.to_meet_need_range,
             ledger=payments_of(snapshot.inputs),
         )
         for name, snapshot in snapshots.items()
@@ -199,7 +208,7 @@ def _price_to_win(
     bid: ComparedBid, snapshot: Snapshot, bids: Sequence[ComparedBid], costs: Mapping[str, float]
 ) -> Money | None:
     inputs, technical = snapshot.inputs, award.earned(bid.score.parts[1:])
-    offer = offer_of(inputs, snapshot.reliability)
+    offer = replace(offer_of(inputs, snapshot.reliability), speed=snapshot.cost.totals.need.speed)
 
     def leads(cut: float) -> bool:
         totals = reprice(inputs, with_gpu_price_times(offer, 1 - cut))

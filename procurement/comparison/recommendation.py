@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.results import NeedPart
 from procurement.assessment.snapshot import Verdict
 from procurement.comparison.snapshot import ComparedBid
 
@@ -25,6 +26,8 @@ def recommend(bids: Sequence[ComparedBid]) -> Iterator[Message]:
         )
     else:
         yield from _award(bids)
+    if speed := leaders[0].cost.totals.need.speed:
+        yield speed.note
     if len(bids) > 1:
         yield from _why_not_the_cheapest(bids, leaders)
 
@@ -82,7 +85,7 @@ def _why_not_the_cheapest(
             "advice.lowest_cost_too",
             "{name} meets the need for least, at {cost} per useful GPU-hour.",
             name=best.provider,
-            cost=best.cost.totals.need.per_useful_gpu_hour,
+            cost=best.cost.totals.need.per_reference_hour,
         )
     elif by_cost is not by_price and by_cost not in leaders:
         yield msg(
@@ -90,14 +93,14 @@ def _why_not_the_cheapest(
             "{name} meets the need for least, at {cost} per useful GPU-hour against {best_cost}. "
             "{why: }",
             name=by_cost.provider,
-            cost=by_cost.cost.totals.need.per_useful_gpu_hour,
-            best_cost=best.cost.totals.need.per_useful_gpu_hour,
+            cost=by_cost.cost.totals.need.per_reference_hour,
+            best_cost=best.cost.totals.need.per_reference_hour,
             why=_against(by_cost, best),
         )
 
 
 def _useful(bid: ComparedBid) -> float:
-    cost = bid.cost.totals.need.per_useful_gpu_hour
+    cost = bid.cost.totals.need.per_reference_hour
     return float(cost.amount) if cost else float("inf")
 
 
@@ -121,13 +124,17 @@ def differences(bid: ComparedBid, best: ComparedBid) -> Iterator[Message]:
             yield from _points_gap(bid, best)
 
 
+def _for_work(part: NeedPart, bid: ComparedBid) -> float:
+    return float(part.per_useful_gpu_hour.amount) / (bid.cost.totals.need.pace or 1)
+
+
 def _cost_gap(bid: ComparedBid, best: ComparedBid) -> Iterator[Message]:
-    own, theirs = (each.cost.totals.need.per_useful_gpu_hour for each in (bid, best))
+    own, theirs = (each.cost.totals.need.per_reference_hour for each in (bid, best))
     if own is None or theirs is None or own == theirs:
         return
     sign = 1 if own.amount > theirs.amount else -1
     gaps = [
-        (sign * (part.per_useful_gpu_hour.amount - other.per_useful_gpu_hour.amount), part.label)
+        (sign * (_for_work(part, bid) - _for_work(other, best)), part.label)
         for part, other in zip(bid.cost.totals.need.parts, best.cost.totals.need.parts, strict=True)
     ]
     amount, label = max(gaps, key=lambda gap: gap[0])

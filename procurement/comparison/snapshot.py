@@ -61,18 +61,17 @@ class ComparedBid:
     ledger: Ledger | None = None
     #: Its size, term and start.
     offered: Message | None = None
-    to_meet_need_range: Range | None = None
 
     @property
     def ranked_cost(self) -> Money | None:
-        """Per useful GPU-hour: of the need, or in 0.1.0 of the bid's own hours."""
-        need = self.decision.to_meet_need
-        return need.per_useful_gpu_hour if need else self.decision.cost_per_useful_gpu_hour
+        """Per useful hour: of the reference GPU, or in 0.1.0 of the bid's own hours."""
+        need = self.cost.totals.to_meet_need
+        return need.per_reference_hour if need else self.decision.cost_per_useful_gpu_hour
 
     @property
     def ranked_cost_range(self) -> Range | None:
         own = self.decision.cost_per_useful_gpu_hour_range
-        return self.to_meet_need_range if self.decision.to_meet_need else own
+        return self.cost.likely if self.decision.to_meet_need else own
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ def split_awards(
 ) -> tuple[SplitAward, ...]:
     """Among the ranked bids, which come first in `bids`."""
     ranked, inputs = [bid for bid in bids if bid.rank], snapshots[bids[0].name].inputs
+    # Shares of the need are counted in GPUs, so they must be of one speed.
+    ranked = [b for b in ranked if b.cost.totals.need.pace == ranked[0].cost.totals.need.pace]
     if len(ranked) < 2 or inputs.tender.must_haves.one_supplier:
         return ()
     offers = [
@@ -32,7 +34,7 @@ def split_awards(
         if (each := snapshots[bid.name])
     ]
     found = best_splits(
-        inputs.tender.need, offers, rates=rates, as_of=inputs.as_of, assumptions=inputs.assumptions
+        inputs.need, offers, rates=rates, as_of=inputs.as_of, assumptions=inputs.assumptions
     )
     names, single = {bid.provider: bid.name for bid in ranked}, ranked[0]
     alone = single.cost.totals.need.present_cost

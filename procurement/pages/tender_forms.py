@@ -50,7 +50,7 @@ class TenderForm(_TenderForm):
             ("must_haves", "data_sensitivity", "needed_availability_percent"),
             str(all_terms(TenderTerms)["must_haves"].help),
         ),
-        Section("Workload", _need("workload expected_use_percent jobs")),
+        Section("Workload", _need("workload expected_use_percent jobs reference_gpu speeds")),
         Section("Storage and data", _need("storage egress_tb_per_month exit_tb public_addresses")),
         Section(
             "Your own costs",

@@ -75,9 +75,9 @@ def _costs(bids: tuple[ComparedBid, ...]) -> Chart | None:
     rows = []
     for bid in bids:
         if need := bid.cost.totals.to_meet_need:
-            total = need.per_useful_gpu_hour
+            total, pace = need.per_reference_hour, need.pace or 1
             prices = {part.kind: float(part.per_useful_gpu_hour.amount) for part in need.parts}
-            values = tuple(max(0, prices[kind]) if total else 0 for kind in PartKind)
+            values = tuple(max(0, prices[kind]) / pace if total else 0 for kind in PartKind)
             rows.append(charts.Stack(bid.provider, values, render(total)))
     title = _("What a GPU-hour of useful work costs under each bid, and what that is made of.")
     return charts.stacked_bars(title, [render(k.label) for k in PartKind], rows, tones=_STACK_TONES)

@@ -155,7 +155,7 @@ def _summary(comparison: Comparison) -> Iterator[_Row]:
     if needs := [need for bid in bids if (need := bid.cost.totals.to_meet_need)]:
         yield _("Payments and cover (present value)"), *(n.present_value.amount for n in needs)
         yield _("Cost to meet the need, with lost time"), *(_figure(n.present_cost) for n in needs)
-        yield _("Per useful GPU-hour of the need"), *(_figure(n.per_useful_gpu_hour) for n in needs)
+        yield _("Per useful GPU-hour of the need"), *(_figure(n.per_reference_hour) for n in needs)
 
 
 def _must_haves(comparison: Comparison) -> Iterator[_Row]:

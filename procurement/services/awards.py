@@ -86,7 +86,7 @@ def awarded_terms(award: Award) -> BidTerms:
     inputs = award.dossier.contents.inputs
     if award.gpus is None or award.gpus == inputs.commitment.gpus:
         return inputs.bid
-    part = with_gpus(inputs.tender.need, offer_of(inputs, None), award.gpus)
+    part = with_gpus(inputs.need, offer_of(inputs, None), award.gpus)
     return replace(inputs.bid, price=part.price)
 
 

@@ -51,7 +51,7 @@ def contract_from_award(
     terms = revision_of(signed.bid, terms) if terms else awarded_terms(award)
     if terms != signed.bid:
         check_terms(terms)
-    terms, need = as_rented(terms, signed.tender.need)
+    terms, need = as_rented(terms, signed.need)
     if (terms, need) != (signed.bid, signed.tender.need):
         tender = replace(signed.tender, need=need)
         baseline = assess_bid(replace(signed, bid=terms, tender=tender, earlier=None))

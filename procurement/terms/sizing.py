@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from pricing.costing.commitment import within_cluster
+from pricing.costing.speeds import in_own_gpus
 from pricing.terms import Need
 from procurement.terms.bid import BidTerms
 
@@ -20,8 +21,11 @@ def as_entered(terms: BidTerms, need: Need, *, gpus: int, term_months: int) -> B
     price = terms.price
     if not price.term_months and term_months != need.term_months:
         price = replace(price, term_months=term_months)
-    offered = within_cluster(gpus, terms.cluster)
-    if not (price.gpus or price.tranches) and offered != within_cluster(need.gpus, terms.cluster):
+    then, now = (
+        in_own_gpus(replace(need, gpus=n, ramp=()), terms.cluster) for n in (gpus, need.gpus)
+    )
+    offered = within_cluster(then.gpus, terms.cluster)
+    if not (price.gpus or price.tranches) and offered != within_cluster(now.gpus, terms.cluster):
         price = replace(price, gpus=offered)
     return replace(terms, price=price)
 

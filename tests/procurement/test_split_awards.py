@@ -6,8 +6,10 @@ import pytest
 
 from procurement.assessment.assess import assess_bid
 from procurement.comparison.ranking import compare_bids
+from procurement.rendering.comparison import render_comparison
 from tests.procurement.builders import bid_inputs, no_evidence
 from tests.procurement.test_bid_shapes import PLAIN, TENDER
+from tests.support import pdf_pages
 
 JOBS = {"need__jobs": [{"name": "Small", "job_gpus": 256, "share_percent": 100}]}
 HOURS = 24 * (date(2029, 2, 1) - date(2027, 2, 1)).days
@@ -132,4 +134,19 @@ def test_the_price_to_win_wins_and_two_cents_more_does_not():
     assert compare_bids([leader, bid("b", str(price), **flaws)]).recommended == "b"
     assert (
         compare_bids([leader, bid("b", f"{float(price) + 0.02:.2f}", **flaws)]).recommended != "b"
+    )
+
+
+@pytest.mark.parametrize(("reference", "gpus"), [(None, 1024), ("H100 SXM", 472)])
+def test_a_faster_gpu_wins_the_comparison_at_a_higher_price(reference, gpus):
+    tender = JOBS | {"need__gpu_models": [], "need__reference_gpu": reference}
+    fast = bid("fast", "3.50", tender, cluster__gpu_model="B200")
+    comparison = compare_bids([bid("plain", "2.20", tender), fast])
+    best = min(comparison.bids, key=lambda each: each.ranked_cost.amount)
+    own = fast.cost.totals.need.per_useful_gpu_hour.amount
+    assert float(best.ranked_cost.amount) == pytest.approx(float(own) / 2.19, abs=1e-3)
+    assert (best.name, fast.cost.gpus, fast.acceptance.gpus) == ("fast", gpus, gpus)
+    assert comparison.cost.cheapest == "Fast Invented"
+    assert "an hour's work of one H100 SXM" in " ".join(
+        pdf_pages(render_comparison(comparison))[0].split()
     )

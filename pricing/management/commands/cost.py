@@ -73,7 +73,7 @@ def _summary(result: CostResult) -> Iterator[str]:
     if result.comparison.cheapest is None:
         yield render_message(msg("offers.no_winner", "No offer could finish this work."))
     elif len(standings) > 1:
-        first, second = (standing.totals.need.per_useful_gpu_hour for standing in standings[:2])
+        first, second = (standing.totals.need.per_reference_hour for standing in standings[:2])
         tie = msg("offers.tie", "The cheapest offers tie, at {cost} a useful GPU-hour.", cost=first)
         win = msg(
             "offers.winner",
@@ -87,10 +87,12 @@ def _summary(result: CostResult) -> Iterator[str]:
         [msg("offers.quoted", "Quoted per GPU-hour"), *(c.headline_per_gpu_hour for c in costs)],
         [
             msg("offers.useful", "Cost per useful GPU-hour"),
-            *(cost.totals.need.per_useful_gpu_hour for cost in costs),
+            *(cost.totals.need.per_reference_hour for cost in costs),
         ],
         [msg("offers.range", "Range (P10, P50, P90)"), *map(_range, costs)],
     ]
+    if speed := costs[0].totals.need.speed:
+        yield _plain(speed.note)
     if len(standings) > 1:
         chances = (_percent(standing.chance_cheapest_percent, 0) for standing in standings)
         rows.append([msg("offers.chance", "Chance of being cheapest"), *chances])
@@ -168,7 +170,7 @@ def _inputs(result: CostResult) -> Iterator[str]:
     promised = [offer.analysis.if_promises_hold for offer in result.offers]
     if any(promised):
         label = "  " + render_message(msg("offers.promised", "Useful hour if the SLA holds"))
-        rows.append([label, *(p.totals.need.per_useful_gpu_hour if p else "–" for p in promised)])
+        rows.append([label, *(p.totals.need.per_reference_hour if p else "–" for p in promised)])
     yield from _table(rows)
 
 
@@ -181,7 +183,7 @@ def _gaps(result: CostResult) -> Iterator[str]:
     cheapest = result.comparison.standings[0].totals.need.parts
     for least, *parts in zip(cheapest, *(s.totals.need.parts for s in dearer), strict=True):
         gaps = [part.present_value.amount - least.present_value.amount for part in parts]
-        if any(gaps):
+        if any(gaps) and not result.comparison.standings[0].totals.need.speed:
             amounts = (Money(gap, result.comparison.currency) for gap in gaps)
             rows.append([f"  {render_message(least.label)}", *amounts])
     rows.append(

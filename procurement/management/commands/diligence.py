@@ -94,7 +94,7 @@ def _summary(dossier: Dossier, out: Path) -> dict[str, Any]:
         "tier": dossier.tier,
         "price_per_gpu_hour": snapshot["cost"]["headline_per_gpu_hour"],
         "cost_per_useful_gpu_hour": snapshot["decision"]["cost_per_useful_gpu_hour"],
-        "per_useful_gpu_hour_of_need": snapshot["decision"]["to_meet_need"]["per_useful_gpu_hour"],
+        "per_useful_gpu_hour_of_need": snapshot["decision"]["to_meet_need"]["per_reference_hour"],
         "pdf": str(out / f"{dossier.bid.name}.pdf"),
         "warnings": warnings,
     }

@@ -218,6 +218,17 @@ def test_the_shortlist_page_shows_all_three_lists(reader, prices, publish):
     assert list(refused.context["form"].errors) == ["job_gpus"]
 
 
+def test_the_calculator_takes_an_offers_own_term_and_model(reader):
+    given = {"gpus": 256, "term_months": 12, "workload": "inference", "fees": "none"}
+    given |= {"a-price": "2.40", "b-price": "2"}
+
+    def cheaper(**more):
+        return reader.get("/calculator/", given | more).context["first"].name
+
+    assert (cheaper(), cheaper(**{"b-term_months": 36})) == ("Offer B", "Offer A")
+    assert cheaper(**{"a-gpu_model": "B200", "b-gpu_model": "H100 SXM"}) == "Offer A"
+
+
 def test_the_calculator_finds_the_break_even_discount(reader):
     given = {"gpus": 2048, "term_months": 12, "fees": "none", "a-price": "2.5", "b-price": "2"}
     page = reader.get("/calculator/", given).text
