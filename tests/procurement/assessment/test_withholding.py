@@ -79,7 +79,8 @@ BAD["a bad quarter"] = {
 
 def verdict(inputs):
     """`assess_bid` without the asks, which cost most and decide nothing."""
-    rating, reliability, cost = _rated(inputs.bid.cluster, inputs.tender, offer_of(inputs, None))
+    offer = replace(offer_of(inputs, None), speed=None)
+    rating, reliability, cost = _rated(inputs.bid.cluster, inputs.tender, offer)
     inputs = replace(inputs, evidence=replace(EVIDENCE, cluster=inputs.bid.cluster))
     risks = assess_risks(
         tender=inputs.tender,
