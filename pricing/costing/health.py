@@ -3,16 +3,23 @@
 from dataclasses import dataclass, replace
 from datetime import date
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import gammaincinv, ndtri
+
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Figure
 from pricing.costing.assumptions import Assumptions
+from pricing.costing.formulas import Values
 from pricing.costing.results import Offer
 from pricing.terms import Sla
 from ratings.records import ClusterEvidence
 from ratings.reliability.figures import Reliability
 from ratings.scoring.admissible import reliability_of
 
+#: Of the rate's logarithm, from one stretch of time to the next. See benchmarks/backtest.py.
+_DRIFT = 0.3
 _LARGEST = 1e15
 #: Times are drawn as multiples of their mean, so a mean of nothing could never vary.
 _SHORTEST = 1e-4
@@ -54,6 +61,15 @@ def derive_health(offer: Offer, as_of: date, defaults: Assumptions) -> Health:
         repair_hours=_above_nothing(known.repair_hours or no_repair),
         unmeasured_detect_minutes=no_detection,
         unmeasured_repair_hours=no_repair,
+    )
+
+
+def future_rates(shape: Values, gpu_hours: Values, quantiles: ArrayLike) -> NDArray[np.float64]:
+    """Quantiles of the coming failure rate: doubt about the past and drift add in quadrature."""
+    median = gammaincinv(shape, 0.5)
+    doubt, normals = np.log(gammaincinv(shape, quantiles) / median), ndtri(quantiles)
+    return np.asarray(
+        median / gpu_hours * np.exp(np.sign(normals) * np.hypot(doubt, _DRIFT * normals))
     )
 
 

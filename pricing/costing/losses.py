@@ -6,13 +6,16 @@ from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaincinv, ndtri
+from scipy.special import btdtria, ndtri
 
 from pricing.costing.formulas import Job, Values, renewal_loss
 from ratings.hardware.geometry import Geometry, geometry_of, is_nvl72
 from ratings.records import ClusterSpec
 
 _SPARES_CONFIDENCE = 0.99
+#: Variance over mean of the nodes out at once, since faults come in bursts and take racks
+#: together. See benchmarks/backtest.py.
+_BURSTINESS = 7
 _EXACT_SPARES = 1024
 
 
@@ -43,9 +46,10 @@ def spare_nodes(fleet: Fleet) -> Values:
         )
     mean = fleet.gpus * fleet.failures_per_gpu_hour * fleet.repair
     exact = np.searchsorted(_largest_means(), mean)
-    # Past the table, the Cornish-Fisher expansion is within one node of the Poisson quantile.
+    # Past the table, the Cornish-Fisher expansion is within one node of the quantile.
     z = ndtri(_SPARES_CONFIDENCE)
-    approximate = np.ceil(mean + z * np.sqrt(mean) + (z * z - 1) / 6 - 0.5)
+    skew = (z * z - 1) * (2 * _BURSTINESS - 1) / 6
+    approximate = np.ceil(mean + z * np.sqrt(_BURSTINESS * mean) + skew - 0.5)
     # A pool of none would abolish waiting for free.
     nodes: Values = np.maximum(np.where(exact < _EXACT_SPARES, exact, approximate), 1)
     return nodes
@@ -70,5 +74,6 @@ def at_most(count: int, nodes: int, down: Values) -> Values:
 
 @cache
 def _largest_means() -> NDArray[np.float64]:
-    """Entry k is the largest Poisson mean that k spares cover."""
-    return np.asarray(gammaincinv(np.arange(1, _EXACT_SPARES + 1), 1 - _SPARES_CONFIDENCE))
+    """Entry k is the largest negative binomial mean that k spares cover."""
+    sizes = btdtria(_SPARES_CONFIDENCE, np.arange(1, _EXACT_SPARES + 1), 1 / _BURSTINESS)
+    return np.asarray(sizes * (_BURSTINESS - 1))

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaincinv, ndtr
+from scipy.special import ndtr
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.formulas import Values
+from pricing.costing.health import future_rates
 from pricing.costing.meeting import meet
 from pricing.costing.model import Factors, evaluate
 from pricing.costing.plan import Plan
@@ -239,7 +240,7 @@ def _buyer_inputs(plan: Plan) -> list[Input]:
 
 def _mtbf_factors(plan: Plan, rate_quantiles: NDArray[np.float64]) -> NDArray[np.float64]:
     health = plan.health
-    rates = gammaincinv(health.gamma_shape, rate_quantiles) / health.gamma_rate
+    rates = future_rates(health.gamma_shape, health.gamma_rate, rate_quantiles)
     return np.asarray(1 / (rates * health.mtbf_hours.value))
 
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaincinv
 
 from clustervet.provenance import Basis, Figure
 from pricing.costing.assumptions import shipped_assumptions
-from pricing.costing.health import Health
+from pricing.costing.health import Health, future_rates
 from pricing.costing.losses import Fleet
 from pricing.costing.overhead import Work, least_overhead
 from pricing.costing.workload import restart_minutes
@@ -50,7 +49,7 @@ def _fleet(shape: ClusterSpec, healths: Sequence[Health]) -> Fleet:
     return Fleet(
         cluster=shape,
         gpus=1,
-        failures_per_gpu_hour=np.vstack([planned, gammaincinv(shapes, [[0.1], [0.9]]) / rates]),
+        failures_per_gpu_hour=np.vstack([planned, future_rates(shapes, rates, [[0.1], [0.9]])]),
         detect=_with_ends([health.detect_minutes for health in healths]) / 60,
         repair=_with_ends([health.repair_hours for health in healths]),
     )

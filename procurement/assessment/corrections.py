@@ -57,11 +57,9 @@ def _only_credits_moved(issued: Json, now: Snapshot) -> bool:
     )
 
 
-def _range_is_stated_alike(issued: Json, now: Snapshot) -> bool:
+def _range_is_stated_alike(issued: Json, _now: Snapshot) -> bool:
     drawn = issued["cost"]["per_useful_gpu_hour_range"]
-    return (
-        _pays_credits(issued, now) and drawn == issued["decision"]["cost_per_useful_gpu_hour_range"]
-    )
+    return bool(drawn == issued["decision"]["cost_per_useful_gpu_hour_range"])
 
 
 def _flagged_other_exclusions(issued: Json, now: Snapshot) -> bool:
@@ -104,6 +102,14 @@ def _amount(money: Json) -> Decimal:
     return Decimal(money["amount"])
 
 
+def _held_a_smaller_pool(issued: Json, now: Snapshot) -> bool:
+    then, spares = issued["cost"]["goodput"]["spares"], now.cost.goodput.spares
+    return bool(
+        then["policy"] == "hold"
+        and (then["paid_nodes"], "hold") != (spares.paid_nodes, spares.policy)
+    )
+
+
 def _near(value: Decimal, rounded: Decimal) -> bool:
     """Equal but for rounding in the last place of `rounded`."""
     return abs(value - rounded) <= Decimal(2).scaleb(int(rounded.as_tuple().exponent))
@@ -144,7 +150,9 @@ CORRECTIONS = (
             "cost.goodput.thin_record",
             *("cost.per_useful_gpu_hour_range", "decision.cost_per_useful_gpu_hour_range"),
         ),
-        applies=_range_is_stated_alike,
+        applies=lambda issued, now: (
+            _pays_credits(issued, now) and _range_is_stated_alike(issued, now)
+        ),
     ),
     Correction(
         version=2,
@@ -228,6 +236,38 @@ CORRECTIONS = (
         applies=lambda _issued, now: any(
             each.rule == ASK_OWNERS_FINANCES.id for each in now.risks.financing.unknowns
         ),
+    ),
+    Correction(
+        version=2,
+        text="Ranges allow for a failure rate that drifts.",
+        figures=(
+            *("cost.per_useful_gpu_hour_range", "decision.cost_per_useful_gpu_hour_range"),
+            "cost.sensitivity",
+        ),
+        applies=_range_is_stated_alike,
+    ),
+    Correction(
+        version=2,
+        text="The pool of spares allows for faults that come in bursts.",
+        figures=("cost.goodput", "cost.by_job_size", "cost.if_promises_hold"),
+    ),
+    Correction(
+        version=2,
+        text="The pool of spares is larger, and so is its cost.",
+        figures=(
+            *(
+                f"cost.totals.{key}"
+                for key in ("modelled", "total", "present_cost", "overhead_percent")
+            ),
+            *("cost.sla_credits", "cost.lines", "cost.waterfall", "questions"),
+            *("cost.totals.per_useful_gpu_hour", "decision.cost_per_useful_gpu_hour"),
+        ),
+        applies=_held_a_smaller_pool,
+    ),
+    Correction(
+        version=2,
+        text="A failure rate is called measured only where the evidence outweighs the default.",
+        figures=("reliability.planning_mtbf_hours.basis",),
     ),
     Correction(
         version=2,

@@ -19,6 +19,7 @@ from procurement.comparison.owners import with_owners
 from procurement.comparison.provisional import provisional_order
 from procurement.comparison.recommendation import differences, recommend
 from procurement.comparison.shared_sites import shared_sites
+from procurement.comparison.silence import at_worst_disclosed
 from procurement.comparison.snapshot import ComparedBid, Comparison
 from procurement.comparison.split_awards import advice_on_splits, split_awards
 from procurement.upgrades import FORMAT_VERSION
@@ -33,6 +34,7 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
     snapshots = tuple(sorted(assessed, key=lambda snapshot: snapshot.inputs.name))
     _check(snapshots)
     by_name, resales = with_owners({snapshot.inputs.name: snapshot for snapshot in snapshots})
+    by_name, silent = at_worst_disclosed(by_name)
     first = snapshots[0].inputs
     providers = _providers(snapshots)
     rates = tuple(dict.fromkeys(rate for s in snapshots for rate in rates_of(s.inputs)))
@@ -43,10 +45,14 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
         as_of=first.as_of,
         assumptions=first.assumptions,
     )
-    # A dossier knows no rival, so only here is it known which GPU models are in play.
+    # A dossier knows no rival, so only here is it known which models and rates are in play.
     totals = {standing.name: standing.totals for standing in cost.standings}
     by_name = {
-        name: replace(each, cost=replace(each.cost, totals=totals[providers[name]]))
+        name: replace(
+            each,
+            cost=replace(each.cost, totals=totals[providers[name]]),
+            decision=replace(each.decision, to_meet_need=totals[providers[name]].need),
+        )
         for name, each in by_name.items()
     }
     costs = {
@@ -55,6 +61,7 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
         if not award.why_not_ranked(snapshot) and (own := _scored_cost(snapshot)) is not None
     }
     bids = _in_order(by_name, providers, costs, cost)
+    bids = [replace(b, fit=(*b.fit, silent[b.name])) if b.name in silent else b for b in bids]
     leaders = [bid for bid in bids if bid.rank == 1]
     if leaders:
         bids = [

@@ -102,7 +102,8 @@ def measure(evidence: ClusterEvidence, as_of: date) -> Reliability:
     whole = _estimate(times, evidence.windows, per_node)
     neutral = [window for window in evidence.windows if window.chosen_by != "provider"]
     used = min(whole, _estimate(times, neutral, per_node), key=_Estimate.mtbf)
-    basis = Basis.MEASURED if used.gpu_hours else Basis.ASSUMED
+    outweighs = used.rate > 2 * _PRIOR_GPU_HOURS or used.shape > 2 * _PRIOR_FAULTS
+    basis = Basis.MEASURED if outweighs else Basis.ASSUMED
     counts = Counter(fault.node for fault in faults if fault.node)
     return Reliability(
         counted_faults=whole.faults,

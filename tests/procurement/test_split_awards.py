@@ -1,5 +1,6 @@
 """Expected costs are worked out by hand: 730 days of 24 hours, discounted monthly at 12%."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -149,4 +150,26 @@ def test_a_faster_gpu_wins_the_comparison_at_a_higher_price(reference, gpus):
     assert comparison.cost.cheapest == "Fast Invented"
     assert "an hour's work of one H100 SXM" in " ".join(
         pdf_pages(render_comparison(comparison))[0].split()
+    )
+
+
+def test_a_bid_with_no_history_does_not_win_on_its_silence():
+    def with_faults(name, price, count):
+        sound = bid(name, price).inputs
+        first, (window,) = sound.evidence.incidents[0], sound.evidence.windows
+        step = (window.end - window.start) / (count + 1)
+        bare = replace(
+            first, detected_at=None, isolated_at=None, resumed_at=None, recovered_at=None
+        )
+        faults = tuple(replace(bare, occurred_at=window.start + n * step) for n in range(count))
+        evidence = replace(sound.evidence, incidents=faults, windows=(window,) if count else ())
+        return assess_bid(replace(sound, evidence=evidence))
+
+    honest, silent = with_faults("honest", "2.20", 1500), with_faults("silent", "2.22", 0)
+    alone = [each.cost.totals.need.per_reference_hour.amount for each in (silent, honest)]
+    assert alone[0] < alone[1]
+    comparison = compare_bids([honest, silent])
+    assert comparison.cost.cheapest == "Honest Invented"
+    assert "worst rate disclosed" in str(
+        next(b for b in comparison.bids if b.name == "silent").fit[-1]
     )

@@ -104,10 +104,11 @@ def test_other_files_are_refused(tmp_path):
         verify_pdf(path)
 
 
-def test_a_dossier_of_the_first_release_names_the_one_correction_that_moved_it():
+def test_a_dossier_of_the_first_release_names_the_corrections_that_moved_it():
     found = verify_pdf(ROOT / "tests/releases/0.1.0/dossier.pdf")
-    assert (found.result, len(found.corrections)) == ("corrected", 1)
-    assert all(each.key.startswith("risks.sla.") for each in found.differences)
+    assert (found.result, len(found.corrections)) == ("corrected", 3)
+    moved = ("risks.sla.", "_range.", "cost.sensitivity", "cost.goodput.", "cost.by_job_size")
+    assert all(any(part in each.key for part in moved) for each in found.differences)
     assert exit_code(ROOT / "tests/releases/0.1.0/dossier.pdf") == 3
 
 
@@ -131,7 +132,9 @@ def test_an_altered_figure_is_rejected_though_corrections_exist(forged, first_re
 
     found = verify_pdf(forged(alter, resealed=True, original=first_release))
     assert found.result == "differs"
-    assert [each.key for each in found.differences] == [key]
+    keys = {each.key for each in found.differences}
+    # A range that is stated in two ways is not excused in either.
+    assert key in keys if "_range" in key else keys == {key}
 
 
 def test_a_correction_excuses_no_dossier_that_was_issued_after_it(forged):

@@ -45,21 +45,23 @@ def rate(base, quote, amount, dated=AS_OF):
 def test_without_evidence_a_large_job_holds_spares_and_a_lone_node_waits(need, offer):
     large, lone = analyse(need(), offer()).goodput, analyse(need(gpus=8), offer()).goodput
     assert (round(large.mtbf_hours.value), large.mtbf_hours.basis) == (13_359, Basis.ASSUMED)
-    assert (large.spares.nodes, round(large.overhead_percent, 2)) == (14, 34.98)
+    assert (large.spares.nodes, round(large.overhead_percent, 2)) == (33, 42.40)
     assert (lone.spares.policy, round(lone.overhead_percent, 2)) == ("wait", 2.98)
 
 
 @pytest.mark.parametrize("gpus", [512, 16_384, 200_000, 1_000_000])
-def test_spares_cover_the_poisson_99th_percentile(need, offer, measured, gpus):
+def test_spares_cover_the_99th_percentile_of_faults_in_bursts(need, offer, measured, gpus):
     jobs = [{"name": "job", "job_gpus": 256}]
     cost = analyse(need(gpus=gpus, jobs=jobs), offer(reliability=measured(20_000)))
-    assert cost.goodput.spares.nodes == stats.poisson.ppf(0.99, gpus * 48 / 20_000)
+    mean = gpus * 48 / 20_000
+    wanted = stats.nbinom.ppf(0.99, mean / 6, 1 / 7)
+    assert cost.goodput.spares.nodes == approx(wanted, abs=1 if wanted >= 1024 else 0)
 
 
 def test_free_spares_are_not_paid_for(need, offer):
     goodput = analyse(need(), offer(free_spare_nodes=10)).goodput
-    assert goodput.spares.paid_nodes == 4
-    assert goodput.overhead_percent == approx(34.98 - 100 * 80 / 2048, abs=0.005)
+    assert goodput.spares.paid_nodes == 33 - 10
+    assert goodput.overhead_percent == approx(42.40 - 100 * 80 / 2048, abs=0.005)
 
 
 def test_nvl72_loses_a_block_when_three_nodes_are_out(need, offer, measured):
@@ -272,9 +274,11 @@ def test_range_follows_the_failure_rate_when_all_else_is_certain(need, offer, me
     for quantile, drawn in zip(
         (0.1, 0.5, 0.9), vars(cost.per_useful_gpu_hour_range).values(), strict=True
     ):
-        mtbf = float(known.rate_gpu_hours / stats.gamma.ppf(quantile, known.shape))
+        past = stats.gamma.rvs(known.shape, size=100_000, random_state=1)
+        coming = sorted(past * stats.lognorm.rvs(0.3, size=100_000, random_state=2))
+        mtbf = float(known.rate_gpu_hours / coming[round(100_000 * quantile)])
         exact = total_cost(need(), offer(reliability=measured(mtbf))).per_useful_gpu_hour
-        assert float(drawn.amount) == approx(float(exact.amount), rel=0.002)
+        assert float(drawn.amount) == approx(float(exact.amount), rel=0.005)
 
 
 def test_sensitivity_and_job_sizes_match_a_fresh_run(need, offer, measured):

@@ -40,7 +40,7 @@ def test_a_name_and_a_price_are_enough(cost):
     found = analyses(cost(NEED + offer("Dear", 3) + offer("Cheap", 2), "--json"))
     assert list(found) == ["Cheap", "Dear"]
     goodput = found["Cheap"]["goodput"]
-    assert (round(goodput["overhead_percent"], 2), goodput["spares"]["nodes"]) == (34.98, 14)
+    assert (round(goodput["overhead_percent"], 2), goodput["spares"]["nodes"]) == (42.40, 33)
     # A year of hours at $2, with the assumed 2% for scheduling and 10% tax.
     gpu_line = float(found["Cheap"]["lines"][0]["total"]["amount"])
     assert gpu_line == approx(2048 * 8760 * 2 * 1.02 * 1.1)

@@ -1,9 +1,10 @@
+import math
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
 import pytest
-from scipy.stats import gamma
+from scipy.stats import gamma, norm
 
 from clustervet import schema
 from clustervet.errors import InputError
@@ -126,7 +127,10 @@ def test_the_range_puts_every_input_at_one_end():
     (row,) = found.ranked
     ends = (row.per_useful_gpu_hour_low, 0.1, 0.8), (row.per_useful_gpu_hour_high, 0.9, 1.25)
     for cost, quantile, factor in ends:
-        moved = record(known.rate_gpu_hours / gamma.ppf(quantile, 20), 10 * factor, 5 * factor)
+        median, z = gamma.median(20), norm.ppf(quantile)
+        spread = math.hypot(math.log(gamma.ppf(quantile, 20) / median), 0.3 * z)
+        faults = median * math.exp(math.copysign(spread, z))
+        moved = record(known.rate_gpu_hours / faults, 10 * factor, 5 * factor)
         assert cost == full_cost(found, 2048, candidate, moved).per_useful_gpu_hour
 
 

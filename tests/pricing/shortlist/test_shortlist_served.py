@@ -232,8 +232,8 @@ def test_the_calculator_takes_an_offers_own_term_and_model(reader):
 def test_the_calculator_finds_the_break_even_discount(reader):
     given = {"gpus": 2048, "term_months": 12, "fees": "none", "a-price": "2.5", "b-price": "2"}
     page = reader.get("/calculator/", given).text
-    # With no evidence a 2,048-GPU job has an overhead of 34.98%.
-    for text in ("$2.70", "$3.37", "<strong>20.0%</strong>", "Redone work", "a-price=2.5"):
+    # With no evidence a 2,048-GPU job has an overhead of 42.40%.
+    for text in ("$2.85", "$3.56", "<strong>20.0%</strong>", "Redone work", "a-price=2.5"):
         assert text in page
     for change, text in (
         ({"a-price": "nan"}, "Offer A, US dollars per GPU-hour: Enter a number."),
