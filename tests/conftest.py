@@ -12,6 +12,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("django_db") or "django_db_setup" in item.fixturenames:
             item.add_marker("database")
+        # Pages call services, whose own tests run on both databases.
+        if item.path.parent.name == "pages":
+            item.add_marker("one_database")
     yield
     # The longest start first, so that no worker is left with one at the end.
     items.sort(key=lambda item: item.path.parent.name not in ("system", "releases"))
