@@ -1,6 +1,6 @@
 """What a buyer needs and what a provider charges. None means not stated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -20,6 +20,7 @@ from clustervet.schema import (
     Typed,
 )
 from clustervet.terms.declaration import Term, Unit
+from pricing.owning import OwnCosts
 
 Months = Annotated[PositiveCount, Field(le=180)]
 
@@ -121,6 +122,30 @@ class Need(Typed):
             manual="Also written as `speeds = { B200 = 1.5 }`.",
         ),
     ] = ()
+    model_gb: Annotated[
+        PositiveQuantity | None,
+        Term(
+            "GPU memory for the model",
+            "For one copy, with its cache or optimiser state. GPUs with too little are ruled out.",
+            "GB",
+        ),
+    ] = None
+    model_gpus: Annotated[
+        PositiveCount | None,
+        Term(
+            "Most GPUs for one copy",
+            "By default one NVLink domain for inference, and otherwise all the GPUs.",
+            Unit.GPUS,
+        ),
+    ] = None
+    tokens_per_gpu_second: Annotated[
+        Annotated[PositiveQuantity, Field(ge=0.001)] | None,
+        Term("Tokens a second", "On one reference GPU. Gives a cost per million tokens."),
+    ] = None
+    run_gpu_hours: Annotated[
+        PositiveQuantity | None,
+        Term("One training run", "Gives a cost per run.", "useful hours of the reference GPU"),
+    ] = None
     workload: Annotated[
         Literal["pretraining", "research", "inference"],
         Term("Workload preset", "Used unless you list your own jobs."),
@@ -169,6 +194,9 @@ class Need(Typed):
             Unit.NEED_MONEY,
         ),
     ] = Decimal(0)
+    own: Annotated[
+        OwnCosts, Term("Owning instead", "These replace ClusterVet's figures in rent against buy.")
+    ] = field(default_factory=OwnCosts)
 
     def __post_init__(self) -> None:
         steps = {step.from_month: step.gpus for step in self.ramp}

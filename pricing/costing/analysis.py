@@ -21,20 +21,16 @@ from pricing.costing.workload import past_start
 from pricing.terms import ExchangeRate, Need
 
 _LIMITS = (
-    msg("cost.limit.stragglers", "Stragglers and silent data corruption are not modelled."),
+    msg("cost.limit.corruption", "Silent data corruption is not modelled."),
     msg(
-        "cost.limit.independent",
-        "Failures are taken to strike one node at a time and at a steady rate, so an outage of"
-        " the fabric, the storage or the whole site is not in the figure.",
+        "cost.limit.outages",
+        "Outages of a rack or of the fabric are in the range, and not in the planning figure."
+        " Those of the storage or of the whole site are in neither.",
     ),
     msg(
         "cost.limit.silence",
         "Without an incident history an offer gets the default failure rate, so a fleet that is"
         " worse than the default gains by silence. A tender can make a history a must-have.",
-    ),
-    msg(
-        "cost.limit.speed",
-        "Every GPU-hour is taken to do the same work, whatever the GPU model or the fabric.",
     ),
 )
 

@@ -12,11 +12,13 @@ from clustervet.paths import FIXTURES
 from clustervet.schema import Currency, Percent, PositiveCount, PositiveQuantity, Typed
 
 _Share = Annotated[Percent, Field(gt=0)]
+_Ratio = Annotated[float, Field(ge=1)]
 _Factor = Annotated[float, Field(ge=1, le=10)]
 
 
-def _shipped_prices() -> "_Prices":
-    return shipped_assumptions().prices
+def _shipped() -> "Assumptions":
+    """For what an older snapshot lacks."""
+    return shipped_assumptions()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +33,10 @@ class _Prices(Typed):
     setup_fee_per_gpu: PositiveQuantity
     exit_fee_per_gpu: PositiveQuantity
     cover_per_gpu_hour: PositiveQuantity = field(
-        default_factory=lambda: _shipped_prices().cover_per_gpu_hour
+        default_factory=lambda: _shipped().prices.cover_per_gpu_hour
     )
     cover_markup_percent: _Share = field(
-        default_factory=lambda: _shipped_prices().cover_markup_percent
+        default_factory=lambda: _shipped().prices.cover_markup_percent
     )
 
 
@@ -66,6 +68,17 @@ class _Spreads(Typed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class _Speed(Typed):
+    communication_percent: _Share
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WideOutages(Typed):
+    one_fault_in: _Ratio
+    least_hours: PositiveQuantity
+
+
+@dataclass(frozen=True, kw_only=True)
 class PresetJob(Typed):
     """A job of a preset mix, sized as a share of the need's GPUs but at most `most_gpus`."""
 
@@ -88,6 +101,8 @@ class Assumptions(Typed):
     spreads: _Spreads
     rough_units_per_dollar: dict[Currency, PositiveQuantity]
     workloads: dict[str, tuple[PresetJob, ...]]
+    speed: _Speed = field(default_factory=lambda: _shipped().speed)
+    wide_outages: _WideOutages = field(default_factory=lambda: _shipped().wide_outages)
 
 
 @cache

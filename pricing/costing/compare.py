@@ -15,7 +15,8 @@ from pricing.costing.assumptions import Assumptions
 from pricing.costing.cash import cash_flow
 from pricing.costing.meeting import Meeting, meet
 from pricing.costing.model import Outcome, evaluate
-from pricing.costing.plan import Plan, make_plan, with_speeds
+from pricing.costing.offer_speeds import with_speeds
+from pricing.costing.plan import Plan, make_plan
 from pricing.costing.results import CostComparison, Flip, LineGap, LineKind, Offer, Standing
 from pricing.costing.totals import line_rows, totals_of
 from pricing.costing.uncertainty import Input, drawn_factors, inputs_of, need_cost_with, range_of
@@ -37,7 +38,8 @@ def compare(
 ) -> CostComparison:
     _check_names(offers)
     plans = [
-        make_plan(need, offer, rates, as_of, assumptions) for offer in with_speeds(need, offers)
+        make_plan(need, offer, rates, as_of, assumptions)
+        for offer in with_speeds(need, offers, assumptions)
     ]
     meetings = {plan.offer.name: meet(plan) for plan in plans}
     plans.sort(key=lambda plan: (float(meetings[plan.offer.name].work_cost), plan.offer.name))

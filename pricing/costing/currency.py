@@ -4,6 +4,7 @@ from datetime import date
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
+from pricing.costing.assumptions import Assumptions
 from pricing.indices.exchange import conversion
 from pricing.terms import ExchangeRate
 
@@ -41,3 +42,14 @@ def missing_rate(source: str, target: str, as_of: date) -> InputError:
         as_of=as_of,
     )
     return InputError(cause, place="exchange_rates")
+
+
+def dollar_rate(
+    currency: str, rates: tuple[ExchangeRate, ...], as_of: date, defaults: Assumptions
+) -> tuple[float, tuple[ExchangeRate, ...] | None]:
+    """For assumed amounts only. The rates used are None where a round figure stands in."""
+    if found := find_rate("USD", currency, rates, as_of):
+        return found
+    if currency not in defaults.rough_units_per_dollar:
+        raise missing_rate("USD", currency, as_of)
+    return defaults.rough_units_per_dollar[currency], None

@@ -92,3 +92,12 @@ def on_speed(cost: NeedCost) -> Iterator[Message]:
             **{key: getattr(speed, key) for key in ("value", "reference", "low", "high", "source")},
             cost=cost.per_reference_hour,
         )
+    if speed and speed.slowed_by:
+        yield msg(
+            "cost.fit.speed_lost",
+            "{reasons: } That takes {percent:.1f}% off its speed, so a useful hour of work costs "
+            "{cost}.",
+            reasons=speed.slowed_by,
+            percent=100 * (1 - speed.slowdown),
+            cost=cost.per_reference_hour,
+        )

@@ -125,6 +125,8 @@ def need_cost(plan: Plan, outcome: Outcome, cash: Cash, invoiced: Money) -> Need
     use = plan.need.expected_use_percent / 100
     for_need = np.array([float(bill.share_for_need(use)) for bill in plan.bills])
     early = np.array([1 - bill.delivered_share for bill in plan.bills])
+    work = float(meeting.work_cost) if finishes and plan.pace else None
+    tokens, run = plan.need.tokens_per_gpu_second, plan.need.run_gpu_hours
     return NeedCost(
         gpu_hours=24 * float(coverage.wanted.sum()),
         cover_gpu_hours=24 * short,
@@ -139,9 +141,11 @@ def need_cost(plan: Plan, outcome: Outcome, cash: Cash, invoiced: Money) -> Need
         present_cost=Money.total(sum(parts.values()), currency) if finishes else None,
         per_useful_gpu_hour=Money.rate(float(meeting.unit_cost), currency) if finishes else None,
         speed=plan.offer.speed,
-        per_reference_hour=Money.rate(float(meeting.work_cost), currency)
-        if finishes and plan.pace
+        per_reference_hour=None if work is None else Money.rate(work, currency),
+        per_million_tokens=Money.rate(work * 1e6 / 3600 / tokens, currency)
+        if work and tokens
         else None,
+        per_run=Money.total(work * run, currency) if work and run else None,
         parts=tuple(
             NeedPart(
                 kind=kind,

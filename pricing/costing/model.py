@@ -31,6 +31,8 @@ class Factors:
     engineering: Values = 1.0
     cover: Values = 1.0
     speed: Values = 1.0
+    #: No multiple, but the share of the term in which jobs on several nodes cannot run.
+    stopped: Values = 0.0
 
 
 AS_PLANNED = Factors()
@@ -81,6 +83,10 @@ def evaluate(plan: Plan, factors: Factors = AS_PLANNED) -> Outcome:
     # A credit repays loss from failures; beyond that, worse hardware would look cheaper.
     unprovoked = sum(work.job.share_percent / 100 * _steady_overhead(work) for work in mix)
     credit = np.clip(credit_share(plan.offer.sla, fleet), 0, np.maximum(overhead - unprovoked, 0))
+    spread_out = sum(
+        job.share_percent for job in plan.jobs if job.job_gpus > fleet.geometry.node_gpus
+    )
+    overhead = overhead + factors.stopped * spread_out / 100
     tariff = plan.tariff
     lines[LineKind.GOODPUT] = (overhead - credit) * lines[LineKind.GPU]
     lines[LineKind.SETUP] = tariff.setup_work * factors.engineering + tariff.paid_trial

@@ -15,8 +15,9 @@ from clustervet.schema import Currency, Day, Name, PositiveAmount, PositiveQuant
 from clustervet.terms.stated import stated
 from pricing.costing.cover import on_demand_index
 from pricing.costing.currency import with_fixed_rates
+from pricing.costing.offer_speeds import with_speeds
+from pricing.costing.owned import Owning
 from pricing.costing.results import CostAnalysis, CostComparison, Offer
-from pricing.costing.speeds import speeds_among
 from pricing.costing.workload import check_jobs
 from pricing.indices.series import IndexPoint
 from pricing.terms import ExchangeRate, Need, Prepayment, Price, Sla
@@ -89,6 +90,8 @@ class CostResult:
     comparison: CostComparison
     #: In the order of the comparison's standings.
     offers: tuple[CostedOffer, ...]
+    #: Against the cheapest offer.
+    owning: Owning | None = None
 
 
 def load_cost_inputs(data: object) -> CostInputs:
@@ -109,6 +112,7 @@ def calculate_cost(
 
     `prices` gives a GPU model's indices, for cover that the need does not price.
     """
+    from pricing.costing.buying import rent_against_buy
     from pricing.costing.compare import compare
 
     if not inputs.offers:
@@ -119,21 +123,22 @@ def calculate_cost(
     offers: list[Offer] = []
     analyses: dict[str, CostAnalysis] = {}
     problems: list[Problem] = []
-    speeds = speeds_among(need, [given.cluster.gpu_model for given in inputs.offers])
-    for number, given in enumerate(inputs.offers, 1):
+    paced = with_speeds(need, [_offer(given, need, as_of) for given in inputs.offers])
+    for number, (given, offer) in enumerate(zip(inputs.offers, paced, strict=True), 1):
         try:
             model = given.cluster.gpu_model
             index = on_demand_index(need, model, prices(model or ""), rates, as_of)
-            offers.append(
-                replace(_offer(given, need, as_of), on_demand=index, speed=speeds[number - 1])
-            )
+            offers.append(replace(offer, on_demand=index))
             analyses[given.name] = _analysis(need, offers[-1], given.reliability, rates, as_of)
         except InputError as error:
             problems += [_within(problem, number) for problem in error.problems]
     if problems:
         raise InputError.of(list({str(problem): problem for problem in problems}.values()))
     comparison = compare(need, offers, rates=rates, as_of=as_of)
+    best = comparison.standings[0]
+    rented = next(offer.cluster for offer in offers if offer.name == best.name)
     return CostResult(
+        owning=rent_against_buy(need, best, rented, rates=rates, as_of=as_of),
         invented=inputs.invented,
         as_of=as_of,
         comparison=comparison,

@@ -1,6 +1,5 @@
 """A need and an offer, checked, with every gap filled: all that the model reads."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -20,7 +19,7 @@ from pricing.costing.discounting import discount
 from pricing.costing.health import Health, derive_health
 from pricing.costing.results import Assumption, Offer
 from pricing.costing.schedule import Schedule, build_schedule
-from pricing.costing.speeds import in_own_gpus, speeds_among
+from pricing.costing.speeds import in_own_gpus
 from pricing.costing.tariff import Tariff, build_tariff
 from pricing.costing.workload import job_mix, restart_minutes
 from pricing.terms import ExchangeRate, JobClass, Need, Prepayment, Price, Sla
@@ -92,11 +91,6 @@ class _Terms:
     cluster: ClusterSpec
 
 
-def with_speeds(need: Need, offers: Sequence[Offer]) -> list[Offer]:
-    speeds = speeds_among(need, [offer.cluster.gpu_model for offer in offers])
-    return [replace(offer, speed=speed) for offer, speed in zip(offers, speeds, strict=True)]
-
-
 def make_plan(
     need: Need,
     offer: Offer,
@@ -115,7 +109,7 @@ def make_plan(
         cluster=offer.cluster,
     )
     terms = schema.load(_Terms, asdict(given))
-    need = in_own_gpus(terms.need, terms.cluster)
+    need = in_own_gpus(terms.need, terms.cluster, offer.speed)
     offer = replace(
         offer, price=terms.price, prepayment=terms.prepayment, sla=terms.sla, cluster=terms.cluster
     )

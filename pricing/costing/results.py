@@ -4,6 +4,7 @@ Money is in the need's currency and includes any tax that the buyer cannot recov
 depends on goodput is None when a job is too large ever to finish.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
@@ -16,6 +17,7 @@ from pricing.costing.speeds import Speed
 from pricing.terms import ExchangeRate, Prepayment, Price, Sla
 from ratings.records import ClusterSpec
 from ratings.reliability.figures import Reliability
+from ratings.scoring.throughput import Throughput
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Offer:
     ready_on: date | None = None
     billed_from_signature: bool = False
     on_demand: OnDemand | None = None
-    #: See `plan.with_speeds`.
+    tested: Throughput = field(default_factory=Throughput)
+    #: See `offer_speeds.with_speeds`.
     speed: Speed | None = None
 
 
@@ -159,10 +162,22 @@ class NeedCost:
     speed: Speed | None = None
     #: The figure that ranks: `per_useful_gpu_hour` over the speed.
     per_reference_hour: Money | None = None
+    #: Where the need gives the reference GPU's tokens a second, or the hours of a run.
+    per_million_tokens: Money | None = None
+    per_run: Money | None = None
 
     @property
     def pace(self) -> float | None:
         return self.speed.value if self.speed else 1.0
+
+
+def costs_of_work(needs: Sequence[NeedCost]) -> list[tuple[Message, list[Money | None]]]:
+    """Rows for a table, in whichever of its own units the need gives."""
+    rows = [
+        (msg("cost.per_tokens", "Per million tokens"), [n.per_million_tokens for n in needs]),
+        (msg("cost.per_run", "Per training run"), [n.per_run for n in needs]),
+    ]
+    return [row for row in rows if any(row[1])]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,5 +23,7 @@ class Split:
     committed_cash: Money
     cover: Money
     present_value: Money
+    #: With the extra time that any slow cluster takes.
     present_cost: Money
+    #: Of the reference GPU.
     per_useful_gpu_hour: Money

@@ -11,15 +11,15 @@ from clustervet.paths import FIXTURES
 from clustervet.provenance import Basis
 from pricing.terms import Need, StatedSpeed
 from ratings.hardware.geometry import gpus_per_node
-from ratings.hardware.gpus import gpu_family, gpu_generation, gpu_variant
+from ratings.hardware.gpus import Gpu, gpu_family, gpu_generation, gpu_variant
 from ratings.records import ClusterSpec
 
 _OLDEST_FIRST = (
     "Kepler", "Maxwell", "Pascal", "Vega", "Volta", "Turing", "Ampere", "CDNA 2", "Ada Lovelace",
     "Hopper", "CDNA 3", "Blackwell", "CDNA 4",
 )  # fmt: skip
-#: Of a figure that the buyer states, from its low end to itself and on to its high end.
-_STATED_SPREAD = 1.1
+#: Of a figure that the buyer states or measures, from its low end to itself and on to its high end.
+OWN_SPREAD = 1.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,12 +32,20 @@ class Speed:
     basis: Basis | None = None
     #: Where the figure comes from, or what would settle it.
     source: Message
+    #: What the cluster's measured faults leave of the model's speed. It is in the three figures.
+    slowdown: float = 1
+    slowed_by: tuple[Message, ...] = ()
+
+    @property
+    def of_model(self) -> float:
+        """What sizes the order. A slow cluster is the provider's to mend, and not to enlarge."""
+        return round(self.value / self.slowdown, 9) if self.value else 1
 
     @property
     def note(self) -> Message:
         return msg(
             "speed.note",
-            "The GPUs differ, so costs per useful GPU-hour are for an hour's work of one "
+            "Speeds differ, so costs per useful GPU-hour are for an hour's work of one healthy "
             "{reference}.",
             reference=self.reference,
         )
@@ -86,19 +94,21 @@ def speed_of(
             return Speed(
                 reference=reference,
                 value=each.speed,
-                low=each.speed / _STATED_SPREAD,
-                high=each.speed * _STATED_SPREAD,
+                low=each.speed / OWN_SPREAD,
+                high=each.speed * OWN_SPREAD,
                 basis=Basis.ASSUMED,
                 source=msg("speed.stated", "The buyer's own figure."),
             )
     table = shipped_toml(FIXTURES / "gpu-speeds.toml")
     published = table["serving" if workload == "inference" else "training"]
-    own, base = (published["speeds"].get(_published_as(name)) for name in (model, reference))
+    gpus = map(usual_variant, (model, reference))
+    own, base = (gpu and published["speeds"].get(gpu.id) for gpu in gpus)
     if not (own and base):
         advice = msg(
             "speed.unknown",
             "Its speed against {reference} is unknown, so it is not ranked against other models. "
-            "Name its model, run one job of yours on both, and state the ratio in need.speeds.",
+            "Name its model, run one job of yours on both, and add the logs as evidence or state "
+            "the ratio in need.speeds.",
             reference=reference,
         )
         return Speed(reference=reference, value=None, source=advice)
@@ -116,32 +126,37 @@ def speed_of(
     )
 
 
-def _published_as(model: str | None) -> str | None:
+def usual_variant(model: str | None) -> Gpu | None:
     """Clusters of H100s are SXM unless they say otherwise."""
-    variant = gpu_variant(model or "")
-    return variant.id if variant else "h100-sxm" if gpu_family(model or "") == "H100" else None
+    bare = gpu_family(model or "") == "H100"
+    return gpu_variant(model or "") or (gpu_variant("H100 SXM") if bare else None)
 
 
-def in_own_gpus(need: Need, cluster: ClusterSpec) -> Need:
-    """A need that names its reference GPU is for so much work, which faster GPUs do with fewer."""
-    if not need.reference_gpu:
+def in_own_gpus(need: Need, cluster: ClusterSpec, known: Speed | None = None) -> Need:
+    """Prices follow the work of a GPU. So do counts, where the need names its reference GPU."""
+    if known is None and (reference := reference_of(need)):
+        known = speed_of(need.speeds, need.workload, reference, cluster.gpu_model)
+    if (speed := known.of_model if known else 1) == 1:
         return need
-    speed = speed_of(need.speeds, need.workload, need.reference_gpu, cluster.gpu_model).value or 1
-    if speed == 1:
-        return need
-    node, factor = gpus_per_node(cluster), Decimal(f"{speed:.6g}")
+    node, factor, resize = gpus_per_node(cluster), Decimal(f"{speed:.6g}"), need.reference_gpu
 
     def count(gpus: int) -> int:
         return node * ceil(round(gpus / speed / node, 9))
 
+    need = replace(
+        need,
+        reference_gpu=cluster.gpu_model,
+        cover_per_gpu_hour=need.cover_per_gpu_hour and need.cover_per_gpu_hour * factor,
+        surplus_per_gpu_hour=need.surplus_per_gpu_hour * factor,
+    )
+    if not resize:
+        return need
     return replace(
         need,
-        reference_gpu=None,
         gpus=count(need.gpus),
         ramp=tuple(replace(step, gpus=count(step.gpus)) for step in need.ramp),
         jobs=tuple(
-            replace(j, job_gpus=min(ceil(j.job_gpus / speed), count(need.gpus))) for j in need.jobs
+            replace(j, job_gpus=min(ceil(round(j.job_gpus / speed, 9)), count(need.gpus)))
+            for j in need.jobs
         ),
-        cover_per_gpu_hour=need.cover_per_gpu_hour and need.cover_per_gpu_hour * factor,
-        surplus_per_gpu_hour=need.surplus_per_gpu_hour * factor,
     )

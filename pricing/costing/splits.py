@@ -36,7 +36,8 @@ def best_splits(
     search = _Search(need, rates, as_of, assumptions)
     whole = [search.plan(offer) for offer in offers[:_MOST_OFFERS]]
     best: dict[frozenset[str], Split] = {}
-    for plans in search.fill((), whole, whole[0].coverage.wanted) if whole else ():
+    wanted = whole[0].coverage.wanted / whole[0].need.gpus if whole else np.zeros(0)
+    for plans in search.fill((), whole, wanted):
         if not any(map(_meets_it_alone, plans)) and _jobs_fit(plans) and (split := _priced(plans)):
             names = frozenset(share.offer for share in split.shares)
             best[names] = min(best.get(names, split), split, key=_cost)
@@ -60,13 +61,17 @@ class _Search:
     def fill(
         self, taken: tuple[Plan, ...], rest: Sequence[Plan], wanted: NDArray[np.float64]
     ) -> Iterator[tuple[Plan, ...]]:
-        """Each offer takes what those before it left. The last one answers for any cover."""
+        """Each offer takes what those before it left. The last one answers for any cover.
+
+        `wanted` is a share of the need's peak, as offers count that in different GPUs.
+        """
         for whole in rest:
             others = [each for each in rest if each is not whole]
-            for gpus in _sizes(whole, wanted.max(), others):
+            own_gpus = np.round(wanted * whole.need.gpus, 6)
+            for gpus in _sizes(whole, own_gpus.max(), others):
                 in_full = gpus == whole.schedule.commitment.gpus
                 plan = self.plan(
-                    whole.offer if in_full else with_gpus(self.need, whole.offer, gpus), wanted
+                    whole.offer if in_full else with_gpus(whole.need, whole.offer, gpus), own_gpus
                 )
                 coverage = plan.coverage
                 if not coverage.met.any():
@@ -75,7 +80,7 @@ class _Search:
                     yield (*taken, plan)
                 if coverage.short.any() and len(taken) + 1 < _MOST_SUPPLIERS:
                     own = replace(plan, coverage=replace(coverage, wanted=coverage.met))
-                    yield from self.fill((*taken, own), others, coverage.short)
+                    yield from self.fill((*taken, own), others, coverage.short / plan.need.gpus)
 
 
 def _fewest(plan: Plan) -> int:
@@ -86,8 +91,10 @@ def _fewest(plan: Plan) -> int:
 def _sizes(plan: Plan, wanted: float, others: Sequence[Plan]) -> list[int]:
     """All that is wanted, or that less another's smallest order, in whole nodes."""
     node, most = gpus_per_node(plan.offer.cluster), plan.schedule.commitment.gpus
-    wishes = {wanted, *(wanted - _fewest(other) for other in others)}
-    return sorted({min(max(node * ceil(w / node), _fewest(plan)), most) for w in wishes if w > 0})
+    wishes = {wanted, *(wanted - _fewest(o) * plan.need.gpus / o.need.gpus for o in others)}
+    return sorted(
+        {min(max(node * ceil(round(w / node, 6)), _fewest(plan)), most) for w in wishes if w > 0}
+    )
 
 
 def _meets_it_alone(plan: Plan) -> bool:
@@ -97,13 +104,19 @@ def _meets_it_alone(plan: Plan) -> bool:
 
 def _jobs_fit(plans: Sequence[Plan]) -> bool:
     """A job runs on one cluster, so the clusters large enough for it must carry its share."""
-    met = [(plan.schedule.commitment.gpus, plan.coverage.met.sum()) for plan in plans]
-    total, jobs = sum(days for _, days in met), plans[0].jobs
+    total, jobs = sum(map(_met, plans)), plans[0].jobs
     return all(
-        100 * sum(days for gpus, days in met if gpus >= job.job_gpus) / total
+        100
+        * sum(_met(p) for p in plans if p.schedule.commitment.gpus >= p.jobs[at].job_gpus)
+        / total
         >= sum(each.share_percent for each in jobs if each.job_gpus >= job.job_gpus) - 1e-6
-        for job in jobs
+        for at, job in enumerate(jobs)
     )
+
+
+def _met(plan: Plan) -> float:
+    """In days of the whole need."""
+    return float(plan.coverage.met.sum() / plan.need.gpus)
 
 
 def _priced(plans: Sequence[Plan]) -> Split | None:
@@ -112,14 +125,18 @@ def _priced(plans: Sequence[Plan]) -> Split | None:
     if any(meeting.endless for meeting in meetings):
         return None
     currency = plans[0].need.currency
-    days = sum(plan.coverage.wanted.sum() for plan in plans)
-    cost = float(sum(sum(meeting.parts.values()) for meeting in meetings))
+    days = sum(plan.coverage.wanted.sum() / plan.need.gpus for plan in plans)
+    cost = work = 0.0
+    for plan, meeting in zip(plans, meetings, strict=True):
+        speed = plan.offer.speed
+        cost += float(sum(meeting.parts.values())) / (speed.slowdown if speed else 1)
+        work += float(meeting.useful_hours) * (speed.of_model if speed else 1)
     cover = float(meetings[-1].parts[PartKind.COVER])
     shares = [
         Share(
             offer=plan.offer.name,
             gpus=plan.schedule.commitment.gpus,
-            percent=float(100 * plan.coverage.met.sum() / days),
+            percent=float(100 * _met(plan) / days),
             committed_cash=Money.total(cash.committed, currency),
         )
         for plan, cash in zip(plans, flows, strict=True)
@@ -130,7 +147,5 @@ def _priced(plans: Sequence[Plan]) -> Split | None:
         cover=Money.total(float(cover_by_month(plans[-1]).sum()), currency),
         present_value=Money.total(sum(cash.present_value for cash in flows) + cover, currency),
         present_cost=Money.total(cost, currency),
-        per_useful_gpu_hour=Money.rate(
-            cost / float(sum(meeting.useful_hours for meeting in meetings)), currency
-        ),
+        per_useful_gpu_hour=Money.rate(cost / work, currency),
     )

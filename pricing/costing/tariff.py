@@ -9,13 +9,12 @@ from typing import TypedDict
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.assumptions import Assumptions
-from pricing.costing.currency import find_rate, missing_rate
+from pricing.costing.currency import dollar_rate, find_rate, missing_rate
 from pricing.costing.results import Assumption, LineKind, Offer
 from pricing.costing.schedule import Schedule
 from pricing.terms import ExchangeRate, Need
 
 _TB_PER_UNIT = {"TB": 1.0, "TiB": 2**40 / 1e12, "GB": 1e-3, "GiB": 2**30 / 1e12}
-_REFERENCE_GPUS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +64,11 @@ def build_tariff(
 ) -> Tariff:
     """`stated_only` charges nothing for an unstated fee or tax, to measure what those add."""
     return _Builder(need, offer, rates, as_of, defaults, stated_only).build(schedule, needs_cover)
+
+
+def effort_scale(gpus: int) -> float:
+    """Assumed effort is stated for 1,024 GPUs."""
+    return math.sqrt(gpus / 1024)
 
 
 class _Builder:
@@ -141,12 +145,10 @@ class _Builder:
 
     def _from_dollars(self, dollars: float) -> float:
         currency = self.need.currency
-        if found := find_rate("USD", currency, self.rates, self.as_of):
-            self.used_rates += found[1]
-            return dollars * found[0]
-        if currency not in self.defaults.rough_units_per_dollar:
-            raise missing_rate("USD", currency, self.as_of)
-        rate = self.defaults.rough_units_per_dollar[currency]
+        rate, used = dollar_rate(currency, self.rates, self.as_of, self.defaults)
+        if used is not None:
+            self.used_rates += used
+            return dollars * rate
         text = msg(
             "cost.assumed.dollar",
             "No rate to the US dollar is recorded, so assumed amounts, and only those, are"
@@ -241,7 +243,7 @@ class _Builder:
 
     def _engineering(self) -> tuple[float, float]:
         need, usual = self.need, self.defaults.engineering
-        scale = math.sqrt(need.gpus / _REFERENCE_GPUS)
+        scale = effort_scale(need.gpus)
         months, engineers = need.setup_engineer_months, need.debugging_engineers
         if need.engineer_cost_per_year is None:
             yearly = self._from_dollars(usual.cost_per_year)

@@ -49,8 +49,10 @@ def drawn_factors(plan: Plan) -> Factors:
     spreads = plan.assumptions.spreads
     restart, use, data_volume, engineering = _normals("buyer", 4)
     failures, detect, repair = _normals(_cluster_key(plan), 3)
+    mtbf = np.interp(failures, _Z_GRID, _mtbf_factors(plan, ndtr(_Z_GRID)))
     return Factors(
-        mtbf=np.interp(failures, _Z_GRID, _mtbf_factors(plan, ndtr(_Z_GRID))),
+        mtbf=mtbf,
+        stopped=_wide_outages(plan, mtbf),
         detect=_time_draws(_detect_ends(plan), detect),
         repair=_time_draws(_repair_ends(plan), repair),
         restart=_spread(spreads.restart_time, restart),
@@ -59,6 +61,17 @@ def drawn_factors(plan: Plan) -> Factors:
         engineering=_spread(spreads.engineering, engineering),
         speed=_speed_draws(plan),
     )
+
+
+def _wide_outages(plan: Plan, mtbf: Values) -> Values:
+    """The share of the term that outages of a rack or of the fabric take."""
+    usual, key = plan.assumptions.wide_outages, f"outages\n{_cluster_key(plan)}"
+    faults = plan.schedule.gpu_hours / (plan.health.mtbf_hours.value * mtbf)
+    counts = _chance(key).poisson(np.minimum(faults / usual.one_fault_in, 1e6))
+    lengths = _spread(plan.assumptions.spreads.assumed_time, _normals(f"{key}\nlength", 1)[0])
+    hours = counts * lengths * max(usual.least_hours, plan.health.repair_hours.value)
+    term = plan.schedule.commitment
+    return np.asarray(hours / (24 * (term.end - term.start).days))
 
 
 def _speed_draws(plan: Plan) -> Values:
@@ -127,8 +140,8 @@ def _offer_inputs(plan: Plan) -> list[Input]:
     return [
         Input(
             "speed",
-            msg("cost.input.speed", "Speed against the reference GPU"),
-            (speed.value or 0) if speed and speed.basis else 0,
+            msg("cost.input.sized_speed", "Speed, with the order sized to match"),
+            (speed.value or 0) if speed and (speed.basis or speed.slowed_by) else 0,
             msg("cost.value.times", "{value:.2f}×"),
             ends=None,
             reach=(0.1, 10),
@@ -252,9 +265,13 @@ def _cluster_key(plan: Plan) -> str:
 
 
 def _normals(key: str, rows: int) -> NDArray[np.float64]:
+    return _chance(key).standard_normal((rows, DRAWS))
+
+
+def _chance(key: str) -> np.random.RandomState:
     seed = int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:4])
     # Only the legacy generator promises the same stream in every NumPy release.
-    return np.random.RandomState(seed).standard_normal((rows, DRAWS))
+    return np.random.RandomState(seed)
 
 
 def _detect_ends(plan: Plan) -> tuple[float, float]:

@@ -23,6 +23,7 @@ from ratings.reliability.figures import Reliability
 from ratings.scoring.admissible import reliability_of
 from ratings.scoring.engine import score
 from ratings.scoring.scorecard import Scorecard
+from ratings.scoring.throughput import Throughput, throughput_of
 
 
 def assess_bid(inputs: BidInputs) -> Snapshot:
@@ -30,7 +31,8 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
     as_of, rates = inputs.as_of, rates_of(inputs)
     rating = score(inputs.evidence, inputs.method, as_of)
     reliability = reliability_of(inputs.evidence, as_of)
-    cost, risks = _appraise(inputs, rating, reliability)
+    tested = throughput_of(inputs.evidence, inputs.method, rating)
+    cost, risks = _appraise(inputs, rating, reliability, tested)
     given, inputs = inputs, replace(inputs, tender=replace(inputs.tender, need=inputs.need))
     offer = offer_of(inputs, reliability)
     price_index = place_in_index(
@@ -52,6 +54,7 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
         inputs=given,
         rating=rating,
         reliability=reliability,
+        tested=tested,
         cost=cost,
         price_index=price_index,
         risks=risks,
@@ -72,15 +75,17 @@ def assess_bid(inputs: BidInputs) -> Snapshot:
 
 def terms_since(before: BidTerms, now: Snapshot) -> tuple[TermChange, ...]:
     def appraise(bid: BidTerms) -> Appraisal:
-        return _appraise(replace(now.inputs, bid=bid), now.rating, now.reliability)
+        return _appraise(replace(now.inputs, bid=bid), now.rating, now.reliability, now.tested)
 
     return changed_terms(before, now.inputs.bid, (now.cost, now.risks), appraise)
 
 
-def _appraise(inputs: BidInputs, rating: Scorecard, reliability: Reliability) -> Appraisal:
+def _appraise(
+    inputs: BidInputs, rating: Scorecard, reliability: Reliability, tested: Throughput
+) -> Appraisal:
     cost = analyse(
         inputs.tender.need,
-        offer_of(inputs, reliability),
+        offer_of(inputs, reliability, tested),
         rates=rates_of(inputs),
         as_of=inputs.as_of,
         assumptions=inputs.assumptions,

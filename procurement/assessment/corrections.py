@@ -239,7 +239,7 @@ CORRECTIONS = (
     ),
     Correction(
         version=2,
-        text="Ranges allow for a failure rate that drifts.",
+        text="Ranges allow for a failure rate that drifts, and for rack and fabric outages.",
         figures=(
             *("cost.per_useful_gpu_hour_range", "decision.cost_per_useful_gpu_hour_range"),
             "cost.sensitivity",
@@ -268,6 +268,11 @@ CORRECTIONS = (
         version=2,
         text="A failure rate is called measured only where the evidence outweighs the default.",
         figures=("reliability.planning_mtbf_hours.basis",),
+    ),
+    Correction(
+        version=2,
+        text="Stragglers, speeds and outages of the fabric are no longer among the limits.",
+        figures=("cost.limits",),
     ),
     Correction(
         version=2,

@@ -7,6 +7,7 @@ from datetime import date
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Source
+from pricing.costing.memory import memory_fit
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import MustHave, MustHaveStatus
 from procurement.risks.results import FinancingRisk
@@ -47,6 +48,10 @@ def _of_need(inputs: BidInputs) -> Iterator[tuple[str, Message, _Result]]:
     if need.gpu_models:
         title = msg("must_have.model", "GPU model: {models}", models=need.gpu_models)
         yield "gpu_model", title, _gpu_model(bid.cluster.gpu_model, need.gpu_models)
+    if need.model_gb:
+        title = msg("must_have.memory", "The model fits in the GPUs' memory")
+        fits, reason = memory_fit(need, need.model_gb, bid.cluster)
+        yield "memory", title, (_UNKNOWN if fits is None else _holds(fits), reason)
     yield "validity", msg("must_have.validity", "The offer is still open"), _open(bid, inputs.as_of)
 
 

@@ -4,32 +4,36 @@ from pricing.costing.analysis import total_cost
 from pricing.costing.cover import on_demand_index
 from pricing.costing.currency import with_fixed_rates
 from pricing.costing.ledger import Ledger
+from pricing.costing.offer_speeds import with_speeds
 from pricing.costing.payments import ledger_of
 from pricing.costing.plan import Plan, make_plan
 from pricing.costing.results import Offer, Totals
 from pricing.costing.schedule import Schedule, build_schedule
-from pricing.costing.speeds import speeds_among
 from pricing.terms import ExchangeRate
 from procurement.assessment.inputs import BidInputs
 from ratings.reliability.figures import Reliability
+from ratings.scoring.throughput import Throughput
 
 
-def offer_of(inputs: BidInputs, reliability: Reliability | None) -> Offer:
+def offer_of(
+    inputs: BidInputs, reliability: Reliability | None, tested: Throughput | None = None
+) -> Offer:
     bid, need = inputs.bid, inputs.tender.need
-    return Offer(
+    offer = Offer(
         name=inputs.provider,
         price=bid.price,
         prepayment=bid.prepayment,
         sla=bid.sla,
         cluster=bid.cluster,
         reliability=reliability,
-        speed=speeds_among(need, [bid.cluster.gpu_model])[0],
+        tested=tested or Throughput(),
         ready_on=bid.delivery.ready_on,
         billed_from_signature=bid.delivery.billing_starts == "signature",
         on_demand=on_demand_index(
             need, bid.cluster.gpu_model, inputs.prices, rates_of(inputs), inputs.as_of
         ),
     )
+    return with_speeds(need, [offer], inputs.assumptions)[0]
 
 
 def schedule_of(inputs: BidInputs) -> Schedule:
@@ -51,9 +55,9 @@ def reprice(inputs: BidInputs, offer: Offer, *, promises_hold: bool = False) -> 
     )
 
 
-def payments_of(inputs: BidInputs) -> Ledger:
+def payments_of(inputs: BidInputs, offer: Offer) -> Ledger:
     def plan_of(offer: Offer) -> Plan:
         need, rates = inputs.tender.need, rates_of(inputs)
         return make_plan(need, offer, rates, inputs.as_of, inputs.assumptions)
 
-    return ledger_of(plan_of(offer_of(inputs, None)), plan_of)
+    return ledger_of(plan_of(offer), plan_of)

@@ -13,6 +13,7 @@ from procurement.assessment.inputs import BidInputs
 from procurement.risks.results import Flag, Level, Risks
 from ratings.reliability.figures import Reliability
 from ratings.scoring.scorecard import Scorecard, Tier
+from ratings.scoring.throughput import Throughput
 
 #: Rises whenever the same inputs would give another figure. `corrections.py` says which.
 CALCULATION_VERSION = 2
@@ -279,3 +280,4 @@ class Snapshot:
     acceptance: AcceptancePlan
     #: Since `inputs.earlier`, the worse ones first.
     round: tuple[TermChange, ...] = ()
+    tested: Throughput = field(default_factory=Throughput)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from procurement.assessment.repricing import offer_of, reprice
+from pricing.costing.results import Offer
+from procurement.assessment.repricing import reprice
 from procurement.assessment.snapshot import Snapshot, Verdict
 from procurement.comparison import points as award
 from procurement.comparison.snapshot import ProvisionalPlace
@@ -13,7 +14,7 @@ _FROM_TERMS = "sla", "capacity", "financing"
 
 
 def provisional_order(
-    snapshots: Mapping[str, Snapshot], providers: Mapping[str, str]
+    snapshots: Mapping[str, Snapshot], offers: Mapping[str, Offer]
 ) -> tuple[ProvisionalPlace, ...]:
     """Empty once no bid waits for evidence. Every bid is costed at the same failure rate."""
     verdicts = {name: each.decision.verdict for name, each in snapshots.items()}
@@ -21,9 +22,7 @@ def provisional_order(
         return ()
     rule = next(iter(snapshots.values())).inputs.tender.award
     totals = {
-        name: reprice(
-            each.inputs, replace(offer_of(each.inputs, None), speed=each.cost.totals.need.speed)
-        )
+        name: reprice(each.inputs, replace(offers[name], reliability=None))
         for name, each in snapshots.items()
         if verdicts[name].proceeds or verdicts[name] is Verdict.NOT_ENOUGH_EVIDENCE
     }
@@ -35,7 +34,7 @@ def provisional_order(
     return tuple(
         ProvisionalPlace(
             name=name,
-            provider=providers[name],
+            provider=offers[name].name,
             place=1 + sum(other > points[name] for other in points.values()),
             points=points[name],
             per_useful_gpu_hour=totals[name].need.per_reference_hour,

@@ -8,17 +8,19 @@ from decimal import ROUND_DOWN, Decimal
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.buying import rent_against_buy
 from pricing.costing.compare import compare
 from pricing.costing.fit import on_speed
 from pricing.costing.resizing import with_gpu_price_times
-from pricing.costing.results import CostComparison
-from procurement.assessment.repricing import offer_of, payments_of, rates_of, reprice
+from pricing.costing.results import CostComparison, Offer
+from procurement.assessment.repricing import payments_of, rates_of, reprice
 from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot, Verdict
 from procurement.comparison import points as award
 from procurement.comparison.owners import with_owners
 from procurement.comparison.provisional import provisional_order
 from procurement.comparison.recommendation import differences, recommend
 from procurement.comparison.shared_sites import shared_sites
+from procurement.comparison.side_by_side import as_compared, offers_among
 from procurement.comparison.silence import at_worst_disclosed
 from procurement.comparison.snapshot import ComparedBid, Comparison
 from procurement.comparison.split_awards import advice_on_splits, split_awards
@@ -38,9 +40,11 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
     first = snapshots[0].inputs
     providers = _providers(snapshots)
     rates = tuple(dict.fromkeys(rate for s in snapshots for rate in rates_of(s.inputs)))
+    offers = offers_among(by_name, providers)
+    by_name = {name: as_compared(each, offers[name], rates) for name, each in by_name.items()}
     cost = compare(
         first.tender.need,
-        [replace(offer_of(s.inputs, s.reliability), name=providers[n]) for n, s in by_name.items()],
+        list(offers.values()),
         rates=rates,
         as_of=first.as_of,
         assumptions=first.assumptions,
@@ -60,7 +64,7 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
         for name, snapshot in by_name.items()
         if not award.why_not_ranked(snapshot) and (own := _scored_cost(snapshot)) is not None
     }
-    bids = _in_order(by_name, providers, costs, cost)
+    bids = _in_order(by_name, offers, costs, cost)
     bids = [replace(b, fit=(*b.fit, silent[b.name])) if b.name in silent else b for b in bids]
     leaders = [bid for bid in bids if bid.rank == 1]
     if leaders:
@@ -69,11 +73,13 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
             for bid in bids
         ]
     bids = [
-        replace(bid, price_to_win=_price_to_win(bid, by_name[bid.name], bids, costs))
+        replace(
+            bid, price_to_win=_price_to_win(bid, by_name[bid.name], offers[bid.name], bids, costs)
+        )
         for bid in bids
     ]
     shared = tuple(shared_sites([snapshot.inputs for snapshot in snapshots]))
-    splits = split_awards(bids, by_name, shared, rates)
+    splits = split_awards(bids, by_name, offers, shared, rates)
     return Comparison(
         format_version=FORMAT_VERSION,
         calculation_version=CALCULATION_VERSION,
@@ -91,7 +97,15 @@ def compare_bids(assessed: Iterable[Snapshot]) -> Comparison:
         shared_sites=shared,
         resales=tuple(resales),
         splits=splits,
-        provisional=provisional_order(by_name, providers),
+        provisional=provisional_order(by_name, offers),
+        owning=rent_against_buy(
+            first.tender.need,
+            bids[0].cost,
+            offers[bids[0].name].cluster,
+            rates=rates,
+            as_of=first.as_of,
+            assumptions=first.assumptions,
+        ),
     )
 
 
@@ -132,7 +146,7 @@ def _scored_cost(snapshot: Snapshot) -> float | None:
 
 def _in_order(
     snapshots: Mapping[str, Snapshot],
-    providers: Mapping[str, str],
+    offers: Mapping[str, Offer],
     costs: Mapping[str, float],
     cost: CostComparison,
 ) -> list[ComparedBid]:
@@ -145,14 +159,14 @@ def _in_order(
     bids = [
         ComparedBid(
             name=name,
-            provider=providers[name],
+            provider=offers[name].name,
             invented=snapshot.inputs.bid.invented,
             decision=snapshot.decision,
             must_haves=snapshot.must_haves,
             bid_price=award.bid_price(snapshot.cost.totals, snapshot.cost.gpu_hours),
             score=scores[name],
             rank=ranks.get(name),
-            cost=standings[providers[name]],
+            cost=standings[offers[name].name],
             differences=award.why_not_ranked(snapshot),
             round=snapshot.round,
             fit=(
@@ -161,14 +175,8 @@ def _in_order(
             ),
             need_months=snapshot.cost.need_months,
             average_per_gpu_hour=snapshot.cost.average_per_gpu_hour,
-            offered=msg(
-                "bid.offered",
-                "{gpus:,} GPUs, {months} months from {day}",
-                gpus=snapshot.cost.gpus,
-                months=snapshot.cost.term_months,
-                day=snapshot.cost.starts_on,
-            ),
-            ledger=payments_of(snapshot.inputs),
+            offered=_offered(snapshot),
+            ledger=payments_of(snapshot.inputs, offers[name]),
         )
         for name, snapshot in snapshots.items()
     ]
@@ -176,6 +184,19 @@ def _in_order(
     return sorted(
         bids, key=lambda bid: (bid.rank or unranked, list(Verdict).index(bid.decision.verdict))
     )
+
+
+def _offered(snapshot: Snapshot) -> Message:
+    cost, model = snapshot.cost, snapshot.inputs.bid.cluster.gpu_model
+    terms = {"gpus": cost.gpus, "months": cost.term_months, "day": cost.starts_on}
+    if model and cost.totals.need.speed:
+        return msg(
+            "bid.offered_model",
+            "{gpus:,} × {model}, {months} months from {day}",
+            model=model,
+            **terms,
+        )
+    return msg("bid.offered", "{gpus:,} GPUs, {months} months from {day}", **terms)
 
 
 def _award_flips(
@@ -212,10 +233,13 @@ def _would_lead(
 
 
 def _price_to_win(
-    bid: ComparedBid, snapshot: Snapshot, bids: Sequence[ComparedBid], costs: Mapping[str, float]
+    bid: ComparedBid,
+    snapshot: Snapshot,
+    offer: Offer,
+    bids: Sequence[ComparedBid],
+    costs: Mapping[str, float],
 ) -> Money | None:
     inputs, technical = snapshot.inputs, award.earned(bid.score.parts[1:])
-    offer = replace(offer_of(inputs, snapshot.reliability), speed=snapshot.cost.totals.need.speed)
 
     def leads(cut: float) -> bool:
         totals = reprice(inputs, with_gpu_price_times(offer, 1 - cut))

@@ -4,9 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
+from clustervet.provenance import Basis
 from pricing.costing.results import NeedPart
 from procurement.assessment.snapshot import Verdict
 from procurement.comparison.snapshot import ComparedBid
+
+_MEASURED = msg("advice.speed_measured", "measured on the same job")
+_NOT_MEASURED = msg("advice.speed_assumed", "not measured on this cluster")
 
 
 def recommend(bids: Sequence[ComparedBid]) -> Iterator[Message]:
@@ -28,8 +32,39 @@ def recommend(bids: Sequence[ComparedBid]) -> Iterator[Message]:
         yield from _award(bids)
     if speed := leaders[0].cost.totals.need.speed:
         yield speed.note
+        yield from _on_other_models(bids, leaders[0])
     if len(bids) > 1:
         yield from _why_not_the_cheapest(bids, leaders)
+
+
+def _on_other_models(bids: Sequence[ComparedBid], best: ComparedBid) -> Iterator[Message]:
+    """Only the first such bid, so that the advice keeps to its page."""
+    for bid in bids:
+        need = bid.cost.totals.need
+        if not (need.speed and need.speed.basis and need.pace and need.per_reference_hour):
+            continue
+        rival = (
+            best if bid is not best else next((b for b in bids if b.rank and b is not bid), None)
+        )
+        yield msg(
+            "advice.speed",
+            "Each of {name}'s GPUs does the work of {speed:.2f} ({basis}), so its {price} an hour "
+            "comes to {cost} in all for that work.",
+            name=bid.provider,
+            speed=need.pace,
+            basis=_MEASURED if need.speed.basis is Basis.MEASURED else _NOT_MEASURED,
+            price=bid.cost.headline_per_gpu_hour,
+            cost=need.per_reference_hour,
+        )
+        if rival and _useful(rival):
+            yield msg(
+                "advice.speed_tie",
+                "At a speed of {speed:.2f}, with the order sized to match, it would cost the same "
+                "as {rival}.",
+                speed=need.pace * _useful(bid) / _useful(rival),
+                rival=rival.provider,
+            )
+        return
 
 
 def _award(bids: Sequence[ComparedBid]) -> Iterator[Message]:

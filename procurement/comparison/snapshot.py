@@ -6,6 +6,7 @@ from datetime import date
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
 from pricing.costing.ledger import Ledger
+from pricing.costing.owned import Owning
 from pricing.costing.results import CostComparison, NeedMonth, Range, Standing
 from pricing.costing.shares import Split
 from procurement.assessment.snapshot import Decision, MustHave, TermChange
@@ -137,3 +138,5 @@ class Comparison:
     #: Cheapest first.
     splits: tuple[SplitAward, ...] = ()
     provisional: tuple[ProvisionalPlace, ...] = ()
+    #: Against the first of `bids`.
+    owning: Owning | None = None

@@ -1,14 +1,13 @@
 """The best combinations of bids, set beside the best single one."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
+from pricing.costing.results import Offer
 from pricing.costing.shares import Split
 from pricing.costing.splits import best_splits
 from pricing.terms import ExchangeRate
-from procurement.assessment.repricing import offer_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import ComparedBid, SharedSite, SplitAward
 from procurement.terms.companies import same_group
@@ -19,26 +18,31 @@ _SHOWN = 3
 def split_awards(
     bids: Sequence[ComparedBid],
     snapshots: Mapping[str, Snapshot],
+    offers: Mapping[str, Offer],
     shared: Sequence[SharedSite],
     rates: tuple[ExchangeRate, ...],
 ) -> tuple[SplitAward, ...]:
     """Among the ranked bids, which come first in `bids`."""
     ranked, inputs = [bid for bid in bids if bid.rank], snapshots[bids[0].name].inputs
-    # Shares of the need are counted in GPUs, so they must be of one speed.
-    ranked = [b for b in ranked if b.cost.totals.need.pace == ranked[0].cost.totals.need.pace]
+    need = inputs.tender.need
+    if not need.reference_gpu:
+        # The need is then for so many GPUs of any one model, and not for so much work.
+        speeds = [speed.of_model if (speed := offers[b.name].speed) else 1 for b in ranked]
+        ranked = [bid for bid, speed in zip(ranked, speeds, strict=True) if speed == speeds[0]]
     if len(ranked) < 2 or inputs.tender.must_haves.one_supplier:
         return ()
-    offers = [
-        replace(offer_of(each.inputs, each.reliability), name=bid.provider)
-        for bid in ranked
-        if (each := snapshots[bid.name])
-    ]
     found = best_splits(
-        inputs.need, offers, rates=rates, as_of=inputs.as_of, assumptions=inputs.assumptions
+        need,
+        [offers[bid.name] for bid in ranked],
+        rates=rates,
+        as_of=inputs.as_of,
+        assumptions=inputs.assumptions,
     )
     names, single = {bid.provider: bid.name for bid in ranked}, ranked[0]
     alone = single.cost.totals.need.present_cost
     assert alone is not None
+    if speed := offers[single.name].speed:
+        alone = Money.total(float(alone.amount) / speed.slowdown, alone.currency)
     awards = []
     for split in found[:_SHOWN]:
         parts = tuple(names[share.offer] for share in split.shares)

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from pricing.costing.results import costs_of_work
 from procurement.models import Tender
 from procurement.pages.guards import record_page
 from procurement.pages.standing import work_on
@@ -32,6 +33,7 @@ def compare(request: HttpRequest, tender: Tender) -> HttpResponse:
                 for row in risks
             ],
             "must_haves": list(zip(*(bid.must_haves for bid in bids), strict=True)),
+            "work": costs_of_work([n for bid in bids if (n := bid.cost.totals.to_meet_need)]),
             "charts": comparison_charts(contents),
         }
     return render(request, "site/tenders/compare.html", context)

@@ -50,7 +50,11 @@ class TenderForm(_TenderForm):
             ("must_haves", "data_sensitivity", "needed_availability_percent"),
             str(all_terms(TenderTerms)["must_haves"].help),
         ),
-        Section("Workload", _need("workload expected_use_percent jobs reference_gpu speeds")),
+        Section("Workload", _need("workload expected_use_percent jobs")),
+        Section(
+            "Different GPU models",
+            _need("reference_gpu speeds model_gb model_gpus tokens_per_gpu_second run_gpu_hours"),
+        ),
         Section("Storage and data", _need("storage egress_tb_per_month exit_tb public_addresses")),
         Section(
             "Your own costs",
@@ -61,6 +65,7 @@ class TenderForm(_TenderForm):
             ),
             "Amounts are in the tender's currency. Dossiers mark what they had to assume.",
         ),
+        Section("Rent against buy", ("need.own",), "Leave these empty for ClusterVet's figures."),
         Section("Exchange rates", ("exchange_rates",), "For bids in another currency."),
         Section(
             "Award rule and weights",

@@ -10,14 +10,14 @@ from clustervet.charts import Chart
 from clustervet.files.pdf import render_pdf
 from clustervet.money import Money
 from clustervet.templatetags.figures import number, render
-from pricing.costing.results import PartKind
+from pricing.costing.results import PartKind, costs_of_work
 from procurement.comparison.snapshot import ComparedBid, Comparison
 from procurement.rendering.axes import money_axis
 from procurement.rendering.documents import fill, running_head
 from procurement.rendering.need_charts import need_and_supply
 
 #: Tables with a column for each bid are repeated in groups of at most this many.
-_COLUMNS = 4
+_COLUMNS = 5
 _STACK_TONES: tuple[charts.Tone, ...] = (
     *("dark", "light", "mid", "pale", "grey"),
     *("warm", "sand", "alert"),
@@ -59,6 +59,7 @@ def _columns(bids: tuple[ComparedBid, ...]) -> dict[str, object]:
     """Each table's rows, with one cell for each bid."""
     return {
         "bids": bids,
+        "work": costs_of_work([bid.cost.totals.need for bid in bids]),
         "must_haves": list(zip(*(bid.must_haves for bid in bids), strict=True)),
         "risks": list(zip(*(bid.decision.risks for bid in bids), strict=True)),
         "points": list(zip(*(bid.score.parts for bid in bids), strict=True)),

@@ -13,6 +13,7 @@ from clustervet.files.exports import append_row
 from clustervet.i18n.rendering import render_message
 from clustervet.intake.stamps import Stamp
 from clustervet.money import Money
+from pricing.costing.results import costs_of_work
 from procurement.assessment.questions import asks_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import Comparison
@@ -156,6 +157,10 @@ def _summary(comparison: Comparison) -> Iterator[_Row]:
         yield _("Payments and cover (present value)"), *(n.present_value.amount for n in needs)
         yield _("Cost to meet the need, with lost time"), *(_figure(n.present_cost) for n in needs)
         yield _("Per useful GPU-hour of the need"), *(_figure(n.per_reference_hour) for n in needs)
+        if needs[0].speed:
+            yield _("Speed against the reference GPU"), *(_figure(n.pace) for n in needs)
+        for label, amounts in costs_of_work(needs):
+            yield render_message(label), *map(_figure, amounts)
 
 
 def _must_haves(comparison: Comparison) -> Iterator[_Row]:
@@ -190,6 +195,7 @@ def _notes(comparison: Comparison) -> Iterator[_Row]:
         _("Recommendation"): comparison.recommendation,
         _("Award rule"): comparison.award_rule,
         _("What would change the result"): comparison.flips,
+        _("Rent against buy"): comparison.owning.remarks if comparison.owning else (),
         _("Shared sites"): [site.text for site in comparison.shared_sites],
         _("Who is behind a bid"): [
             m for each in comparison.resales for m in (each.text, *each.questions)

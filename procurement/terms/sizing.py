@@ -32,6 +32,7 @@ def as_entered(terms: BidTerms, need: Need, *, gpus: int, term_months: int) -> B
 
 def as_rented(terms: BidTerms, need: Need) -> tuple[BidTerms, Need]:
     """A contract's need is what was rented, so its size and term each stand in one place."""
+    need = in_own_gpus(need, terms.cluster)
     rented = terms.commitment(need)
     need = replace(need, gpus=rented.gpus, term_months=rented.term_months, ramp=())
     price = replace(terms.price, gpus=None, fewest_gpus=None, term_months=None)

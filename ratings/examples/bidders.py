@@ -1,4 +1,4 @@
-"""The four invented bidders of the example tender, and its invented market quotes."""
+"""The five invented bidders of the example tender, and its invented market quotes."""
 
 from dataclasses import replace
 from datetime import date
@@ -68,6 +68,20 @@ BIDDERS = (
             gpu_mtbf_hours=45_000, detect_minutes=1.4, isolate_minutes=0.4, repair_hours=0.7
         ),
         trial=Trial(mfu_percent=43, import_torch_s=1.8),
+        documents=(OFFER, ATTESTATION, PENETRATION_TEST),
+    ),
+    Profile(
+        provider="Falcon Example AI",
+        slug="falcon",
+        cluster=replace(_H100, gpu_model="B200"),
+        tested_on=_TESTED_ON,
+        tested_nodes=4,
+        examined_nodes=2,
+        storage_mib_per_s=16_000,
+        operations=Operations(
+            gpu_mtbf_hours=34_000, detect_minutes=1.5, isolate_minutes=0.4, repair_hours=0.9
+        ),
+        trial=Trial(mfu_percent=36),
         documents=(OFFER, ATTESTATION, PENETRATION_TEST),
     ),
     Profile(

@@ -22,7 +22,7 @@ from clustervet.paths import FIXTURES
 from clustervet.provenance import Figure
 from clustervet.templatetags.figures import basis
 from pricing.costing.offers import CostResult, calculate_cost, load_cost_inputs
-from pricing.costing.results import CostAnalysis, PartKind, Standing
+from pricing.costing.results import CostAnalysis, PartKind, Standing, costs_of_work
 
 _MAX_BYTES = 1_000_000
 _WIDTH = 96
@@ -49,7 +49,7 @@ class Command(base.Command):
         if options["json"]:
             self.write_json(as_json(result))
             return
-        sections = (_summary, _monthly, _inputs, _gaps, _flips, _notes, _limits)
+        sections = (_summary, _monthly, _inputs, _gaps, _flips, _owning, _notes, _limits)
         texts = ("\n".join(section(result)).strip("\n") for section in sections)
         self.stdout.write("\n\n".join(filter(None, texts)))
 
@@ -91,8 +91,12 @@ def _summary(result: CostResult) -> Iterator[str]:
         ],
         [msg("offers.range", "Range (P10, P50, P90)"), *map(_range, costs)],
     ]
-    if speed := costs[0].totals.need.speed:
+    needs = [cost.totals.need for cost in costs]
+    if speed := needs[0].speed:
         yield _plain(speed.note)
+        paces = (f"{need.pace:.2f}" if need.pace else None for need in needs)
+        rows.append([msg("cost.input.speed", "Speed against the reference GPU"), *paces])
+    rows += [[label, *amounts] for label, amounts in costs_of_work(needs)]
     if len(standings) > 1:
         chances = (_percent(standing.chance_cheapest_percent, 0) for standing in standings)
         rows.append([msg("offers.chance", "Chance of being cheapest"), *chances])
@@ -200,6 +204,14 @@ def _flips(result: CostResult) -> Iterator[str]:
         flips = [flip.text for flip in result.comparison.flips[:_FLIPS_SHOWN]]
         none = msg("offers.no_flip", "No single input does, other than a price.")
         yield from _list(msg("offers.flips", "What would change the winner"), flips or [none])
+
+
+def _owning(result: CostResult) -> Iterator[str]:
+    if owning := result.owning:
+        yield from _list(msg("own.heading", "Rent against buy"), owning.remarks)
+        yield from _table(
+            [[f"  {render_message(line.label)}", line.amount] for line in owning.lines]
+        )
 
 
 def _notes(result: CostResult) -> Iterator[str]:
