@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +14,13 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.intake.embedded_json import find_values, key_lines, whole_parts
 from clustervet.intake.encoding import encoding_of, wide_encoding
 from clustervet.intake.hints import Hints
+from clustervet.intake.outline import outline
 from clustervet.intake.unwrap import Line, unwrap
 
 #: JSON and tables are held in memory whole; logs are not.
 MAX_WHOLE_BYTES = 250_000_000
-#: Above this a file is streamed, and taken as one format.
-MAX_MIXED_BYTES = 20_000_000
+#: Above this a file is streamed.
+MAX_HELD_BYTES = 20_000_000
 MAX_LINE_CHARACTERS = 20_000
 
 _BLOCK_BYTES = 1 << 20
@@ -63,7 +65,7 @@ class Document:
 
     @property
     def large(self) -> bool:
-        return self.size > MAX_MIXED_BYTES
+        return self.size > MAX_HELD_BYTES
 
     @property
     def binary(self) -> bool:
@@ -120,7 +122,7 @@ class Document:
         return found
 
     def find(self, pattern: re.Pattern[str]) -> int | None:
-        """The first line of output that matches. Of a large file, only the start is searched."""
+        """The first line of output that matches. Of a large file, its outline is searched."""
         numbers, text = self._sample
         match = pattern.search(text)
         return numbers[text.count("\n", 0, match.start())] if match else None
@@ -133,6 +135,10 @@ class Document:
     @cached_property
     def opening_text(self) -> str:
         return _decode(next(self._blocks(), b""))
+
+    @property
+    def closing_text(self) -> str:
+        return _decode(b"".join(deque(self._blocks(), 2)))
 
     @property
     def json_values(self) -> tuple[tuple[int, Any], ...]:
@@ -160,7 +166,9 @@ class Document:
     @cached_property
     def _sample(self) -> tuple[list[int], str]:
         if self.large:
-            return _joined(list(unwrap(enumerate(self.opening_text.split("\n"), 1))))
+            numbers, rows = zip(*outline(self._blocks()), strict=True)
+            texts = _decode(b"\n".join(rows)).split("\n")
+            return _joined(list(unwrap(zip(numbers, texts, strict=True))))
         return _joined(self._held)
 
     @cached_property

@@ -104,8 +104,7 @@ def _readers_of(document: Document) -> list[Reader]:
                 "output, or a table with the headings of one of the templates",
             )
         )
-    found = sorted(starts, key=starts.__getitem__)
-    return found[:1] if document.large else found
+    return sorted(starts, key=starts.__getitem__)
 
 
 def _read_all(document: Document, found: list[Reader]) -> tuple[Reading, ...]:

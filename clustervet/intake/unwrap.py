@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 
@@ -21,6 +22,9 @@ _RANK_TAG = re.compile(
     r"|\[pod/[\w./-]{1,300}\]"
 )
 _HOST_TAG = re.compile(r" {0,8}(\d{1,9}):(?: |$)|(?!kernel:)([A-Za-z][\w.-]{0,62}):(?: |$)")
+_QUOTE = re.compile(r"(?:> ){1,5}|>{1,5}$")
+#: This many tagged lines in a row are a launcher's, whatever else the file holds.
+_TAGGED_STRETCH = 10
 _PROMPT = re.compile(
     r"(?:\([\w.-]{1,40}\) )?"
     r"(?:\[[\w.-]{1,64}@[^\]]{1,200}\][$#]|[\w.-]{1,64}@[\w.-]{1,64}[: ][^$#]{0,200}[$#%]"
@@ -29,7 +33,7 @@ _PROMPT = re.compile(
 
 
 def unwrap(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
-    """Strip colour codes, launcher tags and prompts. Indentation stays, as layouts rely on it."""
+    """Strip colours, quote marks, launcher tags and prompts. Layouts rely on the indentation."""
     output: list[Line] = []
     for number, raw in numbered:
         for text in without_colours(raw).strip("\r").split("\r"):
@@ -38,12 +42,17 @@ def unwrap(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
                 output = []
                 yield Line(number, text[prompt.end() :], command=True)
             else:
-                output.append(Line(number, _without_rank(text)))
+                output.append(Line(number, _without_rank(_without_quote(text))))
     yield from _without_hosts(output)
 
 
 def without_colours(text: str) -> str:
     return _ESCAPE.sub("", text) if "\x1b" in text else text
+
+
+def _without_quote(text: str) -> str:
+    quote = _QUOTE.match(text)
+    return text[quote.end() :] if quote else text
 
 
 def _without_rank(text: str) -> str:
@@ -53,15 +62,35 @@ def _without_rank(text: str) -> str:
 
 
 def _without_hosts(output: list[Line]) -> Iterator[Line]:
+    # A launcher tags whole lines, so the records after a carriage return share their line's tag.
+    firsts = {line.number: line for line in reversed(output)}
+    tags = _host_tags(list(reversed(firsts.values())))
+    for line in output:
+        if tag := tags.get(line.number):
+            text = line.text[tag.end() :] if line is firsts[line.number] else line.text
+            yield Line(line.number, text, tag[2] or "")
+        else:
+            yield line
+
+
+def _host_tags(lines: list[Line]) -> dict[int, re.Match[str]]:
     """`name: ` also starts lines of the tools' own, so it is a tag only where it is the rule."""
-    tags = [_HOST_TAG.match(line.text) for line in output]
-    names = [tag[0] for tag in tags if tag]
-    written = sum(bool(line.text.strip()) for line in output)
-    distinct = set(names)
-    numbered = all(any(map(str.isdigit, name)) for name in distinct)
-    repeated = 2 * len(distinct) <= len(names) and all(name.islower() for name in distinct)
-    if len(names) < 0.6 * written or not (numbered or repeated):
-        yield from output
-        return
-    for line, tag in zip(output, tags, strict=True):
-        yield Line(line.number, line.text[tag.end() :], tag[2] or "") if tag else line
+    written = [(line.number, _HOST_TAG.match(line.text)) for line in lines if line.text.strip()]
+    tags = {number: tag for number, tag in written if tag}
+    if len(tags) >= 0.6 * len(written) and (_numbered(tags) or _repeated(tags)):
+        return tags
+    found: dict[int, re.Match[str]] = {}
+    for _, group in groupby(written if tags else (), key=lambda pair: bool(pair[1])):
+        stretch = {number: tag for number, tag in group if tag and tag[2]}
+        if len(stretch) >= _TAGGED_STRETCH and _numbered(stretch) and _repeated(stretch):
+            found |= stretch
+    return found
+
+
+def _numbered(tags: dict[int, re.Match[str]]) -> bool:
+    return all(any(map(str.isdigit, name)) for name in {tag[0] for tag in tags.values()})
+
+
+def _repeated(tags: dict[int, re.Match[str]]) -> bool:
+    names = {tag[0] for tag in tags.values()}
+    return 2 * len(names) <= len(tags) and all(name.islower() for name in names)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -141,10 +141,11 @@ def _statement(
     """`facts` are in order of filing, so the last repeat of a figure stands."""
     balances = {fact.tag: fact.value for fact in facts if fact.start is None}
     items = _first(tags.FLOWS, flows) | _first(tags.BALANCES, balances)
-    debt = next((tags for tags in tags.DEBT if tags[0] in balances), None)
-    items["debt"] = (
-        sum((balances.get(tag, Decimal(0)) for tag in debt), Decimal(0)) if debt else None
-    )
+    for item in tags.TOTALS:
+        # Revenue with sales tax in it is larger, and no more whole.
+        wholes = [t for t in tags.FLOWS[item] if "IncludingAssessedTax" not in t]
+        items[item] = _largest(wholes, flows) or items[item]
+    items["debt"] = _debt(balances)
     ebit, depreciation = items["ebit"], items.pop("depreciation")
     items["ebitda"] = None if ebit is None or depreciation is None else ebit + depreciation
     items["working_capital"] = _less(items.pop("current_assets"), items.pop("current_liabilities"))
@@ -161,6 +162,29 @@ def _statement(
 
 def _first(tags: dict[str, Any], values: dict[str, Decimal]) -> _Items:
     return {item: next((values[t] for t in tags[item] if t in values), None) for item in tags}
+
+
+def _largest(names: Iterable[str], values: dict[str, Decimal]) -> Decimal | None:
+    return max((values[name] for name in names if name in values), default=None)
+
+
+def _debt(balances: dict[str, Decimal]) -> Decimal | None:
+    """The largest total that the tags make. What is due within a year is not the debt alone."""
+    short, portion, current = (
+        _largest(names, balances) or Decimal(0)
+        for names in (tags.SHORT_TERM_DEBT, tags.CURRENT_PORTION, tags.CURRENT_DEBT)
+    )
+    beside = {
+        tags.ALL_DEBT: Decimal(0),
+        tags.LONG_TERM_DEBT: short,
+        tags.NONCURRENT_DEBT: max(current, portion + short),
+    }
+    totals = (
+        main + rest
+        for names, rest in beside.items()
+        if (main := _largest(names, balances)) is not None
+    )
+    return max(totals, default=None)
 
 
 def _less(whole: Decimal | None, part: Decimal | None) -> Decimal | None:
@@ -212,4 +236,5 @@ READER = Reader(
     gives="The latest accounts, in US-GAAP or IFRS, for the [financing risk](filings.md)",
     find=_find,
     read=_read,
+    version=2,
 )

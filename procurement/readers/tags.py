@@ -48,13 +48,28 @@ BALANCES = {
         "Equity",
     ),
 }
-#: The first tag must have a value, as a current portion alone is not the debt. Others are added.
-DEBT = (
-    ("LongTermDebt", "ShortTermBorrowings"),
-    ("DebtLongtermAndShorttermCombinedAmount",),
-    ("LongTermDebtNoncurrent", "LongTermDebtCurrent", "ShortTermBorrowings"),
-    ("ConvertibleDebtNoncurrent", "ConvertibleDebtCurrent", "ShortTermBorrowings"),
-    ("Borrowings",),
-    ("LongtermBorrowings", "CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings"),
+#: A company may use any of these for a part, such as one loan's interest, so the largest is taken.
+TOTALS = ("revenue", "interest", "capex")
+#: With its current portion, and without short-term borrowings.
+LONG_TERM_DEBT = (
+    "LongTermDebt",
+    "LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities",
 )
-ALL = frozenset(tag for tags in (*FLOWS.values(), *BALANCES.values(), *DEBT) for tag in tags)
+ALL_DEBT = ("DebtLongtermAndShorttermCombinedAmount", "Borrowings")
+NONCURRENT_DEBT = (
+    "LongTermDebtNoncurrent",
+    "LongTermDebtAndCapitalLeaseObligations",
+    "ConvertibleDebtNoncurrent",
+    "LongtermBorrowings",
+)
+#: Due within a year: all of it, the part of long-term debt, and what was borrowed short.
+CURRENT_DEBT = ("DebtCurrent", "CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings")
+CURRENT_PORTION = (
+    "LongTermDebtCurrent",
+    "LongTermDebtAndCapitalLeaseObligationsCurrent",
+    "ConvertibleDebtCurrent",
+    "CurrentPortionOfLongtermBorrowings",
+)
+SHORT_TERM_DEBT = ("ShortTermBorrowings", "CommercialPaper", "ShorttermBorrowings")
+_DEBTS = LONG_TERM_DEBT, ALL_DEBT, NONCURRENT_DEBT, CURRENT_DEBT, CURRENT_PORTION, SHORT_TERM_DEBT
+ALL = frozenset(tag for tags in (*FLOWS.values(), *BALANCES.values(), *_DEBTS) for tag in tags)

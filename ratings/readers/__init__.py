@@ -7,11 +7,14 @@ from clustervet.intake.registry import Reader, register
 __all__ = ["register_readers"]
 
 _MODULES = (
+    "amd_smi",
     "cmax_audit",
     "dcgm_diag",
+    "dcgm_exporter",
     "fault_trace",
     "fio",
     "gpu_burn",
+    "ib_counters",
     "ibstat",
     "incident_table",
     "io500",
@@ -24,8 +27,10 @@ _MODULES = (
     "mlperf_inference",
     "mlperf_training",
     "nccl_tests",
+    "node_state",
     "nvbandwidth",
     "nvidia_smi",
+    "nvlink",
     "perftest",
     "sacct",
     "slurm_events",

@@ -18,7 +18,7 @@ from ratings.records import Measurement, Outcome
 _ROOT = "DCGM (?:GPU )?Diagnostic"
 _HEADER = r"\| Diagnostic ++\| Result"
 _SECTION = r"[|+]-{5} ++(?:Metadata|Deployment|Integration|Hardware|Stress) ++-"
-_ERROR = r"Unable to (?:complete|run) diagnostic"
+_ERROR = r"Unable to (?:complete|run) diagnostic|Error: Diagnostic (?:can only|could not) be"
 _STATUS = re.compile(r"(?:([A-Za-z]{2,10}) ?(\d{1,4}): )?(Pass|Fail|Skip|Warn|Not Run)(?: - (.*))?")
 #: From worst to best. A test that was skipped on some GPUs is not proven on all.
 _OUTCOMES = {
@@ -90,6 +90,9 @@ def _add_row(run: _Run, line: int, name: str, value: str) -> None:
         run.version = _version(value)
     elif name == "Driver Version Detected":
         run.driver = _version(value)
+    elif re.match(r"(Warning|Error)\b", name) and value and run.results:
+        # Version 4 can record an error for a GPU and still print Pass.
+        run.add(line, run.results[-1].test, "warn", _indices(name))
     elif (status := _STATUS.fullmatch(value)) and not re.match(r"(Info|Warning|Error)\b", name):
         _add_status(run, line, name, status)
 
@@ -126,6 +129,8 @@ def _json_run(line: Line, data: Any, whole: bool) -> _Run:
             on_gpu = result.get("entity_group", "GPU") == "GPU"
             ids = [result.get(key) for key in ("gpu_id", "gpu_ids", "entity_id") if on_gpu]
             run.add(line.number, name, str(result.get("status")), _indices(ids))
+            if result.get("warnings") or result.get("errors"):
+                run.add(line.number, name, "warn", _indices(ids))
         if status := dig(test, "test_summary", "status"):
             run.add(line.number, name, str(status), [])
     return run
@@ -168,7 +173,7 @@ def _read(document: Document) -> Reading:
         tests_passed=sum(Outcome.PASSED in s and Outcome.FAILED not in s for s in tests.values()),
     )
     found = [m for number, run in enumerate(runs, 1) for m in _measurements(run, number)]
-    return report(READER.format, [(run, run.outcome) for run in runs], summary, found)
+    return report(document, READER.format, [(run, run.outcome) for run in runs], summary, found)
 
 
 METRICS = {
@@ -187,4 +192,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f'{_HEADER}|{_SECTION}|"{_ROOT}"|{_ERROR}'),
     read=_read,
+    version=2,
 )

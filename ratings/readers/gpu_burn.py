@@ -13,7 +13,7 @@ from ratings.readers.node_runs import Labels, Run, begin, gather, printed_time, 
 from ratings.readers.shared import known, quantity
 from ratings.records import Measurement, Outcome
 
-_BANNER = re.compile(r"Burning for (\d{1,9}) seconds")
+_BANNER = re.compile(r"Burning for (\d{1,9}) sec(?:ond)?s")
 _PROGRESS = re.compile(r"(\d{1,3}\.\d)% ++proc'd: ")
 _WORK = re.compile(r"(-?\d{1,18})[KM]?(?: \(([^ )]{1,30}) Gflop/s\))?")
 _ERRORS = re.compile(r"(-?\d{1,18}) *+(\(DIED!\))?")
@@ -21,6 +21,10 @@ _TEMPERATURE = re.compile(r"(\d{1,3}) C|--")
 _VERDICT = re.compile(r"\s*+GPU (\d{1,3}): (OK|FAULTY)\s*+$")
 _MODEL = re.compile(r"\s*+GPU \d{1,3}: (.{1,100}?) \(UUID")
 _TESTED = re.compile(r"Tested (\d{1,3}) GPUs:")
+_ERROR = re.compile(
+    r"Couldn't init (?:CUDA|a GPU test)|Failure during compute|No CUDA (?:devices|capable)"
+    r"|Low mem for result|terminate called|couldn't find compare kernel"
+)
 #: A worker reports every few seconds. One that hangs is still called OK at the end.
 _STALL_S = 600
 
@@ -56,6 +60,11 @@ class _Run(Run):
     settings: Labels = field(default_factory=dict)
     tested: int | None = None
     aborted: bool = False
+    erred: bool = False
+    #: It has begun to stop its workers, which may complain of that.
+    stopping: bool = False
+    #: Of the GPUs, which tell a copy of a log from another node's.
+    uuids: list[str] = field(default_factory=list)
 
     @property
     def verdicts(self) -> list[str]:
@@ -88,6 +97,7 @@ class _Run(Run):
         hung = self.planned_s is not None and self.tested is None and not self.verdicts
         if (
             self.aborted
+            or self.erred
             or (hung and not self.interrupted)
             or self.tested == 0
             or Outcome.FAILED in outcomes
@@ -109,10 +119,14 @@ def _feed(runs: list[_Run], line: Line) -> None:
             run.next_planned_s = int(banner[1])
     elif model := _MODEL.match(text):
         _current(runs, line).models.add(model[1])
+        runs[-1].uuids += re.findall(r"GPU-[0-9a-f-]{36}", text)
     elif tested := _TESTED.search(text):
         _current(runs, line).tested = int(tested[1])
     elif "No clients are alive" in text:
         (runs[-1] if runs else begin(runs, _Run, line)).aborted = True
+    elif _ERROR.search(text) and (runs or "GPU test" in text):
+        run = runs[-1] if runs else begin(runs, _Run, line)
+        run.erred |= not run.stopping and run.tested is None
     elif runs:
         _note(runs[-1], line)
 
@@ -128,6 +142,8 @@ def _note(run: _Run, line: Line) -> None:
         gpu = run.gpus.setdefault(int(verdict[1]), _Gpu(line.number))
         if gpu.verdict != "FAULTY":
             gpu.verdict, gpu.line = verdict[2], line.number
+    elif "Killing processes" in text:
+        run.stopping = True
     elif "Summary at:" in text and (moment := printed_time(text.partition("at:")[2])):
         run.times.append(moment)
         run.day = run.times[0].date()
@@ -166,7 +182,9 @@ def _measurements(run: _Run, number: int) -> list[Measurement]:
         **known(run=number, gpus=len(run.gpus) or None, seconds=run.seconds),
         **run.settings,
     }
-    found = [run.result("gpu_burn.run", run.outcome, labels)]
+    found = [
+        run.result("gpu_burn.run", run.outcome, labels | known(uuid=min(run.uuids, default=None)))
+    ]
     if run.seconds is not None and any(gpu.worked for gpu in run.gpus.values()):
         found.append(run.result("gpu_burn.duration_s", run.seconds, labels, run.progress_line))
     for index, gpu in run.gpus.items():
@@ -185,7 +203,11 @@ def _read(document: Document) -> Reading:
     runs = [
         run
         for run in gather(document, _feed)
-        if run.gpus or run.planned_s is not None or run.tested is not None or run.aborted
+        if run.gpus
+        or run.planned_s is not None
+        or run.tested is not None
+        or run.aborted
+        or (run.erred and not run.models)
     ]
     if not runs:
         raise document.refusal(msg("gpu_burn.no_run", "the gpu-burn output is cut off or damaged"))
@@ -211,6 +233,7 @@ def _read(document: Document) -> Reading:
         if run.idle(gpu)
     ]
     return report(
+        document,
         READER.format,
         [(run, run.outcome) for run in runs],
         summary,
@@ -222,7 +245,8 @@ def _read(document: Document) -> Reading:
 
 METRICS = {
     # Labels: run, gpus, seconds (how long it ran, where the file shows it), precision (float,
-    # double), tensor_cores (yes, no). Fails for a faulty GPU, a dead worker, no work, or a hang.
+    # double), tensor_cores (yes, no), uuid (one GPU's).
+    # Fails for a faulty GPU, a dead worker, no work, or a hang.
     "gpu_burn.run": Metric(msg("metric.burn_run", "GPU burn-in run")),
     "gpu_burn.duration_s": Metric(msg("metric.burn_duration", "GPU burn-in length"), "s"),
     # Labels: those of the run, and gpu. A GPU passes only if it is OK and was seen to do work.
@@ -238,7 +262,10 @@ READER = Reader(
     produced_by="`gpu_burn -tc 28800`",
     gives="How long it ran, and each GPU's verdict, throughput and highest temperature",
     metrics=METRICS,
-    find=signature(rf"{_BANNER.pattern}|% ++proc'd: |{_TESTED.pattern}|No clients are alive"),
+    find=signature(
+        rf"{_BANNER.pattern}|% ++proc'd: |{_TESTED.pattern}|No clients are alive"
+        "|Couldn't init a GPU test"
+    ),
     read=_read,
-    version=2,
+    version=3,
 )

@@ -1,4 +1,4 @@
-"""The RDMA ports of a node, as `ibstat` or `ibv_devinfo` lists them."""
+"""The RDMA ports of a node, as `ibstat`, `ibstatus` or `ibv_devinfo` lists them."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,7 +15,11 @@ from ratings.records import Measurement, Outcome
 _ADAPTER_TEXT = r"^[ \t]*+(?:CA:? '([^'\n]{1,64})'|hca_id:[ \t]++(\S{1,64}))"
 _ADAPTER = re.compile(_ADAPTER_TEXT)
 _PORT = re.compile(r"\s*+(?:Port (\d{1,3}):|port:\s++(\d{1,3}))\s*+$")
-_PANIC = r"ibpanic: \[\d+\] main: "
+_STATUS = r"Infiniband device '([^'\n]{1,64})' port (\d{1,3}) status:"
+_PANIC = (
+    r"ibpanic: \[\d+\] main: |^No IB devices found|Failed to get IB devices list"
+    r"|Fatal error: +No devices"
+)
 _STATES = ("active", "down", "init", "initializing", "armed", "active_defer", "nop")
 _LINK_LAYERS = {"infiniband": "InfiniBand", "ib": "InfiniBand", "ethernet": "Ethernet"}
 _LANES = (1, 2, 4, 8, 12)
@@ -60,6 +64,12 @@ def _feed(runs: list[_Listing], line: Line) -> None:
         name = adapter[1] or adapter[2]
         run = runs[-1] if runs and name not in runs[-1].adapters else begin(runs, _Listing, line)
         run.adapters[name], run.device = 1, name
+    elif status := re.search(_STATUS, line.text):
+        name, number = status[1], int(status[2])
+        again = not runs or any((p.device, p.number) == (name, number) for p in runs[-1].ports)
+        run = begin(runs, _Listing, line) if again else runs[-1]
+        run.adapters[name], run.device = 1, name
+        run.ports.append(_Port(line.number, name, number))
     elif re.search(_PANIC, line.text):
         (runs[-1] if runs else begin(runs, _Listing, line)).panicked = True
     elif runs and runs[-1].device:
@@ -70,7 +80,7 @@ def _feed(runs: list[_Listing], line: Line) -> None:
         elif key in ("number of ports", "phys_port_cnt"):
             run.adapters[run.device] = int(quantity(value) or 1)
         elif value and run.ports and run.ports[-1].device == run.device:
-            _describe(run.ports[-1], key, value.split()[0])
+            _describe(run.ports[-1], key, re.sub(r"^\d: (?=\w)", "", value).split()[0])
 
 
 def _describe(port: _Port, key: str, word: str) -> None:
@@ -114,7 +124,7 @@ def _read(document: Document) -> Reading:
         active_rates_gbps=rates if any(port.rate for port in ports) else None,
     )
     found = [measurement for run in runs for measurement in _measurements(run)]
-    return report(READER.format, [(run, run.outcome) for run in runs], summary, found)
+    return report(document, READER.format, [(run, run.outcome) for run in runs], summary, found)
 
 
 METRICS = {
@@ -128,9 +138,10 @@ METRICS = {
 
 READER = Reader(
     format="ibstat",
-    produced_by="`ibstat` or `ibv_devinfo -v`",
+    produced_by="`ibstat`, `ibstatus` or `ibv_devinfo -v`",
     gives="Each port's state, link layer and rate",
     metrics=METRICS,
-    find=signature(f"{_ADAPTER_TEXT}|{_PANIC}"),
+    find=signature(f"{_ADAPTER_TEXT}|{_STATUS}|{_PANIC}"),
     read=_read,
+    version=2,
 )

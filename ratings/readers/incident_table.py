@@ -1,10 +1,12 @@
 """A table of faults, one a row, with the time of each stage of the response."""
 
+import re
 from collections import Counter
 from typing import Any
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
+from clustervet.intake.hostlists import typed_hosts
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
@@ -32,6 +34,7 @@ _SIGNS = (
     (Column("occurred_at"),),
     (Column("node"), Column(_STAGES[0], _STAGES[1:])),
 )
+_MOST_INCIDENTS = 1_000_000
 _KINDS = {kind.value: kind for kind in FaultKind}
 _DETECTORS = {name: name for name in ("provider", "customer", "nobody")}
 
@@ -82,14 +85,36 @@ def _incidents(table: Table) -> list[Incident]:
             if fields[stage] and fields[stage] < fields["occurred_at"]:
                 cause = msg("incidents.order", "this time is before the fault occurred")
                 raise table.refusal(row, stage, cause)
-        if len(fields["node"]) > 200 or len(fields["rack"]) > 200:
+        nodes = _nodes(table, row, fields["node"])
+        if max(map(len, nodes)) > 200 or len(fields["rack"]) > 200:
             cause = msg("incidents.long_name", "a node or rack name is over 200 characters")
             raise table.refusal(row, "node", cause)
         if fields["kind"] is None:
             by_job = blames_application(fields["cause"])
             fields["kind"] = FaultKind.APPLICATION if by_job else FaultKind.NODE
-        incidents.append(Incident(**fields, sources=(Source(table.file, line=line),)))
+        sources = (Source(table.file, line=line),)
+        incidents += [Incident(**fields | {"node": node}, sources=sources) for node in nodes]
+        if len(incidents) > _MOST_INCIDENTS:
+            cause = msg(
+                "incidents.too_many",
+                "the lists of nodes make over {most:,} incidents",
+                most=_MOST_INCIDENTS,
+            )
+            raise table.refusal(row, "node", cause)
     return incidents
+
+
+def _nodes(table: Table, row: int, cell: str) -> tuple[str, ...]:
+    """A cell may list several, but "node 12" and "gpu-3 (rack 2)" are one name."""
+    words = re.split(r"[\s,;]+", re.sub(r"\[[\d,\s-]*\]", "0", cell).strip(",; "))
+    listed = all(re.fullmatch(r"(?=.*\d)(?=.*[^\W\d])[\w.-]+", word) for word in words)
+    if not listed or (len(words) == 1 and "[" not in cell):
+        return (cell,)
+    try:
+        return typed_hosts(cell)
+    except ValueError:
+        cause = msg("incidents.bad_list", "this should be a node, or a list such as gpu-[01-16]")
+        raise table.refusal(row, "node", cause) from None
 
 
 def _windows(document: Document) -> tuple[Window, ...]:
@@ -143,6 +168,6 @@ READER = Reader(
     gives="Each fault and the times of the response",
     find=_find,
     read=_read,
-    version=3,
+    version=4,
     table=True,
 )

@@ -11,7 +11,9 @@ from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from ratings.readers import benchmark_runs as runs
 from ratings.readers.benchmark_runs import Figure, Run
+from ratings.readers.ior_warnings import FAILED_OPERATION, NO_STORAGE
 from ratings.readers.shared import dig, quantity
+from ratings.records import Outcome
 
 _BANNER = r"MPI Coordinated Test of Parallel I/O"
 _HEADER = r"access {1,20}bw\(MiB/s\)"
@@ -51,7 +53,7 @@ class _Text:
             self.finished = True
         elif self.tabled and (row := _ROW.match(text)):
             _keep_best(self.rows, row[1], row[2], line.number)
-        elif _FAILURE.search(text):
+        elif any(each.search(text) for each in (_FAILURE, FAILED_OPERATION, NO_STORAGE)):
             self.failed |= self.announced or self.tabled
         elif not self.tabled and (option := _OPTION.match(text)):
             self.options.setdefault(option[1].strip(), option[2].strip())
@@ -156,7 +158,7 @@ def _json_runs(document: Document) -> Iterator[Run]:
                 if entry.get("operation") in ("write", "read"):
                     _keep_best(figures, entry["operation"], entry["bwMaxMIB"], line)
             tasks = runs.count(entries[0].get("numTasks"))
-            idle = not any(figure.value for figure in figures.values())
+            idle = entries[0].get("API") == "DUMMY" or not any(f.value for f in figures.values())
             yield Run(
                 line=line,
                 outcome=runs.verdict(failed=idle, finished=True),
@@ -175,6 +177,10 @@ def _read(document: Document) -> Reading:
     found = _printed_runs(document)
     if _find_json(document):
         written = list(_json_runs(document))
+        for warning in document.lines_with("WARNING: "):
+            if FAILED_OPERATION.search(warning.text) and written:
+                begun = [run for run in written if run.line <= warning.number]
+                (begun[-1] if begun else written[0]).outcome = Outcome.FAILED
         # A banner may be printed before the JSON.
         found = sorted([run for run in found if run.figures] + written, key=lambda run: run.line)
     if not found:
@@ -212,5 +218,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(rf'{_BANNER}|{_HEADER}|{_SUMMARY}|{_MAX.pattern}|"bwMaxMIB" ?:'),
     read=_read,
-    version=2,
+    version=3,
 )

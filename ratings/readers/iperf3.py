@@ -21,6 +21,8 @@ _FIGURES = (
 _ROW = re.compile(_FIGURES)
 _LOSS = re.compile(r" ms ++-?\d{1,15}/ *+\d{1,15} ++\(([\d.e+-]{1,12})%\)")
 _ERROR = r"iperf3: (?:error|interrupt|the client has)"
+#: What a server says when it is stopped, or when its port is only probed.
+_NO_TEST = r"interrupt|unable to receive (?:cookie at server|parameters from client)"
 
 
 class _Total(NamedTuple):
@@ -68,8 +70,8 @@ class _Run(Run):
         if not self.completed:
             hung = self.started and not self.interrupted
             return Outcome.FAILED if self.failed or hung else Outcome.UNKNOWN
-        received = self.total("receiver")
-        if not self.carried_traffic or (received and not received.gbit):
+        received = self.total("receiver"), self.total("receiver", back=True)
+        if not self.carried_traffic or any(each and not each.gbit for each in received):
             return Outcome.FAILED
         return Outcome.PASSED if self.started else Outcome.UNKNOWN
 
@@ -84,7 +86,7 @@ def _feed(runs: list[_Run], line: Line) -> None:
     elif opening := re.search(_OPENING, text):
         run = begin(runs, _Run, line)
         run.started, run.server = True, opening[1].startswith("Accepted")
-    elif re.search(_ERROR, text) and (run or "interrupt" not in text):
+    elif re.search(_ERROR, text) and (run or not re.search(_NO_TEST, text)):
         (run or begin(runs, _Run, line)).failed = True
     elif "/sec" in text and (row := _ROW.search(text)):
         if run or text.rstrip().endswith(("sender", "receiver")):
@@ -210,7 +212,7 @@ def _read(document: Document) -> Reading:
         completed=all(run.completed for run in runs),
     )
     found = [m for number, run in enumerate(runs, 1) for m in _measurements(run, number)]
-    return report(READER.format, [(run, run.outcome) for run in runs], summary, found)
+    return report(document, READER.format, [(run, run.outcome) for run in runs], summary, found)
 
 
 METRICS = {
@@ -233,5 +235,5 @@ READER = Reader(
         rf'{_OPENING}|iperf3: error|"version":\s*+"iperf 3|/sec[^\n]{{0,80}} (?:sender|receiver) *$'
     ),
     read=_read,
-    version=3,
+    version=4,
 )

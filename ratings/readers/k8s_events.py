@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from clustervet.i18n.messages import msg
@@ -13,7 +13,7 @@ from clustervet.intake.registry import Metric, Reader
 from ratings.hardware.identity import count_nodes
 from ratings.readers.logs import Log, iso_time, plain
 from ratings.readers.shared import known, whole
-from ratings.readers.xid import blames_application
+from ratings.readers.xid import blames_application, is_harmless, names_xid
 from ratings.records import EventKind, Measurement
 
 _HEADER = re.compile(r"LAST ?SEEN {2}.{0,400}?\bREASON {2}.{0,400}?\bMESSAGE")
@@ -28,9 +28,13 @@ _KINDS = {
 }
 # What node-problem-detector and the GPU health agents report.
 _PROBLEM = re.compile(
-    r"(?i)(?!.*(?:No|Is)[A-Z]).*(?:xid|KernelOops|KernelDeadlock|FilesystemIsReadOnly|"
-    r"(?:GPU|NVLink|ECC).*(?:error|fail|unhealthy|missing|lost))"
+    r"(?i)xid|KernelOops|KernelDeadlock|FilesystemIsReadOnly|HasIssues|NotHealthy|Unhealthy"
+    r"|(?:GPU|NVLink|ECC).*(?:error|fail|missing|lost)"
 )
+_ALL_CLEAR = re.compile(r"(?:^|Has|Is)No[A-Z]|Is(?:Healthy|OK|Ready)|Resolved|Recovered")
+_PROBLEM_TOLD = re.compile(r"(?i)off the bus|double[ -]bit|uncorrectable|GPU.{0,20}missing")
+#: Kubernetes forgets an event after this long.
+_KEPT = timedelta(hours=1)
 _NO_CAPTURE = msg(
     "k8s.no_capture",
     "The table gives only ages. Supply the time at which it was listed (captured_at), or the "
@@ -87,16 +91,21 @@ def _read(document: Document) -> Reading:
         for metric, seen in (("k8s.not_ready_nodes", not_ready), ("k8s.cordoned_nodes", cordoned))
         if seen or log.complete
     ]
-    return log.reading(
-        READER.format, summary, measurements, shows_downtime=True, period=document.hints.watched
-    )
+    aside = Log(document)
+    shown = (at for item in items for at in _times(item, aside)[-1:])
+    period = log.within((*shown, *(_captured(aside) if items else ())), _KEPT)
+    return log.reading(READER.format, summary, measurements, shows_downtime=True, period=period)
+
+
+def _captured(log: Log) -> list[datetime | None]:
+    return [log.after(log.hints.captured_at, 0, _NO_CAPTURE)]
 
 
 def _add_events(items: list[_Item], log: Log) -> None:
     timed = []
     for item in items:
         kind, cause = _KINDS.get(item.reason), item.reason
-        if kind is None and not item.reason.startswith("No") and _PROBLEM.match(item.reason):
+        if kind is None and _reports_a_fault(item):
             cause = f"{item.reason}: {item.message}"
             kind = EventKind.APPLICATION if blames_application(cause) else EventKind.FENCED
         if kind is None:
@@ -121,6 +130,13 @@ def _add_events(items: list[_Item], log: Log) -> None:
             kind = EventKind.FAULT
         out = kind in (EventKind.DOWN, EventKind.CORDONED)
         log.add(kind, at, item.line, until=latest if out else None, node=item.node, cause=cause)
+
+
+def _reports_a_fault(item: _Item) -> bool:
+    if _ALL_CLEAR.search(item.reason) or is_harmless(item.message) or "THROTTLE" in item.message:
+        return False
+    told = names_xid(item.message) or _PROBLEM_TOLD.search(item.message)
+    return bool(told or _PROBLEM.search(item.reason))
 
 
 def _times(item: _Item, log: Log) -> list[datetime | None]:
@@ -151,10 +167,10 @@ def _from_tables(document: Document) -> Iterator[_Item]:
             }
         elif columns:
             row = {name: line.text[span].strip() for name, span in columns.items()}
-            if row.get("TYPE") not in ("Normal", "Warning"):
+            if not _is_row(row):
                 # With --watch, later rows are not aligned with the heading.
                 row = dict(zip(columns, re.split(r" {2,}", line.text.strip()), strict=False))
-            if row.get("TYPE") not in ("Normal", "Warning"):
+            if not _is_row(row):
                 continue
             kind, _, name = row.get("OBJECT", "").partition("/")
             if "KIND" in row:
@@ -168,6 +184,12 @@ def _from_tables(document: Document) -> Iterator[_Item]:
                 count=int(repeats[1]) if repeats else whole(row.get("COUNT")),
                 age=row.get("LASTSEEN", ""),
             )
+
+
+def _is_row(row: dict[str, str]) -> bool:
+    """Some agents put their own word under TYPE."""
+    about = re.fullmatch(r"node/\S+", row.get("OBJECT", ""))
+    return row.get("TYPE") in ("Normal", "Warning") or bool(about and row.get("TYPE", "").isalnum())
 
 
 def _lowered(value: Any) -> dict[str, Any]:
@@ -215,5 +237,5 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
-    version=2,
+    version=3,
 )

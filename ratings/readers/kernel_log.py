@@ -1,4 +1,4 @@
-"""Kernel logs: NVIDIA's Xid and SXid errors, and GPUs that die with neither."""
+"""Kernel logs: NVIDIA's Xid and SXid errors, and the faults that come with neither."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,24 +6,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
-from typing import NamedTuple
 
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
+from ratings.hardware.identity import count_nodes
+from ratings.readers.kernel_messages import HUMAN_STEP, KernelMessage, kernel_messages
+from ratings.readers.kernel_signs import XID, Sign, other_sign, xid_sign
 from ratings.readers.logs import Log
 from ratings.readers.stamps import Clock, Stamp, host_of, stamp_of
 from ratings.readers.xid import xid_class
 from ratings.records import EventKind, Measurement
 from ratings.reliability.events import BURST, RESPONSE
 
-_NEEDLES = ("NVRM", "SXid")
-_DRIVER = re.compile(r"NVRM: |(?:nvidia-nvswitch\d{1,3}: )?SXid \(")
-_XID = re.compile(r"(NVRM: Xid|SXid) \(([^()]{1,60})\): (\d{1,6})\b(, Fatal)?")
+_DRIVER = re.compile(r"NVRM: |SXid \(|amdgpu \w{4}:")
 _ADDRESS = re.compile(r"\b[0-9a-fA-F]{4,8}:[0-9a-fA-F]{2}(?::[0-9a-fA-F]{2})?\b")
-# A Kubernetes event or a scheduler's reason may quote the driver, and is not a kernel log.
-_QUOTED = re.compile(r'\bnode/|\||[Rr]eason|"[Mm]essage"|"note"')
 _DMESG = r"(?:<\d>|kern {0,2}:\w{3,6} {0,3}: )?(?:\[ {0,6}\d{1,9}\.\d{6}\]|\[\w{2,4} \w{3,4} [ \d]\d [\d:]{8} \d{4}\]|[\d-]{10}T[\d:]{8},\d{6}[+-][\d:]{5}) "  # noqa: E501
 # Each pattern starts with a literal, which is many times faster to search for.
 _SIGNATURES = tuple(
@@ -33,6 +31,7 @@ _SIGNATURES = tuple(
             r" kernel: (?:\[ {0,6}\d{1,9}\.\d{6}\] |Linux version )",
             r"\] Linux version \d",
             r":\d\d(?:[.+-][\d:+-]{4,13}|Z)? [\w.-]{1,100} kernel: ",
+            rf"\n{HUMAN_STEP.pattern}",
             rf"\n{_DMESG}.*\n{_DMESG}.*\n{_DMESG}",
         ),
     )
@@ -40,18 +39,13 @@ _SIGNATURES = tuple(
 _SYSLOG = re.compile(r":\d\d(?:[.+-][\d:+-]{4,13}|Z)? [\w.-]{1,100} [\w.-]{1,40}\[\d{1,9}\]: ")
 #: A kernel goes on printing with a dead GPU, so its other lines show nothing.
 _SIGNS_OF_LIFE = {"Linux version ": "a boot", "NVRM: loading NVIDIA": "the driver's loading"}
+_END_LINES = 200
 _MOST_SIGNS = 20_000
 #: A storm can run to millions of lines; a burst cites its first ones and its last.
 _LINES_CITED = 1000
 _NO_NODE = msg(
     "kernel.no_node", "The lines name no host. Supply the node's name (node) to get incidents."
 )
-
-
-class _Sign(NamedTuple):
-    #: None for a line that belongs with a fault but is not one.
-    kind: EventKind | None
-    cause: str = ""
 
 
 @dataclass
@@ -81,39 +75,14 @@ class _Node:
     crashes: list[_Burst] = field(default_factory=list)
 
 
-class _Message(NamedTuple):
-    line: int
-    node: str
-    stamp: Stamp | None
-    text: str
-
-
 def _find(document: Document) -> int | None:
     starts = [line for pattern in _SIGNATURES if (line := document.find(pattern))]
     if not starts and (not document.large or document.find(_DRIVER) or document.find(_SYSLOG)):
-        return next((message.line for message in _messages(document)), None)
+        ours = (
+            m for m in kernel_messages(document) if _DRIVER.search(m.text) or other_sign(m.text)
+        )
+        return next((message.line for message in ours), None)
     return min(starts, default=None)
-
-
-def _messages(document: Document) -> Iterator[_Message]:
-    previous = None
-    for line in document.lines_with(*_NEEDLES):
-        # Text copied from a ticket or a web page can hold no-break spaces.
-        whole = line.text.replace("\xa0", " ")
-        found = None if line.command else _DRIVER.search(whole)
-        if found is None:
-            continue
-        prefix, text = whole[: found.start()], whole[found.start() :]
-        if '"MESSAGE"' in prefix:
-            prefix = whole
-        elif len(prefix) > 300 or _QUOTED.search(prefix):
-            continue
-        tagged = "" if line.node.startswith("nvidia-") else line.node
-        node, stamp = host_of(prefix) or tagged or document.hints.node or "", stamp_of(prefix)
-        if stamp is None and previous and line.number - previous.line == 1 and not prefix.strip():
-            node, stamp = previous.node, previous.stamp
-        previous = _Message(line.number, node, stamp, text)
-        yield previous
 
 
 def _read(document: Document) -> Reading:
@@ -125,23 +94,25 @@ def _read(document: Document) -> Reading:
     addresses: set[str] = set()
     last_address: defaultdict[str, str] = defaultdict(str)
     fallen, init_failures = False, 0
-    for message in _messages(document):
+    for message in kernel_messages(document):
         node = nodes.setdefault(message.node, _Node(message.line))
         if address := _ADDRESS.search(message.text[:80].partition("(PCI ID")[0]):
             last_address[message.node] = address[0].lower()
         sign = None
-        if xid := _XID.search(message.text):
+        if xid := XID.search(message.text):
             key = xid[1].removeprefix("NVRM: "), int(xid[3])
             node.counts[key] += 1
             node.firsts.setdefault(key, message.line)
             if key[0] == "Xid":
                 addresses.add(xid[2].split(" ")[0].removeprefix("PCI:").lower())
-            sign = _classified(*key, fatal=bool(xid[4]))
+            sign = xid_sign(xid)
         if "fallen off the bus" in message.text:
-            fallen, sign = True, _Sign(EventKind.GPU_LOST, sign.cause if sign else "")
+            fallen, sign = True, Sign(EventKind.GPU_LOST, sign.cause if sign else "")
         elif "RmInitAdapter failed" in message.text:
             init_failures += 1
-            sign = _Sign(EventKind.GPU_LOST, "RmInitAdapter failed")
+            sign = Sign(EventKind.GPU_LOST, "RmInitAdapter failed")
+        elif sign is None:
+            sign = other_sign(message.text)
         if sign is not None:
             if sign.kind is EventKind.GPU_LOST:
                 node.lost.setdefault(last_address[message.node], message.line)
@@ -161,9 +132,38 @@ def _read(document: Document) -> Reading:
     }
     quiet = {next(filter(None, map(host_of, opening)), document.hints.node or ""): _Node(1)}
     measurements = [m for each in (nodes or quiet).items() for m in _measurements(*each)]
+    period = log.within(_times_shown(document, first_stamp))
     return log.reading(
-        READER.format, summary, measurements, shows_downtime=False, period=document.hints.watched
+        READER.format,
+        summary,
+        measurements,
+        shows_downtime=False,
+        period=period,
+        nodes_heard=_hosts_heard(document, nodes),
     )
+
+
+def _ends(document: Document) -> list[str]:
+    rows = (
+        document.opening_text.split("\n")[:_END_LINES],
+        document.closing_text.split("\n")[-_END_LINES:],
+    )
+    return [row[:300] for part in rows for row in part]
+
+
+def _times_shown(document: Document, first: Stamp | None) -> Iterator[datetime | None]:
+    """Those at the two ends of the log, which is all that it shows of the time that it covers."""
+    for stamp in filter(None, map(stamp_of, _ends(document))) if document.hints.watched else ():
+        yield Clock(Log(document), first).place(stamp, "")
+
+
+def _hosts_heard(document: Document, nodes: dict[str, _Node]) -> int | None:
+    """A log that was searched for faults names only faulty hosts. One with a boot names all."""
+    booted = any("Linux version " in row for row in _ends(document))
+    if not booted or document.large:
+        return None
+    hosts = {*nodes, *(host_of(line.text[:300]) or line.node for line in document.lines())}
+    return max(count_nodes(hosts), 1)
 
 
 def _add_events(nodes: dict[str, _Node], log: Log) -> None:
@@ -191,17 +191,7 @@ def _add_signs_of_life(document: Document, log: Log, first: Stamp | None) -> Non
             log.add_sign_of_life(at, line.number, node=node, cause=_SIGNS_OF_LIFE[words])
 
 
-def _classified(tool: str, code: int, *, fatal: bool) -> _Sign:
-    cause = f"{tool} {code}"
-    if tool == "SXid":
-        return _Sign(EventKind.FAULT if fatal else None, cause)
-    if code == 79:
-        return _Sign(EventKind.GPU_LOST, cause)
-    kinds = {"application": EventKind.APPLICATION, "informational": None}
-    return _Sign(kinds.get(xid_class(code) or "", EventKind.FAULT), cause)
-
-
-def _note(node: _Node, sign: _Sign, message: _Message, clock: Clock) -> None:
+def _note(node: _Node, sign: Sign, message: KernelMessage, clock: Clock) -> None:
     seconds = message.stamp.seconds if message.stamp else 0.0
     if sign.kind is None:
         latest = (*node.faults[-1:], *node.crashes[-1:])
@@ -264,16 +254,18 @@ METRICS = {
     # By node. Labels: code.
     "kernel.sxid_lines": Metric(msg("metric.kernel_sxid", "NVSwitch SXid lines in the kernel log")),
     # By node. A burst of lines is one fault, and application errors are left out.
-    "kernel.faults": Metric(msg("metric.kernel_faults", "GPU faults in the kernel log")),
+    "kernel.faults": Metric(msg("metric.kernel_faults", "Faults in the kernel log")),
     # By node: GPUs that fell off the bus or failed to initialise, with or without an Xid.
     "kernel.lost_gpus": Metric(msg("metric.kernel_lost", "GPUs lost or not initialised")),
 }
 
 READER = Reader(
     format="kernel-log",
-    produced_by="`journalctl -k -o short-iso`. `dmesg` in any time format and syslog also work",
+    produced_by="`journalctl _TRANSPORT=kernel --since DAY -o short-iso`. "
+    "`dmesg` in any time format and syslog also work",
     gives=(
-        "Xid and SXid errors, and GPUs that fell off the bus or failed to initialise, as "
+        "Xid and SXid errors, AMD GPU faults, GPUs that were lost or need a reset, and fatal "
+        "PCIe, memory and adapter errors, as "
         "[incidents](incidents.md)"
     ),
     metrics=METRICS,

@@ -29,7 +29,11 @@ _NO_WINDOW = msg(
 )
 _WINDOW_WITHHELD = msg(
     "logs.window_withheld",
-    "This log gives no failure rate, because some of its faults could not be placed.",
+    "This log gives no failure rate, because its records could not all be placed in time.",
+)
+_NOTHING_SHOWN = msg(
+    "logs.nothing_shown",
+    "No record with a known time lies in the period that is said to be watched.",
 )
 _MORE_NODES = msg("logs.more_nodes", "The log names more nodes than it is said to watch.")
 _OUTSIDE = msg(
@@ -98,6 +102,30 @@ class Log:
             return self.in_utc(None)
         return origin.replace(tzinfo=zone or UTC).astimezone(UTC) + timedelta(seconds=seconds)
 
+    def within(
+        self, shown: Iterable[datetime | None], quiet: timedelta = timedelta(days=1)
+    ) -> tuple[datetime, datetime] | None:
+        """The stated period, less any silence at either end that is longer than `quiet`."""
+        if (stated := self.hints.watched) is None:
+            return None
+        times = [*filter(None, shown), *(e.at for e in (*self.events, *self.signs_of_life))]
+        if not times or max(times) < stated[0] or min(times) >= stated[1]:
+            self.lacks(_NOTHING_SHOWN)
+            return stated
+        start = stated[0] if min(times) - quiet <= stated[0] else min(times)
+        end = stated[1] if max(times) + quiet >= stated[1] else max(times) + timedelta(seconds=1)
+        if (start, end) != stated:
+            self.warn(
+                msg(
+                    "logs.shorter",
+                    "The log's records run only from {first} to {last}, so it does not vouch for "
+                    "the rest of the period.",
+                    first=start.date(),
+                    last=end.date(),
+                )
+            )
+        return start, end
+
     def reading(
         self,
         name: str,
@@ -107,10 +135,11 @@ class Log:
         shows_downtime: bool,
         period: tuple[datetime, datetime] | None,
         incidents: Sequence[Incident] = (),
+        nodes_heard: int | None = None,
     ) -> Reading:
         # For callers of `read_file` and for lists. A cluster's figures start from the events.
         incidents = incidents or join_events(self.events, period[1] if period else None)
-        windows = self._windows(period, incidents, shows_downtime)
+        windows = self._windows(period, incidents, shows_downtime, nodes_heard)
         ends = [event.at for event in self.events] + [each.occurred_at for each in incidents]
         latest = windows[0].end if windows else max(ends, default=None)
         observed = Observed(tested_on=latest.date() if latest else None)
@@ -134,6 +163,7 @@ class Log:
         period: tuple[datetime, datetime] | None,
         incidents: Sequence[Incident],
         shows_downtime: bool,
+        nodes_heard: int | None,
     ) -> tuple[Window, ...]:
         nodes = self.hints.fleet_size
         if not period or not nodes:
@@ -146,11 +176,23 @@ class Log:
             self.warn(_MORE_NODES)
         if any(not period[0] <= incident.occurred_at < period[1] for incident in incidents):
             self.warn(_OUTSIDE)
+        names = self.hints.watched_names
+        if nodes_heard and nodes_heard < nodes:
+            self.warn(
+                msg(
+                    "logs.fewer_nodes",
+                    "The log holds the records of {heard:,} of the {nodes:,} nodes, and vouches "
+                    "for no others.",
+                    heard=nodes_heard,
+                    nodes=nodes,
+                )
+            )
+            nodes, names = nodes_heard, ()
         window = Window(
             start=period[0],
             end=period[1],
             nodes=nodes,
-            names=self.hints.watched_names,
+            names=names,
             chosen_by=self.hints.window_chosen_by or "provider",
             shows_downtime=shows_downtime,
             sources=self.sources(1),

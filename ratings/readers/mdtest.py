@@ -9,6 +9,7 @@ from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
 from ratings.readers import benchmark_runs as runs
 from ratings.readers.benchmark_runs import Figure, Run
+from ratings.readers.ior_warnings import FAILED_OPERATION, NO_STORAGE
 from ratings.readers.shared import quantity
 
 _LAUNCH = re.compile(r"was launched with (\d{1,9}) total task\(s\) on (\d{1,9}) node")
@@ -31,7 +32,7 @@ def _run(lines: list[Line], started: re.Match[str] | None) -> Run | None:
             tabled, rates = True, table[1] != " time"
         elif "Operation" in line.text and "Mean" in line.text.split():
             # With per-rank statistics there are two, and the last is that of the iterations.
-            headings = line.text.split()[1:]
+            headings = re.sub(r"per \w+:", "", line.text).split()[1:]
             mean_at = max(at for at, heading in enumerate(headings) if heading == "Mean")
         elif rates and (row := _ROW.match(line.text)):
             cells = row[2].split()
@@ -47,7 +48,9 @@ def _run(lines: list[Line], started: re.Match[str] | None) -> Run | None:
             break
         elif "MPI Coordinated Test" in line.text and (launch or tabled):
             break
-        elif (launch or tabled) and _FAILURE.search(line.text):
+        elif (launch or tabled) and any(
+            each.search(line.text) for each in (_FAILURE, FAILED_OPERATION, NO_STORAGE)
+        ):
             failed = True
     if not launch and not tabled:
         return None
@@ -102,5 +105,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}"),
     read=_read,
-    version=2,
+    version=3,
 )

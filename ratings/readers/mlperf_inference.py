@@ -11,9 +11,11 @@ from clustervet.intake.unwrap import Line
 from ratings.readers import benchmark_runs as runs
 from ratings.readers.benchmark_runs import Figure, Run
 from ratings.readers.shared import quantity
+from ratings.records import Outcome
 
 _TITLE = "MLPerf Results Summary"
 _RESULT = r"Result is : (?:IN)?VALID"
+_ERRORS = re.compile(r" *(\d{1,9}) ERRORS? encountered")
 #: Each figure's captions, the preferred one first, and what to divide it by.
 _FIGURES = {
     "samples_per_s": (("Completed samples per second", "Samples per second"), 1),
@@ -48,6 +50,14 @@ def _result(lines: list[Line]) -> tuple[Run, dict[str, Any]]:
             "mlperf.invalid",
             "MLPerf marks the run at line {line} as invalid, so its figures are not kept.",
             line=run.line,
+        )
+    elif valid and (errors := next(filter(None, (_ERRORS.match(x.text) for x in lines)), None)):
+        run.outcome = Outcome.WARNING
+        run.warning = msg(
+            "mlperf.errors",
+            "MLPerf calls the run at line {line} valid, but counted errors in it ({count}).",
+            line=run.line,
+            count=int(errors[1]),
         )
     return run, {"scenario": named, "valid": valid} | {f.name: f.value for f in figures}
 
@@ -87,4 +97,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f"{_TITLE}|{_RESULT}"),
     read=_read,
+    version=2,
 )

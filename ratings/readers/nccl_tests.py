@@ -1,229 +1,24 @@
-"""nccl-tests and rccl-tests: the printed table, and the JSON that `-J` writes."""
+"""nccl-tests and rccl-tests: the collective of each run, its bandwidth and its verdict."""
 
 import re
-from dataclasses import dataclass, field
-from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
-from clustervet.intake.unwrap import Line
 from ratings.hardware.identity import count_nodes
-from ratings.readers.shared import dig, known, quantity, whole
+from ratings.readers.nccl_runs import ROW, ROW_START, Row, Run, Stream, json_run, untangled
+from ratings.readers.roll_call import call_roll
+from ratings.readers.shared import known
 from ratings.records import Measurement, Observed, Outcome
 
-_TYPES = r"b?float\d{0,2}|double|half|u?int\d{0,2}|char|f8e\dm\d|fp8_?e\dm\d"
-_ROW_START = rf" *+(\d{{1,15}}) ++(\d{{1,15}}) ++({_TYPES}) "
-_ROW = re.compile(_ROW_START)
-_BANNER = re.compile(r"# ?nThreads?:? +\d")
-_DEVICE = re.compile(
-    r"Rank +(\d{1,7}) +(?:Group +(\d{1,7}) +)?Pid +\d+ +on +(\S+) +device +\d+ +\[[^\]]{0,40}\](.*)"
-)
-_PROGRAM = re.compile(
-    r"\b(all_reduce|all_gather|reduce_scatter|alltoallv?|broadcast|reduce|sendrecv|gather|scatter"
-    r"|hypercube)_perf"
-)
-_OUT_OF_BOUNDS = re.compile(r"Out of bounds values *: *(\d{1,12})")
-_AVERAGE = re.compile(r"Avg bus bandwidth *: *(\S+)")
-_FAILURE = re.compile(r"Test (?:\w{1,8} )?failure|Test timeout|Bitwise mismatches *: *[1-9]")
-_CELL = re.compile(r"\d[\d.]*(?:e[+-]?\d+)?|N/A|-?nan|inf")
 
-
-class _Placement(NamedTuple):
-    algbw: float
-    busbw: float
-    checked: bool
-    wrong: bool
-
-
-class _Row(NamedTuple):
-    line: int
-    size: int
-    elements: int
-    type: str
-    redop: str
-    root: int | None
-    placements: tuple[_Placement, ...]
-
-    @property
-    def best(self) -> _Placement:
-        return max(self.placements, key=lambda placement: placement.busbw)
-
-
-class _Device(NamedTuple):
-    group: int
-    host: str
-    model: str
-
-
-@dataclass
-class _Run:
-    line: int
-    #: The collective that the tool itself printed, and the one in a command before it.
-    named: str | None = None
-    launched: str | None = None
-    started: bool = False
-    #: The line of its first error.
-    crashed: int | None = None
-    #: The table's header has a reduction column; None when the header is missing.
-    redop_column: bool | None = None
-    #: The check column counts wrong elements; its predecessor was a rounding deviation.
-    counts_wrong: bool = False
-    devices: dict[int, _Device] = field(default_factory=dict)
-    rows: list[_Row] = field(default_factory=list)
-    out_of_bounds: int | None = None
-    average: float | None = None
-    day: date | None = None
-    #: The file is known to be cut off here, so silence is no sign of a hang.
-    interrupted: bool = False
-
-    @property
-    def ranks(self) -> int | None:
-        return max(self.devices) + 1 if self.devices else None
-
-    @property
-    def hosts(self) -> set[str]:
-        """Empty when the list of devices is only an excerpt."""
-        listed = len(self.devices) == self.ranks
-        return {device.host for device in self.devices.values()} if listed else set()
-
-    @property
-    def groups(self) -> int:
-        return len({device.group for device in self.devices.values()})
-
-    @property
-    def outcome(self) -> Outcome:
-        wrong = any(placement.wrong for row in self.rows for placement in row.placements)
-        if self.crashed or self.out_of_bounds or (wrong and self.counts_wrong):
-            return Outcome.FAILED
-        if self.out_of_bounds is None:
-            return Outcome.FAILED if self.started and not self.interrupted else Outcome.UNKNOWN
-        if self.ranks == 1 or not self.rows:
-            return Outcome.UNKNOWN
-        worked = any(row.best.busbw or 0 < row.size < 1 << 20 for row in self.rows)
-        return Outcome.PASSED if worked else Outcome.FAILED
-
-
-class _Stream:
-    """The runs that one launcher, or one host under pdsh, printed in turn."""
-
-    def __init__(self) -> None:
-        self.runs: list[_Run] = []
-        self._named: str | None = None
-        self._launched: str | None = None
-
-    def feed(self, line: Line) -> None:
-        text = line.text.replace("\t", " ")
-        if _BANNER.search(text) and not line.command:
-            self._open(line).started = True
-        elif start := _ROW.match(text):
-            if row := _row(line.number, start):
-                self._current(line).rows.append(row)
-        elif device := _DEVICE.search(text):
-            rank, group, host, model = device.groups()
-            entry = _Device(int(group or 0), host[:200], model.strip()[:100])
-            self._current(line).devices[int(rank)] = entry
-        elif "busbw" in text and "algbw" in text and not line.command:
-            run = self._current(line)
-            run.redop_column, run.counts_wrong = "redop" in text, "#wrong" in text
-        elif not self._ends_run(line):
-            self._note_program(text)
-
-    def _ends_run(self, line: Line) -> bool:
-        if line.command:
-            return False
-        if footer := _OUT_OF_BOUNDS.search(line.text):
-            self._current(line).out_of_bounds = int(footer[1])
-        elif (average := _AVERAGE.search(line.text)) and self.runs:
-            self.runs[-1].average = quantity(average[1])
-        elif _FAILURE.search(line.text):
-            run = self.runs[-1] if self.runs else self._open(line)
-            run.crashed = run.crashed or line.number
-        else:
-            return False
-        return True
-
-    def _note_program(self, text: str) -> None:
-        names = set(_PROGRAM.findall(text)) if "_perf" in text else set()
-        if not names:
-            return
-        name = names.pop() if len(names) == 1 else None
-        if "test concluded" in text:
-            if self.runs:
-                self.runs[-1].named = name
-        elif "test starting" in text:
-            self._named = name
-        else:
-            self._launched = name
-
-    def _current(self, line: Line) -> _Run:
-        ended = not self.runs or self.runs[-1].out_of_bounds is not None
-        return self._open(line) if ended else self.runs[-1]
-
-    def _open(self, line: Line) -> _Run:
-        self.runs.append(_Run(line.number, self._named, self._launched))
-        self._named = self._launched = None
-        return self.runs[-1]
-
-
-def _row(line: int, start: re.Match[str]) -> _Row | None:
-    # srun's "0:" tag can land between the pieces of a row.
-    words = re.sub(r"(?<= )\d+: ", "", start.string[start.end() :]).split()
-    redop = words.pop(0) if words and words[0].isalpha() else ""
-    cells: list[str] = []
-    for word in words:
-        if not _CELL.fullmatch(word) and (cells or word != "-1"):
-            break
-        cells.append(word)
-    root = int(cells.pop(0)) if cells and _is_root(cells) else None
-    width = 8 if len(cells) == 16 else 4
-    placements = []
-    for at in range(0, min(len(cells) - 3, 2 * width), width):
-        algbw, busbw, check = quantity(cells[at + 1]), quantity(cells[at + 2]), cells[at + 3]
-        if algbw is not None and busbw is not None:
-            placements.append(_Placement(algbw, busbw, check != "N/A", bool(quantity(check))))
-    if not placements:
-        return None
-    return _Row(line, int(start[1]), int(start[2]), start[3], redop, root, tuple(placements))
-
-
-def _is_root(cells: list[str]) -> bool:
-    """A root is a small whole number; a time that short is printed with decimals."""
-    return cells[0] == "-1" or (cells[0].isdigit() and len(cells[0]) < 5)
-
-
-def _json_run(line: int, data: dict[str, Any]) -> _Run:
-    program = _PROGRAM.search(str(data.get("collective") or (data.get("args") or [""])[0]))
-    run = _Run(line, named=program[1] if program else None, started=True, counts_wrong=True)
-    for device in dig(data, "config", "devices") or ():
-        host, model = str(device["hostname"])[:200], str(device.get("device_info", ""))[:100]
-        run.devices[int(device["rank"])] = _Device(int(device.get("group", 0)), host, model)
-    for result in data.get("results") or ():
-        placements = tuple(
-            _Placement(algbw, busbw, part.get("nwrong") is not None, bool(part.get("nwrong")))
-            for part in (result.get("out_of_place"), result.get("in_place"))
-            if (algbw := quantity(dig(part, "alg_bw"))) is not None
-            and (busbw := quantity(dig(part, "bus_bw"))) is not None
-        )
-        if placements:
-            size, elements = int(result["size"]), int(result.get("count", 0))
-            kind, redop = str(result.get("type")), str(result.get("redop", ""))
-            root = int(result.get("root", -1))
-            run.rows.append(_Row(line, size, elements, kind, redop, root, placements))
-    run.out_of_bounds = whole(dig(data, "out_of_bounds", "count"))
-    run.average = quantity(dig(data, "average_bus_bandwidth", "bandwidth"))
-    if day := re.match(r"\d{4}-\d\d-\d\d", str(data.get("start_time"))):
-        run.day = date.fromisoformat(day[0])
-    return run
-
-
-def _collective(run: _Run) -> str:
+def _collective(run: Run) -> str:
     return run.named or _inferred(run) or run.launched or "unknown"
 
 
-def _inferred(run: _Run) -> str | None:
+def _inferred(run: Run) -> str | None:
     """The collective that alone would print these columns and this ratio of busbw to algbw."""
     row = max(run.rows, key=lambda row: row.best.algbw, default=None)
     if row is None or row.best.algbw < 1 or not row.elements:
@@ -247,7 +42,7 @@ def _inferred(run: _Run) -> str | None:
     return "sendrecv" if (run.ranks or 0) > 2 * run.groups and row.root == -1 else None
 
 
-def _share_collective(run: _Run, row: _Row, reduces: bool) -> str | None:
+def _share_collective(run: Run, row: Row, reduces: bool) -> str | None:
     if reduces:
         return "reduce_scatter"
     if not row.redop and run.redop_column is not None:
@@ -259,7 +54,7 @@ def _share_collective(run: _Run, row: _Row, reduces: bool) -> str | None:
     return "all_gather" if checked[1] else "alltoall"
 
 
-def _measurements(run: _Run, number: int, hinted_nodes: int | None) -> list[Measurement]:
+def _measurements(run: Run, number: int, hinted_nodes: int | None) -> list[Measurement]:
     labels: dict[str, str | int | float] = known(
         collective=_collective(run),
         ranks=run.ranks,
@@ -268,7 +63,7 @@ def _measurements(run: _Run, number: int, hinted_nodes: int | None) -> list[Meas
     )
     place: dict[str, Any] = {
         "nodes": len(run.hosts) or hinted_nodes,
-        "node": min(run.hosts) if len(run.hosts) == 1 else "",
+        "node": min(run.hosts) if len(run.hosts) == 1 and not run.tangled else "",
     }
     verdict = Measurement(
         metric="nccl.run", outcome=run.outcome, labels=labels, line=run.crashed or run.line, **place
@@ -290,7 +85,7 @@ def _measurements(run: _Run, number: int, hinted_nodes: int | None) -> list[Meas
     ]
 
 
-def _warning(run: _Run) -> Message | None:
+def _warning(run: Run) -> Message | None:
     at = {"line": run.line}
     if run.crashed:
         return msg("nccl.crashed", "The run at line {line} ended in an error.", **at)
@@ -298,6 +93,12 @@ def _warning(run: _Run) -> Message | None:
         return msg("nccl.unfinished", "The run at line {line} hung or was cut off.", **at)
     if run.outcome is Outcome.FAILED:
         return msg("nccl.invalid", "The run at line {line} failed validation or did no work.", **at)
+    if run.tangled:
+        return msg(
+            "nccl.no_mpi",
+            "Several copies of the test ran at once, each alone on its host, so the fabric was not "
+            "tested. Build nccl-tests with MPI=1, and launch it with MPI.",
+        )
     if run.ranks == 1:
         return msg("nccl.one_rank", "The run at line {line} has one GPU, so tests no link.", **at)
     if run.outcome is Outcome.UNKNOWN:
@@ -309,18 +110,18 @@ def _warning(run: _Run) -> Message | None:
     return None
 
 
-def _runs(document: Document) -> list[_Run]:
-    streams: dict[str, _Stream] = {}
+def _runs(document: Document) -> list[Run]:
+    streams: dict[str, Stream] = {}
     for line in document.lines():
-        if "NCCL INFO" not in line.text or _ROW.match(line.text):
-            streams.setdefault(line.node, _Stream()).feed(line)
+        if "NCCL INFO" not in line.text or ROW.match(line.text):
+            streams.setdefault(line.node, Stream()).feed(line)
     for stream in streams.values():
         if stream.runs:
             stream.runs[-1].interrupted = document.cut_off
-    runs = [run for stream in streams.values() for run in stream.runs]
+    runs = [run for stream in streams.values() for run in untangled(stream.runs)]
     if _find_json(document):
         runs += [
-            _json_run(line, data)
+            json_run(line, data)
             for line, data in document.json_values
             if "nccl_version" in data and ("config" in data or "results" in data)
         ]
@@ -353,18 +154,19 @@ def _read(document: Document) -> Reading:
         for number, run in enumerate(runs, 1)
         for measurement in _measurements(run, number, document.hints.nodes)
     ]
-    return Reading(
+    reading = Reading(
         format=READER.format,
         summary=summary,
         records=(observed, *measurements),
-        warnings=tuple(filter(None, map(_warning, runs)))[:20],
+        warnings=tuple({str(each): each for each in map(_warning, runs) if each}.values())[:20],
         complete=len(footers) == len(runs) and all(r.outcome != Outcome.FAILED for r in runs),
     )
+    return call_roll(document, reading, "nccl.run")
 
 
 _find_json = signature(r'"nccl_version" ?: ?\d+,\s*"(?:config|results)"|"bus_bw" ?:')
 _find_text = signature(
-    rf"# ?nThreads?:? +\d+ +nGpus|Out of bounds values *: *\d|^{_ROW_START}[ a-z]{{0,20}}-?\d"
+    rf"nThreads?:? +\d+ +nGpus|Out of bounds values *: *\d|^{ROW_START}[ a-z]{{0,20}}-?\d"
 )
 METRICS = {
     # Labels: collective, ranks, run, groups, message_bytes.
@@ -375,8 +177,7 @@ METRICS = {
 READER = Reader(
     format="nccl-tests",
     produced_by=(
-        "`srun all_reduce_perf -b 8 -e 16G -f 2 -g 1`, or another collective, or rccl-tests. "
-        "Text, or JSON from `-J FILE`"
+        "`all_reduce_perf` or another collective, or rccl-tests. Text, or JSON from `-J FILE`"
     ),
     gives=(
         "Bus bandwidth by collective and message size, ranks, nodes, GPU model, and whether each "
@@ -385,5 +186,5 @@ READER = Reader(
     metrics=METRICS,
     find=lambda document: _find_text(document) or _find_json(document),
     read=_read,
-    version=2,
+    version=3,
 )

@@ -13,6 +13,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.unwrap import Line
 from ratings.hardware.identity import count_nodes
+from ratings.readers.roll_call import call_roll
 from ratings.records import Measurement, Observed, Outcome
 
 Labels = dict[str, str | int | float]
@@ -142,6 +143,7 @@ def printed_day(text: str) -> date | None:
 
 
 def report(
+    document: Document,
     tool: str,
     verdicts: Sequence[tuple[Run, Outcome]],
     summary: Mapping[str, Any],
@@ -166,13 +168,15 @@ def report(
         nodes=_named_nodes([run for run, _ in verdicts]),
         gpu_models=tuple(sorted(set(gpu_models))),
     )
-    return Reading(
+    reading = Reading(
         format=tool,
         summary=dict(summary),
         records=(observed, *measurements),
         warnings=tuple(notes[:_MAX_WARNINGS]),
         complete=all(outcome in (Outcome.PASSED, Outcome.WARNING) for _, outcome in verdicts),
     )
+    run_metric = next((m.metric for m in measurements if m.metric.endswith(".run")), "")
+    return call_roll(document, reading, run_metric)
 
 
 def _named_nodes(runs: list[Run]) -> int | None:

@@ -16,7 +16,7 @@ from ratings.records import Measurement, Outcome
 _TEST = r"((?:host|device|all|one|multinode)_\w{1,80})"
 _RUNNING = re.compile(rf"Running {_TEST}\.$")
 _SUM = re.compile(rf"SUM {_TEST} ")
-_CAPTION = r"(?:memcpy (?:CE|SM)|[Ll]atency)[^\n]{0,100}\((?:GB/s|ns)\)"
+_CAPTION = r"(?:memcpy |[Ll]atency)[^\n]{0,100}\((?:GB/s|ns)\)"
 _DEVICE = re.compile(r"(?:Process \d+ \(\S+\): d|D)evice \d{1,4}: ([^(]{1,100})")
 _ERROR = re.compile(r"ASSERT in expression|\[(?:CUDA_ERROR|NVML_ERROR|cudaError)|^ERROR: ")
 #: Each test's metric, and its key in the summary.
@@ -164,6 +164,7 @@ def _read(document: Document) -> Reading:
         had_error=any(run.failed for run in runs),
     )
     return report(
+        document,
         READER.format,
         [(run, run.outcome) for run in runs],
         summary,
@@ -199,5 +200,5 @@ READER = Reader(
         rf'nvbandwidth Version|"nvbandwidth" ?:\s*+\{{|SUM {_TEST} \d|memcpy (?:CE|SM) [CG]PU\(row'
     ),
     read=_read,
-    version=2,
+    version=3,
 )

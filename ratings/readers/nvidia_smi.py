@@ -11,7 +11,7 @@ from clustervet.intake.registry import Metric, Reader, signature
 from ratings.hardware.identity import NodeNames
 from ratings.readers.node_runs import gather, report
 from ratings.readers.shared import known
-from ratings.readers.smi_layouts import SIGNATURE, Gpu, Listing, feed, parse_xml
+from ratings.readers.smi_layouts import SIGNATURE, SLOWDOWNS, Gpu, Listing, feed, parse_xml
 from ratings.records import Measurement, Outcome
 
 _NUMBERS = {
@@ -21,6 +21,14 @@ _NUMBERS = {
     "remapped": "remapped_rows",
 }
 _YES_OR_NO = {"Yes": True, "1": True, "No": False, "0": False}
+#: The values that show a GPU unfit for work. The first of them decides.
+_UNFIT = {
+    "recovery_action": "Reset|Reboot|Drain.*",
+    **dict.fromkeys(("reset_required", "drain", "pages_pending", "sram_exceeded"), "Yes|1"),
+    "fabric_state": "In Progress|Not Started",
+    "fabric_status": "(?!.*(?i:success|N/A|not supported)).+",
+    **dict.fromkeys(SLOWDOWNS, "Active"),
+}
 _ECC = {"Enabled": Outcome.PASSED, "Disabled": Outcome.FAILED}
 
 
@@ -72,6 +80,11 @@ def _findings(gpu: Gpu) -> Iterator[tuple[str, float | Outcome | str, str]]:
         yield "row_remap", Outcome.FAILED, raised
     elif None not in remaps.values():
         yield "row_remap", Outcome.PASSED, "remap_pending"
+    shown = [name for name in _UNFIT if gpu.text(name)]
+    if unfit := next((name for name in shown if re.fullmatch(_UNFIT[name], gpu.text(name))), None):
+        yield "fit", Outcome.WARNING if unfit == "sw_thermal_slowdown" else Outcome.FAILED, unfit
+    elif shown:
+        yield "fit", Outcome.PASSED, shown[0]
 
 
 def _measurements(run: Listing) -> Iterator[Measurement]:
@@ -127,6 +140,7 @@ def _read(document: Document) -> Reading:
     for m in (m for run in runs for m in _measurements(run)):
         distinct.setdefault((m.node, m.metric, m.labels.get("gpu"), m.value, m.outcome, m.text), m)
     return report(
+        document,
         READER.format,
         [(run, _outcome(run)) for run in runs],
         _summary(runs),
@@ -158,6 +172,8 @@ METRICS = {
     # row_remap fails when a remap is pending or has failed; responding fails for ERR! or lost GPUs.
     "nvidia_smi.ecc": Metric(msg("metric.smi_ecc", "GPU memory error correction")),
     "nvidia_smi.row_remap": Metric(msg("metric.smi_row_remap", "GPU memory row remapping")),
+    # Fails for a GPU that needs a reset, whose fabric is not up, or that its hardware slows down.
+    "nvidia_smi.fit": Metric(msg("metric.smi_fit", "GPU is fit for work")),
     "nvidia_smi.responding": Metric(msg("metric.smi_responding", "GPU answers its driver")),
 }
 
@@ -168,11 +184,11 @@ READER = Reader(
         "with its header"
     ),
     gives=(
-        "The driver, and each GPU's model, memory, temperature, power limit, ECC, remapped rows "
-        "and MIG mode"
+        "The driver, and each GPU's model, memory, temperature, power limit, ECC, remapped rows, "
+        "MIG mode, slowdowns, fabric state and need of a reset"
     ),
     metrics=METRICS,
     find=signature(SIGNATURE),
     read=_read,
-    version=2,
+    version=3,
 )

@@ -31,11 +31,15 @@ _ROW = re.compile(r"\s*+(\d{1,12})\s++\d{1,15}((?:\s++\d{1,15}\.\d++){2,12})(?:\
 _PAIR = re.compile(
     r'\b(MsgSize|BW_average|MsgRate|t_typical|t_avg)"?: *+([\d.]{1,30}) *+(?:[,}]|$)'
 )
-_NO_CONNECTION = "Unable to (?:init the socket connection|open file descriptor for socket conn)"
+_NO_CONNECTION = (
+    "Unable to (?:init the socket connection|open file descriptor for socket conn"
+    "|find the Infiniband/RoCE device)|Couldn't get context for the device"
+)
 _FAILURE = re.compile(
     rf"{_NO_CONNECTION}|Completion with error|Failed status \d|Failed to (?:complete run_iter"
     r"|exchange data|modify QP)|Couldn't (?:allocate MR|create IB resources)"
-    r"|Unable to Connect the HCA|Did not get Message for"
+    r"|Unable to Connect the HCA|Did not get Message for|Couldn't post (?:send|rec)"
+    r"|Couldn't set the link layer|Port number \d+ state is|poll CQ failed"
 )
 
 
@@ -194,7 +198,9 @@ def _read(document: Document) -> Reading:
         if run.rows and not run.title
     ]
     found = [m for number, run in enumerate(runs, 1) for m in _measurements(run, number)]
-    return report(READER.format, [(r, r.outcome) for r in runs], summary, found, warnings=warnings)
+    return report(
+        document, READER.format, [(r, r.outcome) for r in runs], summary, found, warnings=warnings
+    )
 
 
 METRICS = {
@@ -221,5 +227,5 @@ READER = Reader(
         rf'(?:^[ \t]*+|\btest"?: "?){_TITLE_TEXT}|#bytes\s++#iterations|{_NO_CONNECTION}'
     ),
     read=_read,
-    version=2,
+    version=3,
 )

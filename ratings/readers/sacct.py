@@ -12,11 +12,11 @@ from clustervet.intake.hostlists import hosts
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
 from ratings.readers.logs import Log, iso_time
-from ratings.readers.slurm import Row, rows
+from ratings.readers.slurm import HEADINGS, Row, rows
 from ratings.records import EventKind, Measurement
 
 _HEADER = re.compile(
-    r"^(?=[\w |+]{0,4000}$)(?=.*\bJobID(?:Raw)?\b)(?=.*\bState\b)", re.MULTILINE | re.ASCII
+    rf"^(?={HEADINGS}{{0,4000}}$)(?=.*\bJobID(?:Raw)?\b)(?=.*\bState\b)", re.MULTILINE | re.ASCII
 )
 _ID = re.compile(r"\d[\w.+\[\],%-]{0,200}")
 _STATE = re.compile(r"[A-Z_]{2,20}")
@@ -75,11 +75,13 @@ def _read(document: Document) -> Reading:
     start_lines: dict[tuple[str, str], int] = {}
     failures, steps = [], 0
     ran: list[_Run] = []
+    ends: list[str] = []
     for line, row in rows(document, log, _HEADER, _is_row):
         if _is_step(row):
             steps += 1
             continue
         states[_state(row)] += 1
+        ends += [at for key in ("start", "end") if (at := row.get(key, ""))[:2].isdecimal()]
         starts[_id(row)].append(row.get("start", ""))
         start_lines[_id(row), row.get("start", "")] = line
         if _state(row) == "NODE_FAIL":
@@ -128,9 +130,9 @@ def _read(document: Document) -> Reading:
             line=failures[0][0] if failures else first,
         ),
     )
-    return log.reading(
-        READER.format, summary, measurements, shows_downtime=False, period=document.hints.watched
-    )
+    edges = [iso_time(edge(ends)) for edge in (min, max)] if ends else []
+    period = log.within(Log(document).in_utc(at) for at in edges)
+    return log.reading(READER.format, summary, measurements, shows_downtime=False, period=period)
 
 
 def _add_signs_of_life(ran: list[_Run], log: Log) -> None:
@@ -166,5 +168,5 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
-    version=2,
+    version=3,
 )

@@ -8,6 +8,10 @@ from ratings.readers.logs import Log
 
 _DASHES = re.compile(r"-++(?: -++)++ *")
 
+#: The characters of a heading row. `--delimiter` may put any in place of the pipe.
+HEADINGS = r"[\w +|#,;^~@!%\t]"
+_DELIMITER = re.compile(r"[|#,;^~@!%\t]++")
+
 Row = dict[str, str]
 
 
@@ -17,21 +21,22 @@ def rows(
     """The rows under each matching header, with pipes or in fixed width, by lower-case heading."""
     names: list[str] = []
     spans: list[tuple[int, int]] = []
-    piped = False
+    piped = ""
     for line in document.lines():
         text = line.text
         if line.command:
             names = []
         elif header.match(text):
-            piped, spans = "|" in text, []
-            names = [name.strip().lower() for name in text.split("|" if piped else None)]
+            delimiter = _DELIMITER.search(text)
+            piped, spans = delimiter[0] if delimiter else "", []
+            names = [name.strip().lower() for name in text.split(piped or None)]
         elif names and not piped and not spans:
             spans = [found.span() for found in re.finditer("-+", text)]
             if not _DASHES.fullmatch(text) or len(spans) != len(names):
                 log.damaged(line.number)
                 names = []
         elif names and text.strip():
-            cells = _piped(text, names) if piped else _fixed(text, spans)
+            cells = _piped(text, names, piped) if piped else _fixed(text, spans)
             row = dict(zip(names, cells, strict=False))
             if len(cells) == len(names) and is_row(row):
                 yield line.number, row
@@ -39,12 +44,14 @@ def rows(
                 log.damaged(line.number)
 
 
-def _piped(text: str, names: list[str]) -> list[str]:
-    cells = text.split("|")
+def _piped(text: str, names: list[str], delimiter: str) -> list[str]:
+    cells = text.split(delimiter)
     free = next((at for at, name in enumerate(names) if name in ("jobname", "reason")), None)
-    # Slurm does not quote a pipe in a job's name or a drain's reason.
+    if delimiter == "," and "nodelist" in names:
+        free = names.index("nodelist")
+    # Slurm does not quote a delimiter in a job's name or a drain's reason.
     if free is not None and (extra := len(cells) - len(names)) > 0:
-        cells[free : free + extra + 1] = ["|".join(cells[free : free + extra + 1])]
+        cells[free : free + extra + 1] = [delimiter.join(cells[free : free + extra + 1])]
     return [cell.strip() for cell in cells]
 
 

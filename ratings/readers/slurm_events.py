@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
@@ -11,10 +11,10 @@ from clustervet.intake.hostlists import hosts
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
 from ratings.hardware.identity import count_nodes
+from ratings.readers.drain_reasons import removal_kind
 from ratings.readers.logs import Log, iso_time, plain
 from ratings.readers.shared import known
 from ratings.readers.slurm import Row, rows
-from ratings.readers.xid import blames_application
 from ratings.records import EventKind, Measurement
 
 _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d"
@@ -27,34 +27,25 @@ _STAMP = re.compile(rf"\[?({_TIME}(?:\.\d{{1,6}})?(?:Z|[+-]\d\d:?\d\d)?)\]? ")
 _CONTROLLER = re.compile(
     r"(?:\d\]|slurmctld(?:\[\d{1,9}\])?:) (?:slurmctld version |update_node: |drain_nodes: "
     r"|_slurm_rpc_\w|sched: |_job_complete: |error: Nodes \S++ not responding"
-    r"|[Nn]ode \S++ (?:returned to service|now responding))"
+    r"|[Nn]ode \S++ (?:returned to service|now responding)|validate_node_specs: )"
 )
 _NODE_LINE = re.compile(
     r"Nodes? (?P<silent>\S++) not responding(?P<down>, setting DOWN)?"
     r"|(?P<by>update_node|drain_nodes): node (?P<set>\S++) state set to (?P<state>[A-Z_]++)"
     r"|(?:update_node: node|Setting node) (?P<why>\S++) "
     r"(?:reason set to|state to \w++ with reason): ?(?P<reason>.*)"
+    r"|Node (?P<rebooted>\S++) unexpectedly rebooted"
     r"|[Nn]ode (?P<back>\S++) returned to service"
     r"|(?:Killing|[Rr]equeue job) (?:JobId=|job_id )(?P<job>\d[\d_+]{0,30})\S*+ "
     r"(?:on failed|due to failure of) node (?P<failed>[\w.-]++)"
 )
-_PLANNED = re.compile(
-    r"(?i)(?<![a-z])(?:maint|planned|scheduled|upgrad|updat(?:e|ing)|patch|reimag|reinstall|"
-    r"decommission|reserv|reboot (?:asap|requested|issued)|power(?:ed|ing)?[ _-](?:down|sav)|"
-    r"scal(?:e|ing)[ _-]?(?:down|in))|정기|예정"
-)
-_TROUBLE = re.compile(
-    r"(?i)(?<![a-z])(?:s?xid|ecc\b|rma\b|fail|fault|error|unplanned|unscheduled|emergency|"
-    r"off the bus|unexpected)"
-)
-_CHECK = re.compile(
-    r"(?i)\bNHC|health|prolog|epilog|kill task|\blow \w|gres/|dcgm|batch job complete"
-)
-_LOST_CONTACT = re.compile(r"(?i)^not res|unexpectedly re")
 _SNAPSHOT = msg(
     "slurm.snapshot",
     "sinfo -R lists only the nodes that are out now. Supply the output of sacctmgr -P show event "
     "for a failure rate and repair times.",
+)
+_SINCE_YESTERDAY = msg(
+    "slurm.since_yesterday", "Without Start=, sacctmgr lists only the events since yesterday."
 )
 _SYSLOG_DATES = msg(
     "slurm.no_stamp",
@@ -68,21 +59,6 @@ class _Out:
     node: str
     start: datetime | None
     line: int
-
-
-def _kind(reason: str, state: str = "", *, automatic: bool = False) -> EventKind:
-    if not _TROUBLE.search(reason) and (_PLANNED.search(reason) or "MAINT" in state.upper()):
-        return EventKind.PLANNED
-    if _LOST_CONTACT.search(reason):
-        return EventKind.DOWN
-    # A drain for a job's own Xid is no fault of the node, unless another record shows one.
-    if blames_application(reason):
-        return EventKind.CORDONED
-    if automatic or _CHECK.search(reason):
-        return EventKind.FENCED
-    explained = reason.lower() not in ("", "none", "(null)")
-    broken = state.upper().startswith(("DOWN", "FAIL"))
-    return EventKind.DRAINED if explained or broken else EventKind.CORDONED
 
 
 def _starts(document: Document) -> tuple[int | None, int | None, int | None]:
@@ -122,8 +98,18 @@ def _read(document: Document) -> Reading:
     line = outs[0].line if outs else _find(document)
     count = Measurement(metric="slurm.out_events", value=len(outs), line=line)
     return log.reading(
-        READER.format, summary, (count,), shows_downtime=True, period=document.hints.watched
+        READER.format, summary, (count,), shows_downtime=True, period=_period(document, log, table)
     )
+
+
+def _period(document: Document, log: Log, table: int | None) -> tuple[datetime, datetime] | None:
+    """sacctmgr's table is silent about a quiet time, and a controller's log is not."""
+    if not table:
+        return log.within(event.until for event in log.events if event.kind is EventKind.WATCHED)
+    commands = [line.text for line in document.lines_with("sacctmgr") if line.command]
+    if commands and not any("start=" in text.lower() for text in commands):
+        log.lacks(_SINCE_YESTERDAY)
+    return document.hints.watched
 
 
 def _start(row: Row) -> datetime | None:
@@ -155,7 +141,7 @@ def _sacctmgr(document: Document, log: Log, outs: list[_Out]) -> tuple[int | Non
             until = watched[1] if watched else log.in_utc(latest)
         for node in names:
             outs.append(_Out(node, start, line))
-            kind = _kind(reason, row.get("state", ""))
+            kind = removal_kind(reason, row.get("state", ""))
             log.add(kind, at, line, until=until, node=node, cause=reason)
             # A return sorts before a removal of the same moment, so it is put just after one.
             after = back.replace(microsecond=1) if back and back == at else back
@@ -180,7 +166,7 @@ def _sinfo(document: Document, log: Log) -> Iterator[_Out]:
             if not names:
                 log.damaged(line.number)
             for node in names:
-                kind = _kind(reason, row[2] or "")
+                kind = removal_kind(reason, row[2] or "")
                 log.add(kind, log.in_utc(start), line.number, node=node, cause=reason)
                 yield _Out(node, start, line.number)
 
@@ -212,13 +198,23 @@ def _controller(document: Document, log: Log, outs: list[_Out]) -> int:
     until = max(filter(None, (ended, watched and watched[1])), default=None)
     returns = 0
     named: set[str] = set()
+    out_now: set[str] = set()
+    stated = {(said["set"], at and at.replace(microsecond=0)) for _, at, said in found}
     for line, printed, said in found:
-        if said["why"]:
+        # Alone, a reason takes its nodes out, unless it only rewords why they are out.
+        if said["why"] and (not printed or _near(said["why"], printed, stated)):
             continue
         if printed is None:
             log.lacks(_SYSLOG_DATES)
         at, state = log.in_utc(printed) if printed else None, said["state"] or ""
-        names = hosts(said["silent"] or said["set"] or said["back"] or said["failed"])
+        names = hosts(
+            said["silent"]
+            or said["set"]
+            or said["back"]
+            or said["failed"]
+            or said["why"]
+            or said["rebooted"]
+        )
         if not names:
             log.damaged(line)
         named.update(names)
@@ -229,11 +225,15 @@ def _controller(document: Document, log: Log, outs: list[_Out]) -> int:
                 cause = f"NODE_FAIL, job {said['job']}"
                 log.add(EventKind.JOB_FAILED, at, line, node=node, job=said["job"], cause=cause)
             elif said["back"] or state in ("IDLE", "ALLOCATED", "MIXED"):
+                out_now.discard(node)
                 log.add(EventKind.RETURNED, at, line, node=node)
-            elif said["down"] or state.startswith(("DOWN", "DRAIN", "FAIL")):
+            elif (said["why"] or said["rebooted"]) and node in out_now:
+                continue
+            elif (cause := _unstated_removal(said)) or state.startswith(("DOWN", "DRAIN", "FAIL")):
+                out_now.add(node)
                 outs.append(_Out(node, printed, line))
-                cause = "Not responding" if said["down"] else reason
-                kind = _kind(cause, state, automatic=said["by"] == "drain_nodes")
+                cause = cause or reason
+                kind = removal_kind(cause, state, automatic=said["by"] == "drain_nodes")
                 lines = sorted({line, why_line})
                 log.add(kind, at, *lines, until=until, node=node, cause=cause or state)
             elif said["silent"]:
@@ -242,6 +242,18 @@ def _controller(document: Document, log: Log, outs: list[_Out]) -> int:
         began = log.in_utc(iso_time(first))
         log.add(EventKind.WATCHED, began, 1, until=ended, among=tuple(sorted(named)))
     return returns
+
+
+def _near(nodes: str, at: datetime, stated: set[tuple[str, datetime | None]]) -> bool:
+    second = at.replace(microsecond=0)
+    return any((nodes, second + timedelta(seconds=n)) in stated for n in range(-2, 3))
+
+
+def _unstated_removal(said: re.Match[str]) -> str:
+    """The cause, for the lines that take a node out and name no state."""
+    if said["rebooted"]:
+        return "Node unexpectedly rebooted"
+    return "Not responding" if said["down"] else plain(said["reason"])
 
 
 METRICS = {
@@ -255,4 +267,5 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
+    version=2,
 )

@@ -14,13 +14,16 @@ from ratings.readers.shared import whole
 
 _BUS = r"[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.\d"
 _BANNER = r"\| NVIDIA-SMI \d"
-_NO_DRIVER = "NVIDIA-SMI has failed because"
+_NO_DRIVER = (
+    r"NVIDIA-SMI has failed because|NVIDIA-SMI couldn't find|Failed to initialize NVML"
+    r"|^No devices were found"
+)
 _LOST = r"Unable to determine the device handle for (?:GPU|gpu) ?"
 _COLUMN = r'[ "]*+[a-z][\w. ]{0,80}+(?:\[[^\]\n]{1,8}\])?[ "]*+'
 _OWN_COLUMN = (
     r"\b(?:driver_version|pci\.bus_id|gpu_bus_id|(?:temperature|utilization)\.gpu"
     r"|memory\.(?:total|used|free)|(?:ecc|mig)\.mode|ecc\.errors|power\.(?:draw|limit)"
-    r"|remapped_rows\.\w)"
+    r"|remapped_rows\.\w|clocks_(?:event|throttle)_reasons\.\w)"
 )
 _CSV_HEADER = (
     rf"(?i:^\t*+(?={_COLUMN}[,;\t])(?=[^\n]*?{_OWN_COLUMN})"
@@ -31,6 +34,7 @@ SIGNATURE = (
     rf"|{_NO_DRIVER}|{_LOST}|{_CSV_HEADER}"
 )
 
+SLOWDOWNS = ("hw_slowdown", "hw_thermal_slowdown", "hw_power_brake_slowdown", "sw_thermal_slowdown")
 #: Each field's name in CSV, its path in XML, and its heading and key in `-q`.
 _FIELDS = {
     "model": ("name", "product_name", ("", "product name")),
@@ -58,17 +62,50 @@ _FIELDS = {
         "remapped_rows/remapped_row_failure",
         ("remapped rows", "remapping failure occurred"),
     ),
+    "recovery_action": ("gpu_recovery_action", "gpu_recovery_action", ("", "gpu recovery action")),
+    "reset_required": (
+        "reset_status.reset_required",
+        "gpu_reset_status/reset_required",
+        ("", "reset required"),
+    ),
+    "drain": (
+        "reset_status.drain_and_reset_recommended",
+        "gpu_reset_status/drain_and_reset_recommended",
+        ("", "drain and reset recommended"),
+    ),
+    "fabric_state": ("fabric.state", "fabric/state", ("fabric", "state")),
+    "fabric_status": ("fabric.status", "fabric/status", ("fabric", "status")),
+    "pages_pending": (
+        "retired_pages.pending",
+        "retired_pages/pending_retirement",
+        ("", "pending page blacklist"),
+    ),
+    "sram_exceeded": (
+        "ecc.errors.uncorrected.aggregate.sram.thresholdexceeded",
+        "ecc_errors/aggregate/sram_threshold_exceeded",
+        ("", "sram threshold exceeded"),
+    ),
+    **{
+        name: (
+            f"clocks_event_reasons.{name}",
+            f"clocks_event_reasons/clocks_event_reason_{name}",
+            ("", name.replace("_", " ")),
+        )
+        for name in SLOWDOWNS
+    },
 }
 _CSV_FIELDS = {names[0]: name for name, names in _FIELDS.items()} | {
     "gpu_name": "model",
     "ecc.errors.uncorrected.volatile.total": "errors",
 }
 _XML_FIELDS = {names[1]: name for name, names in _FIELDS.items()} | {
+    "retired_pages/pending_blacklist": "pages_pending",
     "power_readings/power_limit": "power_limit",
     "ecc_errors/volatile/double_bit/total": "errors",
 }
 _QUERY_FIELDS = {names[2]: name for name, names in _FIELDS.items()} | {
     ("power readings", "power limit"): "power_limit",
+    ("retired pages", "pending"): "pages_pending",
 }
 _UNRESPONSIVE = re.compile(r"ERR!|Unknown Error|GPU is lost|GPU requires reset")
 
@@ -116,7 +153,7 @@ class Listing(Run):
 def feed(runs: list[Listing], line: Line) -> None:
     text = line.text.strip()
     run = runs[-1] if runs else None
-    if _NO_DRIVER in text:
+    if re.search(_NO_DRIVER, text):
         begin(runs, Listing, line).no_driver = True
     elif lost := re.search(rf"{_LOST}({_BUS}|\d{{1,3}})?", text):
         name = lost[1] or "unknown"
@@ -126,12 +163,12 @@ def feed(runs: list[Listing], line: Line) -> None:
         # The table's date comes before anything that shows it to be a table.
         begin(runs, Listing, line).day = printed_day(text)
     elif layout := _layout(text, run):
-        dated = run if run and not run.layout and not run.no_driver else None
+        dated = run if run and not (run.layout or run.no_driver or run.closed) else None
         run = dated or begin(runs, Listing, line)
         run.layout = layout
         if layout == "csv":
             run.separator = max(",;\t", key=text.count)
-            run.columns = [c.partition("[")[0].strip().lower() for c in _cells(run, line)]
+            run.columns = [_current(c.partition("[")[0].strip().lower()) for c in _cells(run, line)]
         else:
             _continue(runs, line)
     elif run and not run.closed:
@@ -190,6 +227,18 @@ def _table_line(run: Listing, line: Line) -> None:
         run.gpus[-1].put("mig", cells[2], at)
 
 
+def _query_preamble(run: Listing, key: str, value: str) -> None:
+    if key in ("driver version", "kmd version") and value:
+        run.driver = value.split()[0]
+    elif key == "attached gpus":
+        run.attached = whole(value)
+    elif key == "attached units":
+        # `--query --unit` lists enclosures, and never a GPU.
+        run.layout, run.closed = "", True
+    elif key == "timestamp":
+        run.day = printed_day(value)
+
+
 def _query_line(run: Listing, line: Line) -> None:
     text = line.text.strip()
     key, colon, value = (part.strip() for part in text.partition(" :"))
@@ -199,12 +248,7 @@ def _query_line(run: Listing, line: Line) -> None:
     if bus := re.fullmatch(f"GPU ({_BUS})", text):
         run.gpus.append(Gpu(line.number, bus[1]))
     elif not run.gpus:
-        if key in ("driver version", "kmd version") and value:
-            run.driver = value.split()[0]
-        elif key == "attached gpus":
-            run.attached = whole(value)
-        elif key == "timestamp":
-            run.day = printed_day(value)
+        _query_preamble(run, key, value)
     elif text and not line.text[0].isspace() and not colon and not text[0].isupper():
         run.closed = True
     elif text and not colon:
@@ -221,8 +265,13 @@ def _query_line(run: Listing, line: Line) -> None:
         ):
             name = f"errors {key}"
         # Optional features report errors on healthy GPUs, so only the fields in use are judged.
-        if name or key == "fan speed":
+        if (name or key == "fan speed") and "counters" not in run.heading:
             run.gpus[-1].put(name, value, line.number, fan=name is None)
+
+
+def _current(name: str) -> str:
+    """Driver 535 renamed the reasons for throttling."""
+    return name.replace("clocks_throttle_", "clocks_event_")
 
 
 def _cells(run: Listing, line: Line) -> list[str]:
@@ -284,7 +333,7 @@ def _xml_element(run: Listing, path: str, element: Any) -> None:
     elif path == "timestamp":
         run.day = printed_day(value)
     elif path.startswith("gpu/"):
-        path = path.removeprefix("gpu/")
+        path = _current(path.removeprefix("gpu/"))
         counted = path.startswith("ecc_errors/volatile/") and "uncorrectable" in path
         if name := f"errors {path}" if counted else _XML_FIELDS.get(path):
             run.gpus[-1].put(name, value, run.gpus[-1].line)

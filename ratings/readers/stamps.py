@@ -17,6 +17,7 @@ _NAMED = re.compile(
     rf"(?P<month>[^\W\d_]{{3,9}}|\d\d?[월月])\.? {{1,2}}(?P<day>\d\d?) {_CLOCK}"
     r"(?: (?P<year>\d{4})\b)?"
 )
+HUMAN_MINUTE = re.compile(r"\[(?P<month>[A-Z][a-z]{2}) ?(?P<day>\d\d?) (?P<clock>\d\d:\d\d)\]")
 _EPOCH = re.compile(r'^(\d{10})\.\d{6} |"__REALTIME_TIMESTAMP" ?: ?"(\d{10})')
 _UPTIME = re.compile(r"\[ {0,6}(\d{1,9}\.\d{3,9})\]|^\d{1,3},\d{1,12},(\d{1,15}),")
 _HOST = re.compile(r'[\d\]ZC] ([A-Za-z0-9][\w.-]{0,99}) kernel:|"_HOSTNAME" ?: ?"([\w.-]{1,100})"')
@@ -43,7 +44,7 @@ _OTHER_BOOT = msg(
 _NO_STAMP = msg(
     "kernel.no_stamp",
     "Some faults have no time that can be read, and give no incidents. Supply the output of "
-    "journalctl -k -o short-iso.",
+    "journalctl _TRANSPORT=kernel -o short-iso.",
 )
 
 
@@ -72,6 +73,9 @@ def stamp_of(prefix: str) -> Stamp | None:
         has_year = found["year"] is not None
         day = f"{found['year'] or _SOME_YEAR}-{month:02}-{int(found['day']):02}"
         moment = iso_time(f"{day}T{found['clock']}")
+    elif (found := HUMAN_MINUTE.search(prefix)) and (month := _month(found["month"])):
+        has_year = False
+        moment = iso_time(f"{_SOME_YEAR}-{month:02}-{int(found['day']):02}T{found['clock']}")
     if moment:
         return Stamp(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), moment, has_year)
     if found := _UPTIME.search(prefix):

@@ -40,6 +40,10 @@ _FIGURES = {
 }
 _PATTERNS = {name: re.compile(caption + _NUMBER, re.I) for name, caption in _FIGURES.items()}
 _LOSS = re.compile(r"\bloss: {1,12}(\S{1,30})")
+# Megatron leaves the loss out once it is not a number.
+_DIVERGED = re.compile(
+    r"(?i)(?:\bloss|grad[ _]norm): {1,12}-?(?:nan|inf)\b|nan iterations: {1,12}[1-9]"
+)
 _STAMP = re.compile(r"\b20\d\d-\d\d-\d\d \d\d:\d\d:\d\d")
 _GPUS = re.compile(
     r"using world size: (\d{1,9})|Building \d-D device mesh with \[.{0,200}?\], \[(.{1,80}?)\]"
@@ -48,6 +52,8 @@ _END = re.compile(r"Training completed|\[after training is done\]|\[exiting prog
 _FAILURE = re.compile(
     r"Traceback \(most recent call last\)|ChildFailedError|CUDA error|out of memory"
     r"|Watchdog caught collective|exits with return code|srun: error: .{0,200}task"
+    r"|HIP error|NCCL error|nccl\w{1,20}Error|Segmentation fault|oom[-_]kill|Memory access fault"
+    r"|DUE TO NODE FAILURE|found NaN in"
 )
 
 
@@ -57,6 +63,7 @@ class _Step:
     loss: str
     at: datetime | None
     figures: dict[str, float]
+    diverged: bool
 
 
 @dataclass
@@ -75,7 +82,7 @@ class _Training:
         times = [step.at for step in steps if step.at]
         if len(times) > 1:
             figures.append(Figure("duration_s", (max(times) - min(times)).total_seconds(), first))
-        diverged = bool(steps) and steps[-1].loss.lower() in {"nan", "inf"}
+        diverged = bool(steps) and steps[-1].diverged
         return Run(
             line=self.line,
             outcome=runs.verdict(
@@ -110,7 +117,9 @@ def _step(line: Line) -> _Step:
         at = datetime.fromisoformat(stamp[0]) if stamp else None
     except ValueError:
         at = None
-    return _Step(line.number, loss[1] if loss else "", at, figures)
+    return _Step(
+        line.number, loss[1] if loss else "", at, figures, bool(_DIVERGED.search(line.text))
+    )
 
 
 class _Log:
@@ -204,5 +213,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature("|".join(p.pattern for p in (*_STEPS.values(), *_STARTS.values()))),
     read=_read,
-    version=2,
+    version=3,
 )

@@ -113,6 +113,12 @@ def _verdict(result: _Result, lost_pct: float | None) -> tuple[Outcome, Message 
     rates = [result.number(key) for key in ("completed", "output_throughput", "tput_per_gpu")]
     if 0 in rates or (result.finished and not any(rates)):
         return Outcome.FAILED, None
+    if result.latency_ms("median_ttft") == 0 and result.latency_ms("p99_ttft"):
+        return Outcome.FAILED, msg(
+            "serving.no_tokens",
+            "In the run at line {line}, over half of the requests returned no token.",
+            line=result.line,
+        )
     if lost_pct:
         lost = msg(
             "serving.lost",
@@ -251,5 +257,5 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
-    version=2,
+    version=3,
 )

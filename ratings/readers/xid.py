@@ -14,20 +14,45 @@ _MENTION = re.compile(
 _HARDWARE_SIGN = re.compile(r"off the bus|\bECC\b|uncorrectable|NVLink", re.IGNORECASE)
 
 
+#: Its catalogue files this under the interconnect, and says that a job's bad access causes it.
+_BY_A_JOB = {137}
+
+
 @cache
 def _classes() -> dict[int, str]:
     with (FIXTURES / "reference/xid-codes.csv").open(encoding="utf-8") as file:
-        return {int(row["code"]): row["class"] for row in csv.DictReader(file)}
+        return {int(row["code"]): _class(row) for row in csv.DictReader(file)}
+
+
+def _class(row: dict[str, str]) -> str:
+    if row["class"] == "application" or int(row["code"]) in _BY_A_JOB:
+        return "application"
+    ignored = row["immediate_action"] == "IGNORE" and "FAILURE" not in row["mnemonic"]
+    return "informational" if ignored else row["class"]
 
 
 def xid_class(code: int) -> str | None:
+    """One that NVIDIA says to ignore is informational, whichever part reports it."""
     return _classes().get(code)
+
+
+def names_xid(text: str) -> bool:
+    return bool(_MENTION.search(text))
+
+
+def is_harmless(text: str) -> bool:
+    """The text names Xids, none of which calls for any action."""
+    return _all_of_class(text, "informational")
 
 
 def blames_application(cause: str) -> bool:
     """The text names Xids, all of them application errors, and no fault of the hardware."""
+    return _all_of_class(cause, "application")
+
+
+def _all_of_class(cause: str, wanted: str) -> bool:
     mentions = _MENTION.findall(cause)
     if not mentions or any(switch for switch, _ in mentions) or _HARDWARE_SIGN.search(cause):
         return False
     codes = [int(code) for _, listed in mentions for code in re.findall(r"\d+", listed)]
-    return all(xid_class(code) == "application" for code in codes)
+    return all(xid_class(code) == wanted for code in codes)

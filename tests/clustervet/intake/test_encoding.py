@@ -36,7 +36,7 @@ def test_a_few_words_read_as_they_were_written(saved, words, encoding):
 @pytest.mark.parametrize("month", ["Mar", "3월"])
 def test_a_damaged_byte_costs_a_log_no_other_line(saved, monkeypatch, month, damage, streamed):
     if streamed:
-        monkeypatch.setattr(document, "MAX_MIXED_BYTES", 0)
+        monkeypatch.setattr(document, "MAX_HELD_BYTES", 0)
     line = f"{month} 02 08:00:00 n1 kernel: NVRM: Xid (PCI:0000:9b:00): 79"
     log = saved(b"cut " + damage + b" off\n" + f"{line}\n".encode() * 5)
     assert [each[:2] for each in log.lines_with("Xid")] == [(n, line) for n in range(2, 7)]
@@ -46,7 +46,7 @@ def test_korean_is_found_after_a_first_block_of_plain_text(saved, monkeypatch):
     monkeypatch.setattr(document, "_BLOCK_BYTES", 1024)
     text = f"{LOG}Xid 79: 전원 장애\n"
     assert saved(text.encode("cp949")).text() == text
-    monkeypatch.setattr(document, "MAX_MIXED_BYTES", 0)
+    monkeypatch.setattr(document, "MAX_HELD_BYTES", 0)
     (found,) = saved(text.encode("cp949")).lines_with("Xid")
     assert found.text == "Xid 79: 전원 장애"
 

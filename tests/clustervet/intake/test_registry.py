@@ -68,7 +68,7 @@ def test_an_oversized_file_is_refused(path, monkeypatch):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_byte_search_keeps_line_numbers_across_blocks(path, monkeypatch, encoding):
-    monkeypatch.setattr(document, "MAX_MIXED_BYTES", 0)
+    monkeypatch.setattr(document, "MAX_HELD_BYTES", 0)
     monkeypatch.setattr(document, "_BLOCK_BYTES", 64)
     text = "".join(f"Xid {n}\n" if n % 37 == 0 else "quiet line\n" for n in range(1, 200))
     path.write_text(text, encoding=encoding)

@@ -38,7 +38,7 @@ def test_wrapping_changes_no_summary(read, path, tag):
 @pytest.mark.parametrize("path", FILES, ids=named)
 def test_a_streamed_file_reads_like_a_held_one(read, path, monkeypatch):
     held = read(path.read_text())
-    monkeypatch.setattr(document, "MAX_MIXED_BYTES", 0)
+    monkeypatch.setattr(document, "MAX_HELD_BYTES", 0)
     assert read(path.read_text()) == held
 
 

@@ -101,7 +101,7 @@ def test_a_message_over_three_lines_takes_the_first_line_s_time():
 
 
 def test_a_large_log_is_searched_past_near_misses(read_text, monkeypatch):
-    monkeypatch.setattr("clustervet.intake.document.MAX_MIXED_BYTES", 10)
+    monkeypatch.setattr("clustervet.intake.document.MAX_HELD_BYTES", 10)
     noise = "[    1.000000] V X NVR SXi\n"
     reading = read_text(XID + noise * 150 + XID + noise * 500 + XID)
     assert reading.summary["xid_lines"] == 3
