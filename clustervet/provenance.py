@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from typing import Literal
 
 from clustervet.i18n.messages import Message
 
 #: A file's hash and name. Equal bytes from two nodes or two days are two files, by their names.
 FileKey = tuple[str, str]
+
+
+Supplier = Literal["buyer", "analyst", "provider"]
 
 
 class Basis(StrEnum):

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.apps import AppConfig
 from django.conf import settings
 from django.db.models.signals import post_migrate
@@ -33,7 +35,11 @@ def _load_catalogue(**_: object) -> None:
         load_shipped_catalogue()
 
 
-def _after_migrating(**_: object) -> None:
+def _after_migrating(plan: Sequence[object] = (), **_: object) -> None:
+    from ratings.services.evidence import read_outdated_again
+
     # `migrate` can also stop short of the last migration, or go backwards.
     if is_migrated():
         _load_catalogue()
+        if plan:
+            read_outdated_again()

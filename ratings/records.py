@@ -1,12 +1,12 @@
 """What evidence says about a cluster: readers write these, and scoring reads them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
 from clustervet.i18n.messages import Message
-from clustervet.provenance import Basis, FileKey, Source
+from clustervet.provenance import Basis, FileKey, Source, Supplier
 from clustervet.schema import Name, PositiveCount, Typed
 from clustervet.terms.declaration import Term, Unit
 
@@ -200,7 +200,7 @@ class Window:
     start: datetime
     end: datetime
     nodes: int
-    chosen_by: Literal["buyer", "analyst", "provider"]
+    chosen_by: Supplier
     #: Which nodes those were. Empty if its supplier did not say.
     names: tuple[str, ...] = ()
     #: False for a log that shows faults but not how long nodes were out.
@@ -230,6 +230,8 @@ class EvidenceFile:
     #: Warnings, or for an unread file the reason.
     notes: tuple[Message, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    #: None only in a document of 0.1.0, which took every file as a test.
+    supplied_by: Supplier | None = None
 
     @property
     def key(self) -> FileKey:
@@ -251,6 +253,8 @@ class Answer:
     dated: date
     source: Source
     note: str = ""
+    #: Whoever supplied its document, or else the provider. None only in a document of 0.1.0.
+    supplied_by: Supplier | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -276,3 +280,27 @@ class ClusterEvidence:
     windows: tuple[Window, ...] = ()
     answers: tuple[Answer, ...] = ()
     overrides: tuple[Override, ...] = ()
+    #: The faults as they are without the provider's files, whose records can fill in or absorb
+    #: those of others. None where the provider's files hold no fault.
+    verified_incidents: tuple[Incident, ...] | None = None
+
+    @property
+    def providers_files(self) -> set[FileKey]:
+        return {file.key for file in self.files if file.supplied_by == "provider"}
+
+    def verified(self) -> "ClusterEvidence":
+        """Without the results that the provider supplied. It is itself if there are none."""
+        theirs = self.providers_files
+        windows = tuple(w for w in self.windows if not any(s.file_key in theirs for s in w.sources))
+        tested = any(file.measurements for file in self.files if file.key in theirs)
+        if not tested and len(windows) == len(self.windows) and self.verified_incidents is None:
+            return self
+        return replace(
+            self,
+            files=tuple(file for file in self.files if file.key not in theirs),
+            incidents=self.incidents
+            if self.verified_incidents is None
+            else self.verified_incidents,
+            windows=windows,
+            verified_incidents=None,
+        )

@@ -55,10 +55,11 @@ def open_batch(
     """Unpack the archives among `files`, which last until the block ends.
 
     An `evidence.toml` among the files is applied to those beside and below it, and is not itself
-    in the batch. The nearest one wins, then `listings`, then `hints`.
+    in the batch. The nearest one wins, then `listings`, then `hints`. It cannot raise the trust in
+    a file if it came in an archive, under `listings`, or among what the provider supplied.
     """
     with tempfile.TemporaryDirectory(prefix="clustervet-") as scratch:
-        members, found, notes = [], [], []
+        members, found, notes, packed_in = [], [], [], {}
         for name, path in files:
             unpacked, skipped = unpack(path, name, Path(scratch))
             notes += skipped
@@ -70,11 +71,17 @@ def open_batch(
                         # Half of it could date or scale the other files wrongly.
                         raise document.refusal(_LISTING_CUT)
                     document.limit_size(_MAX_LISTING_BYTES)
-                    found.append(Listing(document.text(), member.name, folder))
+                    foreign = (
+                        member.path != path or bool(listings) or hints.supplied_by == "provider"
+                    )
+                    found.append(Listing(document.text(), member.name, folder, foreign))
                 else:
                     members.append(member)
+                    packed_in[member.name] = name
         found.sort(key=lambda listing: len(listing.folder))
-        by_name, unmatched = hints_by_name([*listings, *found], [m.name for m in members], hints)
+        by_name, unmatched = hints_by_name(
+            [*listings, *found], [m.name for m in members], hints, packed_in
+        )
         yield Batch(
             tuple(BatchFile(m.name, m.path, by_name[m.name], m.fault, m.cut_off) for m in members),
             (*notes, *unmatched),

@@ -8,6 +8,7 @@ from clustervet.errors import InputError, Problem
 from clustervet.intake.hints import Hints
 
 _HINTS = {
+    "supplied_by": ("WHO", "who ran the test or obtained the file: buyer, analyst or provider"),
     "tested_on": ("DATE", "the day of the test"),
     "timezone": ("ZONE", "the zone of times that have no offset, such as Asia/Seoul"),
     "date_order": ("ORDER", "day-first or month-first, for dates such as 03/04/2026"),

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from clustervet.intake.hostlists import typed_hosts
+from clustervet.provenance import Supplier
 from clustervet.schema import Day, Name, PositiveCount, Typed
 
 __all__ = ["Hints"]
@@ -57,6 +58,8 @@ _Edge = Annotated[date | datetime, BeforeValidator(_edge)]
 class Hints(Typed):
     """From the upload form, from flags or from `evidence.toml`."""
 
+    #: Who ran the test or obtained the document. Unstated, a bid's file is the provider's.
+    supplied_by: Supplier | None = None
     tested_on: Day | None = None
     timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
@@ -68,7 +71,7 @@ class Hints(Typed):
     watched_from: _Edge | None = None
     #: The first moment not watched: 2026-12-01 for a log of November.
     watched_to: _Edge | None = None
-    window_chosen_by: Literal["buyer", "analyst", "provider"] | None = None
+    window_chosen_by: Supplier | None = None
     #: The year in which a log begins, where its dates have none.
     year: Annotated[int, Field(ge=1990, le=2100)] | None = None
     #: What uptime stamps count from.

@@ -1,7 +1,7 @@
 """The contents of `evidence.toml`: what the tools do not print, by file pattern."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -16,6 +16,8 @@ from clustervet.files.toml import parse_toml
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.hints import Hints
 from clustervet.terms.stated import stated
+
+_TRUST = "supplied_by", "window_chosen_by"
 
 
 def _moment(value: object) -> date:
@@ -50,15 +52,25 @@ class Listing:
     text: str
     file: str
     folder: str = ""
+    #: It may be the provider's own, so it can lower the trust in a file and cannot raise it.
+    foreign: bool = False
 
 
 def hints_by_name(
-    listings: Sequence[Listing], names: Collection[str], defaults: Hints
+    listings: Sequence[Listing],
+    names: Collection[str],
+    defaults: Hints,
+    packed_in: Mapping[str, str] | None = None,
 ) -> tuple[dict[str, Hints], list[Message]]:
-    """Hints for every name, and a warning for each pattern that matches none. Later rules win."""
+    """Hints for every name, and a warning for each pattern that matches none. Later rules win.
+
+    `packed_in` names the archive that a file came from. Whoever packed that chose the names inside,
+    so a pattern raises the trust in them only by matching the archive itself.
+    """
     given: dict[str, dict[str, Any]] = {name: {} for name in names}
     places: dict[str, tuple[str, str]] = {}
     warnings = []
+    ignored: dict[str, None] = {}
     for listing in listings:
         table = stated(_Rules, parse_toml(listing.text, file=listing.file))
         rules = schema.load(_Rules, table, file=listing.file).files
@@ -66,8 +78,14 @@ def hints_by_name(
         below = {name: name.removeprefix(top) for name in names if name.startswith(top)}
         for number, (rule, keys) in enumerate(zip(rules, table.get("files", ()), strict=True), 1):
             matched = [name for name in below if _matches(rule.pattern, below[name])]
+            raising = [key for key in _TRUST if key in keys and getattr(rule, key) != "provider"]
+            if raising and listing.foreign:
+                ignored[listing.file] = None
             for name in matched:
-                given[name] |= {key: getattr(rule, key) for key in keys if key != "pattern"}
+                outer = (packed_in or {}).get(name, name).removeprefix(top)
+                vouches = not listing.foreign and (not raising or _matches(rule.pattern, outer))
+                left_out = {"pattern", *(() if vouches else raising)}
+                given[name] |= {key: getattr(rule, key) for key in keys if key not in left_out}
                 if name not in places or keys.keys() & {"watched_from", "watched_to"}:
                     places[name] = listing.file, f"files[{number}]"
             if not matched:
@@ -79,6 +97,14 @@ def hints_by_name(
                         file=listing.file,
                     )
                 )
+    warnings += [
+        msg(
+            "folder.trust_ignored",
+            "{file} came with the files, so it cannot say who supplied them or chose their period.",
+            file=file,
+        )
+        for file in ignored
+    ]
     hints = {}
     problems = {}
     for name, keys in given.items():

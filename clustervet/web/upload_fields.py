@@ -54,6 +54,15 @@ def _zones() -> list[tuple[str, Any]]:
 class HintsForm(forms.Form):
     """Leaves a `Hints` in `cleaned_data["hints"]`."""
 
+    supplied_by = forms.ChoiceField(
+        label=_("Who supplied these files?"),
+        choices=[
+            ("buyer", _("We ran the tests, or obtained the files from their source")),
+            ("provider", _("The provider sent them")),
+        ],
+        help_text=_("What the provider sent counts in full against it, and half in its favour."),
+        widget=forms.RadioSelect,
+    )
     tested_on = _day(_("Tested on"), _("Used for files that print no date of their own."))
     nodes = forms.IntegerField(
         label=_("Nodes"),
@@ -100,6 +109,16 @@ class HintsForm(forms.Form):
         _("A window that the provider chose can only count against it."),
     )
     via_reseller = forms.BooleanField(label=_("Tested through a reseller"), required=False)
+
+    def __init__(self, *args: Any, shared: bool = False, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if shared:
+            field: Any = self.fields["supplied_by"]
+            field.choices = [("analyst", field.choices[0][1]), field.choices[1]]
+
+    @property
+    def optional_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in HintsForm.base_fields if name != "supplied_by"]
 
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data

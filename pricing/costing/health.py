@@ -1,5 +1,6 @@
 """A cluster's failure rate and response times, derived by the same rules for every offer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -15,7 +16,7 @@ from pricing.costing.formulas import Values
 from pricing.costing.results import Offer
 from pricing.terms import Sla
 from ratings.records import ClusterEvidence
-from ratings.reliability.figures import Reliability
+from ratings.reliability.figures import ProvidersRecord, Reliability
 from ratings.scoring.admissible import reliability_of
 
 #: Of the rate's logarithm, from one stretch of time to the next. See benchmarks/backtest.py.
@@ -35,12 +36,24 @@ class Health:
     #: What the two times would be with no measurement.
     unmeasured_detect_minutes: Figure
     unmeasured_repair_hours: Figure
+    record: ProvidersRecord | None = None
 
     def if_promises_hold(self, sla: Sla) -> "Health":
+        kept = self.if_record_holds()
+        return replace(
+            kept,
+            detect_minutes=_promised(kept.detect_minutes, sla.detection_minutes),
+            repair_hours=_promised(kept.repair_hours, sla.replacement_hours),
+        )
+
+    def if_record_holds(self) -> "Health":
+        if (record := self.record) is None:
+            return self
         return replace(
             self,
-            detect_minutes=_promised(self.detect_minutes, sla.detection_minutes),
-            repair_hours=_promised(self.repair_hours, sla.replacement_hours),
+            mtbf_hours=_by_value(max, self.mtbf_hours, record.mtbf_hours),
+            detect_minutes=_by_value(min, self.detect_minutes, record.detection_minutes),
+            repair_hours=_by_value(min, self.repair_hours, record.repair_hours),
         )
 
 
@@ -53,12 +66,17 @@ def derive_health(offer: Offer, as_of: date, defaults: Assumptions) -> Health:
     no_repair = _unmeasured(
         sla.replacement_hours, repair, _POOL if sla.guaranteed_spares else _NO_POOL
     )
+    detect, repair_time = known.detection_minutes or no_detection, known.repair_hours or no_repair
+    if record := known.providers:
+        detect = _by_value(max, detect, record.detection_minutes)
+        repair_time = _by_value(max, repair_time, record.repair_hours)
     return Health(
+        record=record,
         mtbf_hours=known.planning_mtbf_hours,
         gamma_shape=known.shape,
         gamma_rate=known.rate_gpu_hours,
-        detect_minutes=_above_nothing(known.detection_minutes or no_detection),
-        repair_hours=_above_nothing(known.repair_hours or no_repair),
+        detect_minutes=_above_nothing(detect),
+        repair_hours=_above_nothing(repair_time),
         unmeasured_detect_minutes=no_detection,
         unmeasured_repair_hours=no_repair,
     )
@@ -77,6 +95,10 @@ def faults_timed(time: Figure) -> int | None:
     """How many faults a measured mean rests on, as its reason records; otherwise None."""
     count = time.reason.params.get("count") if time.reason.code == "reliability.mean" else None
     return count if isinstance(count, int) else None
+
+
+def _by_value(pick: Callable[..., Figure], figure: Figure, other: Figure | None) -> Figure:
+    return pick(figure, other or figure, key=lambda each: each.value)
 
 
 def _above_nothing(time: Figure) -> Figure:

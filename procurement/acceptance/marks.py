@@ -106,12 +106,22 @@ def _criterion(mark: PassMark, method: rules.Method) -> rules.Criterion:
     return next(filter(sets_mark, method.criteria))
 
 
+_PROVIDERS_PASS = msg(
+    "tranche.providers_pass", "The provider supplied this pass. Run the test yourself to count it."
+)
+
+
 def _fitted(rule: rules.Rule, mark: PassMark, nodes: int, *, own: bool) -> rules.Rule:
     """The method's rule, narrowed to one mark and to the tranche's size."""
     match rule:
         case rules.BandwidthRule():
             least = 1 if rule.min_nodes == 1 else nodes
-            return replace(rule, collectives=(str(mark.labels["collective"]),), min_nodes=least)
+            return replace(
+                rule,
+                collectives=(str(mark.labels["collective"]),),
+                min_nodes=least,
+                every_collective=False,
+            )
         case rules.BurnInRule():
             return replace(rule, min_nodes=1)
         case rules.OutcomesRule() if own:
@@ -127,6 +137,7 @@ def _fitted(rule: rules.Rule, mark: PassMark, nodes: int, *, own: bool) -> rules
 def _runs(
     mark: PassMark, criterion: rules.Criterion, context: Context, nodes: int
 ) -> Iterator[_Run]:
+    theirs = context.evidence.providers_files
     for rule in criterion.rules:
         own = rule is criterion.rule
         graded = grade_rule(criterion, _fitted(rule, mark, nodes, own=own), context)
@@ -149,6 +160,8 @@ def _runs(
             if isinstance(rule, rules.BandwidthRule) and sample.scale not in (1, nodes):
                 threshold = None
             result = _result(sample, rule, node if sample.scale <= 1 else "", threshold)
+            if result.status is Status.PASSED and {s.file_key for s in sample.sources} & theirs:
+                result = replace(result, status=Status.UNKNOWN, reason=_PROVIDERS_PASS)
             yield _Run(result, sample, (sample.group, detail), earns)
 
 
@@ -277,10 +290,17 @@ def _retire(runs: list[_Run], nodes: int, *, each_node: bool) -> None:
             across = decided[run.check, ""]
             retests = retests + [each for each in across if (each.nodes or 0) >= nodes]
         floor = min(old.nodes or 0, nodes)
-        if any(new.tested_on > old.tested_on and (new.nodes or nodes) >= floor for new in retests):
+        if any(_is_later(new, old) and (new.nodes or nodes) >= floor for new in retests):
             run.result = replace(old, replaced=True)
     if each_node:
         _retire_swapped(runs, nodes)
+
+
+def _is_later(new: Result, old: Result) -> bool:
+    """A pass with no date of its own cannot show that it came after a dated failure."""
+    unproven = new.status is Status.PASSED and new.tested_on_assumed
+    dated_failure = old.status is Status.FAILED and not old.tested_on_assumed
+    return new.tested_on > old.tested_on and not (unproven and dated_failure)
 
 
 def _retire_swapped(runs: list[_Run], nodes: int) -> None:
@@ -292,12 +312,12 @@ def _retire_swapped(runs: list[_Run], nodes: int) -> None:
     if not failed or len(sound - failed) < nodes:
         return
     first_seen = {
-        run.result.node: run.result.tested_on
+        run.result.node: run.result
         for run in sorted(named, key=lambda run: run.result.tested_on, reverse=True)
     }
-    newest = max(first_seen[node] for node in sound - failed)
+    newcomers = [first_seen[node] for node in sound - failed]
     for run in standing:
-        if run.result.node in failed and run.result.tested_on < newest:
+        if run.result.node in failed and any(_is_later(new, run.result) for new in newcomers):
             run.result = replace(run.result, replaced=True)
 
 

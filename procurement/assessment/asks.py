@@ -53,6 +53,7 @@ def what_to_negotiate(
     asks = (
         *_savings(inputs, offer, terms, promises_hold=False),
         *_savings(inputs, offer, tuple(_promises(inputs, offer)), promises_hold=True),
+        *_savings(inputs, offer, tuple(_warranty(offer)), promises_hold=False),
         *_secured_prepayment(risks),
         *_late_delivery(inputs.bid, risks, reassess),
         *protections(inputs),
@@ -240,6 +241,39 @@ def _payment(inputs: BidInputs, offer: Offer, cost: CostAnalysis) -> Iterator[_C
                 "The prepayment is set against each invoice, from the first, until it is used up.",
             ),
         )
+
+
+def _warranty(offer: Offer) -> Iterator[_Change]:
+    """What the provider's own records would be worth if it stood behind them."""
+    if not (known := offer.reliability) or not (record := known.providers):
+        return
+    mtbf, detect, repair = record.mtbf_hours, record.detection_minutes, record.repair_hours
+    figures = [
+        mtbf
+        and msg("warrant.mtbf", "at least {hours:,.0f} GPU-hours between faults", hours=mtbf.value),
+        detect
+        and msg("warrant.detect", "detection within {minutes:,.1f} min", minutes=detect.value),
+        repair
+        and msg("warrant.repair", "a working node within {hours:,.1f} h", hours=repair.value),
+    ]
+    warranted = replace(
+        known,
+        planning_mtbf_hours=mtbf or known.planning_mtbf_hours,
+        detection_minutes=detect or known.detection_minutes,
+        repair_hours=repair or known.repair_hours,
+        providers=None,
+    )
+    yield _Change(
+        "warrant_record",
+        replace(offer, reliability=warranted),
+        msg("ask.warrant_record", "Have the provider warrant its own fault record"),
+        msg(
+            "clause.warrant_record",
+            "The provider warrants, as a mean over each quarter: {figures:; }. It credits the "
+            "GPU-hours that any shortfall costs the buyer.",
+            figures=list(filter(None, figures)),
+        ),
+    )
 
 
 def _promises(inputs: BidInputs, offer: Offer) -> Iterator[_Change]:

@@ -15,6 +15,7 @@ from procurement.risks.checks.resale import ASK_OWNERS_FINANCES
 from ratings.hardware.geometry import is_nvl72
 from ratings.hardware.identity import identify_incidents, identify_results
 from ratings.scoring.cut_off import cut_in
+from ratings.scoring.samples import SHORTFALLS
 
 Json = dict[str, Any]
 
@@ -98,6 +99,20 @@ def _has_another_size_or_billing(_issued: Json, now: Snapshot) -> bool:
     )
 
 
+def _rests_on_weak_evidence(issued: Json, now: Snapshot) -> bool:
+    failed = {each.criterion for each in now.rating.findings if each.status in SHORTFALLS}
+    attempts = {
+        each["criterion"] for each in issued["rating"]["findings"] if each["earlier_attempts"]
+    }
+    undated = any(file.tested_on_assumed for file in now.inputs.evidence.files)
+    waivable = {each.id for each in now.inputs.method.criteria if each.veto_unless}
+    return (
+        any(each.cause == "copy" for each in now.rating.set_aside)
+        or (undated and bool(failed & attempts))
+        or any(veto.criterion in waivable for veto in now.rating.vetoes)
+    )
+
+
 def _amount(money: Json) -> Decimal:
     return Decimal(money["amount"])
 
@@ -120,6 +135,7 @@ _FINDINGS = tuple(
     f"decision.{key}" for key in ("verdict", "reasons", "risks", "worst_flags", "conditions")
 )
 _SLA_FINDINGS = (*(f"risks.sla.{key}" for key in ("flags", "level", "summary")), *_FINDINGS)
+_RATING = ("rating", "must_haves", "questions", "risks.security", "decision.tier", *_FINDINGS)
 _CASH = (
     *("committed_cash", "assumed_cash", "present_value", "peak_unsecured_prepayment"),
     *("cost_per_useful_gpu_hour", "cost_per_useful_gpu_hour_range"),
@@ -273,6 +289,20 @@ CORRECTIONS = (
         version=2,
         text="Stragglers, speeds and outages of the fabric are no longer among the limits.",
         figures=("cost.limits",),
+    ),
+    Correction(
+        version=2,
+        text="Bandwidth across NVL72 racks is held to published runs, and a run within one rack "
+        "says nothing of the fabric.",
+        figures=(*_RATING, "acceptance"),
+        applies=lambda _issued, now: is_nvl72(now.inputs.bid.cluster),
+    ),
+    Correction(
+        version=2,
+        text="Copies of one node's output count once, an undated pass replaces no dated failure, "
+        "and only a test or an independent report lifts a veto.",
+        figures=_RATING,
+        applies=_rests_on_weak_evidence,
     ),
     Correction(
         version=2,

@@ -21,7 +21,7 @@ def at_worst_disclosed(
     hours = worst.planning_mtbf_hours.value
     for name, each in snapshots.items():
         own = each.reliability
-        if not _discloses(each) and hours < own.planning_mtbf_hours.value:
+        if not _is_verified(each) and hours < own.planning_mtbf_hours.value:
             reliability = replace(
                 own,
                 planning_mtbf_hours=replace(own.planning_mtbf_hours, value=hours),
@@ -35,6 +35,12 @@ def at_worst_disclosed(
                 hours=hours,
             )
     return costed, notes
+
+
+def _is_verified(snapshot: Snapshot) -> bool:
+    """A history of the provider's own can be typed, so it spares a bid nothing."""
+    record = snapshot.reliability.providers
+    return _discloses(snapshot) and not (record and record.stands_alone)
 
 
 def _discloses(snapshot: Snapshot) -> bool:

@@ -1,6 +1,7 @@
 """An invented contract that has run for three months, for the demo."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 
 from clustervet import schema
@@ -48,7 +49,13 @@ def load_example_contract(owner: Organisation, user: User, today: date) -> Contr
         month = add_months(start, number)
         hints = Hints(nodes=_NODES, watched_from=month, watched_to=add_months(month, 1))
         name = f"incidents-{month:%Y-%m}.csv"
-        add_evidence(contract.fleet, _log(month, faults), name=name, hints=hints, owner=owner)
+        add_evidence(
+            contract.fleet,
+            _log(month, faults),
+            name=name,
+            hints=replace(hints, supplied_by="buyer"),
+            owner=owner,
+        )
         run_until_idle()
         issue_statement(contract, month, provider_percent=provider_percent, user=user)
     return contract
@@ -116,7 +123,13 @@ def _test(tranche: Tranche, day: date, user: User, *, faulty: bool) -> None:
     )
     owner = tranche.contract.owner
     for file in acceptance_files(profile):
-        add_evidence(tranche.tests, file.content, name=file.name, hints=file.hints, owner=owner)
+        add_evidence(
+            tranche.tests,
+            file.content,
+            name=file.name,
+            hints=replace(file.hints, supplied_by="buyer"),
+            owner=owner,
+        )
     run_until_idle()
     issue_report(tranche, as_of=day + timedelta(days=3), user=user)
 

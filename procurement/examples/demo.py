@@ -1,6 +1,6 @@
 """Loads the invented example: three users, a tender, a contract and a rated catalogue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -79,7 +79,7 @@ def _add_to_catalogue(bid: BidFolder, analyst: User, as_of: date) -> None:
             cluster,
             file.path,
             name=file.name,
-            hints=file.hints,
+            hints=replace(file.hints, supplied_by="analyst"),
             user=analyst,
             received_on=bid.terms.dated or as_of,
         ).evidence

@@ -71,7 +71,7 @@ def evidence_page(request: HttpRequest, bid: Bid) -> HttpResponse:
         "tender": bid.tender,
         "bid": bid,
         "form": form,
-        "hints": [form[name] for name in HintsForm.base_fields],
+        "hints": form.optional_fields,
         "page": files.get_page(request.GET.get("page")),
         "uploads": _own_uploads(bid)[:10],
     }

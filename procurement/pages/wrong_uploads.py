@@ -102,7 +102,7 @@ def move(request: HttpRequest, record: Evidence | Upload) -> HttpResponse:
 
 @_private_page
 def correct(request: HttpRequest, evidence: Evidence) -> HttpResponse:
-    form = DetailsForm(request.POST if request.method == "POST" else None, initial=evidence.hints)
+    form = DetailsForm(request.POST if request.method == "POST" else None, initial=evidence.details)
     back = _listed_at(evidence)
     if form.is_valid():
         hints, reason = form.cleaned_data["hints"], form.cleaned_data["reason"]

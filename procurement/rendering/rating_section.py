@@ -13,7 +13,7 @@ from procurement.assessment.snapshot import Snapshot
 from ratings.records import FaultKind, Incident
 from ratings.rendering.charts import category_chart
 from ratings.scoring.admissible import admissible
-from ratings.scoring.scorecard import Benchmark, Finding, Status
+from ratings.scoring.scorecard import Benchmark, Finding, PlannedTest, Scorecard, Status, Subscore
 
 _INCIDENTS_DRAWN = 6
 
@@ -29,6 +29,8 @@ class RatingSection:
     notes: tuple[str, ...]
     #: Each with the number of its note.
     benchmarks: tuple[tuple[Benchmark, int | None], ...]
+    #: The categories that rest in part on the bidder's word, each with what would settle that.
+    on_word: tuple[tuple[Subscore, tuple[PlannedTest, ...]], ...]
 
 
 def rating_section(snapshot: Snapshot) -> RatingSection:
@@ -43,14 +45,20 @@ def rating_section(snapshot: Snapshot) -> RatingSection:
         tuple(finding for finding in findings if finding.status is Status.UNKNOWN),
         notes,
         tuple((t, notes.index(render(t.note)) + 1 if t.note else None) for t in rating.benchmarks),
+        tuple((each, _to_settle(rating, each.id)) for each in rating.categories if each.on_word),
     )
+
+
+def _to_settle(rating: Scorecard, category: str) -> tuple[PlannedTest, ...]:
+    said = {f.criterion for f in rating.findings if f.category == category and f.rests_on_word}
+    return tuple(test for test in rating.test_plan if not said.isdisjoint(test.criteria))
 
 
 def _needs_a_word(finding: Finding) -> bool:
     if finding.contradiction or finding.earlier_attempts or finding.override:
         return True
     # A bare claim earns half on every desk criterion, which the chart already shows.
-    claimed = finding.basis == "claimed"
+    claimed = finding.rests_on_word and finding.earned * 2 >= finding.weight
     return finding.status is Status.NOT_MET or (finding.status is Status.PARTLY_MET and not claimed)
 
 

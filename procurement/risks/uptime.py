@@ -23,7 +23,7 @@ from procurement.risks.availability import (
 from procurement.risks.case import Case
 from procurement.risks.downtime import counted, fleet_of, rule_on, units_down
 from procurement.risks.results import Uncompensated
-from ratings.records import Incident
+from ratings.records import ClusterEvidence, Incident
 from ratings.reliability.incidents import showing_downtime
 from ratings.reliability.watched import steady_spans, watched_spans
 from ratings.scoring.admissible import admissible
@@ -41,7 +41,18 @@ class Record:
 
 
 def uptime_record(case: Case) -> Record | None:
-    evidence = showing_downtime(admissible(case.evidence, case.as_of)[0])
+    """The provider's own files count where they show less than is needed, or than others do."""
+    verified = case.evidence.verified()
+    known = _record(case, verified)
+    if verified is case.evidence or (whole := _record(case, case.evidence)) is None:
+        return known
+    wanted = case.tender.needed_availability_percent, case.bid.sla.commitment_percent
+    least = known.availability.gpu_hours_percent if known else max(filter(None, wanted), default=99)
+    return whole if whole.availability.gpu_hours_percent < least else known
+
+
+def _record(case: Case, evidence: ClusterEvidence) -> Record | None:
+    evidence = showing_downtime(admissible(evidence, case.as_of)[0])
     windows, incidents = evidence.windows, evidence.incidents
     spans = [(each.start, each.end, each.nodes) for each in steady_spans(watched_spans(windows))]
     periods = [_measure(case, incidents, *span) for span in spans]

@@ -34,8 +34,12 @@ def with_own_experience(
         files = (replace(f, measurements=()) for f in logs.files if f.sha256 not in known)
         # The contract set these periods, so the provider cannot have picked the good ones.
         windows = (replace(window, chosen_by="buyer") for window in logs.windows)
+        verified = None
+        if evidence.verified_incidents is not None or logs.verified_incidents is not None:
+            verified = join_incidents((*evidence.verified().incidents, *logs.verified().incidents))
         evidence = replace(
             evidence,
+            verified_incidents=verified,
             files=(*evidence.files, *files),
             incidents=(*evidence.incidents, *logs.incidents),
             windows=(*evidence.windows, *windows),

@@ -38,6 +38,10 @@ def answers_of(
                 dated=dated,
                 source=source,
                 note=given.note,
+                # Any file of the buyer's could be cited, and a test's log is no report.
+                supplied_by=document.supplied_by
+                if document and document.status is FileStatus.ATTACHMENT
+                else "provider",
             )
         )
     return tuple(answers), tuple(missing.values())

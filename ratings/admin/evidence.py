@@ -43,6 +43,9 @@ class UploadForm(HintsForm):
     )
     field_order = ["cluster", "files"]
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, shared=True, **kwargs)
+
 
 @admin.register(Evidence)
 class EvidenceAdmin(RemovalAdmin, ExcerptPage):
@@ -51,7 +54,7 @@ class EvidenceAdmin(RemovalAdmin, ExcerptPage):
     search_fields = ["name", "cluster__name", "cluster__provider__name", "file__sha256"]
     fields = [
         "name", "cluster", "status", "format", "test_date", "nodes", "remarks", "contents",
-        "sha256", "uploaded_by", "uploaded_at",
+        "sha256", "supplied_by", "uploaded_by", "uploaded_at",
     ]  # fmt: skip
     actions = ["read_again"]
     actions_detail = [
@@ -149,7 +152,9 @@ class EvidenceAdmin(RemovalAdmin, ExcerptPage):
     @action(description="Correct the details", url_path="details")
     def correct_details(self, request: HttpRequest, object_id: str) -> HttpResponse:
         evidence = self.record_or_404(request, object_id, to="change")
-        form = DetailsForm(request.POST or None, initial=evidence.hints)
+        form = DetailsForm(
+            request.POST or None, initial=evidence.details, shared=evidence.owner_id is None
+        )
         if form.is_valid():
             hints, reason = (
                 form.cleaned_data["hints"],

@@ -50,7 +50,7 @@ class EvidenceSerializer(serializers.ModelSerializer[Evidence]):
         fields = [
             "id", "cluster", "name", "private", "status", "formats", "notes", "tested_on",
             "tested_on_assumed", "nodes", "gpu_models", "sha256", "size_bytes", "uploaded_at",
-            "set_aside_at", "set_aside_reason", "moved_to", "download",
+            "set_aside_at", "set_aside_reason", "moved_to", "download", "supplied_by",
         ]  # fmt: skip
 
     def get_private(self, evidence: Evidence) -> bool:

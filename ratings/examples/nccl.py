@@ -9,6 +9,7 @@ COLLECTIVES = ("all_reduce", "all_gather", "reduce_scatter", "alltoall")
 _SIZES = tuple(2**power for power in range(25, 35))
 #: The share of the cards' line rate that a healthy fabric delivers to a large collective.
 _FABRIC_EFFICIENCY = 0.93
+_ACROSS_RACKS_GB_PER_S = 790
 _HEADINGS = (
     f"#{'out-of-place':>74}{'in-place':>31}",
     "#       size         count      type   redop    root"
@@ -53,6 +54,8 @@ def _healthy_busbw(profile: Profile, collective: str, nodes: int) -> float:
         # Each GPU sends all but its neighbours' share through its own card.
         ranks = nodes * gpus_per_node(cluster)
         return card * (ranks - 1) / (ranks - linked_nodes * gpus_per_node(cluster))
+    if linked_nodes > 1:
+        return _ACROSS_RACKS_GB_PER_S
     return min(card * linked_nodes * gpus_per_node(cluster), profile.device.link_busbw_gb_per_s)
 
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -9,7 +11,14 @@ from clustervet.files.models import StoredFile
 from clustervet.i18n.messages import Message
 from clustervet.intake.reading import CUT_OFF
 from clustervet.jobs.models import Job
+from clustervet.provenance import Supplier
 from ratings.models.catalogue import Cluster
+
+
+def supplier_of(hints: dict[str, Any], owner_id: int | None) -> Supplier:
+    """Only analysts add shared evidence. A bid's is the provider's until someone says otherwise."""
+    stated: Supplier | None = hints.get("supplied_by")
+    return stated or ("analyst" if owner_id is None else "provider")
 
 
 class Removable(Owned):
@@ -86,6 +95,15 @@ class Evidence(Removable):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def supplied_by(self) -> Supplier:
+        return supplier_of(self.hints, self.owner_id)
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """Its hints, as a form shows them."""
+        return {**self.hints, "supplied_by": self.supplied_by}
 
     @property
     def formats(self) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from ratings.records import Measurement, Outcome
 
 _BANNER = "ROCm System Management Interface"
 _NO_DRIVER = r"amdgpu not found in modules|Unable to detect any GPU devices|No AMD GPUs specified"
-_BLOCK = re.compile(r"GPU:? (\d{1,3}):?\s*$")
+_BLOCK = re.compile(r" *+GPU:? (\d{1,3}):?\s*$")
 _TAGGED = re.compile(r"GPU\[(\d{1,3})\]\s*:\s*(.*)")
 _RAS_ROW = re.compile(r"(\w{2,12}) +ENABLED +\d+ +(\d+)$")
 _TABLE_ROW = re.compile(r"(\d{1,3}) .{0,60}?(\d{1,3}\.\d)°?[cC] ")

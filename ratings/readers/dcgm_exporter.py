@@ -8,7 +8,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from ratings.readers.node_runs import Run, begin, gather, report
+from ratings.readers.node_runs import Run, begin, gather, report, uuid_label
 from ratings.readers.shared import known, quantity
 from ratings.readers.xid import xid_class
 from ratings.records import Measurement, Outcome
@@ -76,7 +76,7 @@ def _feed(runs: list[_Scrape], line: Line) -> None:
 
 
 def _measurements(run: _Scrape) -> list[Measurement]:
-    found = [run.result("dcgm_exporter.run", run.outcome, {})]
+    found = [run.result("dcgm_exporter.run", run.outcome, uuid_label(run.gpus))]
     if run.outcome is not Outcome.UNKNOWN:
         found.append(run.result("dcgm_exporter.gpus", len(run.gpus), {}))
     for name, gpu in run.gpus.items():

@@ -9,7 +9,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from ratings.readers.node_runs import Labels, Run, begin, gather, printed_time, report
+from ratings.readers.node_runs import Labels, Run, begin, gather, printed_time, report, uuid_label
 from ratings.readers.shared import known, quantity
 from ratings.records import Measurement, Outcome
 
@@ -63,8 +63,7 @@ class _Run(Run):
     erred: bool = False
     #: It has begun to stop its workers, which may complain of that.
     stopping: bool = False
-    #: Of the GPUs, which tell a copy of a log from another node's.
-    uuids: list[str] = field(default_factory=list)
+    listing: list[str] = field(default_factory=list)
 
     @property
     def verdicts(self) -> list[str]:
@@ -119,7 +118,7 @@ def _feed(runs: list[_Run], line: Line) -> None:
             run.next_planned_s = int(banner[1])
     elif model := _MODEL.match(text):
         _current(runs, line).models.add(model[1])
-        runs[-1].uuids += re.findall(r"GPU-[0-9a-f-]{36}", text)
+        runs[-1].listing.append(text)
     elif tested := _TESTED.search(text):
         _current(runs, line).tested = int(tested[1])
     elif "No clients are alive" in text:
@@ -182,9 +181,7 @@ def _measurements(run: _Run, number: int) -> list[Measurement]:
         **known(run=number, gpus=len(run.gpus) or None, seconds=run.seconds),
         **run.settings,
     }
-    found = [
-        run.result("gpu_burn.run", run.outcome, labels | known(uuid=min(run.uuids, default=None)))
-    ]
+    found = [run.result("gpu_burn.run", run.outcome, labels | uuid_label(run.listing))]
     if run.seconds is not None and any(gpu.worked for gpu in run.gpus.values()):
         found.append(run.result("gpu_burn.duration_s", run.seconds, labels, run.progress_line))
     for index, gpu in run.gpus.items():

@@ -85,7 +85,7 @@ def _incidents(table: Table) -> list[Incident]:
             if fields[stage] and fields[stage] < fields["occurred_at"]:
                 cause = msg("incidents.order", "this time is before the fault occurred")
                 raise table.refusal(row, stage, cause)
-        nodes = _nodes(table, row, fields["node"])
+        nodes = _nodes(table, row, fields.pop("node"))
         if max(map(len, nodes)) > 200 or len(fields["rack"]) > 200:
             cause = msg("incidents.long_name", "a node or rack name is over 200 characters")
             raise table.refusal(row, "node", cause)
@@ -93,7 +93,7 @@ def _incidents(table: Table) -> list[Incident]:
             by_job = blames_application(fields["cause"])
             fields["kind"] = FaultKind.APPLICATION if by_job else FaultKind.NODE
         sources = (Source(table.file, line=line),)
-        incidents += [Incident(**fields | {"node": node}, sources=sources) for node in nodes]
+        incidents += [Incident(**fields, node=node, sources=sources) for node in nodes]
         if len(incidents) > _MOST_INCIDENTS:
             cause = msg(
                 "incidents.too_many",

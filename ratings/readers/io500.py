@@ -129,7 +129,7 @@ METRICS = {
 
 READER = Reader(
     format="io500",
-    produced_by="`srun io500 config.ini`, then take `result_summary.txt` or `result.txt`",
+    produced_by="`io500 config.ini`, then take `result_summary.txt` or `result.txt`",
     gives="The score, its two parts and each phase. A run that IO500 marks invalid gets a warning",
     metrics=METRICS,
     find=signature(rf"{_VERSION}|{_PHASE.pattern}|{_SCORE.pattern}|^\[SCORE\]\nMD {{1,20}}="),

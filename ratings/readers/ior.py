@@ -208,7 +208,7 @@ METRICS = {
 READER = Reader(
     format="ior",
     produced_by=(
-        "`srun ior -w -r -F -C -e -t 2m -b 16g -o DIR/ior`. Text, or JSON from `-O "
+        "`ior -w -r -F -C -e -t 2m -b 16g -o DIR/ior`. Text, or JSON from `-O "
         "summaryFormat=JSON`"
     ),
     gives=(

@@ -100,7 +100,7 @@ METRICS = {
 
 READER = Reader(
     format="mdtest",
-    produced_by="`srun mdtest -n 10000 -u -i 3 -d DIR`",
+    produced_by="`mdtest -n 10000 -u -i 3 -d DIR`",
     gives="The mean rate of each operation, with tasks and nodes. Skipped phases are left out",
     metrics=METRICS,
     find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}"),

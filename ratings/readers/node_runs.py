@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import pairwise
@@ -20,6 +20,7 @@ Labels = dict[str, str | int | float]
 
 _MAX_WARNINGS = 20
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_UUID = re.compile(r"GPU-[0-9a-f]{8}-[0-9a-f-]{27}")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\]]')
 
 
@@ -70,6 +71,12 @@ def gather(
     for run in runs:
         run.node = run.node or document.hints.node or ""
     return sorted(runs, key=lambda run: run.line)
+
+
+def uuid_label(texts: Iterable[str]) -> Labels:
+    """One of a node's GPU ids, which tells a copy of its output from another node's."""
+    found = [uuid for text in texts for uuid in _UUID.findall(text)]
+    return {"uuid": min(found)} if found else {}
 
 
 def begin(runs: list[R], kind: type[R], line: Line) -> R:

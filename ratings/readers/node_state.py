@@ -19,7 +19,7 @@ _STATE = re.compile(r"(?<!\w)State=(\S{1,200})")
 _REASON = re.compile(r"\bReason=(.{0,200}?)(?: \[\w+@|$)")
 # `sinfo -R` starts with REASON, and is a list of events.
 _HEADER = (
-    r"^(?!REASON)(?=[A-Z][A-Z_:/()| \t]{0,2000}$)(?=.*\bSTATE\b)(?=.*\b(?:NODELIST|HOSTNAMES)\b)"
+    r"^ *+(?!REASON)(?=[A-Z][A-Z_:/()| \t]{0,2000}$)(?=.*\bSTATE\b)(?=.*\b(?:NODELIST|HOSTNAMES)\b)"
 )
 _JSON = r'"(?:state_flags|reason_set_by_user)" ?:|"sinfo" ?: ?\['
 

@@ -9,7 +9,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from ratings.hardware.identity import NodeNames
-from ratings.readers.node_runs import gather, report
+from ratings.readers.node_runs import gather, report, uuid_label
 from ratings.readers.shared import known
 from ratings.readers.smi_layouts import SIGNATURE, SLOWDOWNS, Gpu, Listing, feed, parse_xml
 from ratings.records import Measurement, Outcome
@@ -88,7 +88,9 @@ def _findings(gpu: Gpu) -> Iterator[tuple[str, float | Outcome | str, str]]:
 
 
 def _measurements(run: Listing) -> Iterator[Measurement]:
-    yield run.result("nvidia_smi.run", _outcome(run), {})
+    yield run.result(
+        "nvidia_smi.run", _outcome(run), uuid_label(gpu.text("uuid") for gpu in run.gpus)
+    )
     if _lists_all(run):
         yield run.result("nvidia_smi.gpus", len(run.gpus), {})
     if driver := _driver(run):

@@ -8,7 +8,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
-from ratings.readers.node_runs import Run, begin, gather, report
+from ratings.readers.node_runs import Run, begin, gather, report, uuid_label
 from ratings.records import Measurement, Outcome
 
 _GPU = re.compile(r"\s*+GPU (\d{1,3}): (.{1,100}?) \(UUID")
@@ -23,6 +23,7 @@ class _Gpu:
     line: int
     index: int
     model: str
+    heading: str
     rates: list[float] = field(default_factory=list)
     inactive: int = 0
     all_down: bool = False
@@ -58,7 +59,7 @@ def _feed(runs: list[_Listing], line: Line) -> None:
     if gpu := _GPU.match(line.text):
         again = not runs or int(gpu[1]) <= runs[-1].gpus[-1].index
         run = begin(runs, _Listing, line) if again else runs[-1]
-        run.gpus.append(_Gpu(line.number, int(gpu[1]), gpu[2]))
+        run.gpus.append(_Gpu(line.number, int(gpu[1]), gpu[2], line.text))
     elif runs and (link := re.match(_LINK, line.text)):
         last = runs[-1].gpus[-1]
         if rate := float(link[1] or 0):
@@ -70,7 +71,7 @@ def _feed(runs: list[_Listing], line: Line) -> None:
 
 
 def _measurements(run: _Listing) -> list[Measurement]:
-    found = [run.result("nvlink.run", run.outcome, {})]
+    found = [run.result("nvlink.run", run.outcome, uuid_label(gpu.heading for gpu in run.gpus))]
     for gpu in run.gpus:
         found.append(run.result("nvlink.gpu", run.outcome_of(gpu), {"gpu": gpu.index}, gpu.line))
         found.append(run.result("nvlink.links", len(gpu.rates), {"gpu": gpu.index}, gpu.line))

@@ -38,6 +38,7 @@ SLOWDOWNS = ("hw_slowdown", "hw_thermal_slowdown", "hw_power_brake_slowdown", "s
 #: Each field's name in CSV, its path in XML, and its heading and key in `-q`.
 _FIELDS = {
     "model": ("name", "product_name", ("", "product name")),
+    "uuid": ("uuid", "uuid", ("", "gpu uuid")),
     "ecc": ("ecc.mode.current", "ecc_mode/current_ecc", ("ecc mode", "current")),
     "mig": ("mig.mode.current", "mig_mode/current_mig", ("mig mode", "current")),
     "memory": ("memory.total", "fb_memory_usage/total", ("fb memory usage", "total")),
@@ -96,6 +97,7 @@ _FIELDS = {
 }
 _CSV_FIELDS = {names[0]: name for name, names in _FIELDS.items()} | {
     "gpu_name": "model",
+    "gpu_uuid": "uuid",
     "ecc.errors.uncorrected.volatile.total": "errors",
 }
 _XML_FIELDS = {names[1]: name for name, names in _FIELDS.items()} | {

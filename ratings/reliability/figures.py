@@ -34,6 +34,15 @@ class RepeatOffender:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ProvidersRecord:
+    mtbf_hours: Figure | None
+    detection_minutes: Figure | None
+    repair_hours: Figure | None
+    #: Without it, too little is known to call the failure rate measured.
+    stands_alone: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Reliability:
     """Failures per GPU-hour follow Gamma(`shape`, `rate_gpu_hours`). MTBFs are per GPU."""
 
@@ -61,6 +70,8 @@ class Reliability:
     repair_hours: Figure | None = None
     #: Nodes with more than one fault, the worst first.
     repeat_offenders: tuple[RepeatOffender, ...] = ()
+    #: What the provider's own history and drills show. See `with_providers_record`.
+    providers: ProvidersRecord | None = None
 
 
 @dataclass(frozen=True)

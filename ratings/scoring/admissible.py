@@ -10,7 +10,9 @@ from ratings.hardware.identity import identify_incidents, identify_results
 from ratings.records import ClusterEvidence, ClusterSpec, EvidenceFile
 from ratings.reliability.figures import Reliability, measure
 from ratings.reliability.incidents import end_of, known_on
+from ratings.reliability.providers_record import with_providers_record
 from ratings.scoring.contradictions import is_other_generation
+from ratings.scoring.copies import without_copies
 from ratings.scoring.scorecard import SetAside
 
 
@@ -31,9 +33,10 @@ def admissible(
     # Incidents and windows carry their own times, so a log that runs past the day is cut there.
     end = end_of(as_of)
     incidents = (incident for incident in evidence.incidents if ours(incident.sources))
+    files, copies = without_copies(identify_results(file for file, why in verdicts if why is None))
     kept = replace(
         evidence,
-        files=identify_results(file for file, verdict in verdicts if verdict is None),
+        files=files,
         incidents=identify_incidents(known_on(incidents, as_of)),
         windows=tuple(
             replace(window, end=min(window.end, end))
@@ -45,11 +48,17 @@ def admissible(
             ruling for ruling in evidence.overrides if ruling.made_on <= as_of <= ruling.expires_on
         ),
     )
-    return kept, set_aside
+    return kept, (*set_aside, *copies)
 
 
 def reliability_of(evidence: ClusterEvidence, as_of: date) -> Reliability:
-    return measure(admissible(evidence, as_of)[0], as_of)
+    verified = evidence.verified()
+    known = measure(admissible(verified, as_of)[0], as_of)
+    if verified is evidence:
+        return known
+    return with_providers_record(
+        known, admissible(evidence, as_of)[0], evidence.providers_files, as_of
+    )
 
 
 def _set_aside(file: EvidenceFile, cluster: ClusterSpec, as_of: date) -> SetAside | None:

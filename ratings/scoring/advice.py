@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from clustervet.i18n.messages import Message, msg
-from clustervet.provenance import Basis
 from ratings.scoring.method import Method, wording
 from ratings.scoring.scorecard import (
     Finding,
@@ -79,7 +78,9 @@ def held_back_by(
 
 def _short_of_a_rating(method: Method, total: Tally) -> Iterator[Message]:
     if not total.tested:
-        yield msg("held.untested", "There is no current test evidence for this cluster.")
+        yield msg(
+            "held.untested", "There is no current test of this cluster by anyone but its provider."
+        )
     if total.coverage < method.cutoffs.coverage:
         yield msg(
             "held.coverage",
@@ -140,7 +141,7 @@ def _gain(finding: Finding) -> float:
 def _once_met(total: Tally, chosen: Sequence[Finding]) -> Tally:
     return Tally(
         total.applicable,
-        total.known + sum(each.weight for each in chosen if each.status is Status.UNKNOWN),
+        total.known + sum(each.weight - each.known for each in chosen),
         total.earned + sum(map(_gain, chosen)),
         total.tested or any(each.stage is not Stage.DESK for each in chosen),
     )
@@ -195,7 +196,7 @@ def _is_unproven(finding: Finding) -> bool:
     """Better evidence could raise it, with no change to the cluster."""
     if finding.status is Status.PARTLY_MET and not finding.override:
         own_document = finding.stage is not Stage.DESK and not is_verified(finding)
-        return own_document or finding.basis is Basis.CLAIMED
+        return own_document or finding.rests_on_word
     return finding.status is Status.UNKNOWN
 
 

@@ -24,8 +24,16 @@ _WORDS = {
 
 
 def is_independent(answer: Answer) -> bool:
-    """Calling a report independent counts only when the report is on record."""
-    return answer.independent and answer.basis is Basis.DOCUMENTED
+    """Calling a report independent counts only when it is on record, and not from the provider."""
+    return (
+        answer.independent and answer.basis is Basis.DOCUMENTED and answer.supplied_by != "provider"
+    )
+
+
+def share_on_word(answer: Answer) -> float | None:
+    """Of the criterion's weight, where the answer's document came from the provider."""
+    theirs = answer.basis is Basis.DOCUMENTED and answer.supplied_by == "provider"
+    return 0.5 if theirs and answer.answer == "yes" else None
 
 
 def deciding_answer(answers: Sequence[Answer]) -> Answer | None:
@@ -53,7 +61,7 @@ def weigh(criterion: Criterion, answer: Answer) -> tuple[Status, Message]:
         )
         return stated, reason
     if answer.basis is Basis.DOCUMENTED:
-        return _documented(criterion, stated, shown)
+        return _documented(criterion, stated, shown, theirs=answer.supplied_by == "provider")
     said = shown["answer"]
     if stated is Status.NOT_MET:
         return stated, msg("answer.admitted", "The provider answers “no”.")
@@ -69,10 +77,10 @@ def weigh(criterion: Criterion, answer: Answer) -> tuple[Status, Message]:
 
 
 def _documented(
-    criterion: Criterion, stated: Status, shown: dict[str, object]
+    criterion: Criterion, stated: Status, shown: dict[str, object], *, theirs: bool
 ) -> tuple[Status, Message]:
     testable = criterion.stage is not Stage.DESK
-    if stated is Status.NOT_APPLICABLE and (testable or criterion.veto):
+    if stated is Status.NOT_APPLICABLE and (testable or theirs or criterion.veto):
         return Status.UNKNOWN, msg(
             "answer.own_exemption",
             "The provider cites {document} to say that this does not apply, "
@@ -84,6 +92,13 @@ def _documented(
             "answer.own_document",
             "The provider cites {document}. Its own document earns half of what a test would.",
             document=shown["document"],
+        )
+    if theirs and stated is Status.MET:
+        return Status.PARTLY_MET, msg(
+            "answer.providers_document",
+            "The provider answers “{answer}” and cites {document}. It supplied that itself, so "
+            "this earns half.",
+            **shown,
         )
     return stated, msg(
         "answer.documented", "The provider answers “{answer}” and cites {document}.", **shown

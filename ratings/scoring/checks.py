@@ -15,7 +15,7 @@ from ratings.scoring.scorecard import Stage, Status
 _VERSION = re.compile(r"\s*v?(?:\d:)?(\d{1,9}(?:\.\d{1,9})+)(?:[-~.]?rc\.?(\d{1,9}))?", re.I)
 _PARTS = 5
 #: Labels that tell one try from the next, and not what was tested.
-_OCCASION = frozenset({"run", "tested_on", "steps", "seconds"})
+_OCCASION = frozenset({"run", "tested_on", "steps", "seconds", "uuid"})
 
 
 def grade_outcomes(criterion: Criterion, rule: OutcomesRule, context: Context) -> Graded:

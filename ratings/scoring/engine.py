@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
@@ -22,24 +23,28 @@ from ratings.scoring.scorecard import (
     Veto,
     stage_label,
 )
-from ratings.scoring.tiers import check_gates, name_tier, tally, waiver
+from ratings.scoring.suppliers import with_providers_tests
+from ratings.scoring.tiers import check_gates, name_tier, percent, tally, waiver
 
 _Record = TypeVar("_Record", Answer, Override)
 
 
 def score(evidence: ClusterEvidence, method: Method, as_of: date) -> Scorecard:
     """The rating that `method` gives on the day `as_of`, from what was known by then."""
-    evidence, set_aside = admissible(evidence, as_of)
-    context = Context(evidence, method, as_of)
-    stated = attributes(evidence.cluster)
-    answers, overrides = _by_criterion(evidence.answers), _by_criterion(evidence.overrides)
-    decided = [
-        decide(criterion, context, stated, answers[criterion.id], overrides[criterion.id])
-        for criterion in method.criteria
-    ]
+    verified = evidence.verified()
+    admitted, set_aside = admissible(evidence, as_of)
+    context = Context(admitted, method, as_of)
+    decided = without = _decide_all(context)
+    if verified is not evidence:
+        without = _decide_all(Context(admissible(verified, as_of)[0], method, as_of))
+        decided = list(map(with_providers_tests, without, decided))
     listed = tuple(each.finding for each in decided)
     findings = {finding.criterion: finding for finding in listed}
     total = tally(listed)
+    sound = percent(total.earned, total.known) >= method.cutoffs.ribbon
+    if sound and not tally(each.finding for each in without).tested:
+        # A failing test of the provider's own can sink it, and is no trial that earns a ribbon.
+        total = replace(total, tested=False)
     vetoes = _vetoes(method, decided, findings)
     gates = check_gates(method, findings)
     gates_hold = all(gate.holds for gate in gates)
@@ -80,6 +85,16 @@ def score(evidence: ClusterEvidence, method: Method, as_of: date) -> Scorecard:
     )
 
 
+def _decide_all(context: Context) -> list[Decided]:
+    evidence = context.evidence
+    stated = attributes(evidence.cluster)
+    answers, overrides = _by_criterion(evidence.answers), _by_criterion(evidence.overrides)
+    return [
+        decide(criterion, context, stated, answers[criterion.id], overrides[criterion.id])
+        for criterion in context.method.criteria
+    ]
+
+
 def _by_criterion(records: Iterable[_Record]) -> dict[str, list[_Record]]:
     grouped: dict[str, list[_Record]] = defaultdict(list)
     for record in records:
@@ -105,6 +120,7 @@ def _vetoes(
 
 def _subscore(name: str, title: Message, findings: Sequence[Finding]) -> Subscore:
     total = tally(findings)
+    on_word = sum(each.earned for each in findings if each.rests_on_word)
     applies = total.applicable > 0
     return Subscore(
         id=name,
@@ -113,6 +129,7 @@ def _subscore(name: str, title: Message, findings: Sequence[Finding]) -> Subscor
         proven=total.proven if applies else None,
         ceiling=total.ceiling if applies else None,
         coverage=total.coverage if applies else None,
+        on_word=percent(on_word, total.applicable) if applies else None,
     )
 
 

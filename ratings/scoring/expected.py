@@ -1,15 +1,21 @@
 """The bandwidth and speed that healthy hardware should reach."""
 
 from dataclasses import dataclass
-from typing import Literal
+from itertools import pairwise
+from math import ceil, log
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from clustervet.i18n.messages import Message, msg
-from clustervet.schema import Name, Percent, PositiveQuantity, Text, Typed
-from ratings.hardware.geometry import geometry_of, gpus_per_node
+from clustervet.schema import Name, Percent, PositiveCount, PositiveQuantity, Text, Typed
+from ratings.hardware.geometry import geometry_of, gpus_per_node, is_nvl72
 from ratings.hardware.gpus import gpu_variant
 from ratings.records import ClusterSpec
 
-Reference = Literal["port_gbit_per_s", "host_link_gb_per_s", "matmul_tflops", "matmul_mfu_pct"]
+Reference = Literal[
+    "port_gbit_per_s", "host_link_gb_per_s", "matmul_tflops", "matmul_mfu_pct", "node_gpus"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +24,29 @@ class DomainBandwidth(Typed):
 
     gpus: tuple[Name, ...]
     gb_per_s: PositiveQuantity
+    #: Inside one tray of a rack.
+    tray_gb_per_s: PositiveQuantity | None = None
     source: Text
+
+
+@dataclass(frozen=True, kw_only=True)
+class RackBandwidth(Typed):
+    """Bus bandwidth across NVL72 racks, which no line rate predicts."""
+
+    gpus: tuple[Name, ...]
+    collective: Name
+    #: Pairs of racks and GB/s, smallest first.
+    measured: Annotated[tuple[tuple[PositiveCount, PositiveQuantity], ...], Field(min_length=1)]
+    #: The network speed per GPU that they were measured at. A slower one scales them down.
+    gbit_per_gpu: PositiveQuantity
+    source: Text
+
+    def at(self, racks: int) -> float:
+        """On a straight line between the logarithms, and level beyond the ends."""
+        for (few, more), (many, less) in pairwise(self.measured):
+            if few < racks <= many:
+                return float(more * (less / more) ** (log(racks / few) / log(many / few)))
+        return self.measured[0 if racks <= self.measured[0][0] else -1][1]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +68,7 @@ class ExpectedPerformance(Typed):
     fabric_percent: Percent
     fabric_source: Text
     domains: tuple[DomainBandwidth, ...]
+    racks: tuple[RackBandwidth, ...] = ()
     speeds: tuple[GpuSpeed, ...] = ()
     #: A faster network may give each GPU several ports, so no port is held to more than this.
     max_port_gbit_per_s: PositiveQuantity | None = None
@@ -65,9 +94,20 @@ def expected_busbw(
         if domain is None or collective != "all_reduce":
             return Expectation(None, _NO_REFERENCE)
         reason = msg("expected.domain", "Reference figure: {source}.", source=domain.source)
-        return Expectation(domain.gb_per_s, reason)
+        return Expectation((nodes == 1 and domain.tray_gb_per_s) or domain.gb_per_s, reason)
     if cluster.fabric_gbit_per_gpu is None:
         return Expectation(None, _NO_LINE_RATE)
+    if is_nvl72(cluster):
+        rows = (
+            row for row in expected.racks if gpu.id in row.gpus and row.collective == collective
+        )
+        if (row := next(rows, None)) is None:
+            return Expectation(None, _NO_REFERENCE)
+        racks = ceil(nodes / geometry_of(cluster).domain_nodes)
+        reason = msg("expected.domain", "Reference figure: {source}.", source=row.source)
+        return Expectation(
+            row.at(racks) * min(cluster.fabric_gbit_per_gpu / row.gbit_per_gpu, 1), reason
+        )
     per_node = gpus_per_node(cluster)
     per_gpu = cluster.fabric_gbit_per_gpu / 8 * expected.fabric_percent / 100
     if collective == "alltoall":
@@ -85,13 +125,16 @@ def expected_busbw(
         gbit=cluster.fabric_gbit_per_gpu,
         source=expected.fabric_source,
     )
-    return Expectation(min(figure, domain.gb_per_s) if domain else figure, reason)
+    # Two nodes exchange so little that they can outrun the links inside one.
+    return Expectation(min(figure, domain.gb_per_s) if domain and nodes > 2 else figure, reason)
 
 
 def reference_figure(
     expected: ExpectedPerformance, cluster: ClusterSpec, reference: Reference
 ) -> tuple[float | None, Message]:
     """The figure and where it comes from, or None and why there is none."""
+    if reference == "node_gpus":
+        return gpus_per_node(cluster), msg("expected.node_gpus", "Those are the GPUs of one node.")
     if reference == "port_gbit_per_s":
         if (stated := cluster.fabric_gbit_per_gpu) is None:
             return None, _NO_LINE_RATE

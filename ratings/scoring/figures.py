@@ -11,9 +11,15 @@ from ratings.scoring.expected import reference_figure
 from ratings.scoring.method import Criterion, FigureRule, RelativeRule, ThresholdRule, wording
 from ratings.scoring.samples import Context, Graded, Sample, against_marks, run_of
 from ratings.scoring.scorecard import Benchmark, Status
+from ratings.scoring.storage_tiers import is_shared
 
 _METHOD_MARK = msg("threshold.mark", "The rating method's own mark.")
 _SPOILT = msg("threshold.spoilt", "The run failed or was marked invalid, so it cannot pass.")
+_WHICH_STORAGE = msg(
+    "threshold.which_storage",
+    "The result does not say whether its storage is shared or local. Give its storage tier, such "
+    "as “shared” or “hot, shared”.",
+)
 _NO_SCALE = msg("threshold.no_scale", "The result does not say how many nodes took part.")
 
 
@@ -83,6 +89,8 @@ def _picked(rule: FigureRule, higher_is_better: bool, context: Context) -> Itera
 
 def _selected(rule: FigureRule, found: Measurement) -> bool:
     labels = found.labels
+    if rule.shared_storage and is_shared(labels.get("storage_tier")) is False:
+        return False
     if any(labels.get(name) != wanted for name, wanted in rule.labels.items()):
         return False
     limits = [(name, limit, 1) for name, limit in rule.labels_at_least.items()]
@@ -125,6 +133,8 @@ def _sample(
     context: Context,
 ) -> Sample:
     value, file, found, nodes = figure
+    if rule.shared_storage == "stated" and not is_shared(found.labels.get("storage_tier")):
+        marks = marks._replace(met=None, note=_WHICH_STORAGE)
     status, reason, note, mark = Status.UNKNOWN, marks.note, marks.note, marks.met
     if mark is not None:
         status = against_marks(

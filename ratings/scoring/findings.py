@@ -11,7 +11,13 @@ from ratings.hardware.geometry import cluster_form
 from ratings.hardware.gpus import gpu_vendor
 from ratings.records import Answer, ClusterSpec, Override
 from ratings.scoring import method as rules
-from ratings.scoring.answers import contradiction, deciding_answer, is_independent, weigh
+from ratings.scoring.answers import (
+    contradiction,
+    deciding_answer,
+    is_independent,
+    share_on_word,
+    weigh,
+)
 from ratings.scoring.burn_in import grade_burn_in
 from ratings.scoring.checks import grade_outcomes, grade_versions
 from ratings.scoring.cut_off import cannot_pass
@@ -239,6 +245,7 @@ def _answered(criterion: Criterion, answer: Answer, life: timedelta) -> Finding:
         _finding(criterion, status, reason),
         basis=answer.basis,
         independent=is_independent(answer),
+        on_word=share_on_word(answer),
         sources=(answer.source,),
         dated=answer.dated,
         valid_until=None if status is Status.UNKNOWN else answer.dated + life,
@@ -319,4 +326,5 @@ def _overridden(finding: Finding, ruling: Override) -> Finding:
         independent=finding.independent and agrees,
         valid_until=min(ruling.expires_on, finding.valid_until or date.max),
         override=ruling,
+        on_word=None,
     )

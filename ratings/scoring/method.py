@@ -70,6 +70,8 @@ class FigureRule(Typed):
     run_metric: Name | None = None
     #: A test of fewer nodes, or of an unstated number, can fail but cannot pass.
     min_nodes: PositiveCount | None = None
+    #: Results from local disks are left out. Under "stated", so are those that name neither kind.
+    shared_storage: Literal["stated", "unless-local"] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +116,8 @@ class BandwidthRule(Typed):
     #: 1 grades single nodes. Otherwise smaller multi-node runs can fail but cannot pass.
     min_nodes: PositiveCount
     min_message_bytes: Annotated[int, Field(gt=0)]
+    #: It cannot pass until each collective that has a reference figure was run.
+    every_collective: bool = False
     met_percent: Percent
     partly_met_percent: Percent
 
@@ -194,7 +198,7 @@ class Criterion(Typed):
     question: Text = ""
     #: The danger that makes "not met" a veto.
     veto: Text = ""
-    #: Another criterion that, when met on more than a claim, lifts the veto.
+    #: Another criterion that, when a test or an independent report meets it, lifts the veto.
     veto_unless: Name | None = None
 
     @property

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from clustervet.i18n.messages import Message, msg, verbatim
 from ratings.hardware.gpus import gpu_name
 from ratings.readers.metrics import describe
+from ratings.scoring.expected import RackBandwidth
 from ratings.scoring.method import Criterion, Method, wording
+from ratings.scoring.performance import collective_label
 from ratings.scoring.rule_texts import applies_text, decided_by
 from ratings.scoring.scorecard import stage_label, tier_label
 from ratings.scoring.tiers import medal_cutoffs
@@ -194,6 +196,7 @@ def _expected(method: Method) -> Section:
                 percent=expected.fabric_percent,
                 source=expected.fabric_source,
             ),
+            *map(_across_racks, expected.racks),
         ),
         headings=(
             msg("page.gpu", "GPU"),
@@ -204,6 +207,21 @@ def _expected(method: Method) -> Section:
             msg("page.host_link", "PCIe link (GB/s)"),
         ),
         rows=tuple(map(row, {**domains, **speeds})),
+    )
+
+
+def _across_racks(row: RackBandwidth) -> Message:
+    figures = [
+        msg("page.on_racks", "{figure:g} GB/s on {racks} racks", figure=figure, racks=racks)
+        for racks, figure in row.measured
+    ]
+    return msg(
+        "page.racks",
+        "{collective} across racks of {gpus}: {figures} ({source}).",
+        collective=collective_label(row.collective),
+        gpus=list(map(gpu_name, row.gpus)),
+        figures=figures,
+        source=row.source,
     )
 
 

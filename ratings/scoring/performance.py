@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterator
 
 from clustervet.i18n.messages import Message, msg, verbatim
-from ratings.hardware.geometry import gpus_per_node
-from ratings.records import EvidenceFile, Measurement, Outcome
+from ratings.hardware.geometry import geometry_of, gpus_per_node
+from ratings.records import ClusterSpec, EvidenceFile, Measurement, Outcome
 from ratings.scoring.expected import Expectation, expected_busbw
 from ratings.scoring.method import BandwidthRule, Criterion
 from ratings.scoring.samples import Context, Graded, Sample, against_marks
@@ -23,6 +23,10 @@ _COLLECTIVES = {
 _SMALL_MESSAGES = msg("bandwidth.small", "The run stopped short of the large messages that count.")
 _NO_SCALE = msg("bandwidth.no_scale", "The log does not say how many nodes took part.")
 _PART_NODES = msg("bandwidth.part_nodes", "The run did not use every GPU of its nodes.")
+_ONE_RACK = msg(
+    "bandwidth.one_rack",
+    "So few trays fit in one rack, so the run says nothing of the fabric. Run it on two racks.",
+)
 _NOT_GRADED = msg("bandwidth.not_graded", "The method does not grade this test.")
 
 
@@ -51,7 +55,25 @@ def grade_bandwidth(criterion: Criterion, rule: BandwidthRule, context: Context)
                     file, found, Status.NOT_MET, reason, group=group, subject=nodes, scale=gpus
                 )
             )
-    return Graded(samples, {})
+    return Graded(samples, _required(rule, context))
+
+
+def _required(rule: BandwidthRule, context: Context) -> dict[str, Message]:
+    cluster = context.evidence.cluster
+    nodes = max(rule.min_nodes, geometry_of(cluster).domain_nodes + 1)
+    return {
+        name: collective_label(name)
+        for name in (rule.collectives if rule.every_collective else ())
+        if expected_busbw(context.method.expected, cluster, name, nodes).gb_per_s
+    }
+
+
+def _within_a_rack(nodes: int, measured: float, cluster: ClusterSpec) -> bool:
+    """So few trays may never touch the fabric. Only a run slower than the fabric alone tells."""
+    rack = geometry_of(cluster).domain_nodes
+    if not 1 < nodes <= rack or (cluster.nodes or rack + 1) <= rack:
+        return False
+    return measured >= (cluster.fabric_gbit_per_gpu or 0) / 8 * gpus_per_node(cluster) / 2
 
 
 def ungraded_bandwidth(context: Context) -> Iterator[Benchmark]:
@@ -90,6 +112,8 @@ def _expectation(
         return Expectation(None, _SMALL_MESSAGES)
     if not nodes:
         return Expectation(None, _NO_SCALE)
+    if _within_a_rack(nodes, found.value or 0, cluster):
+        return Expectation(None, _ONE_RACK)
     if isinstance(ranks, int | float) and ranks < nodes * gpus_per_node(cluster):
         return Expectation(None, _PART_NODES)
     return expected_busbw(context.method.expected, cluster, str(found.labels["collective"]), nodes)

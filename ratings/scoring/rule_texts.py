@@ -22,6 +22,7 @@ _KINDS = {
     "amd": verbatim("AMD"),
 }
 _REFERENCES = {
+    "node_gpus": msg("rule.node_gpus", "GPUs of a node"),
     "port_gbit_per_s": msg("reference.port", "line rate"),
     "host_link_gb_per_s": msg("reference.host_link", "PCIe link"),
     "matmul_tflops": msg("reference.matmul", "best matrix multiplication"),

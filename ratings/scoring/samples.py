@@ -1,7 +1,7 @@
 """Graded results, and which of them count when a test was run more than once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from math import isfinite
@@ -207,6 +207,17 @@ def worst_first(sample: Sample) -> tuple[int, float, str, str]:
 def _standing(group: list[Sample], round_days: int) -> list[Sample]:
     if len(group) == 1:
         return group
+    dated = [each for each in group if not each.date_assumed or each.status in SHORTFALLS]
+    stands, stands_dated = _not_replaced_by(group, round_days), _not_replaced_by(dated, round_days)
+    # A pass with no date of its own cannot show that it came after a failure that has one.
+    return [
+        each
+        for each in group
+        if (stands_dated if each.status in SHORTFALLS and not each.date_assumed else stands)(each)
+    ]
+
+
+def _not_replaced_by(group: list[Sample], round_days: int) -> Callable[[Sample], bool]:
     retested: dict[Hashable, date] = {}
     by_scale: dict[int, date] = {}
     for sample in group:
@@ -219,4 +230,4 @@ def _standing(group: list[Sample], round_days: int) -> list[Sample]:
         in_round = (newest - sample.dated).days <= round_days
         return in_round and sample.dated == retested[sample.subject]
 
-    return [sample for sample in group if stands(sample)]
+    return stands

@@ -77,9 +77,24 @@ class Finding:
     contradiction: Message | None = None
     earlier_attempts: tuple[Attempt, ...] = ()
     override: Override | None = None
+    #: Where it rests on the provider's own file: the share of its weight that this earns.
+    on_word: float | None = None
+
+    @property
+    def known(self) -> float:
+        """What the provider's own file does not earn is unknown, and no shortfall."""
+        if self.status in (Status.UNKNOWN, Status.NOT_APPLICABLE):
+            return 0.0
+        return self.weight if self.on_word is None else self.weight / 2
+
+    @property
+    def rests_on_word(self) -> bool:
+        return bool(self.earned) and (self.on_word is not None or self.basis is Basis.CLAIMED)
 
     @property
     def earned(self) -> float:
+        if self.on_word is not None:
+            return self.weight * self.on_word
         if self.status is Status.MET:
             return self.weight
         return self.weight / 2 if self.status is Status.PARTLY_MET else 0.0
@@ -95,6 +110,8 @@ class Subscore:
     proven: float | None
     ceiling: float | None
     coverage: float | None
+    #: The part of `proven` that rests on the provider's word or files.
+    on_word: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,7 +185,7 @@ class SetAside:
     """A file on record that the rating does not use."""
 
     source: Source
-    cause: Literal["later", "other_generation"]
+    cause: Literal["later", "other_generation", "copy"]
     reason: Message
 
 

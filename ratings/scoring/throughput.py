@@ -69,11 +69,16 @@ class Throughput:
 
 
 def throughput_of(evidence: ClusterEvidence, method: Method, rating: Scorecard) -> Throughput:
-    context = Context(admissible(evidence, rating.as_of)[0], method, rating.as_of)
+    verified = evidence.verified()
+    contexts = [
+        Context(admissible(each, rating.as_of)[0], method, rating.as_of)
+        for each in ((evidence,) if verified is evidence else (verified, evidence))
+    ]
+    stragglers = filter(None, map(_straggler, contexts))
     return Throughput(
-        runs=(*_training(context), *_serving(context)),
+        runs=(*_training(contexts[0]), *_serving(contexts[0])),
         fabric=_slow_fabric(method, rating),
-        straggler=_straggler(context),
+        straggler=min(stragglers, key=lambda each: each.share, default=None),
     )
 
 

@@ -47,7 +47,7 @@ def tally(findings: Iterable[Finding]) -> Tally:
             continue
         applicable += finding.weight
         if finding.status is not Status.UNKNOWN:
-            known += finding.weight
+            known += finding.known
             earned += finding.earned
             tested = tested or finding.basis is Basis.MEASURED
     return Tally(applicable, known, earned, tested)
@@ -93,7 +93,7 @@ def shows_a_test(finding: Finding) -> bool:
 def waiver(criterion: Criterion, findings: Mapping[str, Finding]) -> Finding | None:
     """The finding that lifts this criterion's veto, if there is one."""
     other = findings.get(criterion.veto_unless or "")
-    return other if other and other.status is Status.MET and other.basis else None
+    return other if other and other.status is Status.MET and is_verified(other) else None
 
 
 def check_gates(method: Method, findings: Mapping[str, Finding]) -> tuple[Gate, ...]:
@@ -109,16 +109,17 @@ def _attestation_gate(finding: Finding) -> Gate:
         holds=holds,
         reason=msg("gate.attested", "A current security attestation is on record.")
         if holds
-        else msg("gate.unattested", "A medal needs a current security attestation on record."),
+        else msg(
+            "gate.unattested",
+            "A medal needs a current security attestation on record, obtained from its issuer.",
+        ),
         criteria=() if holds else (finding.criterion,),
     )
 
 
 def _veto_gate(method: Method, findings: Mapping[str, Finding]) -> Gate:
     def cleared(criterion: Criterion) -> bool:
-        finding = waiver(criterion, findings)
-        if finding is None or not is_verified(finding):
-            finding = findings[criterion.id]
+        finding = waiver(criterion, findings) or findings[criterion.id]
         passed = finding.status is Status.MET and is_verified(finding)
         return passed or finding.status is Status.NOT_APPLICABLE
 

@@ -23,9 +23,10 @@ from clustervet.intake.archives import unpacking_fault
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import ATTACHMENT, CUT_OFF, Reading
-from clustervet.jobs.models import Job
+from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import enqueue, log_request
 from ratings import models, records
+from ratings.models.evidence import supplier_of
 from ratings.occasions import Occasion
 from ratings.scoring.contradictions import contradictions
 from ratings.services.removal import announce_change, lock_files, restore_evidence
@@ -95,10 +96,7 @@ def add_evidence(
             _queue_reading(evidence, user, hints)
             return Receipt(evidence, new=True)
         before = schema.load(Hints, evidence.hints)
-        if hints == Hints() or evidence.name != name:
-            hints = before
-        elif again != "reloaded":
-            hints = occasion_of(evidence).kept_in(hints, before)
+        hints = _hints_again(evidence, name, hints, again)
         wanted = evidence.set_aside_with_upload or (hints != before and not evidence.moved_to_id)
         restored = bool(evidence.set_aside_at) and (
             again == "moved" or (again == "sent" and wanted)
@@ -112,6 +110,21 @@ def add_evidence(
     return Receipt(evidence, new=restored, restored=restored)
 
 
+def _hints_again(evidence: models.Evidence, name: str, hints: Hints, again: Again) -> Hints:
+    """The provider's copy of a file never redescribes the buyer's. The buyer's vouches for it."""
+    before = schema.load(Hints, evidence.hints)
+    by_provider = supplier_of(vars(hints), evidence.owner_id) == "provider"
+    if again == "reloaded" and evidence.name == name:
+        return replace(before, supplied_by=None) if hints == Hints() else hints
+    if by_provider and evidence.supplied_by != "provider":
+        return before
+    vouched = evidence.supplied_by == "provider" and not by_provider and hints.supplied_by
+    supplier = vouched or before.supplied_by
+    if replace(hints, supplied_by=None) == Hints() or evidence.name != name:
+        return replace(before, supplied_by=supplier)
+    return replace(occasion_of(evidence).kept_in(hints, before), supplied_by=supplier)
+
+
 def _sent_before(
     copies: list[models.Evidence], name: str, hints: Hints, again: Again
 ) -> models.Evidence | None:
@@ -121,7 +134,10 @@ def _sent_before(
         before = schema.load(Hints, evidence.hints)
         if evidence.name != name:
             # A removed file's hints may be what was wrong with it.
-            same = not evidence.set_aside_at or hints in (before, Hints())
+            same = not evidence.set_aside_at or replace(hints, supplied_by=None) in (
+                replace(before, supplied_by=None),
+                Hints(),
+            )
             if same and stated.repeats(Occasion.stated(before)):
                 return evidence
         elif again == "reloaded" or not _is_other_occasion(stated, evidence, before):
@@ -142,7 +158,8 @@ def correct_evidence(
 ) -> Job | None:
     """Read the file again with other hints. None, with nothing written, if they are the same."""
     current = models.Evidence.unscoped.select_for_update().get(pk=evidence.pk)
-    before, after = vars(schema.load(Hints, current.hints)), vars(hints)
+    before = vars(schema.load(Hints, current.details))
+    after = vars(hints) | {"supplied_by": supplier_of(vars(hints), current.owner_id)}
     changes = [
         f"{key} from {before[key] or 'none'} to {value or 'none'}"
         for key, value in after.items()
@@ -186,6 +203,14 @@ def is_outdated(evidence: models.Evidence) -> bool:
         )
         or any(note["code"] == "intake.part_unread" for note in evidence.notes)
     )
+
+
+def read_outdated_again() -> None:
+    """After an upgrade. Published ratings stand, and any that would now differ gets a draft."""
+    kept = models.Evidence.unscoped.filter(set_aside_at=None).exclude(job__status__in=UNFINISHED)
+    for evidence in kept.order_by("id").iterator():
+        if is_outdated(evidence):
+            _queue_reading(evidence, None, None)
 
 
 def read_evidence(evidence: models.Evidence) -> models.Evidence:

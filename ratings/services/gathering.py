@@ -15,10 +15,12 @@ from clustervet.accounts.models import Organisation
 from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, FileKey, Source
 from ratings import models, records
+from ratings.models.evidence import supplier_of
 from ratings.reliability.incidents import join_incidents
 from ratings.services.repeats import occasion_of, repeats_among
 
 _T = TypeVar("_T")
+_Cited = TypeVar("_Cited", records.Incident, records.Event, records.Window)
 _OUTCOMES = {outcome.value: outcome for outcome in records.Outcome}
 
 
@@ -70,6 +72,7 @@ def _gathered(
         for row in models.Answer.unscoped.filter(cluster__in=clusters).values_list(
             *("cluster_id", "criterion", "answer", "independent", "dated", "note", "page"),
             *("document__name", "document__file__sha256", "document__set_aside_at"),
+            *("document__hints", "document__owner_id"),
             named=True,
         )
     )
@@ -82,6 +85,7 @@ def _gathered(
             cluster=cluster.spec,
             files=tuple(by_cluster[cluster.pk]),
             incidents=faults.incidents(cluster),
+            verified_incidents=faults.verified_incidents(cluster),
             windows=tuple(faults.windows[cluster.pk]),
             answers=tuple(answers[cluster.pk]),
             overrides=tuple(overrides[cluster.pk]),
@@ -114,8 +118,13 @@ class _Faults:
 
     def __init__(self, stored: Sequence[Any], files: dict[int, records.EvidenceFile]) -> None:
         cluster_of = {evidence.pk: evidence.cluster_id for evidence in stored}
+        self._providers = {
+            (cluster_of[pk], file.key)
+            for pk, file in files.items()
+            if file.supplied_by == "provider"
+        }
         self.windows = _grouped(
-            (cluster_of[pk], _window(row, files[pk].source(line)))
+            (cluster_of[pk], _window(row, files[pk], line))
             for pk, line, row in _rows(models.WatchedWindow.unscoped, records.Window, files, "line")
         )
         joined = models.Event.unscoped.exclude(kind=records.EventKind.ALIVE)
@@ -138,6 +147,22 @@ class _Faults:
         watched_to = max((window.end for window in self.windows[cluster.pk]), default=None)
         return join_incidents(self._reported[cluster.pk], self._events[cluster.pk], watched_to)
 
+    def verified_incidents(self, cluster: models.Cluster) -> tuple[records.Incident, ...] | None:
+        def verified(found: Sequence[_Cited]) -> list[_Cited]:
+            return [
+                each
+                for each in found
+                if (cluster.pk, each.sources[0].file_key) not in self._providers
+            ]
+
+        if not self._providers:
+            return None
+        reported, events = verified(self._reported[cluster.pk]), verified(self._events[cluster.pk])
+        if (reported, events) == (self._reported[cluster.pk], self._events[cluster.pk]):
+            return None
+        watched_to = max((each.end for each in verified(self.windows[cluster.pk])), default=None)
+        return join_incidents(reported, events, watched_to)
+
 
 def _rows(
     table: Any, record: type, evidence_ids: Iterable[int], place: str
@@ -149,9 +174,9 @@ def _rows(
         yield row.pop("evidence_id"), row.pop(place), row
 
 
-def _window(row: dict[str, Any], source: Source) -> records.Window:
+def _window(row: dict[str, Any], file: records.EvidenceFile, line: int | None) -> records.Window:
     row.update(names=tuple(row["names"]))
-    return records.Window(**row, sources=(source,))
+    return records.Window(**row, sources=(file.source(line),))
 
 
 def _event(row: dict[str, Any], sources: tuple[Source, ...]) -> records.Event:
@@ -242,6 +267,7 @@ def _file(evidence: Any, measurements: tuple[records.Measurement, ...]) -> recor
         via_reseller=evidence.hints.get("via_reseller", False),
         notes=notes,
         measurements=measurements,
+        supplied_by=supplier_of(evidence.hints, evidence.owner_id),
     )
 
 
@@ -260,6 +286,9 @@ def _answer(row: Any) -> records.Answer:
         dated=row.dated,
         source=source,
         note=row.note,
+        supplied_by=supplier_of(row.document__hints, row.document__owner_id)
+        if documented
+        else "provider",
     )
 
 

@@ -16,7 +16,7 @@ def test_the_buyer_has_a_dossier_on_each_bid_and_a_contract(demo):
     bids = buyer.get("/api/v1/bids/").json()["results"]
     assert {bid["name"] for bid in bids} >= {"beanstalk", "cheshire", "hare", "tortoise"}
     dossiers = buyer.get("/api/v1/dossiers/").json()["results"]
-    assert len(dossiers) == 4
+    assert len(dossiers) == 5
     assert all(buyer.get(each["pdf"]).getvalue().startswith(b"%PDF") for each in dossiers)
     assert buyer.get("/api/v1/contracts/").json()["count"] == 1
 

@@ -35,7 +35,7 @@ def test_the_example_and_a_bid_with_no_evidence(tmp_path):
     run = clustervet("diligence", folder, "--out", out, home=home)
     assert run.returncode == 0, run.stderr
     assert not home.exists()
-    names = ["beanstalk", "cheshire", "empty", "hare", "tortoise"]
+    names = ["beanstalk", "cheshire", "empty", "falcon", "hare", "tortoise"]
     files = {
         name + end
         for name in names

@@ -37,7 +37,7 @@ TIERS = {
 }
 
 
-def test_the_example_tender_teaches_its_four_lessons(procurer):
+def test_the_example_tender_teaches_its_lessons(procurer):
     folder = read_folder(EXAMPLE)
     load_prices(folder)
     load_folder(folder, procurer.organisation)
@@ -52,7 +52,11 @@ def test_the_example_tender_teaches_its_four_lessons(procurer):
     by_cost = sorted(rated, key=lambda bid: bid.decision.cost_per_useful_gpu_hour.amount)
     assert [bid.inputs.name for bid in by_cost] == ["tortoise", "beanstalk", "hare"]
 
-    assert [name for name in bids if bids[name].decision.verdict is Verdict.PROCEED] == ["tortoise"]
+    assert {n for n in bids if bids[n].decision.verdict is Verdict.PROCEED} == {
+        "tortoise",
+        "falcon",
+    }
+    assert beanstalk.decision.verdict is Verdict.DO_NOT_PROCEED
 
     assert beanstalk.rating.tier.rank >= Tier.SILVER.rank
     assert {flag.rule for flag in beanstalk.risks.red_flags} >= {

@@ -148,7 +148,7 @@ def test_a_faster_gpu_wins_the_comparison_at_a_higher_price(reference, gpus):
     assert float(best.ranked_cost.amount) == pytest.approx(float(own) / 2.19, abs=1e-3)
     assert (best.name, fast.cost.gpus, fast.acceptance.gpus) == ("fast", gpus, gpus)
     assert comparison.cost.cheapest == "Fast Invented"
-    assert "an hour's work of one H100 SXM" in " ".join(
+    assert "an hour's work of one healthy H100 SXM" in " ".join(
         pdf_pages(render_comparison(comparison))[0].split()
     )
 

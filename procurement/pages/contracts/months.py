@@ -16,7 +16,6 @@ from clustervet.files.storage import download
 from clustervet.i18n import rendering
 from clustervet.templatetags.figures import sentence
 from clustervet.web.pages import add_errors
-from clustervet.web.upload_fields import HintsForm
 from procurement.models import Contract, Statement
 from procurement.pages.contracts.files import files_shown
 from procurement.pages.evidence import EvidenceForm
@@ -96,7 +95,9 @@ def logs_page(request: HttpRequest, contract: Contract) -> HttpResponse:
     )
     if upload := form.submit(request, contract.fleet, contract.owner):
         return redirect("contract-upload", contract.pk, upload.pk)
-    others = [name for name in HintsForm.base_fields if name not in _WINDOW + _FOR_TESTS_ONLY]
+    others = [
+        each.name for each in form.optional_fields if each.name not in _WINDOW + _FOR_TESTS_ONLY
+    ]
     context = {
         "choice": choice,
         "filled": bool(window) and not form.is_bound,

@@ -11,7 +11,6 @@ from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.files.storage import download
 from clustervet.web.pages import add_errors
-from clustervet.web.upload_fields import HintsForm
 from procurement.acceptance.snapshot import Status
 from procurement.models import AcceptanceReport, Tranche
 from procurement.pages.contracts.files import files_shown, kept_under
@@ -61,7 +60,7 @@ def tests_page(request: HttpRequest, tranche: Tranche) -> HttpResponse:
     form = EvidenceForm(*sent)
     if upload := form.submit(request, tranche.tests, contract.owner):
         return redirect("contract-upload", contract.pk, upload.pk)
-    context = {"tranche": tranche, "form": form, "hints": [form[n] for n in HintsForm.base_fields]}
+    context = {"tranche": tranche, "form": form, "hints": form.optional_fields}
     context |= files_shown(request, contract, tranche.tests)
     return render(request, "site/contracts/tests.html", context)
 

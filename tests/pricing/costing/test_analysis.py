@@ -270,6 +270,7 @@ def test_range_follows_the_failure_rate_when_all_else_is_certain(need, offer, me
     shipped = shipped_assumptions()
     certain = replace(shipped.spreads, **dict.fromkeys(vars(shipped.spreads), 1.0))
     known = measured(20_000)
+    shipped = replace(shipped, wide_outages=replace(shipped.wide_outages, one_fault_in=1e12))
     cost = analyse(need(), offer(reliability=known), assumptions=replace(shipped, spreads=certain))
     for quantile, drawn in zip(
         (0.1, 0.5, 0.9), vars(cost.per_useful_gpu_hour_range).values(), strict=True

@@ -86,9 +86,14 @@ def nccl(busbw, nodes=4, collective="all_reduce", outcome="passed", size=2**33, 
     return file(f"{collective}-{nodes}-{busbw}.log", [*rows, run], **kw)
 
 
-def fio(read=5000, write=3000, clients=1):
-    large = {"pattern": "sequential", "block_bytes": 2**20, "clients": clients}
-    small = {"pattern": "random", "block_bytes": 4096, "clients": clients}
+def fio(read=5000, write=3000, clients=1, tier="shared"):
+    large = {
+        "pattern": "sequential",
+        "block_bytes": 2**20,
+        "clients": clients,
+        "storage_tier": tier,
+    }
+    small = {"pattern": "random", "block_bytes": 4096, "clients": clients, "storage_tier": tier}
     return file(
         "fio.json",
         [
@@ -146,7 +151,9 @@ def desk_answers(*, without=()):
 
 
 def speed_tests():
-    return nccl(360), nccl(355, collective="all_gather"), nccl(475, nodes=1), fio(), further_tests()
+    others = {"all_gather": 355, "reduce_scatter": 355, "alltoall": 58}
+    sharded = (nccl(busbw, collective=name) for name, busbw in others.items())
+    return nccl(360), *sharded, nccl(475, nodes=1), fio(), further_tests()
 
 
 def further_tests():
@@ -161,8 +168,16 @@ def further_tests():
         "iperf3.received_gbit_per_s": (90, {"protocol": "TCP"}),
         "nvbandwidth.host_to_device_gb_per_s": (55, {}),
         "exporter.coverage_pct": (100, {}),
+        "node_state.out_pct": (0, {}),
     }
-    passes = ("training.run", "serving.run", "ibstat.port", "dcgm.run")
+    passes = (
+        "training.run",
+        "serving.run",
+        "ibstat.port",
+        "dcgm.run",
+        "nvlink.gpu",
+        "ib_counters.port",
+    )
     return file(
         "further.log",
         [

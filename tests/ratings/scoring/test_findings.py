@@ -54,7 +54,7 @@ def test_bandwidth_is_graded_against_the_fabric(run, status):
 
 
 def test_bandwidth_inside_a_rack_is_graded_against_nvlink():
-    card = rate_only(nccl(500, nodes=18, ranks=72), cluster=NVL72)
+    card = rate_only(nccl(500, nodes=18, ranks=72), cluster=replace(NVL72, nodes=18))
     assert card.finding("all-reduce").status == "not_met"
     assert (card.benchmarks[0].expected, card.benchmarks[0].source.line) == (835, 11)
 

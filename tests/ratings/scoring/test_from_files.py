@@ -36,6 +36,7 @@ GRADED = (
     *("cmax-audit", "dcgm-diag", "fio", "gpu-burn", "ibstat", "incident-table", "io500", "ior"),
     *("iperf3", "mdtest", "measurement-table", "mlperf-inference", "mlperf-training"),
     *("nccl-tests", "nvbandwidth", "nvidia-smi", "perftest", "training-log", "vllm-bench"),
+    *("amd-smi", "dcgm-exporter", "ib-counters", "node-state", "nvlink"),
 )
 FAULT_LOGS = ("fault-trace", "k8s-events", "kernel-log", "sacct", "slurm-events")
 SMI_QUERY = "index, name, ecc.mode.current, ecc.errors.uncorrected.volatile.total\n"
@@ -58,6 +59,7 @@ def read():
         made.append(stored := make_cluster(name=f"Site {len(made)}"))
         for number, each in enumerate(files):
             text, hints = (each, {}) if isinstance(each, str) else each
+            hints = {"storage_tier": "shared"} | hints
             hints = schema.load(Hints, {"tested_on": DAY, "timezone": "UTC"} | hints)
             added = add_evidence(stored, text.encode(), name=f"file-{number}", hints=hints)
             evidence = read_evidence(added.evidence)
@@ -115,7 +117,7 @@ def audit(cluster=HGX, flaws=()):
 def basics(cluster=HGX, flaws=()):
     return (
         audit(cluster, flaws),
-        nccl_log(profile(cluster), "all_reduce", 4, 100),
+        nccl_log(profile(cluster), "all_reduce", 36 if cluster.form == "nvl72" else 4, 100),
         fio_json(profile(cluster), 10_000),
     )
 
@@ -164,7 +166,9 @@ def test_a_format_decides_a_criterion_or_moves_the_failure_rate(name, read):
     "cluster", [HGX, NVL72, KUBERNETES, AMD, replace(AMD, scheduler="kubernetes")]
 )
 def test_an_audit_with_nccl_and_fio_is_enough_for_a_rating(cluster, read):
-    assert rate(read(*basics(cluster), cluster=cluster)).tier is Tier.RIBBON
+    # On AMD, the audit has fewer checks, and the GPUs' own listing makes up for them.
+    listing = [sample(SAMPLES / "amd-smi/metric.txt")] if cluster.gpu_model == "MI300X" else []
+    assert rate(read(*basics(cluster), *listing, cluster=cluster)).tier is Tier.RIBBON
 
 
 def test_every_tier_is_reached_from_files_and_documents(read):
@@ -172,7 +176,10 @@ def test_every_tier_is_reached_from_files_and_documents(read):
     thorough = (
         *trial,
         nccl_log(profile(HGX), "all_reduce", 1, 100),
-        nccl_log(profile(HGX), "all_gather", 4, 100),
+        *(
+            nccl_log(profile(HGX), name, 4, 100)
+            for name in ("all_gather", "reduce_scatter", "alltoall")
+        ),
         network_burn(),
         *(burn(f"n{number}") for number in range(4)),
     )
