@@ -1,9 +1,8 @@
-from collections.abc import Sequence
-
 from django.apps import AppConfig
 from django.conf import settings
 from django.db.models.signals import post_migrate
 
+from clustervet.jobs.signals import worker_started
 from clustervet.operations.installation import is_migrated, migrated
 
 
@@ -26,6 +25,7 @@ class RatingsConfig(AppConfig):
         tier_changed.connect(on_tier_changed)
         migrated.connect(_load_catalogue)
         post_migrate.connect(_after_migrating, sender=self)
+        worker_started.connect(_read_outdated_again)
 
 
 def _load_catalogue(**_: object) -> None:
@@ -35,11 +35,15 @@ def _load_catalogue(**_: object) -> None:
         load_shipped_catalogue()
 
 
-def _after_migrating(plan: Sequence[object] = (), **_: object) -> None:
-    from ratings.services.evidence import read_outdated_again
-
+def _after_migrating(**_: object) -> None:
     # `migrate` can also stop short of the last migration, or go backwards.
     if is_migrated():
         _load_catalogue()
-        if plan:
-            read_outdated_again()
+
+
+def _read_outdated_again(**_: object) -> None:
+    from ratings.services.evidence import read_outdated_again
+
+    # A reader can change with no migration, and only a worker can do the reading.
+    if is_migrated():
+        read_outdated_again()

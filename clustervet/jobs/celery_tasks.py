@@ -7,6 +7,7 @@ from celery import signals
 from clustervet.celery import app
 from clustervet.jobs import limits, runner, services
 from clustervet.jobs.heartbeats import keep_beating
+from clustervet.jobs.signals import worker_started
 
 
 @app.task(name=services.RUN_JOB)
@@ -30,3 +31,4 @@ def _limit_time(**_: object) -> None:
 @signals.worker_ready.connect
 def _announce(sender: Any, **_: object) -> None:
     keep_beating(sender.app.amqp.queues.consume_from)
+    worker_started.send(None)

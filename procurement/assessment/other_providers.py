@@ -51,6 +51,7 @@ class OtherProviders:
                 fabric_source=self.citation(expected.fabric_source),
                 domains=tuple(replace(d, source=self.citation(d.source)) for d in expected.domains),
                 speeds=tuple(replace(s, source=self.citation(s.source)) for s in expected.speeds),
+                racks=tuple(replace(r, source=self.citation(r.source)) for r in expected.racks),
             ),
         )
 

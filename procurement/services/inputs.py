@@ -100,7 +100,8 @@ def grounds_for(revision: ContractTerms, as_of: date) -> Grounds:
         Cause.EVIDENCE: describe_files([bid.cluster, *fleets], owner),
         f"{Cause.EVIDENCE}/overrides": judgements.overrides,
         Cause.RATING: list(map(_unworded, ratings)),
-        f"{Cause.RATING}/answers": judgements.answers,
+        # An answer's supplier is its document's, and so shows in the evidence.
+        f"{Cause.RATING}/answers": [replace(a, supplied_by=None) for a in judgements.answers],
         f"{Cause.RATING}/method": method_in_force().version,
     }
 

@@ -81,7 +81,8 @@ class Evidence(Removable):
     gpu_models = models.JSONField("GPU models", default=list, blank=True)
     #: An `Occasion`. Empty until the file is read, and for one that 0.1.0 read.
     occasion = models.JSONField(null=True, blank=True, editable=False)
-    #: Rises when reading it again finds something else, which makes documents that used it stale.
+    #: Rises with a new supplier, or when reading it again finds something else. That makes the
+    #: documents that used it stale.
     revision = models.PositiveIntegerField(default=0, editable=False)
 
     #: It was removed with a whole upload, and returns with it.

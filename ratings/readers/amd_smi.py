@@ -20,7 +20,12 @@ _NO_DRIVER = r"amdgpu not found in modules|Unable to detect any GPU devices|No A
 _BLOCK = re.compile(r" *+GPU:? (\d{1,3}):?\s*$")
 _TAGGED = re.compile(r"GPU\[(\d{1,3})\]\s*:\s*(.*)")
 _RAS_ROW = re.compile(r"(\w{2,12}) +ENABLED +\d+ +(\d+)$")
-_TABLE_ROW = re.compile(r"(\d{1,3}) .{0,60}?(\d{1,3}\.\d)°?[cC] ")
+_TABLE_ROW = re.compile(r"(\d{1,3}) .{20,200}%")
+_DEGREES = re.compile(r"\d ?°?[cC]\b")
+_OVERVIEW = r"\| AMD-SMI \d"
+_OVERVIEW_ROW = re.compile(
+    r"\| [0-9a-f]{4}:[0-9a-f:.]{7} +(.{1,60}?) \|.{0,30}?(?:°C|N/A) +(\d+|N/A) "
+)
 _FIELDS = {
     "model": r"(?:market name|card series|device name)$",
     "driver": r"driver version$",
@@ -30,7 +35,7 @@ _FIELDS = {
     "xgmi": r"xgmi err(?:or count)?$",
 }
 _SIGNATURE = (
-    rf'{_BANNER}|{_NO_DRIVER}|"card\d+" ?: ?\{{'
+    rf'{_BANNER}|{_OVERVIEW}|{_NO_DRIVER}|"card\d+" ?: ?\{{'
     r'|"(?:market_name|hotspot|total_uncorrectable_count)" ?:'
     r"|^ +(?:MARKET_NAME|HOTSPOT|TOTAL_UNCORRECTABLE_COUNT): "
 )
@@ -60,7 +65,7 @@ class _Listing(Run):
 
     @property
     def outcome(self) -> Outcome:
-        if self.no_driver:
+        if self.no_driver or any("silent" in fields for fields in self.gpus.values()):
             return Outcome.FAILED
         return (
             Outcome.PASSED if set(self.gpus) - {None} and not self.interrupted else Outcome.UNKNOWN
@@ -77,7 +82,7 @@ def _feed(runs: list[_Listing], line: Line) -> None:
     block, tagged = _BLOCK.match(line.text), _TAGGED.match(text)
     if re.search(_NO_DRIVER, text):
         (runs[-1] if runs else begin(runs, _Listing, line)).no_driver = True
-    if not (runs or block or _BANNER in text):
+    if not (runs or block or _BANNER in text or re.match(_OVERVIEW, text)):
         return
     run = runs[-1] if runs else begin(runs, _Listing, line)
     run.tabled = "Concise Info" in text or (run.tabled and "End of ROCm" not in text)
@@ -87,6 +92,12 @@ def _feed(runs: list[_Listing], line: Line) -> None:
         run.put(run.current, key, value, line.number)
     elif run.tabled and (row := _TABLE_ROW.match(text)):
         run.put(int(row[1]), "", "", line.number)
+        if not _DEGREES.search(text):
+            run.gpus[int(row[1])]["silent"] = "", line.number
+    elif row := _OVERVIEW_ROW.match(text):
+        run.current = len(set(run.gpus) - {None})
+        run.put(run.current, "market name", row[1], line.number)
+        run.put(run.current, "total uncorrectable", row[2], line.number)
     elif ras := _RAS_ROW.match(text):
         run.put(run.current, f"ras {ras[1]}", ras[2], line.number)
     elif text.startswith("Driver version:"):
@@ -139,7 +150,7 @@ def _health(fields: dict[str, tuple[str, int]]) -> tuple[Outcome, int] | None:
         erred = name in ("uncorrectable", "xgmi") and (
             _number(text) or "MULTIPLE" in text or text.endswith("_ERROR")
         )
-        if erred or name == "bad_pages":
+        if erred or name in ("bad_pages", "silent"):
             return Outcome.FAILED, line
     return (Outcome.PASSED, fields["uncorrectable"][1]) if "uncorrectable" in fields else None
 
@@ -175,14 +186,15 @@ METRICS = {
     # One for each node.
     "amd_smi.run": Metric(msg("metric.amd_run", "AMD GPU listing")),
     "amd_smi.gpus": Metric(msg("metric.smi_gpus", "GPUs listed")),
-    # Labels: gpu. Fails for an uncorrectable error, an xGMI error or a bad page not yet retired.
+    # Labels: gpu. Fails for an uncorrectable error, an xGMI error, a bad page not yet retired
+    # or a GPU that gives no temperature.
     "amd_smi.gpu": Metric(msg("metric.amd_gpu", "AMD GPU health")),
     "amd_smi.junction_c": Metric(msg("metric.amd_junction", "GPU junction temperature"), "°C"),
 }
 
 READER = Reader(
     format="amd-smi",
-    produced_by="`amd-smi static` and `amd-smi metric`, or `rocm-smi -a`. Text or JSON",
+    produced_by="`amd-smi`, its `static` and `metric`, or `rocm-smi`. Text or JSON",
     gives="The driver, and each GPU's model, junction temperature, and memory and xGMI errors",
     metrics=METRICS,
     find=signature(_SIGNATURE),

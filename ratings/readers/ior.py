@@ -208,8 +208,7 @@ METRICS = {
 READER = Reader(
     format="ior",
     produced_by=(
-        "`ior -w -r -F -C -e -t 2m -b 16g -o DIR/ior`. Text, or JSON from `-O "
-        "summaryFormat=JSON`"
+        "`ior -w -r -F -C -e -t 2m -b 16g -o DIR/ior`. Text, or JSON from `-O summaryFormat=JSON`"
     ),
     gives=(
         "Write and read throughput of all nodes together in the best repetition, with tasks, "

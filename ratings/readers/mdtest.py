@@ -16,6 +16,7 @@ _LAUNCH = re.compile(r"was launched with (\d{1,9}) total task\(s\) on (\d{1,9}) 
 _STARTED = re.compile(r"-- started at (\d\d)/(\d\d)/(\d{4})")
 _TABLE = re.compile(r"SUMMARY( rate| time)?(?: \([^()]{1,20}\))? ?: \(of \d{1,9} iterations")
 _ROW = re.compile(r"\s*+((?:File|Directory|Tree) [a-z]{4,10})[\s:]++(\d.*)")
+_ABORT = r": FAILED in mdtest_\w"
 _TASKS = re.compile(r"\s*+(\d{1,9}) tasks, \d")
 _FAILURE = re.compile(r"^(?:ior )?ERROR\b|MPI_ABORT|: FAILED in \w|[Vv]erification errors?\b")
 
@@ -46,13 +47,15 @@ def _run(lines: list[Line], started: re.Match[str] | None) -> Run | None:
         elif "-- finished at" in line.text:
             finished = True
             break
+        elif re.search(_ABORT, line.text):
+            failed = True
         elif "MPI Coordinated Test" in line.text and (launch or tabled):
             break
         elif (launch or tabled) and any(
             each.search(line.text) for each in (_FAILURE, FAILED_OPERATION, NO_STORAGE)
         ):
             failed = True
-    if not launch and not tabled:
+    if not (launch or tabled or failed):
         return None
     did_nothing = bool(launch) and not figures and (rates or not tabled)
     return Run(
@@ -103,7 +106,7 @@ READER = Reader(
     produced_by="`mdtest -n 10000 -u -i 3 -d DIR`",
     gives="The mean rate of each operation, with tasks and nodes. Skipped phases are left out",
     metrics=METRICS,
-    find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}"),
+    find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}|{_ABORT}"),
     read=_read,
     version=3,
 )

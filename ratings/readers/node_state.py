@@ -36,12 +36,13 @@ class _Node(NamedTuple):
 
     @property
     def down(self) -> bool:
-        return bool(re.search(r"(?<![a-z_])down|not_responding", self.state)) or (
-            "*" in self.state and not self.drained
-        )
+        silent = "*" in self.state and not self.drained
+        return silent or bool(re.search(r"(?<![a-z_])down|not_responding", self.state))
 
     @property
     def outcome(self) -> Outcome:
+        if self.state.startswith("maint"):
+            return Outcome.NOT_APPLICABLE
         if not (self.drained or self.down):
             return Outcome.UNKNOWN if re.match("unk|futu?r", self.state) else Outcome.PASSED
         planned = removal_kind(self.reason, self.state) is EventKind.PLANNED

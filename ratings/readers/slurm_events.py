@@ -15,6 +15,7 @@ from ratings.readers.drain_reasons import removal_kind
 from ratings.readers.logs import Log, iso_time, plain
 from ratings.readers.shared import known
 from ratings.readers.slurm import Row, rows
+from ratings.readers.stamps import Clock, stamp_of
 from ratings.records import EventKind, Measurement
 
 _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d"
@@ -49,8 +50,8 @@ _SINCE_YESTERDAY = msg(
 )
 _SYSLOG_DATES = msg(
     "slurm.no_stamp",
-    "Some lines have no full date, and give no incidents. Supply slurmctld.log itself, or the "
-    "output of journalctl -u slurmctld -o short-iso.",
+    "Some lines have no full date, and give no incidents. Supply the year and the time zone, or "
+    "slurmctld.log itself.",
 )
 
 
@@ -177,8 +178,14 @@ def _node_lines(
     """The controller's lines about nodes, and the first and last time of the whole log."""
     found = []
     first = last = ""
+    clock = None
     for line in document.lines():
-        if stamp := _STAMP.match(line.text.lstrip()):
+        stamp = _STAMP.match(line.text.lstrip())
+        if not stamp and "slurmctld" in line.text and (printed := stamp_of(line.text[:40])):
+            clock = clock or Clock(Log(document), printed)
+            at = clock.place(printed, "")
+            stamp = _STAMP.match(f"{at.isoformat()} ") if at else None
+        if stamp:
             first, last = min(first or stamp[1], stamp[1]), max(last, stamp[1])
         if "ode" in line.text and not line.command and (said := _NODE_LINE.search(line.text)):
             found.append((line.number, iso_time(stamp[1]) if stamp else None, said))

@@ -57,6 +57,7 @@ def _marks(file: EvidenceFile, results: Sequence[Measurement]) -> Iterator[Hasha
     yield from {each.labels["uuid"] for each in results if "uuid" in each.labels}
     figures = tuple((each.metric, each.value) for each in results if each.value)
     if figures and results[0].metric.startswith(_TIMED):
-        yield file.sha256, results[0].line
+        if results[0].line is not None:
+            yield file.sha256, results[0].line
         if len(figures) >= _TELLING_FIGURES:
             yield figures

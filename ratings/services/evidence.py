@@ -180,6 +180,7 @@ def request_reading(evidence: models.Evidence, *, user: User | None = None) -> J
 
 def _queue_reading(evidence: models.Evidence, user: User | None, hints: Hints | None) -> Job:
     if hints is not None:
+        evidence.revision += evidence.supplied_by != supplier_of(vars(hints), evidence.owner_id)
         evidence.hints, evidence.occasion = schema.dump(hints, brief=True), None
     evidence.job = enqueue(
         "ratings.read_evidence",
@@ -188,28 +189,36 @@ def _queue_reading(evidence: models.Evidence, user: User | None, hints: Hints | 
         owner=evidence.owner,
         requested_by=user,
     )
-    evidence.save(update_fields=["job"] if hints is None else ["hints", "occasion", "job"])
+    described = [] if hints is None else ["hints", "occasion", "revision"]
+    evidence.save(update_fields=["job", *described])
     return evidence.job
 
 
 def is_outdated(evidence: models.Evidence) -> bool:
     """Whether the file is still unread, or a reader of it has changed since it was read."""
+    return _has_unread_part(evidence) or _reader_changed(evidence)
+
+
+def _has_unread_part(evidence: models.Evidence) -> bool:
+    codes = {note["code"] for note in evidence.notes}
+    return not evidence.parts or "intake.part_unread" in codes
+
+
+def _reader_changed(evidence: models.Evidence) -> bool:
     versions = {reader.format: reader.version for reader in registry.readers()}
-    return (
-        not evidence.parts
-        or any(
-            part["format"] != ATTACHMENT and part["reader_version"] != versions.get(part["format"])
-            for part in evidence.parts
-        )
-        or any(note["code"] == "intake.part_unread" for note in evidence.notes)
+    return any(
+        part["format"] != ATTACHMENT and part["reader_version"] != versions.get(part["format"])
+        for part in evidence.parts
     )
 
 
 def read_outdated_again() -> None:
-    """After an upgrade. Published ratings stand, and any that would now differ gets a draft."""
+    """Published ratings stand, and any that would now differ gets a draft."""
     kept = models.Evidence.unscoped.filter(set_aside_at=None).exclude(job__status__in=UNFINISHED)
-    for evidence in kept.order_by("id").iterator():
-        if is_outdated(evidence):
+    # A file that kills its job would otherwise do so at every start.
+    for evidence in kept.exclude(job__status=Job.Status.FAILED).order_by("id").iterator():
+        # Only 0.1.0 stored no occasion, so a file that it could not read is tried once more.
+        if _reader_changed(evidence) or (evidence.occasion is None and _has_unread_part(evidence)):
             _queue_reading(evidence, None, None)
 
 

@@ -46,13 +46,14 @@ def describe_files(
 ) -> list[dict[str, Any]]:
     """Each file of `gather_many` as it was supplied, and nothing that is derived from it.
 
-    Issued documents keep a hash of this, so a new key would make every one of them stale.
+    Issued documents keep a hash of this, so a new key would make every one of them stale. That
+    is why a change of supplier shows in the revision.
     """
     return [
         {
             "sha256": each.file__sha256,
             "name": each.name,
-            "hints": each.hints,
+            "hints": {key: value for key, value in each.hints.items() if key != "supplied_by"},
             "status": each.status,
             "revision": each.revision,
         }

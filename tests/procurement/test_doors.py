@@ -315,11 +315,15 @@ def test_a_retry_is_logged_once(doors, bid, door):
 
 
 UPLOAD = {
-    "page": lambda doors, bid, files: doors.post(f"/tenders/bids/{bid.pk}/evidence/", files=files),
-    "api": lambda doors, bid, files: doors.api(
-        "post", "evidence", cluster=bid.cluster_id, files=files
+    "page": lambda doors, bid, files: doors.post(
+        f"/tenders/bids/{bid.pk}/evidence/", files=files, supplied_by="buyer"
     ),
-    "admin": lambda doors, bid, files: doors.post(f"{ADMIN}/bid/{bid.pk}/upload/", files=files),
+    "api": lambda doors, bid, files: doors.api(
+        "post", "evidence", cluster=bid.cluster_id, files=files, supplied_by="buyer"
+    ),
+    "admin": lambda doors, bid, files: doors.post(
+        f"{ADMIN}/bid/{bid.pk}/upload/", files=files, supplied_by="buyer"
+    ),
 }
 
 

@@ -33,7 +33,10 @@ def training(tflops, teraflop_per_token=0.05, gpus=64, **more):
 def burn(speeds, on=TESTED):
     rows = [
         Measurement(
-            metric="gpu_burn.gflops", value=speed, node=f"n{at // 8}", labels={"gpu": at % 8}
+            metric="gpu_burn.gflops",
+            value=speed + at * 1e-6,
+            node=f"n{at // 8}",
+            labels={"gpu": at % 8},
         )
         for at, speed in enumerate(speeds)
     ]

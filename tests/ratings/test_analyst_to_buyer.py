@@ -11,7 +11,9 @@ from tests.support import SOUND_EVIDENCE, bearer, make_cluster
 def upload(client, cluster, **fields):
     content = (SOUND_EVIDENCE / "audit.values.json").read_bytes()
     form = {"cluster": cluster.pk, "files": [SimpleUploadedFile("audit.json", content)], **fields}
-    return client.post("/admin/ratings/evidence/add/", form, follow=True)
+    return client.post(
+        "/admin/ratings/evidence/add/", {"supplied_by": "analyst"} | form, follow=True
+    )
 
 
 def test_a_rating_reaches_buyers_only_when_it_is_published(analyst_client, buyer):

@@ -125,7 +125,7 @@ def test_a_file_gives_the_same_entry_by_admin_and_command(doors, cluster, tmp_pa
     (content, (url, field), command, entry), log = FILES[kind], Log()
     if by:
         sent = {field: SimpleUploadedFile("sent.csv", content)}
-        assert doors.post(url, cluster=cluster.pk, **sent) == {}
+        assert doors.post(url, cluster=cluster.pk, supplied_by="analyst", **sent) == {}
         run_until_idle()
     else:
         (tmp_path / "sent.csv").write_bytes(content)

@@ -55,7 +55,7 @@ def test_every_variant_is_found_by_its_own_id_and_name():
         ("b200", 800, 16, 730),
         ("a100-sxm-80", 400, 16, 235),
         ("gb200", None, 18, 835),
-        ("mi300x", 400, 1, 304),
+        ("mi300x", 400, 1, 330),
         ("h100-sxm", None, 16, None),
         ("H100", 400, 16, None),
     ],

@@ -43,7 +43,7 @@ def by_page(bid, user, tmp_path):
     client = Client()
     client.force_login(user)
     files = [SimpleUploadedFile("d.zip", zipped(FILES))]
-    client.post(f"/tenders/bids/{bid.pk}/evidence/", {"files": files})
+    client.post(f"/tenders/bids/{bid.pk}/evidence/", {"files": files, "supplied_by": "buyer"})
 
 
 def by_api(bid, user, tmp_path):

@@ -122,7 +122,10 @@ def test_a_bids_upload_ends_in_a_report_for_its_organisation_only(client, procur
     procurer.is_staff = True
     procurer.save()
     client.force_login(procurer)
-    bid, form = make_bid(procurer), {"files": [SimpleUploadedFile("t.tgz", TRIAL)]}
+    bid, form = (
+        make_bid(procurer),
+        {"files": [SimpleUploadedFile("t.tgz", TRIAL)], "supplied_by": "buyer"},
+    )
     report = client.post(f"/admin/procurement/bid/{bid.pk}/upload/", form)["Location"]
     with pytest.raises(NotYetError):
         issue_dossier(bid)

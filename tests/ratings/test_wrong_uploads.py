@@ -192,7 +192,10 @@ def test_correcting_the_details_keeps_what_was_left_alone(request, client, route
 
     client.post(url, shown | WHY | {"nodes": 16})
     run_until_idle()
-    assert Evidence.unscoped.get().hints == HINTS | {"nodes": 16}
+    assert Evidence.unscoped.get().hints == HINTS | {
+        "nodes": 16,
+        "supplied_by": shown["supplied_by"],
+    }
     (window,) = gather(log.cluster, log.owner).windows
     assert (window.nodes, window.start.isoformat()) == (16, "2026-10-01T00:30:00+00:00")
 

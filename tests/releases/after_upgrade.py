@@ -3,8 +3,13 @@
 import json
 from contextlib import ExitStack
 from datetime import date
+from importlib import import_module
 from unittest.mock import patch
 
+from django.apps import apps
+
+from clustervet import schema
+from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
@@ -16,6 +21,9 @@ from procurement.services.awards import record_award
 from procurement.services.contracts import contract_from_award
 from procurement.services.dossiers import issue_comparison, issue_dossier
 from procurement.services.statements import issue_statement
+from ratings.models import Evidence
+from ratings.services.evidence import correct_evidence
+from ratings.services.gathering import describe_files
 from tests.support import ROOT
 
 
@@ -79,3 +87,18 @@ def ask_for_one_of_each():
             issue_statement(statement.contract, statement.month),
         ]
     print(json.dumps([[each.version, each.grounds] for each in issued]))
+
+
+def grounds_around_naming_suppliers():
+    """The stored installation's files were loaded by command, so one is given an uploader."""
+    file = Evidence.unscoped.filter(set_aside_at=None).exclude(owner=None).earliest("pk")
+    user = User.objects.filter(organisation=file.owner).first()
+    seen = [describe_files([file.cluster], file.owner)]
+    Evidence.unscoped.filter(pk=file.pk).update(uploaded_by=user)
+    import_module("ratings.migrations.0009_suppliers").name_suppliers(apps, None)
+    file.refresh_from_db()
+    assert file.supplied_by == "buyer"
+    seen.append(describe_files([file.cluster], file.owner))
+    theirs = schema.load(Hints, file.hints | {"supplied_by": "provider"})
+    correct_evidence(file, theirs, reason="The bidder sent it.", user=user)
+    print(json.dumps([*seen, describe_files([file.cluster], file.owner)]))

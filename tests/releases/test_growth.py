@@ -57,6 +57,12 @@ def database(request):
         yield {"DATABASE_URL": server.new_database()}
 
 
+def test_naming_the_suppliers_of_stored_files_outdates_nothing(tmp_path):
+    run(ROOT, "restore", HERE / "in_use/0.1.0.zip", home=tmp_path)
+    before, after, corrected = call(ROOT, "grounds_around_naming_suppliers", home=tmp_path)
+    assert before == after != corrected
+
+
 def test_each_document_of_an_installation_in_use_keeps_its_standing(tmp_path, database):
     """`in_use/made_by_0.1.0.txt` says what happened to each."""
     run(ROOT, "restore", HERE / "in_use/0.1.0.zip", home=tmp_path, **database)

@@ -35,6 +35,31 @@ print(json.dumps([dossier.version, len(dossier.changes)]))
 """
 
 
+START_A_WORKER = """
+import json
+from clustervet.jobs.embedded import run_until_idle
+from clustervet.jobs.models import Job
+from clustervet.jobs.signals import worker_started
+from ratings.models import Evidence, PublishedTier, Rating
+from ratings.services.evidence import is_outdated
+
+def state():
+    return {
+        "outdated": sum(bool(e.parts) and is_outdated(e) for e in Evidence.unscoped.all()),
+        "tiers": [str(row) for row in PublishedTier._base_manager.order_by("pk").values_list()],
+        "ratings": Rating.unscoped.count(),
+        "readings": Job.unscoped.filter(task="ratings.read_evidence").count(),
+    }
+
+states = [state()]
+for _ in range(2):
+    worker_started.send(None)
+    run_until_idle()
+    states.append(state())
+print(json.dumps(states))
+"""
+
+
 def stored(path):
     return json.loads(gzip.decompress(path.read_bytes()))
 
@@ -68,9 +93,23 @@ def test_its_backup_opens_whole_and_can_be_worked_on(release, homes):
     assert changes > 0
 
 
+def test_a_worker_reads_old_evidence_again_once_and_published_tiers_stand(tmp_path):
+    done = clustervet("restore", RELEASES[0] / "backup.zip", home=tmp_path)
+    assert done.returncode == 0, done.stderr
+    before, once, twice = run_script(START_A_WORKER, home=tmp_path)
+    assert before["outdated"] > 0 == once["outdated"]
+    assert once["tiers"] == before["tiers"] != []
+    assert once["ratings"] > before["ratings"]
+    assert twice == once
+
+
 @each_release
 def test_its_tender_folder_gives_the_same_terms_and_every_key(release, tmp_path):
     shutil.unpack_archive(release / "tender.zip", tmp_path / "tender")
+    # The upgrade step: 0.1.0 took every file as the buyer's own.
+    for described in (tmp_path / "tender").glob("bids/*/evidence.toml"):
+        with described.open("a") as file:
+            file.write('\n[[files]]\npattern = "*"\nsupplied_by = "buyer"\n')
     done = clustervet("diligence", tmp_path / "tender", "--out", tmp_path, home=tmp_path)
     assert done.returncode == 0, done.stderr
     for name, then in stored(release / "diligence.json.gz").items():

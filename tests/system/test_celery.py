@@ -29,7 +29,7 @@ desk.force_login(User.objects.create_user("analyst", role="analyst"))
 
 cluster = make_cluster()
 audit = SimpleUploadedFile("audit.json", (SOUND_EVIDENCE / "audit.values.json").read_bytes())
-desk.post("/admin/ratings/evidence/add/", {"cluster": cluster.pk, "files": [audit]})
+desk.post("/admin/ratings/evidence/add/", {"cluster": cluster.pk, "files": [audit], "supplied_by": "analyst"})
 idle()
 draft = Rating.unscoped.get()
 desk.post(f"/admin/ratings/rating/{draft.pk}/change/", {"reviewed": draft.fingerprint, "confirmed": "on"})

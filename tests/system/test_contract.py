@@ -72,6 +72,7 @@ class Lead:
     def upload(self, name, content, button):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
         self.page.set_input_files("[name=files]", file)
+        self.page.check("[name=supplied_by][value=buyer]")
         self.press(button)
         self.page.get_by_text("The upload is finished.").wait_for()
 

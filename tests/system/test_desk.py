@@ -36,6 +36,7 @@ def test_from_upload_through_override_and_publishing_to_the_api(site, page, brow
     page.get_by_role("link", name="Upload evidence").click()
     log = SOUND_EVIDENCE / "nccl/all_reduce-8-nodes.log"
     page.set_input_files("[name=files]", [SOUND_EVIDENCE / "audit.values.json", log])
+    page.check("[name=supplied_by][value=analyst]")
     assert page.get_by_label("Node name").input_value() == ""
     page.get_by_role("button", name="Upload", exact=True).click()
     page.get_by_role("heading", name="Files", exact=True).wait_for()

@@ -60,6 +60,7 @@ def test_a_tender_from_creation_to_the_pdf_and_the_award(site, page):
     follow("Evidence")
     files = sorted(path for path in SOUND_EVIDENCE.rglob("*") if path.is_file())
     page.set_input_files("[name=files]", files[:3])
+    page.check("[name=supplied_by][value=buyer]")
     press("Upload the evidence")
     page.get_by_text("The upload is finished.").wait_for()
     assert page.locator("#report tbody tr").count() == 3

@@ -9,6 +9,7 @@ from clustervet.jobs import limits
 from clustervet.jobs.embedded import POLL_SECONDS, run_next
 from clustervet.jobs.heartbeats import keep_beating
 from clustervet.jobs.services import enqueue_daily
+from clustervet.jobs.signals import worker_started
 from clustervet.management import base
 
 _log = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ class Command(base.Command):
         limits.enforce()
         while True:
             try:
+                if not next_look:
+                    worker_started.send(None)
                 if time.monotonic() >= next_look:
                     enqueue_daily()
                     next_look = time.monotonic() + 60

@@ -6,6 +6,7 @@ import pytest
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.files.storage import read_bytes
+from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.services import NotYetError
 from procurement.acceptance.snapshot import Acceptance
@@ -45,7 +46,9 @@ def upload(tranche, *, to=None, read=True, **changes):
     options = {"nodes": tranche.nodes, "tested_on": TESTED, "slug": "gpu"} | changes
     archive = acceptance_archive(delivered(tranche.tests.spec, **options))
     files = [("tests.zip", io.BytesIO(archive))]
-    submit_upload(to or tranche.tests, files, owner=tranche.contract.owner)
+    submit_upload(
+        to or tranche.tests, files, hints=Hints(supplied_by="buyer"), owner=tranche.contract.owner
+    )
     if read:
         run_until_idle()
 

@@ -18,7 +18,9 @@ from tests.support import make_cluster
 
 def send(contract, cluster, nodes, **results):
     archive = io.BytesIO(zipped(diagnosed(nodes, **results)))
-    sent = submit_upload(cluster, [("d.zip", archive)], owner=contract.owner)
+    sent = submit_upload(
+        cluster, [("d.zip", archive)], hints=Hints(supplied_by="buyer"), owner=contract.owner
+    )
     run_until_idle()
     return sent
 
@@ -75,7 +77,7 @@ def test_tests_that_are_moved_count_for_the_other_tranche_alone(signed, second):
 def test_in_a_cut_off_file_a_whole_run_stands_for_its_own_node(signed):
     tranche = signed.tranches.get()
     cut = from_pdsh(PASSED, FAILED, PASSED, PASSED)[:-100]
-    hints = Hints(tested_on=date(2026, 12, 20))
+    hints = Hints(tested_on=date(2026, 12, 20), supplied_by="buyer")
     submit_upload(tranche.tests, [("all.txt", io.BytesIO(cut))], hints=hints, owner=signed.owner)
     run_until_idle()
     assert health(tranche) == (2, 1, 0)

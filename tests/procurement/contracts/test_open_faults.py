@@ -12,7 +12,9 @@ DRAINED = (
     "[2027-04-01T00:00:05] slurmctld version 23.11.4 started on cluster ant\n"
     "[2027-04-29T00:00:00] update_node: node n1 reason set to: GPU failure\n"
     "[2027-04-29T00:00:00] update_node: node n1 state set to DRAINED\n"
+    "[2027-04-30T23:59:59] sched: Allocate JobId=7 NodeList=n2 #CPUs=8 Partition=gpu\n"
 )
+END_OF_MAY = "[2027-05-31T23:59:59] sched: Allocate JobId=8 NodeList=n2 #CPUs=8 Partition=gpu\n"
 RESTARTED = "[2027-05-01T06:00:00] slurmctld version 23.11.4 started on cluster ant\n"
 MAY = {"since": (5, 1), "until": (6, 1)}
 
@@ -81,8 +83,8 @@ def test_a_table_with_no_recovery_means_down_for_as_long_as_tables_watched(signe
 @pytest.mark.parametrize(
     ("later", "in_may"),
     [
-        (RESTARTED + "[2027-05-10T00:00:00] node n1 returned to service\n", [9 * 24]),
-        (RESTARTED, [31 * 24]),
+        (RESTARTED + "[2027-05-10T00:00:00] node n1 returned to service\n" + END_OF_MAY, [9 * 24]),
+        (RESTARTED + END_OF_MAY, [31 * 24]),
         # A table would not print Slurm's return to service.
         (table(), []),
     ],

@@ -48,7 +48,12 @@ def contract(procurer):
 def bad_month(contract, month, *, note=""):
     """One node is down for 20 days, which is 1.04% of a 30-day month's node-hours."""
     row = f"n{month},Xid 79{note},2027-{month:02}-02T00:00:00Z,2027-{month:02}-22T00:00:00Z"
-    hints = Hints(nodes=64, watched_from=date(2027, month, 1), watched_to=date(2027, month + 1, 1))
+    hints = Hints(
+        nodes=64,
+        watched_from=date(2027, month, 1),
+        watched_to=date(2027, month + 1, 1),
+        supplied_by="buyer",
+    )
     content = f"node,cause,occurred_at,recovered_at\n{row}\n".encode()
     add_evidence(contract.fleet, content, name=f"{month}.csv", hints=hints, owner=contract.owner)
     run_until_idle()

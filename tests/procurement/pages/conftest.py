@@ -32,7 +32,7 @@ def bid(procurer, tender):
 @pytest.fixture
 def issued(lead, bid, quick_pdfs):
     file = SimpleUploadedFile("faults.csv", INCIDENTS)
-    lead.post(f"/tenders/bids/{bid.pk}/evidence/", {"files": [file]})
+    lead.post(f"/tenders/bids/{bid.pk}/evidence/", {"files": [file], "supplied_by": "buyer"})
     run_until_idle()
     request_all(bid.tender)
     run_until_idle()

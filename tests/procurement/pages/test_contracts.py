@@ -69,7 +69,7 @@ def upload_log(lead, contract, month, changes=()):
     log = "node,cause,occurred_at,recovered_at\n"
     log += f"one-001,Xid 79,{month}-12 00:00,{month}-15 00:00\n"
     url = f"/contracts/{contract.pk}/logs/"
-    files = {"files": [SimpleUploadedFile(f"{month}.csv", log.encode())]}
+    files = {"files": [SimpleUploadedFile(f"{month}.csv", log.encode())], "supplied_by": "buyer"}
     submit(lead, url, files | dict(changes), lead.get(url, {"month": month}))
     run_until_idle()
 
@@ -90,7 +90,9 @@ def upload_tests(lead, contract, on, **faults):
     tranche, cluster = contract.tranches.get(), contract.baseline.inputs.bid.cluster
     profile = delivered(cluster, nodes=8, tested_on=on, slug="one", **faults)
     archive = SimpleUploadedFile("tests.zip", acceptance_archive(profile))
-    lead.post(f"/contracts/tranches/{tranche.pk}/tests/", {"files": [archive]})
+    lead.post(
+        f"/contracts/tranches/{tranche.pk}/tests/", {"files": [archive], "supplied_by": "buyer"}
+    )
     run_until_idle()
     return tranche
 

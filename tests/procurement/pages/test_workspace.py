@@ -30,7 +30,9 @@ def test_a_refusal_on_a_page_with_no_form_is_shown(lead, bid, monkeypatch):
 
 def test_an_upload_is_polled_until_its_report_is_complete(lead, bid):
     files = [SimpleUploadedFile(name, INCIDENTS) for name in ("faults.csv", "again.csv")]
-    waiting = lead.post(f"/tenders/bids/{bid.pk}/evidence/", {"files": files}, follow=True)
+    waiting = lead.post(
+        f"/tenders/bids/{bid.pk}/evidence/", {"files": files, "supplied_by": "buyer"}, follow=True
+    )
     progress = f"/tenders/{bid.tender_id}/progress/"
     assert "hx-trigger" in waiting.text
     assert "HX-Refresh" not in lead.get(progress)

@@ -207,3 +207,46 @@ def test_a_filing_reaches_the_snapshot_which_recomputes_from_its_inputs(procurer
     assert assess_bid(schema.load(BidInputs, schema.dump(snapshot.inputs))) == snapshot
     early = inputs_for(bid.revision, date(2026, 1, 1))
     assert "filing.too_late" in [note.code for note in early.notes]
+
+
+def filed(tmp_path, flows=(), **balances):
+    """One annual report, in millions."""
+    common = {"end": "2025-12-31", "accn": "1", "form": "10-K", "filed": "2026-02-20"}
+    facts = {tag: common | {"val": value * MILLION} for tag, value in balances.items()}
+    for tag, value in ({"Revenues": 1} | dict(flows)).items():
+        facts[tag] = common | {"start": "2025-01-01", "val": value * MILLION}
+    tags = {tag: {"units": {"USD": [fact]}} for tag, fact in facts.items()}
+    path = tmp_path / "facts.json"
+    path.write_text(
+        json.dumps({"cik": 1, "entityName": "Invented Inc.", "facts": {"us-gaap": tags}})
+    )
+    return read_filing(Document(path), AS_OF, sha256="ab").statements[-1]
+
+
+@pytest.mark.parametrize(
+    ("balances", "debt"),
+    [
+        ({"LongTermDebtNoncurrent": 700, "LongTermDebtCurrent": 200}, 900),
+        (
+            {"LongTermDebtNoncurrent": 700, "LongTermDebtCurrent": 200, "ShortTermBorrowings": 50},
+            950,
+        ),
+        # DebtCurrent already holds the current portion.
+        ({"LongTermDebtNoncurrent": 700, "LongTermDebtCurrent": 200, "DebtCurrent": 250}, 950),
+        ({"LongTermDebt": 900, "LongTermDebtCurrent": 200, "ShortTermBorrowings": 50}, 950),
+        ({"LongTermDebtCurrent": 200}, None),
+    ],
+)
+def test_debt_is_the_whole_of_it_and_counted_once(tmp_path, balances, debt):
+    assert filed(tmp_path, **balances).debt == (debt and debt * MILLION)
+
+
+def test_a_part_of_revenue_or_interest_does_not_stand_for_the_whole(tmp_path):
+    flows = {
+        "RevenueFromContractWithCustomerExcludingAssessedTax": 40,
+        "Revenues": 500,
+        "InterestExpense": 3,
+        "InterestExpenseNonoperating": 80,
+    }
+    statement = filed(tmp_path, flows, Assets=1000)
+    assert (statement.revenue, statement.interest) == (500 * MILLION, 80 * MILLION)

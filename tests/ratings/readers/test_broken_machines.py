@@ -248,6 +248,19 @@ def test_fio_runs(read, measured, text, outcome, rates):
     ("text", "metric", "outcome"),
     [
         ("Failed to initialize NVML: Unknown Error\n", "nvidia_smi.run", "failed"),
+        ("Process 1: FAILED in mdtest_stat, unable to stat file\n", "mdtest.run", "failed"),
+        (
+            "== ROCm System Management Interface ==\n== Concise Info ==\n"
+            "0    N/A   N/A     None  None  0%  unknown  0%   0%\n",
+            "amd_smi.run",
+            "failed",
+        ),
+        (
+            "| AMD-SMI 26.2.2 |\n"
+            "| 0000:03:00.0  AMD Instinct MI300X | 1 %  50 °C   2   144/750 W |\n",
+            "amd_smi.gpu",
+            "failed",
+        ),
         ("No IB devices found\n", "ibstat.run", "failed"),
         ("Burning for 10 secs\nNo CUDA devices\n", "gpu_burn.run", "failed"),
         ("nThread 1 nGpus 1\nn1: Test CUDA failure common.cu:1 'x'\n", "nccl.run", "failed"),
@@ -355,3 +368,9 @@ def test_only_a_rise_dates_a_ports_errors(read, sample, counts, outcome):
 def test_nodes_out_of_service_leave_out_planned_work(read, sample, measured, name, percent):
     (share,) = measured(read(sample(f"node-state/{name}"))[0], "node_state.out_pct")
     assert share.value == pytest.approx(percent)
+
+
+def test_the_controllers_lines_in_syslog_take_the_year_that_is_given(read):
+    line = "Nov  3 12:00:00 head slurmctld[80]: drain_nodes: node n1 state set to DRAIN\n"
+    (fault,) = of(read(line, year=2026, timezone="Asia/Seoul")[0], Incident)
+    assert fault.occurred_at == datetime(2026, 11, 3, 3, tzinfo=UTC)
