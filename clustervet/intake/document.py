@@ -14,7 +14,7 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.intake.embedded_json import find_values, key_lines, whole_parts
 from clustervet.intake.encoding import encoding_of, wide_encoding
 from clustervet.intake.hints import Hints
-from clustervet.intake.outline import outline
+from clustervet.intake.outline import Outline
 from clustervet.intake.unwrap import Line, unwrap
 
 #: JSON and tables are held in memory whole; logs are not.
@@ -93,10 +93,10 @@ class Document:
         if not self.large:
             yield from (line for line in self.lines() if any(n in line.text for n in needles))
             return
-        number = 1
-        for block in self._blocks():
+        number, sought = 1, list(filter(self._outline.may_hold, map(str.encode, needles)))
+        for block in self._blocks() if sought else ():
             found, counted = [], 0
-            spans = sorted({span for n in needles for span in _spans(block, n.encode())})
+            spans = sorted({span for needle in sought for span in _spans(block, needle)})
             encoding = encoding_of(block) if spans else ""
             for start, end in spans:
                 number += block.count(b"\n", counted, start)
@@ -164,9 +164,13 @@ class Document:
         return find_values(text, numbers, file=self.name)
 
     @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self._blocks())
+
+    @cached_property
     def _sample(self) -> tuple[list[int], str]:
         if self.large:
-            numbers, rows = zip(*outline(self._blocks()), strict=True)
+            numbers, rows = zip(*self._outline.lines, strict=True)
             texts = _decode(b"\n".join(rows)).split("\n")
             return _joined(list(unwrap(zip(numbers, texts, strict=True))))
         return _joined(self._held)
