@@ -210,7 +210,8 @@ class Document:
 
 def _decode(data: bytes, encoding: str = "") -> str:
     data = data.replace(b"\0", b"")
-    return data.decode(encoding or encoding_of(data), "replace")
+    # Text copied from a ticket or a web page holds no-break spaces.
+    return data.decode(encoding or encoding_of(data), "replace").replace("\xa0", " ")
 
 
 def _joined(lines: list[Line]) -> tuple[list[int], str]:

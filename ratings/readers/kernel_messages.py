@@ -37,14 +37,12 @@ def kernel_messages(document: Document) -> Iterator[KernelMessage]:
 def _printed(document: Document) -> Iterator[KernelMessage]:
     previous = None
     for line in document.lines_with(*NEEDLES):
-        # Text copied from a ticket or a web page can hold no-break spaces.
-        whole = line.text.replace("\xa0", " ")
-        found = None if line.command else START.search(whole)
+        found = None if line.command else START.search(line.text)
         if found is None:
             continue
-        prefix, text = whole[: found.start()], whole[found.start() :]
+        prefix, text = line.text[: found.start()], line.text[found.start() :]
         if '"MESSAGE"' in prefix:
-            prefix = whole
+            prefix = line.text
         elif len(prefix) > 300 or _QUOTED.search(prefix):
             continue
         tagged = "" if line.node.startswith("nvidia-") else line.node

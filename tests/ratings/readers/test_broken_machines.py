@@ -374,3 +374,9 @@ def test_the_controllers_lines_in_syslog_take_the_year_that_is_given(read):
     line = "Nov  3 12:00:00 head slurmctld[80]: drain_nodes: node n1 state set to DRAIN\n"
     (fault,) = of(read(line, year=2026, timezone="Asia/Seoul")[0], Incident)
     assert fault.occurred_at == datetime(2026, 11, 3, 3, tzinfo=UTC)
+
+
+def test_a_node_pasted_with_no_break_spaces_is_not_dropped(read):
+    text = "NodeName=n1 Arch=x86_64\n   State=DOWN\n\nNodeName=n2 Arch=x86_64\n   State=IDLE\n"
+    (reading,) = read(text.replace(" ", "\xa0", 1))
+    assert outcomes(reading, "node_state.node") == ["failed", "passed"]
