@@ -1,12 +1,13 @@
 """Background work on prices."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Any
 
 from django.urls import reverse
 
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import local_path
+from clustervet.intake.cells import DateOrder
 from clustervet.intake.hints import Hints
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
@@ -22,7 +23,7 @@ def _import_quotes(
     *,
     file_id: int,
     name: str,
-    date_order: Literal["day-first", "month-first"] | None,
+    date_order: DateOrder | None,
     invented: bool,
     provider: str = "",
     dated: str | None = None,

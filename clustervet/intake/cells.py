@@ -1,11 +1,13 @@
 """Numbers and times as people and spreadsheets spell them. Bad spellings raise ValueError."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, get_args
 
-DateOrder = Literal["day-first", "month-first"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
+DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 _SIGNS = {"US$": "USD", "$": "USD", "€": "EUR", "£": "GBP", "₩": "KRW", "￦": "KRW", "원": "KRW"}
 _SIGNS |= {
@@ -16,9 +18,11 @@ _SIGNS |= {
     "S$": "SGD",
     "₹": "INR",
     "¥": "JPY",
+    # Korean Windows draws this byte as ₩, and saves ₩ as it.
+    "\\": "KRW",
 }
 _CURRENCY = re.compile(
-    r"(?:US|CA|AU|C|A|S)?\$|[€£₩￦원₹¥]"
+    r"(?:US|CA|AU|C|A|S)?\$|[€£₩￦원₹¥]|(?<![^ (\['-])\\(?= ?\d|[)\]/]|$)"
     r"|(?<![A-Z])(?:USD|EUR|GBP|KRW|JPY|CNY|CHF|CAD|AUD|SGD|INR|SEK|NOK|DKK|AED|HKD|TWD)(?![A-Z])"
 )
 _NUMBER = {
@@ -69,20 +73,52 @@ _CLOCK = re.compile(
     r"(?:(오전|오후) ?)?T?(?<!\d)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([AP]\.?M\.?)?"
     r" ?(Z|UTC|GMT|KST|JST)? ?(?:([+-])(\d\d?):?(\d\d)?)?$"
 )
-_WEEKDAY = re.compile(r"^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\.?,? | AT$|(?<=\d)(?:ST|ND|RD|TH)\b")
-_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.년] ?(\d\d?) ?[-/.월] ?(\d\d?)[.일]?|(\d{4})(\d\d)(\d\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?![\d.])")
+_KOREAN_CLOCK = re.compile(r"(\d\d?)시(?: ?(\d\d?)분)?(?: ?(\d\d?)초)?")
+_WEEKDAY = re.compile(
+    r"^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\.?,? | AT$|(?<=\d)(?:ST|ND|RD|TH)\b"
+    r"|\([월화수목금토일]\)|[월화수목금토일]요일"
+)
+_YEAR_FIRST = re.compile(
+    r"(\d{4}|\d\d(?= ?년)) ?[-/.년] ?(\d\d?) ?[-/.월] ?(\d\d?)[.일]?|(\d{4})(\d\d)(\d\d)"
+)
+_ANY_ORDER = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d?)\.?(?![\d.])")
 _DAY_NAMED = re.compile(r"(?P<d>\d\d?)[-. /]+(?P<m>[A-Z]{3,9})[-., /]+(?P<y>\d{4}|\d\d)")
 _NAMED_DAY = re.compile(r"(?P<m>[A-Z]{3,9})[-. /]+(?P<d>\d\d?)[-, /]+(?P<y>\d{4}|\d\d)")
 _SERIAL = re.compile(r"[3-7]\d{4}(?:[.,]\d{1,20})?")
 
 
-def date_order(text: str) -> DateOrder | None:
-    """The order that this spelling proves: 25/03/2026 does, and 03/04/2026 does not."""
-    match = _YEAR_LAST.match(_WEEKDAY.sub("", text.upper()))
-    if not match or (int(match[1]) > 12) == (int(match[2]) > 12):
-        return None
-    return "day-first" if int(match[1]) > 12 else "month-first"
+_DURATION = re.compile(r"(\d{1,6}):([0-5]\d):([0-5]\d(?:[.,]\d{1,9})?)")
+
+
+def duration(text: str) -> timedelta:
+    """Hours, minutes and seconds, as in 26:01:48. With two parts it could be either pair."""
+    match = _DURATION.fullmatch(text)
+    if not match:
+        raise ValueError(text)
+    seconds = float(match[3].replace(",", "."))
+    return timedelta(hours=int(match[1]), minutes=int(match[2]), seconds=seconds)
+
+
+def date_orders(text: str) -> set[DateOrder]:
+    """The orders that this spelling could be in. Empty where the order plays no part.
+
+    The length of the month is not asked, or one slip such as 26.11.31 would settle a whole table.
+    """
+    match = _ANY_ORDER.match(_WEEKDAY.sub("", text.upper().lstrip("'")))
+    return {order for order in DATE_ORDERS if _arranged(match, order)} if match else set()
+
+
+def shared_orders(texts: Iterable[str]) -> set[DateOrder]:
+    """The orders that all of these could be in: one if they settle it, and none if they clash."""
+    return set(DATE_ORDERS).intersection(*filter(None, map(date_orders, texts)))
+
+
+def _arranged(match: re.Match[str], order: DateOrder) -> tuple[int, int, int] | None:
+    """The year, month and day, if the parts can be these."""
+    places = {"day-first": (3, 2, 1), "month-first": (3, 1, 2), "year-first": (1, 2, 3)}
+    year, month, day = match.group(*places[order])
+    fits = len(year) > 1 and 1 <= int(month) <= 12 and 1 <= int(day) <= 31
+    return (int(year), int(month), int(day)) if fits else None
 
 
 def moment(text: str, order: DateOrder) -> date | datetime:
@@ -95,6 +131,7 @@ def moment(text: str, order: DateOrder) -> date | datetime:
         start = datetime.combine(date(1899, 12, 30), time())
         when = start + timedelta(seconds=round(days * 86400))
         return when.date() if text.isdigit() else when
+    text = _KOREAN_CLOCK.sub(lambda m: ":".join(part.zfill(2) for part in m.groups("")), text)
     clock = _CLOCK.search(text)
     if not clock:
         return _day(text, order)
@@ -105,10 +142,8 @@ def _day(text: str, order: DateOrder) -> date:
     text = _WEEKDAY.sub("", text.strip(" ,")).strip(" ,")
     if match := _YEAR_FIRST.fullmatch(text):
         year, month, day = (int(part) for part in match.groups() if part)
-    elif match := _YEAR_LAST.fullmatch(text):
-        day, month, year = map(int, match.groups())
-        if order == "month-first":
-            day, month = month, day
+    elif (match := _ANY_ORDER.fullmatch(text)) and (parts := _arranged(match, order)):
+        year, month, day = parts
     elif match := _DAY_NAMED.fullmatch(text) or _NAMED_DAY.fullmatch(text):
         year, day = int(match["y"]), int(match["d"])
         month = _MONTH_NUMBERS.get(match["m"].lower(), 0)

@@ -5,13 +5,14 @@ from typing import Any
 
 from clustervet import schema
 from clustervet.errors import InputError, Problem
+from clustervet.intake.cells import DATE_ORDERS
 from clustervet.intake.hints import Hints
 
 _HINTS = {
     "supplied_by": ("WHO", "who ran the test or obtained the file: buyer, analyst or provider"),
     "tested_on": ("DATE", "the day of the test"),
     "timezone": ("ZONE", "the zone of times that have no offset, such as Asia/Seoul"),
-    "date_order": ("ORDER", "day-first or month-first, for dates such as 03/04/2026"),
+    "date_order": ("ORDER", "day-first, month-first or year-first, for dates such as 03/04/26"),
     "year": ("YEAR", "the year in which a log begins, where its dates have none"),
     "watched_nodes": ("NAMES", "which nodes a log watched, as in gpu-[01-32]"),
     "booted_at": ("TIME", "what a kernel log's uptime stamps count from"),
@@ -31,6 +32,12 @@ def add_hint_flags(parser: ArgumentParser) -> None:
     for name, (metavar, purpose) in _HINTS.items():
         hints.add_argument(_flag(name), metavar=metavar, help=purpose)
     hints.add_argument("--via-reseller", action="store_true", help="tested through a reseller")
+
+
+def add_date_order_flag(parser: ArgumentParser) -> None:
+    """For a command that takes few of the other hints."""
+    metavar, purpose = _HINTS["date_order"]
+    parser.add_argument("--date-order", choices=DATE_ORDERS, metavar=metavar, help=purpose)
 
 
 def hints_from_flags(options: dict[str, Any]) -> Hints:

@@ -1,6 +1,7 @@
 """Finds a table's header row, and which of its headings gives each column."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -44,8 +45,17 @@ def likely_headers(document: Document, columns: Sequence[Column]) -> list[Header
                 missing = [c.name for c in columns if c.required and c.name not in positions]
                 candidates.append(Header(sheet, line, row, positions, missing))
         if candidates:
-            found.append(min(candidates, key=lambda header: len(header.missing)))
+            found.append(_likeliest(candidates))
     return found
+
+
+def _likeliest(candidates: list[Header]) -> Header:
+    """Of a header in two rows, with some headings merged over both, the lower row has them all."""
+    best = min(candidates, key=lambda header: len(header.missing))
+    for header in candidates:
+        if header.line == best.line + 1 and header.positions.keys() > best.positions.keys():
+            best = header
+    return best
 
 
 def _positions(
@@ -71,4 +81,4 @@ def _spellings(heading: str) -> frozenset[str]:
 
 
 def spelling_key(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))

@@ -4,11 +4,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 from functools import cache
-from typing import Annotated, Literal
+from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from clustervet.intake.cells import DateOrder
 from clustervet.intake.hostlists import typed_hosts
 from clustervet.provenance import Supplier
 from clustervet.schema import Day, Name, PositiveCount, Typed
@@ -62,7 +63,7 @@ class Hints(Typed):
     supplied_by: Supplier | None = None
     tested_on: Day | None = None
     timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
-    date_order: Literal["day-first", "month-first"] | None = None
+    date_order: DateOrder | None = None
     node: Name | None = None
     #: The nodes that took part in a test, or that a log watched.
     nodes: PositiveCount | None = None

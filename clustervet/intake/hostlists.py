@@ -4,7 +4,7 @@ import re
 from itertools import product
 from math import prod
 
-_MAX_HOSTS = 20_000
+MAX_HOSTS = 20_000
 _HOST = re.compile(r"(?:[\w.-]|\[[\d,-]++\])++")
 _RANGE = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
 _LONGEST_LIST = 500_000
@@ -21,7 +21,7 @@ def hosts(expression: str) -> list[str]:
         if len(pieces) > 9 or any(len(piece) > 100 for piece in pieces[::2]):
             return []
         choices = [_numbers(piece) if at % 2 else [piece] for at, piece in enumerate(pieces)]
-        if not 0 < prod(map(len, choices)) <= _MAX_HOSTS - len(names):
+        if not 0 < prod(map(len, choices)) <= MAX_HOSTS - len(names):
             return []
         names += map("".join, product(*choices))
     return names
@@ -32,7 +32,7 @@ def _numbers(ranges: str) -> list[str]:
     for each in ranges.split(","):
         found = _RANGE.fullmatch(each)
         span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
-        if not found or not 0 < len(span) <= _MAX_HOSTS - len(numbers):
+        if not found or not 0 < len(span) <= MAX_HOSTS - len(numbers):
             return []
         numbers += (str(number).zfill(len(found[1])) for number in span)
     return numbers
@@ -43,5 +43,5 @@ def typed_hosts(text: str) -> tuple[str, ...]:
     joined = re.sub(r"[\s,;]+", ",", text[:_LONGEST_LIST]).strip(",")
     names = hosts(joined) if len(text) <= _LONGEST_LIST else []
     if text.strip() and not names:
-        raise ValueError(f"should be up to {_MAX_HOSTS:,} node names, such as gpu-[01-32], gpu-40")
+        raise ValueError(f"should be up to {MAX_HOSTS:,} node names, such as gpu-[01-32], gpu-40")
     return tuple({name.casefold(): name for name in names}.values())

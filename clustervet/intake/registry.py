@@ -13,7 +13,7 @@ from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.reading import ATTACHMENT, Reading
 from clustervet.intake.redaction import redact
-from clustervet.intake.sheets import is_workbook
+from clustervet.intake.sheets import Sheet, is_workbook, sheets, with_only
 
 __all__ = ["read_file"]
 
@@ -42,7 +42,7 @@ class Reader:
     read: Callable[[Document], Reading]
     #: Raise it when the same file would now read differently.
     version: int = 1
-    #: The format is a table: it may be a workbook, and it shares its file with no other format.
+    #: The format is a table: it may be a workbook, and it shares its sheet with no other format.
     table: bool = False
 
 
@@ -78,6 +78,8 @@ def read_file(path: Path, hints: Hints, *, name: str, cut_off: bool = False) -> 
     try:
         if kind := _attachment_kind(document):
             return (Reading(format=ATTACHMENT, summary={"kind": kind}),)
+        if is_workbook(document):
+            return _read_workbook(document)
         return _read_all(document, _readers_of(document))
     except InputError as error:
         raise InputError.of(redact(error.problems)) from None
@@ -89,22 +91,39 @@ def read_file(path: Path, hints: Hints, *, name: str, cut_off: bool = False) -> 
 def _readers_of(document: Document) -> list[Reader]:
     if document.size == 0:
         raise document.refusal(msg("intake.empty", "the file is empty"))
-    for reader in readers():
-        if reader.table and reader.find(document) is not None:
-            return [reader]
-    if document.opening.startswith((b"PK", b"\x1f\x8b")) and not is_workbook(document):
+    if reader := _table_reader(document):
+        return [reader]
+    if document.opening.startswith((b"PK", b"\x1f\x8b")):
         raise document.refusal(msg("intake.archive", "this is an archive; unpack it first"))
     logs = [] if document.binary else [reader for reader in readers() if not reader.table]
     starts = {reader: line for reader in logs if (line := reader.find(document)) is not None}
     if not starts:
-        raise document.refusal(
-            msg(
-                "intake.unknown_format",
-                "the content matches none of the formats that can be read; supply a tool's own "
-                "output, or a table with the headings of one of the templates",
-            )
-        )
+        raise document.refusal(_UNKNOWN_FORMAT)
     return sorted(starts, key=starts.__getitem__)
+
+
+_UNKNOWN_FORMAT = msg(
+    "intake.unknown_format",
+    "the content matches none of the formats that can be read; supply a tool's own "
+    "output, or a table with the headings of one of the templates",
+)
+
+
+def _table_reader(document: Document) -> Reader | None:
+    tables = (reader for reader in readers() if reader.table)
+    return next((reader for reader in tables if reader.find(document) is not None), None)
+
+
+def _read_workbook(document: Document) -> tuple[Reading, ...]:
+    """Each sheet has a format of its own, and a bad cell in any refuses the file."""
+    claims = [(sheet, _table_reader(with_only(document, [sheet]))) for sheet in sheets(document)]
+    shares: dict[Reader, list[Sheet]] = {reader: [] for _, reader in claims if reader}
+    if not shares:
+        raise document.refusal(_UNKNOWN_FORMAT)
+    for sheet, reader in claims:
+        # The first reader is left the sheets of no format, so as to say that they were not read.
+        shares[reader or next(iter(shares))].append(sheet)
+    return redact(tuple(_read(with_only(document, own), reader) for reader, own in shares.items()))
 
 
 def _read_all(document: Document, found: list[Reader]) -> tuple[Reading, ...]:

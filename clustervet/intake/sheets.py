@@ -5,20 +5,28 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
 from functools import partial
-from typing import Protocol
+from typing import Protocol, cast
 from weakref import WeakKeyDictionary
 
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import MAX_WHOLE_BYTES, Document
+from clustervet.intake.formulas import CELL_REFERENCE, column_number, failed_formulas
 
 MAX_WORKBOOK_CELLS = 20_000_000
+_MAX_MERGED_CELLS = 2_000_000
 
 Rows = Iterator[tuple[int, list[str]]]
-_CELL_REFERENCE = re.compile(rb'<(?:\w+:)?c [^<>]{0,80}?\br="([A-Z]{1,3})(\d{1,7})"')
+_Grid = list[list[object]]
+#: A row and a column, counted from 0.
+_Place = tuple[int, int]
+#: A day or more, in a cell formatted as a clock, comes as a date counted from this.
+_DAY_ZERO = datetime.combine(date(1899, 12, 31), time())
+_TOO_LARGE = msg("table.too_large", "the workbook unpacks to too many cells; save it as CSV")
 
 
 class _RowSource(Protocol):
@@ -32,6 +40,12 @@ class Sheet:
     rows: _RowSource
     name: str = ""
     separator: str = ""
+    #: By line and position, the text of a merged cell that reaches there from the left.
+    merged_across: Mapping[tuple[int, int], str] = field(default_factory=dict)
+
+    @property
+    def is_empty(self) -> bool:
+        return not any("".join(row).strip() for _, row in self.rows(whole=False))
 
 
 #: Each table format looks for its header, and a workbook is slow to load.
@@ -56,6 +70,13 @@ def sheets(document: Document) -> list[Sheet]:
     if document.binary:
         return []
     return [Sheet(partial(_split, document, mark), separator=mark) for mark in ",;\t|"]
+
+
+def with_only(document: Document, chosen: Sequence[Sheet]) -> Document:
+    """The workbook as if these were all its sheets."""
+    part = copy(document)
+    _LOADED[part] = list(chosen)
+    return part
 
 
 def _split(document: Document, separator: str, *, whole: bool) -> Rows:
@@ -91,37 +112,68 @@ def _worksheets(document: Document) -> list[Sheet]:
         _limit_expansion(document)
         with document.path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        grids = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
+        failed = failed_formulas(document.path)
+        found = []
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name)
+            grid = cast(_Grid, sheet.to_python(skip_empty_area=False))
+            _write_in(grid, failed.get(name, {}))
+            across = _unmerge(document, grid, sheet.merged_cell_ranges or [])
+            found.append(Sheet(partial(_grid_rows, grid), name=name, merged_across=across))
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         cause = msg("table.damaged", "the workbook is damaged; save it again")
         raise document.refusal(cause) from None
-    return [Sheet(partial(_grid_rows, grid), name=name) for name, grid in grids.items()]
+    return found
+
+
+def _write_in(grid: _Grid, texts: Mapping[_Place, str]) -> None:
+    """The grid stops at the last value, so it may have to grow."""
+    if not texts:
+        return
+    grid += ([] for _ in range(len(grid), max(row for row, _ in texts) + 1))
+    width = max(len(grid[0]), *(column + 1 for _, column in texts))
+    for cells in grid:
+        cells += [""] * (width - len(cells))
+    for (row, column), text in texts.items():
+        grid[row][column] = text
+
+
+def _unmerge(
+    document: Document, grid: _Grid, ranges: Sequence[tuple[_Place, _Place]]
+) -> dict[tuple[int, int], str]:
+    """Give a merged cell's value to each row that it spans, and return `Sheet.merged_across`."""
+    # A row with nothing of its own is only the lower half of a tall one.
+    used = [any(cell != "" for cell in cells) for cells in grid] if ranges else []
+    across: dict[tuple[int, int], str] = {}
+    covered = 0
+    for (top, left), (bottom, right) in ranges:
+        rows = range(top, min(bottom + 1, len(grid)))
+        columns = range(left, min(right + 1, len(grid[top])) if rows else 0)
+        covered += len(rows) * len(columns)
+        if covered > _MAX_MERGED_CELLS:
+            raise document.refusal(_TOO_LARGE)
+        for row in (row for row in rows if columns and used[row]):
+            grid[row][left] = grid[top][left]
+            across |= {(row + 1, column): _cell_text(grid[top][left]) for column in columns[1:]}
+    return across
 
 
 def _limit_expansion(document: Document) -> None:
     """A sheet is loaded as a full rectangle, so one far-off cell could exhaust memory."""
-    cause = msg("table.too_large", "the workbook unpacks to too many cells; save it as CSV")
     with zipfile.ZipFile(document.path) as archive:
         if sum(member.file_size for member in archive.infolist()) > 2 * MAX_WHOLE_BYTES:
-            raise document.refusal(cause)
+            raise document.refusal(_TOO_LARGE)
         cells = 0
         for name in (name for name in archive.namelist() if name.endswith(".xml")):
             width = height = 0
             with archive.open(name) as part:
                 while piece := part.read(1 << 22):
-                    if found := _CELL_REFERENCE.findall(piece):
-                        width = max(width, *map(_column_number, {cell[0] for cell in found}))
+                    if found := CELL_REFERENCE.findall(piece):
+                        width = max(width, *map(column_number, {cell[0] for cell in found}))
                         height = max(height, *(int(cell[1]) for cell in found))
             cells += width * height
             if cells > MAX_WORKBOOK_CELLS:
-                raise document.refusal(cause)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+                raise document.refusal(_TOO_LARGE)
 
 
 def _grid_rows(grid: Sequence[Sequence[object]], *, whole: bool) -> Rows:
@@ -129,6 +181,11 @@ def _grid_rows(grid: Sequence[Sequence[object]], *, whole: bool) -> Rows:
 
 
 def _cell_text(cell: object) -> str:
+    if isinstance(cell, date) and (cell.year, cell.month) < (1900, 3):
+        cell = datetime.fromisoformat(cell.isoformat()) - _DAY_ZERO
+    if isinstance(cell, timedelta) and cell >= timedelta():
+        hours, rest = divmod(cell, timedelta(hours=1))
+        return f"{hours}:{str(rest).removeprefix('0:')}"
     if isinstance(cell, date):
         return cell.isoformat()
     if isinstance(cell, float):

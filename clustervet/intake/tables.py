@@ -12,19 +12,22 @@ an empty cell in a required column is refused, unless the column says `blanks=Tr
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, repeat
 from typing import TypeVar
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake import cells
 from clustervet.intake.document import Document
+from clustervet.intake.doubts import CellError, check_formula, localised, moment_in, readings_of
 from clustervet.intake.headers import Column, Header, likely_headers, spelling_key
 from clustervet.intake.redaction import redact
+from clustervet.intake.sheets import sheets
 from clustervet.intake.unwrap import without_colours
 
 __all__ = ["Column", "Table", "header_line", "read_table", "trimmed"]
@@ -32,13 +35,10 @@ __all__ = ["Column", "Table", "header_line", "read_table", "trimmed"]
 T = TypeVar("T")
 
 _BLANKS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "unknown"}
-_YES_OR_NO = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "예", "wahr", "vrai"), True)
-_YES_OR_NO |= dict.fromkeys(("false", "no", "n", "f", "0", "아니오", "falsch", "faux"), False)
-
-
-class _CellError(Exception):
-    def __init__(self, cause: Message) -> None:
-        self.cause = cause
+_YES_OR_NO = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "예", "네", "wahr", "vrai"), True)
+_YES_OR_NO |= dict.fromkeys(
+    ("false", "no", "n", "f", "0", "아니오", "아니요", "falsch", "faux"), False
+)
 
 
 class Table:
@@ -56,6 +56,11 @@ class Table:
         self._filled = {c.name for c in columns if c.required and not c.blanks}
         self._cells: dict[str, list[str]] = {name: [] for name in header.positions}
         self._load(document)
+        others = (sheet for sheet in sheets(document) if sheet.name != header.sheet.name)
+        if unread := [sheet.name for sheet in others if not sheet.is_empty]:
+            self.warnings.append(
+                msg("table.other_sheets", "These sheets were not read: {sheets}.", sheets=unread)
+            )
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -79,7 +84,7 @@ class Table:
     def heading(self, column: str) -> str:
         """The column's heading as the file spells it."""
         found = self._header.positions.get(column)
-        return self._header.headings[found[0]].strip() if found else column
+        return normalize("NFC", self._header.headings[found[0]].strip()) if found else column
 
     @property
     def ignored_headings(self) -> tuple[str, ...]:
@@ -114,9 +119,7 @@ class Table:
         def parse(text: str) -> int:
             value = number(text)
             if value != int(value):
-                raise _CellError(
-                    msg("table.not_whole", "“{text}” is not a whole number", text=text)
-                )
+                raise CellError(msg("table.not_whole", "“{text}” is not a whole number", text=text))
             return int(value)
 
         return self._parsed(column, parse)
@@ -138,7 +141,7 @@ class Table:
         def parse(text: str) -> T:
             if spelling_key(text) not in known:
                 words = list(expected or meanings)
-                raise _CellError(
+                raise CellError(
                     msg(
                         "table.choice",
                         "“{text}” is not one of {words}",
@@ -157,8 +160,9 @@ class Table:
 
     def datetimes(self, column: str) -> list[datetime | None]:
         """Times in UTC. One without an offset takes the heading's zone, or else the hinted one."""
+        self._fill_across(column)
         moment = self._moment_parser(column)
-        named = re.search(r"(?i)(?<![a-z])(?:utc|gmt|(kst))\W*$", self.heading(column))
+        named = re.search(r"(?i)(?<![a-z])(?:utc|gmt|(kst|한국 ?시간))\W*$", self.heading(column))
         zone = ZoneInfo("Asia/Seoul" if named[1] else "UTC") if named else self._hints.zone
         timed = set()
 
@@ -166,7 +170,7 @@ class Table:
             when = moment(text)
             timed.add(isinstance(when, datetime))
             when = when if isinstance(when, datetime) else datetime.combine(when, time())
-            return (when if when.tzinfo else _localised(when, zone, text)).astimezone(UTC)
+            return (when if when.tzinfo else localised(when, zone, text)).astimezone(UTC)
 
         values = self._parsed(column, parse)
         # A workbook stores midnight as a bare date.
@@ -205,6 +209,12 @@ class Table:
         if header.sheet.separator and len(self) > 1 and ragged == {self.lines[-1]}:
             self.cut_at = None if document.text().endswith(("\n", "\r")) else self.lines[-1]
 
+    def _fill_across(self, column: str) -> None:
+        """One time may stand for several stages. A name or an answer is merged only for room."""
+        if self.has(column) and (merged := self._header.sheet.merged_across):
+            at, own = self._header.positions[column][0], self._cells[column]
+            own[:] = map(merged.get, zip(self.lines, repeat(at)), own)
+
     def _is_note(self, line: int, text: str) -> bool:
         """A sentence alone on its row is a footnote; a lone word may be a row that lost cells."""
         if len(self._filled) < 2 or len(text.split()) < 3:
@@ -225,11 +235,13 @@ class Table:
         for spelling in values:
             text = _tidy(spelling)
             try:
+                if text.startswith("#"):
+                    check_formula(text)
                 if text.casefold() not in blanks:
                     values[spelling] = parse(text)
                 elif column in self._filled:
-                    raise _CellError(msg("table.empty_cell", "this cell needs a value"))
-            except _CellError as error:
+                    raise CellError(msg("table.empty_cell", "this cell needs a value"))
+            except CellError as error:
                 cause = redact(error.cause)
                 raise self.refusal(spellings.index(spelling), column, cause) from None
         return [values[spelling] for spelling in spellings]
@@ -242,24 +254,23 @@ class Table:
         return [text for column in self._cells for text in islice(self._spellings(column), 2000)]
 
     def _number_parser(self, column: str, *, whole: bool = False) -> Callable[[str], Decimal]:
-        marks = _proven(cells.decimal_mark, self._spellings(column))
-        marks = marks or _proven(cells.decimal_mark, self._sample)
+        marks = _proven_marks(self._spellings(column)) or _proven_marks(self._sample)
         # Spreadsheets that write decimal commas do not separate cells with commas.
         marks = marks or ({"."} if self._header.sheet.separator == "," else set())
 
         def parse(text: str) -> Decimal:
-            readings = _readings(cells.number, text, ".,")
+            readings = readings_of(cells.number, text, ".,")
             if whole:
                 readings = {m: n for m, n in readings.items() if n == int(n)} or readings
             if not readings:
-                raise _CellError(
-                    msg("table.not_number", "“{text}” is not a number", text=text[:60])
-                )
+                raise CellError(msg("table.not_number", "“{text}” is not a number", text=text[:60]))
             if len(set(readings.values())) == 1:
                 return next(iter(readings.values()))
             if len(marks) == 1:
                 return readings[next(iter(marks))]
-            raise _CellError(
+            if "," in text and cells.currency_in(text) == "KRW":
+                return readings["."]
+            raise CellError(
                 msg(
                     "table.ambiguous_number",
                     "“{text}” is ambiguous, as its mark may separate decimals or thousands; "
@@ -271,38 +282,13 @@ class Table:
         return parse
 
     def _moment_parser(self, column: str) -> Callable[[str], date]:
-        hinted = {self._hints.date_order} if self._hints.date_order else set()
-        orders = hinted or _proven(cells.date_order, self._spellings(column))
-        orders = orders or _proven(cells.date_order, self._sample)
-        tried: list[cells.DateOrder] = ["day-first", "month-first"]
-        tried = list(orders) if len(orders) == 1 else tried
-
-        def parse(text: str) -> date:
-            readings = set(_readings(cells.moment, text, tried).values())
-            if len(orders) > 1 and cells.date_order(text):
-                raise _CellError(
-                    msg("table.mixed_dates", "the table mixes day-first and month-first dates")
-                )
-            if len(readings) == 1:
-                return readings.pop()
-            if readings:
-                raise _CellError(
-                    msg(
-                        "table.ambiguous_date",
-                        "“{text}” is ambiguous, as the day or the month may come first; "
-                        "state the date order, or write dates like 2026-12-01",
-                        text=text,
-                    )
-                )
-            raise _CellError(
-                msg(
-                    "table.not_date",
-                    "“{text}” is not a date such as 2026-12-01 or 2026-12-01 09:30+09:00",
-                    text=text[:60],
-                )
-            )
-
-        return parse
+        hinted = self._hints.date_order
+        orders = {hinted} if hinted else cells.shared_orders(self._spellings(column))
+        if len(orders) > 1:
+            # Without a clock or a full year, 01-13-05 in another column may be a rack.
+            dates = (text for text in self._sample if re.search(r":|\d{4}", text))
+            orders = orders & cells.shared_orders(dates) or orders
+        return partial(moment_in, orders=orders)
 
 
 _TOO_MANY_CELLS = msg(
@@ -356,35 +342,5 @@ def _tidy(text: str) -> str:
     return " ".join(without_colours(text).replace("\u200b", "").split())
 
 
-def _proven(prove: Callable[[str], T | None], spellings: Iterable[str]) -> set[T]:
-    return {proof for proof in map(prove, spellings) if proof is not None}
-
-
-_Way = TypeVar("_Way")
-
-
-def _readings(parse: Callable[[str, _Way], T], text: str, ways: Iterable[_Way]) -> dict[_Way, T]:
-    readings = {}
-    for way in ways:
-        try:
-            readings[way] = parse(text, way)
-        except ValueError:
-            continue
-    return readings
-
-
-def _localised(when: datetime, zone: tzinfo | None, text: str) -> datetime:
-    if zone is None:
-        raise _CellError(
-            msg(
-                "table.no_zone",
-                "“{text}” has no time zone; state the file's time zone, or add an offset such as Z",
-                text=text,
-            )
-        )
-    local = when.replace(tzinfo=zone)
-    if local.utcoffset() != local.replace(fold=1).utcoffset():
-        raise _CellError(
-            msg("table.clock_change", "“{text}” falls in a clock change; add its offset", text=text)
-        )
-    return local
+def _proven_marks(spellings: Iterable[str]) -> set[str]:
+    return set(filter(None, map(cells.decimal_mark, spellings)))

@@ -60,6 +60,7 @@ READER = Reader(
     gives="Exchange rates by day",
     find=lambda document: header_line(document, _TELLING),
     read=_read,
+    version=2,
     table=True,
 )
 

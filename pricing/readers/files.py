@@ -42,6 +42,15 @@ def read_prices(
         raise InputError(_NOT_PRICES, file=name)
     if not reading.records:
         raise InputError(msg("quotes.none", "the file holds no price that can be used"), file=name)
+    if others := [each for each in readings if each is not reading]:
+        note = msg(
+            "quotes.other_formats",
+            "Only the {format} in this file was imported, and not: {others}.",
+            format=reading.format,
+            others=[each.format for each in others],
+        )
+        unread = (w for each in others for w in each.warnings if w.code == "table.other_sheets")
+        reading = replace(reading, warnings=(*reading.warnings, note, *unread))
     listings = [record for record in reading.records if isinstance(record, skypilot.Listing)]
     if not listings:
         return reading

@@ -23,40 +23,58 @@ _T = TypeVar("_T")
 
 _PRICE_HEADINGS = (
     *("price_per_gpu_hour", "per_gpu_hour", "price", "usd_hr", "usd_gpu_hr", "usd_gpu_hour"),
-    *("usd_per_gpu_hr", "price_usd", "gpu_hour", "gpu_hr", "가격", "단가"),
+    *("usd_per_gpu_hr", "price_usd", "gpu_hour", "gpu_hr"),
+    *(
+        "가격",
+        "단가",
+        "시간당 가격",
+        "시간당 단가",
+        "시간당 요금",
+        "GPU 시간당 가격",
+        "GPU 시간당 단가",
+    ),
     *(f"{code}_per_gpu_hour" for code in ("eur", "gbp", "jpy", "krw")),
 )
+_SELLER = ("공급사", "공급자", "공급업체", "제공업체", "업체", "업체명")
+_MONTHS = ("기간", "약정", "약정 기간", "계약 기간", "약정 개월")
 _TELLING = (
-    Column("provider", ("vendor", "supplier", "cloud", "provider_name", "공급사")),
-    Column("gpu", ("gpu_model", "gpu_type", "gpu_name", "accelerator")),
+    Column("provider", ("vendor", "supplier", "cloud", "provider_name", *_SELLER)),
+    Column("gpu", ("gpu_model", "gpu_type", "gpu_name", "accelerator", "GPU 모델", "GPU 종류")),
     Column("usd_per_gpu_hour", _PRICE_HEADINGS, blanks=True),
 )
 ID_COLUMN = "clustervet_id"
 #: An export's last columns, which say what ClusterVet made of each row.
 FOR_READING = ("matched_provider", "matched_gpu", "status", "file")
 COLUMNS = (
-    Column("date", ("dated", "day", "quote_date", "quoted_on", "날짜", "일자")),
+    Column("date", ("dated", "day", "quote_date", "quoted_on", "날짜", "일자", "견적일")),
     *_TELLING,
-    Column("term_months", ("term", "contract_months", "contract_term", "commitment_months")),
+    Column(
+        "term_months", ("term", "contract_months", "contract_term", "commitment_months", *_MONTHS)
+    ),
     Column("currency", ("ccy", "통화"), required=False),
-    Column("kind", ("price_kind",), required=False),
+    Column("kind", ("price_kind", "가격 종류", "요금제"), required=False),
     Column("basis", ("price_basis",), required=False),
-    Column("region", ("location",), required=False),
-    Column("source", ("source_url",), required=False),
-    Column("checked_on", ("fetched_at", "last_seen"), required=False),
+    Column("region", ("location", "지역", "리전"), required=False),
+    Column("source", ("source_url", "출처"), required=False),
+    Column("checked_on", ("fetched_at", "last_seen", "확인일"), required=False),
     Column("invented", required=False),
     Column(ID_COLUMN, required=False),
     Column("withdrawn_reason", required=False),
 )
 _PRICE = "usd_per_gpu_hour"
 _KINDS = {kind.value: kind for kind in PriceKind}
-_KINDS |= dict.fromkeys(("on-demand", "secure", "reserved", "committed"), PriceKind.FIRM)
-_KINDS |= dict.fromkeys(("preemptible", "interruptible"), PriceKind.SPOT)
+_KINDS |= dict.fromkeys(
+    ("on-demand", "secure", "reserved", "committed", "온디맨드", "약정"), PriceKind.FIRM
+)
+_KINDS |= dict.fromkeys(("preemptible", "interruptible", "스팟"), PriceKind.SPOT)
 _BASES = {basis.value: basis for basis in PriceBasis}
 _BASES |= {"list price": PriceBasis.LIST, "deal": PriceBasis.TRANSACTION}
 _BASES |= {"quoted": PriceBasis.QUOTE, "contract": PriceBasis.TRANSACTION}
 _TERM = re.compile(r"'?(\d{1,3})(?:[.,]0+)?[ -]?(?:(y|yrs?|years?|년)|m|mos?|months?|개월)?")
-_OTHER_UNIT = re.compile(r"node|instance|server|month|day|year|week|min|sec|cent|\d ?x|x ?\d")
+_OTHER_UNIT = re.compile(
+    r"node|instance|server|month|day|year|week|min|sec|cent|\d ?x|x ?\d"
+    r"|노드|인스턴스|서버|대당|[월일년연주분초]|[천만] ?원|\d ?장"
+)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_TERM = 180
 _LONGEST_NAME = 200
@@ -121,6 +139,7 @@ READER = Reader(
     gives="Each provider's price per GPU-hour",
     find=lambda document: header_line(document, _TELLING),
     read=_read,
+    version=2,
     table=True,
 )
 
@@ -146,7 +165,7 @@ def _check_units(table: Table, document: Document) -> None:
         raise document.refusal(
             msg("quotes.unit", "the column “{column}” should be per GPU and hour", column=price)
         )
-    if re.search(r"year|yr|day|week|hour|년", term.casefold()):
+    if re.search(r"year|yr|day|week|hour|[년연일주]|시간", term.casefold()):
         raise document.refusal(
             msg("quotes.term_unit", "the column “{column}” should be in months", column=term)
         )
@@ -184,7 +203,7 @@ def _reference(text: str) -> str:
 
 def _term(text: str) -> int:
     text = text.casefold()
-    if re.fullmatch(r"on[ _-]?demand", text):
+    if re.fullmatch(r"on[ _-]?demand|온디맨드|무약정", text):
         return 0
     found = _TERM.fullmatch(text)
     months = int(found[1]) * (12 if found[2] else 1) if found else None

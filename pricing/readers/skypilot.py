@@ -148,6 +148,7 @@ READER = Reader(
     gives="Firm and spot [list prices](prices.md), per GPU",
     find=lambda document: header_line(document, _TELLING),
     read=_read,
+    version=2,
     table=True,
 )
 

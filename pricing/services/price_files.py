@@ -14,6 +14,7 @@ from clustervet.accounts.reasons import check_reason
 from clustervet.errors import ClashError, InputError
 from clustervet.files.storage import local_path
 from clustervet.i18n.messages import msg
+from clustervet.intake.cells import DATE_ORDERS
 from clustervet.intake.hints import Hints
 from pricing.models import PriceImport
 from pricing.readers import ecb
@@ -92,7 +93,7 @@ def _remove_rates(record: PriceImport) -> None:
 
 def _rates_in(record: PriceImport) -> list[ExchangeRate]:
     """Read as at its import. Early imports did not note their date order, so each is tried."""
-    readings = (Hints(), Hints(date_order="day-first"), Hints(date_order="month-first"))
+    readings = (Hints(), *(Hints(date_order=order) for order in DATE_ORDERS))
     with local_path(record.file) as path:
         for hints in sorted(
             readings, key=lambda each: (each.date_order or "") != record.date_order

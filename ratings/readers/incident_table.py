@@ -1,28 +1,42 @@
 """A table of faults, one a row, with the time of each stage of the response."""
 
-import re
 from collections import Counter
+from datetime import datetime
 from typing import Any
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
-from clustervet.intake.hostlists import typed_hosts
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.provenance import Source
 from ratings.hardware.identity import count_nodes
+from ratings.readers.node_cells import nodes_by_row
 from ratings.readers.shared import known
 from ratings.readers.xid import blames_application
 from ratings.records import FaultKind, Incident, Observed, Window
 
-_STAGES = ("detected_at", "classified_at", "isolated_at", "recovered_at", "resumed_at")
+
+def _korean(*events: str) -> tuple[str, ...]:
+    """The usual headings for the time of an event."""
+    return tuple(event + when for event in events for when in ("", "시각", "시간", "일시", "일"))
+
+
+_STAGES = {
+    "detected_at": ("detected", *_korean("감지", "탐지", "인지")),
+    "classified_at": ("classified", *_korean("진단")),
+    "isolated_at": ("isolated", *_korean("격리")),
+    "recovered_at": ("recovered", *_korean("복구", "복구 완료", "장애 복구", "종료", "장애 종료")),
+    "resumed_at": ("resumed", *_korean("재개", "작업 재개")),
+}
+_NODE = ("노드", "노드명", "노드 이름", "호스트", "호스트명", "서버", "서버명", "장비명")
+_OCCURRED = _korean("발생", "장애 발생", "장애 시작")
 _COLUMNS = (
-    Column("node", ("node name", "node id", "host", "hostname")),
-    Column("occurred_at", ("occurred", "failed at", "fault time")),
-    Column("rack", ("rack id", "rack name"), required=False),
-    Column("cause", ("reason", "fault"), required=False),
-    *(Column(stage, (stage.removesuffix("_at"),), required=False) for stage in _STAGES),
+    Column("node", ("node name", "node id", "host", "hostname", *_NODE)),
+    Column("occurred_at", ("occurred", "failed at", "fault time", *_OCCURRED)),
+    Column("rack", ("rack id", "rack name", "랙", "랙 이름", "랙 번호"), required=False),
+    Column("cause", ("reason", "fault", "원인", "장애 원인", "사유"), required=False),
+    *(Column(stage, aliases, required=False) for stage, aliases in _STAGES.items()),
     Column("kind", required=False),
     Column("injected", required=False),
     Column("detected_by", required=False),
@@ -31,8 +45,8 @@ _COLUMNS = (
 # A table that lacks a required column is better refused by name than left unrecognised.
 _SIGNS = (
     _COLUMNS,
-    (Column("occurred_at"),),
-    (Column("node"), Column(_STAGES[0], _STAGES[1:])),
+    (Column("occurred_at", ("발생 시각", "발생 일시")),),
+    (Column("node", _NODE), Column("any stage", (*_STAGES, "복구 시각", "복구 일시"))),
 )
 _MOST_INCIDENTS = 1_000_000
 _KINDS = {kind.value: kind for kind in FaultKind}
@@ -64,14 +78,19 @@ def _read(document: Document) -> Reading:
         format=READER.format,
         summary=summary,
         records=(observed, *windows, *incidents),
-        warnings=(*table.warnings, *(table.cut_off or _warnings(table, windows, incidents))),
+        warnings=(
+            *_outside(incidents, document.hints.watched),
+            *table.warnings,
+            *(table.cut_off or _warnings(table, windows, incidents)),
+        ),
         complete=not table.cut_off,
     )
 
 
 def _incidents(table: Table) -> list[Incident]:
     columns: dict[str, list[Any]] = {
-        **{name: table.texts(name) for name in ("node", "rack", "cause")},
+        "node": nodes_by_row(table, table.texts("node")),
+        **{name: table.texts(name) for name in ("rack", "cause")},
         **{name: table.datetimes(name) for name in ("occurred_at", *_STAGES)},
         "kind": table.choices("kind", _KINDS),
         "injected": [bool(injected) for injected in table.booleans("injected")],
@@ -85,7 +104,7 @@ def _incidents(table: Table) -> list[Incident]:
             if fields[stage] and fields[stage] < fields["occurred_at"]:
                 cause = msg("incidents.order", "this time is before the fault occurred")
                 raise table.refusal(row, stage, cause)
-        nodes = _nodes(table, row, fields.pop("node"))
+        nodes = fields.pop("node")
         if max(map(len, nodes)) > 200 or len(fields["rack"]) > 200:
             cause = msg("incidents.long_name", "a node or rack name is over 200 characters")
             raise table.refusal(row, "node", cause)
@@ -104,19 +123,6 @@ def _incidents(table: Table) -> list[Incident]:
     return incidents
 
 
-def _nodes(table: Table, row: int, cell: str) -> tuple[str, ...]:
-    """A cell may list several, but "node 12" and "gpu-3 (rack 2)" are one name."""
-    words = re.split(r"[\s,;]+", re.sub(r"\[[\d,\s-]*\]", "0", cell).strip(",; "))
-    listed = all(re.fullmatch(r"(?=.*\d)(?=.*[^\W\d])[\w.-]+", word) for word in words)
-    if not listed or (len(words) == 1 and "[" not in cell):
-        return (cell,)
-    try:
-        return typed_hosts(cell)
-    except ValueError:
-        cause = msg("incidents.bad_list", "this should be a node, or a list such as gpu-[01-16]")
-        raise table.refusal(row, "node", cause) from None
-
-
 def _windows(document: Document) -> tuple[Window, ...]:
     hints = document.hints
     if not hints.watched or not hints.fleet_size:
@@ -133,6 +139,33 @@ def _windows(document: Document) -> tuple[Window, ...]:
         sources=sources,
     )
     return (window,)
+
+
+def _outside(incidents: list[Incident], period: tuple[datetime, datetime] | None) -> list[Message]:
+    """A wrong year, date order or period would otherwise pass for a time without faults."""
+    if period is None:
+        return []
+    start, end = period
+    outside = {
+        each.sources[0].line: each.occurred_at
+        for each in incidents
+        if each.occurred_at >= end
+        or (each.occurred_at < start and each.recovered_at and each.recovered_at <= start)
+    }
+    if not outside:
+        return []
+    line, when = next(iter(outside.items()))
+    return [
+        msg(
+            "incidents.outside",
+            "Rows outside the stated period: {count:,} of {rows:,}, the first at line {line}, "
+            "read as {day}. Check the period and the date order.",
+            count=len(outside),
+            rows=len({each.sources[0].line for each in incidents}),
+            line=line,
+            day=when.date(),
+        )
+    ]
 
 
 def _warnings(
@@ -168,6 +201,6 @@ READER = Reader(
     gives="Each fault and the times of the response",
     find=_find,
     read=_read,
-    version=4,
+    version=5,
     table=True,
 )

@@ -10,41 +10,47 @@ from difflib import get_close_matches
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake import cells
 from clustervet.intake.document import Document
+from clustervet.intake.headers import spelling_key
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from ratings.hardware.identity import Host, NodeNames
 from ratings.readers.measurement_kinds import KINDS, METRICS, Kind
+from ratings.readers.node_cells import nodes_by_row
 from ratings.readers.shared import known
 from ratings.records import Measurement, Observed, Outcome
 
+_ITEM = ("측정 항목", "점검 항목", "항목")
+_DAY = ("날짜", "일자", "측정일", "측정 일자")
 _COLUMNS = (
-    Column("measurement", ("measure", "metric", "check", "test"), blanks=True),
-    Column("value", ("result", "answer"), blanks=True),
-    Column("unit", ("units",), required=False),
-    Column("node", ("node name", "host", "hostname"), required=False),
-    Column("node count", ("nodes", "number of nodes"), required=False),
-    Column("storage tier", ("tier", "storage", "filesystem"), required=False),
-    Column("date", ("tested on", "measured on", "test date", "day"), required=False),
-    Column("note", ("notes", "comment", "comments"), required=False),
+    Column("measurement", ("measure", "metric", "check", "test", *_ITEM), blanks=True),
+    Column("value", ("result", "answer", "값", "측정값", "결과"), blanks=True),
+    Column("unit", ("units", "단위"), required=False),
+    Column("node", ("node name", "host", "hostname", "노드", "노드명", "호스트"), required=False),
+    Column("node count", ("nodes", "number of nodes", "노드 수"), required=False),
+    Column("storage tier", ("tier", "storage", "filesystem", "스토리지"), required=False),
+    Column("date", ("tested on", "measured on", "test date", "day", *_DAY), required=False),
+    Column("note", ("notes", "comment", "comments", "비고", "메모"), required=False),
     Column("how to take it", required=False),
 )
 _BLANKS = {"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "unknown", "not tested"}
 # Digits, ticks and crosses are left out: "1" may count what was exposed, and "x" may mean either.
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "pass", "passed", "예", "wahr", "vrai"), True)
 _ANSWERS |= dict.fromkeys(("no", "n", "false", "fail", "failed", "아니오", "falsch", "faux"), False)
+_ANSWERS |= dict.fromkeys(("네", "통과", "합격"), True)
+_ANSWERS |= dict.fromkeys(("아니요", "실패", "불합격"), False)
+_WHOLE_CLUSTER = {"all", "all nodes", "cluster", "전체"}
 _ANSWER_UNITS = {"", "yesno", "yesorno", "yn", "passfail", "truefalse", "bool", "boolean"}
 #: A number with the unit after it. `time` prints two of them, as in 1m23.4s.
 _TERM = re.compile(r"([-+]?[.,]?\d[\d.,' ]*+(?:[eE][-+]?\d++)?)\s*+([^\W\d_]++\.?)?\s*+")
 _MAX_NAME = 200
 _MAX_NOTE = 500
+_MOST_RESULTS = 1_000_000
 
 
-def _key(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
-
-
-_NAMES = {_key(name): kind for kind in KINDS for name in (kind.title, kind.metric, *kind.aliases)}
+_NAMES = {
+    spelling_key(name): kind for kind in KINDS for name in (kind.title, kind.metric, *kind.aliases)
+}
 
 
 def template_csv() -> str:
@@ -78,7 +84,7 @@ class _Rows:
 
     def kind(self, row: int) -> Kind:
         name = self.names[row][:_MAX_NAME]
-        if kind := _NAMES.get(_key(name)):
+        if kind := _NAMES.get(spelling_key(name)):
             return kind
         shown = name[:60]
         if not name:
@@ -116,16 +122,16 @@ class _Rows:
                 statement=kind.title,
             )
             raise self.table.refusal(row, "value", cause)
-        if _key(self.units[row]) not in _ANSWER_UNITS:
+        if spelling_key(self.units[row]) not in _ANSWER_UNITS:
             cause = msg("measurements.check_unit", "a check has no unit; write yes/no or nothing")
             raise self.table.refusal(row, "unit", cause)
         return Outcome.PASSED if answer else Outcome.FAILED
 
     def amount(self, row: int, kind: Kind) -> float:
-        terms = _terms(self.values[row])
-        if not terms:
-            raise self.table.refusal(row, "value", self._not_number(row))
-        parts = [self._number(row, t[1].strip()) * self._factor(row, kind, t[2]) for t in terms]
+        if terms := _terms(self.values[row]):
+            parts = [self._number(row, t[1].strip()) * self._factor(row, kind, t[2]) for t in terms]
+        else:
+            parts = [self._duration(row, kind)]
         amount = float(f"{sum(parts):.12g}")
         if min(parts) < 0 or amount > 1e9 or (kind.unit == "GPUs" and not amount.is_integer()):
             cause = msg(
@@ -140,6 +146,33 @@ class _Rows:
         else:
             return amount
         raise self.table.refusal(row, "value", cause)
+
+    def _duration(self, row: int, kind: Kind) -> float:
+        text, second = self.values[row], kind.factor("s")
+        if second is None or ":" not in text:
+            raise self.table.refusal(row, "value", self._not_number(row))
+        stated = kind.factor(self._unit(row))
+        unit_s = round((stated or 1) / second)
+        in_hours = stated and unit_s == 3600 and text.count(":") == 1
+        try:
+            length = cells.duration(f"{text}:00" if in_hours else text)
+        except ValueError:
+            raise self.table.refusal(row, "value", self._not_number(row)) from None
+        seconds = length.total_seconds()
+        # Typed for a minute and 48 seconds, 1:48 is stored by a spreadsheet as 1:48:00.
+        if seconds % 60 == 0 and unit_s < 3600 and seconds >= 60 * max(unit_s, 1):
+            cause = msg(
+                "measurements.clock",
+                "“{text}” may have been typed as minutes and seconds; "
+                "write it with units, as in 1m48s or 1h48m",
+                text=text,
+            )
+            raise self.table.refusal(row, "value", cause)
+        return seconds * second
+
+    def _unit(self, row: int) -> str:
+        in_heading = re.search(r"[(\[] ?(\w{1,12}) ?[)\]]", self.table.heading("value"))
+        return self.units[row] or (in_heading[1] if in_heading else "")
 
     def _number(self, row: int, text: str) -> float:
         readings = {}
@@ -169,8 +202,7 @@ class _Rows:
 
     def _factor(self, row: int, kind: Kind, typed: str | None) -> float:
         # The template fills in the unit column, so a unit typed beside the number outranks it.
-        in_heading = re.search(r"[(\[] ?(\w{1,12}) ?[)\]]", self.table.heading("value"))
-        unit = typed or self.units[row] or (in_heading[1] if in_heading else "")
+        unit = typed or self._unit(row)
         if not (typed or self.units[row]) and kind.unit == "GPUs":
             return 1
         if factor := kind.factor(unit):
@@ -209,28 +241,26 @@ def _comma_separated(document: Document, header: int) -> bool:
 
 
 def _nearest(name: str) -> Kind | None:
-    if close := get_close_matches(_key(name), _NAMES, n=1, cutoff=0.7):
+    if close := get_close_matches(spelling_key(name), _NAMES, n=1, cutoff=0.7):
         return _NAMES[close[0]]
     words = [
         word for word in re.findall(r"\w+", name.casefold()) if len(word) > 2 and word != "the"
     ]
-    shared = {kind: sum(word in _key(kind.title) for word in words) for kind in _NAMES.values()}
+    shared = {
+        kind: sum(word in spelling_key(kind.title) for word in words) for kind in _NAMES.values()
+    }
     best = max(shared, key=shared.__getitem__)
     return best if shared[best] else None
 
 
-def _names(table: Table, column: str) -> list[str]:
-    names = table.texts(column)
-    for row, name in enumerate(names):
-        if len(name) > _MAX_NAME:
-            cause = msg("measurements.long", "the name is over {limit} characters", limit=_MAX_NAME)
-            raise table.refusal(row, column, cause)
-    return ["" if name.casefold() in _BLANKS else name for name in names]
+def _names(table: Table, column: str, blanks: set[str] = _BLANKS) -> list[str]:
+    return ["" if name.casefold() in blanks else name for name in table.texts(column)]
 
 
 def _measurements(document: Document, rows: _Rows, days: list[date | None]) -> list[Measurement]:
     table, hints = rows.table, document.hints
-    nodes, tiers = _names(table, "node"), _names(table, "storage tier")
+    nodes = nodes_by_row(table, _names(table, "node", _BLANKS | _WHOLE_CLUSTER))
+    tiers = _names(table, "storage tier")
     counts, notes = table.integers("node count"), table.texts("note")
     measurements = []
     for row in rows.filled:
@@ -238,21 +268,36 @@ def _measurements(document: Document, rows: _Rows, days: list[date | None]) -> l
         if count is not None and not 1 <= count <= 1_000_000:
             cause = msg("measurements.node_count", "a node count is between 1 and 1,000,000")
             raise table.refusal(row, "node count", cause)
-        measurements.append(
-            Measurement(
-                metric=kind.metric,
-                value=None if kind.check else rows.amount(row, kind),
-                outcome=rows.outcome(row, kind) if kind.check else None,
-                text=notes[row][:_MAX_NOTE],
-                node=nodes[row] or hints.node or "",
-                labels=known(
-                    storage_tier=tiers[row] or (hints.storage_tier if kind.by_tier else None),
-                    tested_on=day.isoformat() if day else None,
-                ),
-                nodes=count,
-                line=table.lines[row],
-            )
+        for column, names in (("node", nodes[row]), ("storage tier", (tiers[row],))):
+            if max(map(len, names)) > _MAX_NAME:
+                cause = msg(
+                    "measurements.long", "the name is over {limit} characters", limit=_MAX_NAME
+                )
+                raise table.refusal(row, column, cause)
+        result = Measurement(
+            metric=kind.metric,
+            value=None if kind.check else rows.amount(row, kind),
+            outcome=rows.outcome(row, kind) if kind.check else None,
+            text=notes[row][:_MAX_NOTE],
+            labels=known(
+                storage_tier=tiers[row] or (hints.storage_tier if kind.by_tier else None),
+                tested_on=day.isoformat() if day else None,
+            ),
+            nodes=count,
+            line=table.lines[row],
         )
+        if len(nodes[row]) > 1 and count and count > 1:
+            # One run on all of them, which must not pass for as many samples.
+            measurements.append(result)
+        else:
+            measurements += [replace(result, node=name or hints.node or "") for name in nodes[row]]
+        if len(measurements) > _MOST_RESULTS:
+            cause = msg(
+                "measurements.too_many",
+                "the lists of nodes make over {most:,} results",
+                most=_MOST_RESULTS,
+            )
+            raise table.refusal(row, "node", cause)
     return measurements
 
 
@@ -319,7 +364,7 @@ def _summary(measurements: list[Measurement]) -> dict[str, object]:
 
 def _find(document: Document) -> int | None:
     # A table that lacks only its value column is better refused by name than left unrecognised.
-    without_value = (Column("measurement"), Column("unit"))
+    without_value = (Column("measurement", _ITEM[:1]), Column("unit", ("단위",)))
     return header_line(document, _COLUMNS) or header_line(document, without_value)
 
 
@@ -356,6 +401,6 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
-    version=3,
+    version=4,
     table=True,
 )

@@ -9,6 +9,7 @@ from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.i18n.rendering import render_message
+from clustervet.intake.flags import add_date_order_flag
 from clustervet.intake.hints import Hints
 from clustervet.management import base
 from clustervet.money import Money
@@ -43,11 +44,7 @@ class Command(base.Command):
             default=[],
             help="what one US dollar costs in another currency, as in KRW=1400",
         )
-        parser.add_argument(
-            "--date-order",
-            choices=["day-first", "month-first"],
-            help="how to read dates such as 03/04/2026",
-        )
+        add_date_order_flag(parser)
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -8,6 +8,7 @@ from clustervet.errors import InputError, Problem
 from clustervet.files.exports import csv_bytes, xlsx_bytes
 from clustervet.i18n.messages import Message, msg
 from clustervet.i18n.rendering import render_message
+from clustervet.intake.flags import add_date_order_flag
 from clustervet.intake.hints import Hints
 from clustervet.management import base
 from clustervet.operations.installation import migrate
@@ -34,11 +35,7 @@ class Command(base.Command):
         parser.add_argument(
             "--date", type=date.fromisoformat, help="the day of a SkyPilot catalogue's prices"
         )
-        parser.add_argument(
-            "--date-order",
-            choices=["day-first", "month-first"],
-            help="how to read dates such as 03/04/2026",
-        )
+        add_date_order_flag(parser)
         parser.add_argument("--invented", action="store_true", help="the prices are examples")
         parser.add_argument("--reason", default="", help="why an import is removed or restored")
 

@@ -8,6 +8,7 @@ from typing import Any
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
+from clustervet.intake.flags import add_date_order_flag
 from clustervet.intake.hints import Hints
 from clustervet.intake.registry import read_file
 from clustervet.management.base import Command as BaseCommand
@@ -35,7 +36,7 @@ class Command(BaseCommand):
         add("--job-gpus", type=_count, help="size of the job that must be schedulable")
         add("--block-gpus", type=_count, help="GPUs that must share a rack; default: one node's")
         add("--timezone", help="as in Asia/Seoul; --from and --to are otherwise in UTC")
-        add("--date-order", choices=["day-first", "month-first"], help="for dates like 03/04/2026")
+        add_date_order_flag(parser)
         add("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -78,6 +78,22 @@ def test_time_spellings(table, text):
 def test_a_column_settles_its_date_order(table):
     assert table(rows("03/04/2026", "25/04/2026")).dates("value")[0] == date(2026, 4, 3)
     assert table(rows("03/04/2026", "04/25/2026")).dates("value")[0] == date(2026, 3, 4)
+    assert table(rows("26.11.03", "26. 11. 4.")).dates("value")[0] == date(2026, 11, 3)
+    assert table(rows("25/11/26", "25/12/2026")).dates("value")[0] == date(2026, 11, 25)
+
+
+@pytest.mark.parametrize(
+    ("order", "day"),
+    [("day-first", "2012-11-10"), ("month-first", "2012-10-11"), ("year-first", "2010-11-12")],
+)
+def test_a_stated_date_order(table, order, day):
+    read = table(rows("10/11/12", "2026-01-02"), date_order=order)
+    assert list(map(str, read.dates("value"))) == [day, "2026-01-02"]
+
+
+def test_a_date_in_another_order_than_stated_is_refused(table):
+    with pytest.raises(InputError, match="not in the stated date order"):
+        table(rows("03/04/2026"), date_order="year-first").dates("value")
 
 
 @pytest.mark.parametrize(
@@ -87,8 +103,12 @@ def test_a_column_settles_its_date_order(table):
         (rows("1", "NaN"), "numbers", "line 3, column value: this cell needs a value"),
         (rows("1,2,3"), "numbers", "not a number"),
         (rows("2.5"), "integers", "not a whole number"),
-        (rows("03/04/2026"), "dates", "the day or the month may come first"),
-        (rows("25/04/2026", "04/25/2026"), "dates", "mixes day-first and month-first"),
+        (rows("03/04/2026"), "dates", r"date order \(day-first, month-first\)"),
+        (rows("26.11.03", "26.11.31"), "dates", r"line 2.*\(day-first, year-first\)"),
+        (rows("03/04/26"), "dates", "day-first, month-first, year-first"),
+        ("name,value\n01-13-05,03/04/2026", "dates", "is ambiguous"),
+        (rows("#DIV/0!"), "texts", "this formula gives #DIV/0!"),
+        (rows("25/04/2026", "04/25/2026"), "dates", "mixes dates in different orders"),
         (rows("2026-02-30"), "dates", "not a date"),
         (rows("2026-10-25 02:30"), "datetimes", "clock change"),
         ("name,value\na,2,5\n", "numbers", "line 2: the row has more cells"),
