@@ -13,7 +13,7 @@ from ratings.hardware.identity import rack_key
 _LONGEST_PART = 2000
 _REMARK = re.compile(r"\([^()]*\)")
 _BRACKETS = re.compile(r"[\[{]([\d\s,.~–—-]*+)[\]}]")
-_AND = re.compile(r"(?i)(?:[,;&+、·]| and | 및 )(?![\d,-]*+\])")
+_AND = re.compile(r"(?i)(?:[,;&+、·]| and | 및 )(?![\d,-]{0,2000}+\])")
 _NUMBERED = re.compile(r"(?P<stem>.*\D|)(?P<number>\d+)")
 _RANGE = re.compile(
     r"(?i)(?P<stem>(?:[\w.-]*[^\d\s])? ?)(?P<first>\d++)"
@@ -69,7 +69,7 @@ def _names(cell: str) -> tuple[str, ...]:
     if any(len(part) > _LONGEST_PART and not _is_spaced_list(part) for part in parts):
         raise ValueError(cell)
     names: dict[str, str] = {}
-    last = ""
+    last, count = "", 0
     for part in chain.from_iterable(map(_at_slashes, parts)):
         # In "gpu-20, 21" the second takes its stem from the first.
         if part[0].isdecimal() and re.fullmatch(r"[\d~ -]+", part):
@@ -77,7 +77,8 @@ def _names(cell: str) -> tuple[str, ...]:
             part = before["stem"] + part.replace("-", "~") if before else part
         for last in _expanded(part):
             names.setdefault(rack_key(last), last)
-        if len(names) > MAX_HOSTS:
+            count += 1
+        if count > MAX_HOSTS:
             raise ValueError(cell)
     if len(names) < 2:
         return (last if last and (len(parts) > 1 or "[" in text or text[-1] in ",;") else cell,)
@@ -113,6 +114,6 @@ def _expanded(part: str) -> tuple[str, ...]:
         return tuple(span["stem"] + number for number in numbers)
     if _is_spaced_list(part) and ".." not in part:
         return typed_hosts(part) if " " in part or "[" in part else (part,)
-    if _UNREAD_RANGE.search(part):
+    if _UNREAD_RANGE.search(part) or sum(bool(_HOST.fullmatch(w)) for w in part.split()) > 1:
         raise ValueError(part)
     return (part,)

@@ -31,22 +31,22 @@ def _optional(name: str, *aliases: str) -> Column:
 
 COLUMNS: dict[TableKind, tuple[Column, ...]] = {
     "providers": (
-        Column("provider", ("name", "provider name", "company")),
-        _optional("aliases", "alias"),
+        Column("provider", ("name", "provider name", "company", "공급사", "업체")),
+        _optional("aliases", "alias", "별칭"),
         _optional("kind", "type"),
-        _optional("hq_country", "home country", "country"),
-        _optional("website", "url"),
+        _optional("hq_country", "home country", "country", "국가"),
+        _optional("website", "url", "웹사이트"),
         _optional("invented"),
-        _optional("source"),
-        _optional("note", "notes"),
+        _optional("source", "출처"),
+        _optional("note", "notes", "비고"),
     ),
     "clusters": (
-        Column("provider", ("provider name", "company")),
-        Column("cluster", ("name", "cluster name")),
+        Column("provider", ("provider name", "company", "공급사", "업체")),
+        Column("cluster", ("name", "cluster name", "클러스터")),
         _optional("site"),
-        _optional("region"),
-        _optional("gpu_model", "gpu"),
-        _optional("nodes", "node count"),
+        _optional("region", "지역", "리전"),
+        _optional("gpu_model", "gpu", "GPU 모델"),
+        _optional("nodes", "node count", "노드 수"),
         _optional("form"),
         _optional("gpus_per_node"),
         _optional("fabric"),
@@ -241,7 +241,7 @@ class _Import:
 
 
 def _read(kind: TableKind, document: Document) -> Table:
-    telltales = (_optional("cluster", "gpu_model"),) if kind == "providers" else ()
+    telltales = (_optional("cluster", "gpu_model", "클러스터"),) if kind == "providers" else ()
     table = read_table(document, COLUMNS[kind] + telltales)
     if telltales and table.has("cluster"):
         raise document.refusal(

@@ -4,6 +4,7 @@ from datetime import date
 import pytest
 
 from clustervet.errors import InputError
+from clustervet.files.exports import xlsx_bytes
 from clustervet.files.storage import read_bytes
 from clustervet.frozen import FrozenError
 from clustervet.intake.hints import Hints
@@ -120,3 +121,13 @@ def test_a_provider_shows_its_lowest_tier_and_an_untested_cluster_is_no_downgrad
     assert tier_range([Tier.GOLD, Tier.UNAVAILABLE, Tier.BRONZE]) == (Tier.BRONZE, Tier.GOLD)
     assert tier_range([Tier.UNAVAILABLE]) == (Tier.UNAVAILABLE, Tier.UNAVAILABLE)
     assert tier_range([]) == (None, None)
+
+
+def test_both_sheets_of_a_workbook_are_stored():
+    faults = [["node", "occurred_at"], ["n1", "2026-11-03T09:00Z"]]
+    checks = [["measurement", "value"], ["Storage hides other tenants", "no"]]
+    cluster = make_cluster()
+    added(cluster, xlsx_bytes({"Faults": faults, "Checks": checks}), "trial.xlsx")
+    held = gather(cluster)
+    assert [each.node for each in held.incidents] == ["n1"]
+    assert [each.outcome for each in held.files[0].measurements] == ["failed"]

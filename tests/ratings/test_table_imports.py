@@ -68,3 +68,10 @@ def test_a_method_loaded_twice_says_so(db, tmp_path):
     assert "Nothing changed" not in out.getvalue()
     call_command("method", "load", path, stdout=out)
     assert "is loaded already. Nothing changed." in out.getvalue()
+
+
+def test_korean_headings(load):
+    load("공급사,국가\nInvented Cloud,kr\n")
+    load("공급사,클러스터,GPU 모델,노드 수\nInvented Cloud,Seoul 1,H200,16\n", "clusters")
+    cluster = Cluster.unscoped.get(name="Seoul 1")
+    assert (cluster.provider.hq_country, cluster.nodes) == ("KR", 16)

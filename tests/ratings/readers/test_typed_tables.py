@@ -229,7 +229,7 @@ def test_one_node_stays_as_written(read, cell):
         *("b7", "rack 2", "Rack-A", "랙 2", "2번 랙", "gpu-01, rack 2", "R2 (all nodes)", "all"),
         *("전체", "16 nodes", "gpu-01 외 3대", "gpu-*", "gpu-01, gpu-02 (and 3 more)"),
         *("gpu-[16-01]", "gpu-[01-16", "gpu-01 ~", "gpu-01 to cpu-04", "gpu-01, fan failed"),
-        "gpu-1~999999",
+        *("gpu-1~999999", "gpu-01 gpu-02 down", "gpu-01 or gpu-02"),
     ],
 )
 def test_a_group_is_never_one_node(read, cell):
