@@ -6,6 +6,7 @@ from django.views.generic import RedirectView
 
 from clustervet.api import views
 from clustervet.operations import views as operations
+from clustervet.web import unsent
 
 _API = ["clustervet.api.jobs", "ratings.api.urls", "pricing.api.urls", "procurement.api.urls"]
 
@@ -20,6 +21,7 @@ urlpatterns = [
         RedirectView.as_view(pattern_name="account-password"),
         name="admin-password",
     ),
+    path("accounts/unsent/", unsent.page, name="unsent-form"),
     path("admin/", admin.site.urls),
     path("", include("clustervet.accounts.pages.urls")),
     path("", include("ratings.pages.watches")),

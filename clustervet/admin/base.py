@@ -25,6 +25,7 @@ from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.jobs.models import Job
 from clustervet.web.forms import EditForm, as_edit_form
+from clustervet.web.numbers import number_field_for
 from clustervet.web.pages import add_errors
 
 
@@ -58,6 +59,13 @@ class _Scoping:
         choices = kwargs.get("queryset", db_field.related_model._default_manager.all())
         kwargs["queryset"] = _scoped(choices, request)
         return super().formfield_for_foreignkey(db_field, request, **kwargs)  # type: ignore[misc]
+
+
+class _TypedNumbers:
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if field := number_field_for(db_field):
+            kwargs |= {"form_class": field, "widget": widgets.UnfoldAdminTextInputWidget}
+        return super().formfield_for_dbfield(db_field, request, **kwargs)  # type: ignore[misc]
 
 
 class _PlainNames:
@@ -94,17 +102,17 @@ class CheckedForm(EditForm):
             self.show(error)
 
 
-class TabularInline(_Scoping, _PlainNames, unfold.TabularInline):
+class TabularInline(_Scoping, _TypedNumbers, _PlainNames, unfold.TabularInline):
     extra = 0
     form = EditForm
 
 
-class StackedInline(_Scoping, _PlainNames, unfold.StackedInline):
+class StackedInline(_Scoping, _TypedNumbers, _PlainNames, unfold.StackedInline):
     extra = 0
     form = EditForm
 
 
-class ModelAdmin(_Scoping, _PlainNames, unfold.ModelAdmin):
+class ModelAdmin(_Scoping, _TypedNumbers, _PlainNames, unfold.ModelAdmin):
     empty_value_display = "–"
     list_per_page = 50
     compressed_fields = True

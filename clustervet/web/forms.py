@@ -5,6 +5,8 @@ from typing import Any
 
 from django import forms
 
+from clustervet.web.numbers import field_for_column
+
 
 def _lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -14,6 +16,9 @@ class EditForm(forms.ModelForm[Any]):
     """A page cannot carry every value whole. Browsers rewrite line ends, a one-line box drops
     them, and a time loses its fractions, so a field that was left alone keeps what is stored.
     """
+
+    class Meta:
+        formfield_callback = field_for_column
 
     def __getitem__(self, name: str) -> forms.BoundField:
         """The page carries what it showed, so an old tab does not undo a colleague's edit."""

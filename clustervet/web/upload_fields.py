@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.intake.hints import Hints, zone_names
+from clustervet.web.numbers import WholeField
 
 
 class _FilesInput(forms.FileInput):
@@ -64,7 +65,7 @@ class HintsForm(forms.Form):
         widget=forms.RadioSelect,
     )
     tested_on = _day(_("Tested on"), _("Used for files that print no date of their own."))
-    nodes = forms.IntegerField(
+    nodes = WholeField(
         label=_("Nodes"),
         help_text=_("How many took part in the test, or were watched by the log."),
         min_value=1,
@@ -78,10 +79,15 @@ class HintsForm(forms.Form):
     )
     timezone = _choice(_("Time zone"), _zones, _("For times printed without one."))
     date_order = _choice(
-        _("Dates such as 03/04/2026"),
-        [("", _("Not known")), ("day-first", _("Day first")), ("month-first", _("Month first"))],
+        _("Dates such as 03/04/26"),
+        [
+            ("", _("Not known")),
+            ("day-first", _("Day first")),
+            ("month-first", _("Month first")),
+            ("year-first", _("Year first")),
+        ],
     )
-    year = forms.IntegerField(
+    year = WholeField(
         label=_("Year"),
         help_text=_("In which a log begins, if its dates have none."),
         required=False,

@@ -5,6 +5,7 @@ from django import forms
 
 from clustervet.files.toml import shipped_toml
 from clustervet.paths import FIXTURES
+from clustervet.web.numbers import field_for_column
 from clustervet.web.upload_fields import FilesField, HintsForm
 from pricing.models import STATED, PriceImport, PriceQuote
 from ratings.hardware.gpus import gpu_variant
@@ -102,7 +103,10 @@ class QuoteForm(CorrectionForm):
             "checked_on": _DAY,
             "source": forms.Textarea({"rows": 2}),
         }
-        self.fields = forms.fields_for_model(PriceQuote, STATED, widgets=widgets) | self.fields
+        stated = forms.fields_for_model(
+            PriceQuote, STATED, widgets=widgets, formfield_callback=field_for_column
+        )
+        self.fields = stated | self.fields
 
 
 class PriceFileForm(CorrectionForm):

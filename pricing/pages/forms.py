@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from clustervet.web.numbers import AmountField, RealField, WholeField
 from clustervet.web.queries import QueryForm
 from ratings.hardware.gpus import gpu_family, gpu_variant
 from ratings.models import Cluster
@@ -15,7 +16,7 @@ _ANY = ("", "Any")
 
 
 class WorkloadForm(forms.Form):
-    gpus = forms.IntegerField(label="GPUs", min_value=1, max_value=_MOST_GPUS)
+    gpus = WholeField(label="GPUs", min_value=1, max_value=_MOST_GPUS)
     workload = forms.ChoiceField(
         required=False,
         choices=[
@@ -24,7 +25,7 @@ class WorkloadForm(forms.Form):
             ("inference", "Inference: single nodes"),
         ],
     )
-    job_gpus = forms.IntegerField(
+    job_gpus = WholeField(
         label="GPUs in the largest job",
         required=False,
         min_value=1,
@@ -34,12 +35,12 @@ class WorkloadForm(forms.Form):
 
 
 class ShortlistForm(QueryForm, WorkloadForm):
-    term_months = forms.IntegerField(
+    term_months = WholeField(
         label="Term in months",
         required=False,
         min_value=0,
         max_value=180,
-        widget=forms.NumberInput({"placeholder": "12"}),
+        widget=forms.TextInput({"placeholder": "12"}),
         help_text="0 is on demand.",
     )
     data_sensitivity = forms.ChoiceField(
@@ -49,7 +50,7 @@ class ShortlistForm(QueryForm, WorkloadForm):
     )
     minimum_tier = forms.ChoiceField(required=False, choices=[_ANY, *TierChoice.choices[:5]])
     scheduler = forms.ChoiceField(required=False, choices=[_ANY, *Cluster.Scheduler.choices[:2]])
-    incident_history_days = forms.IntegerField(
+    incident_history_days = WholeField(
         label="Days of incident history", required=False, min_value=1, help_text="At least."
     )
 
@@ -70,8 +71,8 @@ class ShortlistForm(QueryForm, WorkloadForm):
 
 
 class NeedForm(WorkloadForm):
-    term_months = forms.IntegerField(label="Term in months", min_value=1, max_value=180)
-    checkpoint_minutes = forms.FloatField(
+    term_months = WholeField(label="Term in months", min_value=1, max_value=180)
+    checkpoint_minutes = RealField(
         label="Checkpoint interval, min",
         required=False,
         min_value=0.1,
@@ -86,18 +87,24 @@ class NeedForm(WorkloadForm):
 
 
 def _optional(label: str, least: float, most: float) -> Any:
-    return forms.FloatField(label=label, required=False, min_value=least, max_value=most)
+    return RealField(label=label, required=False, min_value=least, max_value=most)
 
 
 class OfferForm(forms.Form):
     name = forms.CharField(max_length=200, required=False)
-    price = forms.DecimalField(
-        label="US dollars per GPU-hour", min_value=Decimal("0.01"), max_value=10_000
+    price = AmountField(
+        label="US dollars per GPU-hour",
+        min_value=Decimal("0.01"),
+        max_value=10_000,
+        hourly=True,
+        currency="USD",
     )
     gpu_model = forms.CharField(label="GPU model", max_length=100, required=False)
-    gpus = forms.IntegerField(label="GPUs, if not the need's", min_value=1, required=False)
-    term_months = forms.IntegerField(label="Months, if not the need's", min_value=1, required=False)
-    prepaid_percent = _optional("Prepaid, percent", 0, 100)
+    gpus = WholeField(label="GPUs, if not the need's", min_value=1, required=False)
+    term_months = WholeField(label="Months, if not the need's", min_value=1, required=False)
+    prepaid_percent = RealField(
+        label="Prepaid, percent", required=False, min_value=0, max_value=100, percent=True
+    )
     mtbf_hours = _optional("MTBF of one GPU, hours", 1, 1e9)
     detect_minutes = _optional("Minutes to detect a fault", 0, 1e6)
     repair_hours = _optional("Hours to replace a node", 0, 1e5)

@@ -14,6 +14,7 @@ from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.templatetags.figures import sentence
 from clustervet.terms.tree import all_terms
+from clustervet.web.numbers import WholeField
 from clustervet.web.pages import add_errors, catalogue_page
 from pricing.costing.workload import past_start
 from procurement.models import Bid, Tender
@@ -137,7 +138,7 @@ class _BidChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 class _AwardForm(forms.Form):
     bid = _BidChoice(Bid.unscoped.none(), label="Winning bid", widget=forms.RadioSelect)
-    gpus = forms.IntegerField(
+    gpus = WholeField(
         label="GPUs, if the award is split",
         help_text="Award each part in turn. Leave this empty for one supplier.",
         min_value=1,

@@ -48,6 +48,5 @@ def field_for(term: TermInfo, caption: Caption, blank: str) -> forms.Field:
     elif term.kind is date:
         widget = forms.TextInput({"type": "date"})
     else:
-        # Not type="number": a browser may send what it cannot read as empty, that is, not stated.
         widget = forms.TextInput({"placeholder": default} if default else {})
     return forms.CharField(widget=widget, **shared)

@@ -8,6 +8,7 @@ import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -15,12 +16,15 @@ from django import forms
 from clustervet import schema
 from clustervet.errors import InputError, Problem
 from clustervet.fingerprint import fingerprint
-from clustervet.templatetags.figures import sentence
+from clustervet.templatetags.figures import render, sentence
+from clustervet.terms.declaration import Unit
 from clustervet.terms.stated import as_choice
 from clustervet.terms.tree import Shape, TermInfo, all_terms, select
 from procurement.pages.term_fields import Caption, as_typed, caption_of, field_for
+from procurement.terms.workbook.values import Cell, number_of
 
 _MOST_ROWS = 60
+_CURRENCY_GROUPS: dict[str, tuple[str]] = {Unit.ACCOUNTS: ("finances",), Unit.NEED_MONEY: ("need",)}
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class TermsForm(forms.Form):
         super().__init__(None if self._growing else data)
         self._stored, self._sent = stored, data or {}
         self._rows: dict[str, int] = {}
+        #: Keys that a fault names besides the one that it is shown at.
+        self._involved: set[str] = set()
         self._terms: dict[Section, list[TermInfo]] = {}
         self.initial["based_on"] = fingerprint(stored)
         for section in self.sections:
@@ -105,6 +111,7 @@ class TermsForm(forms.Form):
                 "These terms were changed after you opened this page, so nothing was saved. "
                 "Open the page again to see the change, then repeat yours."
             )
+        self._read_numbers()
         if self.errors:
             return self.cleaned_data
         table = copy.deepcopy(self._stored)
@@ -118,6 +125,31 @@ class TermsForm(forms.Form):
         except InputError as error:
             self.refuse(error)
         return self.cleaned_data
+
+    def _read_numbers(self) -> None:
+        """Respell what was typed as a file would have it. What was left alone stays as stored."""
+        for name, typed in list(self.cleaned_data.items()):
+            term = all_terms(self.kind).get(_without_rows(name))
+            removed = self.cleaned_data.get(f"{name.rpartition('.')[0]}:remove")
+            if term and term.kind in (int, float, Decimal) and not removed:
+                try:
+                    lines = [self._number(term, name, line) for line in typed.splitlines()]
+                    self.cleaned_data[name] = "\n".join(lines)
+                except InputError as error:
+                    self.add_error(name, _as_sentence(sentence(error.problems[0].cause)))
+
+    def _number(self, term: TermInfo, name: str, typed: str) -> str:
+        if not typed.strip() or typed in self.initial[name].splitlines():
+            return typed
+        return f"{number_of(Cell(name, typed), term, self._currency(term)):f}"
+
+    def _currency(self, term: TermInfo) -> str:
+        keys = [key for key in all_terms(self.kind) if key.endswith(".currency")]
+        groups = (*_CURRENCY_GROUPS.get(term.unit, ()), "price", "need")
+        for key in (key for group in groups for key in keys if key.split(".")[-2] == group):
+            if stated := self.cleaned_data.get(key) or _at(self._stored, key):
+                return str(stated).upper()
+        return "USD"
 
     def _lay_over(self, table: dict[str, Any], term: TermInfo) -> None:
         *groups, name = term.key.split(".")
@@ -134,7 +166,7 @@ class TermsForm(forms.Form):
             lines = self.cleaned_data[term.key].splitlines()
             value = as_choice(term, [line.strip() for line in lines if line.strip()])
         else:
-            value = _bare(term, self.cleaned_data[term.key])
+            value = self.cleaned_data[term.key]
         if self.cleaned_data.get(f"{term.key}:none"):
             if value:
                 self.add_error(f"{term.key}:none", "Untick this, or empty the list.")
@@ -149,7 +181,7 @@ class TermsForm(forms.Form):
         for number in range(1, self._rows[term.key] + 1):
             place = f"{term.key}[{number}]"
             cells = {
-                each.name: _bare(each, self.cleaned_data[f"{place}.{each.name}"])
+                each.name: self.cleaned_data[f"{place}.{each.name}"]
                 for each in term.children.values()
             }
             if any(cells.values()) and not self.cleaned_data[f"{place}:remove"]:
@@ -158,29 +190,49 @@ class TermsForm(forms.Form):
         return rows
 
     def refuse(self, error: InputError) -> None:
-        """Put each problem beside its field, or else above the form under its group's name."""
+        """Put each problem beside its field. One of a group goes beside a field that it names."""
         for problem in error.problems:
             row, bracket, rest = problem.place.partition("]")
             name = self._row_on_page.get(row + bracket, row + bracket) + rest
-            key = re.sub(r"\[\d+]", "", name)
-            cause = self._in_form_words(problem, key)
-            if name in self.fields or key in self.fields:
-                self.add_error(name if name in self.fields else key, cause)
+            key = _without_rows(name)
+            cause, named = self._in_form_words(problem, name)
+            self._involved.update(named)
+            candidates = [field for each in named for field in self._fields_at(each)]
+            filled = [field for field in candidates if self._sent.get(field)]
+            own = [each for each in (name, key) if each in self.fields]
+            if places := own or filled or candidates or self._fields_at(name):
+                self.add_error(places[0], cause)
             elif key in all_terms(self.kind):
                 self.add_error(None, f"{self.caption(key).label}: {cause}")
             else:
                 self.add_error(None, cause)
 
-    def _in_form_words(self, problem: Problem, key: str) -> str:
+    def _fields_at(self, place: str) -> list[str]:
+        under = (f"{place}.", f"{place}[")
+        return [
+            name
+            for name in self.fields
+            if place in (name, _without_rows(name)) or name.startswith(under)
+        ]
+
+    def _in_form_words(self, problem: Problem, place: str) -> tuple[str, list[str]]:
+        """With labels for keys, and the places of the terms that it names."""
         if problem.cause.code == "schema.missing":
-            return "Fill this in."
-        text = sentence(problem.cause)
-        group = all_terms(self.kind).get(key)
-        if group and problem.cause.code in ("schema.inconsistent", "cost.shares"):
-            terms = [term for term in group.children.values() if not term.children]
-            labels = {term.name: f"“{self.caption(term.key).label}”" for term in terms}
-            text = re.sub(r"\w+", lambda word: labels.get(word[0], word[0]), text)
-        return text if text.endswith(".") else f"{text}."
+            return "Fill this in.", []
+        if problem.cause.code not in ("schema.inconsistent", "cost.shares"):
+            return _as_sentence(sentence(problem.cause)), []
+        named = []
+
+        def labelled(word: re.Match[str]) -> str:
+            at = f"{place}.{word[0]}".lstrip(".")
+            if _without_rows(at) not in all_terms(self.kind):
+                return word[0]
+            named.append(at)
+            return f"“{self.caption(_without_rows(at)).label}”"
+
+        # Quoted words are the user's own.
+        text = re.sub(r"“[^”]*”|\w+(?:\.\w+)*", labelled, render(problem.cause))
+        return _as_sentence(sentence(text)), named
 
     def layout(self) -> Iterator[dict[str, Any]]:
         """The sections, for site/tenders/_terms_form.html."""
@@ -192,7 +244,7 @@ class TermsForm(forms.Form):
                 "count": len(terms),
                 "open": section.open
                 or any(name in self.errors for name in names)
-                or any(term.key == self._growing for term in terms),
+                or any(term.key in (self._growing, *self._involved) for term in terms),
                 "fields": [
                     self[n] for t in terms if t.shape is not Shape.ROWS for n in self._names_of(t)
                 ],
@@ -217,9 +269,12 @@ class TermsForm(forms.Form):
         return [field for field in self if field.errors]
 
 
-def _bare(term: TermInfo, typed: str) -> str:
-    """People repeat the unit of a percentage. A sign alone stays, to be refused."""
-    return typed.removesuffix("%").strip() or typed if term.is_percent else typed
+def _without_rows(name: str) -> str:
+    return re.sub(r"\[\d+]", "", name)
+
+
+def _as_sentence(text: str) -> str:
+    return text if text.endswith(".") else f"{text}."
 
 
 def _at(table: Any, key: str) -> Any:

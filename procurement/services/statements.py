@@ -13,6 +13,7 @@ from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.files.storage import store
 from clustervet.i18n.messages import msg
+from clustervet.intake.typed_numbers import check_uptime
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
 from procurement.contracts.service_days import service_days
@@ -129,6 +130,7 @@ def check_provider_percent(percent: float | None) -> None:
     if percent is not None and not 0 <= percent <= 100:
         cause = msg("statement.provider_percent", "should be from 0 to 100")
         raise InputError(cause, place="provider_percent")
+    check_uptime(percent or 0, place="provider_percent")
 
 
 def queue_statement(contract: Contract, month: date, user: User | None, **options: object) -> Job:

@@ -379,7 +379,4 @@ class BidTerms(Typed):
     def __post_init__(self) -> None:
         # With both, dropping late or short tranches would leave a better promise standing.
         if self.delivery.ready_on and self.price.tranches:
-            raise ValueError(
-                "should give one delivery date (delivery.ready_on) or tranches (price.tranches), "
-                "not both"
-            )
+            raise ValueError("should give delivery.ready_on or price.tranches, not both")

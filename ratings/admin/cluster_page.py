@@ -43,7 +43,7 @@ def _day() -> forms.DateInput:
 
 
 class _OverrideForm(EditForm):
-    class Meta:
+    class Meta(EditForm.Meta):
         model = Override
         fields = ["status", "reason", "expires_on"]
         widgets = {"reason": forms.Textarea({"rows": 3}), "expires_on": _day()}
@@ -51,7 +51,7 @@ class _OverrideForm(EditForm):
 
 
 class _AnswerForm(EditForm):
-    class Meta:
+    class Meta(EditForm.Meta):
         model = Answer
         fields = ["answer", "dated", "document", "page", "independent", "note"]
         widgets = {"note": forms.Textarea({"rows": 3}), "dated": _day()}
@@ -229,7 +229,11 @@ def _standing(cluster: Cluster) -> dict[str, Any]:
 
 def _files(cluster: Cluster) -> dict[str, Any]:
     files = Evidence.objects.owned_by(None).filter(cluster=cluster)
-    trouble_first = Case(When(status__in=["unread", "partial", "pending"], then=0), default=1)
+    trouble_first = Case(
+        When(set_aside_at__isnull=False, then=2),
+        When(status__in=["unread", "partial", "pending"], then=0),
+        default=1,
+    )
     return {
         "files": files.order_by(trouble_first, "-id")[:_FILES_SHOWN],
         "file_count": files.count(),

@@ -73,7 +73,8 @@ def browser():
 @pytest.fixture
 def page(browser, site):
     """A tab on the site. An error in a script, or from the server, fails the test."""
-    tab = browser.new_page(base_url=site.url, viewport={"width": 1400, "height": 900})
+    window = browser.new_context(base_url=site.url, viewport={"width": 1400, "height": 900})
+    tab = window.new_page()
     tab.set_default_timeout(90_000)
     faults = []
     tab.on("pageerror", lambda error: faults.append(f"{tab.url}: {error}"))

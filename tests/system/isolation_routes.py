@@ -45,7 +45,7 @@ ROUTES = {
     **_each("join", OPEN, "no-such-secret"),
     # Accounts
     **_each("account account-password account-tokens account-watches", SIGNED_IN),
-    **_each("account-activity", SIGNED_IN),
+    **_each("account-activity unsent-form", SIGNED_IN),
     **_each(
         "account-colleagues",
         SIGNED_IN,

@@ -18,6 +18,7 @@ from clustervet.accounts.signed_in import procurement_page, user_of
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
+from clustervet.web.numbers import WholeField
 from clustervet.web.pages import add_errors
 from clustervet.web.resending import keep_for_reload
 
@@ -38,7 +39,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 class _TokenForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="What will use it, such as “price script”.")
-    days = forms.IntegerField(label="Valid for (days)", initial=90)
+    days = WholeField(label="Valid for (days)", initial=90)
     access = forms.ChoiceField(choices=[("read", "Read only"), ("write", "Read and write")])
 
 

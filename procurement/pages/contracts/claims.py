@@ -13,6 +13,7 @@ from clustervet.accounts.activity import activity_on
 from clustervet.accounts.signed_in import user_of
 from clustervet.errors import InputError
 from clustervet.files.storage import download
+from clustervet.web.numbers import AmountField
 from clustervet.web.pages import add_errors
 from procurement.models import Claim, ClaimLetter
 from procurement.pages.contracts.signing import day_field
@@ -50,10 +51,8 @@ def note_field(initial: str = "") -> forms.CharField:
     )
 
 
-def amount_field(label: str, **options: Any) -> forms.DecimalField:
-    # A browser may send a number that it cannot read as empty.
-    widget = forms.TextInput({"inputmode": "decimal"})
-    return forms.DecimalField(label=label, required=False, min_value=0, widget=widget, **options)
+def amount_field(label: str, **options: Any) -> AmountField:
+    return AmountField(label=label, required=False, min_value=0, **options)
 
 
 class _MoveForm(forms.Form):

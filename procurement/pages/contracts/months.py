@@ -15,6 +15,7 @@ from clustervet.errors import InputError
 from clustervet.files.storage import download
 from clustervet.i18n import rendering
 from clustervet.templatetags.figures import sentence
+from clustervet.web.numbers import RealField
 from clustervet.web.pages import add_errors
 from procurement.models import Contract, Statement
 from procurement.pages.contracts.files import files_shown
@@ -44,13 +45,12 @@ class _MonthForm(forms.Form):
         self.fields["month"].choices = [("", "Choose a month"), *months]  # type: ignore[attr-defined]
 
 
-def provider_figure(help_text: str) -> forms.FloatField:
-    return forms.FloatField(
+def provider_figure(help_text: str) -> RealField:
+    return RealField(
         label="Provider's own figure (%)",
         help_text=help_text,
         required=False,
-        # A browser may send a number that it cannot read as empty.
-        widget=forms.TextInput({"inputmode": "decimal"}),
+        percent=True,
     )
 
 

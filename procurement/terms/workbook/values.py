@@ -9,6 +9,7 @@ from decimal import Decimal
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake import cells
+from clustervet.intake.typed_numbers import check_currency, check_uptime, typed_number
 from clustervet.terms.tree import TermInfo
 
 _UNSTATED = {"", "notstated", "unknown", "tbd", "tbc", "미정"}
@@ -16,10 +17,7 @@ _YES_OR_NO = {
     **dict.fromkeys(("yes", "y", "true", "1", "예", "네"), True),
     **dict.fromkeys(("no", "n", "false", "0", "아니오", "아니요"), False),
 }
-#: Where these are used, 1,250 is a thousand and more.
-_DECIMAL_POINT = {"USD", "KRW", "GBP", "JPY", "CNY", "AUD", "SGD", "INR", "HKD", "TWD", "AED"}
-_SHARED_SIGNS = {"$": {"USD", "CAD", "AUD", "SGD", "HKD", "TWD", "NZD", "MXN"}, "¥": {"JPY", "CNY"}}
-_UPTIMES = {"sla.commitment_percent", "sla.credit_steps.below_percent"}
+_UPTIMES = ("sla.commitment_percent", "sla.credit_steps.below_percent", "minimum_sla_percent")
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,13 @@ def value_of(cell: Cell, field: TermInfo, currency: str | None = None) -> object
         options = field.options
         spellings = {word_of(text): c for c, label in options.items() for text in (label, c)}
         return _chosen(cell, spellings, list(options.values()))
-    return _number(cell, field, currency)
+    try:
+        number = number_of(cell, field, currency)
+    except InputError as error:
+        raise cell.refusal(error.problems[0].cause) from None
+    if number == number.to_integral_value():
+        return int(number)
+    return Decimal(f"{number.normalize():f}") if field.kind is Decimal else float(number)
 
 
 def _chosen(cell: Cell, spellings: dict[str, bool] | dict[str, str], offered: list[str]) -> object:
@@ -104,7 +108,7 @@ def _chosen(cell: Cell, spellings: dict[str, bool] | dict[str, str], offered: li
 
 def _day(cell: Cell) -> date:
     days = set()
-    for order in ("day-first", "month-first"):
+    for order in cells.DATE_ORDERS:
         with suppress(ValueError):
             when = cells.moment(cell.text, order)
             days.add(when.date() if isinstance(when, datetime) else when)
@@ -118,7 +122,8 @@ def _day(cell: Cell) -> date:
     )
 
 
-def _number(cell: Cell, field: TermInfo, currency: str | None) -> Decimal | float | int:
+def number_of(cell: Cell, field: TermInfo, currency: str | None) -> Decimal:
+    """It may repeat the term's unit or currency."""
     text = cell.text
     if isinstance(cell.value, int | float) and not isinstance(cell.value, bool):
         percent = cell.is_percentage
@@ -126,63 +131,21 @@ def _number(cell: Cell, field: TermInfo, currency: str | None) -> Decimal | floa
         signs = re.sub(r"\[\$([^\]-]*)[^\]]*\]", r"\1", cell.number_format)
     else:
         percent, signs = text.endswith(("%", "％")), text
-        number = _typed_number(cell, field, currency)
+        unit = re.escape(field.unit.removesuffix("s"))
+        repeated = rf"(?i)(?:[%％]|{unit}s?)$" if unit else r"(?i)^p(?:age|\.)?"
+        number = typed_number(
+            re.sub(repeated, "", text) or text,
+            whole=field.kind is int,
+            percent=field.is_percent,
+            hourly=field.name.endswith("per_gpu_hour"),
+            currency=currency,
+        )
     if not number.is_finite() or (percent and not field.is_percent):
-        raise cell.refusal(
+        raise InputError(
             msg("workbook.percent", "this term takes a plain number, not a percentage")
         )
-    if field.key in _UPTIMES and not percent and 0 < number < 1:
-        raise cell.refusal(
-            msg("workbook.fraction", "write uptime as a percentage, such as 99.5, not a fraction")
-        )
+    if field.key.endswith(_UPTIMES) and not percent:
+        check_uptime(number)
     if currency and field.is_money:
-        _check_currency(cell, signs, currency)
-    if number == number.to_integral_value():
-        return int(number)
-    return Decimal(f"{number.normalize():f}") if field.kind is Decimal else float(number)
-
-
-def _typed_number(cell: Cell, field: TermInfo, currency: str | None) -> Decimal:
-    unit = re.escape(field.unit.removesuffix("s"))
-    bare = re.sub(rf"(?i)(?:[%％]|{unit}s?)$" if unit else r"(?i)^p(?:age|\.)?", "", cell.text[:80])
-    readings = {}
-    for mark in ".,":
-        with suppress(ValueError):
-            readings[mark] = cells.number(bare, mark)
-    if not readings:
-        raise cell.refusal(
-            msg(
-                "workbook.number",
-                "“{text}” is not a number; write one in full, or 0 for none",
-                text=cell.text[:60],
-            )
-        )
-    if len(set(readings.values())) == 1 or field.is_percent:
-        return min(readings.values(), key=abs)
-    if field.kind is int:
-        return max(readings.values(), key=abs)
-    if currency in _DECIMAL_POINT:
-        return readings["."]
-    raise cell.refusal(
-        msg(
-            "workbook.two_numbers",
-            "“{text}” could be two numbers; enter it as a number, without a thousands mark",
-            text=cell.text[:60],
-        )
-    )
-
-
-def _check_currency(cell: Cell, signs: str, currency: str) -> None:
-    found = cells.currency_in(signs)
-    if found in (None, currency):
-        return
-    bare = not re.search(r"(?i)[A-Z]\$|USD|JPY", signs) and found in ("USD", "JPY")
-    if not (bare and any(s in signs and currency in c for s, c in _SHARED_SIGNS.items())):
-        raise cell.refusal(
-            msg(
-                "workbook.currency",
-                "this amount is marked as {found}, but should be in {currency}",
-                found=found,
-                currency=currency,
-            )
-        )
+        check_currency(signs, currency)
+    return number

@@ -1,11 +1,13 @@
 """Adding and revising a bid by form."""
 
+import re
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
 import pytest
 
+from clustervet import schema
 from clustervet.terms.tree import select
 from pricing.terms import Tranche
 from procurement.models import Bid
@@ -25,7 +27,7 @@ def test_the_bid_form_has_a_place_for_every_term(tender):
 
 def test_a_price_alone_makes_a_bid_and_a_second_never_overwrites_it(lead, tender):
     url = f"/tenders/{tender.pk}/bids/new/"
-    refused = submit(lead, url).context["form"].non_field_errors()[0]
+    refused = submit(lead, url).context["form"].errors["price.per_gpu_hour"][0]
     assert "exactly one of" in refused
     assert "_" not in refused
     for price in ("2.10", "1.90"):
@@ -124,3 +126,59 @@ def test_a_bid_ties_to_a_catalogue_cluster_but_not_to_a_private_one(lead, tender
     assert "share their documents" in submit(lead, url, resold).text
     submit(lead, url, resold | {"catalogue_cluster": make_cluster(name="South").pk})
     assert ">Invented Reseller</a>" in lead.get("/").text
+
+
+@pytest.mark.parametrize(
+    ("typed", "key", "stored"),
+    [
+        ({"price.setup_fee": "$18,500,000"}, "setup_fee", "18500000"),
+        ({"price.per_gpu_hour": "2,35"}, "per_gpu_hour", "2.35"),
+        ({"price.per_gpu_hour": "3,500", "price.currency": "KRW"}, "per_gpu_hour", "3500"),
+        ({"price.gpus": "2,048 GPUs"}, "gpus", 2048),
+    ],
+)
+def test_a_number_is_read_as_people_write_it(lead, tender, typed, key, stored):
+    form = BidForm({"price.currency": "USD", "price.per_gpu_hour": "2"} | typed, tender, None)
+    assert form.is_valid(), form.errors
+    assert schema.dump(form.cleaned_data["terms"], brief=True)["price"][key] == stored
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "said"),
+    [
+        ("sla.commitment_percent", "0.995", "such as 99.5"),
+        ("price.per_gpu_hour", "2,350", "write 2350 or 2.35"),
+        ("price.per_gpu_hour", "€2.35", "marked as EUR"),
+        ("price.setup_fee", "45k", "is not a number"),
+    ],
+)
+def test_a_doubtful_number_is_asked_about(lead, tender, name, typed, said):
+    page = submit(lead, f"/tenders/{tender.pk}/bids/new/", {"price.per_gpu_hour": "2", name: typed})
+    assert said in page.context["form"].errors[name][0]
+    assert not Bid.unscoped.exists()
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"prepayment.percent": "10", "prepayment.amount": "5000"},
+        {"price.gpus": "64", "price.fewest_gpus": "128"},
+        {
+            "delivery.ready_on": "2027-02-01",
+            "price.tranches[1].gpus": "64",
+            "price.tranches[1].delivery": "2027-02-01",
+        },
+    ],
+)
+def test_a_fault_of_two_fields_is_linked_in_words_and_opens_their_sections(lead, tender, typed):
+    page = submit(lead, f"/tenders/{tender.pk}/bids/new/", {"price.per_gpu_hour": "2"} | typed)
+    form = page.context["form"]
+    ((name, (cause,)),) = form.errors.items()
+    assert name in typed
+    assert f'href="#{form[name].id_for_label}"' in page.text
+    assert not re.search(r"\w[_.]\w", cause)
+    shut = [part for part in form.layout() if not part["open"]]
+    rows = [row for part in shut for each in part["lists"] for row in each["rows"]]
+    hidden = {field.name for row in (*rows, *(part["fields"] for part in shut)) for field in row}
+    assert hidden
+    assert not hidden & typed.keys()

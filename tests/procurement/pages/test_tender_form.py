@@ -35,7 +35,7 @@ def test_a_percentage_may_be_typed_with_its_sign(lead, tender, typed, kept):
     field = "must_haves.minimum_sla_percent"
     page = submit(lead, f"/tenders/{tender.pk}/edit/", {field: typed})
     assert Tender.unscoped.get().terms.must_haves.minimum_sla_percent == kept
-    assert ("Should be a plain number" in page.text) == (kept is None)
+    assert ("is not a number" in page.text) == (kept is None)
 
 
 def test_every_empty_required_field_is_named(lead):
@@ -65,8 +65,10 @@ def test_locked_weights_change_only_with_a_reason_which_is_then_shown(lead, bid)
 def test_job_shares_that_do_not_add_up_are_refused_in_the_forms_words(lead, tender):
     job = {"name": "Run", "job_gpus": "8", "share_percent": "60"}
     typed = {f"need.jobs[1].{key}": value for key, value in job.items()}
-    errors = submit(lead, f"/tenders/{tender.pk}/edit/", typed).context["form"].non_field_errors()
-    assert "“Share of GPU-hours (%)” should add up to 100" in errors[0]
+    errors = submit(lead, f"/tenders/{tender.pk}/edit/", typed).context["form"].errors
+    assert (
+        "“Share of GPU-hours (%)” should add up to 100" in errors["need.jobs[1].share_percent"][0]
+    )
 
 
 @pytest.mark.parametrize(("start", "warned"), [("2026-11-30", True), ("2026-12-01", False)])

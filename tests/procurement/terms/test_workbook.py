@@ -229,7 +229,7 @@ def test_every_fault_is_named_by_its_cell(tmp_path, book):
         (find(book, "valid_until"), "03/04/2027", "workbook.two_dates"),
         (find(book, "cluster.nodes"), 1.5, "schema.wrong"),
         (find(book, "cluster.fabric"), "string", "workbook.choice"),
-        (find(book, "price.setup_fee"), "€500", "workbook.currency"),
+        (find(book, "price.setup_fee"), "€500", "number.currency"),
         (find(book, "price.exit_fee"), "=1+1", "workbook.broken"),
         (find(book, "price.paid_trial"), "#REF!", "workbook.broken"),
         (find(book, "price.egress_per_tb"), "5%", "workbook.percent"),
@@ -237,10 +237,10 @@ def test_every_fault_is_named_by_its_cell(tmp_path, book):
         (find(book, "price.total"), 9, "workbook.only_one"),
         (find(book, "price.per_gpu_hour"), 2, "workbook.only_one"),
         (find(book, "prepayment"), "25%", "workbook.heading"),
-        (find(book, "sla.commitment_percent"), 0.995, "workbook.fraction"),
-        (find(book, "price.tranches[]", 1, below=2), "many", "workbook.number"),
+        (find(book, "sla.commitment_percent"), 0.995, "number.fraction"),
+        (find(book, "price.tranches[]", 1, below=2), "many", "number.unread"),
         (find(book, "price.tranches[]", 2, below=2), None, "workbook.required"),
-        (find(book, "finances.statements.cash", 3), "2bn", "workbook.number"),
+        (find(book, "finances.statements.cash", 3), "2bn", "number.unread"),
         (find(book, "finances.statements.revenue", 3), -1, "schema.wrong"),
         (find(book, "finances.statements.period_end", 3), None, "workbook.required"),
         (find(book, "sla.scope", 5), None, "workbook.required"),
@@ -256,7 +256,7 @@ def test_a_thousands_mark_is_not_guessed_for_euros(tmp_path, book):
     find(book, "price.currency").value = "EUR"
     cell = find(book, "price.per_gpu_hour")
     cell.value = "2,350"
-    assert problems(tmp_path, book) == [(place(cell), "workbook.two_numbers")]
+    assert problems(tmp_path, book) == [(place(cell), "number.two_readings")]
 
 
 def test_an_empty_workbook_asks_for_a_currency_and_a_price(tmp_path, book):
