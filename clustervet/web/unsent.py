@@ -12,8 +12,6 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 from django.views.decorators.http import require_safe
 
-from clustervet.accounts.signed_in import user_of
-
 _Handler = Callable[[HttpRequest], HttpResponse]
 _KEY = "unsent_form"
 
@@ -37,7 +35,7 @@ def keep_unsent_forms(get_response: _Handler) -> _Handler:
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Signing in replaces the token, so every form in another tab is refused from then on."""
     if request.user.is_authenticated and _signs_in(request.path):
-        name = user_of(request).username
+        name = request.user.get_username()
         messages.info(request, f"You are already signed in, as {name}.")
         onward = request.POST.get("next", "")
         safe = url_has_allowed_host_and_scheme(onward, request.get_host())
