@@ -1,5 +1,6 @@
 """Settings, all from the environment. With none set, ClusterVet runs embedded on loopback."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from babel import Locale
 from django.utils.translation import to_language
 
 from clustervet import paths
+from clustervet.operations.addresses import database_settings, mail_settings, redis_url
 from clustervet.operations.home import prepare_home
 
 django_stubs_ext.monkeypatch()
@@ -56,6 +58,7 @@ INSTALLED_APPS = [
     "procurement",
 ]
 
+CSRF_FAILURE_VIEW = "clustervet.web.unsent.csrf_failure"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -67,6 +70,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "clustervet.web.unsent.keep_unsent_forms",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
     "clustervet.accounts.downloads.log_downloads",
@@ -94,7 +98,8 @@ TEMPLATES = [
 
 _database: dict[str, Any]
 if env.str("DATABASE_URL", ""):
-    _database = env.db("DATABASE_URL") | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    _database = database_settings(env.str("DATABASE_URL"))
+    _database |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": CLUSTERVET_HOME / "db.sqlite3"}
 if _database["ENGINE"].endswith("sqlite3"):
@@ -145,10 +150,7 @@ EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
 EMAIL_FILE_PATH = CLUSTERVET_HOME / "mail"
 EMAIL_TIMEOUT = 15
 if env.str("EMAIL_URL", ""):
-    _mail = {key: value for key, value in env.email_url("EMAIL_URL").items() if value}
-    # Django's default is 25 whatever the scheme.
-    EMAIL_PORT = 465 if "EMAIL_USE_SSL" in _mail else 587 if "EMAIL_USE_TLS" in _mail else 25
-    globals().update(_mail)
+    globals().update(mail_settings(env.str("EMAIL_URL")))
 
 #: What the sign-in page calls the identity provider. Empty when there is none.
 CLUSTERVET_OIDC_NAME = ""
@@ -194,9 +196,12 @@ if env.str("CLUSTERVET_S3_BUCKET", ""):
         from botocore.config import Config
     except ImportError:
         raise SystemExit("CLUSTERVET_S3_BUCKET needs the s3 extra: pip install '.[s3]'") from None
+    _endpoint = env.str("CLUSTERVET_S3_ENDPOINT", "") or None
+    # Several other stores reject boto3's default checksums. AWS's locked buckets need them.
+    _checksums = "when_required" if _endpoint else None
     _bucket = {
         "bucket_name": env.str("CLUSTERVET_S3_BUCKET"),
-        "endpoint_url": env.str("CLUSTERVET_S3_ENDPOINT", "") or None,
+        "endpoint_url": _endpoint,
         # Larger files are spooled to disk as they are read.
         "max_memory_size": 10_000_000,
         # By default a silent server would hold a request for five minutes.
@@ -204,6 +209,8 @@ if env.str("CLUSTERVET_S3_BUCKET", ""):
             connect_timeout=5,
             read_timeout=20,
             retries={"mode": "standard", "total_max_attempts": 3},
+            request_checksum_calculation=os.getenv("AWS_REQUEST_CHECKSUM_CALCULATION", _checksums),
+            response_checksum_validation=os.getenv("AWS_RESPONSE_CHECKSUM_VALIDATION", _checksums),
         ),
     }
     STORAGES = {
@@ -217,7 +224,7 @@ WHITENOISE_USE_FINDERS = True
 #: Whether publishing a rating needs a different analyst's approval of the same draft.
 CLUSTERVET_SECOND_ANALYST = env.bool("CLUSTERVET_SECOND_ANALYST", False)
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = redis_url(env.str("REDIS_URL", ""))
 #: A running job renews its lease; one whose lease lapses is taken to have lost its worker.
 CLUSTERVET_JOB_LEASE_SECONDS = env.int("CLUSTERVET_JOB_LEASE_SECONDS", 60)
 CLUSTERVET_JOB_ATTEMPTS = 3

@@ -54,6 +54,13 @@ def running(command, **options):
             process.kill()
 
 
+def self_signed(pem):
+    """Writes a key and a certificate for 127.0.0.1 to one file."""
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *request.split(), "-keyout", pem, "-out", pem], check=True)
+    return pem
+
+
 class _Server:
     """Runs for the length of a `with` block, and keeps its port when started again."""
 
@@ -114,6 +121,23 @@ class Redis(_Server):
         return True
 
 
+class TLSRedis(Redis):
+    """Its certificate, for 127.0.0.1, is signed by nobody else."""
+
+    @property
+    def url(self):
+        return f"rediss://127.0.0.1:{self.port}/0"
+
+    def _prepare(self):
+        self.certificate = self_signed(self.folder / "server.pem")
+
+    def _launch(self, **options):
+        address = ["--bind", "127.0.0.1", "--port", "0", "--tls-port", str(self.port)]
+        tls = ["--tls-cert-file", self.certificate, "--tls-key-file", self.certificate]
+        tls += ["--tls-auth-clients", "no"]
+        return subprocess.Popen(["redis-server", *address, *tls, "--save", ""], **options)
+
+
 class PostgreSQL(_Server):
     """Keeps its data across a restart."""
 
@@ -122,10 +146,10 @@ class PostgreSQL(_Server):
         return self._url("postgres")
 
     def new_database(self):
-        """The URL of a new, empty database."""
+        """The URL of a new, empty database, which like most real ones knows that É is é."""
         name = f"clustervet_{secrets.token_hex(4)}"
         with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 LC_CTYPE 'C.UTF-8'")
         return self._url(name)
 
     def _url(self, database):

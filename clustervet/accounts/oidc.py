@@ -5,7 +5,7 @@ link to the identity: each sign-in is matched afresh by its verified address.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, NoReturn
 
@@ -36,11 +36,11 @@ class Adapter(DefaultSocialAccountAdapter):
         return False
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> NoReturn:
-        verified = [address.email for address in sociallogin.email_addresses if address.verified]
+        verified = _verified_email(sociallogin.account.extra_data)
         if not verified:
             raise ImmediateHttpResponse(_refuse(request, _UNVERIFIED))
         try:
-            user = user_for_verified_email(verified[0])
+            user = user_for_verified_email(verified)
         except InputError as error:
             raise ImmediateHttpResponse(_refuse(request, error.problems[0].cause)) from error
         sign_in(request, user)
@@ -50,6 +50,23 @@ class Adapter(DefaultSocialAccountAdapter):
     def on_authentication_error(self, request: HttpRequest, *args: Any, **context: Any) -> NoReturn:
         _log.warning("Single sign-on failed: %s", context.get("exception") or context.get("error"))
         raise ImmediateHttpResponse(_refuse(request, _FAILED))
+
+
+def _verified_email(answers: Mapping[str, Any]) -> str | None:
+    """A claim vouches only for the address that came in the same answer."""
+    token = answers.get("id_token", {})
+    for claims in (answers.get("userinfo", {}), token):
+        if "email_verified" in claims:
+            return _email_if(claims, "email_verified")
+    # Entra ID lets a tenant type any address. This claim says that the tenant owns its domain.
+    if "tid" in token and "xms_edov" not in token:
+        _log.warning("Entra ID sent no xms_edov. Add it and email to the ID token's claims.")
+    return _email_if(token, "xms_edov")
+
+
+def _email_if(claims: Mapping[str, Any], proof: str) -> str | None:
+    # Some providers send their booleans as text.
+    return claims.get("email") if str(claims.get(proof)).lower() in ("true", "1") else None
 
 
 def _refuse(request: HttpRequest, cause: Message) -> HttpResponse:

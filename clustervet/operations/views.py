@@ -1,5 +1,6 @@
 """Addresses for a load balancer and for Prometheus. None reveals an organisation's data."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from django.views.decorators.http import require_safe
 
 from clustervet.jobs.heartbeats import QUEUES, served_queues
 from clustervet.jobs.models import Job
+
+_log = logging.getLogger(__name__)
 
 
 @require_safe
@@ -42,7 +45,8 @@ def _redis_answers() -> bool:
             settings.REDIS_URL, socket_connect_timeout=1, socket_timeout=1
         ) as client:
             return bool(client.ping())
-    except redis.RedisError:
+    except redis.RedisError as error:
+        _log.warning("Redis cannot be used: %s", error)
         return False
 
 

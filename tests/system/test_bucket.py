@@ -90,6 +90,29 @@ def s3():
     servers[-1].stop()
 
 
+_CHECKSUMS = """
+import io, json
+from django.core.files.storage import default_storage
+
+sent = set()
+default_storage.connection.meta.client.meta.events.register(
+    "before-send", lambda request, **_: sent.update(name.lower() for name in request.headers)
+)
+# The larger goes up in parts.
+for size in (10, 9_000_000):
+    name = default_storage.save(f"{size}.log", io.BytesIO(b"x" * size))
+    assert default_storage.open(name).read() == b"x" * size
+print(json.dumps([name for name in sent if "checksum" in name or "trailer" in name]))
+"""
+
+
+def test_another_store_is_sent_no_optional_checksum_unless_asked(tmp_path, s3):
+    variables = s3[0]
+    assert run_script(_CHECKSUMS, home=tmp_path, **variables) == []
+    asked = {"AWS_REQUEST_CHECKSUM_CALCULATION": "when_supported"}
+    assert "x-amz-checksum-crc32" in run_script(_CHECKSUMS, home=tmp_path, **variables, **asked)
+
+
 def test_an_installation_moves_to_a_bucket_outlives_an_outage_and_moves_back(tmp_path, homes, s3):
     variables, stop, start = s3
     old, home, new = homes.filled(), homes.migrated(), homes.migrated()

@@ -1,9 +1,8 @@
 """Invitations, reset links and alerts through an SMTP server that wants TLS and a password."""
 
-import subprocess
-
 import pytest
 
+from tests.servers import self_signed
 from tests.support import free_port
 from tests.system.installation import run_script
 
@@ -32,7 +31,7 @@ class Inbox:
         return "250 OK"
 
 def check(server, session, envelope, mechanism, given):
-    return AuthResult(success=(given.login, given.password) == (b"vet", b"p@ss:1"), handled=False)
+    return AuthResult(success=(given.login, given.password) == (b"vet", b"p@ss:#1/?"), handled=False)
 
 def follow_link(form):
     link = re.search(r"https://vet.example.org(/\\S+)", inbox[-1].get_content())[1]
@@ -80,14 +79,12 @@ print(json.dumps([[mail["From"], mail["To"], mail["Subject"]] for mail in inbox]
 
 
 def test_mail_waits_out_an_outage_and_arrives_once(tmp_path, home):
-    pem = tmp_path / "server.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=mail -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(["openssl", *request.split(), "-keyout", pem, "-out", pem], check=True)
+    pem = self_signed(tmp_path / "server.pem")
     sender = "ClusterVet <vet@example.org>"
     assert run_script(
         AS_USERS,
         home=home,
-        EMAIL_URL=f"smtp+tls://vet:p%40ss%3A1@127.0.0.1:{free_port()}",
+        EMAIL_URL=f"smtp+tls://vet:p%40ss:#1/?@127.0.0.1:{free_port()}",
         CLUSTERVET_EMAIL_FROM=sender,
         CLUSTERVET_BASE_URL="https://vet.example.org",
         SSL_CERT_FILE=str(pem),

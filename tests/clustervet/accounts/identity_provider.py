@@ -29,6 +29,8 @@ class IdentityProvider(HTTPServer):
         asked, code = dict(parse_qsl(urlsplit(address).query)), secrets.token_hex()
         assert {"openid", "email"} <= set(asked["scope"].split())
         self.grants[code], self.claims[code] = asked, {"sub": "1", **claims}
+        if "tid" in claims:
+            del self.claims[code]["email_verified"]
         return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
 
 
@@ -36,7 +38,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = self.server.url
         if self.path == "/userinfo":
-            return self._answer(200, self.server.claims[self.headers["Authorization"].split()[1]])
+            claims = self.server.claims[self.headers["Authorization"].split()[1]]
+            # Entra ID puts its own claims in the ID token alone.
+            return self._answer(200, {k: claims[k] for k in claims.keys() - {"tid", "xms_edov"}})
         names = ("authorization", "token", "userinfo")
         endpoints = {f"{name}_endpoint": f"{url}/{name}" for name in names}
         return self._answer(200, {"issuer": url, "jwks_uri": f"{url}/keys", **endpoints})

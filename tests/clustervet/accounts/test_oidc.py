@@ -60,6 +60,12 @@ print(json.dumps({
     "unverified": visit(email_verified=False),
     "unverified, as text": visit(email_verified="false"),
     "no address": visit(email=None),
+    "Entra": visit(tid="t", xms_edov=True),
+    "Entra, as text": visit(tid="t", xms_edov="1"),
+    "Entra, no claim": visit(tid="t", preferred_username="known@example.org"),
+    "Entra, not its domain": visit(tid="t", xms_edov=False),
+    "Entra, another address": visit("stranger", tid="t", xms_edov=True, faults={"/userinfo": (200, {"sub": "1", "email": "known@example.org"})}),
+    "two verdicts": visit(email_verified=False, xms_edov=True),
     "cancelled": visit(back=lambda address: address.replace("code=", "error=access_denied&x=")),
     "another browser": visit(other=browser()),
     "another client": visit(aud="other"),
@@ -72,8 +78,13 @@ print(json.dumps({
 }))
 """  # noqa: E501
 REFUSALS = {
-    "No account or invitation is confirmed": ["unknown", "closed", "unconfirmed"],
-    "has not verified your e-mail": ["unverified", "unverified, as text", "no address"],
+    "No account or invitation is confirmed": [
+        "unknown", "closed", "unconfirmed", "Entra, another address",
+    ],
+    "has not verified your e-mail": [
+        "unverified", "unverified, as text", "no address", "Entra, no claim",
+        "Entra, not its domain", "two verdicts",
+    ],
     "Single sign-on did not finish": [
         "cancelled", "another browser", "another client", "expired", "down", "not a provider",
         "secret refused", "no subject",
@@ -92,7 +103,9 @@ def test_single_sign_on_admits_members_and_invitees_and_tells_the_rest_why_not(t
     seen = json.loads(done.stdout)
     assert "Sign in with Invented ID" in seen["page"]
     assert (seen["get"], seen["signup"], seen["users"]) == (405, 404, 4)
-    assert seen["known"][:2] == ["known", "/account/"]
+    for case in ("known", "Entra", "Entra, as text"):
+        assert seen[case][:2] == ["known", "/account/"]
+    assert done.stderr.count("Entra ID sent no xms_edov") == 1
     assert seen["invited"][:2] == ["invited@example.org", "/account/"]
     expected = {case: said for said, cases in REFUSALS.items() for case in cases}
     outcomes = {case: (*seen[case][:2], said in seen[case][2]) for case, said in expected.items()}
