@@ -1,8 +1,10 @@
 """The entry point behind `clustervet` and `manage.py`."""
 
 import os
+import signal
 import sys
 import tempfile
+from typing import NoReturn
 
 from clustervet import __version__
 
@@ -42,6 +44,8 @@ _STANDALONE = {
     "verify",
     "workbook",
 }
+_SERVICES = {"DATABASE_URL", "EMAIL_URL", "REDIS_URL"}
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> None:
@@ -51,14 +55,26 @@ def main() -> None:
     elif command == "--version":
         print(__version__)
     elif command in _STANDALONE:
+        for stop_signal in _STOP_SIGNALS:
+            # Under `nohup`, SIGHUP is ignored and stays so.
+            if signal.getsignal(stop_signal) is signal.SIG_DFL:
+                signal.signal(stop_signal, _unwind)
         with tempfile.TemporaryDirectory(prefix="clustervet-") as home:
             for name in list(os.environ):
-                if name in {"DATABASE_URL", "REDIS_URL"} or name.startswith("CLUSTERVET_"):
+                if name in _SERVICES or name.startswith("CLUSTERVET_"):
                     del os.environ[name]
             os.environ.update(CLUSTERVET_HOME=home, _CLUSTERVET_SCRATCH="1")
             _run()
     else:
         _run()
+
+
+def _unwind(number: int, _frame: object) -> NoReturn:
+    """By default these signals end Python at once, which would leave the bids on the disk."""
+    for stop_signal in _STOP_SIGNALS:
+        # `timeout` signals twice, and the second must not cut the deleting short.
+        signal.signal(stop_signal, signal.SIG_IGN)
+    raise SystemExit(128 + number)
 
 
 def _run() -> None:

@@ -2,7 +2,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import threading
 from argparse import ArgumentParser
 from typing import Any
@@ -14,6 +13,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.management import base
 from clustervet.operations.installation import migrate
+from clustervet.operations.tethered import start_child
 
 
 class Command(base.Command):
@@ -62,16 +62,10 @@ def _listen(port: int) -> socket.socket:
 
 def _start_web(listener: socket.socket) -> "subprocess.Popen[bytes]":
     options = f"--bind fd://{listener.fileno()} --threads 8 --graceful-timeout 3"
-    return subprocess.Popen(
-        [*_python("gunicorn"), "clustervet.wsgi", "--log-level=warning", *options.split()],
-        pass_fds=[listener.fileno()],
-    )
+    arguments = "clustervet.wsgi", "--log-level=warning", *options.split()
+    return start_child("gunicorn", *arguments, pass_fds=[listener.fileno()])
 
 
 def _start_worker() -> "subprocess.Popen[bytes]":
     # Rendering is bound by the CPU, so in a thread it would stall the site.
-    return subprocess.Popen([*_python("clustervet"), "worker"])
-
-
-def _python(module: str) -> list[str]:
-    return [sys.executable, "-m", module]
+    return start_child("clustervet", "worker")
