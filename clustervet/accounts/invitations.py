@@ -1,4 +1,4 @@
-"""How colleagues join an organisation, and how they leave it."""
+"""How colleagues join an organisation."""
 
 import secrets
 from dataclasses import dataclass
@@ -10,8 +10,6 @@ from django.utils import timezone
 
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Invitation, Role, User, digest_of
-from clustervet.accounts.reasons import check_reason
-from clustervet.accounts.services import tokens_of
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 
@@ -119,37 +117,3 @@ def user_for_verified_email(email: str) -> User:
 
 def _holders_of(email: str) -> models.QuerySet[User]:
     return User.objects.filter(is_active=True, email_verified=True, email__iexact=email)
-
-
-def _check_colleague(member: User, by: User) -> None:
-    if by.procures_for is None or member.organisation != by.procures_for:
-        raise InputError(msg("member.not_yours", "You can do this only to your own colleagues."))
-    if member == by:
-        raise InputError(msg("member.self", "You cannot do this to yourself. Ask a colleague."))
-    if member.curates:
-        raise InputError(
-            msg("member.curates", "Only the operator can do this to an analyst or an operator.")
-        )
-
-
-@transaction.atomic
-def change_role(member: User, *, role: Invitation.InvitedAs, reason: str, user: User) -> None:
-    _check_colleague(member, user)
-    reason = check_reason(reason)
-    if member.role != role:
-        log_activity(user, "changed", member, f"Role: {member.role} to {role}. {reason}")
-        member.role = role
-        member.save(update_fields=["role"])
-
-
-@transaction.atomic
-def remove_member(member: User, *, by: User) -> None:
-    """The account is closed, not deleted, as dossiers and awards name who made them."""
-    _check_colleague(member, by)
-    member.is_active = False
-    # A new hash ends their sessions for good, even if the account is reopened.
-    member.set_unusable_password()
-    member.save(update_fields=["is_active", "password"])
-    tokens_of(member).delete()
-    Invitation.unscoped.filter(invited_by=member).delete()
-    log_activity(by, "removed", member)

@@ -18,7 +18,8 @@ _BETWEEN_RESET_MAILS = timedelta(minutes=5)
 @transaction.atomic
 def save_password(user: User, *, by: User) -> User:
     """Store the password that one of Django's forms has checked and set on the user."""
-    user.save()
+    # The rest was read before the slow hashing, and could undo a removal made meanwhile.
+    user.save(update_fields=["password"])
     log_activity(by, "changed password", user)
     return user
 
@@ -26,7 +27,7 @@ def save_password(user: User, *, by: User) -> User:
 @transaction.atomic
 def save_reset_password(user: User) -> User:
     """`save_password` for someone who came by a reset link, which also ends a lock-out."""
-    user.save()
+    user.save(update_fields=["password"])
     _forget_failures(user)
     log_activity(user, "reset password", user)
     return user

@@ -7,15 +7,16 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from django.db.models.lookups import Exact
 from django.http import HttpRequest
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
-from clustervet.accounts import passwords
-from clustervet.accounts.models import Activity, Organisation, Token, User
+from clustervet.accounts import members, passwords
+from clustervet.accounts.models import Activity, Organisation, Role, Token, User
 from clustervet.accounts.services import revoke_token
 from clustervet.accounts.signed_in import user_of
-from clustervet.admin.base import ModelAdmin, ReadOnlyAdmin
+from clustervet.admin.base import CheckedForm, ModelAdmin, ReadOnlyAdmin
 
 admin.site.unregister(Group)
 
@@ -34,9 +35,14 @@ class _PasswordForm(AdminPasswordChangeForm):
         return passwords.save_password(super().save(commit=False), by=self._by)
 
 
+class _UserForm(UserChangeForm, CheckedForm):
+    def check(self) -> None:
+        members.save_user(self.instance, by=None)
+
+
 @admin.register(User)
 class UserAdmin(DjangoUserAdmin[User], ModelAdmin):
-    form = UserChangeForm
+    form = _UserForm
     add_form = UserCreationForm
     list_display = ["username", "email", "role", "organisation", "is_active", "last_login"]
     list_filter = ["role", "organisation", "is_active"]
@@ -51,6 +57,19 @@ class UserAdmin(DjangoUserAdmin[User], ModelAdmin):
         (None, {"fields": ["username", "email", "role", "organisation", "password1", "password2"]})
     ]
     actions = ["lift_lockout"]
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        members.save_user(obj, by=user_of(request))
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        members.delete_user(obj, by=user_of(request))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        # Owners go last, so that a whole organisation's accounts can go together.
+        super().delete_queryset(request, queryset.order_by(Exact(F("role"), Role.PROCUREMENT)))
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return self._or_refusal(super().delete_view, request, *args, **kwargs)
 
     def user_change_password(self, request: HttpRequest, *args: Any, **route: Any) -> Any:
         # Django gives the form no request, and one admin object serves every thread.

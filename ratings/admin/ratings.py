@@ -21,6 +21,7 @@ from ratings.admin.tiers import TIER_COLOURS
 from ratings.models import Rating
 from ratings.scoring.differences import differences, move_label
 from ratings.scoring.scorecard import Finding, Scorecard, status_label
+from ratings.services.approvals import has_second_analyst, override_authors
 from ratings.services.disclosures import DISCLOSURES, conflicts_of, disputes_of
 from ratings.services.ratings import OutOfDateError, approve, publish, queue_rescore, withdraw
 
@@ -136,6 +137,8 @@ class RatingAdmin(TableExport, ReadOnlyAdmin):
             conflicts=conflicts_of(rating),
             history=history,
             lapsed=rating.expired_on(timezone.localdate()),
+            wrote_override=rating.status == Rating.Status.DRAFT
+            and user.pk in override_authors(rating),
             second_analyst=settings.CLUSTERVET_SECOND_ANALYST,
             **_comparison(rating, scorecard, history),
         )
@@ -165,8 +168,8 @@ def _next_step(rating: Rating, user: Any) -> str:
         return ""
     if not settings.CLUSTERVET_SECOND_ANALYST:
         return "publish"
-    if not rating.is_approved:
-        return "approve"
+    if not has_second_analyst(rating):
+        return "" if user.pk in override_authors(rating) else "approve"
     return "" if rating.approved_by_id == user.pk else "publish"
 
 

@@ -106,7 +106,7 @@ class Rating(Frozen, Scoped):
     approved_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
     )
-    #: An approval lapses as soon as the draft's fingerprint differs from this.
+    #: What was approved. Emptied when the draft changes, which cancels the approval.
     approved_fingerprint = models.CharField(max_length=64, blank=True)
 
     #: The scorecard's overrides, copied at publishing so that a list need not load the scorecard.

@@ -25,6 +25,7 @@ from clustervet.jobs.services import enqueue, log_request
 from ratings.models import Cluster, Evidence, MethodVersion, Rating
 from ratings.scoring.scorecard import Scorecard, Tier
 from ratings.scoring.summary import RatingSummary, summarise_rating
+from ratings.services.approvals import has_second_analyst, override_authors
 from ratings.services.gathering import gather
 from ratings.services.log import log_change
 from ratings.services.methods import method_in_force, rules_of
@@ -107,6 +108,9 @@ def keep_as_draft(
         draft = Rating.unscoped.create(cluster=cluster, scorecard=encoded, **values)
         del draft.scorecard
         return draft
+    if draft.fingerprint != content:
+        # For good: the approval must not come back if the change is undone.
+        values["approved_fingerprint"] = ""
     Rating.unscoped.filter(pk=draft.pk, status=draft.status).update(scorecard=encoded, **values)
     for name, value in {**values, "cluster": cluster}.items():
         setattr(draft, name, value)
@@ -144,7 +148,14 @@ def _encoder() -> TypeAdapter[Scorecard]:
 def approve(rating: Rating, *, by: User, reviewed: str) -> Rating:
     """Record that an analyst agrees with the draft whose fingerprint is `reviewed`."""
     draft = _reviewed_draft(rating, reviewed)
-    if not draft.is_approved:
+    if by.pk in override_authors(draft):
+        raise InputError(
+            msg(
+                "rating.own_override",
+                "You wrote an override in this draft, so a different analyst must approve it.",
+            )
+        )
+    if not has_second_analyst(draft):
         draft.approved_by, draft.approved_at = by, timezone.now()
         draft.approved_fingerprint = reviewed
         draft.save()
@@ -160,7 +171,8 @@ def publish(rating: Rating, *, by: User, reviewed: str, example: bool = False) -
     An `example`, which must be an invented provider's, needs no second analyst.
     """
     draft = _reviewed_draft(rating, reviewed)
-    seconded = draft.is_approved and draft.approved_by_id != by.pk
+    approved = has_second_analyst(draft)
+    seconded = approved and draft.approved_by_id != by.pk
     exempt = example and draft.cluster.provider.invented
     if settings.CLUSTERVET_SECOND_ANALYST and not (seconded or exempt):
         raise InputError(
@@ -175,7 +187,7 @@ def publish(rating: Rating, *, by: User, reviewed: str, example: bool = False) -
     draft.expired_at = now if draft.expired_on(timezone.localdate()) else None
     scorecard = schema.load(Scorecard, draft.scorecard)
     draft.overrides = [schema.dump(finding.override) for finding in scorecard.overridden]
-    if not draft.is_approved:
+    if not approved:
         draft.approved_by, draft.approved_at, draft.approved_fingerprint = None, None, ""
     draft.save()
     shared = Evidence.objects.owned_by(None).filter(cluster=draft.cluster)

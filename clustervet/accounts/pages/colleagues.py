@@ -16,7 +16,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
-from clustervet.accounts import invitations
+from clustervet.accounts import invitations, members
 from clustervet.accounts.invitations import Invited
 from clustervet.accounts.mail import mail_is_delivered, paragraphs, send_mail, site_url
 from clustervet.accounts.models import Invitation, User
@@ -117,7 +117,7 @@ def change_role(request: HttpRequest, pk: int) -> HttpResponse:
     role = forms.TypedChoiceField(choices=roles.choices, coerce=roles, initial=member.role)
     return confirm(
         request,
-        partial(invitations.change_role, member),
+        partial(members.change_role, member),
         title=f"Change {member.username}'s role",
         effects=["Only procurement users see your tenders, bids, dossiers and contracts."],
         fields={"role": role},
@@ -134,7 +134,7 @@ def remove_member(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         return render(request, "site/account/remove.html", {"member": member})
     try:
-        invitations.remove_member(member, by=user_of(request))
+        members.remove_member(member, by=user_of(request))
     except InputError as error:
         messages.error(request, str(error))
     else:

@@ -10,9 +10,11 @@ from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue_daily
 from ratings.models import Answer, Conflict, Dispute, Evidence, Override, Rating
+from ratings.services.approvals import override_authors
 from ratings.services.change_log import recent_changes
 from ratings.services.evidence import add_evidence
 from ratings.services.gathering import gather
+from ratings.services.judgements import record_override
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.ratings import approve, mark_expired, publish, rescore, withdraw
 from ratings.services.removal import remove_evidence
@@ -100,6 +102,55 @@ def test_an_approval_lapses_when_the_draft_changes(cluster, analyst, colleague, 
     changed = overridden(cluster, analyst)
     with pytest.raises(InputError, match="must approve"):
         publish(changed, by=analyst, reviewed=changed.fingerprint)
+
+
+def test_a_cancelled_approval_stays_cancelled(cluster, analyst, colleague, settings):
+    settings.CLUSTERVET_SECOND_ANALYST = True
+    draft = rescore(cluster)
+    approve(draft, by=colleague, reviewed=draft.fingerprint)
+    overridden(cluster, analyst)
+    Override.unscoped.all().delete()
+    assert rescore(cluster).fingerprint == draft.fingerprint
+    with pytest.raises(InputError, match="must approve"):
+        publish(draft, by=analyst, reviewed=draft.fingerprint)
+    approve(draft, by=colleague, reviewed=draft.fingerprint)
+    assert publish(draft, by=analyst, reviewed=draft.fingerprint).approved_by == colleague
+
+
+def test_an_overrides_author_cannot_approve(cluster, analyst, colleague, analyst_client, settings):
+    settings.CLUSTERVET_SECOND_ANALYST = True
+    draft = overridden(cluster, analyst)
+    shown = analyst_client.get(page(draft))
+    assert (shown.context["submit"], "You wrote an override" in shown.text) == ("", True)
+    with pytest.raises(InputError, match="You wrote an override"):
+        approve(draft, by=analyst, reviewed=draft.fingerprint)
+
+    # As an earlier release would have stored it.
+    Rating.unscoped.update(approved_by=analyst, approved_fingerprint=draft.fingerprint)
+    with pytest.raises(InputError, match="must approve"):
+        publish(draft, by=colleague, reviewed=draft.fingerprint)
+    approve(draft, by=colleague, reviewed=draft.fingerprint)
+    assert publish(draft, by=analyst, reviewed=draft.fingerprint).approved_by == colleague
+
+
+@pytest.mark.parametrize(
+    ("change", "may_approve"), [({"reason": "Reworded."}, False), ({"status": "not_met"}, True)]
+)
+def test_a_ruling_is_its_authors_until_it_is_reversed(
+    cluster, analyst, colleague, change, may_approve
+):
+    overridden(cluster, analyst)
+    ruling = Override.unscoped.get()
+    vars(ruling).update(change)
+    record_override(ruling, user=colleague)
+    assert override_authors(rescore(cluster)) == {colleague.pk} | (
+        set() if may_approve else {analyst.pk}
+    )
+
+
+def test_a_lapsed_override_bars_nobody(cluster, analyst):
+    overridden(cluster, analyst)
+    assert override_authors(rescore(cluster, as_of=timezone.localdate() + timedelta(31))) == set()
 
 
 def test_only_a_change_of_tier_is_announced_and_only_on_commit(
