@@ -7,7 +7,9 @@ class ClusterVetConfig(AppConfig):
     verbose_name = "Accounts and jobs"
 
     def ready(self) -> None:
-        from clustervet.api.caching import install_triggers, remove_triggers
+        from clustervet.api.caching import install_triggers, mend_triggers, remove_triggers
+        from clustervet.operations.installation import migrated
 
         pre_migrate.connect(remove_triggers, sender=self)
         post_migrate.connect(install_triggers, sender=self)
+        migrated.connect(mend_triggers)

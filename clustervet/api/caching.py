@@ -2,6 +2,8 @@
 
 Triggers replace the cache version in the transaction of each write. Unlike Django's signals they
 also see `update()`, bulk writes and SQL typed by hand, and every process reads the same version.
+The version is read together with a count of the triggers, so a database that lacks one is slower,
+but never out of date.
 """
 
 import hashlib
@@ -28,6 +30,12 @@ CREATE OR REPLACE FUNCTION mark_catalogue() RETURNS trigger LANGUAGE plpgsql AS 
   INSERT INTO {_VERSIONS} VALUES (hashtextextended(gen_random_uuid()::text, 0));
   RETURN NULL;
 END $$"""
+_COUNT_TRIGGERS = {
+    "sqlite": "SELECT count(*) FROM sqlite_master WHERE type = 'trigger' "
+    "AND name GLOB 'mark_*' AND tbl_name IN ({tables})",
+    "postgresql": "SELECT count(*) FROM pg_trigger WHERE tgname = 'mark_catalogue' "
+    "AND tgenabled IN ('O', 'A') AND tgrelid::regclass::text IN ({tables})",
+}
 
 _watched: set[str] = set()
 
@@ -42,8 +50,14 @@ def cache_version() -> tuple[int, ...]:
 
     Read it before the data: what is made during a write is then filed under a key that is gone.
     """
-    with connections["default"].cursor() as cursor:
-        cursor.execute(f"SELECT number FROM {_VERSIONS} ORDER BY number")
+    connection = connections["default"]
+    if connection.vendor not in _COUNT_TRIGGERS:
+        return ()
+    tables = ", ".join(f"'{table}'" for table in sorted(_watched))
+    found = _COUNT_TRIGGERS[connection.vendor].format(tables=tables)
+    needed = len(_watched) * (len(_EVENTS) if connection.vendor == "sqlite" else 1)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT number FROM {_VERSIONS} WHERE ({found}) = {needed} ORDER BY number")
         return tuple(number for (number,) in cursor.fetchall())
 
 
@@ -71,6 +85,12 @@ def remove_triggers(using: str, **_: object) -> None:
 
 def install_triggers(using: str, **_: object) -> None:
     _set_triggers(using, wanted=True)
+
+
+def mend_triggers(**_: object) -> None:
+    """For tables that were made without `migrate`, as a restore makes them."""
+    if not cache_version():
+        install_triggers("default")
 
 
 def _set_triggers(using: str, *, wanted: bool) -> None:

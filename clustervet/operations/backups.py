@@ -9,7 +9,7 @@ import json
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,7 @@ from django.conf import settings
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models.functions import Lower
 
 from clustervet import __version__
 from clustervet.errors import InputError
@@ -32,7 +33,12 @@ from clustervet.operations.installation import is_migrated, migrate
 _FORMAT = 1
 _MANIFEST = "manifest.json"
 #: They mean nothing on another server.
-_LEFT_OUT = {"sessions.Session", "clustervet.Heartbeat", "clustervet.SentForm"}
+_LEFT_OUT = {
+    "sessions.Session",
+    "clustervet.CacheVersion",
+    "clustervet.Heartbeat",
+    "clustervet.SentForm",
+}
 _IN_USE = ("clustervet_user", "clustervet_organisation", "clustervet_storedfile")
 _DAMAGED = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError)
 
@@ -110,6 +116,9 @@ def restore_backup(path: Path) -> Contents:
     tables = dict(_models(executor.loader.project_state(targets).apps))
     carried = {label: model for label, model in tables.items() if label in manifest["tables"]}
     with archive, transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            for index in _indexes_on_lower(carried.values()):
+                cursor.execute(f"DROP INDEX IF EXISTS {connection.ops.quote_name(index)}")
         # Migrating fills some tables, such as the shipped catalogue's.
         for model in carried.values():
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
@@ -183,6 +192,17 @@ def _is_in_use() -> bool:
             if cursor.fetchone():
                 return True
     return False
+
+
+def _indexes_on_lower(old_models: Iterable[Any]) -> Iterator[str]:
+    """Old backups' tables have unique indexes on LOWER, which a later migration replaces.
+
+    PostgreSQL's LOWER folds letters that SQLite's leaves alone, so it would refuse SQLite's rows.
+    """
+    for model in old_models:
+        for constraint in model._meta.constraints:
+            if Lower in map(type, getattr(constraint, "expressions", ())):
+                yield constraint.name
 
 
 def _load_rows(archive: zipfile.ZipFile, label: str, model: Any, columns: list[str]) -> None:

@@ -18,6 +18,7 @@ from ratings.services.providers import (
     check_name_free,
     find_provider,
     name_key,
+    named,
     save_alias,
     save_provider,
 )
@@ -127,7 +128,7 @@ def _remember_alias(name: str, provider: Provider, user: User | None) -> None:
         cause = msg("quotes.private", "Only a shared provider's prices enter an index.")
         raise InputError(cause, place="provider")
     check_name_free(name, provider.pk, place="provider")
-    if find_provider(name) is None and not provider.aliases.filter(name__iexact=name).exists():
+    if find_provider(name) is None and not named(provider.aliases.all(), name):
         save_alias(ProviderAlias(provider=provider, name=name), user=user)
 
 

@@ -14,10 +14,9 @@ from clustervet.accounts.signed_in import user_of
 from clustervet.admin.base import CheckedForm, TabularInline, admin_url, link, watch
 from ratings.admin.cluster_list import ClusterList
 from ratings.admin.cluster_page import ClusterPage
-from ratings.admin.forms import SharedNameForm
 from ratings.admin.tiers import TIER_COLOURS
 from ratings.models import Answer, Cluster, Override, Rating
-from ratings.services.clusters import save_cluster
+from ratings.services.clusters import check_cluster, save_cluster
 from ratings.services.judgements import (
     check_answer,
     check_override,
@@ -78,9 +77,14 @@ class OverrideInline(_CriterionInline):
     fields = ["criterion", "status", "reason", "expires_on"]
 
 
+class _ClusterForm(CheckedForm):
+    def check(self) -> None:
+        check_cluster(self.instance)
+
+
 @admin.register(Cluster)
 class ClusterAdmin(ClusterList, ClusterPage):
-    form = SharedNameForm
+    form = _ClusterForm
     list_display = ["name", "provider", "gpu_model", "nodes", "region", "published", "draft"]
     list_filter = ["form", "fabric", "scheduler"]
     search_fields = ["name", "provider__name", "site", "region", "gpu_model"]

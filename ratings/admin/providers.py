@@ -23,7 +23,6 @@ from clustervet.errors import InputError
 from clustervet.web.pages import add_errors
 from ratings.admin.changes import ChangeLog
 from ratings.admin.deletion import DiscreetDeletion
-from ratings.admin.forms import SharedNameForm
 from ratings.admin.tables import TableExport, TableImport
 from ratings.admin.tier_filters import ClusterMaxFilter, TierFilter
 from ratings.models import Cluster, Merge, Provider, ProviderAlias, PublishedTier, Rating
@@ -35,7 +34,7 @@ from ratings.services.providers import check_alias, check_provider, save_alias, 
 from ratings.services.published_tiers import latest_tiers
 
 
-class _ProviderForm(SharedNameForm, CheckedForm):
+class _ProviderForm(CheckedForm):
     def check(self) -> None:
         check_provider(self.instance)
 

@@ -11,6 +11,16 @@ from clustervet.terms.tree import terms_of
 from ratings.records import ClusterSpec
 
 
+class AsciiLower(Lower):
+    """Folds A to Z alone, as SQLite does, so that every database accepts every other's rows.
+
+    The services refuse the other spellings of a name, by `name_key`. A migration names this class.
+    """
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template='LOWER(%(expressions)s COLLATE "C")')
+
+
 class Provider(Owned):
     class Kind(models.TextChoices):
         HYPERSCALER = "hyperscaler"
@@ -39,9 +49,11 @@ class Provider(Owned):
         ordering = [Lower("name"), "id"]
         constraints = [
             models.UniqueConstraint(
-                Lower("name"), condition=Q(owner=None), name="one_shared_provider_per_name"
+                AsciiLower("name"), condition=Q(owner=None), name="one_shared_provider_per_name"
             ),
-            models.UniqueConstraint("owner", Lower("name"), name="one_private_provider_per_name"),
+            models.UniqueConstraint(
+                "owner", AsciiLower("name"), name="one_private_provider_per_name"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -60,7 +72,7 @@ class ProviderAlias(Scoped):
         ordering = ["name"]
         verbose_name = "alias"
         verbose_name_plural = "aliases"
-        constraints = [models.UniqueConstraint("provider", Lower("name"), name="alias_once")]
+        constraints = [models.UniqueConstraint("provider", AsciiLower("name"), name="alias_once")]
 
     def __str__(self) -> str:
         return self.name
@@ -122,7 +134,7 @@ class Cluster(Owned):
         constraints = [
             models.UniqueConstraint(
                 "provider",
-                Lower("name"),
+                AsciiLower("name"),
                 condition=Q(owner=None),
                 name="one_shared_cluster_per_name",
             )

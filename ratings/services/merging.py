@@ -16,7 +16,7 @@ from clustervet.errors import InputError, Problem
 from clustervet.i18n.messages import Message, msg
 from ratings.models import Merge, Provider, ProviderAlias
 from ratings.services.history import signed
-from ratings.services.providers import check_name_free, name_key
+from ratings.services.providers import check_name_free, name_key, named
 
 #: Sent inside a merge, or its undoing, with `provider`, `reason` and `user`.
 merged = Signal()
@@ -80,7 +80,7 @@ def undo_merge(merge: Merge, *, reason: str, user: User | None) -> Provider:
     rows = serializers.deserialize("python", stored.deleted, ignorenonexistent=True)
     deleted: list[Any] = [row.object for row in rows]
     duplicate: Provider = deleted[0]
-    for alias in kept.aliases.filter(name__iexact=duplicate.name):
+    for alias in named(kept.aliases.all(), duplicate.name):
         signed(alias, user, reason).delete()
     check_name_free(duplicate.name, None, place="merge")
     for record in deleted:
@@ -111,7 +111,7 @@ def _obstacles(duplicate: Provider, into: Provider) -> Iterator[Message]:
                 name=cluster.name,
             )
     others = ProviderAlias.objects.owned_by(None).exclude(provider__in=[duplicate, into])
-    for alias in others.filter(name__iexact=duplicate.name):
+    for alias in named(others, duplicate.name):
         yield msg(
             "merge.alias_taken",
             "{name} is also an alias of {provider}. Remove that alias first.",

@@ -1,26 +1,37 @@
+import unicodedata
+from typing import TypeVar
+
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import QuerySet
 
 from clustervet.accounts.editing import changed_fields, save_record
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from ratings.models import Provider, ProviderAlias
+from ratings.models import Cluster, Provider, ProviderAlias
+
+_Named = TypeVar("_Named", Provider, ProviderAlias, Cluster)
 
 
 def find_provider(name: str, owner: Organisation | None = None) -> Provider | None:
     """By name or alias, ignoring case. None if there is no match, or the alias is ambiguous."""
-    name = " ".join(name.split())
-    known = Provider.objects.known_to(owner).order_by(F("owner").asc(nulls_last=True))
-    if named := known.filter(name__iexact=name).first():
-        return named
-    aliased = list(known.filter(Q(aliases__name__iexact=name)).distinct()[:2])
-    return aliased[0] if len(aliased) == 1 else None
+    known = Provider.objects.known_to(owner)
+    if found := named(known, name):
+        # Earlier releases let in two spellings of one name, and each still finds its own.
+        return min(found, key=lambda each: (each.owner_id is None, each.name != name, each.pk))
+    aliases = named(ProviderAlias.unscoped.filter(provider__in=known), name)
+    return aliases[0].provider if len({alias.provider_id for alias in aliases}) == 1 else None
 
 
 def name_key(name: str) -> str:
     """What two spellings of one name share."""
-    return " ".join(name.split()).casefold()
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
+
+
+def named(records: QuerySet[_Named], name: str) -> list[_Named]:
+    """Compared here, as what `iexact` makes of "É" depends on the database and its locale."""
+    key, spellings = name_key(name), records.order_by().values_list("pk", "name")
+    return list(records.filter(pk__in=[pk for pk, each in spellings if name_key(each) == key]))
 
 
 def shared_names() -> dict[str, Provider]:
@@ -37,14 +48,22 @@ def shared_names() -> dict[str, Provider]:
 def check_provider(provider: Provider) -> None:
     """A name that is stored is not checked again, so an old clash blocks no other change."""
     changed = changed_fields(provider)
-    if provider.owner_id is None and (changed is None or "name" in changed):
-        check_name_free(provider.name, provider.pk, place="name")
+    if changed is None or "name" in changed:
+        others = Provider.unscoped.filter(owner=provider.owner_id).exclude(pk=provider.pk)
+        if twins := named(others, provider.name):
+            raise InputError(name_taken(provider.name, twins[0]), place="name")
+        if provider.owner_id is None:
+            check_name_free(provider.name, provider.pk, place="name")
     if cause := invented_fault(provider):
         raise InputError(cause, place="invented")
 
 
 def check_alias(alias: ProviderAlias) -> None:
     check_name_free(alias.name, alias.provider_id, place="name")
+    others = ProviderAlias.unscoped.filter(provider=alias.provider_id).exclude(pk=alias.pk)
+    if changed_fields(alias) != [] and named(others, alias.name):
+        cause = msg("alias.repeated", "The provider has this alias already.")
+        raise InputError(cause, place="name")
 
 
 def check_name_free(name: str, provider_id: int | None, *, place: str) -> None:
