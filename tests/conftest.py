@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 from django.contrib.contenttypes.models import ContentType
 
@@ -70,6 +72,12 @@ def analyst_client(client, analyst):
 def quick_pdfs(monkeypatch):
     """For tests of what happens around a report, since rendering one takes seconds."""
     stub_pdfs(monkeypatch)
+
+
+@pytest.fixture
+def every_day_has_come(monkeypatch):
+    """For contracts whose fixed days may still be ahead when the test runs."""
+    monkeypatch.setattr("procurement.services.days.latest_today", lambda: date.max)
 
 
 @pytest.fixture

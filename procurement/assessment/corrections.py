@@ -82,6 +82,13 @@ def _has_unusual_racks(_issued: Json, now: Snapshot) -> bool:
     return is_nvl72(cluster) and cluster.gpus_per_node not in (None, 4)
 
 
+def _found_no_room_in_racks(issued: Json, now: Snapshot) -> bool:
+    notes = (issued["risks"]["sla"]["availability"] or {}).get("notes", ())
+    return is_nvl72(now.inputs.bid.cluster) and any(
+        note["code"] == "availability.job_too_large" for note in notes
+    )
+
+
 def _spells_a_node_two_ways(_issued: Json, now: Snapshot) -> bool:
     evidence = now.inputs.evidence
     identified = identify_incidents(evidence.incidents), identify_results(evidence.files)
@@ -181,6 +188,15 @@ CORRECTIONS = (
         text="An NVL72 rack has as many nodes as hold its 72 GPUs.",
         figures=("risks.sla.availability", "risks.sla.levels", "acceptance", "rating"),
         applies=_has_unusual_racks,
+    ),
+    Correction(
+        version=2,
+        text="A job too large for whole NVL72 blocks is placed on any nodes that are up.",
+        figures=(
+            *(f"risks.sla.availability.{key}" for key in ("schedulable_percent", "notes")),
+            "risks.sla.levels",
+        ),
+        applies=_found_no_room_in_racks,
     ),
     Correction(
         version=2,

@@ -61,8 +61,10 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
     misnamed = _may_be_misnamed(inputs, entries, period)
     complete = period.wholly_watched and not open_faults and not misnamed
     known = at_most if complete else None
-    met = _commitment_met(sla.commitment_percent, known, at_most)
     fees, days_of = Fees(inputs, period), tally.days_of
+    misses = sla_credits.misses(units or (), sla, days_of)
+    # A commitment that is made for each node or rack is missed by any one, whatever the average.
+    met = False if misses else _commitment_met(sla.commitment_percent, known, at_most)
     earning = None if units is None else sla_credits.shortfalls(units, sla, period, fees, days_of)
     uptime_otherwise, earning_otherwise = _if_keywords_wrong(tally, sla, fleet, period, fees)
     may_terminate, chronic = findings.chronic_breach(inputs, baseline, month, met)
@@ -89,7 +91,7 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
         contract_percent=known,
         at_most_percent=at_most,
         commitment_met=met,
-        misses=sla_credits.misses(units or (), sla, days_of),
+        misses=misses,
         measures=_measures(incidents, baseline, period),
         provider_percent=inputs.provider_percent,
         provider_difference=findings.provider_difference(inputs.provider_percent, known, at_most),

@@ -83,6 +83,20 @@ def headline(statement: MonthSnapshot) -> Message:
         )
     if statement.at_most_percent is None:
         return msg("statement.no_logs", "Availability is unknown: no log watched this month.")
+    if statement.misses and statement.at_most_percent >= (statement.sla.commitment_percent or 0):
+        if statement.contract_percent is None:
+            return msg(
+                "statement.missed_in_part_despite_gaps",
+                "Part of the cluster missed the {promised:g}% committed. The average was at most "
+                "{uptime:.3f}%.",
+                **figures,
+            )
+        return msg(
+            "statement.missed_in_part",
+            "Part of the cluster missed the {promised:g}% committed, although the average was "
+            "{uptime:.3f}%.",
+            **figures,
+        )
     if statement.contract_percent is None and statement.commitment_met is False:
         return msg(
             "statement.missed_despite_gaps",

@@ -28,6 +28,21 @@ class Fleet:
     #: The job is placed in blocks of this size, each within one rack. One node unless given.
     block_gpus: int | None = None
 
+    @property
+    def rack_sizes(self) -> list[int]:
+        size = self.nodes_per_rack or self.nodes
+        return [min(size, self.nodes - first) for first in range(0, self.nodes, size)]
+
+    @property
+    def block_nodes(self) -> int:
+        return ceil((self.block_gpus or 1) / self.gpus_per_node)
+
+    @property
+    def spare_blocks(self) -> int:
+        """With every node up. Below zero if the job does not fit even then."""
+        needed = ceil((self.job_gpus or 0) / (self.block_gpus or self.gpus_per_node))
+        return sum(size // self.block_nodes for size in self.rack_sizes) - needed
+
 
 @dataclass(frozen=True, kw_only=True)
 class Downtime:
@@ -91,15 +106,11 @@ def measure_availability(
     if end <= start:
         raise InputError(msg("availability.period", "the period should end after it starts"))
     down = downtimes(incidents, start, end)
-    rack_size = fleet.nodes_per_rack or fleet.nodes
-    sizes = [min(rack_size, fleet.nodes - first) for first in range(0, fleet.nodes, rack_size)]
+    sizes, block_nodes, spare_blocks = fleet.rack_sizes, fleet.block_nodes, fleet.spare_blocks
     # With no racks, or only one, the labels in the table tell nothing apart.
     placed = len(sizes) == 1 or all(stretch.rack for stretch in down)
     by_rack = len(sizes) > 1 and placed
-    block_nodes = ceil((fleet.block_gpus or 1) / fleet.gpus_per_node)
-    blocks = ceil((fleet.job_gpus or 0) / (fleet.block_gpus or fleet.gpus_per_node))
     rack_sizes = _rack_sizes(down, sizes) if by_rack else {"": fleet.nodes}
-    spare_blocks = sum(size // block_nodes for size in sizes) - blocks
 
     rack_hours = blocked_hours = 0.0
     for hours, out in _stretches(down, rack_sizes):
@@ -117,7 +128,7 @@ def measure_availability(
     watched = period_hours * fleet.nodes
     down_hours = sum(stretch.hours for stretch in down)
     schedulable = None
-    if blocks and spare_blocks >= 0 and (placed or block_nodes == 1):
+    if fleet.job_gpus and spare_blocks >= 0 and (placed or block_nodes == 1):
         schedulable = up_percent(blocked_hours, period_hours)
     notes = [] if placed else [_NO_RACKS]
     if spare_blocks < 0:

@@ -84,7 +84,7 @@ def units_down(down: Sequence[Downtime], sla: Sla, fleet: Fleet) -> list[Unit] |
 def fleet_of(bid: BidTerms, *, nodes: int, job_gpus: int) -> Fleet:
     """Racks matter on NVL72, and on any hardware whose SLA goes by them."""
     geometry, linked = geometry_of(bid.cluster), is_nvl72(bid.cluster)
-    return Fleet(
+    fleet = Fleet(
         nodes=nodes,
         gpus_per_node=geometry.node_gpus,
         nodes_per_rack=geometry.rack_nodes if linked or bid.sla.scope == "rack" else None,
@@ -92,6 +92,8 @@ def fleet_of(bid: BidTerms, *, nodes: int, job_gpus: int) -> Fleet:
         job_gpus=job_gpus,
         block_gpus=min(job_gpus, geometry.block_gpus) if linked else None,
     )
+    # A job too large for whole blocks also takes each rack's spares, and any short rack.
+    return replace(fleet, block_gpus=None) if fleet.spare_blocks < 0 else fleet
 
 
 def _ruling(incident: Incident, sla: Sla) -> Ruling:

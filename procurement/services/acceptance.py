@@ -23,6 +23,7 @@ from procurement.documents.series import Grounds, Series
 from procurement.documents.staleness import review, set_withdrawn
 from procurement.models import AcceptanceReport, Cause, Contract, Tranche
 from procurement.services.contract_lock import check_stands
+from procurement.services.days import check_has_come, check_within_term
 from procurement.services.reused_tests import find_reused
 from procurement.services.statements import contract_grounds, days_in_service, follow_tranches
 from ratings.services.gathering import describe_files, gather
@@ -63,6 +64,8 @@ def _set_delivery(
     if day:
         _check_in_terms(tranche)
         _check_day(tranche, day, place="delivered_on")
+        check_has_come(day, place="delivered_on")
+        check_within_term(day, tranche.contract.latest_terms, place="delivered_on")
         if (accepted := tranche.accepted_on) and day > accepted:
             cause = msg("tranche.after", "should not be after acceptance, on {day}", day=accepted)
             raise InputError(cause, place="delivered_on")

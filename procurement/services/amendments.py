@@ -24,6 +24,7 @@ from procurement.services.acceptance import review_reports
 from procurement.services.awards import check_award_stands
 from procurement.services.contract_lock import lock_contract, lock_standing
 from procurement.services.contracts import check_signing, check_title_free
+from procurement.services.days import check_signed_on, check_within_term
 from procurement.services.statements import follow_tranches
 from procurement.services.tenders import provider_for, revision_of
 from procurement.services.tranches import fit_tranches
@@ -84,6 +85,9 @@ def amend_contract(
             created_by=user,
         )
         _restate(contract, amendment)
+        # Only when they change, so that a day which is already on record blocks no other mend.
+        if (after.signed_on, after.need.start) != (before.signed_on, before.need.start):
+            check_signed_on(contract.signed_on, contract.latest_terms)
     detail = f"Version {amendment.version}. {reason}"
     log_activity(user, "amended" if effective_on else "corrected", contract, detail)
     return amendment
@@ -178,18 +182,13 @@ def _restate(contract: Contract, new: Amendment | None = None) -> None:
         with _blamed_on(each, new):
             agreement = with_changes(agreement, each.listed)
             each.snapshot = stored(agreement)
-            _check_within_term(day, load_snapshot(Snapshot, read_bytes(each.snapshot)))
+            amended = load_snapshot(Snapshot, read_bytes(each.snapshot))
+            check_within_term(day, amended, place="effective_on")
         each.save(update_fields=["snapshot"])
     contract.save()
     contract.refresh_from_db()
     _describe_own_cluster(contract, first.inputs)
     fit_tranches(contract)
-
-
-def _check_within_term(day: date, terms: Snapshot) -> None:
-    if day > terms.cost.ends_on:
-        cause = msg("amendment.late", "is after the last day, {day}", day=terms.cost.ends_on)
-        raise InputError(cause, place="effective_on")
 
 
 @contextmanager

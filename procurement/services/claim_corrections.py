@@ -16,6 +16,7 @@ from clustervet.jobs.services import NotYetError, enqueue, log_request
 from procurement.models import Claim, ClaimLetter, Statement
 from procurement.services.claims import (
     as_payment,
+    check_sent,
     check_settled,
     in_figures,
     locked_claim,
@@ -46,13 +47,15 @@ def correct_claim(
     elif not claim.was_sent and (sent_on or letter or refused_on):
         raise ClashError(msg("claim.unsent", "This claim is not recorded as sent."))
     if claim.was_sent:
-        claim.sent_on = sent_on or claim.sent_on
-        schema.check(schema.Day, claim.sent_on, place="sent_on")
         if letter and letter.pdf_id != claim.pdf_id:
             _check_newest(claim)
             claim.statement, claim.pdf = letter.statement, letter.pdf
+        if sent_on and sent_on != claim.sent_on:
+            check_sent(claim, sent_on, place="sent_on")
+            claim.sent_on = sent_on
     if refused_on and claim.state == _State.REFUSED:
-        check_settled(refused_on, claim.sent_on, place="refused_on")
+        if refused_on != claim.settled_on:
+            check_settled(refused_on, claim.sent_on, place="refused_on")
         claim.settled_on = refused_on
     elif refused_on and not state:
         raise InputError(msg("claim.not_refused", "it was not refused"), place="refused_on")
@@ -112,7 +115,7 @@ def correct_payment(
     if amount is not None:
         currency = currency or (paid or claim.amount).currency
         claim.stored_paid = schema.dump(as_payment(amount, currency))
-    if on:
+    if on and on != claim.settled_on:
         check_settled(on, claim.sent_on, place="on")
         claim.settled_on = on
     _save(claim, before, reason, user)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.db import transaction
 
@@ -14,7 +16,7 @@ from clustervet.accounts.models import Alert, User
 from clustervet.errors import ClashError, InputError
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import local_path, store
-from clustervet.i18n.messages import msg
+from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.excerpts import MAX_CITED_LINES, excerpt
 from clustervet.jobs.alerts import queue_alerts
@@ -22,6 +24,7 @@ from clustervet.jobs.services import NotYetError, enqueue
 from clustervet.money import Money
 from procurement.models import Claim, ClaimLetter, Contract, Statement
 from procurement.services.contract_lock import lock_contract
+from procurement.services.days import check_has_come
 
 _State = Claim.State
 #: A provider that refused may still pay.
@@ -190,7 +193,10 @@ def move_claim(
         )
         raise InputError(cause, place="state")
     on = on or claim.contract.today()
-    check_settled(on, claim.sent_on, place="on")
+    if state == _State.SENT:
+        check_sent(claim, on, place="on")
+    else:
+        check_settled(on, claim.sent_on, place="on")
     schema.check(schema.Text, note, place="note")
     detail = _State(state).label
     if state == _State.PAID:
@@ -224,8 +230,38 @@ def in_figures(amount: Money) -> str:
     return f"{amount.amount:,} {amount.currency}"
 
 
+def check_sent(claim: Claim, day: date, *, place: str) -> None:
+    """It may be sent before its month is out, but the month's versions go in their order."""
+    check_has_come(day, place=place)
+    month = claim.statement.contents
+    began = (each.incident.occurred_at for each in month.entries if not each.excluded_because)
+    first = max(min(began, default=month.start), month.start).astimezone(ZoneInfo(month.timezone))
+    others = [(each.version, each.sent_on) for each in claim.versions if each.sent_on]
+    if day < first.date():
+        cause = msg(
+            "claim.before_downtime",
+            "is before the downtime that it claims, which began on {day}",
+            day=first.date(),
+        )
+    elif earlier := [on for version, on in others if version < claim.version and on > day]:
+        cause = msg(
+            "claim.before_replaced",
+            "is before the claim that it replaces was sent, on {day}",
+            day=max(earlier),
+        )
+    elif later := [on for version, on in others if version > claim.version and on < day]:
+        cause = msg(
+            "claim.after_reissued",
+            "is after the claim that replaces it was sent, on {day}",
+            day=min(later),
+        )
+    else:
+        return
+    raise InputError(cause, place=place)
+
+
 def check_settled(day: date, sent_on: date | None, *, place: str) -> None:
-    schema.check(schema.Day, day, place=place)
+    check_has_come(day, place=place)
     if sent_on and day < sent_on:
         cause = msg("claim.before_sent", "is before it was sent, on {day}", day=sent_on)
         raise InputError(cause, place=place)
@@ -254,17 +290,26 @@ def remind_of_deadlines(now: datetime | None = None) -> int:
             topic=Alert.Topic.CLAIM,
             event=f"{claim.pk}/{step}",
             subject=msg("alert.claim", "Send the claim for {month} by {deadline}", **facts),
-            body=[
-                msg(
-                    "alert.claim_body",
-                    "A credit of {amount} is due under {contract} for {month}. It lapses unless "
-                    "you claim it by {deadline}. The claim is ready to send: {url}",
-                    amount=claim.statement.credit,
-                    contract=contract.title,
-                    url=site_url(f"/contracts/{contract.pk}/"),
-                    **facts,
-                )
-            ],
+            body=[_reminder(claim, facts)],
         )
         reminded += 1
     return reminded
+
+
+def _reminder(claim: Claim, facts: dict[str, Any]) -> Message:
+    contract = claim.contract
+    facts = facts | {"contract": contract.title, "url": site_url(f"/contracts/{contract.pk}/")}
+    if claim.statement.is_stale:
+        return msg(
+            "alert.claim_outdated",
+            "Any credit under {contract} for {month} lapses unless you claim it by {deadline}. "
+            "The draft claim is outdated, so draw up the month's statement again first: {url}",
+            **facts,
+        )
+    return msg(
+        "alert.claim_body",
+        "A credit of {amount} is due under {contract} for {month}. It lapses unless "
+        "you claim it by {deadline}. The claim is ready to send: {url}",
+        amount=claim.statement.credit,
+        **facts,
+    )

@@ -19,6 +19,7 @@ from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import Snapshot
 from procurement.models import Award, Contract
 from procurement.services.awards import awarded_terms, check_award_stands
+from procurement.services.days import check_signed_on
 from procurement.services.tenders import check_known, filed_under, provider_for, revision_of
 from procurement.services.tranches import describe_holder, fit_tranches
 from procurement.terms.bid import BidTerms
@@ -177,6 +178,7 @@ def _record(contract: Contract, baseline: Snapshot) -> Contract:
             )
             raise ClashError(cause)
         contract.title = _free_title(contract.owner, contract.title)
+    check_signed_on(contract.signed_on, baseline)
     check_title_free(contract)
     contract.snapshot = store_json(baseline)
     contract.fleet = describe_holder(Cluster(), contract, "in service", None)

@@ -16,6 +16,7 @@ from procurement.contracts.rulings import match_rulings
 from procurement.contracts.statement import Entry
 from procurement.models import Cause, Contract, Ruling, Statement
 from procurement.services.contract_lock import lock_standing
+from procurement.services.days import check_has_come
 from procurement.services.statements import follow_month, record_grounds, review_statements
 from ratings.hardware.identity import may_be_one
 from ratings.reliability.outages import Outage, outages_of
@@ -133,6 +134,7 @@ def _check_end(ruling: Ruling, outage: Outage) -> None:
     elif end > after:
         cause = msg("ruling.late_end", "This is after the contract's last day.")
     else:
+        check_has_come(end.date(), place="ended_at")
         return
     raise InputError(cause, place="ended_at")
 

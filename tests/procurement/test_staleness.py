@@ -33,7 +33,7 @@ def _blank_pdfs(monkeypatch):
 
 
 @pytest.fixture
-def contract(procurer):
+def contract(procurer, every_day_has_come):
     inputs = bid_inputs()
     signed_on = date(2026, 12, 10)
     return enter_contract(procurer.organisation, inputs.tender, inputs.bid, signed_on=signed_on)

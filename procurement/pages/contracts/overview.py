@@ -85,6 +85,7 @@ def contract_index(request: HttpRequest) -> HttpResponse:
                 "may_terminate": any(each.may_terminate for each in statements),
                 "deadlines": _deadlines(contract),
                 "to_reissue": _to_reissue(contract),
+                "outdated": [each for each in statements if each.is_stale],
             }
         )
     awards = (

@@ -47,7 +47,8 @@ def test_from_a_signed_contract_to_a_sent_claim(client, procurer, outsider):
     assert "MSA-0042" in letter
     assert "n1,Xid 79" in letter
     assert client.get(claim["pdf"], headers=bearer(outsider)).status_code == 404
-    assert send("patch", f"claims/{claim['id']}/", {"state": "sent"}).json()["state"] == "sent"
+    sent = send("patch", f"claims/{claim['id']}/", {"state": "sent", "on": "2027-05-03"})
+    assert sent.json()["state"] == "sent"
 
     (statement,) = client.get("/api/v1/statements/", headers=headers).json()["results"]
     charges = json.loads(b"".join(client.get(statement["snapshot"], headers=headers)))["charges"]

@@ -110,7 +110,7 @@ def test_reminders_come_once_at_each_step_and_stop_when_it_is_sent(contract, pro
 
     assert [mails_by(day) for day in (14, 15, 16, 22, 23)] == [0, 1, 1, 2, 2]
     assert "29 Jun 2027" in mail.outbox[0].subject
-    move_claim(Claim.unscoped.get(), "sent")
+    move_claim(Claim.unscoped.get(), "sent", on=date(2027, 6, 23))
     assert mails_by(28) == 2
 
 

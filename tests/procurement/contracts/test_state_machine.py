@@ -225,7 +225,8 @@ class Procurement(RuleBasedStateMachine):
     @with_claims(state="draft", withdrawn_at=None)
     @rule(number=picks)
     def send(self, number):
-        claim = move_claim(pick(self.claims(state="draft", withdrawn_at=None), number), "sent")
+        draft = pick(self.claims(state="draft", withdrawn_at=None), number)
+        claim = move_claim(draft, "sent", on=LATE)
         self.ledger.sent[claim.pk] = self.ledger.credit(claim.month)
 
     @with_claims(state__in=("sent", "paid"), withdrawn_at=None)
@@ -234,7 +235,7 @@ class Procurement(RuleBasedStateMachine):
         ledger = self.ledger
         claim = pick(self.claims(state__in=("sent", "paid"), withdrawn_at=None), number)
         if claim.state == "sent":
-            move_claim(claim, "paid", amount=amount)
+            move_claim(claim, "paid", on=LATE, amount=amount)
             rest = max(ledger.sent[claim.pk] - ledger.received(claim.month), 0)
             ledger.paid[claim.pk] = claim.month, amount or rest
         elif amount:

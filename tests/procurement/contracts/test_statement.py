@@ -40,7 +40,8 @@ def test_a_credit_on_the_whole_fee_goes_by_the_average(hours, percent):
     month = statement(down("n1", 10, hours))
     assert month.charges.gpu_fee.amount == 64 * NODE_FEE
     assert month.charges.credit.amount == 64 * NODE_FEE * percent / 100
-    assert month.commitment_met is not bool(percent)
+    # The commitment itself is still for each node.
+    assert month.commitment_met is False
     assert month.claim_by == date(2027, 6, 29)
 
 

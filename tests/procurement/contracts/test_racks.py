@@ -1,0 +1,87 @@
+"""Commitments that are made for each rack or node, and jobs that take whole racks."""
+
+from datetime import date
+
+import pytest
+
+from procurement.assessment.assess import assess_bid
+from procurement.assessment.corrections import CORRECTIONS
+from procurement.contracts.statement import InService
+from procurement.risks.downtime import fleet_of
+from tests.procurement.builders import bid_inputs
+from tests.procurement.contracts.months import APRIL, BARE_GB200, down, statement, watched
+from tests.procurement.contracts.uploads import month_of, table, upload
+
+EACH_RACK = {"sla__scope": "rack", "sla__credit_base": "affected-nodes"}
+#: One rack of sixteen for 7.2 of 720 hours: 99% for that rack, and 99.9375% on average.
+OUTAGE = [down(f"a{n}", 10, 7.2, rack="A") for n in range(3)]
+EARLIER = (date(2027, 2, 1), date(2027, 3, 1))
+
+
+def test_one_rack_misses_the_month_and_counts_towards_termination():
+    month = statement(*OUTAGE, terms=EACH_RACK, missed_months=EARLIER)
+    assert (month.contract_percent, month.commitment_met) == (99.9375, False)
+    assert [(each.name, each.uptime_percent) for each in month.misses] == [("A", 99)]
+    assert month.may_terminate
+    assert str(month.findings[0]).startswith("Part of the cluster missed the 99.5% committed")
+
+
+def test_a_racks_miss_is_proven_despite_a_gap_in_the_logs():
+    month = statement(*OUTAGE, terms=EACH_RACK, windows=[watched(end=APRIL.replace(day=10))])
+    assert (month.contract_percent, month.commitment_met) == (None, False)
+    assert "at most 99.938%" in str(month.findings[0])
+
+
+@pytest.mark.parametrize(
+    ("terms", "hours", "met"),
+    [
+        (EACH_RACK, 3.6, True),
+        ({"sla__scope": "node"}, 3.6, True),
+        ({"sla__scope": "node"}, 7.2, False),
+        ({"sla__scope": "cluster"}, 7.2, True),
+    ],
+)
+def test_only_a_commitment_for_the_cluster_goes_by_the_average(terms, hours, met):
+    month = statement(*(down(f"a{n}", 10, hours, rack="A") for n in range(3)), terms=terms)
+    assert (month.commitment_met, not month.misses) == (met, met)
+
+
+def test_three_months_of_one_short_node_give_the_right_to_terminate(signed):
+    for month in (2, 3, 4):
+        log = table(("n1", f"0{month}-02T00:00", f"0{month}-02T08:00"))
+        upload(signed, log, f"{month}.csv", since=(month, 1), until=(month + 1, 1))
+        assert month_of(signed, month).may_terminate == (month == 4)
+
+
+@pytest.mark.parametrize("gpus", [72, 144, 512])
+def test_a_job_on_every_rented_gpu_fits_and_stops_with_any_node(gpus):
+    nodes = gpus // 4
+    month = statement(
+        down("a1", 10, 36, rack="A"),
+        terms=BARE_GB200 | {"tender": {"need__gpus": gpus}},
+        in_service=(InService(nodes, date(2027, 1, 1)),),
+        windows=[watched(nodes=nodes)],
+    )
+    assert (month.measures.schedulable_percent, month.measures.notes) == (95, ())
+
+
+def test_a_job_that_fits_in_blocks_keeps_each_racks_spares():
+    bid = bid_inputs(**BARE_GB200).bid
+    assert fleet_of(bid, nodes=36, job_gpus=128).block_gpus == 64
+    assert fleet_of(bid, nodes=18, job_gpus=144).spare_blocks < 0
+
+
+def test_the_dossier_places_it_too_and_a_correction_names_the_figure():
+    now = assess_bid(bid_inputs(**BARE_GB200, tender={"need__gpus": 256}))
+    measured = now.risks.sla.availability
+    assert measured.schedulable_percent is not None
+    assert "availability.job_too_large" not in [note.code for note in measured.notes]
+    [correction] = [each for each in CORRECTIONS if "NVL72 blocks" in each.text]
+    assert correction.names("risks.sla.availability.schedulable_percent")
+
+    def issued(availability):
+        return {"risks": {"sla": {"availability": availability}}}
+
+    assert correction.applies(issued({"notes": [{"code": "availability.job_too_large"}]}), now)
+    assert not correction.applies(issued({"notes": []}), now)
+    assert not correction.applies(issued(None), now)
