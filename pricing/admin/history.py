@@ -12,9 +12,9 @@ from clustervet.admin.base import ModelAdmin
 from clustervet.files.exports import XLSX, csv_bytes, xlsx_bytes
 from clustervet.i18n.rendering import render_message
 from pricing.admin.forms import gpu_name
-from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
+from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_term
 from pricing.models import IndexValue, PriceFeed
-from pricing.rendering.history import history_chart, history_rows, series_key
+from pricing.rendering.history import history_chart, history_notes, history_rows, series_key
 from pricing.services.feeds import describe_feed
 from pricing.services.indices import point_of, standing_points
 
@@ -57,7 +57,7 @@ class OverTime(ModelAdmin):
             "history": history_chart(points),
             "points": sorted(points, key=lambda point: point.month, reverse=True),
             "minimum": MINIMUM_PROVIDERS,
-            "notes": dict.fromkeys(render_message(describe_basis(point)) for point in points),
+            "notes": history_notes(points),
             "failing": [
                 (feed, describe_feed(feed, today))
                 for feed in PriceFeed.objects.filter(enabled=True).exclude(error="")

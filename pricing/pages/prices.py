@@ -1,6 +1,6 @@
 """Every index at a glance, and one of them over time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -14,10 +14,10 @@ from clustervet.charts import HALF_WIDTH
 from clustervet.files.exports import csv_bytes
 from clustervet.i18n.rendering import render_message
 from clustervet.web.pages import catalogue_page
-from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_basis, describe_term
+from pricing.costing.months import add_months
+from pricing.indices.series import MINIMUM_PROVIDERS, IndexPoint, describe_term
 from pricing.models import PriceQuote
-from pricing.quotes import PriceBasis
-from pricing.rendering.history import history_chart, history_rows, series_key
+from pricing.rendering.history import history_chart, history_notes, history_rows, series_key
 from pricing.services.indices import standing_points
 from pricing.staleness import age_in_months
 from ratings.hardware.gpus import gpu_name
@@ -56,7 +56,7 @@ def page(request: HttpRequest) -> HttpResponse:
             "chosen": chosen,
             "history": history_chart(chosen.points),
             "small_history": history_chart(chosen.points, width=HALF_WIDTH),
-            "notes": _notes(chosen.points),
+            "notes": history_notes(chosen.points),
             "indexed": [each for each in products.values() if each.latest.index],
             "thin": [each for each in products.values() if not each.latest.index],
             "last_quote": last_quote,
@@ -80,25 +80,20 @@ def _products(today: date) -> dict[str, _Product]:
     return products
 
 
-def _notes(points: list[IndexPoint]) -> list[str]:
-    """What all the months together rest on, once for each credit."""
-    bases = tuple(basis for basis in PriceBasis if any(basis in p.rests_on for p in points))
-    return list(
-        dict.fromkeys(render_message(describe_basis(replace(p, rests_on=bases))) for p in points)
-    )
-
-
 def _interest(product: _Product) -> tuple[bool, bool, int]:
     months = sum(point.index is not None for point in product.points)
     return months > 0, not product.is_stale, months
 
 
 def _last_quote(point: IndexPoint, today: date) -> date | None:
+    """Of those in this month's figure. A later month may have quotes, but too few for an index."""
     quotes = PriceQuote.objects.ready().filter(
         gpu_model=point.gpu_model,
         term_months=point.term_months,
         kind=point.kind,
         excluded_because="",
+        dated__gte=point.first_day,
+        dated__lt=add_months(point.first_day, 1),
         dated__lte=today,
     )
     real = quotes.filter(invented=False).exclude(provider__invented=True)

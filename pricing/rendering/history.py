@@ -1,12 +1,14 @@
 """One product's index over time, as a chart and as a table to export."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from clustervet.charts import WIDTH, Band, Chart, Series, lines
 from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
 from clustervet.money import Money
 from pricing.indices.series import IndexPoint, describe_basis, describe_term
+from pricing.quotes import PriceBasis
 from ratings.hardware.gpus import gpu_variant
 
 _TICKS = 8
@@ -25,7 +27,7 @@ def series_key(point: IndexPoint) -> str:
 def history_chart(points: Sequence[IndexPoint], *, width: float = WIDTH) -> Chart | None:
     """A line for each publisher of one GPU, term and kind. None if no month has an index.
 
-    Show `describe_basis` of the points beside it, since that carries their credits.
+    Show `history_notes` beside it, since that carries their credits.
     """
     known = [point for point in points if point.index]
     if not known:
@@ -61,6 +63,25 @@ def history_chart(points: Sequence[IndexPoint], *, width: float = WIDTH) -> Char
         width=width,
         height=150,
     )
+
+
+def history_notes(points: Sequence[IndexPoint]) -> list[str]:
+    """What the months together rest on, once for each credit, with ClusterVet's own first."""
+    bases = tuple(basis for basis in PriceBasis if any(basis in p.rests_on for p in points))
+    several, notes = len({point.publisher for point in points}) > 1, []
+    for point in sorted(points, key=lambda point: point.publisher):
+        note = describe_basis(replace(point, rests_on=bases))
+        if several and point.publisher:
+            note = msg(
+                "index.history.published",
+                "The figures marked {publisher} are that publisher's own. Source: {credit}",
+                publisher=point.publisher,
+                credit=point.credit,
+            )
+        elif several:
+            note = msg("index.history.own", "ClusterVet's figures: {basis}", basis=note)
+        notes.append(render_message(note))
+    return list(dict.fromkeys(notes))
 
 
 def history_rows(points: Sequence[IndexPoint]) -> list[Sequence[object]]:

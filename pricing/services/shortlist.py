@@ -31,6 +31,7 @@ from ratings.models import Cluster, Provider, Rating
 from ratings.records import ClusterSpec
 from ratings.scoring.scorecard import Tier
 from ratings.scoring.summary import RatingSummary
+from ratings.services.disclosures import DISCLOSURES, marks_of
 
 if TYPE_CHECKING:
     from pricing.shortlist.ranking import Market
@@ -58,14 +59,17 @@ def _market(state: Hashable, today: date) -> "Market":
 def _candidates(today: date) -> list[Candidate]:
     ratings, quotes, indices = _ratings(), _latest_quotes(today), _latest_indices(today)
     candidates, unplaced = [], dict(quotes)
-    for cluster in Cluster.objects.owned_by(None).select_related("provider"):
+    clusters = Cluster.objects.owned_by(None).select_related("provider")
+    for cluster in clusters.prefetch_related(*DISCLOSURES):
+        if rating := ratings.get(cluster.pk):
+            rating.cluster, rating.read_on = cluster, today
         provider, variant = cluster.provider, gpu_variant(cluster.gpu_model)
         gpu = variant.id if variant else ""
         unplaced.pop((provider.pk, gpu), None)
         candidate = Candidate(
-            listed=_listed(provider, cluster),
+            listed=_listed(provider, cluster, rating),
             spec=cluster.spec,
-            rating=ratings.get(cluster.pk),
+            rating=_published(rating) if rating else None,
             quotes=tuple(quotes.get((provider.pk, gpu), ())),
             indices=tuple(indices.get((gpu, provider.invented), ())),
         )
@@ -83,26 +87,31 @@ def _candidates(today: date) -> list[Candidate]:
     ]
 
 
-def _listed(provider: Provider, cluster: Cluster | None = None) -> Listed:
+def _listed(
+    provider: Provider, cluster: Cluster | None = None, rating: Rating | None = None
+) -> Listed:
     return Listed(
         provider_id=provider.pk,
         provider=provider.name,
         invented=provider.invented,
         cluster_id=cluster.pk if cluster else None,
         cluster=cluster.name if cluster else None,
+        marks=marks_of(rating) if rating else (),
     )
 
 
-def _ratings() -> dict[int, PublishedRating]:
+def _ratings() -> dict[int, Rating]:
     rows = Rating.unscoped.filter(status=Rating.Status.PUBLISHED, summary__isnull=False)
-    return {
-        cluster: PublishedRating(
-            id=pk, tier=Tier(tier), valid_until=until, summary=schema.load(RatingSummary, summary)
-        )
-        for cluster, pk, tier, until, summary in rows.values_list(
-            "cluster_id", "pk", "tier", "valid_until", "summary"
-        )
-    }
+    return {rating.cluster_id: rating for rating in rows.defer("scorecard")}
+
+
+def _published(rating: Rating) -> PublishedRating:
+    return PublishedRating(
+        id=rating.pk,
+        tier=Tier(rating.tier),
+        valid_until=rating.valid_until,
+        summary=schema.load(RatingSummary, rating.summary),
+    )
 
 
 def _latest_quotes(today: date) -> dict[tuple[int, str], list[KnownPrice]]:

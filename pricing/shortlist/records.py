@@ -17,6 +17,7 @@ from pricing.quotes import PriceBasis
 from pricing.terms import JobClass, Need
 from ratings.records import ClusterSpec
 from ratings.scoring.scorecard import Tier
+from ratings.scoring.standing import Mark
 from ratings.scoring.summary import RatingSummary
 
 _Names = Annotated[tuple[Name, ...], Field(max_length=50)]
@@ -97,6 +98,8 @@ class Listed:
     invented: bool
     cluster_id: int | None = None
     cluster: str | None = None
+    #: Of its published rating, to be shown wherever the tier is.
+    marks: tuple[Mark, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -80,7 +80,7 @@ class EvidenceAdmin(RemovalAdmin, ExcerptPage):
     @display(description="Status", ordering="status", label=_COLOURS)
     def state(self, evidence: Evidence) -> tuple[str, str]:
         if evidence.set_aside_at:
-            return "set_aside", "Moved" if evidence.moved_to_id else "Removed"
+            return "set_aside", evidence.removal
         return evidence.status, evidence.get_status_display()
 
     @display(description="Format")

@@ -5,9 +5,11 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.html import format_html
 from unfold.decorators import display
 
 from clustervet.admin.base import ReadOnlyAdmin, admin_url, link
+from clustervet.admin.filters import EmptyFilter
 from clustervet.i18n.rendering import render_message
 from ratings import records
 from ratings.admin.tables import TableExport
@@ -15,6 +17,8 @@ from ratings.hardware.identity import may_be_one
 from ratings.models import Evidence, Incident, TestResult
 from ratings.readers.metrics import describe, unit_of
 from ratings.services.gathering import gather_incidents
+
+_REMOVED = ("evidence__set_aside_at", EmptyFilter)
 
 
 class _FromEvidenceAdmin(TableExport, ReadOnlyAdmin):
@@ -30,13 +34,16 @@ class _FromEvidenceAdmin(TableExport, ReadOnlyAdmin):
     @display(description="Source")
     def source(self, record: Any) -> str:
         line = f", line {record.line}" if record.line else ""
-        return link(admin_url(record.evidence), f"{record.evidence}{line}")
+        cited = link(admin_url(record.evidence), f"{record.evidence}{line}")
+        if removal := record.evidence.removal:
+            return format_html('{} <span class="cv-badge cv-flag">{}</span>', cited, removal)
+        return cited
 
 
 @admin.register(TestResult)
 class TestResultAdmin(_FromEvidenceAdmin):
     list_display = fields = ["measure", "result", "outcome", "conditions", "cluster", "source"]
-    list_filter = ["outcome"]
+    list_filter = ["outcome", _REMOVED]
     search_fields = ["metric", "node", "evidence__name", "evidence__cluster__name"]
 
     @display(description="Measure", ordering="metric")
@@ -62,7 +69,7 @@ class IncidentAdmin(_FromEvidenceAdmin):
     """Lists each file's own account of a fault, and shows it joined with every other file's."""
 
     list_display = ["occurred_at", "node", "cause", "kind", "injected", "cluster", "source"]
-    list_filter = ["kind", "injected"]
+    list_filter = ["kind", "injected", _REMOVED]
     search_fields = ["node", "cause", "evidence__cluster__name", "evidence__name"]
     date_hierarchy = "occurred_at"
 
@@ -86,6 +93,7 @@ class IncidentAdmin(_FromEvidenceAdmin):
             "admin/ratings/incident.html",
             title=f"Incident on {shown.node}" if shown and shown.node else "Incident",
             cluster=cluster,
+            evidence=row.evidence,
             incident=shown and _summary(shown),
             sources=_sources(shown, {e.file.sha256: e for e in files}) if shown else (),
             page=page,

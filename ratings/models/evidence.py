@@ -42,6 +42,13 @@ class Removable(Owned):
         abstract = True
 
     @property
+    def removal(self) -> str:
+        """How it stopped counting. Empty while it counts."""
+        if not self.set_aside_at:
+            return ""
+        return "Moved" if self.moved_to_id else "Removed"
+
+    @property
     def place(self) -> str:
         return str(self.cluster)
 

@@ -10,6 +10,7 @@ from ratings.models import Cluster, Provider
 from ratings.pages.forms import AsOfForm, record_id
 from ratings.pages.standings import ProviderStanding, ever_published, history, standing, standings
 from ratings.rendering.charts import category_chart
+from ratings.services.disclosures import removed_files
 from ratings.services.published_tiers import cautions_on, tiers_as_of
 
 
@@ -58,6 +59,7 @@ def cluster(request: HttpRequest, pk: int) -> HttpResponse:
         "scorecard": card,
         # Only a withdrawal leaves a cluster that has had a rating with none.
         "withdrawn": None if shown.rating else next(ended, None),
+        "removed": removed_files(shown.rating, form.day) if shown.rating else [],
         "history": past,
         "wide_chart": card and category_chart(card),
         "narrow_chart": card and category_chart(card, HALF_WIDTH),

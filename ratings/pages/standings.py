@@ -13,8 +13,8 @@ from ratings.hardware.geometry import gpus_per_node
 from ratings.models import Cluster, Conflict, Dispute, Provider, Rating
 from ratings.models.ratings import RatingQuerySet
 from ratings.scoring.scorecard import Scorecard, Tier
-from ratings.scoring.standing import tier_range
-from ratings.services.disclosures import DISCLOSURES, conflicts_of, disputes_of
+from ratings.scoring.standing import Mark, tier_range
+from ratings.services.disclosures import DISCLOSURES, conflicts_of, disputes_of, marks_of
 
 
 @dataclass(frozen=True)
@@ -40,25 +40,8 @@ class Standing:
         return conflicts_of(self.rating, self.as_of) if self.rating else []
 
     @property
-    def marks(self) -> list[str]:
-        """What a reader must be told wherever the tier or the score is."""
-        if self.rating is None:
-            return []
-        day = self.as_of or date.max
-        unsettled = [
-            each
-            for each in self.disputes
-            if each.kind == Dispute.Kind.DISPUTE
-            and not (each.resolved_on and each.resolved_on <= day)
-        ]
-        applying = {
-            "Withdrawn": self.rating.status == Rating.Status.WITHDRAWN,
-            "Evidence expired": self.rating.expired,
-            "Override": self.rating.overrides,
-            "Disputed": unsettled,
-            "Conflict of interest": self.conflicts,
-        }
-        return [mark for mark, applies in applying.items() if applies]
+    def marks(self) -> tuple[Mark, ...]:
+        return marks_of(self.rating, self.as_of) if self.rating else ()
 
 
 @dataclass(frozen=True)

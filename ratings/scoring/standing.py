@@ -1,8 +1,23 @@
-"""A provider's standing, from the tiers of its clusters."""
+"""A provider's standing, from the tiers of its clusters, and the marks that go with a tier."""
 
 from collections.abc import Collection
+from enum import StrEnum
 
 from ratings.scoring.scorecard import Tier
+
+
+class Mark(StrEnum):
+    """What a reader must be told wherever a rating's tier or score is."""
+
+    WITHDRAWN = "withdrawn"
+    EVIDENCE_EXPIRED = "evidence_expired"
+    OVERRIDE = "override"
+    DISPUTED = "disputed"
+    CONFLICT_OF_INTEREST = "conflict_of_interest"
+
+    @property
+    def label(self) -> str:
+        return self.value.replace("_", " ").capitalize()
 
 
 def tier_range(tiers: Collection[Tier]) -> tuple[Tier | None, Tier | None]:

@@ -16,6 +16,7 @@ _CITED = {
     "sha256": "evidence__file__sha256",
     "line": "line",
 }
+_SET_ASIDE = {"set_aside": "evidence__set_aside_at"}
 
 
 def _plain(*names: str) -> dict[str, str]:
@@ -42,14 +43,16 @@ _LOOKUPS: dict[type, dict[str, str]] = {
     | {"tested_on": "evidence__tested_on", "date_is_assumed": "evidence__tested_on_assumed"}
     | _plain("metric", "value")
     | {"unit": "metric"}
-    | _plain("outcome", "text", "node", "nodes", "labels"),
+    | _plain("outcome", "text", "node", "nodes", "labels")
+    | _SET_ASIDE,
     Incident: _CITED
     | _plain("node", "rack", "cause", "kind", "injected")
     | {
         f"{stage}_at (UTC)": f"{stage}_at"
         for stage in ("occurred", "detected", "classified", "isolated", "recovered", "resumed")
     }
-    | _plain("detected_by", "action_correct"),
+    | _plain("detected_by", "action_correct")
+    | _SET_ASIDE,
 }
 
 
@@ -68,6 +71,8 @@ def export_rows(selected: Any) -> Iterator[Sequence[object]]:
             row["aliases"] = "; ".join(alias.name for alias in aliases[row["aliases"]])
         if "unit" in row:
             row["unit"] = unit_of(row["unit"])
+        if "set_aside" in row:
+            row["set_aside"] = row["set_aside"] is not None
         yield [_cell(value) for value in row.values()]
 
 

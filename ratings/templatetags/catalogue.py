@@ -46,13 +46,18 @@ def reading(value: float, unit: str) -> str:
     return number(value) + (unit if unit == "%" else f" {unit}")
 
 
-@register.filter
-def places(sources: Iterable[Source]) -> list[str]:
-    """Each file once, with its lines. There is no link, as only analysts may open shared files."""
-    files: dict[tuple[str, int | None], set[int]] = {}
-    for source in sources:
-        files.setdefault((source.name, source.page), set()).update(filter(None, [source.line]))
-    return [_place(name, page, sorted(lines)) for (name, page), lines in files.items()]
+@register.simple_tag
+def places(sources: Source | Iterable[Source], removed: Iterable[Source]) -> list[tuple[str, bool]]:
+    """Each file once, with its lines, and whether it is among the `removed`.
+
+    There is no link, as only analysts may open shared files.
+    """
+    gone = {(source.name, source.sha256) for source in removed}
+    files: dict[tuple[str, int | None, bool], set[int]] = {}
+    for source in [sources] if isinstance(sources, Source) else sources:
+        key = source.name, source.page, (source.name, source.sha256) in gone
+        files.setdefault(key, set()).update(filter(None, [source.line]))
+    return [(_place(name, page, sorted(lines)), out) for (name, page, out), lines in files.items()]
 
 
 def _place(name: str, page: int | None, lines: list[int]) -> str:

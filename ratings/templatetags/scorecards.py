@@ -12,8 +12,10 @@ from clustervet.i18n.rendering import render_message
 from clustervet.intake.excerpts import MAX_CITED_LINES
 from clustervet.provenance import Source
 from ratings.scoring.scorecard import Scorecard, Status, Tier, status_label, tier_label
+from ratings.services.disclosures import removed_files
 
 register = template.Library()
+register.filter(removed_files)
 
 _READING_ORDER = (
     Status.NOT_MET,

@@ -10,11 +10,11 @@ from django.utils import timezone
 
 from clustervet.api import caching
 from clustervet.intake.hints import Hints
-from pricing.models import PriceQuote, Rate
+from pricing.models import PriceQuote, PublishedIndex, Rate
 from pricing.services.quote_corrections import reinstate_quotes, withdraw_quotes
 from pricing.services.quotes import import_quotes
 from pricing.services.shortlist import published_market
-from ratings.models import Provider
+from ratings.models import Conflict, Dispute, Provider, Rating
 from ratings.services import ratings
 from ratings.services.evidence import add_evidence, read_evidence
 from tests.support import make_cluster
@@ -216,6 +216,45 @@ def test_the_shortlist_page_shows_all_three_lists(reader, prices, publish):
         assert text in page
     refused = reader.get("/shortlist/", {"gpus": 8, "job_gpus": 16})
     assert list(refused.context["form"].errors) == ["job_gpus"]
+
+
+def test_a_ratings_marks_follow_it_into_every_list(ask, reader, prices, publish, analyst, today):
+    cluster = make_cluster()
+    prices(("Invented Cloud", 2))
+    publish(cluster)
+    assert ask()["ranked"][0]["marks"] == []
+    dispute = Dispute.objects.create(cluster=cluster, statement="Wrong hall.")
+    Conflict.objects.create(provider=cluster.provider, analyst=analyst, interest="Shares.")
+    marks = ["disputed", "conflict_of_interest"]
+    assert ask()["ranked"][0]["marks"] == marks
+    assert ask(minimum_tier="gold")["left_out"][0]["clusters"][0]["marks"] == marks
+    for query in ({}, {"minimum_tier": "gold"}):
+        assert ">Disputed<" in reader.get("/shortlist/", {"gpus": 8} | query).text
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE {Rating._meta.db_table} SET tier = 'unavailable'")
+    assert ask()["untested"][0]["marks"] == marks
+    assert ">Disputed<" in reader.get("/shortlist/", {"gpus": 8}).text
+    dispute.status, dispute.resolved_on = Dispute.Status.RESOLVED, today
+    dispute.save()
+    assert ask()["untested"][0]["marks"] == ["conflict_of_interest"]
+
+
+def test_an_index_has_the_age_and_the_credit_of_its_own_quotes(reader, prices, today):
+    for name, _ in panel("Unflagged"):
+        Provider.objects.create(name=name)
+    prices(*panel("Unflagged"), age=160, invented="no")
+    prices(("Unflagged A", 2), age=1, invented="no")
+    PublishedIndex.objects.create(
+        publisher="Invented Review", gpu_model="h100-sxm", term_months=12, month="2024-01-01",
+        index_usd=9, published_on="2024-02-01", credit="Its newsletter",
+    )  # fmt: skip
+    page = reader.get("/prices/", {"series": "h100-sxm_12_firm"})
+    assert page.context["age_days"] == 160
+    own, *others = page.context["notes"]
+    assert own.startswith("ClusterVet's figures: The index rests on")
+    assert all(note.startswith("The figures marked") for note in others)
+    assert "Invented Review" in others[0]
+    assert f'{today - timedelta(160):%Y-%m} <span class="badge warn">Old' in page.text
 
 
 def test_the_calculator_takes_an_offers_own_term_and_model(reader):

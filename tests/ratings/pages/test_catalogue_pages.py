@@ -259,9 +259,9 @@ def test_a_veto_is_shown_with_its_line(read):
 
 def test_many_lines_of_a_file_are_cited_once():
     sources = [replace(Source("a.log"), line=line) for line in range(7, 0, -1)]
-    assert places([*sources, Source("b.pdf", page=3)]) == [
-        "a.log, lines 1, 2, 3, 4, 5 and 2 more",
-        "b.pdf, page 3",
+    assert places([*sources, Source("b.pdf", page=3)], removed=[Source("b.pdf")]) == [
+        ("a.log, lines 1, 2, 3, 4, 5 and 2 more", False),
+        ("b.pdf, page 3", True),
     ]
 
 
