@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -15,6 +15,7 @@ from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
+from clustervet.locks import take_turns
 from clustervet.provenance import Source
 from pricing.indices.identity import plain
 from pricing.indices.series import IndexPoint
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from pricing.indices.compute import Indices
 
 _HISTORY_YEARS = 2
-_LOCK_KEY = 0x7072696365
 _SERIES = ("term_months", "kind", "invented", "month")
 _OFFER = (
     "dated", "provider", "gpu_model", "term_months", "kind", "basis", "region", "invented",
@@ -96,10 +96,7 @@ def standing_points() -> tuple[IndexPoint, ...]:
 
 def lock_prices() -> None:
     """Until the transaction ends, so that no index is computed from half of two imports."""
-    # SQLite already admits one writer at a time.
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK_KEY])
+    take_turns("prices")
 
 
 @transaction.atomic

@@ -22,7 +22,7 @@ from procurement.terms.sizing import same_price
 from procurement.terms.tender import TenderTerms
 from procurement.terms.tender_changes import summary_of, with_need_changes, with_rule_change
 from ratings.models import Cluster, Provider
-from ratings.services.providers import find_provider, name_key, named
+from ratings.services.providers import find_provider, lock_name, name_key, named
 
 _TITLE_TAKEN = msg("tender.title_taken", "your organisation already has a tender with this title")
 
@@ -306,5 +306,6 @@ def provider_for(name: str, owner: Organisation, invented: bool) -> Provider:
     # An example must never be filed under a real company that happens to share its name.
     if known and (known.owner_id or known.invented == invented):
         return known
+    lock_name(name)
     own = named(Provider.objects.owned_by(owner), name)
     return own[0] if own else Provider.objects.create(owner=owner, name=name, invented=invented)

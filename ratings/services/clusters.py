@@ -7,7 +7,7 @@ from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from ratings.models import Cluster
-from ratings.services.providers import named
+from ratings.services.providers import lock_name, named
 from ratings.services.ratings import queue_rescore
 from ratings.signals import cluster_changed
 
@@ -16,6 +16,7 @@ def check_cluster(cluster: Cluster) -> None:
     """A name that is stored is not checked again, so an old clash blocks no other change."""
     changed = changed_fields(cluster)
     if cluster.owner_id is None and (changed is None or {"name", "provider"} & set(changed)):
+        lock_name(cluster.name)
         others = Cluster.objects.owned_by(None).filter(provider=cluster.provider_id)
         if twins := named(others.exclude(pk=cluster.pk), cluster.name):
             cause = msg(

@@ -8,6 +8,7 @@ from clustervet.accounts.editing import changed_fields, save_record
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
+from clustervet.locks import take_turns
 from ratings.models import Cluster, Provider, ProviderAlias
 
 _Named = TypeVar("_Named", Provider, ProviderAlias, Cluster)
@@ -32,6 +33,11 @@ def named(records: QuerySet[_Named], name: str) -> list[_Named]:
     """Compared here, as what `iexact` makes of "É" depends on the database and its locale."""
     key, spellings = name_key(name), records.order_by().values_list("pk", "name")
     return list(records.filter(pk__in=[pk for pk, each in spellings if name_key(each) == key]))
+
+
+def lock_name(name: str) -> None:
+    """Before looking for a name and storing it, so that the second of two finds the first."""
+    take_turns(f"name {name_key(name)}")
 
 
 def shared_names() -> dict[str, Provider]:
@@ -92,6 +98,7 @@ def invented_fault(provider: Provider) -> Message | None:
 def save_provider(provider: Provider, *, user: User | None) -> bool:
     """Returns False if nothing changed."""
     provider.name = " ".join(provider.name.split())
+    lock_name(provider.name)
     check_provider(provider)
     return save_record(provider, user=user)
 
@@ -99,5 +106,6 @@ def save_provider(provider: Provider, *, user: User | None) -> bool:
 @transaction.atomic
 def save_alias(alias: ProviderAlias, *, user: User | None) -> None:
     alias.name = " ".join(alias.name.split())
+    lock_name(alias.name)
     check_alias(alias)
     save_record(alias, user=user)

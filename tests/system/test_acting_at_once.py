@@ -118,6 +118,15 @@ for chosen in ([0, 1], [0, 0]):
 print(json.dumps(seen))
 """  # noqa: E501
 
+NAMES = """
+from functools import partial
+from ratings.models import Provider
+from ratings.services.providers import save_provider
+
+spellings = ("Électra Cloud", "électra cloud")
+print(json.dumps(together(*(partial(save_provider, Provider(name=n), user=None) for n in spellings))))
+"""  # noqa: E501
+
 
 @pytest.fixture(scope="module")
 def race(tmp_path_factory):
@@ -144,6 +153,10 @@ def test_a_draft_is_approved_once_and_published_once_by_another(race):
         ["done", "rating.not_a_draft", "published", "a", "b"],
         ["done", "rating.not_a_draft", "published", "a", "b"],
     ]
+
+
+def test_two_spellings_make_one_provider(race):
+    assert race(NAMES) == ["done", "import.alias_taken"]
 
 
 def test_a_tender_is_awarded_once(race):
