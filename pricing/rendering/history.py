@@ -79,7 +79,11 @@ def history_notes(points: Sequence[IndexPoint]) -> list[str]:
                 credit=point.credit,
             )
         elif several:
-            note = msg("index.history.own", "ClusterVet's figures: {basis}", basis=note)
+            note = msg(
+                "index.history.own",
+                "The figures marked ClusterVet are calculated here. {basis}",
+                basis=note,
+            )
         notes.append(render_message(note))
     return list(dict.fromkeys(notes))
 

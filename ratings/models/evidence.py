@@ -25,6 +25,7 @@ class Removable(Owned):
     """What is removed is kept, set aside, and counts towards nothing new."""
 
     cluster: "models.ForeignKey[Cluster, Cluster]"
+    moved_to_id: int | None
 
     set_aside_at = models.DateTimeField("removed", null=True, blank=True)
     set_aside_by = models.ForeignKey(

@@ -251,7 +251,7 @@ def test_an_index_has_the_age_and_the_credit_of_its_own_quotes(reader, prices, t
     page = reader.get("/prices/", {"series": "h100-sxm_12_firm"})
     assert page.context["age_days"] == 160
     own, *others = page.context["notes"]
-    assert own.startswith("ClusterVet's figures: The index rests on")
+    assert own.startswith("The figures marked ClusterVet are calculated here. The index rests")
     assert all(note.startswith("The figures marked") for note in others)
     assert "Invented Review" in others[0]
     assert f'{today - timedelta(160):%Y-%m} <span class="badge warn">Old' in page.text

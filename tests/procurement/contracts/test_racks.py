@@ -1,11 +1,13 @@
 """Commitments that are made for each rack or node, and jobs that take whole racks."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from procurement.assessment.assess import assess_bid
 from procurement.assessment.corrections import CORRECTIONS
+from procurement.contracts.build import build_statement
 from procurement.contracts.statement import InService
 from procurement.risks.downtime import fleet_of
 from tests.procurement.builders import bid_inputs
@@ -51,6 +53,23 @@ def test_three_months_of_one_short_node_give_the_right_to_terminate(signed):
         log = table(("n1", f"0{month}-02T00:00", f"0{month}-02T08:00"))
         upload(signed, log, f"{month}.csv", since=(month, 1), until=(month + 1, 1))
         assert month_of(signed, month).may_terminate == (month == 4)
+
+
+def test_a_month_that_was_judged_by_its_average_asks_to_be_drawn_up_again(
+    signed, client, procurer, monkeypatch
+):
+    def by_average(inputs):
+        return replace(build_statement(inputs), commitment_met=True)
+
+    upload(signed, table(("n1", "04-02T00:00", "04-02T08:00")))
+    with monkeypatch.context() as patch:
+        patch.setattr("procurement.contracts.build.build_statement", by_average)
+        month_of(signed)
+    client.force_login(procurer)
+    page = client.get(f"/contracts/statements/{signed.statements.get().pk}/")
+    assert "judged the commitment by the average" in page.text
+    month_of(signed)
+    assert [each.commitment_met for each in signed.statements.all()] == [False, True]
 
 
 @pytest.mark.parametrize("gpus", [72, 144, 512])

@@ -21,6 +21,7 @@ from ratings.scoring.admissible import reliability_of
 from ratings.services.evidence import add_evidence
 from ratings.services.gathering import gather
 from tests.procurement.builders import bid_inputs
+from tests.procurement.contracts.uploads import table, upload
 from tests.support import make_bid, make_cluster
 
 
@@ -112,6 +113,18 @@ def test_reminders_come_once_at_each_step_and_stop_when_it_is_sent(contract, pro
     assert "29 Jun 2027" in mail.outbox[0].subject
     move_claim(Claim.unscoped.get(), "sent", on=date(2027, 6, 23))
     assert mails_by(28) == 2
+
+
+def test_a_reminder_does_not_call_an_outdated_draft_ready(contract, procurer):
+    procurer.email = "procurer@example.invalid"
+    procurer.save()
+    bad_month(contract, 4)
+    upload(contract, table(("n9", "04-25T00:00", "04-28T00:00")))
+    remind_of_deadlines(datetime(2027, 6, 28, tzinfo=UTC))
+    run_until_idle()
+    [sent] = mail.outbox
+    assert "The draft claim is outdated" in " ".join(sent.body.split())
+    assert "ready to send" not in sent.body
 
 
 def test_a_month_drawn_up_late_still_counts_towards_termination(contract):
