@@ -73,7 +73,7 @@ def number_field_for(column: "models.Field[Any, Any]") -> type[forms.Field] | No
     return None if column.choices else next(fitting, None)
 
 
-def field_for_column(column: "models.Field[Any, Any]", **options: Any) -> forms.Field | None:
+def field_for_column(column: "models.Field[Any, Any]", **options: Any) -> Any:
     """A model form's `formfield_callback`."""
     if field := number_field_for(column):
         options["form_class"] = field
