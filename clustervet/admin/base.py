@@ -209,6 +209,8 @@ def _classes_for(widget: forms.Widget) -> list[str]:
     widget = getattr(widget, "each", widget)
     if isinstance(widget, forms.CheckboxInput):
         return list(widgets.CHECKBOX_CLASSES)
+    if isinstance(widget, forms.RadioSelect):
+        return ["cv-choices"]
     if isinstance(widget, forms.Select):
         return list(widgets.SELECT_CLASSES)
     return list(widgets.INPUT_CLASSES)

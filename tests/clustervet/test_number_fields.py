@@ -75,3 +75,10 @@ def test_no_form_leaves_a_number_to_the_browser(rf, admin_user):
     numbers = [field for field in fields if isinstance(field, forms.IntegerField)]
     assert len(numbers) > 30
     assert [each.label for each in numbers if each.widget.input_type == "number"] == []
+
+
+@pytest.mark.parametrize("field", [forms.DateField(), forms.DateTimeField()])
+def test_a_date_field_takes_only_what_reads_one_way(field):
+    assert str(field.clean("3 Apr 2026")).startswith("2026-04-03")
+    with pytest.raises(forms.ValidationError):
+        field.clean("03/04/2026")

@@ -1,0 +1,1 @@
+"""The spellings that a date field takes, laid out as Django looks for them."""
