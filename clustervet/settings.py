@@ -178,7 +178,6 @@ if env.str("CLUSTERVET_OIDC_ISSUER", "") and not CLUSTERVET_SCRATCH:
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_identity_provider]}}
 
 LANGUAGE_CODE = "en"
-FORMAT_MODULE_PATH = "clustervet.web.dates"
 LOCALE_PATHS = [paths.LOCALE]
 #: The languages of reports: English, and each that has a compiled catalogue.
 _translated = sorted(path.parts[-3] for path in paths.LOCALE.glob("*/LC_MESSAGES/django.mo"))

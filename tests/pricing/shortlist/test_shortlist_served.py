@@ -275,7 +275,7 @@ def test_the_calculator_finds_the_break_even_discount(reader):
     for text in ("$2.85", "$3.56", "<strong>20.0%</strong>", "Redone work", "a-price=2.5"):
         assert text in page
     for change, text in (
-        ({"a-price": "nan"}, "Offer A, US dollars per GPU-hour: Enter a number."),
+        ({"a-price": "nan"}, "Offer A, US dollars per GPU-hour: “nan” is not a number"),
         ({"job_gpus": 4096}, "GPUs in the largest job: "),
         ({"a-price": "2"}, "cost the same"),
         ({"a-mtbf_hours": 1}, "Only <strong>Offer B"),
