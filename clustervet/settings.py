@@ -228,6 +228,7 @@ REDIS_URL = redis_url(env.str("REDIS_URL", ""))
 #: A running job renews its lease; one whose lease lapses is taken to have lost its worker.
 CLUSTERVET_JOB_LEASE_SECONDS = env.int("CLUSTERVET_JOB_LEASE_SECONDS", 60)
 CLUSTERVET_JOB_ATTEMPTS = 3
+CLUSTERVET_JOB_PROGRESS_SECONDS = 1
 CLUSTERVET_JOB_TIME_LIMIT_SECONDS = env.int("CLUSTERVET_JOB_TIME_LIMIT_SECONDS", 30 * 60)
 _sweep_seconds = env.int("CLUSTERVET_JOB_SWEEP_SECONDS", 30)
 CELERY_BEAT_SCHEDULE = {"sweep": {"task": "clustervet.sweep", "schedule": _sweep_seconds}}

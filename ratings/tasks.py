@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Any
 
 from django.urls import reverse
@@ -6,7 +5,7 @@ from django.utils import timezone
 
 from clustervet import schema
 from clustervet.jobs.models import Job
-from clustervet.jobs.services import handler, report_progress
+from clustervet.jobs.services import handler
 from ratings.models import Cluster, Evidence, MethodVersion, Upload
 from ratings.services import adoption, evidence, ratings, rescoring, upload_reports, uploads
 from ratings.signals import cluster_changed
@@ -29,7 +28,7 @@ def read_evidence(job: Job, evidence_id: int) -> dict[str, Any]:
 @handler("ratings.ingest")
 def ingest(job: Job, upload_id: int) -> dict[str, Any]:
     upload = uploads.unpack_upload(Upload.objects.owned_by(job.owner).get(pk=upload_id))
-    uploads.read_upload(upload, job)
+    uploads.read_upload(upload)
     report = upload_reports.report_on(upload)
     return {
         "upload": upload.pk,
@@ -41,7 +40,7 @@ def ingest(job: Job, upload_id: int) -> dict[str, Any]:
 
 @handler("ratings.rescore_all")
 def rescore_all(job: Job) -> dict[str, Any]:
-    done = rescoring.rescore_all(progress=partial(report_progress, job))
+    done = rescoring.rescore_all()
     return {
         "summary": str(done.summary),
         **schema.dump(done),

@@ -22,8 +22,8 @@ class JobSerializer(serializers.ModelSerializer[Job]):
     class Meta:
         model = Job
         fields = [
-            "id", "title", "status", "progress_percent", "attempts", "error", "result",
-            "created_at", "started_at", "finished_at",
+            "id", "title", "status", "progress_step", "progress_percent", "attempts", "error",
+            "result", "created_at", "started_at", "finished_at",
         ]  # fmt: skip
 
     def get_result(self, job: Job) -> dict[str, Any]:

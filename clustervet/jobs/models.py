@@ -19,6 +19,8 @@ class Job(Owned):
     queue = models.CharField(max_length=20)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     progress_percent = models.PositiveSmallIntegerField("progress (%)", default=0)
+    #: What a running job is doing. Where that can be counted, the percentage is of this step.
+    progress_step = models.CharField(max_length=100, blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     error = models.TextField(blank=True)
     result = models.JSONField(default=dict, blank=True)
@@ -44,6 +46,14 @@ class Job(Owned):
     @property
     def finished(self) -> bool:
         return self.status not in UNFINISHED
+
+    @property
+    def progress(self) -> str:
+        """How far it is, in words."""
+        doing = self.status == Job.Status.RUNNING and self.progress_step
+        words = doing or self.get_status_display()
+        counted = self.progress_percent and not self.finished
+        return f"{words}: {self.progress_percent}%" if counted else words
 
 
 UNFINISHED = (Job.Status.QUEUED, Job.Status.RUNNING)

@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,6 +18,7 @@ from clustervet.files.store_faults import BUCKET_DOWN, DISK_FULL, BucketError, i
 from clustervet.jobs.limits import OutOfTime, time_limit
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import NotYetError, handler_for, publish
+from clustervet.progress import watching
 
 _log = logging.getLogger(__name__)
 _WAIT_SECONDS = 2
@@ -37,7 +38,7 @@ def run(job_id: int) -> None:
         pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts, started_at=job.started_at
     )
     try:
-        with _renewing_lease(mine), time_limit():
+        with _renewing_lease(mine), _reporting_progress(mine), time_limit():
             result = handler_for(job.task)(job, **job.arguments)
     except NotYetError:
         later = timezone.now() + timedelta(seconds=_WAIT_SECONDS)
@@ -98,20 +99,50 @@ def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.CLUSTERVET_JOB_LEASE_SECONDS)
 
 
+def _renewing_lease(mine: QuerySet[Job]) -> AbstractContextManager[None]:
+    def renew() -> None:
+        try:
+            mine.update(due_at=_lease_end())
+        except (DatabaseError, InterfaceError) as error:
+            _log.warning("A job's lease was not renewed: %s", error)
+
+    return _every(settings.CLUSTERVET_JOB_LEASE_SECONDS / 3, renew)
+
+
 @contextmanager
-def _renewing_lease(mine: QuerySet[Job]) -> Iterator[None]:
+def _reporting_progress(mine: QuerySet[Job]) -> Iterator[None]:
+    if connection.in_atomic_block:
+        # Nobody else sees the row yet, and on SQLite the report would wait for the caller's lock.
+        yield
+        return
+    reported = None
+
+    def report() -> None:
+        nonlocal reported
+        if (position := watch.position()) and position != reported:
+            with suppress(DatabaseError, InterfaceError):
+                mine.update(
+                    progress_step=position.title[:100], progress_percent=position.percent or 0
+                )
+                reported = position
+
+    with watching() as watch, _every(settings.CLUSTERVET_JOB_PROGRESS_SECONDS, report):
+        yield
+
+
+@contextmanager
+def _every(seconds: float, write: Callable[[], None]) -> Iterator[None]:
+    """On a connection of its own, so that others see it whatever transaction the job is in."""
     finished = threading.Event()
 
-    def renew() -> None:
-        while not finished.wait(settings.CLUSTERVET_JOB_LEASE_SECONDS / 3):
+    def repeat() -> None:
+        while not finished.wait(seconds):
             try:
-                mine.update(due_at=_lease_end())
-            except (DatabaseError, InterfaceError) as error:
-                _log.warning("A job's lease was not renewed: %s", error)
+                write()
             finally:
                 connection.close()
 
-    thread = threading.Thread(target=renew, daemon=True)
+    thread = threading.Thread(target=repeat, daemon=True)
     thread.start()
     try:
         yield

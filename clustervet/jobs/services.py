@@ -108,6 +108,7 @@ def retry(job: Job, *, user: User | None = None) -> bool:
         status=Job.Status.QUEUED,
         attempts=0,
         progress_percent=0,
+        progress_step="",
         error="",
         finished_at=None,
         due_at=timezone.now(),
@@ -116,10 +117,6 @@ def retry(job: Job, *, user: User | None = None) -> bool:
         log_activity(user, "retried", job)
         transaction.on_commit(partial(publish, job))
     return bool(queued)
-
-
-def report_progress(job: Job, done: int, total: int) -> None:
-    Job.unscoped.filter(pk=job.pk).update(progress_percent=100 * done // max(total, 1))
 
 
 def publish(job: Job, *, delay_seconds: float = 0) -> None:

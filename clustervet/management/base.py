@@ -4,10 +4,17 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, OutputWrapper
 
 from clustervet.errors import InputError
 from clustervet.files.store_faults import BucketError
+from clustervet.management.progress_bar import bar_cleared, progress_bar
+
+
+class _BesideBar(OutputWrapper):
+    def write(self, *args: Any, **options: Any) -> None:  # type: ignore[override]
+        with bar_cleared():
+            super().write(*args, **options)
 
 
 class Command(BaseCommand):
@@ -24,8 +31,12 @@ class Command(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        self.stdout = _BesideBar(self.stdout._out)
+        self.stderr, style = _BesideBar(self.stderr._out), self.stderr.style_func
+        self.stderr.style_func = style
         try:
-            return super().execute(*args, **options)
+            with progress_bar():
+                return super().execute(*args, **options)
         except InputError as error:
             raise _Error(str(error), returncode=2) from error
         except BucketError as error:

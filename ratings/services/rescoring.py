@@ -1,7 +1,7 @@
 """Scores every shared cluster, a few at a time, so that memory does not grow with the market."""
 
 import gc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +13,7 @@ from clustervet.accounts.models import User
 from clustervet.i18n.messages import Message, msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
+from clustervet.progress import step
 from ratings.models import Cluster, Rating
 from ratings.scoring.method import Method
 from ratings.scoring.scorecard import Scorecard
@@ -54,18 +55,15 @@ def score_all(method: Method, as_of: date) -> Iterator[tuple[Cluster, Scorecard]
         yield from ((cluster, card) for cluster, card, _ in _scored(batch, method, as_of))
 
 
-def rescore_all(
-    *, as_of: date | None = None, progress: Callable[[int, int], None] | None = None
-) -> Rescored:
-    """`rescore` for every shared cluster. `progress` is told how many are done, and of how many."""
+def rescore_all(*, as_of: date | None = None) -> Rescored:
+    """`rescore` for every shared cluster."""
     as_of, total = as_of or timezone.localdate(), Cluster.objects.owned_by(None).count()
     done = drafts = 0
-    for batch in _batches():
-        statuses = _rescored(batch, as_of)
-        done += len(statuses)
-        drafts += statuses.count(Rating.Status.DRAFT)
-        if progress:
-            progress(done, max(done, total))
+    with step("Scoring the clusters", total) as scoring:
+        for batch in _batches():
+            statuses = _rescored(batch, as_of)
+            scoring.done = done = done + len(statuses)
+            drafts += statuses.count(Rating.Status.DRAFT)
     return Rescored(done, drafts)
 
 

@@ -22,8 +22,9 @@ from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing
 from clustervet.jobs import runner
-from clustervet.jobs.models import UNFINISHED, Job
-from clustervet.jobs.services import NotYetError, report_progress
+from clustervet.jobs.models import UNFINISHED
+from clustervet.jobs.services import NotYetError
+from clustervet.progress import step
 from ratings.models import Cluster, Evidence, Upload
 from ratings.services.evidence import Again, Receipt, add_evidence, storable_name
 from ratings.services.removal import lock_files, queue_unpacking
@@ -127,14 +128,16 @@ def unpack_upload(upload: Upload) -> Upload:
     return current
 
 
-def read_upload(upload: Upload, job: Job) -> None:
-    """Run the files' own jobs, which other workers may share, so that `job` ends last."""
+def read_upload(upload: Upload) -> None:
+    """Run the files' own jobs, which other workers may share, so that the upload's ends last."""
     ids = upload.evidence_ids
     waiting = Evidence.unscoped.filter(pk__in=ids, job__status__in=UNFINISHED).order_by("id")
     job_ids = list(waiting.values_list("job_id", flat=True))
-    for done, job_id in enumerate(job_ids, len(ids) - len(job_ids) + 1):
-        runner.run(job_id)
-        report_progress(job, done, len(ids))
+    with step("Reading the files", len(ids)) as reading:
+        reading.done = len(ids) - len(job_ids)
+        for job_id in job_ids:
+            runner.run(job_id)
+            reading.done += 1
     if waiting.exists():
         raise NotYetError
 

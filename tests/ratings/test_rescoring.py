@@ -64,11 +64,10 @@ def test_rescoring_all_leaves_what_rescoring_each_would(analyst, procurer, monke
         draft = rescore(cluster, as_of=DAY)
         publish(draft, by=analyst, reviewed=draft.fingerprint)
     rule_on(changed, analyst)
-    told = []
 
-    done = rescoring.rescore_all(as_of=DAY, progress=lambda *counts: told.append(counts))
+    done = rescoring.rescore_all(as_of=DAY)
 
-    assert (done.clusters, done.drafts, told) == (3, 2, [(2, 3), (3, 3)])
+    assert (done.clusters, done.drafts) == (3, 2)
     in_bulk = list(Rating.unscoped.values("pk", "status", "scorecard"))
     for cluster in clusters:
         rescore(cluster, as_of=DAY)

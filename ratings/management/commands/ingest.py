@@ -9,7 +9,7 @@ from clustervet.intake.flags import add_hint_flags, hints_from_flags
 from clustervet.management import base
 from clustervet.operations.installation import migrate
 from ratings.management.clusters import CLUSTER_HELP, find_cluster, find_organisation
-from ratings.management.waiting import finish, finish_scoring, progress_bar
+from ratings.management.waiting import finish, finish_scoring
 from ratings.services.upload_reports import report_on
 from ratings.services.uploads import submit_upload
 
@@ -35,9 +35,8 @@ class Command(base.Command):
         upload = submit_upload(cluster, files, hints=hints, notes=skipped, owner=owner)
         job = upload.job
         assert job is not None
-        with progress_bar(job):
-            finish(job)
-            finish_scoring({cluster.pk})
+        finish(job)
+        finish_scoring({cluster.pk})
         if job.error:
             raise InputError(verbatim(job.error))
 

@@ -1,10 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from tqdm import tqdm
-
 from clustervet.management import base
 from clustervet.operations.installation import migrate
+from clustervet.progress import track
 from ratings.management.clusters import CLUSTER_HELP, find_cluster, find_organisation
 from ratings.management.waiting import finish, finish_scoring
 from ratings.models import Evidence
@@ -35,7 +34,7 @@ class Command(base.Command):
             stored = stored.filter(cluster__in=[find_cluster(name, *owners) for name in names])
         chosen = [file for file in stored.order_by("id") if options["all"] or is_outdated(file)]
         files = []
-        for evidence in tqdm(chosen, desc="Reading", unit="file", disable=None, leave=False):
+        for evidence in track(chosen, "Reading the files"):
             before, job = evidence.status, request_reading(evidence)
             finish(job)
             evidence.refresh_from_db()

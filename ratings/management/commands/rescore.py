@@ -6,7 +6,7 @@ from django.core.management.base import CommandError
 from clustervet.jobs.models import Job
 from clustervet.management import base
 from clustervet.operations.installation import migrate
-from ratings.management.waiting import finish, progress_bar
+from ratings.management.waiting import finish
 from ratings.services.rescoring import request_rescore_all
 
 
@@ -19,8 +19,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         migrate()
         job = request_rescore_all()
-        with progress_bar(job, "Scoring"):
-            finish(job)
+        finish(job)
         if job.status == Job.Status.FAILED:
             raise CommandError(job.error)
         if options["json"]:
