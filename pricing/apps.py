@@ -15,12 +15,13 @@ class PricingConfig(AppConfig):
     verbose_name = "Prices"
 
     def ready(self) -> None:
-        from clustervet.api.caching import watch_tables
+        from clustervet.api.caching import PRICES, watch_tables
         from clustervet.intake.registry import register
         from pricing.readers.files import READERS
         from ratings.services.merging import merged
 
-        watch_tables(*map(self.get_model, ["PriceImport", "PriceQuote", "IndexValue", "Rate"]))
+        prices = ["PriceImport", "PriceQuote", "IndexValue", "Rate"]
+        watch_tables(*map(self.get_model, prices), scope=PRICES)
         merged.connect(_after_merge)
         migrated.connect(_load_market)
         post_migrate.connect(_after_migrating, sender=self)

@@ -22,9 +22,11 @@ class IdempotencyKey(models.Model):
 
 
 class CacheVersion(models.Model):
-    """A random number that the database replaces whenever the catalogue is written to."""
+    """A random number that the database replaces whenever its scope is written to."""
 
     number = models.BigIntegerField(primary_key=True)
+    #: An organisation's id, or one of the scopes that `caching` names.
+    scope = models.BigIntegerField(db_default=0)
 
     def __str__(self) -> str:
         return str(self.number)

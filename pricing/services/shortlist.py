@@ -10,7 +10,7 @@ from uuid import uuid4
 from django.utils import timezone
 
 from clustervet import schema
-from clustervet.api.caching import cache_version
+from clustervet.api.caching import PRICES, SHARED, cache_version
 from clustervet.money import Money
 from pricing.models import IndexValue
 from pricing.products import product_name
@@ -46,7 +46,7 @@ def published_market() -> "Market":
 
     Every model that it is made from must be given to `watch_tables`.
     """
-    return _market(cache_version() or uuid4(), timezone.now().date())
+    return _market(cache_version(SHARED, PRICES) or uuid4(), timezone.now().date())
 
 
 @lru_cache(maxsize=1)

@@ -118,9 +118,10 @@ def test_every_table_behind_a_cached_page_is_watched(api, analyst, resource):
     with CaptureQueriesContext(connection) as queries:
         assert "Shares" in api.get(f"/api/v1/{resource}/").text
     behind = " ".join(query["sql"] for query in queries[2:])
-    assert (
-        {"ratings_rating"} < set(re.findall(r'(?:FROM|JOIN) "(\w+)"', behind)) <= caching._watched
-    )
+    watched = {
+        name for name, watch in caching._watched.items() if watch.scope != f"{caching.PRICES}"
+    }
+    assert {"ratings_rating"} < set(re.findall(r'(?:FROM|JOIN) "(\w+)"', behind)) <= watched
 
 
 def test_a_cached_page_is_not_given_to_another_organisation(
