@@ -132,6 +132,10 @@ class Document:
         self.limit_size(MAX_WHOLE_BYTES)
         return _decode(b"".join(self._blocks()))
 
+    def pieces(self) -> Iterator[str]:
+        """The whole of a UTF-8 or UTF-16 file, however long its lines, a little at a time."""
+        return codecs.iterdecode(self._blocks(), "utf-8", "replace")
+
     @cached_property
     def opening_text(self) -> str:
         return _decode(next(self._blocks(), b""))

@@ -44,6 +44,8 @@ class Reader:
     version: int = 1
     #: The format is a table: it may be a workbook, and it shares its sheet with no other format.
     table: bool = False
+    #: Its opening tells the format and it fills its file, so no other is looked for.
+    alone: bool = False
 
 
 def signature(pattern: str) -> Callable[[Document], int | None]:
@@ -93,6 +95,8 @@ def read_file(path: Path, hints: Hints, *, name: str, cut_off: bool = False) -> 
 def _readers_of(document: Document) -> list[Reader]:
     if document.size == 0:
         raise document.refusal(msg("intake.empty", "the file is empty"))
+    if sole := next((r for r in readers() if r.alone and r.find(document) is not None), None):
+        return [sole]
     if reader := _table_reader(document):
         return [reader]
     if document.opening.startswith((b"PK", b"\x1f\x8b")):

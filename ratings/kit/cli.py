@@ -53,7 +53,7 @@ def main(version: str, expected: dict[str, Any]) -> int:
     return 0
 
 
-def _parse(options: Options) -> Options:
+def build_parser(options: Options) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python3 kit.pyz",
         description="Tests the GPU nodes that you rent, and writes one archive for ClusterVet.",
@@ -65,6 +65,11 @@ def _parse(options: Options) -> Options:
             name, help=purpose, description=purpose, argument_default=argparse.SUPPRESS
         )
         _add_flags(action, options.expected)
+    return parser
+
+
+def _parse(options: Options) -> Options:
+    parser = build_parser(options)
     options.profile = options.expected.profile
     parser.parse_args(namespace=options)
     if options.scheduler != "local":
