@@ -11,7 +11,7 @@ an empty cell in a required column is refused, unless the column says `blanks=Tr
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cached_property, partial
@@ -99,6 +99,18 @@ class Table:
 
     def refusal(self, row: int, column: str, cause: Message) -> InputError:
         return InputError(cause, file=self.file, place=self.place(row, column))
+
+    def drop(self, rows: Container[int]) -> None:
+        """Leave these out, and number the rest again."""
+        for values in (self.lines, *self._cells.values()):
+            values[:] = [value for row, value in enumerate(values) if row not in rows]  # type: ignore[assignment]
+
+    def clear(self, rows: Iterable[int], is_label: Callable[[str], bool]) -> None:
+        """Empty those cells of these rows that hold a label, such as "Total", in place of a value."""
+        for row in rows:
+            for values in self._cells.values():
+                if is_label(_tidy(values[row])):
+                    values[row] = ""
 
     def texts(self, column: str) -> list[str]:
         """Trimmed text, which is empty where the cell is."""

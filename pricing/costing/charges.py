@@ -1,5 +1,6 @@
 """What a month's service is charged, line by line."""
 
+from pricing.costing.tariff import Tariff
 import numpy as np
 
 from pricing.costing.billing import Bill
@@ -26,12 +27,16 @@ def invoice(
         LineKind.NETWORK: egress + (in_term * tariff.addresses + is_last * tariff.exit_fee),
         LineKind.CONTROL_PLANE: in_term * tariff.control_plane,
     }
-    bill = sum(lines.values())
-    support: Values = is_first * tariff.setup_fee
+    lines[LineKind.SUPPORT] = is_first * tariff.setup_fee + support_on(tariff, sum(lines.values()))
+    scale = (1 + tariff.tax) * (factors.exchange if plan.is_foreign else 1.0)
+    return {kind: amount * scale for kind, amount in lines.items()}
+
+
+def support_on(tariff: Tariff, bill: Values) -> Values:
+    """For one month's bill."""
+    support: Values = 0.0
     share_below = 0.0
     for threshold, share in tariff.support_bands:
         support = support + (share - share_below) * np.maximum(bill - threshold, 0)
         share_below = share
-    lines[LineKind.SUPPORT] = support
-    scale = (1 + tariff.tax) * (factors.exchange if plan.is_foreign else 1.0)
-    return {kind: amount * scale for kind, amount in lines.items()}
+    return support

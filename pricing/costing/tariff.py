@@ -14,7 +14,7 @@ from pricing.costing.results import Assumption, LineKind, Offer
 from pricing.costing.schedule import Schedule
 from pricing.terms import ExchangeRate, Need
 
-_TB_PER_UNIT = {"TB": 1.0, "TiB": 2**40 / 1e12, "GB": 1e-3, "GiB": 2**30 / 1e12}
+TB_PER_UNIT = {"TB": 1.0, "TiB": 2**40 / 1e12, "GB": 1e-3, "GiB": 2**30 / 1e12}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,7 +198,7 @@ class _Builder:
         per_tb = {
             tier.tier.strip().casefold(): float(tier.per_month)
             * self.exchange
-            / (_TB_PER_UNIT[tier.unit] * tier.usable_percent / 100)
+            / (TB_PER_UNIT[tier.unit] * tier.usable_percent / 100)
             for tier in self.price.storage
         }
         total = 0.0

@@ -40,6 +40,14 @@ def service_days(
     return tuple(part for whole in stretches for part in _by_size(whole, resized))
 
 
+def from_day(stretches: Sequence[InService], day: date | None) -> tuple[InService, ...]:
+    """Their days from this one on. With none, no day at all."""
+    if day is None:
+        return ()
+    later = (each for each in stretches if each.until is None or each.until > day)
+    return tuple(replace(each, since=max(each.since, day)) for each in later)
+
+
 def _by_size(days: InService, resized: Sequence[tuple[date, int]]) -> Iterator[InService]:
     for day, nodes in resized:
         if days.until and day >= days.until:

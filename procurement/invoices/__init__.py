@@ -1,0 +1,1 @@
+"""A provider's invoices: reading them, and checking them against the contract."""

@@ -1,0 +1,212 @@
+"""What the contract allows for each day, from the cost model's own schedule."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from pricing.costing.advances import advances_of, set_against
+from pricing.costing.cash import cash_flow
+from pricing.costing.months import add_months, month_number
+from pricing.costing.plan import Plan
+from pricing.costing.tariff import build_tariff
+from procurement.assessment.repricing import offer_of, plan_of, rates_of
+from procurement.assessment.snapshot import Snapshot
+from procurement.contracts.statement import InService
+from procurement.terms.bid import BidTerms
+from ratings.hardware.geometry import gpus_per_node
+
+
+@dataclass(frozen=True, kw_only=True)
+class Billable:
+    """The days for which a tranche may be billed."""
+
+    tranche: int
+    #: As the records show.
+    surely: tuple[InService, ...]
+    #: At most, where its delivery or acceptance is not on record.
+    at_most: tuple[InService, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agreed:
+    terms_on: Callable[[date], Snapshot]
+    signed_on: date
+    ended_on: date | None
+    timezone: str
+    tranches: tuple[Billable, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BilledDay:
+    on: date
+    terms: "Terms"
+    #: Of the term, from 1.
+    month: int
+    #: Of that month.
+    share: Decimal
+    #: For one GPU. A fixed month, such as one of 730 hours, is spread over its days.
+    hours: Decimal
+    #: What a provider that bills by the clock adds on the day that it goes back.
+    extra_hours: Decimal
+    #: For a GPU-hour. None after the term, and before it unless the contract says.
+    rate: Decimal | None
+    gpus: int
+    #: Those of them whose delivery or acceptance is not on record.
+    unconfirmed_gpus: int
+    #: The contract's other GPUs.
+    waiting_gpus: int
+
+    @property
+    def gpu_hours(self) -> Decimal:
+        return self.gpus * self.hours
+
+    @property
+    def fee(self) -> Decimal:
+        return self.gpu_hours * (self.rate or 0)
+
+
+class Terms:
+    """One version of the contract: in its price's currency, before tax, and with nothing assumed."""
+
+    def __init__(self, snapshot: Snapshot, allowance: "Allowance") -> None:
+        inputs, self._allowance = snapshot.inputs, allowance
+        self.bid: BidTerms = inputs.bid
+        self.currency, self.node_gpus = self.bid.price.currency, gpus_per_node(self.bid.cluster)
+        need = replace(
+            inputs.tender.need,
+            currency=self.currency,
+            tax_recoverable=True,
+            expected_use_percent=100,
+        )
+        inputs = replace(inputs, tender=replace(inputs.tender, need=need), prices=())
+        plan = plan_of(inputs, offer_of(inputs, None))
+        tariff = build_tariff(
+            plan.need,
+            plan.offer,
+            rates_of(inputs),
+            inputs.as_of,
+            plan.assumptions,
+            plan.schedule,
+            needs_cover=False,
+            stated_only=True,
+        )
+        self.plan: Plan = replace(plan, tariff=tariff)
+        self.schedule, self.term = plan.schedule, plan.schedule.commitment
+        self._months = {each.number: each for each in plan.schedule.invoices}
+
+    def month_hours(self, number: int) -> Decimal:
+        first, end = (add_months(self.term.start, n) for n in (number - 1, number))
+        return Decimal(str(self.bid.price.hours_per_month or 24 * (end - first).days))
+
+    def rate_in(self, number: int) -> Decimal:
+        """For a GPU-hour. Outside the term it is the headline price, less any discount."""
+        if 0 < number <= self.term.term_months:
+            return self.schedule.gpu_month_fees[number - 1] / self.month_hours(number)
+        return self.schedule.headline * (1 - Decimal(str(self.schedule.discount_percent)) / 100)
+
+    def share_due(self, use: Decimal) -> Decimal:
+        """Of the fee at full use, under the minimum commitment and any burst price."""
+        bill = replace(self.plan.bills[-1], fee=1.0, needed_share=1.0)
+        return Decimal(str(round(float(bill.before_credit(float(use))), 12)))
+
+    @cached_property
+    def prepayment(self) -> Decimal | None:
+        """A share is of all the charges that the contract states."""
+        whole = cash_flow(self.plan).prepayment
+        return None if whole is None else Decimal(str(whole))
+
+    @cached_property
+    def _as_delivered(self) -> Plan:
+        """Credits are spent as fast as the fees allow, so a late tranche moves them."""
+        days = self._allowance.days
+        invoices = tuple(
+            replace(each, fee=float(sum(d.fee for d in days(each.first, each.end - timedelta(1)))))
+            for each in self.schedule.invoices
+        )
+        return replace(self.plan, schedule=replace(self.schedule, invoices=invoices))
+
+    @cached_property
+    def credits(self) -> dict[int, Decimal]:
+        """The promised credits, by month of the term."""
+        if not self.bid.price.credits:
+            return {}
+        return self._by_month([bill.credit for bill in self._as_delivered.bills])
+
+    @cached_property
+    def set_off(self) -> dict[int, Decimal]:
+        """The prepayment, by month. A share is of the GPU fee alone, the least that it can be."""
+        if not self.prepayment:
+            return {}
+        committed = sum(float(bill.owed(0)) for bill in self.plan.bills_at(0))
+        actual = self._as_delivered
+        offsets = set_against(actual, cash_flow(actual).invoices, advances_of(self.plan, committed))
+        return self._by_month(offsets.tolist())
+
+    def _by_month(self, amounts: Sequence[float]) -> dict[int, Decimal]:
+        return {n: Decimal(str(each)) for n, each in zip(self._months, amounts, strict=True)}
+
+
+class Allowance:
+    def __init__(self, agreed: Agreed) -> None:
+        self.agreed = agreed
+        self._terms: dict[int, Terms] = {}
+        self._days: dict[date, BilledDay] = {}
+
+    def terms_on(self, day: date) -> Terms:
+        snapshot = self.agreed.terms_on(day)
+        if id(snapshot) not in self._terms:
+            self._terms[id(snapshot)] = Terms(snapshot, self)
+        return self._terms[id(snapshot)]
+
+    def days(self, first: date, last: date) -> list[BilledDay]:
+        days = [first + timedelta(n) for n in range((last - first).days + 1)]
+        self._days |= {day: self._day(day) for day in days if day not in self._days}
+        return [self._days[day] for day in days]
+
+    def unconfirmed_tranches(self, days: Sequence[BilledDay]) -> Iterator[int]:
+        for each in self.agreed.tranches:
+            if any(_nodes(each.at_most, day.on) > _nodes(each.surely, day.on) for day in days):
+                yield each.tranche
+
+    def _day(self, day: date) -> BilledDay:
+        agreed, terms = self.agreed, self.terms_on(day)
+        term, number = terms.term, month_number(terms.term.start, day)
+        length = (add_months(term.start, number) - add_months(term.start, number - 1)).days
+        nodes = (
+            sum(_nodes(each.surely, day) for each in agreed.tranches),
+            sum(_nodes(each.at_most, day) for each in agreed.tranches),
+        )
+        sure, most = (min(count * terms.node_gpus, term.gpus) for count in nodes)
+        from_signature = terms.bid.delivery.billing_starts == "signature"
+        if from_signature:
+            sure = most = term.gpus if day >= agreed.signed_on else 0
+        ended = day > (agreed.ended_on or date.max)
+        if ended:
+            sure = most = 0
+        outside = day >= term.end or (day < term.start and not from_signature)
+        return BilledDay(
+            on=day,
+            terms=terms,
+            month=number,
+            share=Decimal(1) / length,
+            hours=terms.month_hours(number) / length,
+            extra_hours=Decimal(0) if terms.bid.price.hours_per_month else self._extra_hours(day),
+            rate=None if outside and most else terms.rate_in(number),
+            gpus=most,
+            unconfirmed_gpus=most - sure,
+            waiting_gpus=0 if ended else term.gpus - most,
+        )
+
+    def _extra_hours(self, day: date) -> Decimal:
+        zone = ZoneInfo(self.agreed.timezone)
+        start, end = (
+            datetime.combine(day + timedelta(n), time(), zone).astimezone(UTC) for n in (0, 1)
+        )
+        return max(Decimal(str((end - start) / timedelta(hours=1))) - 24, Decimal(0))
+
+
+def _nodes(stretches: Sequence[InService], day: date) -> int:
+    return sum(each.nodes for each in stretches if each.covers(day))

@@ -1,0 +1,153 @@
+"""Checks all of a contract's invoices, and adds up what each month's claim should ask back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from clustervet.i18n.messages import Message, msg
+from clustervet.money import Money
+from procurement.invoices import other_fees, set_offs
+from procurement.invoices.allowance import Agreed, Allowance
+from procurement.invoices.findings import Check, Finding, Heading, Overcharge, net_of
+from procurement.invoices.gpu_fee import GpuFee
+from procurement.invoices.stretches import Charge, Stretch, stretches_of
+from ratings.hardware.gpus import gpu_family
+
+_ONCE = ("setup", "exit", "deposit", "prepayment")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SentClaim:
+    month: date
+    sent_on: date
+    #: The ids of those that it disputes.
+    invoices: frozenset[int]
+    #: What the provider agreed to take off a later invoice, and when.
+    granted: Money | None = None
+    granted_on: date | None = None
+
+
+def check_invoices(
+    charges: Sequence[Charge], agreed: Agreed, heading: Heading, claims: Sequence[SentClaim] = ()
+) -> Check:
+    allowance, findings = Allowance(agreed), list[Finding]()
+    by_kind = defaultdict[str, list[Charge]](list)
+    for charge in charges:
+        line = charge.line
+        if _settles(charge, claims):
+            by_kind["settlement"].append(charge)
+        elif not (found := _not_compared(charge, allowance)):
+            is_set_off = line.kind == "prepayment" and line.amount < 0
+            by_kind["gpu" if is_set_off or line.kind == "credit" else line.kind].append(charge)
+        else:
+            findings.append(found)
+    findings += _on_gpus(by_kind["gpu"], by_kind["scheduler"], allowance)
+    findings += _on_the_rest(by_kind, allowance)
+    findings.sort(key=lambda each: (each.month, each.allowed is None and each.key != "unconfirmed"))
+    return Check(
+        findings=tuple(findings),
+        overcharges=tuple(_overcharges(findings, heading)),
+        uncredited=_uncredited(charges, by_kind["settlement"], claims),
+    )
+
+
+def _settles(charge: Charge, claims: Sequence[SentClaim]) -> bool:
+    """A credit note that answers a claim is its payment, and must not also shrink the claim."""
+    line = charge.line
+    if line.kind == "service-credit":
+        return True
+    disputed = [each for each in claims if each.invoices and each.month == line.first.replace(day=1)]
+    return (
+        line.amount < 0
+        and line.kind != "tax"
+        and any(each.sent_on <= charge.dated for each in disputed)
+        and not any(charge.cited.invoice_id in each.invoices for each in disputed)
+    )
+
+
+def _not_compared(charge: Charge, allowance: Allowance) -> Finding | None:
+    line, stretch = charge.line, Stretch.of(charge)
+    terms = allowance.terms_on(line.first)
+    ours, theirs = gpu_family(terms.bid.cluster.gpu_model or ""), gpu_family(line.description)
+    reason: Message
+    if line.kind == "tax":
+        reason = msg("invoice.tax", "Tax is not checked, and every comparison is before it.")
+    elif line.currency != terms.currency:
+        reason = msg(
+            "invoice.other_currency",
+            "It is in {theirs} and the contract in {ours}, so it is not compared.",
+            theirs=line.currency,
+            ours=terms.currency,
+        )
+    elif line.kind == "gpu" and ours and theirs and ours != theirs:
+        reason = msg(
+            "invoice.other_gpu", "It is for {theirs}, and the contract prices {ours}.", theirs=theirs, ours=ours
+        )
+    elif line.kind == "other":
+        reason = msg(
+            "invoice.unrecognised",
+            "It matches nothing that the contract prices. If it should, correct the line's kind.",
+        )
+    else:
+        return None
+    return stretch.finding(line.kind, line.label, reason, apart=line.kind == "tax")
+
+
+def _on_gpus(
+    charges: Sequence[Charge], premiums: Sequence[Charge], allowance: Allowance
+) -> Iterator[Finding]:
+    for stretch in stretches_of(each for each in charges if each.line.kind == "gpu"):
+        yield from GpuFee(stretch, allowance, with_premium=not _meets(stretch, premiums)).findings()
+    with_set_offs = list(stretches_of(charges))
+    yield from set_offs.promised_credits(with_set_offs, allowance)
+    yield from set_offs.prepayment(with_set_offs, allowance)
+
+
+def _meets(stretch: Stretch, charges: Sequence[Charge]) -> bool:
+    return any(c.line.first <= stretch.last and stretch.first <= c.line.last for c in charges)
+
+
+def _on_the_rest(by_kind: dict[str, list[Charge]], allowance: Allowance) -> Iterator[Finding]:
+    compared = [c for kind, own in by_kind.items() if kind != "settlement" for c in own]
+    for stretch in stretches_of(by_kind["scheduler"]):
+        yield other_fees.scheduler(stretch, allowance)
+    for kind in ("storage", "egress", "addresses"):
+        yield from (other_fees.metered(charge, allowance) for charge in by_kind[kind])
+    for stretch in stretches_of(by_kind["control-plane"]):
+        yield other_fees.control_plane(stretch, allowance)
+    for stretch in stretches_of(by_kind["support"]):
+        yield other_fees.support(stretch, allowance, compared)
+    for kind in (kind for kind in _ONCE if by_kind[kind]):
+        yield from other_fees.once_only(by_kind[kind], allowance)
+    reason = msg(
+        "invoice.settlement", "It pays a claim, and offsets nothing here. Record it on that claim."
+    )
+    for charge in by_kind["settlement"]:
+        yield Stretch.of(charge).finding("settlement", "Payment of a claim", reason, apart=True)
+
+
+def _overcharges(findings: Sequence[Finding], heading: Heading) -> Iterator[Overcharge]:
+    by_month = defaultdict[date, list[Finding]](list)
+    for finding in (each for each in findings if each.counts):
+        by_month[finding.month].append(finding)
+    for month, counted in by_month.items():
+        currency = counted[0].billed.currency
+        own = [each for each in counted if each.billed.currency == currency]
+        if (net := net_of(own)) > 0:
+            total = Money.total(net, currency)
+            yield Overcharge(heading=heading, month=month, total=total, findings=tuple(own))
+
+
+def _uncredited(
+    charges: Sequence[Charge], settlements: Sequence[Charge], claims: Sequence[SentClaim]
+) -> Money | None:
+    newest = max((each.dated for each in charges), default=date.min)
+    granted = [c.granted for c in claims if c.granted and c.granted_on and c.granted_on <= newest]
+    if not granted:
+        return None
+    currency = granted[0].currency
+    shown = sum((c.line.amount for c in settlements if c.line.currency == currency), Decimal(0))
+    left = shown + sum(each.amount for each in granted if each.currency == currency)
+    return Money.total(left, currency) if left >= 1 else None

@@ -1,0 +1,242 @@
+"""The GPU lines of one stretch: their hours at the contract's price, and then their price."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from clustervet.i18n.messages import Message, msg
+from procurement.invoices.allowance import Allowance, BilledDay
+from procurement.invoices.findings import Finding
+from procurement.invoices.lines import InvoiceLine
+from procurement.invoices.stretches import Stretch
+
+_ZERO = Decimal(0)
+_PER = {
+    "gpu": re.compile(r"(?i)gpu"),
+    "node": re.compile(r"(?i)node|instance|server|노드|서버"),
+    "hour": re.compile(r"(?i)hour|(?<![a-z])h(?:rs?)?(?![a-z\d])|시간"),
+    "month": re.compile(r"(?i)month|(?<![a-z])mo(?![a-z])|월"),
+}
+#: A unit that is not spelt out is the one whose price is within this factor of the contract's.
+NEAR = Decimal("1.5")
+
+
+class GpuFee:
+    def __init__(self, stretch: Stretch, allowance: Allowance, *, with_premium: bool) -> None:
+        """`with_premium` where no line of its own charges for the managed scheduler."""
+        self._stretch, self._allowance = stretch, allowance
+        self._days = days = allowance.days(stretch.first, stretch.last)
+        self._terms = terms = days[0].terms
+        self._premium = 1 + Decimal(str(terms.plan.tariff.premium)) * with_premium
+        self._hours = sum((day.gpu_hours for day in days), _ZERO)
+        self._billed_hours = self._hours_on_lines()
+        if self._billed_hours is not None and self._billed_hours > self._hours:
+            extra = sum(day.gpus * day.extra_hours for day in days)
+            self._hours = min(self._billed_hours, self._hours + extra)
+        self._rate = self._premium * (
+            _mean_rate(days, [day.gpu_hours for day in days])
+            if any(day.gpus for day in days)
+            else _mean_rate(days, [day.hours for day in days])
+        )
+
+    @property
+    def is_priced(self) -> bool:
+        currency = self._stretch.currency
+        return all(day.rate is not None and day.terms.currency == currency for day in self._days)
+
+    @property
+    def allowed(self) -> Decimal:
+        """For the hours that were billed, as far as the contract has them."""
+        if not self._hours:
+            return _ZERO
+        use = min((self._billed_hours or self._hours) / self._hours, Decimal(1))
+        share = self._terms.share_due(use) if self._is_flexible else use
+        return self._hours * self._rate * share
+
+    @property
+    def _is_flexible(self) -> bool:
+        return self._terms.plan.tariff.minimum < 1
+
+    def findings(self) -> Iterator[Finding]:
+        stretch, hours = self._stretch, self._billed_hours
+        if not self.is_priced:
+            reason = msg(
+                "invoice.outside_term",
+                "Some of these days are outside the term, so the contract does not price them. "
+                "If it was renewed or extended, amend it.",
+            )
+            yield stretch.finding("gpu_fee", "GPU fee", reason)
+            return
+        if hours is None:
+            yield self._whole_fee()
+        else:
+            yield from self._on_hours(hours)
+            yield self._on_price(hours)
+        yield from self._unconfirmed()
+
+    def _whole_fee(self) -> Finding:
+        reason = msg(
+            "invoice.whole_fee",
+            "The contract gives {hours:,.0f} GPU-hours at {rate}. The invoice states no hours that "
+            "can be compared, so only the amounts are.",
+            hours=self._hours,
+            rate=self._stretch.rate(self._rate),
+        )
+        may_rise = self._stretch.amount > self.allowed and self._may_rise
+        if may_rise:
+            return self._stretch.finding("gpu_fee", "GPU fee", _may_have_risen(reason))
+        return self._stretch.finding("gpu_fee", "GPU fee", reason, allowed=self.allowed)
+
+    def _on_hours(self, billed: Decimal) -> Iterator[Finding]:
+        stretch, rate, days = self._stretch, self._rate, self._days
+        waiting = sum((day.waiting_gpus * day.hours for day in days), _ZERO)
+        early = max(min(billed - self._hours, waiting), _ZERO)
+        if not stretch.is_rounding(early * rate):
+            reason = msg(
+                "invoice.not_accepted",
+                "{early:,.0f} GPU-hours are billed for GPUs that had not been {stage}, or had been "
+                "rejected. They are valued at {rate}.",
+                early=early,
+                stage=self._stage,
+                rate=stretch.rate(rate),
+            )
+            title = f"GPUs not yet {self._stage}"
+            yield stretch.finding("not_accepted", title, reason, billed=early * rate, allowed=_ZERO)
+            billed -= early
+        reason = msg(
+            "invoice.hours",
+            "{billed:,.0f} GPU-hours are billed for the GPUs in service, and the contract gives "
+            "{hours:,.0f}. Both are valued at {rate}.",
+            billed=billed,
+            hours=self._hours,
+            rate=stretch.rate(rate),
+        )
+        allowed: Decimal | None = self._hours * rate
+        if billed > self._hours and self._terms.bid.price.burst_per_gpu_hour:
+            allowed = None
+            reason = _then(reason, msg("invoice.burst", "The rest may be burst use."))
+        elif self._is_flexible and billed <= self._hours:
+            least = self._hours * Decimal(str(self._terms.plan.tariff.minimum))
+            allowed = billed * rate if billed <= least else None
+            more = msg(
+                "invoice.flexible",
+                "Above {least:,.0f} you pay only for use, which your own records must confirm.",
+                least=least,
+            )
+            reason = _then(reason, more)
+        elif not stretch.is_rounding(max(self._hours - billed, _ZERO) * rate):
+            reason = _then(reason, msg("invoice.unbilled", "The rest may yet be billed."))
+        yield stretch.finding(
+            "hours", "Hours", reason, billed=billed * rate, allowed=allowed, counts=False
+        )
+
+    def _on_price(self, hours: Decimal) -> Finding:
+        stretch, rate = self._stretch, self._rate
+        allowed = self.allowed + max(hours - self._hours, _ZERO) * rate if hours > 0 else hours * rate
+        paid = stretch.amount / hours if hours else _ZERO
+        reason = msg(
+            "invoice.price",
+            "{hours:,.0f} GPU-hours are billed at {paid}, and the contract's price is {rate}.",
+            hours=hours,
+            paid=stretch.rate(paid),
+            rate=stretch.rate(allowed / hours if hours else rate),
+        )
+        key, title = "price", "Price"
+        if stretch.amount > allowed and not stretch.is_rounding(stretch.amount - allowed):
+            if free := [day.on for day in self._days if not day.rate]:
+                key, title = "free_month", "Free month"
+                more = msg(
+                    "invoice.free", "The GPUs are free from {first} to {last}.", first=free[0], last=free[-1]
+                )
+                reason = _then(reason, more)
+            elif month := self._month_priced_at(paid):
+                key, title = "step", "Price step"
+                more = msg(
+                    "invoice.step",
+                    "That is the price from month {month} of the term, and this is month {now}.",
+                    month=month,
+                    now=self._days[0].month,
+                )
+                reason = _then(reason, more)
+            elif self._may_rise:
+                return stretch.finding(key, title, _may_have_risen(reason))
+            elif hours > self._hours and self._terms.bid.price.burst_per_gpu_hour:
+                return stretch.finding(key, title, reason)
+        return stretch.finding(key, title, reason, allowed=allowed)
+
+    def _unconfirmed(self) -> Iterator[Finding]:
+        days, rate = self._days, self._rate
+        doubtful = sum((day.unconfirmed_gpus * day.hours for day in days), _ZERO)
+        billed = self._stretch.amount if self._billed_hours is None else self._billed_hours * rate
+        amount = min(billed - (self._hours - doubtful) * rate, doubtful * rate)
+        if amount > 0 and not self._stretch.is_rounding(amount):
+            reason = msg(
+                "invoice.unconfirmed",
+                "This part is due only if tranche {tranches} had been {stage}, which is not on "
+                "record. Record the delivery, and issue the acceptance report.",
+                tranches=list(self._allowance.unconfirmed_tranches(days)),
+                stage=self._stage,
+            )
+            title = f"GPUs not recorded as {self._stage}"
+            yield self._stretch.finding("unconfirmed", title, reason, billed=amount)
+
+    @property
+    def _stage(self) -> str:
+        return "accepted" if self._terms.bid.delivery.billing_starts == "acceptance" else "delivered"
+
+    @property
+    def _may_rise(self) -> bool:
+        changes = self._terms.bid.price_changes
+        return bool(self._hours and self._rate and changes.allowed)
+
+    def _month_priced_at(self, paid: Decimal) -> int | None:
+        terms = self._terms
+        months = range(1, terms.term.term_months + 1) if terms.bid.price.step_ups else ()
+        near = (n for n in months if abs(terms.rate_in(n) * self._premium - paid) <= paid / 1000)
+        return next(near, None)
+
+    def _hours_on_lines(self) -> Decimal | None:
+        """A credit with no quantity is a discount, which changes the price and not the hours."""
+        counted = [line for line in self._stretch.lines if line.units or line.amount > 0]
+        hours = [self._gpu_hours(line) for line in counted]
+        known = [each for line, each in zip(counted, hours, strict=True) if each or line.amount > 0]
+        return None if None in known or not known else sum(filter(None, known), _ZERO)
+
+    def _gpu_hours(self, line: InvoiceLine) -> Decimal | None:
+        if not line.units:
+            return None
+        day = self._allowance.days(line.first, line.first)[0]
+        terms = day.terms
+        things = {"gpu": Decimal(1), "node": Decimal(terms.node_gpus)}
+        times = {"hour": Decimal(1), "month": terms.month_hours(day.month)}
+        sizes = {size * time for size in _named(things, line) for time in _named(times, line)}
+        if len(sizes) == 1:
+            return line.units * sizes.pop()
+        paid = abs(line.amount / line.units) or abs(line.unit_price or _ZERO)
+        usual = day.rate or terms.schedule.headline
+        near = [size for size in sizes if usual / NEAR <= paid / size <= usual * NEAR]
+        return line.units * near[0] if len(near) == 1 else None
+
+
+def _named(sizes: dict[str, Decimal], line: InvoiceLine) -> list[Decimal]:
+    """Those that its unit names, or all of them if it names none."""
+    named = [size for name, size in sizes.items() if _PER[name].search(line.unit)]
+    return named or list(sizes.values())
+
+
+def _mean_rate(days: Sequence[BilledDay], weights: Sequence[Decimal]) -> Decimal:
+    fees = ((day.rate or 0) * weight for day, weight in zip(days, weights, strict=True))
+    return sum(fees, _ZERO) / sum(weights)
+
+
+def _then(first: Message, second: Message) -> Message:
+    return msg("invoice.then", "{first} {second}", first=first, second=second)
+
+
+def _may_have_risen(reason: Message) -> Message:
+    more = msg(
+        "invoice.may_rise",
+        "The contract lets the provider change its prices. If it gave notice, amend the contract; "
+        "if it did not, dispute this yourself.",
+    )
+    return _then(reason, more)

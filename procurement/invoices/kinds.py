@@ -1,0 +1,65 @@
+"""What a line charges for, going by its words. A person can always say otherwise."""
+
+import re
+from decimal import Decimal
+
+from clustervet.intake.headers import spelling_key
+from procurement.invoices.lines import KINDS, Kind
+from ratings.hardware.gpus import gpu_family
+
+#: The first that matches wins, so "GPU cluster support" is support.
+_WORDS: tuple[tuple[Kind, str], ...] = (
+    ("tax", r"\b(?:vat|gst|hst|tax(?:es)?|mwst|ust|tva)\b|부가세|부가가치세|세액"),
+    (
+        "service-credit",
+        r"\b(?:sla|service(?:[ -]level)?|downtime|outage|uptime) credits?\b|\bclaim\b|장애 ?보상",
+    ),
+    ("deposit", r"\bdeposit\b|보증금"),
+    (
+        "prepayment",
+        r"\bpre-?payment|\badvance payment|\bup-?front\b|\bdown ?payment|\binstall?ment"
+        r"|\bprepaid (?:balance|credit|amount|funds)|\bdraw-?down|선급금|선금|선수금",
+    ),
+    ("credit", r"\b(?:usage|promo\w*|onboarding|welcome|migration|cloud) credits?\b|크레딧"),
+    ("setup", r"\bset[ -]?up\b|\bonboarding\b|\binstallation\b|설치비|구축비"),
+    ("exit", r"\b(?:exit|decommissioning) (?:fee|charge)"),
+    ("support", r"\bsupport\b|기술 ?지원"),
+    ("control-plane", r"\bcontrol[ -]plane|\b(?:login|head|management) nodes?\b|로그인 ?노드"),
+    ("scheduler", r"\bmanaged (?:slurm|kubernetes|k8s|schedul)|\borchestration\b"),
+    ("egress", r"\begress\b|\bdata transfer out|\boutbound\b|아웃바운드"),
+    ("addresses", r"\b(?:public|static|elastic|floating) ip|\bip(?:v4)? address|공인 ?ip"),
+    ("storage", r"\bstorage\b|\bfile ?system|\blustre\b|\bweka|스토리지"),
+    # What is bought beside the contract, or on top of it, is not priced by it.
+    ("other", r"\bon[ -]?demand\b|\bspot\b|\binterest\b|\blate (?:fee|payment)|\bsurcharge"),
+    ("other", r"\blicen[cs]e|\bbrought forward|\bprevious balance|\bpayment received|\btrial\b"),
+    ("gpu", r"(?<![a-z])(?:gpus?|[hd]gx|nvl72|accelerators?)(?![a-z])|\bfree month"),
+)
+_PATTERNS = tuple((kind, re.compile(words)) for kind, words in _WORDS)
+#: What follows says what comes with the thing, as in "GPU nodes, including support".
+_ASIDE = re.compile(r"\b(?:incl|excl|ex\b|with\b|plus\b|before\b|net of)|[(,;+]|\S*\s?(?:포함|별도)")
+_GPU_UNIT = re.compile(r"(?i)gpu")
+_NAMED = {spelling_key(word): kind for kind, label in KINDS.items() for word in (kind, label)}
+
+
+def kind_named(text: str) -> Kind | None:
+    return _NAMED.get(spelling_key(text))
+
+
+def kind_of(description: str, unit: str, amount: Decimal) -> Kind:
+    text = description.casefold()
+    if _GPU_UNIT.search(unit):
+        # The unit leaves only the question of what the GPUs were billed for.
+        kind = _match(_ASIDE.split(text)[0])
+        apart = any(pattern.search(text) for each, pattern in _PATTERNS if each == "other")
+        return kind if kind in ("scheduler", "support") else "other" if apart else "gpu"
+    kind = _match(_ASIDE.split(text)[0]) or _match(text)
+    if kind == "gpu" and _match(text) == "other":
+        return "other"
+    if kind is None and amount < 0:
+        return "credit"
+    return kind or "other"
+
+
+def _match(text: str) -> Kind | None:
+    found = (kind for kind, pattern in _PATTERNS if pattern.search(text))
+    return next(found, "gpu" if gpu_family(text) else None)
