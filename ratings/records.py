@@ -156,9 +156,13 @@ class EventKind(StrEnum):
     """Of two events at one moment, the kind listed first is taken to come first."""
 
     RETURNED = "returned"
+    #: Monitoring shows every GPU again. It does not put back a node that the scheduler took out.
+    CLEARED = "cleared"
     FAULT = "fault"
     #: A fault that lasts until someone acts, however seldom the log repeats it.
     GPU_LOST = "gpu_lost"
+    #: Monitoring shows the node short of a working GPU, for as long as `until`.
+    GPU_OUT = "gpu_out"
     APPLICATION = "application"
     PLANNED = "planned"
     #: Taken out of service with no reason given.
@@ -170,6 +174,8 @@ class EventKind(StrEnum):
     DRAINED = "drained"
     #: Given up by the scheduler, which lost contact with it.
     DOWN = "down"
+    #: Monitoring lost sight of a node that was out, so what follows is neither up nor down.
+    UNSEEN = "unseen"
     JOB_FAILED = "job_failed"
     #: A period in which a scheduler's log would have shown any node being taken out.
     WATCHED = "watched"

@@ -34,6 +34,7 @@ _MODULES = (
     "nvidia_smi",
     "nvlink",
     "perftest",
+    "prometheus",
     "sacct",
     "slurm_events",
     "training_log",

@@ -74,14 +74,17 @@ def xid_sign(xid: re.Match[str]) -> Sign:
     cause = f"{tool} {code}"
     if tool == "SXid":
         return Sign(_FAULT if xid[4] else None, cause)
-    if code == 79:
-        return Sign(_LOST, cause)
     if code == 154 and _RESET_NEEDED.search(rest):
         return Sign(_FAULT, cause)
-    if re.search(r"\bNon-?fatal\b", rest, re.IGNORECASE):
+    if xid_kind(code) is not _LOST and re.search(r"\bNon-?fatal\b", rest, re.IGNORECASE):
         return Sign(None, cause)
+    return Sign(xid_kind(code), cause)
+
+
+def xid_kind(code: int) -> EventKind | None:
+    """None for one that calls for no action."""
     kinds = {"application": EventKind.APPLICATION, "informational": None}
-    return Sign(kinds.get(xid_class(code) or "", _FAULT), cause)
+    return _LOST if code == 79 else kinds.get(xid_class(code) or "", _FAULT)
 
 
 def other_sign(text: str) -> Sign | None:

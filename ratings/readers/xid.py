@@ -19,9 +19,9 @@ _BY_A_JOB = {137}
 
 
 @cache
-def _classes() -> dict[int, str]:
+def _rows() -> dict[int, dict[str, str]]:
     with (FIXTURES / "reference/xid-codes.csv").open(encoding="utf-8") as file:
-        return {int(row["code"]): _class(row) for row in csv.DictReader(file)}
+        return {int(row["code"]): row for row in csv.DictReader(file)}
 
 
 def _class(row: dict[str, str]) -> str:
@@ -33,7 +33,13 @@ def _class(row: dict[str, str]) -> str:
 
 def xid_class(code: int) -> str | None:
     """One that NVIDIA says to ignore is informational, whichever part reports it."""
-    return _classes().get(code)
+    row = _rows().get(code)
+    return _class(row) if row else None
+
+
+def passes_by_itself(code: int) -> bool:
+    """NVIDIA asks only that the job be started again, and nothing of the GPU or its node."""
+    return _rows().get(code, {}).get("immediate_action") == "RESTART_APP"
 
 
 def names_xid(text: str) -> bool:

@@ -20,10 +20,13 @@ _ADJACENT = timedelta(seconds=60)
 _SILENCE_COUNTS = timedelta(hours=1)
 
 _RANK = {kind: rank for rank, kind in enumerate(EventKind)}
-_SIGNS = {EventKind.FAULT, EventKind.GPU_LOST}
+_SIGNS = {EventKind.FAULT, EventKind.GPU_LOST, EventKind.GPU_OUT}
 _AUTOMATIC = {EventKind.FENCED, EventKind.DOWN}
 _UNPLANNED = {*_AUTOMATIC, EventKind.DRAINED}
 REMOVALS = {*_UNPLANNED, EventKind.CORDONED, EventKind.PLANNED}
+#: Each shows a node out of service until its `until`.
+OUT = {*REMOVALS, EventKind.GPU_OUT}
+_ENDINGS = {EventKind.RETURNED, EventKind.CLEARED, EventKind.UNSEEN}
 
 
 @dataclass
@@ -35,22 +38,41 @@ class _Episode:
     events: list[Event] = field(default_factory=list)
     kinds: set[EventKind] = field(default_factory=set)
     back: datetime | None = None
+    #: The scheduler has taken the node out, and has not put it back.
+    removed: bool = False
+    gpu_out_until: datetime | None = None
 
     def add(self, event: Event) -> None:
         self.events.append(event)
         self.kinds.add(event.kind)
         self.start = min(self.start, event.at)
-        if event.kind is EventKind.RETURNED:
-            self.back = event.at
-        elif event.kind is not EventKind.JOB_FAILED:
+        if event.kind is not EventKind.JOB_FAILED and event.kind not in _ENDINGS:
             self.last = max(self.last, event.until or event.at)
             self.back = None
+            self.removed |= event.kind in REMOVALS
+        if event.kind is EventKind.GPU_OUT:
+            self.gpu_out_until = max(self.gpu_out_until or event.at, event.until or event.at)
+
+    def end(self, event: Event) -> None:
+        """A node is back once it has both its GPUs and its place in the scheduler."""
+        self.add(event)
+        if event.kind is EventKind.UNSEEN:
+            return
+        self.removed &= event.kind is not EventKind.RETURNED
+        if self.removed:
+            return
+        if self.gpu_out_until and event.at < self.gpu_out_until:
+            self.last = self.gpu_out_until
+        else:
+            self.back = event.at
 
     @property
     def out(self) -> bool:
-        return bool(self.kinds & REMOVALS)
+        return bool(self.kinds & OUT)
 
     def takes(self, event: Event, within: timedelta) -> bool:
+        if EventKind.UNSEEN in self.kinds:
+            return False
         if self.back is not None:
             return event.kind in REMOVALS and event.at - self.back <= _ADJACENT
         lasting = self.out or EventKind.GPU_LOST in self.kinds
@@ -103,7 +125,7 @@ def _by_node(events: Sequence[Event], names: NodeNames) -> dict[Host, list[Event
         if run is None:
             runs.append(run := [])
         run.append(event)
-        out = run[0].kind in REMOVALS and event.kind is not EventKind.RETURNED
+        out = run[0].kind in OUT and event.kind not in _ENDINGS
         if out and names.is_ambiguous(event.node):
             unreturned[parts] = run
     spans = [
@@ -126,11 +148,12 @@ def _episodes(events: Sequence[Event]) -> list[_Episode]:
     latest: dict[FaultKind, _Episode] = {}
     unanswered: list[Event] = []
     for event in events:
-        if event.kind is EventKind.RETURNED:
+        if event.kind in _ENDINGS:
             for each in latest.values():
                 if _ended_by(each, event):
-                    each.add(event)
-            unanswered = []
+                    each.end(event)
+            if event.kind is EventKind.RETURNED:
+                unanswered = []
             continue
         episode = _continued(latest, event)
         if episode is None and event.kind is EventKind.UNRESPONSIVE:
@@ -149,8 +172,15 @@ def _episodes(events: Sequence[Event]) -> list[_Episode]:
 
 
 def _ended_by(episode: _Episode, event: Event) -> bool:
+    if EventKind.UNSEEN in episode.kinds:
+        return False
     if episode.back is not None:
-        return event.at - episode.back <= _ADJACENT
+        return event.kind is EventKind.RETURNED and event.at - episode.back <= _ADJACENT
+    if event.kind is EventKind.UNSEEN:
+        # Another record may go on showing it out.
+        return episode.out and episode.last == event.at
+    if event.kind is EventKind.CLEARED:
+        return episode.gpu_out_until == event.at
     return episode.out and event.at - episode.last <= RESPONSE
 
 
@@ -172,7 +202,8 @@ def _continued(latest: dict[FaultKind, _Episode], event: Event) -> _Episode | No
     if fault and (fault.out or event.kind is not EventKind.PLANNED) and fault.takes(event, within):
         return fault
     # A node that was emptied for planned work is expected to go silent.
-    expected = _kind(event) is FaultKind.PLANNED or event.kind is EventKind.DOWN
+    silent = event.kind in (EventKind.DOWN, EventKind.GPU_OUT)
+    expected = _kind(event) is FaultKind.PLANNED or silent
     return planned if planned and expected and planned.takes(event, within) else None
 
 
@@ -238,7 +269,7 @@ def _incident(
     detected_by: Literal["provider", "nobody"] | None = None
     if fault and noticed and noticed.kind in (*_AUTOMATIC, EventKind.UNRESPONSIVE):
         detected_by = "provider"
-    elif onset and episode.kinds <= {*_SIGNS, EventKind.APPLICATION}:
+    elif onset and episode.kinds <= {*_SIGNS, *_ENDINGS, EventKind.APPLICATION}:
         detected_by = "nobody" if any(_saw(w, node, episode.start) for w in watches) else None
     named = onset or episode.first(_UNPLANNED if fault else REMOVALS) or events[0]
     followed = horizon is not None and episode.last >= horizon

@@ -2,18 +2,20 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from clustervet.provenance import Source
 from ratings.hardware.identity import may_be_one, name_parts
 from ratings.records import ClusterEvidence, Event, EventKind, FaultKind, Incident, Window
-from ratings.reliability.events import REMOVALS, RESPONSE
+from ratings.reliability.events import OUT, RESPONSE
 from ratings.reliability.watched import unbroken_from
 
 NEVER = datetime.max.replace(tzinfo=UTC)
-_LASTING = {EventKind.GPU_LOST, *REMOVALS}
+_LASTING = {EventKind.GPU_LOST, *OUT}
+_SIGNS_OF_LIFE = {EventKind.ALIVE, EventKind.RETURNED}
+_ABOUT_NO_FAULT = {EventKind.CLEARED, EventKind.WATCHED}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +43,9 @@ class _Records:
     def __init__(self, logs: ClusterEvidence, events: Sequence[Event]) -> None:
         self._windows = logs.windows
         self._formats = {file.sha256: file.formats for file in logs.files}
-        self._by_source: defaultdict[Source, list[Event]] = defaultdict(list)
+        self._own = _events_of(logs.incidents, events)
+        watches = (each for each in events if each.kind is EventKind.WATCHED)
+        self._dated = {source.sha256 for each in watches for source in each.sources}
         signs = [
             Event(
                 kind=EventKind.RETURNED,
@@ -52,28 +56,42 @@ class _Records:
             for each in logs.incidents
             if each.recovered_at and each.kind is not FaultKind.APPLICATION
         ]
-        for event in events:
-            if event.kind in (EventKind.ALIVE, EventKind.RETURNED):
-                signs.append(event)
-            elif event.sources and event.kind is not EventKind.WATCHED:
-                self._by_source[event.sources[0]].append(event)
+        signs += (each for each in events if each.kind in (*_SIGNS_OF_LIFE, EventKind.CLEARED))
         self._signs: defaultdict[tuple[str, ...], list[tuple[str, Event]]] = defaultdict(list)
         for sign in sorted(signs, key=lambda each: (each.at, _files(each.sources))):
             for name in filter(None, (sign.node, *sign.among)):
                 self._signs[name_parts(name)[:1]].append((name, sign))
 
     def outage(self, incident: Incident) -> Outage:
-        own = [event for source in incident.sources for event in self._by_source.get(source, ())]
+        own = self._own.get(id(incident), [])
         began = incident.occurred_at
         moments = tuple(sorted({began, *(event.at for event in own)}))
         if incident.kind is FaultKind.APPLICATION:
             return Outage(incident=incident, down_until=began, moments=moments)
         if incident.recovered_at:
             return Outage(incident=incident, down_until=incident.recovered_at, moments=moments)
-        seen_out = [event.until for event in own if event.kind in REMOVALS and event.until]
+        seen_out = [event.until for event in own if event.kind in OUT and event.until]
+        if any(event.kind is EventKind.UNSEEN for event in own) and seen_out:
+            return self._lost_sight_of(incident, max(seen_out), moments)
         if incident.shows_downtime or seen_out:
             return self._still_down(incident, seen_out, moments)
         return self._unended(incident, own, moments)
+
+    def _lost_sight_of(
+        self, incident: Incident, until: datetime, moments: tuple[datetime, ...]
+    ) -> Outage:
+        """It is down for as long as monitoring showed it so, and open until it is seen again."""
+        # The next file may show it well at the very moment at which the last one ends.
+        just_before = until - timedelta(microseconds=1)
+        sign = self._first_sign(incident.node, just_before, (*_SIGNS_OF_LIFE, EventKind.CLEARED))
+        seen_at = sign.at if sign else NEVER
+        return Outage(
+            incident=incident,
+            down_until=until,
+            open_until=seen_at if seen_at > until else None,
+            sign=sign,
+            moments=moments,
+        )
 
     def _still_down(
         self, incident: Incident, seen_out: list[datetime], moments: tuple[datetime, ...]
@@ -82,7 +100,7 @@ class _Records:
         files = _files(incident.sources)
         recording = [each for each in self._covering(incident.node) if each.shows_downtime]
         own = [each for each in recording if _cites(each.sources, files)]
-        if incident.shows_downtime and not own:
+        if incident.shows_downtime and not own and not (seen_out and self._dated & {*files}):
             return Outage(incident=incident, down_until=NEVER, moments=moments)
         known = max(incident.occurred_at, *seen_out, *(each.end for each in own))
         # Another kind of log would not print this outage's end, so its silence says nothing.
@@ -90,7 +108,7 @@ class _Records:
         watches = unbroken_from(known, (e for e in recording if self._formats_of([e]) & kinds))
         until = watches[-1].end if watches else known
         # Signs of life do not end it: a drained node boots, and a faulty one takes jobs.
-        returned = self._first_sign(incident.node, known, EventKind.RETURNED)
+        returned = self._first_sign(incident.node, known, [EventKind.RETURNED])
         if returned and returned.at <= until:
             return Outage(
                 incident=incident,
@@ -144,12 +162,12 @@ class _Records:
         )
 
     def _first_sign(
-        self, node: str, after: datetime, kind: EventKind | None = None
+        self, node: str, after: datetime, kinds: Container[EventKind] = _SIGNS_OF_LIFE
     ) -> Event | None:
         signs = self._signs.get(name_parts(node)[:1], [])
         later = signs[bisect_right(signs, after, key=lambda pair: pair[1].at) :]
         fitting = (sign for name, sign in later if may_be_one(name, node))
-        return next((sign for sign in fitting if kind in (None, sign.kind)), None)
+        return next((sign for sign in fitting if sign.kind in kinds), None)
 
     def _covering(self, node: str) -> list[Window]:
         return [
@@ -161,6 +179,34 @@ class _Records:
     def _formats_of(self, windows: Iterable[Window]) -> set[str]:
         files = (source.sha256 for window in windows for source in window.sources)
         return {name for file in files for name in self._formats.get(file) or ("",)}
+
+
+def _events_of(incidents: Sequence[Incident], events: Iterable[Event]) -> dict[int, list[Event]]:
+    """By each incident's `id`. One line may hold many nodes' faults, or one node's for a month."""
+    citing: defaultdict[tuple[Source, tuple[str, ...]], list[Incident]] = defaultdict(list)
+    for incident in sorted(incidents, key=lambda each: each.occurred_at):
+        for source in incident.sources:
+            for name in {name_parts(incident.node)[:1], ()}:
+                citing[source, name].append(incident)
+    found = defaultdict(list)
+    for event in events:
+        if not event.sources or event.kind in (*_SIGNS_OF_LIFE, *_ABOUT_NO_FAULT):
+            continue
+        source = event.sources[0]
+        of_a_job = event.kind is EventKind.JOB_FAILED
+        near = citing.get((source, () if of_a_job else name_parts(event.node)[:1]), [])
+        if event.node and not of_a_job:
+            by_job = event.kind is EventKind.APPLICATION
+            near = [
+                each
+                for each in near
+                if each.occurred_at <= event.at
+                and may_be_one(each.node, event.node)
+                and (by_job or each.kind is not FaultKind.APPLICATION)
+            ][-1:]
+        for incident in near:
+            found[id(incident)].append(event)
+    return found
 
 
 def _files(sources: Iterable[Source]) -> list[str]:

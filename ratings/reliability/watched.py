@@ -23,12 +23,21 @@ class Watched:
 def watched_spans(windows: Sequence[Window]) -> list[Watched]:
     """In order. Named nodes add up; a fleet with no names may hold any that is smaller."""
     edges = sorted({edge for window in windows for edge in (window.start, window.end)})
+    waiting = sorted(windows, key=lambda each: each.start, reverse=True)
     spans = []
+    active: list[Window] = []
+    counts: dict[frozenset[str], tuple[frozenset[str], int]] = {}
     for start, end in pairwise(edges):
-        active = [each for each in windows if each.start <= start < each.end]
-        names = frozenset(name for each in active for name in each.names)
+        while waiting and waiting[-1].start <= start:
+            active.append(waiting.pop())
+        active = [each for each in active if start < each.end]
+        names = frozenset().union(*(each.names for each in active))
+        # Monitoring names the same fleet day after day, so each is kept and counted once.
+        if names not in counts:
+            counts[names] = names, count_nodes(names)
+        names, named = counts[names]
         unnamed = max((each.nodes for each in active if not each.names), default=0)
-        if nodes := max(unnamed, count_nodes(names)):
+        if nodes := max(unnamed, named):
             spans.append(Watched(start, end, nodes, names, unnamed))
     return spans
 

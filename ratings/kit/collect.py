@@ -1,0 +1,156 @@
+"""Sends a contract the days that it lacks. The server says which, so nothing is sent twice."""
+
+from __future__ import annotations
+
+import argparse
+import fcntl
+import gzip
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Callable
+
+from clustervet.intake.redaction import without_credentials
+from ratings.kit.options import KitError
+from ratings.kit.prometheus import STEPS_S, Prometheus, checked_match
+from ratings.kit.scheduler_records import NodeEvents, SchedulerError, find_scheduler, slurm_events
+from ratings.kit.web import SourceError, authorization, checked_address, fetch
+
+ROUTE = "api/collect/"
+#: With these, the next day would fare no better.
+_WHOLLY_DOWN = ("unreachable", "certificate", "slow", "unauthorised", "credentials", "moved")
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--server", required=True, metavar="URL", help="ClusterVet's address")
+    add("--token-file", required=True, type=Path, metavar="FILE", help="the contract's token")
+    add("--prometheus", required=True, metavar="URL", help="as in http://localhost:9090")
+    add_source_flags(parser)
+    add(
+        "--scheduler",
+        choices=["slurm", "kubernetes", "none"],
+        help="whose records to send too; by default, the one that it finds",
+    )
+
+
+def add_source_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--credentials",
+        type=Path,
+        metavar="FILE",
+        help="holds Prometheus's bearer token, or user:password",
+    )
+    add("--match", default="", metavar="LABELS", help="""as in 'cluster="east"'""")
+    add("--step", type=int, choices=STEPS_S, default=300, help="seconds between samples")
+
+
+def send_days(
+    source: Prometheus,
+    days: list[dict[str, Any]],
+    send: Callable[[dict[str, Any], dict[str, Any]], None],
+) -> str | None:
+    """Oldest first. Gives the last problem: a day that fails is asked for again next time."""
+    problem = None
+    for day in days:
+        try:
+            found = source.day(day["start"], day["end"])
+        except SourceError as error:
+            problem = error.problem
+            if problem in _WHOLLY_DOWN:
+                break
+        else:
+            if found:
+                send(day, found)
+    return problem
+
+
+def collect(flags: argparse.Namespace) -> None:
+    source = Prometheus(
+        checked_address(flags.prometheus), flags.credentials, checked_match(flags.match), flags.step
+    )
+    server = _Server(checked_address(flags.server), flags.token_file)
+    with flags.token_file.open() as token_file:
+        try:
+            fcntl.flock(token_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        except OSError:
+            # Some shared homes take no locks, and two runs at once still count nothing twice.
+            pass
+        scheduler = _Scheduler(flags.scheduler, flags.token_file)
+        plan = server.ask()
+        sent = []
+
+        def send(day: dict[str, Any], found: dict[str, Any]) -> None:
+            nodes = [*plan["nodes"], *_nodes_in(found)]
+            records = scheduler.records(day["start"], found["until"], nodes)
+            kept = server.ask({"day": day["day"], **found, **records})
+            sent.append(kept["nodes"])
+
+        problem = send_days(source, plan["days"], send)
+        scheduler.forget_before(min((day["start"] for day in plan["days"]), default=0))
+    problem = problem or ("empty" if sent and not sent[-1] else None)
+    if problem:
+        server.ask({"problem": problem})
+        raise KitError(f"Prometheus {SourceError(problem)}. The next run asks again.")
+    if sys.stdout.isatty():
+        print(f"{plan['contract']}: days sent: {len(sent)}. Nodes now: {sent[-1] if sent else 0}.")
+
+
+def _nodes_in(found: dict[str, Any]) -> list[str]:
+    return [name for each in found["answers"][0]["result"] for name in each["metric"].values()]
+
+
+class _Scheduler:
+    def __init__(self, named: str | None, token_file: Path) -> None:
+        self._kind, self._events = named or find_scheduler(), None
+        if self._kind == "kubernetes":
+            self._events = NodeEvents(token_file.with_name(f"{token_file.name}.events.json"))
+            # Before the server is asked, as the events will not wait for one that is down.
+            self._trying(self._events.refresh)
+
+    def records(self, start: int, until: int, nodes: list[str]) -> dict[str, str]:
+        if self._events:
+            return {"kubernetes": without_credentials(self._events.between(start, until, nodes))}
+        if self._kind == "slurm":
+            table = self._trying(lambda: slurm_events(start, until, nodes))
+            return {"slurm": without_credentials(table or "")}
+        return {}
+
+    def forget_before(self, start: int) -> None:
+        if self._events:
+            self._events.forget_before(start)
+
+    def _trying(self, ask: Callable[[], Any]) -> Any:
+        """Without the scheduler's outages a day would look better than it was."""
+        try:
+            return ask()
+        except SchedulerError as error:
+            raise KitError(
+                f"{error}. Mend that, or give --scheduler none to go by Prometheus alone."
+            ) from None
+
+
+class _Server:
+    def __init__(self, address: str, token_file: Path) -> None:
+        self._address = f"{address}/{ROUTE}"
+        try:
+            self._headers = authorization(token_file)
+        except SourceError:
+            raise KitError(f"{token_file} should hold the contract's token.") from None
+
+    def ask(self, sending: dict[str, Any] | None = None) -> Any:
+        body = sending and gzip.compress(json.dumps(sending, separators=(",", ":")).encode(), 6)
+        headers = {"Content-Type": "application/gzip", **self._headers}
+        try:
+            return json.loads(fetch(self._address, headers, body or None))
+        except ValueError:
+            raise KitError("--server is not ClusterVet's address.") from None
+        except SourceError as error:
+            said = f"ClusterVet {error}."
+            with suppress(ValueError, LookupError, TypeError):
+                said = f"ClusterVet says: {json.loads(error.body)['detail']}"
+            raise KitError(said) from None
