@@ -106,7 +106,7 @@ class Table:
             values[:] = [value for row, value in enumerate(values) if row not in rows]  # type: ignore[assignment]
 
     def clear(self, rows: Iterable[int], is_label: Callable[[str], bool]) -> None:
-        """Empty those cells of these rows that hold a label, such as "Total", in place of a value."""
+        """In these rows, empty each cell that holds a label, such as "Total", and no value."""
         for row in rows:
             for values in self._cells.values():
                 if is_label(_tidy(values[row])):

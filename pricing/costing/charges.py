@@ -1,6 +1,5 @@
 """What a month's service is charged, line by line."""
 
-from pricing.costing.tariff import Tariff
 import numpy as np
 
 from pricing.costing.billing import Bill
@@ -8,6 +7,7 @@ from pricing.costing.factors import Factors
 from pricing.costing.formulas import Values
 from pricing.costing.plan import Plan
 from pricing.costing.results import LineKind
+from pricing.costing.tariff import Tariff
 
 
 def invoice_for(plan: Plan, factors: Factors, bill: Bill, use: Values) -> dict[LineKind, Values]:

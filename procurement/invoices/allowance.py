@@ -69,7 +69,7 @@ class BilledDay:
 
 
 class Terms:
-    """One version of the contract: in its price's currency, before tax, and with nothing assumed."""
+    """One version of the contract: in its own currency, before tax, with nothing assumed."""
 
     def __init__(self, snapshot: Snapshot, allowance: "Allowance") -> None:
         inputs, self._allowance = snapshot.inputs, allowance

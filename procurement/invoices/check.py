@@ -58,7 +58,9 @@ def _settles(charge: Charge, claims: Sequence[SentClaim]) -> bool:
     line = charge.line
     if line.kind == "service-credit":
         return True
-    disputed = [each for each in claims if each.invoices and each.month == line.first.replace(day=1)]
+    disputed = [
+        each for each in claims if each.invoices and each.month == line.first.replace(day=1)
+    ]
     return (
         line.amount < 0
         and line.kind != "tax"
@@ -83,7 +85,10 @@ def _not_compared(charge: Charge, allowance: Allowance) -> Finding | None:
         )
     elif line.kind == "gpu" and ours and theirs and ours != theirs:
         reason = msg(
-            "invoice.other_gpu", "It is for {theirs}, and the contract prices {ours}.", theirs=theirs, ours=ours
+            "invoice.other_gpu",
+            "It is for {theirs}, and the contract prices {ours}.",
+            theirs=theirs,
+            ours=ours,
         )
     elif line.kind == "other":
         reason = msg(

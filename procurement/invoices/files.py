@@ -52,6 +52,8 @@ def check_whole(table: Table) -> None:
 
 def number_or_given(numbers: Sequence[str], given: Given) -> list[str]:
     if not given.number and not all(numbers):
-        cause = msg("invoice.no_number", "The file does not say which invoice it is. Give its number.")
+        cause = msg(
+            "invoice.no_number", "The file does not say which invoice it is. Give its number."
+        )
         raise InputError(cause, place="number")
     return [number or given.number for number in numbers]

@@ -66,7 +66,9 @@ class Finding:
 
     @property
     def difference(self) -> Money | None:
-        return self.allowed and Money(self.billed.amount - self.allowed.amount, self.billed.currency)
+        return self.allowed and Money(
+            self.billed.amount - self.allowed.amount, self.billed.currency
+        )
 
     @property
     def month(self) -> date:
@@ -88,7 +90,9 @@ def _place(lines: list[CitedLine]) -> str:
         numbers = ", ".join(str(each.line) for each in lines)
         return f"Invoice {one.invoice}, line{'s' * (len(lines) > 1)} {numbers}"
     first, last = min(each.first for each in rows), max(each.last for each in rows)
-    whole = Rows(first=first, last=last, count=min(sum(each.count for each in rows), last - first + 1))
+    whole = Rows(
+        first=first, last=last, count=min(sum(each.count for each in rows), last - first + 1)
+    )
     listed = ", ".join(map(str, rows)) if len(rows) <= 3 and whole.count <= last - first else whole
     changed = ", as corrected" if any(each.corrected for each in lines) else ""
     return f"Invoice {one.invoice}: {one.file}, {listed}{changed}"

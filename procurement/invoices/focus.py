@@ -116,10 +116,13 @@ def _sums(table: Table, numbers: list[str]) -> dict[_Like, _Sum]:
     quantities, prices = table.numbers("PricingQuantity"), table.numbers("ContractedUnitPrice")
     units, currencies = _texts(table, "PricingUnit"), table.texts("currency")
     frequencies, families = _texts(table, "ChargeFrequency"), _texts(table, "ServiceCategory")
-    names = zip(*(_texts(table, c) for c in ("ChargeDescription", "ServiceName", "SkuId")), strict=True)
+    names = zip(
+        *(_texts(table, c) for c in ("ChargeDescription", "ServiceName", "SkuId")), strict=True
+    )
     # A purchase with no effective cost pays for usage that is then billed at nothing.
     covering = [
-        category == "Purchase" and cost == 0 for category, cost in zip(categories, effective, strict=True)
+        category == "Purchase" and cost == 0
+        for category, cost in zip(categories, effective, strict=True)
     ]
     once = [frequency.casefold() == "one-time" for frequency in frequencies]
     reserved = {numbers[row] for row in range(len(table)) if covering[row] and not once[row]}

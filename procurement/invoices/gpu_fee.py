@@ -126,13 +126,17 @@ class GpuFee:
             reason = _then(reason, more)
         elif not stretch.is_rounding(max(self._hours - billed, _ZERO) * rate):
             reason = _then(reason, msg("invoice.unbilled", "The rest may yet be billed."))
+        # A fee that is agreed by the month may be spread over fewer hours at a higher rate.
+        counts = self._terms.bid.price.per_gpu_hour is None
         yield stretch.finding(
-            "hours", "Hours", reason, billed=billed * rate, allowed=allowed, counts=False
+            "hours", "Hours", reason, billed=billed * rate, allowed=allowed, counts=counts
         )
 
     def _on_price(self, hours: Decimal) -> Finding:
         stretch, rate = self._stretch, self._rate
-        allowed = self.allowed + max(hours - self._hours, _ZERO) * rate if hours > 0 else hours * rate
+        allowed = (
+            self.allowed + max(hours - self._hours, _ZERO) * rate if hours > 0 else hours * rate
+        )
         paid = stretch.amount / hours if hours else _ZERO
         reason = msg(
             "invoice.price",
@@ -146,7 +150,10 @@ class GpuFee:
             if free := [day.on for day in self._days if not day.rate]:
                 key, title = "free_month", "Free month"
                 more = msg(
-                    "invoice.free", "The GPUs are free from {first} to {last}.", first=free[0], last=free[-1]
+                    "invoice.free",
+                    "The GPUs are free from {first} to {last}.",
+                    first=free[0],
+                    last=free[-1],
                 )
                 reason = _then(reason, more)
             elif month := self._month_priced_at(paid):
@@ -182,7 +189,9 @@ class GpuFee:
 
     @property
     def _stage(self) -> str:
-        return "accepted" if self._terms.bid.delivery.billing_starts == "acceptance" else "delivered"
+        return (
+            "accepted" if self._terms.bid.delivery.billing_starts == "acceptance" else "delivered"
+        )
 
     @property
     def _may_rise(self) -> bool:

@@ -36,7 +36,9 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
 )
 _PATTERNS = tuple((kind, re.compile(words)) for kind, words in _WORDS)
 #: What follows says what comes with the thing, as in "GPU nodes, including support".
-_ASIDE = re.compile(r"\b(?:incl|excl|ex\b|with\b|plus\b|before\b|net of)|[(,;+]|\S*\s?(?:포함|별도)")
+_ASIDE = re.compile(
+    r"\b(?:incl|excl|ex\b|with\b|plus\b|before\b|net of)|[(,;+]|\S*\s?(?:포함|별도)"
+)
 _GPU_UNIT = re.compile(r"(?i)gpu")
 _NAMED = {spelling_key(word): kind for kind, label in KINDS.items() for word in (kind, label)}
 

@@ -1,7 +1,6 @@
 """An invoice's lines, as the provider wrote them."""
 
 from dataclasses import dataclass
-from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
 

@@ -89,9 +89,15 @@ def control_plane(stretch: Stretch, allowance: Allowance) -> Finding:
     fees = [day.terms.bid.price.control_plane_per_month for day in days]
     if None in fees:
         return unpriced(stretch)
-    reason = msg("invoice.monthly", "The contract's price is {rate} a month.", rate=stretch.rate(fees[0] or _ZERO))
+    reason = msg(
+        "invoice.monthly",
+        "The contract's price is {rate} a month.",
+        rate=stretch.rate(fees[0] or _ZERO),
+    )
     allowed = _months(stretch, allowance) * sum(filter(None, fees), _ZERO) / len(fees)
-    return stretch.finding("control-plane", KINDS["control-plane"], reason, allowed=allowed, counts=False)
+    return stretch.finding(
+        "control-plane", KINDS["control-plane"], reason, allowed=allowed, counts=False
+    )
 
 
 def _months(stretch: Stretch, allowance: Allowance) -> Decimal:
@@ -128,7 +134,9 @@ def support(stretch: Stretch, allowance: Allowance, charges: Sequence[Charge]) -
     months = _months(stretch, allowance)
     allowed = months * Decimal(str(float(support_on(terms.plan.tariff, float(bill / months)))))
     reason = msg(
-        "invoice.support", "The contract's rate is applied to a bill of {bill}.", bill=stretch.total(bill)
+        "invoice.support",
+        "The contract's rate is applied to a bill of {bill}.",
+        bill=stretch.total(bill),
     )
     return stretch.finding("support", KINDS["support"], reason, allowed=allowed, counts=False)
 
@@ -165,7 +173,9 @@ def once_only(charges: Sequence[Charge], allowance: Allowance) -> Iterator[Findi
         before += charge.line.amount
         # A share of the contract may have been agreed on its value with tax.
         taxed = due * (1 + Decimal(str(terms.bid.price.tax_percent or 0)) / 100)
-        doubtful = kind == "prepayment" and not terms.bid.prepayment.amount and due < before <= taxed
+        doubtful = (
+            kind == "prepayment" and not terms.bid.prepayment.amount and due < before <= taxed
+        )
         doubtful = doubtful and not stretch.is_rounding(before - due)
         yield stretch.finding(kind, KINDS[kind], reason, allowed=None if doubtful else allowed)
 
@@ -174,4 +184,6 @@ def _one_sum(kind: Kind, terms: Terms) -> Decimal | None:
     if kind == "prepayment":
         return terms.prepayment
     price = terms.bid.price
-    return {"setup": price.setup_fee, "exit": price.exit_fee}.get(kind, terms.bid.prepayment.deposit)
+    return {"setup": price.setup_fee, "exit": price.exit_fee}.get(
+        kind, terms.bid.prepayment.deposit
+    )

@@ -1,9 +1,9 @@
 """Reads invoices from a file: a table of lines, or a FOCUS export."""
 
-from procurement.invoices import focus, table
-from procurement.invoices.files import Given, ReadInvoice
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
+from procurement.invoices import focus, table
+from procurement.invoices.files import Given, ReadInvoice
 
 _NOT_TABLES = {
     b"%PDF": msg(
@@ -11,7 +11,9 @@ _NOT_TABLES = {
         "a PDF is not read; ask for the invoice as CSV or XLSX, or enter it by hand",
     ),
     b"PAR1": msg("invoice.parquet", "Parquet is not read; export it as CSV"),
-    b"\xd0\xcf\x11\xe0": msg("invoice.xls", "this old or locked workbook is not read; save it as XLSX"),
+    b"\xd0\xcf\x11\xe0": msg(
+        "invoice.xls", "this old or locked workbook is not read; save it as XLSX"
+    ),
 }
 
 

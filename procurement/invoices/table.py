@@ -47,7 +47,16 @@ _BESIDE = (
     _optional("invoice", "invoice number|invoice no|invoice id|청구서 번호|청구 번호"),
     _optional("invoice date", "issued|issued on|issue date|date|작성일자|발행일|청구일"),
 )
-_DESCRIPTIONS = ("item description", "details", "item", "product", "service", "품목", "품명", "내역")
+_DESCRIPTIONS = (
+    "item description",
+    "details",
+    "item",
+    "product",
+    "service",
+    "품목",
+    "품명",
+    "내역",
+)
 #: The amount's headings, with those that are surely before tax first.
 _AMOUNTS = (
     ("net", "net amount", "amount excl tax", "amount excl vat", "subtotal", "공급가액"),
@@ -74,7 +83,9 @@ def read(document: Document, given: Given) -> list[ReadInvoice]:
     stated = {numbers[row]: (table.lines[row], amounts[row] or 0) for row in sorted(totals)}
     _check_none_blank(table, labels, amounts, totals)
     kept = [row for row, amount in enumerate(amounts) if amount is not None and row not in totals]
-    table.clear({row for row, text in enumerate(table.texts("description")) if not text} | totals, _is_label)
+    table.clear(
+        {row for row, text in enumerate(table.texts("description")) if not text} | totals, _is_label
+    )
 
     lines = defaultdict[str, list[InvoiceLine]](list)
     taxes, issued = _taxes(table), dict[str, date]()
@@ -148,8 +159,10 @@ def _is_label(text: str) -> bool:
 
 def _is_total(table: Table, row: int, label: str, amounts: list[Decimal | None]) -> bool:
     if label:
-        return bool(_TOTAL.fullmatch(label)) and kind_of(label, "", Decimal(0)) != "gpu" and not (
-            re.search(r"(?i)^total (?:vat|gst|tax)", label)
+        return (
+            bool(_TOTAL.fullmatch(label))
+            and kind_of(label, "", Decimal(0)) != "gpu"
+            and not (re.search(r"(?i)^total (?:vat|gst|tax)", label))
         )
     return row > 0 and amounts[row] == sum(amount or 0 for amount in amounts[:row])
 
@@ -159,7 +172,12 @@ def _check_none_blank(
 ) -> None:
     """A heading or a remark has no amount either, but nor has it a price."""
     for row, price in enumerate(table.texts("unit price")):
-        if amounts[row] is None and labels[row] and row not in totals and re.search(r"[1-9]", price):
+        if (
+            amounts[row] is None
+            and labels[row]
+            and row not in totals
+            and re.search(r"[1-9]", price)
+        ):
             raise table.refusal(row, "due", msg("table.empty_cell", "this cell needs a value"))
 
 
@@ -234,7 +252,9 @@ def _periods(table: Table, document: Document) -> list[_Days | None]:
     hinted = document.hints.date_order
     parts = (part for text in written for part in _RANGE.split(text))
     orders = {hinted} if hinted else cells.shared_orders(parts)
-    for row, (first, last) in enumerate(zip(table.dates("first"), table.dates("last"), strict=True)):
+    for row, (first, last) in enumerate(
+        zip(table.dates("first"), table.dates("last"), strict=True)
+    ):
         if (first is None) != (last is None):
             cause = msg("invoice.half_period", "give both the first day and the last, or neither")
             raise table.refusal(row, "last" if first else "first", cause)
@@ -266,7 +286,7 @@ def _month(text: str) -> date | None:
 
 
 def up_to_last_day(first: date, last: date) -> _Days:
-    """"1 April to 1 May" is a month, and not a month and a day."""
+    """ "1 April to 1 May" is a month, and not a month and a day."""
     months = month_number(first, last) - 1
     whole = months > 0 and add_months(first, months) == last and first.day == last.day
     return first, last - timedelta(days=whole)
@@ -288,7 +308,8 @@ def _days_of_invoice(
     if given.first and given.last:
         return up_to_last_day(given.first, given.last)
     cause = msg(
-        "invoice.no_period", "The file does not say which days it charges for. Give the first and last."
+        "invoice.no_period",
+        "The file does not say which days it charges for. Give the first and last.",
     )
     raise InputError(cause, place="last" if given.first else "first")
 
