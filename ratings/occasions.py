@@ -5,6 +5,7 @@ does a log with no faults. What tells those apart is what their supplier said of
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -19,6 +20,7 @@ _MACHINE = re.compile(
     r"|^(?:\([\w.-]{1,40}\) )?\[?[\w.-]{1,64}@[\w.-]{1,64}[: ][^$#\n]{0,200}[$#%] \w",
     re.MULTILINE,
 )
+_Mark = tuple[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,17 +150,57 @@ class Occasion:
         return other.watched[0] <= self.watched[0] and self.watched[1] <= other.watched[1]
 
 
+class OccasionIndex:
+    """Numbered occasions, found by their nodes, so that a fleet's are not compared in pairs."""
+
+    def __init__(self) -> None:
+        self._occasions: dict[int, Occasion] = {}
+        self._naming: defaultdict[_Mark, set[int]] = defaultdict(set)
+        self._led_by: defaultdict[_Mark | None, set[int]] = defaultdict(set)
+
+    def add(self, number: int, occasion: Occasion) -> None:
+        if number in self._occasions:
+            self.remove(number)
+        self._occasions[number] = occasion
+        for numbers in self._places(occasion):
+            numbers.add(number)
+
+    def remove(self, number: int) -> None:
+        for numbers in self._places(self._occasions.pop(number)):
+            numbers.discard(number)
+
+    def repeated_by(self, occasion: Occasion) -> list[int]:
+        """Those to which it adds nothing, lowest first."""
+        marks = _marks(occasion)
+        near = self._naming[marks[0]] if marks else self._occasions
+        return sorted(n for n in near if occasion.repeats(self._occasions[n]))
+
+    def repeating(self, occasion: Occasion) -> list[int]:
+        """Those that add nothing to it, lowest first."""
+        near = {n for mark in (None, *_marks(occasion)) for n in self._led_by[mark]}
+        return sorted(n for n in near if self._occasions[n].repeats(occasion))
+
+    def _places(self, occasion: Occasion) -> list[set[int]]:
+        marks = _marks(occasion)
+        return [self._led_by[marks[0] if marks else None], *(self._naming[m] for m in marks)]
+
+
+def _marks(occasion: Occasion) -> list[_Mark]:
+    """One that repeats another has no mark which that one lacks."""
+    own = [("of", name_parts(occasion.node)[:1])] if occasion.node else []
+    return own + [("covers", name_parts(name)) for name in occasion.covered]
+
+
 def find_repeats(occasions: Sequence[Occasion]) -> dict[int, int]:
     """Of one file's submissions, oldest first: each that adds nothing, and the one it repeats."""
-    counting: dict[int, Occasion] = {}
+    counting = OccasionIndex()
     repeats: dict[int, int] = {}
     for at, occasion in enumerate(occasions):
-        first = next((n for n, other in counting.items() if occasion.repeats(other)), None)
-        if first is not None:
-            repeats[at] = first
+        if earlier := counting.repeated_by(occasion):
+            repeats[at] = earlier[0]
             continue
-        for vaguer in [n for n, other in counting.items() if other.repeats(occasion)]:
-            del counting[vaguer]
+        for vaguer in counting.repeating(occasion):
+            counting.remove(vaguer)
             repeats[vaguer] = at
-        counting[at] = occasion
+        counting.add(at, occasion)
     return repeats

@@ -1,19 +1,28 @@
+import logging
+from collections.abc import Sequence
 from typing import Any
 
+from django.db import InterfaceError, OperationalError
 from django.urls import reverse
 from django.utils import timezone
 
 from clustervet import schema
+from clustervet.files.store_faults import BucketError
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
 from ratings.models import Cluster, Evidence, MethodVersion, Upload
 from ratings.services import adoption, evidence, ratings, rescoring, upload_reports, uploads
 from ratings.signals import cluster_changed
 
+_log = logging.getLogger(__name__)
+
 
 @handler("ratings.read_evidence")
-def read_evidence(job: Job, evidence_id: int) -> dict[str, Any]:
-    stored = Evidence.objects.owned_by(job.owner).filter(pk=evidence_id).first()
+def read_evidence(job: Job, evidence_id: int, also: Sequence[int] = ()) -> dict[str, Any]:
+    files = Evidence.objects.owned_by(job.owner).filter(pk__in=[evidence_id, *also])
+    if also:
+        return _read_together(job, list(files.select_related("file")))
+    stored = files.first()
     if stored is None:
         return {"summary": "The file was removed before it was read."}
     read = evidence.read_evidence(stored)
@@ -23,6 +32,19 @@ def read_evidence(job: Job, evidence_id: int) -> dict[str, Any]:
         "summary": f"{read.get_status_display()}: {detail}",
         "admin_url": reverse("admin:ratings_evidence_change", args=[read.pk]),
     }
+
+
+def _read_together(job: Job, files: list[Evidence]) -> dict[str, Any]:
+    # A second attempt follows a worker's death, which one of the files may have caused.
+    if job.attempts == 1:
+        try:
+            return {"summary": f"Files read: {len(evidence.read_files(files)):,}."}
+        except (OperationalError, InterfaceError, BucketError):
+            raise
+        except Exception:
+            _log.exception("Job %s failed, so each of its files is read by itself", job.pk)
+    evidence.split_reading(job)
+    return {"summary": "The files could not be read together, so each has a job of its own."}
 
 
 @handler("ratings.ingest")

@@ -10,8 +10,11 @@ from typing import IO
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """A draft for its owner's eyes only, which becomes `path` once it is on the device."""
+def whole_file(path: Path, *, sync_name: bool = True) -> Iterator[IO[bytes]]:
+    """A draft for its owner's eyes only, which becomes `path` once it is on the device.
+
+    Without `sync_name`, the caller must `sync_folder`, as it can once for many files.
+    """
     try:
         descriptor, draft = tempfile.mkstemp(".part", f".{path.name[:64]}.", path.parent)
     except OSError as error:
@@ -24,7 +27,8 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    sync_folder(path.parent)
+    if sync_name:
+        sync_folder(path.parent)
 
 
 def sync_folder(folder: Path) -> None:

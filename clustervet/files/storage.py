@@ -5,7 +5,7 @@ import io
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
@@ -22,6 +22,7 @@ from clustervet.files.limits import MAX_FILE_BYTES
 from clustervet.files.models import StoredFile
 from clustervet.files.store_faults import reaching_bucket
 from clustervet.i18n.messages import msg
+from clustervet.progress import track
 
 
 def store(content: IO[bytes] | Path | bytes) -> StoredFile:
@@ -44,6 +45,26 @@ def store(content: IO[bytes] | Path | bytes) -> StoredFile:
     return StoredFile.objects.get_or_create(sha256=sha256, defaults=defaults)[0]
 
 
+def store_all(paths: Sequence[Path]) -> list[StoredFile]:
+    """`store` for each file, with a few queries for them all."""
+    hashes = []
+    for path in paths:
+        with path.open("rb") as stream:
+            hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())
+    kept = StoredFile.objects.in_bulk(hashes, field_name="sha256")
+    new = {sha256: path for sha256, path in zip(hashes, paths, strict=True) if sha256 not in kept}
+    rows = []
+    # In one order, so that two uploads with files in common never wait for each other.
+    for sha256, path in track(sorted(new.items()), "Keeping the files"):
+        with path.open("rb") as stream:
+            name = _write(sha256, stream)
+        rows.append(StoredFile(sha256=sha256, size_bytes=path.stat().st_size, content=name))
+    _sync_names(row.content.name for row in rows)
+    StoredFile.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)
+    kept |= StoredFile.objects.in_bulk(new, field_name="sha256")
+    return [kept[sha256] for sha256 in hashes]
+
+
 def check_size(name: str, content: IO[bytes], *, place: str) -> None:
     """Refuse an upload that no reader would open, before it is kept."""
     if content.seek(0, io.SEEK_END) > MAX_FILE_BYTES:
@@ -58,6 +79,12 @@ def check_size(name: str, content: IO[bytes], *, place: str) -> None:
 
 def write_content(sha256: str, content: IO[bytes]) -> str:
     """Put bytes in the store for good, and return their name there. No row is written."""
+    name = _write(sha256, content)
+    _sync_names([name])
+    return name
+
+
+def _write(sha256: str, content: IO[bytes]) -> str:
     name = f"{sha256[:2]}/{sha256}"
     if not isinstance(default_storage, FileSystemStorage):
         with reaching_bucket():
@@ -65,12 +92,18 @@ def write_content(sha256: str, content: IO[bytes]) -> str:
     # Django would write in place, and leave half a file behind on a full disk.
     path = Path(default_storage.path(name))
     path.parent.mkdir(parents=True, exist_ok=True)
-    with whole_file(path) as file:
+    with whole_file(path, sync_name=False) as file:
         shutil.copyfileobj(content, file)
-    # The two folders above the file may be new as well.
-    sync_folder(path.parents[1])
-    sync_folder(path.parents[2])
     return name
+
+
+def _sync_names(names: Iterable[str]) -> None:
+    if isinstance(default_storage, FileSystemStorage):
+        folders = [Path(default_storage.path(top)) for top in {name[:2] for name in names}]
+        # A file's folder and the one above it may be new as well.
+        above = [parent for folder in folders[:1] for parent in folder.parents[:2]]
+        for folder in (*folders, *above):
+            sync_folder(folder)
 
 
 def open_content(name: str) -> IO[bytes]:

@@ -15,6 +15,7 @@ from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
+from clustervet.key_batches import BATCH, batches
 from clustervet.locks import take_turns
 from clustervet.provenance import Source
 from pricing.indices.identity import plain
@@ -23,7 +24,6 @@ from pricing.models import IndexValue, PriceImport, PriceQuote
 from pricing.products import family_product, is_family
 from pricing.quotes import INDEX_CURRENCY, PriceBasis, PriceKind, voter
 from pricing.readers import gpurentalprices
-from pricing.services.batches import BATCH, batches
 from pricing.services.published import dollars, published_points
 from pricing.services.rates import rate_history
 from pricing.sources import CREDITS

@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 
 from clustervet.errors import ClashError
 from clustervet.i18n.messages import msg
+from clustervet.key_batches import batches
 from pricing.indices.identity import Entry, History, Match, match_rows, plain
 from pricing.models import PriceQuote
 from pricing.quotes import voter
-from pricing.services.batches import batches
 
 WITHDRAWAL = ("withdrawn_at", "withdrawn_by_id", "withdrawn_reason")
 

@@ -22,11 +22,11 @@ from clustervet.intake.hints import Hints
 from clustervet.intake.reading import Reading
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
+from clustervet.key_batches import BATCH
 from pricing.models import PriceImport, PriceQuote
 from pricing.quotes import INDEX_CURRENCY, Quote
 from pricing.readers import skypilot
 from pricing.readers.files import read_prices
-from pricing.services.batches import BATCH
 from pricing.services.indices import lock_prices, refresh_converted, refresh_indices
 from pricing.services.price_files import imports_of, remove_price_file
 from pricing.services.quote_names import match_names

@@ -7,9 +7,9 @@ from typing import Any
 
 from django.db.models import Max, Q
 
+from clustervet.key_batches import batches
 from pricing.models import Rate
 from pricing.quotes import INDEX_CURRENCY
-from pricing.services.batches import batches
 from pricing.terms import ExchangeRate
 
 _Key = tuple[str, str, date]

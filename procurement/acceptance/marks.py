@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from clustervet.i18n.messages import Message, msg
+from clustervet.progress import track
 from procurement.acceptance.snapshot import AcceptanceInputs, BidFigure, MarkResult, Result, Status
 from procurement.assessment.acceptance_plan import plan_acceptance
 from procurement.assessment.snapshot import PassMark, Snapshot
@@ -74,7 +75,7 @@ def judge_marks(inputs: AcceptanceInputs, evidence: ClusterEvidence) -> list[Jud
     marks = list(_at_scale(inputs.baseline, inputs.nodes))
     titles = Counter(str(mark.title) for mark in marks)
     marks = [replace(m, title=describe(m.metric)) if titles[str(m.title)] > 1 else m for m in marks]
-    return [_judge(mark, context, inputs) for mark in marks]
+    return [_judge(mark, context, inputs) for mark in track(marks, "Judging the pass marks")]
 
 
 def _at_scale(baseline: Snapshot, nodes: int) -> Iterator[PassMark]:
@@ -279,21 +280,26 @@ def _demand_scale(run: _Run, nodes: int, *, by_node: bool, together: bool) -> No
 
 def _retire(runs: list[_Run], nodes: int, *, each_node: bool) -> None:
     """Marks what a later day's test, of no fewer nodes, has replaced."""
-    decided: defaultdict[Hashable, list[Result]] = defaultdict(list)
+    decided: defaultdict[Hashable, dict[Hashable, Result]] = defaultdict(dict)
     for run in runs:
         if run.result.status is not Status.UNKNOWN:
-            decided[run.check, run.result.node].append(run.result)
+            decided[run.check, run.result.node][_as_retest(run.result)] = run.result
     for run in runs:
         old = run.result
-        retests = decided[run.check, old.node]
+        retests = list(decided[run.check, old.node].values())
         if old.node and nodes > 1:
-            across = decided[run.check, ""]
+            across = decided[run.check, ""].values()
             retests = retests + [each for each in across if (each.nodes or 0) >= nodes]
         floor = min(old.nodes or 0, nodes)
         if any(_is_later(new, old) and (new.nodes or nodes) >= floor for new in retests):
             run.result = replace(old, replaced=True)
     if each_node:
         _retire_swapped(runs, nodes)
+
+
+def _as_retest(result: Result) -> Hashable:
+    """All that decides what a result replaces. Thousands of a fleet's results agree in it."""
+    return result.tested_on, result.tested_on_assumed, result.status, result.nodes
 
 
 def _is_later(new: Result, old: Result) -> bool:
@@ -315,7 +321,7 @@ def _retire_swapped(runs: list[_Run], nodes: int) -> None:
         run.result.node: run.result
         for run in sorted(named, key=lambda run: run.result.tested_on, reverse=True)
     }
-    newcomers = [first_seen[node] for node in sound - failed]
+    newcomers = {_as_retest(first_seen[node]): first_seen[node] for node in sound - failed}.values()
     for run in standing:
         if run.result.node in failed and any(_is_later(new, run.result) for new in newcomers):
             run.result = replace(run.result, replaced=True)

@@ -276,7 +276,8 @@ def _gap(
         reason = msg("finding.missing", "There is no current result for: {checks}.", checks=missing)
         reason = reason if missing else standing[0].reason
         return replace(_finding(criterion, Status.UNKNOWN, reason), sources=standing[0].sources)
-    lapsed = [(each.dated, each.sources) for each in graded.samples if each not in fresh]
+    current = set(fresh)
+    lapsed = [(each.dated, each.sources) for each in graded.samples if each not in current]
     lapsed += [(answer.dated, (answer.source,)) for answer in answers]
     if not lapsed:
         return _finding(criterion, Status.UNKNOWN, _NO_EVIDENCE)

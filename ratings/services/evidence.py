@@ -1,11 +1,11 @@
-"""Takes files in, and stores what the readers make of them."""
+"""Takes files in, and has them read."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import filterfalse
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -14,31 +14,37 @@ from clustervet import schema
 from clustervet.accounts.activity import log_activity
 from clustervet.accounts.models import Organisation, User
 from clustervet.accounts.reasons import check_reason
-from clustervet.errors import InputError, Problem
 from clustervet.files import storage
 from clustervet.files.models import StoredFile
-from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.messages import Message
 from clustervet.intake import registry
-from clustervet.intake.archives import unpacking_fault
-from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
-from clustervet.intake.manifests import CONTACT_LOST, is_flag
-from clustervet.intake.reading import ATTACHMENT, CUT_OFF, Reading
+from clustervet.intake.manifests import is_flag
+from clustervet.intake.reading import ATTACHMENT, CUT_OFF
 from clustervet.jobs.models import UNFINISHED, Job
 from clustervet.jobs.services import enqueue, log_request
-from ratings import models, records
+from clustervet.progress import track
+from ratings import models
 from ratings.models.evidence import supplier_of
-from ratings.occasions import Occasion
-from ratings.scoring.contradictions import contradictions
+from ratings.services.readings import read_stored, store_readings
 from ratings.services.removal import announce_change, lock_files, restore_evidence
-from ratings.services.repeats import occasion_of
+from ratings.services.resending import Again, Submissions, hints_again
 
-_MAX_NODES = 10**8
+#: Up to so many files have a job each. More share jobs, whose upkeep would outweigh the reading.
+_READ_SINGLY = 40
+_JOB_FILES = 250
+_JOB_BYTES = 5_000_000
 
-#: How a file that may be on record comes. "sent": one that was removed by itself stays so, unless
-#: its hints are new. "moved": it is to count here. "reloaded": its folder is the authority on its
-#: hints, and restores nothing.
-Again = Literal["sent", "moved", "reloaded"]
+
+@dataclass(frozen=True, kw_only=True)
+class Incoming:
+    file: StoredFile
+    name: str
+    hints: Hints
+    #: These bytes are only the beginning of the file.
+    cut_off: bool = False
+    #: What a kit's manifest says of them. None if no manifest lists them.
+    flags: Sequence[Message] | None = None
 
 
 @dataclass(frozen=True)
@@ -69,49 +75,90 @@ def add_evidence(
     flags: Sequence[Message] | None = None,
     again: Again = "sent",
 ) -> Receipt:
-    """Keep a file and queue its reading.
+    """Keep a file and queue its reading, as `add_files` does for several."""
+    stored = content if isinstance(content, StoredFile) else storage.store(content)
+    file = Incoming(file=stored, name=name, hints=hints or Hints(), cut_off=cut_off, flags=flags)
+    return add_files(
+        cluster,
+        [file],
+        owner=owner,
+        user=user,
+        uploaded_by=uploaded_by,
+        received_on=received_on,
+        again=again,
+    )[0]
+
+
+@transaction.atomic
+def add_files(
+    cluster: models.Cluster,
+    files: Sequence[Incoming],
+    *,
+    owner: Organisation | None,
+    user: User | None,
+    uploaded_by: User | None = None,
+    received_on: date | None = None,
+    again: Again = "sent",
+) -> list[Receipt]:
+    """Put stored files on record, and queue their reading.
 
     A file that is sent again counts once, unless its hints give another `Occasion`. Under the same
     name, other hints correct the old ones, and a reading whose job failed is tried again.
-    `cut_off` says that these bytes are only the beginning of the file. `flags` are what a
-    kit's manifest says of them.
     """
     if cluster.owner_id not in (None, owner and owner.pk):
         raise ValueError("A private cluster takes evidence from its owner alone.")
-    stored = content if isinstance(content, StoredFile) else storage.store(content)
-    name, hints = storable_name(name), hints or Hints()
     received_on = received_on or timezone.localdate()
-    with transaction.atomic():
-        lock_files(cluster)
-        copies = models.Evidence.objects.owned_by(owner).filter(cluster=cluster, file=stored)
-        evidence = _sent_before(list(copies.order_by("id")), name, hints, again)
+    lock_files(cluster)
+    on_record = Submissions(cluster, owner, {each.file.pk for each in files})
+    receipts, unsaved, unread = [], [], []
+    for file in files:
+        name = storable_name(file.name)
+        evidence = on_record.sent_before(file.file, name, file.hints, again)
         if evidence is None:
-            evidence = models.Evidence.objects.create(
+            notes = (*[CUT_OFF] * file.cut_off, *(file.flags or ()))
+            evidence = models.Evidence(
                 cluster=cluster,
-                file=stored,
+                file=file.file,
                 owner=owner,
                 name=name,
                 received_on=received_on,
                 tested_on=received_on,
                 uploaded_by=uploaded_by or user,
-                notes=[schema.dump(note) for note in (*[CUT_OFF] * cut_off, *(flags or ()))],
+                notes=[schema.dump(note) for note in notes],
             )
-            _queue_reading(evidence, user, hints)
-            return Receipt(evidence, new=True)
-        before = schema.load(Hints, evidence.hints)
-        hints = _hints_again(evidence, name, hints, again)
-        wanted = evidence.set_aside_with_upload or (hints != before and not evidence.moved_to_id)
-        restored = bool(evidence.set_aside_at) and (
-            again == "moved" or (again == "sent" and wanted)
-        )
-        if restored:
-            restore_evidence(evidence, reason="It was sent again.", user=user)
-        cleared = flags is not None and not flags and _clear_flags(evidence)
-        if hints != before:
-            correct_evidence(evidence, hints, reason="It was sent again.", user=user)
-        elif cleared or (evidence.job and evidence.job.status == Job.Status.FAILED):
-            _queue_reading(evidence, user, None)
-    return Receipt(evidence, new=restored, restored=restored)
+            _describe(evidence, file.hints)
+            on_record.add(evidence, file.hints)
+            unsaved.append(evidence)
+            unread.append(evidence)
+            receipts.append(Receipt(evidence, new=True))
+            continue
+        models.Evidence.unscoped.bulk_create(unsaved, batch_size=500)
+        unsaved = []
+        restored, changed = _sent_again(evidence, replace(file, name=name), again, user)
+        if changed:
+            on_record.add(evidence, schema.load(Hints, evidence.hints))
+        if changed or (evidence.job and evidence.job.status == Job.Status.FAILED):
+            unread.append(evidence)
+        receipts.append(Receipt(evidence, new=restored, restored=restored))
+    models.Evidence.unscoped.bulk_create(unsaved, batch_size=500)
+    for group in _groups(list(dict.fromkeys(unread))):
+        _queue_reading(group, user)
+    return receipts
+
+
+def _sent_again(
+    evidence: models.Evidence, file: Incoming, again: Again, user: User | None
+) -> tuple[bool, bool]:
+    """Whether it counts again, and whether it must be read again."""
+    before = schema.load(Hints, evidence.hints)
+    hints = hints_again(evidence, file.name, file.hints, again)
+    wanted = evidence.set_aside_with_upload or (hints != before and not evidence.moved_to_id)
+    restored = bool(evidence.set_aside_at) and (again == "moved" or (again == "sent" and wanted))
+    if restored:
+        restore_evidence(evidence, reason="It was sent again.", user=user)
+    cleared = file.flags is not None and not file.flags and _clear_flags(evidence)
+    corrected = hints != before and _correct(evidence, hints, "It was sent again.", user)
+    return restored, cleared or corrected
 
 
 def _clear_flags(evidence: models.Evidence) -> bool:
@@ -124,53 +171,15 @@ def _clear_flags(evidence: models.Evidence) -> bool:
     return True
 
 
-def _hints_again(evidence: models.Evidence, name: str, hints: Hints, again: Again) -> Hints:
-    """The provider's copy of a file never redescribes the buyer's. The buyer's vouches for it."""
-    before = schema.load(Hints, evidence.hints)
-    by_provider = supplier_of(vars(hints), evidence.owner_id) == "provider"
-    if again == "reloaded" and evidence.name == name:
-        return replace(before, supplied_by=None) if hints == Hints() else hints
-    if by_provider and evidence.supplied_by != "provider":
-        return before
-    vouched = evidence.supplied_by == "provider" and not by_provider and hints.supplied_by
-    supplier = vouched or before.supplied_by
-    if replace(hints, supplied_by=None) == Hints() or evidence.name != name:
-        return replace(before, supplied_by=supplier)
-    return replace(occasion_of(evidence).kept_in(hints, before), supplied_by=supplier)
-
-
-def _sent_before(
-    copies: list[models.Evidence], name: str, hints: Hints, again: Again
-) -> models.Evidence | None:
-    """The submission of the same bytes that this one repeats or corrects."""
-    stated = Occasion.stated(hints)
-    for evidence in sorted(copies, key=lambda e: (e.name != name, bool(e.set_aside_at))):
-        before = schema.load(Hints, evidence.hints)
-        if evidence.name != name:
-            # A removed file's hints may be what was wrong with it.
-            same = not evidence.set_aside_at or replace(hints, supplied_by=None) in (
-                replace(before, supplied_by=None),
-                Hints(),
-            )
-            if same and stated.repeats(Occasion.stated(before)):
-                return evidence
-        elif again == "reloaded" or not _is_other_occasion(stated, evidence, before):
-            return evidence
-    return None
-
-
-def _is_other_occasion(stated: Occasion, evidence: models.Evidence, hints: Hints) -> bool:
-    if not stated.differs_from(occasion_of(evidence)):
-        return False
-    # With none stored, only the file can say whether this corrects it.
-    return evidence.occasion is not None or stated.differs_from(_read(evidence, hints)[2])
-
-
 @transaction.atomic
 def correct_evidence(
     evidence: models.Evidence, hints: Hints, *, reason: str, user: User | None
 ) -> Job | None:
     """Read the file again with other hints. None, with nothing written, if they are the same."""
+    return _queue_reading([evidence], user) if _correct(evidence, hints, reason, user) else None
+
+
+def _correct(evidence: models.Evidence, hints: Hints, reason: str, user: User | None) -> bool:
     current = models.Evidence.unscoped.select_for_update().get(pk=evidence.pk)
     before = vars(schema.load(Hints, current.details))
     after = vars(hints) | {"supplied_by": supplier_of(vars(hints), current.owner_id)}
@@ -180,32 +189,61 @@ def correct_evidence(
         if value != before[key]
     ]
     if not changes:
-        return None
+        return False
     reason = check_reason(reason)
     log_activity(user, "corrected", evidence, f"Changed {', '.join(changes)}. {reason}")
-    return _queue_reading(evidence, user, hints)
+    _describe(evidence, hints)
+    evidence.save(update_fields=["hints", "occasion", "revision"])
+    return True
+
+
+def _describe(evidence: models.Evidence, hints: Hints) -> None:
+    evidence.revision += evidence.supplied_by != supplier_of(vars(hints), evidence.owner_id)
+    evidence.hints, evidence.occasion = schema.dump(hints, brief=True), None
 
 
 @transaction.atomic
 def request_reading(evidence: models.Evidence, *, user: User | None = None) -> Job:
     """Queue a file to be read again, as by a better reader."""
-    return log_request(_queue_reading(evidence, user, None), evidence)
+    return log_request(_queue_reading([evidence], user), evidence)
 
 
-def _queue_reading(evidence: models.Evidence, user: User | None, hints: Hints | None) -> Job:
-    if hints is not None:
-        evidence.revision += evidence.supplied_by != supplier_of(vars(hints), evidence.owner_id)
-        evidence.hints, evidence.occasion = schema.dump(hints, brief=True), None
-    evidence.job = enqueue(
+def _groups(files: Sequence[models.Evidence]) -> Iterator[list[models.Evidence]]:
+    """What each job reads. It holds all of their results in memory, and stores them at once."""
+    most = 1 if len(files) <= _READ_SINGLY else _JOB_FILES
+    group: list[models.Evidence] = []
+    size = 0
+    for each in files:
+        size += each.file.size_bytes
+        if group and (len(group) == most or size > _JOB_BYTES):
+            yield group
+            group, size = [], each.file.size_bytes
+        group.append(each)
+    if group:
+        yield group
+
+
+def _queue_reading(files: Sequence[models.Evidence], user: User | None) -> Job:
+    """The files are one owner's."""
+    first, ids = files[0], [each.pk for each in files]
+    job = enqueue(
         "ratings.read_evidence",
-        {"evidence_id": evidence.pk},
-        title=f"Read {evidence.name}",
-        owner=evidence.owner,
+        {"evidence_id": first.pk, **({"also": ids[1:]} if ids[1:] else {})},
+        title=f"Read {first.name}" + f" and {len(ids) - 1:,} more" * (len(ids) > 1),
+        owner=first.owner,
         requested_by=user,
     )
-    described = [] if hints is None else ["hints", "occasion", "revision"]
-    evidence.save(update_fields=["job", *described])
-    return evidence.job
+    models.Evidence.unscoped.filter(pk__in=ids).update(job=job)
+    for each in files:
+        each.job = job
+    return job
+
+
+@transaction.atomic
+def split_reading(job: Job) -> None:
+    """Give each of a shared job's files its own, so that one which fails takes no other with it."""
+    for evidence in models.Evidence.unscoped.filter(job=job).order_by("id"):
+        _queue_reading([evidence], job.requested_by)
 
 
 def is_outdated(evidence: models.Evidence) -> bool:
@@ -229,159 +267,39 @@ def _reader_changed(evidence: models.Evidence) -> bool:
 def read_outdated_again() -> None:
     """Published ratings stand, and any that would now differ gets a draft."""
     kept = models.Evidence.unscoped.filter(set_aside_at=None).exclude(job__status__in=UNFINISHED)
+    outdated = defaultdict(list)
     # A file that kills its job would otherwise do so at every start.
     for evidence in kept.exclude(job__status=Job.Status.FAILED).order_by("id").iterator():
         # Only 0.1.0 stored no occasion, so a file that it could not read is tried once more.
         if _reader_changed(evidence) or (evidence.occasion is None and _has_unread_part(evidence)):
-            _queue_reading(evidence, None, None)
+            outdated[evidence.cluster_id, evidence.owner_id].append(evidence.pk)
+    for ids in outdated.values():
+        files = models.Evidence.unscoped.select_related("file").defer("parts").in_bulk(ids)
+        for group in _groups([files[pk] for pk in ids if pk in files]):
+            with transaction.atomic():
+                _queue_reading(group, None)
 
 
 def read_evidence(evidence: models.Evidence) -> models.Evidence:
-    """Replace whatever was read from this file before. An unreadable file is kept as unread."""
-    hints = schema.load(Hints, evidence.hints)
-    readings, notes, occasion = _read(evidence, hints)
+    return read_files([evidence])[0]
+
+
+def read_files(files: Sequence[models.Evidence]) -> list[models.Evidence]:
+    """Replace whatever was read from them before. An unreadable file is kept as unread."""
+    read = {each.pk: (each, read_stored(each)) for each in track(files, "Reading the files")}
     with transaction.atomic():
-        current = models.Evidence.unscoped.select_for_update().get(pk=evidence.pk)
+        rows = models.Evidence.unscoped.filter(pk__in=read).order_by("pk").select_for_update()
+        current = list(rows.prefetch_related("cluster"))
         # Hints that changed meanwhile have a job of their own, whose result must stand.
-        if (current.hints, current.flags) == (evidence.hints, evidence.flags):
-            current.occasion = schema.dump(occasion, brief=True)
-            _store(current, readings, notes, hints)
-            announce_change(current)
+        standing = [
+            (each, read[each.pk][1])
+            for each in current
+            if (each.hints, each.flags) == (read[each.pk][0].hints, read[each.pk][0].flags)
+        ]
+        store_readings(standing)
+        for each in {(each.cluster_id, each.owner_id): each for each, _ in standing}.values():
+            announce_change(each)
     return current
-
-
-def _read(
-    evidence: models.Evidence, hints: Hints
-) -> tuple[tuple[Reading, ...], list[Message], Occasion]:
-    try:
-        with storage.local_path(evidence.file) as path:
-            if fault := unpacking_fault(path):
-                raise InputError(fault)
-            stops = evidence.is_cut_off or any(f.code == CONTACT_LOST.code for f in evidence.flags)
-            readings = registry.read_file(path, hints, name=evidence.name, cut_off=stops)
-            opening = Document(path).opening_text
-        _check_counts(readings)
-        notes = [warning for reading in readings for warning in reading.warnings]
-    except InputError as error:
-        readings, opening, notes = (), "", [_placed(problem) for problem in error.problems]
-    if doubts := [*[CUT_OFF] * evidence.is_cut_off, *evidence.flags]:
-        readings, remarks = _cut_short(readings)
-        notes = [*doubts, *remarks, *notes]
-    found = [record for reading in readings for record in reading.records]
-    return readings, notes, Occasion.read(hints, found, opening)
-
-
-def _cut_short(readings: tuple[Reading, ...]) -> tuple[tuple[Reading, ...], list[Message]]:
-    """Without its end, a log would pass the rest of its period off as free of faults."""
-    kept = tuple(
-        replace(r, complete=False, records=tuple(filterfalse(_is_watch, r.records)))
-        for r in readings
-    )
-    if not any(_is_watch(record) for reading in readings for record in reading.records):
-        return kept, []
-    no_rate = msg("evidence.cut_no_rate", "It gives no failure rate, as part of it may be missing.")
-    return kept, [no_rate]
-
-
-def _is_watch(record: object) -> bool:
-    watching = isinstance(record, records.Event) and record.kind is records.EventKind.WATCHED
-    return watching or isinstance(record, records.Window)
-
-
-def _check_counts(readings: tuple[Reading, ...]) -> None:
-    """A damaged file can spell a number that no column holds."""
-    counts = (getattr(r, "nodes", None) for reading in readings for r in reading.records)
-    if any(isinstance(count, int) and not 0 <= count <= _MAX_NODES for count in counts):
-        raise InputError(msg("evidence.impossible_nodes", "it gives an impossible number of nodes"))
-
-
-def _store(
-    evidence: models.Evidence, readings: tuple[Reading, ...], notes: list[Message], hints: Hints
-) -> None:
-    before = None if evidence.status == models.Evidence.Status.PENDING else _as_read(evidence)
-    found = [record for reading in readings for record in reading.records]
-    for kind, model in _TABLES.items():
-        model.unscoped.filter(evidence=evidence).delete()
-        rows = (model(evidence=evidence, **row) for each in readings for row in _rows(each, kind))
-        model.unscoped.bulk_create(rows, batch_size=500)
-
-    observed = [record for record in found if isinstance(record, records.Observed)]
-    # A file's own date wins, so that a broad pattern cannot make an old audit look fresh.
-    dated = max((o.tested_on for o in observed if o.tested_on), default=hints.tested_on)
-    evidence.tested_on = dated or evidence.received_on
-    evidence.tested_on_assumed = dated is None
-    evidence.nodes = max((o.nodes for o in observed if o.nodes), default=hints.nodes)
-    evidence.gpu_models = sorted({model for o in observed for model in o.gpu_models})
-    evidence.status = _status(readings)
-    evidence.parts = [
-        {"format": r.format, "reader_version": r.reader_version, "summary": r.summary}
-        for r in readings
-    ]
-    if readings and not found and evidence.status != models.Evidence.Status.ATTACHMENT:
-        notes.append(msg("evidence.says_nothing", "It holds no test results and no incidents."))
-    watched = [record.nodes for record in found if isinstance(record, records.Window)]
-    notes += contradictions(
-        evidence.cluster.spec,
-        gpu_models=evidence.gpu_models,
-        nodes=max([evidence.nodes or 0, *watched]),
-    )
-    evidence.notes = [schema.dump(note) for note in notes]
-    if before and before != _as_read(evidence):
-        evidence.revision += 1
-    evidence.save()
-
-
-def _as_read(evidence: models.Evidence) -> list[object]:
-    """What is stored from reading it, but for wording and the readers' versions."""
-    found: list[object] = [evidence.tested_on, evidence.nodes, evidence.gpu_models]
-    for model in _TABLES.values():
-        columns = [field.attname for field in model._meta.concrete_fields if not field.primary_key]
-        rows = model.unscoped.filter(evidence=evidence).order_by("id")
-        found.append(list(rows.values_list(*columns)))
-    return found
-
-
-_TABLES: dict[type, Any] = {
-    records.Measurement: models.TestResult,
-    records.Event: models.Event,
-    records.Incident: models.Incident,
-    records.Window: models.WatchedWindow,
-}
-
-
-def _rows(reading: Reading, kind: type) -> Iterator[dict[str, Any]]:
-    model, more = _TABLES[kind], {}
-    if kind is records.Incident:
-        more["from_events"] = any(type(each) is records.Event for each in reading.records)
-    return (_columns(model, each) | more for each in reading.records if type(each) is kind)
-
-
-def _columns(model: Any, record: object) -> dict[str, Any]:
-    columns = dict(vars(record))
-    if sources := columns.pop("sources", None):
-        columns["line"] = sources[0].line
-        if model is models.Event:
-            columns["lines"] = [source.line for source in sources]
-    return {
-        name: "" if value is None and not model._meta.get_field(name).null else value
-        for name, value in columns.items()
-    }
-
-
-def _status(readings: tuple[Reading, ...]) -> models.Evidence.Status:
-    if not readings:
-        return models.Evidence.Status.UNREAD
-    if readings[0].format == ATTACHMENT:
-        return models.Evidence.Status.ATTACHMENT
-    if all(reading.complete for reading in readings):
-        return models.Evidence.Status.READ
-    return models.Evidence.Status.PARTIAL
-
-
-def _placed(problem: Problem) -> Message:
-    if not problem.place:
-        return problem.cause
-    return msg("evidence.problem_at", "{place}: {cause}", place=problem.place, cause=problem.cause)
 
 
 def storable_name(name: str) -> str:

@@ -7,6 +7,7 @@ from clustervet import schema
 from clustervet.api.resources import with_wording
 from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.jobs.models import Job
+from clustervet.key_batches import batches
 from ratings.models import Evidence, Upload
 from ratings.services.repeats import occasion_of, repeats_among
 
@@ -63,13 +64,17 @@ OUTCOMES = {
 
 def report_on(upload: Upload) -> Report:
     """It follows the evidence, so a file that a later reader could read no longer shows unread."""
-    stored = Evidence.unscoped.select_related("job").in_bulk(upload.evidence_ids)
-    alike = Evidence.objects.owned_by(upload.owner).filter(
-        cluster=upload.cluster_id, file__in={e.file_id for e in stored.values()}, set_aside_at=None
+    stored = Evidence.unscoped.prefetch_related("job").in_bulk(upload.evidence_ids)
+    file_ids = {each.file_id for each in stored.values()}
+    counting = Evidence.objects.owned_by(upload.owner).filter(
+        cluster=upload.cluster_id, set_aside_at=None
     )
-    copies = list(alike.only("name", "cluster", "owner", "file", "hints", "occasion"))
+    rows = counting.values_list(
+        *("pk", "name", "cluster_id", "owner_id", "file_id", "hints", "occasion"), named=True
+    )
+    copies = [each for ids in batches(file_ids) for each in rows.filter(file__in=ids)]
     repeats = repeats_among(copies)
-    namesakes: dict[tuple[int, str], Evidence] = {(e.file_id, e.name): e for e in copies}
+    namesakes = {(e.file_id, e.name): e for e in copies}
     files = tuple(
         _file(evidence, entry, repeats.get(evidence.pk), namesakes)
         for entry in upload.entries
@@ -81,8 +86,8 @@ def report_on(upload: Upload) -> Report:
 def _file(
     evidence: Evidence,
     entry: dict[str, Any],
-    repeated: Evidence | None,
-    oldest_by_name: dict[tuple[int, str], Evidence],
+    repeated: Any,
+    oldest_by_name: dict[tuple[int, str], Any],
 ) -> FileReport:
     status, notes = evidence.status, evidence.messages
     if evidence.job and evidence.job.status == Job.Status.FAILED:

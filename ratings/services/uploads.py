@@ -1,5 +1,6 @@
 """The one way in for files, folders and archives of evidence."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from clustervet.errors import InputError
 from clustervet.files import storage
 from clustervet.files.models import StoredFile
 from clustervet.i18n.messages import Message, msg
-from clustervet.intake.batches import BatchFile, open_batch
+from clustervet.intake.batches import open_batch
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
 from clustervet.intake.listings import Listing
@@ -26,10 +27,9 @@ from clustervet.jobs.models import UNFINISHED
 from clustervet.jobs.services import NotYetError
 from clustervet.progress import step
 from ratings.models import Cluster, Evidence, Upload
-from ratings.services.evidence import Again, Receipt, add_evidence, storable_name
+from ratings.services.evidence import Incoming, Receipt, add_files, storable_name
 from ratings.services.removal import lock_files, queue_unpacking
-
-_Kept = list[tuple[BatchFile, StoredFile]]
+from ratings.services.resending import Again
 
 
 @dataclass(frozen=True)
@@ -130,15 +130,22 @@ def unpack_upload(upload: Upload) -> Upload:
 
 def read_upload(upload: Upload) -> None:
     """Run the files' own jobs, which other workers may share, so that the upload's ends last."""
-    ids = upload.evidence_ids
-    waiting = Evidence.unscoped.filter(pk__in=ids, job__status__in=UNFINISHED).order_by("id")
-    job_ids = list(waiting.values_list("job_id", flat=True))
-    with step("Reading the files", len(ids)) as reading:
-        reading.done = len(ids) - len(job_ids)
-        for job_id in job_ids:
-            runner.run(job_id)
-            reading.done += 1
-    if waiting.exists():
+    ids, tried = set(upload.evidence_ids), set[int]()
+    unread = Evidence.unscoped.filter(cluster=upload.cluster_id, job__status__in=UNFINISHED)
+
+    def waiting() -> Counter[int]:
+        rows = unread.order_by("id").values_list("pk", "job_id")
+        return Counter(job_id for pk, job_id in rows if pk in ids)
+
+    # A job may hand its files on to new ones.
+    while (jobs := waiting()).keys() - tried:
+        with step("Reading the files", len(ids)) as reading:
+            reading.done = len(ids) - jobs.total()
+            for job_id, files in jobs.items():
+                runner.run(job_id)
+                reading.done += files
+        tried.update(jobs)
+    if jobs:
         raise NotYetError
 
 
@@ -152,32 +159,24 @@ def wait_for_files(cluster: Cluster, owner: Organisation) -> None:
 
 def _keep(
     files: Iterable[tuple[str, Path]], hints: Hints, listings: Sequence[Listing]
-) -> tuple[_Kept, tuple[Message, ...]]:
+) -> tuple[list[Incoming], tuple[Message, ...]]:
     with open_batch(files, hints, listings) as batch:
-        return [(file, storage.store(file.path)) for file in batch.files], batch.notes
+        stored = storage.store_all([file.path for file in batch.files])
+    return [
+        Incoming(
+            file=kept, name=file.name, hints=file.hints, cut_off=file.cut_off, flags=file.flags
+        )
+        for file, kept in zip(batch.files, stored, strict=True)
+    ], batch.notes
 
 
 def _add(
     cluster: Cluster,
-    kept: _Kept,
+    kept: list[Incoming],
     owner: Organisation | None,
     user: User | None,
     day: date | None,
     again: Again,
 ) -> list[tuple[str, Receipt]]:
-    receipts = []
-    for file, stored in kept:
-        receipt = add_evidence(
-            cluster,
-            stored,
-            name=file.name,
-            hints=file.hints,
-            owner=owner,
-            user=user,
-            received_on=day,
-            cut_off=file.cut_off,
-            flags=file.flags,
-            again=again,
-        )
-        receipts.append((storable_name(file.name), receipt))
-    return receipts
+    receipts = add_files(cluster, kept, owner=owner, user=user, received_on=day, again=again)
+    return [(storable_name(file.name), each) for file, each in zip(kept, receipts, strict=True)]
