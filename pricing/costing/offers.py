@@ -21,6 +21,7 @@ from pricing.costing.results import CostAnalysis, Offer
 from pricing.costing.standings import CostComparison
 from pricing.costing.workload import check_jobs
 from pricing.indices.series import IndexPoint
+from pricing.inverted_rates import rate_faults
 from pricing.payment_terms import PaymentTerms
 from pricing.terms import ExchangeRate, Need, Prepayment, Price, Sla
 from pricing.typed_uptimes import uptime_faults
@@ -103,7 +104,7 @@ def load_cost_inputs(data: object) -> CostInputs:
     if problems := list(_long_lists(data, "")):
         raise InputError.of(problems)
     inputs = schema.load(CostInputs, stated(CostInputs, data))
-    if problems := uptime_faults(inputs):
+    if problems := [*uptime_faults(inputs), *rate_faults(inputs.exchange_rates)]:
         raise InputError.of(problems)
     return inputs
 

@@ -11,16 +11,14 @@ from clustervet.files.toml import as_toml, parse_toml
 from clustervet.i18n.messages import Message, msg
 from clustervet.terms.stated import as_choice, is_not_stated, stated
 from clustervet.terms.tree import TermInfo, all_terms, terms_of
-from pricing.costing.assumptions import shipped_assumptions
 from pricing.costing.workload import check_jobs
+from pricing.inverted_rates import rate_faults
 from pricing.typed_uptimes import uptime_faults
 from procurement.terms.bid import BidAnswer, BidTerms, Citation
 from procurement.terms.tender import TenderTerms
 from ratings.scoring.method import Method, shipped_method
 
 Terms = TypeVar("Terms", bound=TenderTerms | BidTerms)
-#: So many times off the round figure, an exchange rate is a slip and no move of the market.
-_FAR_OFF = 20
 
 
 def parse_terms(kind: type[Terms], text: str, *, file: str, method: Method | None = None) -> Terms:
@@ -52,28 +50,12 @@ def _inconsistencies(terms: TenderTerms | BidTerms, file: str) -> list[Problem]:
     problems = uptime_faults(terms, file)
     if isinstance(terms, BidTerms):
         return [*problems, *_dates_out_of_order(terms, file)]
-    problems += _inverted_rates(terms, file)
+    problems += rate_faults(terms.exchange_rates, file)
     try:
         check_jobs(terms.need)
     except InputError as error:
         problems += [dataclasses.replace(problem, file=file) for problem in error.problems]
     return problems
-
-
-def _inverted_rates(tender: TenderTerms, file: str) -> Iterator[Problem]:
-    units = {"USD": 1, **shipped_assumptions().rough_units_per_dollar}
-    for number, each in enumerate(tender.exchange_rates, 1):
-        if {each.base, each.quote} <= units.keys():
-            usual = units[each.quote] / units[each.base]
-            if not usual / _FAR_OFF < float(each.rate) < usual * _FAR_OFF:
-                cause = msg(
-                    "terms.inverted_rate",
-                    "1 {base} is nowhere near {rate:,g} {quote}; check which way round the rate is",
-                    base=each.base,
-                    rate=each.rate,
-                    quote=each.quote,
-                )
-                yield Problem(cause, file, f"exchange_rates[{number}].rate")
 
 
 def _dates_out_of_order(bid: BidTerms, file: str) -> Iterator[Problem]:

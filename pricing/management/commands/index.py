@@ -15,6 +15,7 @@ from clustervet.management import base
 from clustervet.money import Money
 from pricing.indices import series
 from pricing.indices.series import Exclusion, IndexPoint
+from pricing.inverted_rates import why_implausible
 from pricing.quotes import INDEX_CURRENCY
 from pricing.terms import ExchangeRate
 from ratings.hardware.gpus import gpu_variant
@@ -75,7 +76,10 @@ def _rate(text: str) -> ExchangeRate:
         raise InputError(msg("index.rate", "should look like KRW=1400"), place="--rate")
     # The earliest day there is, so that it applies to every quote.
     fixed = {"base": INDEX_CURRENCY, "dated": "1990-01-01", "source": "--rate"}
-    return schema.load(ExchangeRate, {**fixed, "quote": found[1], "rate": found[2]}, file="--rate")
+    rate = schema.load(ExchangeRate, {**fixed, "quote": found[1], "rate": found[2]}, file="--rate")
+    if cause := why_implausible(rate.base, rate.quote, rate.rate):
+        raise InputError(cause, place="--rate")
+    return rate
 
 
 def _as_json(point: IndexPoint) -> dict[str, Any]:
