@@ -39,6 +39,10 @@ _FIGURES = {
     "step_time_s": r"elapsed time per iteration \(s\):",
 }
 _PATTERNS = {name: re.compile(caption + _NUMBER, re.I) for name, caption in _FIGURES.items()}
+_HARDWARE = re.compile(
+    r"(?:GPU|CUDA) capacity: (?P<device>.{1,80})|Peak FLOPS used for computing MFU: (?P<peak>\S+)"
+)
+_A100_PEAK = "3.120e+14"
 _LOSS = re.compile(r"\bloss: {1,12}(\S{1,30})")
 # Megatron leaves the loss out once it is not a number.
 _DIVERGED = re.compile(
@@ -71,6 +75,8 @@ class _Training:
     framework: str
     line: int
     gpus: int | None
+    #: Its MFU is a share of another GPU's peak, and so says nothing of this one.
+    wrong_peak: bool
     steps: dict[int, _Step] = field(default_factory=dict)
     crashed: bool = False
     finished: bool = False
@@ -78,7 +84,10 @@ class _Training:
     def run(self) -> Run:
         steps = list(self.steps.values())
         first = steps[0].line if steps else self.line
-        figures = [Figure(name, value, first) for name, value in _medians(steps).items()]
+        medians = _medians(steps)
+        if self.wrong_peak:
+            medians.pop("mfu_pct", None)
+        figures = [Figure(name, value, first) for name, value in medians.items()]
         times = [step.at for step in steps if step.at]
         if len(times) > 1:
             figures.append(Figure("duration_s", (max(times) - min(times)).total_seconds(), first))
@@ -127,11 +136,13 @@ class _Log:
         self.trainings: list[_Training] = []
         self._current: _Training | None = None
         self._gpus: int | None = None
+        self._device = self._peak = ""
 
     def feed(self, line: Line) -> None:
         text, current = line.text, self._current
         if line.command:
             self._current = self._gpus = None
+            self._device = self._peak = ""
             return
         for framework, pattern in _STEPS.items():
             if step := pattern.search(text):
@@ -141,7 +152,9 @@ class _Log:
                 if not current or current.steps:
                     self._open(framework, line)
                 return
-        if size := _GPUS.search(text):
+        if said := _HARDWARE.search(text):
+            self._device, self._peak = said["device"] or self._device, said["peak"] or self._peak
+        elif size := _GPUS.search(text):
             self._gpus = runs.count(prod(map(int, re.findall(r"\d+", size[1] or size[2]))))
         elif current and _END.search(text):
             current.finished = True
@@ -150,8 +163,14 @@ class _Log:
         elif current and _FAILURE.search(text):
             current.crashed = True
 
+    def _takes_it_for_an_a100(self) -> bool:
+        """As torchtitan does with a GPU that it does not know. Early versions print no peak."""
+        if not self._device or "A100" in self._device:
+            return False
+        return self._peak == _A100_PEAK if self._peak else "H100" not in self._device
+
     def _open(self, framework: str, line: Line) -> _Training:
-        self._current = _Training(framework, line.number, self._gpus)
+        self._current = _Training(framework, line.number, self._gpus, self._takes_it_for_an_a100())
         self.trainings.append(self._current)
         return self._current
 
@@ -213,5 +232,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature("|".join(p.pattern for p in (*_STEPS.values(), *_STARTS.values()))),
     read=_read,
-    version=3,
+    version=4,
 )

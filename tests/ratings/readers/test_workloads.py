@@ -120,3 +120,21 @@ def test_megatron_run_twice(read, sample, measured):
     (reading,) = read(log + log.replace(" 09:", " 11:").replace("420.0", "210.0"))
     assert [m.value for m in measured(reading, "training.tflops_per_gpu")] == [415, 310]
     assert (reading.summary["median_step_time_ms"], reading.complete) == (60_500, True)
+
+
+@pytest.mark.parametrize(
+    ("device", "peak", "kept"),
+    [
+        ("NVIDIA B200", "3.120e+14", False),
+        ("NVIDIA H200", None, False),
+        ("NVIDIA B200", "2.250e+15", True),
+        ("NVIDIA H100 80GB HBM3", None, True),
+        ("NVIDIA A100-SXM4-80GB", "3.120e+14", True),
+    ],
+)
+def test_an_mfu_against_another_gpus_peak_is_unknown(read, sample, measured, device, peak, kept):
+    said = f"root - INFO - CUDA capacity: {device} with 79.11GiB memory\n"
+    said += f"root - INFO - Peak FLOPS used for computing MFU: {peak}\n" if peak else ""
+    (reading,) = read(said + sample(TITAN))
+    assert bool(measured(reading, "training.mfu_pct")) == kept
+    assert measured(reading, "training.tflops_per_gpu")
