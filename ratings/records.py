@@ -238,6 +238,8 @@ class EvidenceFile:
     measurements: tuple[Measurement, ...] = ()
     #: None only in a document of 0.1.0, which took every file as a test.
     supplied_by: Supplier | None = None
+    #: The criteria whose answers its supplier has seen it bear out.
+    supports: tuple[str, ...] = ()
 
     @property
     def key(self) -> FileKey:

@@ -10,6 +10,7 @@ from clustervet.intake.hints import Hints
 
 _HINTS = {
     "supplied_by": ("WHO", "who ran the test or obtained the file: buyer, analyst or provider"),
+    "supports": ("IDS", "the answers that you have seen a document bear out, as in attestation"),
     "tested_on": ("DATE", "the day of the test"),
     "timezone": ("ZONE", "the zone of times that have no offset, such as Asia/Seoul"),
     "date_order": ("ORDER", "day-first, month-first or year-first, for dates such as 03/04/26"),

@@ -34,6 +34,11 @@ def _host_list(text: str) -> str:
     return text
 
 
+def _listed(value: object) -> object:
+    names = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return ", ".join(value) if names and isinstance(value, list) else value
+
+
 def _origin(value: object) -> object:
     """Left to the schema, a bare 20260601 would be read as seconds since 1970."""
     if isinstance(value, str):
@@ -61,6 +66,8 @@ class Hints(Typed):
 
     #: Who ran the test or obtained the document. Unstated, a bid's file is the provider's.
     supplied_by: Supplier | None = None
+    #: The ids of the answers that its supplier has seen a document bear out, with commas between.
+    supports: Annotated[str, BeforeValidator(_listed), Field(max_length=5000)] | None = None
     tested_on: Day | None = None
     timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
     date_order: DateOrder | None = None

@@ -17,7 +17,7 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.intake.hints import Hints
 from clustervet.terms.stated import stated
 
-_TRUST = "supplied_by", "window_chosen_by"
+_TRUST = "supplied_by", "supports", "window_chosen_by"
 
 
 def _moment(value: object) -> date:

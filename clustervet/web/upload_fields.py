@@ -64,6 +64,11 @@ class HintsForm(forms.Form):
         help_text=_("What the provider sent counts in full against it, and half in its favour."),
         widget=forms.RadioSelect,
     )
+    supports = _TextField(
+        label=_("Answers that it bears out"),
+        help_text=_("For a document that a bidder's workbook cites. Its dossier gives their ids."),
+        required=False,
+    )
     tested_on = _day(_("Tested on"), _("Used for files that print no date of their own."))
     nodes = WholeField(
         label=_("Nodes"),

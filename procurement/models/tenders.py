@@ -114,6 +114,8 @@ class ContractTerms(Frozen, Scoped):
     #: The tender's need when this price was entered. They hold where the terms state none.
     entered_gpus = models.PositiveIntegerField(editable=False)
     entered_term_months = models.PositiveIntegerField(editable=False)
+    #: So what it changed is the bidder's writing, and not the buyer's.
+    from_workbook = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField("recorded", default=timezone.now)
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL,

@@ -54,7 +54,9 @@ def add_from_file(
             if name_key(other.bidder) == named
         ]
     with transaction.atomic():
-        bid, new = add_bid(tender, bid_name, terms, cluster=cluster, user=user)
+        bid, new = add_bid(
+            tender, bid_name, terms, cluster=cluster, user=user, from_workbook=workbook
+        )
         if not new:
             return bid, False, []
         if doubts and not anyway:
@@ -106,7 +108,8 @@ def revise_from_file(
             raise _doubted(preview.doubts)
         if unsettled:
             raise ClashError.of([Problem(_clash(each), place=each.key) for each in unsettled])
-        added = _revise(bid, {key: preview.returned[key] for key in taken}, user)
+        values = {key: preview.returned[key] for key in taken}
+        added = _revise(bid, values, user, from_workbook=preview.is_workbook)
         kept = _keep(bid, content, name, user, revision=added, terms=preview.terms, replies=replies)
     return preview, kept
 
@@ -140,12 +143,14 @@ def _clash(change: Change) -> Message:
     )
 
 
-def _revise(bid: Bid, values: Values, user: User | None) -> ContractTerms | None:
+def _revise(
+    bid: Bid, values: Values, user: User | None, *, from_workbook: bool = False
+) -> ContractTerms | None:
     if not values:
         return None
     before = bid.revision
     terms = from_values(BidTerms, values_of(before.terms) | values)
-    after = record_bid(bid.tender, bid.name, terms, user=user).revision
+    after = record_bid(bid.tender, bid.name, terms, user=user, from_workbook=from_workbook).revision
     return None if after == before else after
 
 

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from clustervet.provenance import Source
 from clustervet.terms.differences import values_of
-from procurement.models import Bid, ConfirmedTerm
+from procurement.models import Bid, ConfirmedTerm, ContractTerms
 from procurement.terms.bid import BidTerms
 from procurement.terms.citing import Passage
 
@@ -49,3 +49,17 @@ def less_false_citations(bid: Bid, terms: BidTerms) -> BidTerms:
     known = {each.key for each in confirmed if terms.citations.get(each.key) == each.citation}
     untrue = known - behind(terms, confirmed).keys()
     return replace(terms, citations={k: c for k, c in terms.citations.items() if k not in untrue})
+
+
+def answered_by_bidder(revision: ContractTerms) -> set[str]:
+    """The answers whose claim and citation first came in a workbook."""
+    history = revision.bid.revisions.filter(number__lte=revision.number).order_by("number")
+    first_in_workbook: dict[tuple[object, ...], bool] = {}
+    claims = {}
+    for from_workbook, answers in history.values_list("from_workbook", "stored_terms__answers"):
+        claims = {
+            criterion: (criterion, each["answer"], each.get("document"), each.get("independent"))
+            for criterion, each in (answers or {}).items()
+        }
+        first_in_workbook = dict.fromkeys(claims.values(), from_workbook) | first_in_workbook
+    return {criterion for criterion, claim in claims.items() if first_in_workbook[claim]}

@@ -1,6 +1,7 @@
 """Loads a tender folder. Loading it again counts nothing twice."""
 
 from dataclasses import replace
+from functools import partial
 
 from django.conf import settings
 from django.db import transaction
@@ -27,12 +28,20 @@ def load_folder(folder: TenderFolder, owner: Organisation, *, user: User | None 
     tender = save_tender(existing or Tender(owner=owner), folder.terms, user=user, reason=reason)
     for entry in folder.bids:
         known = tender.bids.filter(name=entry.name).values_list("revisions__stored_terms__dated")
+        record = partial(
+            record_bid,
+            tender,
+            entry.name,
+            user=user,
+            lock=False,
+            from_workbook=entry.terms_file == "bid.xlsx",
+        )
         for terms in entry.rounds:
             if (str(terms.dated),) not in known:
-                record_bid(tender, entry.name, terms, user=user, lock=False)
+                record(terms)
         # Its citations must be on record first, or they would be taken for outdated ones.
         review, notes = load_documents(tender, entry, user=user)
-        bid = record_bid(tender, entry.name, entry.terms, user=user, lock=False)
+        bid = record(entry.terms)
         if review and not review.bid_id:
             review.bid = bid
             review.save(update_fields=["bid"])

@@ -19,7 +19,7 @@ from procurement.assessment.other_providers import OtherProviders
 from procurement.documents.series import Grounds
 from procurement.models import Bid, Cause, ContractTerms, Tender
 from procurement.readers import companyfacts
-from procurement.services.citations import passages_of
+from procurement.services.citations import answered_by_bidder, passages_of
 from procurement.services.contract_history import contracts_on, with_own_experience
 from procurement.services.public_record import public_record, real_provider
 from procurement.terms.answers import answers_of
@@ -49,7 +49,10 @@ def inputs_for(revision: ContractTerms, as_of: date) -> BidInputs:
     if bid.cluster.owner_id is not None:
         evidence = replace(evidence, cluster=terms.cluster)
     answers, warnings = answers_of(
-        terms, evidence.files, undated=min(revision.created_at.date(), as_of)
+        terms,
+        evidence.files,
+        undated=min(revision.created_at.date(), as_of),
+        bidders_own=answered_by_bidder(revision),
     )
     if (offered := as_offered(revision)) != terms:
         kept = msg(

@@ -40,6 +40,7 @@ class Preview:
     replies: "tuple[Reply, ...]"
     #: Reasons to think that the file belongs elsewhere.
     doubts: tuple[Message, ...]
+    is_workbook: bool
     returned: Values = field(repr=False)
     #: The whole bid as the file gives it. A questions workbook gives none.
     terms: BidTerms | None = field(repr=False)
@@ -184,6 +185,7 @@ class _Reading:
         if self._current["invented"]:
             returned.pop("invented", None)
         return Preview(
+            is_workbook=is_spreadsheet(self._document),
             revision=self._revisions[0],
             basis=basis,
             changes=compare(sent, self._current, returned),

@@ -166,6 +166,7 @@ def add_bid(
     *,
     cluster: Cluster | None = None,
     user: User | None = None,
+    from_workbook: bool = False,
 ) -> tuple[Bid, bool]:
     """The bid, and whether it is new: the same bid sent again finds the first.
 
@@ -183,7 +184,10 @@ def add_bid(
         bid = next(filter(is_same, tender.standing_bids), None)
     if bid is None:
         name = name or _free_name(tender, filed)
-        return record_bid(tender, name, terms, cluster=cluster, user=user), True
+        bid = record_bid(
+            tender, name, terms, cluster=cluster, user=user, from_workbook=from_workbook
+        )
+        return bid, True
     check_standing(bid)
     if not is_same(bid):
         cause = msg("bid.name_taken", "This tender has a bid of that name. Open it to revise it.")
@@ -207,6 +211,7 @@ def record_bid(
     cluster: Cluster | None = None,
     user: User | None = None,
     lock: bool = True,
+    from_workbook: bool = False,
 ) -> Bid:
     """Add a bid, or revise the one of that name if its terms differ.
 
@@ -243,7 +248,7 @@ def record_bid(
     bid.save()
     detail = f"Filed under {chosen}"
     if revised:
-        detail = f"Revision {add_revision(bid, terms, user).number}"
+        detail = f"Revision {add_revision(bid, terms, user, from_workbook=from_workbook).number}"
     request_review(bid)
     log_activity(user, "changed" if latest else "created", bid, detail)
     return bid
@@ -259,7 +264,9 @@ def edit_terms(
     return record_bid(bid.tender, bid.name, terms, user=user)
 
 
-def add_revision(bid: Bid, terms: BidTerms, user: User | None) -> ContractTerms:
+def add_revision(
+    bid: Bid, terms: BidTerms, user: User | None, *, from_workbook: bool = False
+) -> ContractTerms:
     need, last = bid.tender.terms.need, bid.revisions.first()
     gpus, months = need.gpus, need.term_months
     if last and same_price(last.terms, terms):
@@ -270,6 +277,7 @@ def add_revision(bid: Bid, terms: BidTerms, user: User | None) -> ContractTerms:
         stored_terms=schema.dump(terms, brief=True),
         entered_gpus=gpus,
         entered_term_months=months,
+        from_workbook=from_workbook,
         created_by=user,
     )
 

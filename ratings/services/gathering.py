@@ -269,6 +269,7 @@ def _file(evidence: Any, measurements: tuple[records.Measurement, ...]) -> recor
         notes=notes,
         measurements=measurements,
         supplied_by=supplier_of(evidence.hints, evidence.owner_id),
+        supports=tuple(evidence.hints.get("supports", "").lower().replace(",", " ").split()),
     )
 
 
