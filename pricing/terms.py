@@ -657,6 +657,15 @@ class Sla(Typed):
         Percent | None,
         Term("Uptime committed", "For each month, such as 99.5.", Unit.PERCENT, is_uptime=True),
     ] = None
+    rack_nodes: Annotated[
+        PositiveCount | None,
+        Term(
+            "Nodes in a rack",
+            "Where uptime is measured on racks. Taken as 18 on NVL72, and otherwise 4.",
+            Unit.NODES,
+            in_dossier=False,
+        ),
+    ] = None
     rack_down_nodes: Annotated[
         PositiveCount | None,
         Term(

@@ -4,7 +4,7 @@ Times are in hours, and any of them may be an array of draws.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from pricing.costing.formulas import Values
 from pricing.costing.uptime import HOURS_PER_MONTH, RACK_DOWN_NODES, up_percent
 from pricing.terms import Sla
+from ratings.hardware.geometry import geometry_of
+from ratings.records import ClusterSpec
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Credit:
 def credit_percent(sla: Sla, uptime_percent: float) -> float | None:
     """The credit of the lowest step that uptime is strictly below, within the cap.
 
-    Steps do not add up. None means that the SLA states no schedule.
+    That is what a whole fleet earns. Steps do not add up. None means that no schedule is stated.
     """
     if sla.credit_steps is None:
         return None
@@ -69,20 +71,35 @@ def credits_for(sla: Sla, units: Sequence[Unit], month: Month) -> list[Credit] |
     if sla.credit_steps is None or sla.scope is None or sla.credit_base is None:
         return None
     thresholds = sorted(step.below_percent for step in sla.credit_steps)
-    percents = np.array([credit_percent(sla, floor) for floor in (-1, *thresholds)], dtype=float)
+    steps = without_cap(sla)
+    percents = np.array([credit_percent(steps, floor) for floor in (-1, *thresholds)], dtype=float)
 
     def credit(unit: Unit | None, uptime: Values, base: Values) -> Credit:
         percent = percents[np.searchsorted(thresholds, uptime, side="right")]
         return Credit(unit, uptime, percent, np.minimum(base, month.node_hours))
 
     if not is_pooled(sla):
-        return [
+        each = [
             credit(u, up_percent(u.down_hours, month.hours), u.count * u.nodes * month.hours)
             for u in units
         ]
+        return within_cap(sla, each, month)
     affected = sum(unit.count * unit.nodes for unit in units) * month.hours
     base = month.node_hours if sla.credit_base == "monthly-fee" else affected
-    return [credit(None, pooled_percent(units, month), base)]
+    return within_cap(sla, [credit(None, pooled_percent(units, month), base)], month)
+
+
+def without_cap(sla: Sla) -> Sla:
+    return replace(sla, credit_cap_percent=None)
+
+
+def within_cap(sla: Sla, due: list[Credit], month: Month) -> list[Credit]:
+    """The cap is on the month's credits together, as a share of its whole fee."""
+    if sla.credit_cap_percent is None:
+        return due
+    owed = sum(credit.percent * credit.base_node_hours for credit in due) / month.node_hours
+    kept = np.minimum(sla.credit_cap_percent / np.maximum(owed, 1e-300), 1)
+    return [replace(credit, percent=np.round(credit.percent * kept, 9)) for credit in due]
 
 
 def fee_share(due: Sequence[Credit], month: Month) -> Values:
@@ -103,6 +120,10 @@ def pooled_percent(units: Sequence[Unit], month: Month) -> Values:
 
 def rack_down_nodes(sla: Sla) -> int:
     return sla.rack_down_nodes or RACK_DOWN_NODES
+
+
+def rack_nodes(sla: Sla, cluster: ClusterSpec) -> int:
+    return sla.rack_nodes or geometry_of(cluster).rack_nodes
 
 
 def starts_at_report(sla: Sla) -> bool:

@@ -57,7 +57,8 @@ def expected_units(sla: Sla, fleet: Fleet) -> list[Unit]:
     down = np.where(sla_credits.is_too_short(sla, hours), 0.0, fleet.node_down_share(hours))
     size, nodes = 1, fleet.geometry.nodes_for(fleet.gpus)
     if sla.scope == "rack":
-        size, needed = min(fleet.geometry.rack_nodes, nodes), sla_credits.rack_down_nodes(sla)
+        size = min(sla_credits.rack_nodes(sla, fleet.cluster), nodes)
+        needed = sla_credits.rack_down_nodes(sla)
         if needed > size:
             return []
         # A rack's outage ends when one node comes back while just enough of them are down.

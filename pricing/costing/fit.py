@@ -1,10 +1,11 @@
 """Says in words where an offer's term, size, timing and price differ from a plain one's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.commitment import within_cluster
+from pricing.costing.idle_spares import spared_by_surplus
 from pricing.costing.plan import Plan
 from pricing.costing.results import NeedCost
 from pricing.costing.speeds import gpus_to_be_safe
@@ -13,7 +14,7 @@ from pricing.terms import Need
 
 def describe_fit(need: Need, plan: Plan, cost: NeedCost) -> Iterator[Message]:
     """Nothing for an offer of the need's own shape. `need` is in reference GPUs."""
-    yield from on_speed(cost)
+    yield from on_speed(cost, _own_runs(need, plan))
     yield from _unproven_size(need, plan)
     yield from _steps(plan)
     if cost.cover_gpu_hours:
@@ -41,6 +42,13 @@ def describe_fit(need: Need, plan: Plan, cost: NeedCost) -> Iterator[Message]:
             amount=Money(unneeded, cost.surplus.currency),
             hours=cost.surplus_gpu_hours,
             worth=cost.surplus_worth,
+        )
+    if (spared := 100 * float(spared_by_surplus(plan))) >= 0.05:
+        yield msg(
+            "cost.fit.idle_spares",
+            "Its idle nodes serve as spares, which takes {points:.1f} points off the overhead in "
+            "the cost of the need.",
+            points=spared,
         )
     gpus, largest = plan.schedule.gpus[-1], max(job.job_gpus for job in plan.jobs)
     if gpus < largest:
@@ -96,9 +104,24 @@ def small_cluster(plan: Plan) -> Iterator[Message]:
         )
 
 
-def on_speed(cost: NeedCost) -> Iterator[Message]:
+def _own_runs(need: Need, plan: Plan) -> list[str]:
+    runs = (r for r in plan.offer.tested.runs if r.serving == (need.workload == "inference"))
+    return list(dict.fromkeys(run.source.name for run in runs))
+
+
+def on_speed(cost: NeedCost, own_runs: Sequence[str] = ()) -> Iterator[Message]:
+    """Beside a run of the buyer's own, which may show otherwise, a published speed is a range."""
     if (speed := cost.speed) and speed.value is None:
         yield msg("cost.fit.no_speed", "{advice}", advice=speed.source)
+    elif speed and speed.is_published and own_runs:
+        yield msg(
+            "cost.fit.speed_open",
+            "One of its GPUs does the work of {low:.2f} to {high:.2f} {reference}, by published "
+            "results. {files} settles that only beside the same job on that GPU, so the comparison "
+            "does. Until need.speeds gives the result, sums here assume {value:.2f}.",
+            **{key: getattr(speed, key) for key in ("value", "reference", "low", "high")},
+            files=own_runs[:3],
+        )
     elif speed and speed.basis:
         yield msg(
             "cost.fit.speed",

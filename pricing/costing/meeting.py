@@ -13,6 +13,7 @@ from pricing.costing.coverage import gpus_by_month
 from pricing.costing.discounting import discount
 from pricing.costing.factors import AS_PLANNED, Factors
 from pricing.costing.formulas import Values
+from pricing.costing.idle_spares import spared_by_surplus
 from pricing.costing.model import Outcome, evaluate
 from pricing.costing.months import add_months, month_number
 from pricing.costing.plan import Plan
@@ -47,6 +48,7 @@ def meet(plan: Plan, factors: Factors = AS_PLANNED, outcome: Outcome | None = No
     rented = float(_rent(plan) @ discounts) * factors.cover
     running = sum(invoice(plan, factors, 0.0, 0.0, 0.0).values())
     wanted_hours = 24 * plan.coverage.by_month(plan.coverage.wanted)
+    lost = outcome.overhead - outcome.credit_share - spared_by_surplus(plan, factors)
     parts = {
         PartKind.GPUS: outcome.present_gpus,
         PartKind.SURPLUS: outcome.present_surplus - float(_worth(plan) @ plan.discounts),
@@ -54,8 +56,7 @@ def meet(plan: Plan, factors: Factors = AS_PLANNED, outcome: Outcome | None = No
         PartKind.PAYING_EARLY: _paying_early(plan, factors, outcome),
         PartKind.COVER: rented + running * float(_unserved(plan) @ discounts),
         # Rented GPUs fail as the offer's do, and earn no credits.
-        PartKind.GOODPUT: (outcome.overhead - outcome.credit_share) * outcome.present_gpus
-        + outcome.overhead * rented,
+        PartKind.GOODPUT: np.maximum(lost, 0) * outcome.present_gpus + outcome.overhead * rented,
         PartKind.ENGINEERING: outcome.lines[LineKind.SETUP]
         + tariff.debugging * factors.engineering * float(discounts.sum()),
     }

@@ -73,6 +73,11 @@ class IndexPoint:
         year, month = map(int, self.month.split("-"))
         return date(year, month, 1)
 
+    @property
+    def is_asking_price(self) -> bool:
+        """On demand the list price is paid. For a term, a large buyer pays well under it."""
+        return bool(self.term_months) and self.rests_on == (PriceBasis.LIST,)
+
     def age_on(self, as_of: date) -> int:
         """Since the end of its month."""
         first = self.first_day
@@ -308,6 +313,17 @@ def _verdict(price: Money, point: IndexPoint) -> PriceVerdict:
 
 
 def _summary(price: Money, point: IndexPoint) -> Message:
+    if point.is_asking_price:
+        return msg(
+            "index.placed_among_lists",
+            "The price is {price}, and in {month} the middle half of list prices for the same GPU "
+            "and term was {low} to {high}. Large buyers pay less than list prices, so the market "
+            "price is unknown.",
+            price=price,
+            month=point.month,
+            low=point.p25,
+            high=point.p75,
+        )
     return msg(
         "index.placed",
         "{verdict}: the price is {price}, and in {month} the middle half of providers charged "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from numpy.typing import NDArray
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from pricing.quotes import voter
 from pricing.shortlist.records import Candidate, ShortlistInputs
 from ratings.hardware.geometry import gpus_per_node
 from ratings.hardware.gpus import gpu_family, gpu_variant
+from ratings.hardware.regions import lies_in
 from ratings.scoring.scorecard import Tier, tier_label
 
 Mask = NDArray[np.bool_]
@@ -42,7 +43,7 @@ class Screen:
         specs = [candidate.spec for candidate in candidates]
         ratings = [candidate.rating for candidate in candidates]
         self._gpu = _Column([_gpu(spec.gpu_model or "") for spec in specs])
-        self._region = _Column([voter(spec.region or "") for spec in specs])
+        self._region = _Column([spec.region for spec in specs])
         self._scheduler = _Column([spec.scheduler for spec in specs])
         self._gpus = np.array([(spec.nodes or np.nan) * gpus_per_node(spec) for spec in specs])
         self._tier = _Column([rating.tier.rank if rating else None for rating in ratings])
@@ -65,11 +66,11 @@ class Screen:
             reason = msg("shortlist.out.gpu_unknown", "Its exact GPU model is not known.")
             yield Rule(reason, ~fits & vague, unknown=True)
         if inputs.regions:
-            regions = set(map(voter, inputs.regions))
+            inside = cache(lambda name: lies_in(name, inputs.regions) if name else None)
             reason = msg("shortlist.out.region", "It is in another region.")
-            yield Rule(reason, self._region.where(lambda name: name and name not in regions))
+            yield Rule(reason, self._region.where(lambda name: inside(name) is False))
             reason = msg("shortlist.out.region_unknown", "Its region is not known.")
-            yield Rule(reason, self._region.where(lambda name: not name), unknown=True)
+            yield Rule(reason, self._region.where(lambda name: inside(name) is None), unknown=True)
         reason = msg("shortlist.out.size", "It has fewer GPUs than you need.")
         yield Rule(reason, self._gpus < inputs.gpus)
         reason = msg("shortlist.out.size_unknown", "Its size is not known.")

@@ -61,6 +61,15 @@ def _jobs(cost: CostAnalysis) -> Iterator[Message]:
             "condition.never_finishes",
             "Shrink the largest job or checkpoint it more often: as planned it would never finish.",
         )
+    sizing = (each.params for each in cost.fit if each.code == "cost.fit.speed_size")
+    for sizes in (each for each in sizing if each["gpus"] <= cost.gpus < each["safe"]):
+        yield msg(
+            "condition.speed",
+            "Confirm its speed: at the low end of the published one, the need takes {safe:,} GPUs, "
+            "and this bid has {gpus:,}.",
+            safe=sizes["safe"],
+            gpus=cost.gpus,
+        )
     if (largest := max(job.job_gpus for job in cost.goodput.jobs)) > cost.gpus:
         yield msg(
             "condition.job_too_large",
@@ -138,8 +147,18 @@ def _answers_needed(risk: Risk) -> Iterator[Message]:
         elif unknown.rule == "security.checks_unknown":
             yield msg("condition.checks", "Get evidence for the security checks still unknown.")
         else:
-            yield msg(
-                "condition.answer",
-                "Get a satisfactory written answer from the bidder: “{question}”",
-                question=unknown.question,
-            )
+            yield answers_to([unknown.question])
+
+
+def answers_to(questions: Sequence[Message]) -> Message:
+    if len(questions) == 1:
+        return msg(
+            "condition.answer",
+            "Get a satisfactory written answer from the bidder: “{question}”",
+            question=questions[0],
+        )
+    return msg(
+        "condition.answers",
+        "Get satisfactory written answers from the bidder: “{questions: }”",
+        questions=questions,
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from clustervet.i18n.messages import Message, msg
+from procurement.assessment.conditions import answers_to
 from procurement.assessment.snapshot import DealBreaker
 from procurement.risks.results import Risks, Severity
 from procurement.terms.tender import MustHaves
@@ -106,13 +107,9 @@ def _flagged(risks: Risks, rules: Mapping[str, tuple[str, ...]]) -> _Part:
     if flags := [f for f in risks.flags if f.rule in rules and f.severity is Severity.RED_FLAG]:
         return _Part(True, tuple(flag.title for flag in flags), tuple(flag.ask for flag in flags))
     hiding = {term for terms in rules.values() for term in terms}
-    asked = tuple(
-        msg(
-            "condition.answer",
-            "Get a satisfactory written answer from the bidder: “{question}”",
-            question=unknown.question,
-        )
+    asked = [
+        unknown.question
         for unknown in risks.unknowns
         if unknown.decisive and hiding.intersection(unknown.terms)
-    )
-    return _Part(None if asked else False, changes=asked)
+    ]
+    return _Part(None, changes=(answers_to(asked),)) if asked else _Part(False)

@@ -13,6 +13,7 @@ from procurement.assessment.snapshot import MustHave, MustHaveStatus
 from procurement.risks.results import FinancingRisk
 from procurement.terms.bid import BidTerms
 from ratings.hardware.gpus import gpu_family, gpu_variant
+from ratings.hardware.regions import lies_in
 from ratings.records import Answer
 from ratings.scoring.engine import score
 from ratings.scoring.method import Criterion
@@ -216,8 +217,15 @@ def _scheduler(offered: str | None, wanted: str) -> _Result:
 def _region(region: str | None, accepted: tuple[str, ...]) -> _Result:
     if region is None:
         return _UNKNOWN, msg("must_have.region.unstated", "The bid does not state its region.")
+    if (inside := lies_in(region, accepted)) is None:
+        return _UNKNOWN, msg(
+            "must_have.region.unplaced",
+            "The bid's region is “{region}”, which may or may not be one of those. Add its "
+            "country, as in “Seoul, South Korea”, or spell it as the tender does.",
+            region=region,
+        )
     reason = msg("must_have.region.offered", "The cluster's region is {region}.", region=region)
-    return _holds(_plain(region) in map(_plain, accepted)), reason
+    return _holds(inside), reason
 
 
 def _attestations(held: tuple[str, ...] | None, wanted: tuple[str, ...]) -> _Result:

@@ -16,7 +16,7 @@ from ratings.scoring.scorecard import Scorecard, Tier
 from ratings.scoring.throughput import Throughput
 
 #: Rises whenever the same inputs would give another figure. `corrections.py` says which.
-CALCULATION_VERSION = 3
+CALCULATION_VERSION = 4
 
 RiskArea = Literal["sla", "capacity", "financing", "security"]
 

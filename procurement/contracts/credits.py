@@ -13,6 +13,8 @@ from pricing.costing.credits import (
     pooled_percent,
     rack_down_nodes,
     starts_at_report,
+    within_cap,
+    without_cap,
 )
 from pricing.costing.exclusions import exclusions_of
 from pricing.costing.uptime import up_percent
@@ -47,12 +49,15 @@ def shortfalls(
 
     A node's or rack's own uptime and fee are those of its own days in service.
     """
-    due = credits_for(sla, units, Month(period.hours, period.node_hours))
+    month = Month(period.hours, period.node_hours)
+    due = credits_for(sla, units, month)
     if due is None:
         return None
     if not is_pooled(sla):
         own = ((unit, Month(_hours(days_of(unit.name)), period.node_hours)) for unit in units)
-        due = [credit for unit, month in own for credit in credits_for(sla, [unit], month) or ()]
+        steps = without_cap(sla)
+        each = [credit for unit, days in own for credit in credits_for(steps, [unit], days) or ()]
+        due = within_cap(sla, each, month)
     whole, found = fees.whole.amount, []
     for credit in (credit for credit in due if credit.percent):
         nodes, base = period.nodes, whole
@@ -83,6 +88,12 @@ def definition(sla: Sla) -> Iterator[Message]:
             "statement.scope.rack",
             "Uptime is measured on racks. A rack is down while {count} or more of its nodes are.",
             count=rack_down_nodes(sla),
+        )
+        yield msg(
+            "statement.short_rack",
+            "Where the nodes do not fill the last rack, it counts for those that it holds. If the "
+            "racks are not numbered in order, the one with most downtime that could be the last "
+            "is taken for it, so that no more is claimed than is certain.",
         )
     else:
         yield msg(

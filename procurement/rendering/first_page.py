@@ -38,6 +38,8 @@ class FirstPage:
     lost_time: str
     #: Where the bid's term, size, timing and price differ from a plain one's.
     fit: tuple[str, ...]
+    #: Only the comparison can settle the speed, so the cost of an hour's work is given as a range.
+    speed_is_open: bool
     rating: tuple[str, ...]
     #: The reasons have already said some of why there is no medal.
     rating_continued: bool
@@ -76,6 +78,7 @@ def fit_first_page(snapshot: Snapshot) -> FirstPage:
         reasons=reasons,
         lost_time=lost_time,
         fit=fit,
+        speed_is_open=any(each.code == "cost.fit.speed_open" for each in snapshot.cost.fit),
         rating=why,
         rating_continued=len(unsaid) < len(rating),
         flags=tuple(flags),

@@ -1,5 +1,6 @@
 """Three measures of availability, from the incidents of one fleet over one period."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -110,7 +111,7 @@ def measure_availability(
     # With no racks, or only one, the labels in the table tell nothing apart.
     placed = len(sizes) == 1 or all(stretch.rack for stretch in down)
     by_rack = len(sizes) > 1 and placed
-    rack_sizes = _rack_sizes(down, sizes) if by_rack else {"": fleet.nodes}
+    rack_sizes = _rack_sizes(down, fleet) if by_rack else {"": fleet.nodes}
 
     rack_hours = blocked_hours = 0.0
     for hours, out in _stretches(down, rack_sizes):
@@ -176,19 +177,44 @@ def rack_down_hours(down: Sequence[Downtime], needed: int) -> dict[str, float]:
     return dict(hours)
 
 
-def _rack_sizes(down: Sequence[Downtime], sizes: list[int]) -> dict[str, int]:
-    """Racks are taken in the order of their names, so a short rack is the last one."""
-    names = sorted({stretch.rack for stretch in down}, key=_rack_order)
-    if len(names) > len(sizes):
+def nodes_by_rack(down: Sequence[Downtime], fleet: Fleet) -> dict[str, int]:
+    """How many of the fleet's nodes each named rack holds. Only the last can be short."""
+    sizes, seen = fleet.rack_sizes, defaultdict(set)
+    for stretch in down:
+        seen[stretch.rack].add(stretch.node)
+    names = sorted(seen, key=_rack_order)
+    found = dict.fromkeys(names, sizes[0])
+    could_be = [name for name in _maybe_last(names, len(sizes)) if len(seen[name]) <= sizes[-1]]
+    if could_be:
+        hours = rack_down_hours(down, fleet.rack_down_nodes)
+        found[max(reversed(could_be), key=lambda name: hours.get(name, 0))] = sizes[-1]
+    return found
+
+
+def _maybe_last(names: list[str], racks: int) -> list[str]:
+    if len(names) >= racks:
+        return names[-1:]
+    numbered = [re.fullmatch(r"(\D*)(\d{1,9})", rack_key(name)) for name in names]
+    numbers = [int(each[2]) for each in numbered if each]
+    in_one_row = len(numbers) == len(names) and len({each[1] for each in numbered if each}) == 1
+    last = racks - (0 in numbers)
+    if in_one_row and max(numbers) <= last:
+        return [name for name, number in zip(names, numbers, strict=True) if number == last]
+    return names
+
+
+def _rack_sizes(down: Sequence[Downtime], fleet: Fleet) -> dict[str, int]:
+    found = nodes_by_rack(down, fleet)
+    if len(found) > len(fleet.rack_sizes):
         raise InputError(
             msg(
                 "availability.too_many_racks",
                 "the incidents name {named} racks, but the fleet has only {racks}",
-                named=len(names),
-                racks=len(sizes),
+                named=len(found),
+                racks=len(fleet.rack_sizes),
             )
         )
-    return dict(zip(names, sizes, strict=False))
+    return found
 
 
 def _rack_order(name: str) -> tuple[int, str]:

@@ -6,10 +6,22 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from clustervet.i18n.messages import Message, msg
-from pricing.costing.credits import Unit, is_too_short, rack_down_nodes, starts_at_report
+from pricing.costing.credits import (
+    Unit,
+    is_too_short,
+    rack_down_nodes,
+    rack_nodes,
+    starts_at_report,
+)
 from pricing.costing.exclusions import Fault, NotCounted, why_not_counted
 from pricing.terms import Sla
-from procurement.risks.availability import Downtime, Fleet, downtimes, rack_down_hours
+from procurement.risks.availability import (
+    Downtime,
+    Fleet,
+    downtimes,
+    nodes_by_rack,
+    rack_down_hours,
+)
 from procurement.terms.bid import BidTerms
 from ratings.hardware.geometry import geometry_of, is_nvl72
 from ratings.hardware.identity import identify_incidents
@@ -107,9 +119,9 @@ def units_down(down: Sequence[Downtime], sla: Sla, fleet: Fleet) -> list[Unit] |
     if sla.scope == "rack":
         if not all(stretch.rack for stretch in down):
             return None
-        size = min(fleet.nodes_per_rack or fleet.nodes, fleet.nodes)
         hours = rack_down_hours(down, fleet.rack_down_nodes)
-        return [Unit(rack, size, hours[rack]) for rack in sorted(hours)]
+        sizes = nodes_by_rack(down, fleet)
+        return [Unit(rack, sizes[rack], hours[rack]) for rack in sorted(hours)]
     by_node: defaultdict[str, float] = defaultdict(float)
     for stretch in down:
         by_node[stretch.node] += stretch.hours
@@ -122,7 +134,9 @@ def fleet_of(bid: BidTerms, *, nodes: int, job_gpus: int) -> Fleet:
     fleet = Fleet(
         nodes=nodes,
         gpus_per_node=geometry.node_gpus,
-        nodes_per_rack=geometry.rack_nodes if linked or bid.sla.scope == "rack" else None,
+        nodes_per_rack=rack_nodes(bid.sla, bid.cluster)
+        if linked or bid.sla.scope == "rack"
+        else None,
         rack_down_nodes=rack_down_nodes(bid.sla),
         job_gpus=job_gpus,
         block_gpus=min(job_gpus, geometry.block_gpus) if linked else None,

@@ -14,6 +14,7 @@ from pricing.costing.credits import (
     is_too_short,
     pooled_percent,
     rack_down_nodes,
+    rack_nodes,
     starts_at_report,
 )
 from pricing.costing.exclusions import FABRIC_FAULT, GPU_FAULT, POWER_CUT, Fault, why_not_counted
@@ -21,7 +22,6 @@ from pricing.costing.uptime import up_percent
 from pricing.terms import Sla
 from procurement.risks.case import Case
 from procurement.risks.results import Outage
-from ratings.hardware.geometry import geometry_of
 
 _FAULTS = {"node": GPU_FAULT, "rack": POWER_CUT, "fabric": FABRIC_FAULT}
 
@@ -37,7 +37,7 @@ def typical_outages(case: Case) -> tuple[Outage, ...]:
         ),
         (
             "rack",
-            min(geometry_of(case.bid.cluster).rack_nodes, case.nodes),
+            _rack_size(case),
             rules.rack_outage_hours,
             msg(
                 "risk.outage.rack",
@@ -121,10 +121,16 @@ def _units(case: Case, nodes: int, hours: float) -> list[Unit]:
     sla = case.bid.sla
     if sla.scope != "rack":
         return [Unit("", 1, hours, count=nodes)]
-    size = min(geometry_of(case.bid.cluster).rack_nodes, case.nodes)
+    size = _rack_size(case)
     whole, rest = divmod(nodes, size)
     needed = rack_down_nodes(sla)
-    return [Unit("", size, hours, count=whole * (size >= needed) + (rest >= needed))]
+    last = min(size, case.nodes - whole * size)
+    racks = (size, whole * (size >= needed)), (last, int(rest >= needed))
+    return [Unit("", held, hours, count=count) for held, count in racks]
+
+
+def _rack_size(case: Case) -> int:
+    return min(rack_nodes(case.bid.sla, case.bid.cluster), case.nodes)
 
 
 def _refusal(sla: Sla, fault: Fault, nodes: int, hours: float) -> Message | None:

@@ -5,9 +5,6 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cache
-
-from babel import Locale
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
@@ -16,6 +13,7 @@ from clustervet.intake.doubts import CellError, moment_in
 from clustervet.intake.headers import spelling_key
 from clustervet.intake.typed_numbers import check_uptime, typed_number, unmistakable
 from ratings.hardware.gpus import gpu_family, gpu_variant
+from ratings.hardware.regions import country_code
 from ratings.profiles.facts import PAGES, POWER, UNRATED, FactKind, days_of
 
 SLA_SCOPES = ("instance", "node", "rack", "cluster", "service", "region")
@@ -78,18 +76,8 @@ def _one(text: str) -> str:
     return _usual(text)
 
 
-@cache
-def _countries() -> dict[str, str]:
-    codes = {"uk": "GB", "usa": "US", "korea": "KR", "한국": "KR"}
-    for language in ("en", "ko"):
-        for code, name in Locale(language).territories.items():
-            if code.isalpha() and code != "ZZ":
-                codes |= {code.casefold(): code, spelling_key(name): code}
-    return codes
-
-
 def _region(text: str) -> str:
-    if code := _countries().get(spelling_key(text)):
+    if code := country_code(text):
         return code
     raise _refusal(msg("fact.not_region", "Give one country, such as KR or Finland."))
 

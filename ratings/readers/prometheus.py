@@ -48,7 +48,9 @@ _NO_GPUS = msg(
 
 def _find(document: Document) -> int | None:
     opening = next(document.pieces(), "")[:6000]
-    return opening.count("\n", 0, found.start()) + 1 if (found := _OPENING.search(opening)) else None
+    return (
+        opening.count("\n", 0, found.start()) + 1 if (found := _OPENING.search(opening)) else None
+    )
 
 
 def _read(document: Document) -> Reading:

@@ -52,10 +52,9 @@ def test_the_example_tender_teaches_its_lessons(procurer):
     by_cost = sorted(rated, key=lambda bid: bid.decision.cost_per_useful_gpu_hour.amount)
     assert [bid.inputs.name for bid in by_cost] == ["tortoise", "beanstalk", "hare"]
 
-    assert {n for n in bids if bids[n].decision.verdict is Verdict.PROCEED} == {
-        "tortoise",
-        "falcon",
-    }
+    assert {n for n in bids if bids[n].decision.verdict is Verdict.PROCEED} == {"tortoise"}
+    # Its 1,080 GPUs meet the need at the measured speed, which only the comparison knows.
+    assert [each.code for each in bids["falcon"].decision.conditions] == ["condition.speed"]
     assert beanstalk.decision.verdict is Verdict.DO_NOT_PROCEED
 
     assert beanstalk.rating.tier.rank >= Tier.SILVER.rank

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from procurement.comparison.ranking import compare_bids
+from procurement.rendering.first_page import fit_first_page
 from procurement.terms.sizing import as_rented
 from ratings.records import Measurement, Outcome
 from tests.procurement.builders import bid_inputs
@@ -167,3 +168,16 @@ def test_a_dossier_does_not_cut_an_order_to_fit_a_published_speed():
     # The work of 1,024 takes 472 GPUs at the published 2.19, and 560 at its low end of 1.83.
     assert (asked(544), asked(640)) == (([], True), ([560], True))
     assert asked(640, FOR_WORK | {"need__speeds": {"B200": 2}}) == ([512], False)
+
+
+def test_a_dossier_gives_no_published_speed_as_fact_beside_the_buyers_own_run():
+    new = tried("new", "4", training(640), model="B200", tender=FOR_WORK)
+    assert "the work of 1.83 to " in str(new.cost.fit[0])
+    assert fit_first_page(new).speed_is_open
+    assert not fit_first_page(tried("new", "4", model="B200", tender=FOR_WORK)).speed_is_open
+
+
+@pytest.mark.parametrize(("gpus", "confirm"), [(472, True), (552, True), (560, False)])
+def test_an_order_that_the_published_speed_may_leave_short_is_a_condition(gpus, confirm):
+    found = tried("new", "4", model="B200", tender=FOR_WORK, price__gpus=gpus).decision
+    assert any(each.code == "condition.speed" for each in found.conditions) == confirm

@@ -109,7 +109,9 @@ def check_price(case: Case, found: Findings) -> None:
         case.as_of,
         rates=case.rates,
     )
-    if place and place.verdict is PriceVerdict.FAR_BELOW and place.gap_percent is not None:
+    if not place or place.point.is_asking_price:
+        return
+    if place.verdict is PriceVerdict.FAR_BELOW and place.gap_percent is not None:
         fact = msg(
             "risk.financing.price_far_below_index.fact",
             "At {price} per GPU-hour, the price is {percent:.0f}% below the index of {index}.",

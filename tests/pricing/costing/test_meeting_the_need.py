@@ -16,6 +16,7 @@ from pricing.costing.compare import compare
 from pricing.costing.resizing import at_unit_price, with_gpus
 from pricing.costing.results import Offer, OnDemand
 from pricing.terms import Need, Prepayment, Price
+from ratings.records import ClusterSpec
 
 START, TODAY = date(2027, 2, 1), date(2026, 12, 1)
 NEED = {
@@ -127,7 +128,27 @@ def test_a_larger_block_is_paid_for(size):
 
     resold = cost_of(block, surplus_per_gpu_hour="1.50").totals.need
     saved = float(met.present_cost.amount - resold.present_cost.amount)
-    assert saved == pytest.approx(ledger((256, 1.50, 1, 24))[1], abs=0.02)
+    # Those that stand by as spares cannot also be resold.
+    spares = 8 * cost_of(block).goodput.spares.paid_nodes
+    assert 0 < spares < 256
+    assert saved == pytest.approx(ledger((256 - spares, 1.50, 1, 24))[1], abs=0.02)
+
+
+@pytest.mark.parametrize(("gpus", "extra"), [(1024, 0), (1152, 0), (1224, 72)])
+def test_whole_racks_hold_their_own_spares_and_pay_for_them_once(gpus, extra):
+    """Sixteen blocks of 64 take sixteen racks of 72, whether or not the offer lists the spares."""
+    racks = ClusterSpec(gpu_model="GB200", form="nvl72")
+    plain, whole = (
+        cost_of(replace(offer(gpus=each), cluster=racks)).totals.need for each in (1024, gpus)
+    )
+    dearer = float(whole.present_cost.amount - plain.present_cost.amount)
+    assert dearer == pytest.approx(ledger((extra, 2.20, 1, 24))[1], abs=0.02)
+
+
+def test_gpus_that_are_not_paid_for_are_no_spares():
+    flexible = {"minimum_commitment_percent": 50}
+    plain, large = (cost_of(offer(gpus=n, **flexible)).totals.need for n in (1024, 1280))
+    assert dollars(large.present_cost) == float(plain.present_cost.amount)
 
 
 def test_billing_from_signature_charges_for_the_wait():

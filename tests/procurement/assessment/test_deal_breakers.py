@@ -83,3 +83,9 @@ def test_five_conditions_by_money_at_stake_and_none_lost():
         PREPAID | pledged | {"prepayment__security": "escrow", "prepayment__secured_percent": 100}
     )
     assert [each.code for each in decided(secured).conditions] == ["condition.pledged"]
+
+
+def test_the_questions_that_would_clear_one_are_asked_together():
+    silent = {"parties__signer_is_special_purpose": None, "capacity__hardware_funded": None}
+    way_out = str(decided(PREPAID | UNFUNDED | silent).conditions[0])
+    assert (way_out.count("from the bidder"), way_out.count("?") > 1) == (1, True)

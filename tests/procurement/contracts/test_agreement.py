@@ -113,7 +113,9 @@ def test_the_forecast_is_what_statements_pay_for_the_outages_that_it_expects(see
             for unit in range(units_hit)
             for n, span in enumerate(spans)
         ]
-        return april(terms | whole_outages, hardware, outages, detect)
+        return april(
+            terms | whole_outages | {"sla__credit_cap_percent": None}, hardware, outages, detect
+        )
 
     long_enough = hours * 60 >= sla.shortest_outage_minutes
     whole_outages = {"sla__shortest_outage_minutes": 0} if long_enough else {}
@@ -124,6 +126,7 @@ def test_the_forecast_is_what_statements_pay_for_the_outages_that_it_expects(see
     else:
         counts = [k for k in range(1, 40) if poisson.pmf(k, a_month) > 1e-7]
         expected = units * sum(poisson.pmf(k, a_month) * paid(1, k * length) for k in counts)
+    expected = min(expected, (sla.credit_cap_percent or 100) / 100 * 576 * 720 * 2)
 
     fleet = Fleet(
         cluster=bid.cluster, gpus=576, failures_per_gpu_hour=1 / mtbf, detect=detect, repair=repair

@@ -104,3 +104,39 @@ def test_the_dossier_places_it_too_and_a_correction_names_the_figure():
     assert correction.applies(issued({"notes": [{"code": "availability.job_too_large"}]}), now)
     assert not correction.applies(issued({"notes": []}), now)
     assert not correction.applies(issued(None), now)
+
+
+def rack_out(rack, nodes=3):
+    return [down(f"{rack}-{n}", 10, 7.2, rack=rack) for n in range(nodes)]
+
+
+@pytest.mark.parametrize(
+    ("outages", "credited"),
+    [
+        (rack_out("R4"), {"R4": 10}),
+        (rack_out("R3"), {"R3": 18}),
+        (rack_out("R0") + rack_out("R3"), {"R0": 18, "R3": 10}),
+        (rack_out("R4", nodes=11), {"R4": 18}),
+        (rack_out("R17") + rack_out("R18"), {"R17": 18, "R18": 10}),
+        (rack_out("north"), {"north": 10}),
+    ],
+    ids=["last", "not last", "from nought", "too many for it", "site's numbers", "no number"],
+)
+def test_a_short_last_rack_is_credited_for_the_nodes_that_it_holds(outages, credited):
+    """64 nodes are three racks of 18 and one of 10."""
+    month = statement(*outages, terms=EACH_RACK | {"sla__rack_nodes": 18})
+    assert {each.name: each.nodes for each in month.shortfalls} == credited
+    # Each node costs 8 x $2 x 720 h, of which 30% is due.
+    assert month.charges.credit.amount == sum(credited.values()) * 3456
+
+
+@pytest.mark.parametrize(("nodes", "credit"), [(1, 11_520), (16, 184_320), (40, 184_320)])
+def test_the_cap_is_on_the_whole_monthly_fee_and_not_on_each_nodes(nodes, credit):
+    """A node's fee is $11,520, and a quarter of the fee for 64 is $184,320."""
+    terms = {
+        "sla__credit_base": "affected-nodes",
+        "sla__credit_steps": [{"below_percent": 99.5, "credit_percent": 100}],
+        "sla__credit_cap_percent": 25,
+    }
+    month = statement(*(down(f"n{n}", 10, 7.2) for n in range(nodes)), terms=terms)
+    assert month.charges.credit.amount == credit

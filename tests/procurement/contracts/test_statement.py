@@ -29,9 +29,9 @@ SECOND = 1 / 3600
 
 @pytest.mark.parametrize(
     ("hours", "percent"),
-    [(3.6, 0), (3.6 + SECOND, 10), (7.2, 10), (7.2 + SECOND, 30), (36, 30), (36 + SECOND, 50)],
+    [(3.6, 0), (3.6 + SECOND, 10), (7.2, 10), (7.2 + SECOND, 30), (36, 30), (36 + SECOND, 100)],
 )
-def test_a_step_applies_only_strictly_below_it_and_within_the_cap(hours, percent):
+def test_a_step_applies_only_strictly_below_it(hours, percent):
     credit = statement(down("n1", 10, hours), terms=EACH_NODE).charges.credit
     assert credit.amount == NODE_FEE * percent / 100
 

@@ -154,7 +154,7 @@ def test_security_for_an_unstated_share_is_not_taken_as_whole():
         ({"sla.scope": "cluster"}, [0, 0, 128 * 0.02]),
         ({"sla.credit_base": "monthly-fee"}, [0, 0, 128 * 0.02]),
         ({"sla.shortest_outage_minutes": 600}, [0.02, 4 * 0.02, 0]),
-        ({"sla.credit_cap_percent": 1}, [0.01, 4 * 0.01, 128 * 0.01]),
+        ({"sla.credit_cap_percent": 1}, [0.02, 4 * 0.02, 128 * 0.01]),
     ],
 )
 def test_credit_for_a_node_a_rack_and_the_fabric(terms, credits_due):

@@ -9,7 +9,8 @@ from clustervet import schema
 from clustervet.i18n.messages import verbatim
 from clustervet.money import Money
 from clustervet.provenance import Basis, Source
-from pricing.indices.series import IndexPoint
+from pricing.indices.series import IndexPoint, place_in_index
+from pricing.quotes import PriceBasis
 from procurement.risks.results import Level, Risks, Severity
 from procurement.risks.rules import RiskRules, shipped_rules
 from ratings.records import Answer, ClusterEvidence, ClusterSpec, Incident
@@ -314,6 +315,18 @@ def test_a_low_price_is_only_a_caution(price, flagged):
     risks = assess({"price.per_gpu_hour": price}, prices=(point,))
     assert raised(risks) == ({"financing.price_far_below_index": "caution"} if flagged else {})
     assert levels(risks) == [Level.LOW] * 4
+
+
+@pytest.mark.parametrize(("term_months", "market"), [(12, False), (0, True)])
+def test_list_prices_for_a_term_are_not_the_market(term_months, market):
+    low, mid, high = (Money(Decimal(amount), "USD") for amount in ("3.3", "4.15", "5"))
+    bands = {"index": mid, "p25": low, "p75": high, "rests_on": (PriceBasis.LIST,)}
+    point = IndexPoint(gpu_model="h100-sxm", term_months=term_months, month="2026-11", **bands)
+    place = place_in_index(
+        Money(Decimal(2), "USD"), "H100 SXM", term_months, [point], point.first_day
+    )
+    assert ("Far below the market" in str(place.summary)) == market
+    assert raised(assess({"price.per_gpu_hour": 2}, prices=(point,))) == {}
 
 
 def test_thresholds_are_data_that_a_snapshot_can_hold():
