@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 import tempfile
+import time
+from importlib import import_module
 from typing import NoReturn
 
 from clustervet import __version__
@@ -50,6 +52,7 @@ _STANDALONE = {
     "verify",
     "workbook",
 }
+_APPS_WITH_READERS = ("ratings", "pricing", "procurement")
 _LONG_RUNNING = {"serve", "worker"}
 _SERVICES = {"DATABASE_URL", "EMAIL_URL", "REDIS_URL"}
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
@@ -74,7 +77,10 @@ def main() -> None:
                 if name in _SERVICES or name.startswith("CLUSTERVET_"):
                     del os.environ[name]
             os.environ.update(CLUSTERVET_HOME=home, _CLUSTERVET_SCRATCH="1")
-            _run()
+            if command == "inspect" and not _names_other_settings():
+                _inspect()
+            else:
+                _run()
     else:
         _run()
 
@@ -92,6 +98,27 @@ def _run() -> None:
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(["clustervet", *sys.argv[1:]])
+
+
+def _names_other_settings() -> bool:
+    """Their apps may register readers of their own, which only setting Django up would find."""
+    return any(argument.startswith(("--settings", "--pythonpath")) for argument in sys.argv[2:])
+
+
+def _inspect() -> None:
+    """It needs only the readers, and loading the apps would take three times as long."""
+    # As Django's settings would.
+    os.environ["TZ"] = "UTC"
+    time.tzset()
+    # Modules live as long as the process, so no collection need walk them, even the last.
+    gc.disable()
+    for app in _APPS_WITH_READERS:
+        import_module(f"{app}.readers").register_readers()
+    from clustervet.management.commands.inspect import Command
+
+    gc.freeze()
+    gc.enable()
+    Command().run_from_argv(["clustervet", *sys.argv[1:]])
 
 
 def _usage() -> str:

@@ -10,7 +10,7 @@ from clustervet.web import unsent
 
 _API = ["clustervet.api.jobs", "ratings.api.urls", "pricing.api.urls", "procurement.api.urls"]
 
-handler500 = "clustervet.files.store_faults.server_error"
+handler500 = "clustervet.web.errors.server_error"
 
 urlpatterns = [
     path("healthz", operations.healthz, name="healthz"),

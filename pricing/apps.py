@@ -16,8 +16,7 @@ class PricingConfig(AppConfig):
 
     def ready(self) -> None:
         from clustervet.api.caching import PRICES, watch_tables
-        from clustervet.intake.registry import register
-        from pricing.readers.files import READERS
+        from pricing.readers import register_readers
         from ratings.services.merging import merged
 
         prices = ["PriceImport", "PriceQuote", "IndexValue", "Rate"]
@@ -25,8 +24,7 @@ class PricingConfig(AppConfig):
         merged.connect(_after_merge)
         migrated.connect(_load_market)
         post_migrate.connect(_after_migrating, sender=self)
-        for reader in READERS:
-            register(reader)
+        register_readers()
 
 
 def _load_market(**_: object) -> None:

@@ -1,13 +1,8 @@
-"""Tells a full disk or a failing bucket from other faults, and says so to whoever asked."""
+"""Tells a full disk or a failing bucket from other faults."""
 
 import errno
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.views import defaults
 
 from clustervet.i18n.messages import msg
 
@@ -45,12 +40,3 @@ def is_disk_full(error: BaseException | None) -> bool:
         getattr(from_database, "sqlite_errorname", "") == "SQLITE_FULL"
         or getattr(from_database, "sqlstate", "") == "53100"
     )
-
-
-def server_error(request: HttpRequest) -> HttpResponse:
-    # Not a middleware: the CSRF check spools an upload to disk where none would see it fail.
-    if is_disk_full(sys.exception()):
-        return render(request, "507.html", {"cause": DISK_FULL}, status=507)
-    if isinstance(sys.exception(), BucketError):
-        return render(request, "503.html", {"cause": BUCKET_DOWN}, status=503)
-    return defaults.server_error(request)

@@ -43,6 +43,9 @@ def add_date_order_flag(parser: ArgumentParser) -> None:
 
 def hints_from_flags(options: dict[str, Any]) -> Hints:
     given = {name: options[name] for name in _HINTS if options[name] is not None}
+    if not given:
+        # Building a validator would be a tenth of a small file's `inspect`.
+        return Hints(via_reseller=options["via_reseller"])
     try:
         return schema.load(Hints, given | {"via_reseller": options["via_reseller"]})
     except InputError as error:
