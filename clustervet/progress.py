@@ -34,9 +34,9 @@ class Watch:
     _furthest: tuple[Step | None, int] = (None, 0)
 
     def position(self) -> Position | None:
-        """Of the outermost step that is counted, or else the innermost."""
+        """Of the outermost step that counts several items, or else the innermost."""
         steps = list(self.steps)
-        counted = [(each, each.total) for each in steps if each.total]
+        counted = [(each, each.total) for each in steps if each.total and each.total > 1]
         if not counted:
             return Position(steps[-1].title, None) if steps else None
         share = 0.0

@@ -3,10 +3,11 @@
 import codecs
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from clustervet.errors import InputError
 from clustervet.files.limits import MAX_FILE_BYTES
@@ -15,7 +16,8 @@ from clustervet.intake.embedded_json import find_values, key_lines, whole_parts
 from clustervet.intake.encoding import encoding_of, wide_encoding
 from clustervet.intake.hints import Hints
 from clustervet.intake.outline import Outline
-from clustervet.intake.unwrap import Line, unwrap
+from clustervet.intake.unwrap import Line, are_bare, unwrap
+from clustervet.progress import step
 
 #: JSON and tables are held in memory whole; logs are not.
 MAX_WHOLE_BYTES = 250_000_000
@@ -26,7 +28,19 @@ MAX_LINE_CHARACTERS = 20_000
 _BLOCK_BYTES = 1 << 20
 #: Seldom seen in logs, the rarest last.
 _RARE_BYTES = b"VKYJQZX"
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 _CONTROL_BYTE = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
+
+
+class Stretch(NamedTuple):
+    """Lines in a row that are all output, or all commands."""
+
+    numbers: Sequence[int]
+    texts: list[str]
+    #: Each text with its digits made zeros. A million rows have a few thousand shapes, and a rule
+    #: that tells no digit from another need be tried only once on each.
+    shapes: list[str]
+    command: bool = False
 
 
 class Document:
@@ -87,6 +101,21 @@ class Document:
         for line in self._stream() if self.large else self._held:
             long = len(line.text) > MAX_LINE_CHARACTERS
             yield line._replace(text=line.text[:MAX_LINE_CHARACTERS]) if long else line
+
+    def stretches(self) -> Iterator[Stretch]:
+        """The same lines in bulk, without their hosts, for a table of a million rows."""
+        first = 1
+        for saved in map(_decode, self._blocks()) if self.large else [self.text()]:
+            text = saved.replace("\r\n", "\n") if "\r" in saved else saved
+            texts, shapes = text.split("\n"), _shape(text).split("\n")
+            ends, distinct = len(texts) - 1, set(shapes)
+            if text.endswith("\n"):
+                del texts[-1], shapes[-1]
+            if are_bare(distinct) and max(map(len, distinct)) <= MAX_LINE_CHARACTERS:
+                yield Stretch(range(first, first + len(texts)), texts, shapes)
+            else:
+                yield from _grouped(unwrap(enumerate(texts, first)) if self.large else self._held)
+            first += ends
 
     def lines_with(self, *needles: str) -> Iterator[Line]:
         """The lines that hold any of these ASCII texts, at the speed of a byte search."""
@@ -169,7 +198,7 @@ class Document:
 
     @cached_property
     def _outline(self) -> Outline:
-        return Outline(self._blocks())
+        return Outline(self._blocks("Telling the file's format"))
 
     @cached_property
     def _sample(self) -> tuple[list[int], str]:
@@ -181,20 +210,21 @@ class Document:
 
     @cached_property
     def _held(self) -> list[Line]:
-        return list(unwrap(enumerate(self.text().removesuffix("\n").split("\n"), 1)))
+        return list(_unwrapped(self.text(), 1))
 
     def _stream(self) -> Iterator[Line]:
         number = 1
         for block in self._blocks():
-            yield from unwrap(enumerate(_decode(block).removesuffix("\n").split("\n"), number))
+            yield from _unwrapped(_decode(block), number)
             number += block.count(b"\n")
 
-    def _blocks(self) -> Iterator[bytes]:
+    def _blocks(self, doing: str = "Reading the file") -> Iterator[bytes]:
         """ASCII-compatible pieces that end at a line end, unless the line outgrows a piece."""
         decoder = codecs.getincrementaldecoder(self._wide_encoding or "utf-8")("replace")
         only_returns = b"\n" not in self.opening
         rest = b""
-        with self.path.open("rb") as file:
+        total = self.size if self.large else None
+        with self.path.open("rb") as file, step(doing, total) as reading:
             if self.opening.startswith(codecs.BOM_UTF8):
                 file.seek(len(codecs.BOM_UTF8))
             while piece := file.read(_BLOCK_BYTES):
@@ -203,6 +233,7 @@ class Document:
                 block = rest + (piece.replace(b"\r", b"\n") if only_returns else piece)
                 end = block.rfind(b"\n") + 1 or len(block)
                 yield block[:end]
+                reading.done = file.tell()
                 rest = block[end:]
         if rest:
             yield rest
@@ -216,6 +247,26 @@ def _decode(data: bytes, encoding: str = "") -> str:
     data = data.replace(b"\0", b"")
     # Text copied from a ticket or a web page holds no-break spaces.
     return data.decode(encoding or encoding_of(data), "replace").replace("\xa0", " ")
+
+
+def _unwrapped(text: str, first: int) -> Iterator[Line]:
+    texts = text.removesuffix("\n").split("\n")
+    if are_bare(texts):
+        return map(Line, range(first, first + len(texts)), texts)
+    return unwrap(enumerate(texts, first))
+
+
+def _grouped(unwrapped: Iterable[Line]) -> Iterator[Stretch]:
+    for command, group in groupby(unwrapped, key=lambda line: line.command):
+        lines = list(group)
+        texts = [line.text[:MAX_LINE_CHARACTERS] for line in lines]
+        shapes = _shape("\n".join(texts)).split("\n")
+        yield Stretch([line.number for line in lines], texts, shapes, command)
+
+
+def _shape(text: str) -> str:
+    # Outside ASCII, `str.translate` is many times slower than this.
+    return text.encode().translate(_DIGITS_ALIKE).decode()
 
 
 def _joined(lines: list[Line]) -> tuple[list[int], str]:

@@ -8,11 +8,16 @@ from __future__ import annotations
 import dataclasses
 import math
 import re
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 _REMOVED = "[removed]"
+_MANY = 50
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 #: Databases and terminals choke on these, and JSON can spell them.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _NAMED = (
@@ -63,6 +68,31 @@ def _is_unstorable(value: object) -> bool:
     return isinstance(value, int) and abs(value) >= 2**63
 
 
+def _are_clean(values: Sequence[Any]) -> bool:
+    """Whether none needs a change. Taking each field of many records at once is far quicker."""
+    kinds = set(map(type, values))
+    for kind in kinds:
+        alike = values if len(kinds) == 1 else [each for each in values if type(each) is kind]
+        if not _are_clean_of(kind, alike):
+            return False
+    return True
+
+
+def _are_clean_of(kind: type, values: Sequence[Any]) -> bool:
+    if kind is str:
+        # No pattern tells one digit from another, and most texts differ in nothing else.
+        shapes = "\n".join(set("\n".join(set(values)).translate(_DIGITS_ALIKE).split("\n")))
+        return not any(pattern.search(shapes) for pattern in (_UNPRINTABLE, *_SECRETS))
+    if kind in (tuple, list):
+        return _are_clean(list(chain.from_iterable(values)))
+    if issubclass(kind, dict):
+        return _are_clean([pair for each in values for pair in each.items()])
+    if dataclasses.is_dataclass(kind):
+        names = [field.name for field in dataclasses.fields(kind) if field.init]
+        return all(_are_clean(list(map(attrgetter(name), values))) for name in names)
+    return not (issubclass(kind, (int, float)) and any(map(_is_unstorable, values)))
+
+
 def _redacted(value: Any, seen: dict[str, str]) -> Any:
     if type(value) is str:
         if value not in seen:
@@ -74,6 +104,8 @@ def _redacted(value: Any, seen: dict[str, str]) -> Any:
     if _is_unstorable(value):
         return None
     if type(value) in (tuple, list):
+        if len(value) >= _MANY and _are_clean(value):
+            return value
         return type(value)(_redacted(item, seen) for item in value)
     if isinstance(value, dict):
         kept = ((key, item) for key, item in value.items() if not _is_unstorable(item))

@@ -30,6 +30,16 @@ _PROMPT = re.compile(
     r"(?:\[[\w.-]{1,64}@[^\]]{1,200}\][$#]|[\w.-]{1,64}@[\w.-]{1,64}[: ][^$#]{0,200}[$#%]"
     r"|(?:ba)?sh-[\d.]{1,8}[$#]|PS [A-Z]:[^>]{0,200}>|[$❯])(?: |$)"
 )
+_WRAPPED = re.compile(
+    r"\n(?:" + "|".join(each.pattern for each in (_PROMPT, _QUOTE, _RANK_TAG, _HOST_TAG)) + ")",
+    re.MULTILINE,
+)
+
+
+def are_bare(texts: Iterable[str]) -> bool:
+    """True only if `unwrap` would leave these lines as they are. It tells no digits apart."""
+    text = "\n" + "\n".join(texts)
+    return not ("\r" in text or "\x1b" in text or _WRAPPED.search(text))
 
 
 def unwrap(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:

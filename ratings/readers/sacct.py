@@ -1,27 +1,21 @@
 """Slurm's job accounting: which jobs a node's failure ended, and when they ran again."""
 
 import re
-from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import UTC
-from functools import lru_cache
-from typing import NamedTuple
+from itertools import filterfalse
 
+from clustervet.collector import collector_paused
 from clustervet.i18n.messages import msg
 from clustervet.intake.document import Document
 from clustervet.intake.hostlists import hosts
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
+from ratings.readers.job_hosts import HostLists
 from ratings.readers.logs import Log, iso_time
-from ratings.readers.slurm import HEADINGS, Row, rows
+from ratings.readers.sacct_jobs import COUNTED, HEADER, Jobs, Run, job_id, read_jobs
 from ratings.records import EventKind, Measurement
 
-_HEADER = re.compile(
-    rf"^(?={HEADINGS}{{0,4000}}$)(?=.*\bJobID(?:Raw)?\b)(?=.*\bState\b)", re.MULTILINE | re.ASCII
-)
-_ID = re.compile(r"\d[\w.+\[\],%-]{0,200}")
-_STATE = re.compile(r"[A-Z_]{2,20}")
-_COUNTED = ("NODE_FAIL", "FAILED", "COMPLETED", "CANCELLED", "TIMEOUT")
-_RAN = ("COMPLETED", "RUNNING", "TIMEOUT")
 #: Of more jobs than this, only each node's first of a day is kept as a sign of life.
 _MOST_SIGNS = 20_000
 _NO_COLUMNS = msg(
@@ -40,86 +34,47 @@ _HIDDEN = msg(
 )
 
 
-class _Run(NamedTuple):
-    start: str
-    line: int
-    job: str
-    nodes: str
-
-
-def _id(row: Row) -> str:
-    return row.get("jobid") or row.get("jobidraw", "")
-
-
-def _is_row(row: Row) -> bool:
-    return bool(_ID.fullmatch(_id(row)) and _STATE.match(row.get("state", "")))
-
-
-def _is_step(row: Row) -> bool:
-    # Fixed width can cut an id before its dot; a step has no partition or user of its own.
-    owned = next((row[name] for name in ("partition", "user") if name in row), None)
-    unowned = row.get("jobname") in ("batch", "extern") if owned is None else not owned
-    return "." in _id(row) or (_id(row).endswith("+") and unowned)
-
-
-def _state(row: Row) -> str:
-    word = row["state"].split()[0]
-    cut = word.endswith("+")
-    return next((state for state in _COUNTED if cut and state.startswith(word[:-1])), word)
-
-
-def _read(document: Document) -> Reading:
-    log = Log(document)
-    states: Counter[str] = Counter()
-    starts: defaultdict[str, list[str]] = defaultdict(list)
-    start_lines: dict[tuple[str, str], int] = {}
-    failures, steps = [], 0
-    ran: list[_Run] = []
-    ends: list[str] = []
-    for line, row in rows(document, log, _HEADER, _is_row):
-        if _is_step(row):
-            steps += 1
-            continue
-        states[_state(row)] += 1
-        ends += [at for key in ("start", "end") if (at := row.get(key, ""))[:2].isdecimal()]
-        starts[_id(row)].append(row.get("start", ""))
-        start_lines[_id(row), row.get("start", "")] = line
-        if _state(row) == "NODE_FAIL":
-            failures.append((line, row))
-        elif _state(row) in _RAN and (began := row.get("start")) and row.get("nodelist"):
-            ran.append(_Run(began, line, _id(row), row["nodelist"]))
-    _add_signs_of_life(ran, log)
-
-    for line, row in failures:
+def _add_failures(jobs: Jobs, log: Log) -> None:
+    runs = jobs.starts_of({job_id(row) for _, row in jobs.failures})
+    for line, row in jobs.failures:
         if "end" not in row or not row.keys() & {"nodelist", "failednode"}:
             log.lacks(_NO_COLUMNS)
             continue
-        job, among = _id(row), hosts(row.get("nodelist", ""))
+        job, among = job_id(row), hosts(row.get("nodelist", ""))
         failed = hosts(row.get("failednode", "")) or among
         if not failed:
             log.lacks(_CUT_NODES)
             continue
         # A cut id may stand for several jobs, so another row's start proves nothing.
-        again = [] if job.endswith("+") else starts[job]
+        again = {} if job.endswith("+") else runs[job]
         later = (at for at in again if iso_time(at) and at >= row["end"] and at != row.get("start"))
         resumed = min(later, default=None)
         log.add(
             EventKind.JOB_FAILED,
             log.in_utc(iso_time(row["end"])),
             line,
-            *([start_lines[job, resumed]] if resumed else []),
+            *([again[resumed]] if resumed else []),
             until=log.in_utc(iso_time(resumed)) if resumed else None,
             node=failed[0] if len(failed) == 1 else "",
             among=tuple(among),
             job=job,
             cause=f"NODE_FAIL, job {job}",
         )
-    if len(starts) == states.total():
+
+
+@collector_paused()
+def _read(document: Document) -> Reading:
+    log = Log(document)
+    jobs = read_jobs(document, log)
+    states, failures = jobs.states, jobs.failures
+    _add_signs_of_life(jobs.ran, log)
+    _add_failures(jobs, log)
+    if len(set(jobs.ids)) == states.total():
         log.warn(_HIDDEN)
     summary = {
         "jobs": states.total(),
-        "steps": steps,
-        **{f"{state.lower()}_jobs": states[state] for state in _COUNTED},
+        "steps": jobs.steps,
+        **{f"{state.lower()}_jobs": states[state] for state in COUNTED},
     }
     first = READER.find(document)
     measurements = (
@@ -130,27 +85,38 @@ def _read(document: Document) -> Reading:
             line=failures[0][0] if failures else first,
         ),
     )
-    edges = [iso_time(edge(ends)) for edge in (min, max)] if ends else []
+    edges = [iso_time(edge(jobs.edges)) for edge in (min, max)] if jobs.edges else []
     period = log.within(Log(document).in_utc(at) for at in edges)
     return log.reading(READER.format, summary, measurements, shows_downtime=False, period=period)
 
 
-def _add_signs_of_life(ran: list[_Run], log: Log) -> None:
+def _add_signs_of_life(ran: list[Run], log: Log) -> None:
     """A job that started on a node, and did not fail, shows that the node worked."""
-    expand = lru_cache(1024)(hosts)
-    last_day: dict[str, str] = {}
-    for run in sorted(ran):
-        nodes, day = expand(run.nodes), run.start[:10]
-        if len(ran) > _MOST_SIGNS:
-            nodes = [node for node in nodes if last_day.get(node) != day]
-            last_day.update(dict.fromkeys(nodes, day))
-        if nodes and (at := iso_time(run.start)) and (zone := at.tzinfo or log.hints.zone):
-            at, cause = at.replace(tzinfo=zone).astimezone(UTC), f"the start of job {run.job}"
-            log.add_sign_of_life(at, run.line, among=tuple(nodes), cause=cause)
+    ran.sort()
+    expanded, stated_zone = HostLists(), log.hints.zone
+    many = len(ran) > _MOST_SIGNS
+    for run, nodes in _first_of_each_day(ran) if many else ((r, expanded[r[3]]) for r in ran):
+        start, line, job, _ = run
+        if nodes and (at := iso_time(start)) and (zone := at.tzinfo or stated_zone):
+            at, cause = at.replace(tzinfo=zone).astimezone(UTC), f"the start of job {job}"
+            log.add_sign_of_life(at, line, among=tuple(nodes), cause=cause)
+
+
+def _first_of_each_day(ran: list[Run]) -> Iterator[tuple[Run, list[str]]]:
+    """Each run with those of its nodes on which it was the day's first, if there are any."""
+    expanded = HostLists()
+    today, seen = "", set[str]()
+    for run in ran:
+        start, _, _, listed = run
+        if start[:10] != today:
+            today, seen = start[:10], set()
+        if listed not in seen and not seen.issuperset(nodes := expanded[listed]):
+            yield run, list(filterfalse(seen.__contains__, nodes))
+            seen.update(nodes)
 
 
 def _find(document: Document) -> int | None:
-    return document.find(_HEADER) if document.find(re.compile("JobID")) else None
+    return document.find(HEADER) if document.find(re.compile("JobID")) else None
 
 
 METRICS = {

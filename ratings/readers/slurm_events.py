@@ -14,7 +14,7 @@ from ratings.hardware.identity import count_nodes
 from ratings.readers.drain_reasons import removal_kind
 from ratings.readers.logs import Log, iso_time, plain
 from ratings.readers.shared import known
-from ratings.readers.slurm import Row, rows
+from ratings.readers.slurm import Row, Table
 from ratings.readers.stamps import Clock, stamp_of
 from ratings.records import EventKind, Measurement
 
@@ -121,7 +121,8 @@ def _sacctmgr(document: Document, log: Log, outs: list[_Out]) -> tuple[int | Non
     def is_row(row: Row) -> bool:
         return (row.get("timestart") or row.get("start", ""))[:2].isdecimal()
 
-    table = [(n, row) for n, row in rows(document, log, _SACCTMGR, is_row) if row["nodename"]]
+    rows = Table(log, _SACCTMGR, is_row).rows(document)
+    table = [(n, row) for n, row in rows if row["nodename"]]
     watched = document.hints.watched
     latest = max((at for _, row in table if (at := _start(row))), key=str, default=None)
     open_events, downtime, has_ends = 0, 0, True

@@ -1,8 +1,6 @@
 """Scores every shared cluster, a few at a time, so that memory does not grow with the market."""
 
-import gc
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from clustervet.accounts.models import User
+from clustervet.collector import collector_paused
 from clustervet.i18n.messages import Message, msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
@@ -74,19 +73,7 @@ def _batches() -> Iterator[list[Cluster]]:
         yield batch
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A batch's records hold no cycles, yet making them sets off searches of the whole heap."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def _rescored(batch: list[Cluster], as_of: date) -> list[str]:
     """Gives the status of the rating that each cluster is left with."""
     method, before = method_in_force(), _states(current_ratings(batch))
@@ -107,7 +94,7 @@ def _rescored(batch: list[Cluster], as_of: date) -> list[str]:
         ]
 
 
-@_collector_paused()
+@collector_paused()
 def _scored(
     batch: list[Cluster], method: Method, as_of: date
 ) -> list[tuple[Cluster, Scorecard, RatingSummary]]:

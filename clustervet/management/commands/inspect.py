@@ -19,6 +19,7 @@ from clustervet.intake.manifests import CONTACT_LOST
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import read_file
 from clustervet.management.base import Command as BaseCommand
+from clustervet.progress import track
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         hints = hints_from_flags(options)
         refused = False
-        for argument in options["files"]:
+        for argument in track(options["files"], "Reading the files"):
             name = decoded_name(os.fsencode(argument)) if not argument.isprintable() else argument
             try:
                 contents = _contents(Path(argument), name, hints)
@@ -73,7 +74,7 @@ def _contents(path: Path, name: str, hints: Hints) -> _Contents:
         cause = msg("folder.unreadable", "cannot be read: {reason}", reason=error.strerror)
         raise InputError(cause, file=name) from None
     with open_batch(files, hints) as batch:
-        for file in batch.files:
+        for file in track(batch.files, "Reading the files"):
             if file.fault:
                 problems.append(Problem(file.fault, file.name))
                 continue
