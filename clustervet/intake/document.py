@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -15,7 +15,7 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.intake.embedded_json import find_values, key_lines, whole_parts
 from clustervet.intake.encoding import encoding_of, wide_encoding
 from clustervet.intake.hints import Hints
-from clustervet.intake.outline import Outline
+from clustervet.intake.outline import FIRST_LINES, REPEATS, Outline
 from clustervet.intake.unwrap import Line, are_bare, unwrap
 from clustervet.progress import step
 
@@ -206,7 +206,7 @@ class Document:
             numbers, rows = zip(*self._outline.lines, strict=True)
             texts = _decode(b"\n".join(rows)).split("\n")
             return _joined(list(unwrap(zip(numbers, texts, strict=True))))
-        return _joined(self._held)
+        return _joined(_less_repeats(self._held) if self.size > _BLOCK_BYTES else self._held)
 
     @cached_property
     def _held(self) -> list[Line]:
@@ -267,6 +267,17 @@ def _grouped(unwrapped: Iterable[Line]) -> Iterator[Stretch]:
 def _shape(text: str) -> str:
     # Outside ASCII, `str.translate` is many times slower than this.
     return text.encode().translate(_DIGITS_ALIKE).decode()
+
+
+def _less_repeats(lines: list[Line]) -> list[Line]:
+    """Without long runs of rows that differ only in their digits, which mark no new format."""
+    kept, rest, repeats = lines[:FIRST_LINES], lines[FIRST_LINES:], Counter[str]()
+    shapes = _shape("\n".join(line.text for line in rest)).split("\n")
+    for line, shape in zip(rest, shapes, strict=False):
+        repeats[shape] += 1
+        if repeats[shape] <= REPEATS or "0" not in shape:
+            kept.append(line)
+    return kept
 
 
 def _joined(lines: list[Line]) -> tuple[list[int], str]:

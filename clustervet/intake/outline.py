@@ -8,8 +8,8 @@ _FIGURES = b"0123456789abcdef"
 #: How much of a line tells it from others. Once the outline is full, the next and shorter applies.
 _WIDTHS = (300, 40, 12, 4)
 _BYTES_FOR_EACH_WIDTH = 4_000_000
-#: The first block gives its first lines whole, and then this many more of each shape.
-_FIRST_LINES, _REPEATS = 500, 10
+#: A file's first lines are searched whole, and after them this many more of each shape.
+FIRST_LINES, REPEATS = 500, 10
 
 
 class Outline:
@@ -30,8 +30,8 @@ class Outline:
                 for offset in compress(count(), map(fresh.__contains__, shapes)):
                     shape = shapes[offset]
                     if at == 0:
-                        repeats[shape] += offset >= _FIRST_LINES
-                    if repeats[shape] <= _REPEATS if at == 0 else shape[:width] not in seen:
+                        repeats[shape] += offset >= FIRST_LINES
+                    if repeats[shape] <= REPEATS if at == 0 else shape[:width] not in seen:
                         seen.add(shape[:width])
                         kept += len(lines[offset])
                         self.lines.append((number + offset, lines[offset]))
