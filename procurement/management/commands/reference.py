@@ -8,14 +8,23 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.intake.registry import format_table
 from clustervet.management import base
+from clustervet.manual.commands import command_tables, own_parsers
+from clustervet.manual.routes import route_tables
 from procurement.risks.reference import rule_tables
 from procurement.terms.bid import BidTerms
 from procurement.terms.reference import key_tables
 from procurement.terms.tender import TenderTerms
+from ratings.kit.cli import build_parser
 from ratings.kit.commands import command_table
+from ratings.kit.options import Options
 
 #: By page, then by the name in the comments that enclose each generated part.
 _PARTS: dict[str, dict[str, Callable[[], str]]] = {
+    "commands.md": {
+        "clustervet": lambda: command_tables(*own_parsers().values()),
+        "kit flags": lambda: command_tables(build_parser(Options())),
+    },
+    "routes.md": {"routes": route_tables},
     "formats.md": {"formats": format_table},
     "tender-folder.md": {
         "tender keys": lambda: key_tables(TenderTerms),
