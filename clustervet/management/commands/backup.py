@@ -10,7 +10,7 @@ class Command(base.Command):
     help = "Write the database and every stored file to one ZIP. The site may keep running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="the ZIP to write")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         carried = write_backup(file)

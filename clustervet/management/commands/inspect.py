@@ -34,7 +34,7 @@ class Command(BaseCommand):
     help = "Show what ClusterVet reads from each file, folder or archive, storing nothing."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("files", nargs="+", metavar="FILE")
+        parser.add_argument("files", nargs="+", metavar="FILE", help="a file, folder or archive")
         parser.add_argument(
             "--json", action="store_true", help="print a line of JSON for each FILE"
         )

@@ -10,7 +10,7 @@ class Command(base.Command):
     help = "Load a backup into a new installation, on SQLite or PostgreSQL, and migrate it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="a ZIP that `backup` wrote")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         carried = restore_backup(file)

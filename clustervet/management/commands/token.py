@@ -11,11 +11,11 @@ class Command(base.Command):
     help = "Print a new API token, to be sent as `Authorization: Bearer TOKEN`."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("user")
+        parser.add_argument("user", help="a username")
         parser.add_argument("--days", type=int, default=90, help="until it expires (default 90)")
         parser.add_argument("--name", default="", help="what it is for")
         parser.add_argument("--read-only", action="store_true", help="it can read and calculate")
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         migrate()

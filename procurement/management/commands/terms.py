@@ -25,7 +25,7 @@ class Command(BaseCommand):
     help = "Propose a bid's terms from its quotes, SLAs and agreements, storing nothing."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("files", nargs="+", metavar="FILE")
+        parser.add_argument("files", nargs="+", metavar="FILE", help="a bidder's document")
         form = parser.add_mutually_exclusive_group()
         form.add_argument("--json", action="store_true", help="print a line of JSON for each FILE")
         form.add_argument("--toml", action="store_true", help="print one draft bid.toml for all")

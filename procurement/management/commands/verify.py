@@ -28,8 +28,8 @@ class Command(base.Command):
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("pdf", type=Path)
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("pdf", type=Path, help="a dossier")
+        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         verification = verify_pdf(options["pdf"])

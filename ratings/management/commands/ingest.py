@@ -18,7 +18,7 @@ class Command(base.Command):
     help = "Add files, folders or archives to a cluster's evidence, and report on each file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="what to add")
         parser.add_argument("--cluster", required=True, help=CLUSTER_HELP)
         parser.add_argument(
             "--organisation", metavar="NAME", help="keep the evidence private to this organisation"

@@ -24,7 +24,7 @@ class Command(base.Command):
             metavar="NAME",
             help="only this organisation's private evidence; repeat for more",
         )
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         migrate()

@@ -14,7 +14,7 @@ class Command(base.Command):
     help = "Score every shared cluster into its draft rating. Nothing is published."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         migrate()
