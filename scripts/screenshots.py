@@ -39,7 +39,7 @@ def analyst(page: Page) -> None:
     page.goto("/admin/")
     follow(page, "Find a cluster")
     follow(page, "Millrace H200")
-    picture(page, "scorecard", page.locator("#content"), 640)
+    picture(page, "scorecard", page.locator("#content"), 600)
     for name in ("Trial kit", "Questionnaire", "Test plan", "Edit"):
         page.get_by_role("link", name=name).first.wait_for()
     follow(page, "Upload evidence")
@@ -63,11 +63,11 @@ def buyer(page: Page) -> None:
     follow(page, "Get a shortlist")
     page.get_by_label("GPUs", exact=True).fill("4096")
     press(page, "Find clusters")
-    picture(page, "shortlist", page.get_by_role("heading", name="Ranked"), 540)
+    picture(page, "shortlist", page.get_by_role("heading", name="Ranked"), 560)
     follow(page, "Shallows H100")
     page.get_by_role("heading", name="What holds it back").wait_for()
     page.get_by_role("link", name="Compare with others").wait_for()
-    picture(page, "rating", page.locator("main"), 760)
+    picture(page, "rating", page.locator("main"), 872)
     follow(page, "Mayfly Example GPU")
     press(page, "Watch this provider")
     follow(page, "Ratings")
@@ -108,7 +108,7 @@ def procurement(page: Page) -> None:
 
     follow(page, "Tenders")
     follow(page, "GPUs for pretraining")
-    picture(page, "bids", page.get_by_role("heading", name="Bids", exact=True), 520)
+    picture(page, "bids", page.get_by_role("heading", name="Bids", exact=True), 470)
     with page.expect_download() as download:
         page.get_by_role("link", name="hare-v1.pdf").click()
     first_pages(download.value.path(), "dossier")
@@ -121,7 +121,7 @@ def procurement(page: Page) -> None:
     follow(page, "Contracts")
     page.get_by_role("link", name="Enter a contract signed elsewhere").wait_for()
     follow(page, "GPUs for research")
-    picture(page, "contract", page.get_by_role("heading", name="Tranches"), 560)
+    picture(page, "contract", page.get_by_role("heading", name="Tranches"), 535)
     follow(page, "Tranche 2")
     page.get_by_role("button", name="Issue the acceptance report").wait_for()
     page.go_back()
@@ -177,7 +177,8 @@ def walk(url: str, passwords: dict[str, str], walks: dict = WALKS) -> None:
         quiet = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=program, args=quiet)
         for steps, user in walks.items():
-            size = {"width": 1300 if user == "analyst" else 1000, "height": 900}
+            # So tall that no bar sticks to the window's foot, over a picture.
+            size = {"width": 1300 if user == "analyst" else 1000, "height": 3000}
             page = browser.new_context(base_url=url, viewport=size).new_page()
             page.set_default_timeout(90_000)
             page.goto("/accounts/login/")

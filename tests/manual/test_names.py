@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.util import find_spec
+from math import prod
 
 import pytest
 from django.core.management import get_commands, load_command_class
@@ -99,6 +100,27 @@ def test_settings_are_read(page):
     source += "".join(path.read_text() for path in (ROOT / "ratings/kit").glob("*.py"))
     names = re.findall(r"\bCLUSTERVET_[A-Z0-9_]+", page.read_text("utf-8"))
     assert [name for name in names if f'"{name}"' not in source] == []
+
+
+def test_the_table_of_settings_gives_the_defaults():
+    source = (ROOT / "clustervet/settings.py").read_text()
+    rows = [row.split("|") for row in prose_of(ROOT / "docs/deployment.md").splitlines()]
+    calls = re.findall(r'env\.(?:int|bool)\(\s*"([A-Z]\w+)", ([\w *]+)\)', source)
+    assert len(calls) > 8
+    for name, default in calls:
+        [shown] = (row[2] for row in rows if len(row) > 2 and f"`{name}`" in row[1])
+        value = {"True": "On", "False": "Off"}.get(default) or prod(map(int, default.split("*")))
+        assert str(value) in shown.replace(",", "").split(), name
+
+
+@pytest.mark.parametrize("walk", ["analysts.md", "buyers.md", "procurement.md"])
+def test_the_walks_name_real_buttons(walk):
+    sources = [*(ROOT / "templates").rglob("*.html"), *ROOT.glob("*/admin/*.py")]
+    sources += ROOT.glob("*/pages/**/*.py")
+    shown = " ".join(" ".join(path.read_text("utf-8").split()) for path in sources)
+    names = re.findall(r"\*\*([^*]+)\*\*", " ".join(prose_of(ROOT / "docs" / walk).split()))
+    assert names
+    assert [name for name in names if name not in shown] == []
 
 
 def anchors_of(page):
