@@ -7,6 +7,7 @@ buttons are found by the names that the walks give them, so one that was renamed
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from pathlib import Path
 import pypdfium2
 import requests
 from PIL import Image
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from tests.servers import free_port, running, wait_for
 
@@ -36,7 +37,8 @@ QUOTE = f"""
 
 
 def analyst(page: Page) -> None:
-    page.goto("/admin/")
+    page.goto("/")
+    follow(page, "Admin")
     follow(page, "Find a cluster")
     follow(page, "Millrace H200")
     picture(page, "scorecard", page.locator("#content"), 600)
@@ -64,6 +66,11 @@ def buyer(page: Page) -> None:
     page.get_by_label("GPUs", exact=True).fill("4096")
     press(page, "Find clusters")
     picture(page, "shortlist", page.get_by_role("heading", name="Ranked"), 560)
+    ranked = page.get_by_role("link", name=re.compile("Highmoor|Shallows"))
+    expect(ranked.first).to_contain_text("Highmoor")
+    page.get_by_label("Workload").select_option("inference")
+    press(page, "Find clusters")
+    expect(ranked.first).to_contain_text("Shallows")
     follow(page, "Shallows H100")
     page.get_by_role("heading", name="What holds it back").wait_for()
     page.get_by_role("link", name="Compare with others").wait_for()
