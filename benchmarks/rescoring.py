@@ -1,7 +1,8 @@
 """Rescoring the whole market, against merely reading the rows that it needs.
 
-Reading fetches them through the ORM as plain tuples, one query a table, and keeps none. Rescoring
-is measured at its dearest, as after a change of method: every cluster gets a new draft.
+Reading is one `values_list` a table, of only the rows and columns that scoring uses. It keeps
+nothing, and leaves JSON as text. Rescoring is measured at its dearest, as after a change of
+method: every cluster is scored in full, and gets a new draft.
 """
 
 import sys
@@ -15,21 +16,28 @@ GOAL_GROWTH = 12
 
 
 def read_rows() -> None:
+    from django.db.models import JSONField, TextField
+    from django.db.models.functions import Cast
+
     from ratings import models
 
-    unused = {"id", "received_on", "uploaded_by_id", "uploaded_at", "job_id"}
-    for model in (
-        models.Cluster,
-        models.Evidence,
-        models.TestResult,
-        models.Incident,
-        models.Event,
-        models.WatchedWindow,
-        models.Answer,
-        models.Override,
+    unused = ("id", "received_on", "uploaded_", "job_id", "set_aside_", "moved_to", "from_events")
+    for rows in (
+        models.Cluster.unscoped.all(),
+        models.Evidence.unscoped.all(),
+        models.TestResult.unscoped.all(),
+        models.Incident.unscoped.filter(from_events=False),
+        models.Event.unscoped.exclude(kind="alive"),
+        models.WatchedWindow.unscoped.all(),
+        models.Answer.unscoped.all(),
+        models.Override.unscoped.all(),
     ):
-        columns = [f.attname for f in model._meta.concrete_fields if f.attname not in unused]
-        deque(model.unscoped.order_by().values_list(*columns).iterator(), maxlen=0)
+        columns = [
+            Cast(field.name, TextField()) if isinstance(field, JSONField) else field.attname
+            for field in rows.model._meta.concrete_fields
+            if not field.attname.startswith(unused)
+        ]
+        deque(rows.order_by().values_list(*columns).iterator(), maxlen=0)
 
 
 def rescoring_seconds(repeat: int) -> float:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from clustervet.i18n.messages import Message
+from clustervet.read_only import read_only
 
 #: A file's hash and name. Equal bytes from two nodes or two days are two files, by their names.
 FileKey = tuple[str, str]
@@ -23,7 +24,7 @@ class Basis(StrEnum):
     ASSUMED = "assumed"
 
 
-@dataclass(frozen=True)
+@read_only()
 class Source:
     """A place in a file. The hash is empty for a document that was named but not supplied."""
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from clustervet.i18n.messages import Message
 from clustervet.provenance import Basis, FileKey, Source, Supplier
+from clustervet.read_only import read_only
 from clustervet.schema import Name, PositiveCount, Typed
 from clustervet.terms.declaration import Term, Unit
 
@@ -95,7 +96,7 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(slots=True)
 class Measurement:
     """One number, verdict or observed text. The metric's name ends in its unit."""
 
@@ -129,7 +130,7 @@ class FaultKind(StrEnum):
     FALSE_ALARM = "false_alarm"
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(kw_only=True)
 class Incident:
     """One fault and the response to it. Times are in UTC; None means not recorded."""
 
@@ -183,7 +184,7 @@ class EventKind(StrEnum):
     ALIVE = "alive"
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(kw_only=True)
 class Event:
     """What one log saw of a fault or of the response to it. Events are joined into incidents."""
 
@@ -221,7 +222,7 @@ class FileStatus(StrEnum):
     UNREAD = "unread"
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(kw_only=True)
 class EvidenceFile:
     name: str
     sha256: str
@@ -246,10 +247,10 @@ class EvidenceFile:
         return self.sha256, self.name
 
     def source(self, line: int | None = None) -> Source:
-        return Source(self.name, self.sha256, line=line, dated=self.tested_on)
+        return Source(self.name, self.sha256, line, None, self.tested_on)
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(kw_only=True)
 class Answer:
     """A provider's answer on one criterion: claimed, or documented by a file on record."""
 

@@ -1,7 +1,7 @@
 """Findings, flags and errors as codes with parameters, worded only when shown."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -9,9 +9,10 @@ from string import Formatter
 from typing import Any
 
 from clustervet.money import Money
+from clustervet.read_only import read_only
 
 
-@dataclass(frozen=True)
+@read_only()
 class Message:
     """`template` is the English wording and the key into translation catalogues.
 
@@ -34,7 +35,11 @@ class Message:
 
 def msg(code: str, template: str, /, **params: object) -> Message:
     """Make a message. Keep `template` a literal, and users' text in `params`."""
-    return Message(code, template, {name: _storable(value) for name, value in params.items()})
+    stored: dict[str, Any] = params
+    for name, value in params.items():
+        if type(value) not in _PLAIN:
+            stored[name] = _storable(value)
+    return Message(code, template, stored)
 
 
 def verbatim(text: str) -> Message:
@@ -46,8 +51,6 @@ _PLAIN = frozenset({str, int, float, Message})
 
 
 def _storable(value: object) -> Any:
-    if type(value) in _PLAIN:
-        return value
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, datetime):

@@ -20,7 +20,6 @@ from ratings.scoring.method import (
     RelativeRule,
     ResponseRule,
     ThresholdRule,
-    wording,
 )
 from ratings.scoring.scorecard import Stage
 
@@ -120,7 +119,7 @@ def _applies(criterion: Criterion, cluster: ClusterSpec) -> bool:
 
 
 def _marks(inputs: BidInputs, criterion: Criterion, nodes: int) -> Iterator[PassMark]:
-    rule, title = criterion.rule, wording(f"criterion.{criterion.id}", criterion.title)
+    rule, title = criterion.rule, criterion.heading
     if isinstance(rule, BandwidthRule):
         yield from _bandwidth(inputs, rule, nodes)
     elif isinstance(rule, ResponseRule):

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from ipaddress import IPv6Address
 from math import inf
 from typing import NamedTuple
@@ -39,6 +39,7 @@ class Span(NamedTuple):
     end: float
 
 
+@lru_cache(maxsize=1 << 12)
 def rack_key(name: str) -> str:
     folded = unicodedata.normalize("NFKC", name).casefold()
     return _IDLE_SPACE.sub("", " ".join(folded.split()))
@@ -71,18 +72,31 @@ class NodeNames:
 
     def __init__(self, names: Iterable[str]) -> None:
         uses = Counter(names)
-        written = set(map(name_parts, uses)) - {()}
-        shortened = {parts[:length] for parts in written for length in range(1, len(parts))}
+        parts_of = {name: name_parts(name) for name in uses}
+        written = set(parts_of.values()) - {()}
+        shortened = {parts[:n] for parts in written if parts[1:] for n in range(1, len(parts))}
         self._count = len(written - shortened)
-        fitting: defaultdict[tuple[str, ...], list[Host]] = defaultdict(list)
-        for host in sorted(written - shortened):
-            for length in range(1, len(host) + 1):
-                fitting[host[:length]].append(host)
-        self._hosts = {parts: tuple(fitting[parts]) for parts in written}
-        self._spellings: dict[Host, str] = {(): ""}
-        for name in sorted(uses, key=lambda name: (len(name.strip()), -uses[name], name)):
+        #: For each name that leaves off a domain, the hosts that it fits.
+        self._fitting: dict[tuple[str, ...], tuple[Host, ...]] = {}
+        if short := written & shortened:
+            fitting: defaultdict[tuple[str, ...], list[Host]] = defaultdict(list)
+            for host in sorted(written - shortened):
+                for length in range(1, len(host)):
+                    fitting[host[:length]].append(host)
+            self._fitting = {parts: tuple(fitting[parts]) for parts in short}
+        #: Whether any name fits several nodes.
+        self.in_doubt = any(len(hosts) > 1 for hosts in self._fitting.values())
+        #: Whether each node has one name, with no space around it, so that none needs respelling.
+        self.plain = self._count + ("" in uses) == len(uses) and all(n == n.strip() for n in uses)
+        self._uses = uses
+
+    @cached_property
+    def _spellings(self) -> dict[Host, str]:
+        spellings: dict[Host, str] = {(): ""}
+        for name in sorted(self._uses, key=lambda n: (len(n.strip()), -self._uses[n], n)):
             if not self.is_ambiguous(name):
-                self._spellings.setdefault(self.hosts(name)[0], name.strip())
+                spellings.setdefault(self.hosts(name)[0], name.strip())
+        return spellings
 
     def __len__(self) -> int:
         return self._count
@@ -90,10 +104,10 @@ class NodeNames:
     def hosts(self, name: str) -> tuple[Host, ...]:
         """Every node that a name in view fits, in order of name."""
         parts = name_parts(name)
-        return self._hosts.get(parts) or (parts,)
+        return self._fitting.get(parts) or (parts,)
 
     def is_ambiguous(self, name: str) -> bool:
-        return len(self.hosts(name)) > 1
+        return self.in_doubt and len(self.hosts(name)) > 1
 
     def spelling(self, host: Host) -> str:
         """Of the ways that files wrote it, the shortest that fits no other node."""
@@ -113,7 +127,7 @@ class NodeNames:
             if not self.is_ambiguous(name):
                 certain[host].append(span)
         for parts in sorted(doubtful, key=lambda parts: (-len(parts), parts)):
-            known = {host: _unbroken(certain[host]) for host in self._hosts[parts]}
+            known = {host: _unbroken(certain[host]) for host in self._fitting[parts]}
             spans = [records[at][1] for at in doubtful[parts]]
             for at, span, host in zip(doubtful[parts], spans, _choose(spans, known), strict=True):
                 placed[at] = host
@@ -173,6 +187,9 @@ def hosts_of(incidents: Sequence[Incident], names: NodeNames) -> list[Host]:
             return Span(start, max(start, incident.recovered_at.timestamp()))
         return Span(start, inf if incident.shows_downtime else start)
 
+    if not names.in_doubt:
+        hosts = {name: names.hosts(name)[0] for name in {each.node for each in incidents}}
+        return [hosts[each.node] for each in incidents]
     return names.place([(each.node, span(each)) for each in incidents])
 
 
@@ -182,7 +199,9 @@ def identify_incidents(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
     A record that gives no rack takes the first that is on record for its node.
     """
     incidents = tuple(incidents)
-    names = NodeNames(each.node for each in incidents)
+    names = NodeNames([each.node for each in incidents])
+    if names.plain and _plain_racks({each.rack for each in incidents}):
+        return incidents
     hosts = hosts_of(incidents, names)
     spellings = {"": ""}
     racks: dict[Host, str] = {(): ""}
@@ -191,7 +210,7 @@ def identify_incidents(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
         racks.setdefault(host, spellings.setdefault(rack_key(incident.rack), incident.rack.strip()))
 
     def identified(incident: Incident, host: Host) -> Incident:
-        node = names.spelling(host)
+        node = incident.node if names.plain else names.spelling(host)
         rack = (incident.rack and spellings[rack_key(incident.rack)]) or racks.get(host, "")
         same = (node, rack) == (incident.node, incident.rack)
         return incident if same else replace(incident, node=node, rack=rack)
@@ -199,13 +218,21 @@ def identify_incidents(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
     return tuple(map(identified, incidents, hosts))
 
 
+def _plain_racks(racks: set[str]) -> bool:
+    """Whether none is given, or else all are, and each has one spelling."""
+    tidy = all(rack and rack == rack.strip() for rack in racks)
+    return racks <= {""} or (tidy and len(set(map(rack_key, racks))) == len(racks))
+
+
 def identify_results(files: Iterable[EvidenceFile]) -> tuple[EvidenceFile, ...]:
     """With one spelling for each node, so that equal text means the same one."""
     files = tuple(files)
     written = [{each.node for each in file.measurements} for file in files]
     names = NodeNames(name for in_file in written for name in in_file)
+    if names.plain:
+        return files
     verdicts: defaultdict[Host, set[tuple[str, bool]]] = defaultdict(set)
-    if any(names.is_ambiguous(name) for in_file in written for name in in_file):
+    if names.in_doubt:
         for each in (each for file in files for each in file.measurements):
             if not names.is_ambiguous(each.node):
                 verdicts[names.hosts(each.node)[0]].add(_verdict(each))

@@ -82,7 +82,9 @@ def authorization(path: Path | None) -> dict[str, str]:
 def fetch(url: str, headers: dict[str, str], body: bytes | None = None) -> bytes:
     deadline, content = time.monotonic() + _ANSWER_S, bytearray()
     try:
-        with build_opener(_NoRedirects).open(Request(url, body, headers), None, _SILENCE_S) as reply:
+        with build_opener(_NoRedirects).open(
+            Request(url, body, headers), None, _SILENCE_S
+        ) as reply:
             for piece in iter(lambda: reply.read1(1 << 16), b""):
                 content += piece
                 if len(content) > MOST_BYTES:

@@ -3,8 +3,9 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from operator import attrgetter
 from statistics import fmean
 
 from clustervet.i18n.messages import Message, msg
@@ -105,14 +106,18 @@ class _Estimate:
 
 def measure(evidence: ClusterEvidence, as_of: date) -> Reliability:
     """From evidence that is all admissible. `reliability_of` sifts it first."""
-    responses = [incident for incident in evidence.incidents if incident.kind is FaultKind.NODE]
+    of_a_node = FaultKind.NODE
+    responses = [incident for incident in evidence.incidents if incident.kind is of_a_node]
     faults = [incident for incident in responses if not incident.injected]
-    responses = [i for i in responses if as_of - i.occurred_at.date() <= _RESPONSES_COUNT_FOR]
+    oldest = as_of - _RESPONSES_COUNT_FOR
+    responses = [i for i in responses if i.occurred_at.date() >= oldest]
     times = [fault.occurred_at for fault in faults]
     per_node = gpus_per_node(evidence.cluster)
     whole = _estimate(times, evidence.windows, per_node)
     neutral = [window for window in evidence.windows if window.chosen_by != "provider"]
-    used = min(whole, _estimate(times, neutral, per_node), key=_Estimate.mtbf)
+    used = whole
+    if len(neutral) < len(evidence.windows):
+        used = min(whole, _estimate(times, neutral, per_node), key=_Estimate.mtbf)
     outweighs = used.rate > 2 * _PRIOR_GPU_HOURS or used.shape > 2 * _PRIOR_FAULTS
     basis = Basis.MEASURED if outweighs else Basis.ASSUMED
     counts = Counter(fault.node for fault in faults if fault.node)
@@ -213,7 +218,7 @@ def _mean(
 ) -> Figure | None:
     # A spare can be in place before a fault is formally detected; that is no wait, not a gain.
     timed = [
-        (incident, max(0.0, (end - start) / unit))
+        (incident, (end - start) / unit if end > start else 0.0)
         for incident, start, end in stages
         if end is not None and end >= incident.occurred_at
     ]
@@ -222,10 +227,10 @@ def _mean(
     reason = msg(
         "reliability.mean", "The mean of the recorded times (faults: {count:,}).", count=len(timed)
     )
-    sources = _files(source for incident, _ in timed for source in incident.sources)
-    return Figure(fmean(length for _, length in timed), Basis.MEASURED, reason, sources)
+    sources = _files([source for incident, _ in timed for source in incident.sources])
+    return Figure(fmean([length for _, length in timed]), Basis.MEASURED, reason, sources)
 
 
 def _files(sources: Iterable[Source]) -> tuple[Source, ...]:
-    distinct = {(each.name, each.sha256, each.page, each.dated): each for each in sources}
-    return tuple(replace(source, line=None) for source in distinct.values())
+    distinct = dict.fromkeys(map(attrgetter("name", "sha256", "page", "dated"), sources))
+    return tuple(Source(name, sha256, None, page, dated) for name, sha256, page, dated in distinct)

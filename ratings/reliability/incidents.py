@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain
-from typing import TypeVar
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from ratings.hardware.identity import Host, NodeNames, hosts_of, rack_key
 from ratings.records import ClusterEvidence, Event, FaultKind, Incident
@@ -16,6 +17,9 @@ T = TypeVar("T")
 # Wide enough for two logs' clocks, or a burst of lines; too short for a repair in between.
 _SAME_FAULT = timedelta(minutes=5)
 _STAGES = ("detected_at", "classified_at", "isolated_at", "recovered_at", "resumed_at")
+_TIMES = attrgetter("occurred_at", *_STAGES)
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_ORDER = attrgetter("occurred_at", "node", "cause", "rack")
 
 
 def end_of(day: date) -> datetime:
@@ -29,14 +33,17 @@ def known_on(incidents: Iterable[Incident], as_of: date) -> tuple[Incident, ...]
     In order of time.
     """
     end = end_of(as_of)
+    ordered = sorted(incidents, key=_ORDER)
+    if max(filter(None, chain.from_iterable(map(_TIMES, ordered))), default=_NEVER) < end:
+        return tuple(ordered)
     known = []
-    for incident in sorted(incidents, key=_order):
+    for incident in ordered:
         if incident.occurred_at >= end:
-            continue
-        for stage in _STAGES:
-            if (at := getattr(incident, stage)) and at >= end:
-                incident = replace(incident, **{stage: None})  # type: ignore[arg-type]
-        known.append(incident)
+            break
+        later: dict[str, Any] = {
+            stage: None for stage in _STAGES if (at := getattr(incident, stage)) and at >= end
+        }
+        known.append(replace(incident, **later) if later else incident)
     return tuple(known)
 
 
@@ -55,13 +62,15 @@ def join_incidents(
     for at, host in enumerate(hosts_of(records, names)):
         by_node[host][at >= len(reported)].append(records[at])
     joined = (each for on_node in by_node.values() for each in _on_one_node(*on_node, names))
-    return tuple(sorted(joined, key=_order))
+    return tuple(sorted(joined, key=_ORDER))
 
 
 def _on_one_node(
     reported: list[Incident], logged: list[Incident], names: NodeNames
 ) -> list[Incident]:
     """What the logs show during an outage that a table or trace reports is part of that outage."""
+    if len(reported) + len(logged) == 1:
+        return reported + logged
     reports, others = _without_repeats(reported, names), []
     for seen in logged:
         same = next(
@@ -75,13 +84,17 @@ def _on_one_node(
         refuted = seen.detected_by == "nobody" and report.detected_at is not None
         merged = _merged(report, replace(seen, detected_by=None) if refuted else seen, names)
         reports[same] = replace(merged, occurred_at=min(report.occurred_at, seen.occurred_at))
-    return _without_repeats(reports + others, names)
+    return (
+        _without_repeats(reports + others, names)
+        if logged or len(reports) < len(reported)
+        else reports
+    )
 
 
 def _without_repeats(on_node: Iterable[Incident], names: NodeNames) -> list[Incident]:
     joined: list[Incident] = []
     latest: dict[tuple[str, FaultKind], list[int]] = {}
-    for incident in sorted(on_node, key=_order):
+    for incident in sorted(on_node, key=_ORDER):
         # Faults with no node name are told apart by their time and cause alone.
         unnamed = "" if incident.node else f"{incident.occurred_at.timestamp()} {incident.cause}"
         earlier = latest.setdefault((unnamed, incident.kind), [])
@@ -116,10 +129,6 @@ def _during(report: Incident, seen: Incident) -> bool:
     end = report.recovered_at or report.isolated_at or report.detected_at or report.occurred_at
     grace = timedelta() if report.recovered_at else _SAME_FAULT
     return report.occurred_at - _SAME_FAULT <= seen.occurred_at < end + grace
-
-
-def _order(incident: Incident) -> tuple[datetime, str, str, str]:
-    return incident.occurred_at, incident.node, incident.cause, incident.rack
 
 
 def _same_fault(first: Incident, second: Incident) -> bool:

@@ -24,45 +24,56 @@ def admissible(
     Its incidents are in order of time, and each node has one spelling.
     """
     verdicts = [(file, _set_aside(file, evidence.cluster, as_of)) for file in evidence.files]
-    set_aside = tuple(verdict for _, verdict in verdicts if verdict)
-    foreign = {file.source.sha256 for file in set_aside if file.cause == "other_generation"}
-
-    def ours(sources: tuple[Source, ...]) -> bool:
-        return not (foreign and sources and foreign.issuperset(each.sha256 for each in sources))
-
-    # Incidents and windows carry their own times, so a log that runs past the day is cut there.
-    end = end_of(as_of)
-    incidents = (incident for incident in evidence.incidents if ours(incident.sources))
     files, copies = without_copies(identify_results(file for file, why in verdicts if why is None))
     kept = replace(
-        evidence,
+        _admissible_faults(evidence, as_of),
         files=files,
-        incidents=identify_incidents(known_on(incidents, as_of)),
-        windows=tuple(
-            replace(window, end=min(window.end, end))
-            for window in evidence.windows
-            if window.start < end and ours(window.sources)
-        ),
         answers=tuple(answer for answer in evidence.answers if answer.dated <= as_of),
         overrides=tuple(
             ruling for ruling in evidence.overrides if ruling.made_on <= as_of <= ruling.expires_on
         ),
     )
-    return kept, (*set_aside, *copies)
+    return kept, (*(verdict for _, verdict in verdicts if verdict), *copies)
+
+
+def _admissible_faults(evidence: ClusterEvidence, as_of: date) -> ClusterEvidence:
+    """Only the incidents and windows are sifted."""
+    foreign = {
+        file.sha256
+        for file in evidence.files
+        if file.gpu_models and is_other_generation(evidence.cluster, file.gpu_models)
+    }
+
+    def ours(sources: tuple[Source, ...]) -> bool:
+        return not (sources and foreign.issuperset(each.sha256 for each in sources))
+
+    incidents, windows = evidence.incidents, evidence.windows
+    if foreign:
+        incidents = tuple(each for each in incidents if ours(each.sources))
+        windows = tuple(each for each in windows if ours(each.sources))
+    # Incidents and windows carry their own times, so a log that runs past the day is cut there.
+    end = end_of(as_of)
+    return replace(
+        evidence,
+        incidents=identify_incidents(known_on(incidents, as_of)),
+        windows=tuple(
+            replace(each, end=min(each.end, end)) for each in windows if each.start < end
+        ),
+    )
 
 
 def reliability_of(evidence: ClusterEvidence, as_of: date) -> Reliability:
     verified = evidence.verified()
-    known = measure(admissible(verified, as_of)[0], as_of)
+    known = measure(_admissible_faults(verified, as_of), as_of)
     if verified is evidence:
         return known
     return with_providers_record(
-        known, admissible(evidence, as_of)[0], evidence.providers_files, as_of
+        known, _admissible_faults(evidence, as_of), evidence.providers_files, as_of
     )
 
 
 def _set_aside(file: EvidenceFile, cluster: ClusterSpec, as_of: date) -> SetAside | None:
-    if is_other_generation(cluster, file.gpu_models):
+    if file.gpu_models and is_other_generation(cluster, file.gpu_models):
         reason = msg(
             "rating.other_generation",
             "{file} is not used: it tested {tested}, and this cluster's GPUs are {generation}.",

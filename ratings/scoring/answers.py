@@ -38,8 +38,8 @@ def share_on_word(answer: Answer) -> float | None:
 
 def deciding_answer(answers: Sequence[Answer]) -> Answer | None:
     """The best supported, unless the provider has since admitted to less."""
-    if not answers:
-        return None
+    if len(answers) < 2:
+        return answers[0] if answers else None
 
     def goodness(answer: Answer) -> int:
         return _WORST_FIRST.index(answer.answer)

@@ -1,7 +1,6 @@
 """Whether enough nodes carried a load for long enough, without a fault."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -72,8 +71,10 @@ def _clean_runs(rule: BurnInRule, clean: Sequence[_Run], context: Context) -> li
         status, reason = Status.MET, _passed(rule, nodes)
         if nodes < rule.min_nodes:
             status, reason = Status.UNKNOWN, _too_small(rule, nodes)
-        sample = context.sample(run.file, run.found, status, reason, group=rule.metric)
-        samples.append(replace(sample, margin=run.hours))
+        sample = context.sample(
+            run.file, run.found, status, reason, group=rule.metric, margin=run.hours
+        )
+        samples.append(sample)
     return samples
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from math import inf
 
 from clustervet.i18n.messages import Message, msg
@@ -14,43 +15,49 @@ from ratings.scoring.scorecard import Stage, Status
 
 _VERSION = re.compile(r"\s*v?(?:\d:)?(\d{1,9}(?:\.\d{1,9})+)(?:[-~.]?rc\.?(\d{1,9}))?", re.I)
 _PARTS = 5
+# Looking a member up in its enum is slow, and these are needed for most results.
+_PASSED, _MET = Outcome.PASSED, Status.MET
 #: Labels that tell one try from the next, and not what was tested.
 _OCCASION = frozenset({"run", "tested_on", "steps", "seconds", "uuid"})
 
 
 def grade_outcomes(criterion: Criterion, rule: OutcomesRule, context: Context) -> Graded:
-    statuses: dict[Outcome | None, Status] = {
-        Outcome.PASSED: Status.MET,
-        Outcome.WARNING: Status(rule.warning),
-        Outcome.FAILED: Status(rule.failure),
-    }
     required = {metric: describe(metric) for metric in rule.metrics + rule.if_applicable}
-    samples = []
+    samples: list[Sample] = []
     for metric in (*required, *rule.stand_ins):
-        group = rule.stand_ins.get(metric, metric)
-        passed: Message | None = None
-        for file, found in context.results(metric):
-            status = statuses.get(found.outcome, Status.UNKNOWN)
-            if rule.labels_at_least and status is not Status.NOT_MET and _shallow(rule, found):
-                status = Status.UNKNOWN
-            if found.outcome is Outcome.NOT_APPLICABLE and metric in rule.if_applicable:
-                status = Status.NOT_APPLICABLE
-            under_load = criterion.stage is Stage.PERFORMANCE and "ranks" in found.labels
-            scale = context.gpus_loaded(file, found) if under_load else 0
-            labels = tuple(
-                sorted(pair for pair in found.labels.items() if pair[0] not in _OCCASION)
-            )
-            if status is Status.MET:
-                # Every node that passes a check gets the same sentence.
-                reason = passed = passed or _verdict(describe(metric), found, status)
-            else:
-                reason = _verdict(describe(metric), found, status)
-            samples.append(
-                context.sample(
-                    file, found, status, reason, group=group, subject=(labels, scale), scale=scale
+        if results := context.results(metric):
+            group, passed = rule.stand_ins.get(metric, metric), _passed(metric)
+            for file, found in results:
+                status = _MET
+                if found.outcome is not _PASSED or rule.labels_at_least:
+                    status = _status(rule, metric, found)
+                reason = passed if status is _MET else _verdict(metric, found, status)
+                under_load = "ranks" in found.labels and criterion.stage is Stage.PERFORMANCE
+                scale = context.gpus_loaded(file, found) if under_load else 0
+                subject = _what_was_tested(*found.labels.items()), scale
+                samples.append(
+                    context.sample(
+                        file, found, status, reason, group=group, subject=subject, scale=scale
+                    )
                 )
-            )
     return Graded(samples, required)
+
+
+def _status(rule: OutcomesRule, metric: str, found: Measurement) -> Status:
+    if found.outcome is Outcome.NOT_APPLICABLE and metric in rule.if_applicable:
+        return Status.NOT_APPLICABLE
+    statuses: dict[Outcome | None, str] = {
+        _PASSED: _MET,
+        Outcome.WARNING: rule.warning,
+        Outcome.FAILED: rule.failure,
+    }
+    status = Status(statuses.get(found.outcome, Status.UNKNOWN))
+    return Status.UNKNOWN if status is not Status.NOT_MET and _shallow(rule, found) else status
+
+
+@lru_cache(maxsize=4096)
+def _what_was_tested(*labels: tuple[str, object]) -> tuple[tuple[str, object], ...]:
+    return tuple(sorted(pair for pair in labels if pair[0] not in _OCCASION))
 
 
 def _shallow(rule: OutcomesRule, found: Measurement) -> bool:
@@ -60,9 +67,14 @@ def _shallow(rule: OutcomesRule, found: Measurement) -> bool:
     )
 
 
-def _verdict(check: Message, found: Measurement, status: Status) -> Message:
-    if status is Status.MET:
-        return msg("check.passed", "The check “{check}” passed.", check=check)
+@lru_cache(maxsize=4096)
+def _passed(metric: str) -> Message:
+    return msg("check.passed", "The check “{check}” passed.", check=describe(metric))
+
+
+def _verdict(metric: str, found: Measurement, status: Status) -> Message:
+    """On a check that did not pass."""
+    check = describe(metric)
     if status is Status.NOT_APPLICABLE:
         return msg("check.not_applicable", "The check “{check}” does not apply.", check=check)
     if status is Status.UNKNOWN:
@@ -125,7 +137,7 @@ def _component(
             status = Status.NOT_MET
         else:
             status = Status.UNKNOWN
-        reason = _verdict(describe(metric), found, status)
+        reason = _verdict(metric, found, status)
         yield context.sample(file, found, status, reason, group=component)
 
 
@@ -156,6 +168,7 @@ def _minimum(
     return numbered[min(numbered)] if version < min(numbered) else None
 
 
+@lru_cache(maxsize=4096)
 def _parsed(text: str, ignored: int = 0) -> tuple[float, ...] | None:
     """Numbers to compare in order. A release candidate comes before its release."""
     match = _VERSION.match(text)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from clustervet.i18n.messages import msg
 from ratings.records import EvidenceFile, Measurement, Outcome
@@ -12,6 +13,7 @@ _TIMED = ("gpu_burn.", "nccl.", "nvbandwidth.", "perftest.", "iperf3.", "fio.", 
 _WITH_IDS = ("nvidia_smi.", "nvlink.", "dcgm_exporter.")
 #: Two healthy nodes may well agree on a few figures, such as one link's rate.
 _TELLING_FIGURES = 8
+_FAULTS = (Outcome.FAILED, Outcome.WARNING)
 
 _Run = tuple[int, str, str, object]
 
@@ -23,16 +25,15 @@ def without_copies(
     runs: dict[_Run, list[Measurement]] = defaultdict(list)
     for at, file in enumerate(files):
         for found in file.measurements:
-            if found.node and found.metric.startswith((*_TIMED, *_WITH_IDS)):
-                runs[_run_of(at, found)].append(found)
+            if found.node and (tool := _telling_tool(found.metric)):
+                runs[at, found.node, tool, found.labels.get("run")].append(found)
     owners: dict[Hashable, str] = {}
     copies: dict[_Run, str] = {}
     for run, results in runs.items():
         at, node, tool, _ = run
         firsts = [owners.setdefault((tool, mark), node) for mark in _marks(files[at], results)]
-        faulty = any(each.outcome in (Outcome.FAILED, Outcome.WARNING) for each in results)
-        if not faulty and (first := next((name for name in firsts if name != node), None)):
-            copies[run] = first
+        if firsts.count(node) < len(firsts) and not any(e.outcome in _FAULTS for e in results):
+            copies[run] = next(name for name in firsts if name != node)
     kept, set_aside = list(files), []
     for at, (node, first) in {run[0]: (run[1], first) for run, first in copies.items()}.items():
         own = tuple(each for each in files[at].measurements if _run_of(at, each) not in copies)
@@ -49,14 +50,20 @@ def without_copies(
     return tuple(kept), set_aside
 
 
+@lru_cache(maxsize=4096)
+def _telling_tool(metric: str) -> str:
+    return metric.partition(".")[0] if metric.startswith((*_TIMED, *_WITH_IDS)) else ""
+
+
 def _run_of(at: int, found: Measurement) -> _Run:
     return at, found.node, found.metric.partition(".")[0], found.labels.get("run")
 
 
 def _marks(file: EvidenceFile, results: Sequence[Measurement]) -> Iterator[Hashable]:
     yield from {each.labels["uuid"] for each in results if "uuid" in each.labels}
-    figures = tuple((each.metric, each.value) for each in results if each.value)
-    if figures and results[0].metric.startswith(_TIMED):
+    if not results[0].metric.startswith(_TIMED):
+        return
+    if figures := tuple([(each.metric, each.value) for each in results if each.value]):
         if results[0].line is not None:
             yield file.sha256, results[0].line
         if len(figures) >= _TELLING_FIGURES:

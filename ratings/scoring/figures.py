@@ -8,7 +8,7 @@ from clustervet.i18n.messages import Message, msg
 from ratings.readers.metrics import describe
 from ratings.records import EvidenceFile, Measurement, Outcome
 from ratings.scoring.expected import reference_figure
-from ratings.scoring.method import Criterion, FigureRule, RelativeRule, ThresholdRule, wording
+from ratings.scoring.method import Criterion, FigureRule, RelativeRule, ThresholdRule
 from ratings.scoring.samples import Context, Graded, Sample, against_marks, run_of
 from ratings.scoring.scorecard import Benchmark, Status
 from ratings.scoring.storage_tiers import is_shared
@@ -21,6 +21,7 @@ _WHICH_STORAGE = msg(
     "as “shared” or “hot, shared”.",
 )
 _STORAGE_SECONDS = 5
+_NUMBERS = (int, float)
 _TOO_SHORT = msg(
     "threshold.too_short",
     "A run of under {seconds} seconds measures a cache, so it is not graded.",
@@ -83,8 +84,13 @@ def _marks(rule: ThresholdRule | RelativeRule, context: Context) -> _Marks:
 def _picked(rule: FigureRule, higher_is_better: bool, context: Context) -> Iterable[_Figure]:
     sign = 1 if higher_is_better == (rule.pick == "best") else -1
     picked: dict[Hashable, _Figure] = {}
+    sifts = rule.shared_storage or rule.labels or rule.labels_at_least or rule.labels_at_most
     for file, found in context.results(rule.metric):
-        if found.value is None or not isfinite(found.value) or not _selected(rule, found):
+        if (
+            found.value is None
+            or not isfinite(found.value)
+            or (sifts and not _selected(rule, found))
+        ):
             continue
         nodes = context.nodes_loaded(file, found) if rule.min_nodes else _clients(rule, found)
         value = found.value / max(1, nodes) if rule.per_node else found.value
@@ -98,15 +104,17 @@ def _selected(rule: FigureRule, found: Measurement) -> bool:
     labels = found.labels
     if rule.shared_storage and is_shared(labels.get("storage_tier")) is False:
         return False
-    if any(labels.get(name) != wanted for name, wanted in rule.labels.items()):
-        return False
-    limits = [(name, limit, 1) for name, limit in rule.labels_at_least.items()]
-    limits += [(name, limit, -1) for name, limit in rule.labels_at_most.items()]
+    for name, wanted in rule.labels.items():
+        if labels.get(name) != wanted:
+            return False
     # fio's JSON often omits the block size, and a missing one cannot put a result out of range.
-    return not any(
-        isinstance(value := labels.get(name), int | float) and sign * value < sign * limit
-        for name, limit, sign in limits
-    )
+    for name, least in rule.labels_at_least.items():
+        if isinstance(value := labels.get(name), _NUMBERS) and value < least:
+            return False
+    for name, most in rule.labels_at_most.items():
+        if isinstance(value := labels.get(name), _NUMBERS) and value > most:
+            return False
+    return True
 
 
 def _clients(rule: FigureRule, found: Measurement) -> int:
@@ -155,9 +163,7 @@ def _sample(
         reason = _measured(rule, value, mark)
         if status is not Status.NOT_MET and (doubt := _doubt(rule, figure, spoilt)):
             status, reason, note, mark = Status.UNKNOWN, doubt, doubt, None
-    title = describe(rule.metric)
-    if rule is criterion.rule:
-        title = wording(f"criterion.{criterion.id}", criterion.title)
+    title = criterion.heading if rule is criterion.rule else describe(rule.metric)
     if tier := found.labels.get("storage_tier"):
         title = msg("threshold.on_tier", "{title} ({tier})", title=title, tier=tier)
     if crowded:

@@ -1,12 +1,13 @@
 """Decides one criterion from its tests, answers and overrides."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any, assert_never
 
 from clustervet.i18n.messages import Message, msg
-from clustervet.provenance import Basis
+from clustervet.provenance import Basis, Source
+from clustervet.read_only import read_only
 from ratings.hardware.geometry import cluster_form
 from ratings.hardware.gpus import gpu_vendor
 from ratings.records import Answer, ClusterSpec, Override
@@ -21,10 +22,11 @@ from ratings.scoring.answers import (
 from ratings.scoring.burn_in import grade_burn_in
 from ratings.scoring.checks import grade_outcomes, grade_versions
 from ratings.scoring.figures import grade_figures
-from ratings.scoring.method import Criterion, wording
+from ratings.scoring.method import Criterion
 from ratings.scoring.performance import grade_bandwidth
 from ratings.scoring.responses import grade_mistakes, grade_response
 from ratings.scoring.samples import (
+    DATED,
     SHORTFALLS,
     Context,
     Graded,
@@ -49,7 +51,7 @@ _UNSTATED = {
 }
 
 
-@dataclass(frozen=True)
+@read_only()
 class Decided:
     finding: Finding
     #: The finding of a veto criterion that stands failed, whatever an override says.
@@ -75,12 +77,12 @@ def decide(
     answers: Sequence[Answer],
     overrides: Sequence[Override],
 ) -> Decided:
-    limits = {name: allowed for name in stated if (allowed := getattr(criterion.applies, name))}
-    if any(stated[name] and stated[name] not in allowed for name, allowed in limits.items()):
+    limits = criterion.applies.limits
+    if limits and any(stated[name] and stated[name] not in allowed for name, allowed in limits):
         decided = Decided(_finding(criterion, Status.NOT_APPLICABLE, _ELSEWHERE))
     else:
         decided = _from_evidence(criterion, context, answers)
-        unstated = next((name for name in limits if stated[name] is None), None)
+        unstated = limits and next((name for name, _ in limits if stated[name] is None), None)
         # Otherwise a cluster could collect the credit of every kind by naming none.
         if unstated and decided.finding.earned:
             unknown = _finding(criterion, Status.UNKNOWN, _UNSTATED[unstated])
@@ -95,13 +97,13 @@ def decide(
 
 def _finding(criterion: Criterion, status: Status, reason: Message, **details: Any) -> Finding:
     return Finding(
-        criterion=criterion.id,
-        title=wording(f"criterion.{criterion.id}", criterion.title),
-        category=criterion.category,
-        stage=criterion.stage,
-        weight=criterion.weight,
-        status=status,
-        reason=reason,
+        criterion.id,
+        criterion.heading,
+        criterion.category,
+        criterion.stage,
+        criterion.weight,
+        status,
+        reason,
         **details,
     )
 
@@ -128,6 +130,8 @@ def grade_rule(criterion: Criterion, rule: rules.Rule, context: Context) -> Grad
 
 def _results(criterion: Criterion, context: Context) -> Results:
     graded = [grade_rule(criterion, rule, context) for rule in criterion.rules]
+    if len(graded) == 1 and not criterion.counter_checks:
+        return Results(graded[0].samples, graded, frozenset())
     ways = len(graded) - len(criterion.counter_checks)
     counter = frozenset(sample for each in graded[ways:] for sample in each.samples)
     return Results([sample for each in graded for sample in each.samples], graded[:ways], counter)
@@ -137,37 +141,38 @@ def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Ans
     graded = _results(criterion, context)
     if not graded.samples and not answers:
         return Decided(_finding(criterion, Status.UNKNOWN, _NO_EVIDENCE))
-    life = timedelta(days=context.method.valid_days(criterion))
+    life = timedelta(context.method.valid_days(criterion))
     oldest = context.as_of - life
-    fresh = [sample for sample in graded.samples if sample.dated >= oldest]
+    fresh = shown = [sample for sample in graded.samples if sample.dated >= oldest]
     failures = _standing_failures(graded, context) if criterion.veto else []
-    standing = failures or latest_round(fresh, context.method.round_days)
-    passed_counter = {each for each in graded.counter if each.status not in SHORTFALLS}
-    standing = [sample for sample in standing if sample not in passed_counter]
-    answer = deciding_answer([each for each in answers if each.dated >= oldest])
-    admission = None if failures else _standing_admission(criterion, graded, answers)
+    standing = failures or (fresh and latest_round(fresh, context.method.round_days))
+    if counter := graded.counter:
+        standing = [each for each in standing if each not in counter or each.status in SHORTFALLS]
+        shown = [sample for sample in fresh if sample not in counter]
+    answer = deciding_answer([a for a in answers if a.dated >= oldest]) if answers else None
+    vetoing = criterion.veto and not failures
 
-    finding: Finding | None
-    if admission:
+    if vetoing and (admission := _standing_admission(graded, answers)):
         finding = _answered(criterion, admission, life)
-    elif finding := _tested(criterion, graded, standing, life):
-        if answer and (disagreement := contradiction(answer, finding.status)):
-            finding = replace(finding, contradiction=disagreement)
+    elif standing and _settled(graded, standing):
+        finding = _tested(criterion, standing, life, answer)
     elif answer:
         finding = _answered(criterion, answer, life)
     else:
         finding = _gap(criterion, graded, standing, fresh, answers, life)
 
     counted = set(standing) if finding.basis is Basis.MEASURED else set()
-    if attempts := _attempts(graded.samples, counted):
+    if len(counted) < len(graded.samples) and (attempts := _attempts(graded.samples, counted)):
         finding = replace(finding, earlier_attempts=attempts)
-    failed = bool(criterion.veto) and finding.status is Status.NOT_MET
-    if failed:
-        finding = replace(finding, valid_until=None)
-    shown = [sample for sample in fresh if sample not in graded.counter]
-    finished = (each for each in standing if each.benchmark or each.status is Status.MET)
-    scale = max((sample.scale for sample in finished), default=0)
-    return Decided(finding, finding if failed else None, _benchmarks(shown, counted), scale)
+    failure = None
+    if criterion.veto and finding.status is Status.NOT_MET:
+        finding = failure = replace(finding, valid_until=None)
+    scale = 0
+    for each in standing:
+        if each.scale > scale and (each.benchmark or each.status is Status.MET):
+            scale = each.scale
+    measured = [sample for sample in shown if sample.benchmark]
+    return Decided(finding, failure, _benchmarks(measured, counted) if measured else (), scale)
 
 
 def _standing_failures(graded: Results, context: Context) -> list[Sample]:
@@ -182,12 +187,10 @@ def _standing_failures(graded: Results, context: Context) -> list[Sample]:
     return [sample for sample in standing if sample.status is Status.NOT_MET]
 
 
-def _standing_admission(
-    criterion: Criterion, graded: Results, answers: Sequence[Answer]
-) -> Answer | None:
+def _standing_admission(graded: Results, answers: Sequence[Answer]) -> Answer | None:
     """A veto that rests on an answer lasts until a newer test or independent report passes."""
     admissions = [answer for answer in answers if answer.answer == "no"]
-    if not criterion.veto or not admissions:
+    if not admissions:
         return None
     latest = max(admissions, key=lambda answer: answer.dated)
     passes = [each.dated for each in answers if each.answer == "yes" and is_independent(each)]
@@ -198,30 +201,36 @@ def _standing_admission(
         for each in graded.samples
         if each.status is Status.MET and each.dated > latest.dated and not each.date_assumed
     )
-    return None if graded.settling(retests) else latest
+    return None if graded.settled_by(retests) else latest
+
+
+def _settled(graded: Results, standing: Sequence[Sample]) -> bool:
+    """Leaving a check out must not be a way to pass it."""
+    return standing[0].status is Status.NOT_MET or graded.settled_by(standing)
 
 
 def _tested(
-    criterion: Criterion, graded: Results, standing: Sequence[Sample], life: timedelta
-) -> Finding | None:
-    if not standing:
-        return None
+    criterion: Criterion, standing: Sequence[Sample], life: timedelta, answer: Answer | None
+) -> Finding:
     status = standing[0].status
-    # Leaving a check out must not be a way to pass it.
-    if status is not Status.NOT_MET and not graded.settling(standing):
-        return None
     deciding = [sample for sample in standing if sample.status is status]
-    worst_by_group = {sample.group: sample for sample in reversed(deciding)}
-    reasons = [sample.reason for sample in sorted(worst_by_group.values(), key=worst_first)]
-    sources = dict.fromkeys(source for sample in deciding for source in sample.sources)
+    worst_by_group: dict[str, Message] = {}
+    sources: dict[Source, None] = {}
+    for sample in deciding:
+        if sample.group not in worst_by_group:
+            worst_by_group[sample.group] = sample.reason
+        if len(sources) < _SOURCES_SHOWN:
+            for source in sample.sources:
+                sources[source] = None
     return _finding(
         criterion,
         status,
-        _together(reasons),
+        _together(list(worst_by_group.values())),
         basis=Basis.MEASURED,
         sources=tuple(sources)[:_SOURCES_SHOWN],
-        dated=max(sample.dated for sample in deciding),
-        valid_until=min(sample.dated for sample in standing) + life,
+        dated=max(map(DATED, deciding)),
+        valid_until=min(map(DATED, standing)) + life,
+        contradiction=answer and contradiction(answer, status),
     )
 
 
@@ -240,8 +249,10 @@ def _together(reasons: Sequence[Message]) -> Message:
 
 def _answered(criterion: Criterion, answer: Answer, life: timedelta) -> Finding:
     status, reason = weigh(criterion, answer)
-    return replace(
-        _finding(criterion, status, reason),
+    return _finding(
+        criterion,
+        status,
+        reason,
         basis=answer.basis,
         independent=is_independent(answer),
         on_word=share_on_word(answer),
@@ -264,18 +275,17 @@ def _gap(
     open_results = [s for s in fresh if s.group not in settled and s not in graded.counter]
     if open_results:
         sample = max(open_results, key=lambda each: each.dated)
-        return replace(_finding(criterion, Status.UNKNOWN, sample.reason), sources=sample.sources)
+        return _finding(criterion, Status.UNKNOWN, sample.reason, sources=sample.sources)
     for sample in standing:
         if sample.cut_off:
-            unknown = _finding(criterion, Status.UNKNOWN, sample.cut_off)
-            return replace(unknown, sources=sample.sources)
+            return _finding(criterion, Status.UNKNOWN, sample.cut_off, sources=sample.sources)
     if standing:
         begun = (way for way in graded.ways if not settled.isdisjoint(way.required))
         required = next(begun, graded.ways[0]).required if graded.ways else {}
         missing = [title for group, title in required.items() if group not in settled]
         reason = msg("finding.missing", "There is no current result for: {checks}.", checks=missing)
         reason = reason if missing else standing[0].reason
-        return replace(_finding(criterion, Status.UNKNOWN, reason), sources=standing[0].sources)
+        return _finding(criterion, Status.UNKNOWN, reason, sources=standing[0].sources)
     current = set(fresh)
     lapsed = [(each.dated, each.sources) for each in graded.samples if each not in current]
     lapsed += [(answer.dated, (answer.source,)) for answer in answers]
@@ -288,7 +298,7 @@ def _gap(
         dated=dated,
         until=dated + life,
     )
-    return replace(_finding(criterion, Status.UNKNOWN, reason), sources=sources)
+    return _finding(criterion, Status.UNKNOWN, reason, sources=sources)
 
 
 def _attempts(samples: Sequence[Sample], counted: set[Sample]) -> tuple[Attempt, ...]:
@@ -299,9 +309,8 @@ def _attempts(samples: Sequence[Sample], counted: set[Sample]) -> tuple[Attempt,
     )
 
 
-def _benchmarks(fresh: Sequence[Sample], counted: set[Sample]) -> tuple[Benchmark, ...]:
+def _benchmarks(measured: Sequence[Sample], counted: set[Sample]) -> tuple[Benchmark, ...]:
     """One row for each test and scale: the worst result that counts, or else the worst."""
-    measured = [sample for sample in fresh if sample.benchmark]
     rows: dict[tuple[str, int | None], Benchmark] = {}
     for sample in sorted(measured, key=lambda each: (each not in counted, worst_first(each))):
         if row := sample.benchmark:

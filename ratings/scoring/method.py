@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, cached_property, lru_cache
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -174,6 +174,11 @@ class Applies(Typed):
     fabric: tuple[Literal["infiniband", "roce", "efa", "ethernet"], ...] = ()
     vendor: tuple[Literal["nvidia", "amd"], ...] = ()
 
+    @cached_property
+    def limits(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        named = ((each.name, getattr(self, each.name)) for each in fields(self))
+        return tuple((name, allowed) for name, allowed in named if allowed)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Criterion(Typed):
@@ -202,7 +207,11 @@ class Criterion(Typed):
     #: Another criterion that, when a test or an independent report meets it, lifts the veto.
     veto_unless: Name | None = None
 
-    @property
+    @cached_property
+    def heading(self) -> Message:
+        return wording(f"criterion.{self.id}", self.title)
+
+    @cached_property
     def rules(self) -> tuple[Rule, ...]:
         return (*([self.rule] if self.rule else []), *self.alternatives, *self.counter_checks)
 
@@ -292,12 +301,13 @@ class Method(Typed):
         return next((criterion for criterion in self.criteria if criterion.id == name), None)
 
     def valid_days(self, criterion: Criterion) -> int:
-        return criterion.valid_days or next(
-            each.valid_days for each in self.procedures if each.id == criterion.procedure
-        )
+        return criterion.valid_days or self._periods[criterion.procedure]
+
+    @cached_property
+    def _periods(self) -> dict[str, int]:
+        return {each.id: each.valid_days for each in self.procedures}
 
 
-@lru_cache(maxsize=2048)
 @lru_cache(maxsize=4096)
 def wording(code: str, text: str) -> Message:
     """Text from a method file, as a message that a catalogue can translate."""

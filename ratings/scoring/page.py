@@ -245,7 +245,7 @@ def _minimum_versions(method: Method) -> Iterator[Section]:
 
 
 def _title(criterion: Criterion) -> Message:
-    return wording(f"criterion.{criterion.id}", criterion.title)
+    return criterion.heading
 
 
 def _number(value: float | None) -> Message:

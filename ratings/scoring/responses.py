@@ -1,15 +1,18 @@
 """Rules over incidents: how fast faults were handled, and how often wrongly."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, date, timedelta
+from itertools import compress
 from math import ceil, inf
+from operator import attrgetter, itemgetter
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Source
 from ratings.hardware.identity import may_be_one
 from ratings.records import FaultKind, Incident
-from ratings.scoring.method import Criterion, MistakesRule, ResponseRule, wording
+from ratings.scoring.method import Criterion, MistakesRule, ResponseRule
 from ratings.scoring.samples import Context, Graded, Sample, against_marks
 from ratings.scoring.scorecard import Benchmark, Status
 
@@ -21,11 +24,11 @@ _UNRECORDED = msg("response.unrecorded", "The incident records leave this out fo
 def grade_response(criterion: Criterion, rule: ResponseRule, context: Context) -> Graded:
     samples = []
     for group, batch in _batches(criterion, context, (FaultKind.NODE,)):
-        timed = [(minutes, each) for each in batch if (minutes := _minutes(each, rule)) is not None]
+        timed = _timed(batch, rule)
         if not timed:
             samples.append(_sample(group, batch, [], Status.UNKNOWN, _UNRECORDED, context))
             continue
-        timed.sort(key=lambda pair: pair[0])
+        timed.sort(key=itemgetter(0))
         rank = max(1, ceil(len(timed) * context.method.incidents.percentile / 100))
         minutes, incident = timed[rank - 1]
         status = against_marks(
@@ -38,7 +41,7 @@ def grade_response(criterion: Criterion, rule: ResponseRule, context: Context) -
         if minutes < inf and incident.sources:
             row = Benchmark(
                 criterion=criterion.id,
-                title=wording(f"criterion.{criterion.id}", criterion.title),
+                title=criterion.heading,
                 measured=minutes,
                 expected=rule.met_minutes,
                 unit="min",
@@ -47,7 +50,8 @@ def grade_response(criterion: Criterion, rule: ResponseRule, context: Context) -
                 source=incident.sources[0],
                 note=sample.reason,
             )
-        samples.append(replace(sample, margin=-minutes, benchmark=row))
+        sample.margin, sample.benchmark = -minutes, row
+        samples.append(sample)
     return Graded(samples, {})
 
 
@@ -56,16 +60,17 @@ def grade_mistakes(criterion: Criterion, rule: MistakesRule, context: Context) -
     kinds = (FaultKind.NODE,) if missed else (FaultKind.NODE, FaultKind.FALSE_ALARM)
     samples = []
     for group, batch in _batches(criterion, context, kinds):
-        verdicts = [_missed(each) if missed else _mishandled(each) for each in batch]
-        wrong = [each for each, verdict in zip(batch, verdicts, strict=True) if verdict]
+        verdicts = list(map(_missed if missed else _mishandled, batch))
+        wrong = list(compress(batch, verdicts))
         percent = 100 * len(wrong) / len(batch)
         status = against_marks(
             percent, rule.met_percent, rule.partly_met_percent, higher_is_better=False
         )
         reason = _mistakes(missed, len(wrong), batch)
-        recorded = sum(verdict is not None for verdict in verdicts)
+        recorded = len(verdicts) - verdicts.count(None)
         sample = _sample(group, batch, wrong or batch, status, reason, context, recorded=recorded)
-        samples.append(replace(sample, margin=-percent))
+        sample.margin = -percent
+        samples.append(sample)
     return Graded(samples, {})
 
 
@@ -73,21 +78,21 @@ def _batches(
     criterion: Criterion, context: Context, kinds: tuple[FaultKind, ...]
 ) -> Iterator[tuple[str, list[Incident]]]:
     """Each injected fault is a test of its own, so that a long log cannot dilute it."""
-    logged = []
-    for incident in _with_unseen_faults(context):
-        if incident.kind in kinds and incident.injected:
-            yield _INJECTED, [incident]
-        elif incident.kind in kinds:
-            logged.append(incident)
+    incidents = [each for each in _with_unseen_faults(context) if each.kind in kinds]
+    logged = [each for each in incidents if not each.injected]
+    if len(logged) < len(incidents):
+        yield from ((_INJECTED, [each]) for each in incidents if each.injected)
     if logged:
-        oldest = context.as_of - timedelta(days=context.method.valid_days(criterion))
-        yield _LOGGED, [each for each in logged if _day(each) >= oldest] or logged
+        oldest = context.as_of - timedelta(context.method.valid_days(criterion))
+        yield _LOGGED, logged[bisect_left(logged, oldest, key=_day) :] or logged
 
 
 def _with_unseen_faults(context: Context) -> Sequence[Incident]:
     """A lost GPU with no recorded response was missed, if its node's exporter then showed none."""
     incidents = context.evidence.incidents
     blind = [pair for pair in context.results("exporter.coverage_pct") if pair[1].value == 0]
+    if not blind:
+        return incidents
     unseen = [
         (lost.node, log.sha256, table.source(share.line))
         for table, share in blind
@@ -96,8 +101,6 @@ def _with_unseen_faults(context: Context) -> Sequence[Incident]:
         and may_be_one(lost.node, share.node)
         and abs((log.tested_on - table.tested_on).days) <= context.method.round_days
     ]
-    if not unseen:
-        return incidents
     latest = {
         (node, log): (place, table)
         for place, incident in enumerate(incidents)
@@ -118,15 +121,17 @@ def _day(incident: Incident) -> date:
     return incident.occurred_at.astimezone(UTC).date()
 
 
-def _minutes(incident: Incident, rule: ResponseRule) -> float | None:
-    """Infinite where the provider never got there, and None where it is not recorded."""
-    if rule.until == "detected" and _missed(incident):
-        return inf
-    reached = getattr(incident, f"{rule.until}_at")
-    if reached is None:
-        return inf if incident.detected_by == "nobody" else None
-    minutes: float = (reached - incident.occurred_at).total_seconds() / 60
-    return minutes if minutes >= 0 else None
+def _timed(batch: Sequence[Incident], rule: ResponseRule) -> list[tuple[float, Incident]]:
+    """Minutes for each that records them. Infinite where the provider never got there."""
+    timed, stage = [], attrgetter(f"{rule.until}_at")
+    detecting = rule.until == "detected"
+    for each in batch:
+        reached = stage(each)
+        if (detecting and _missed(each)) or (reached is None and each.detected_by == "nobody"):
+            timed.append((inf, each))
+        elif reached is not None and reached >= each.occurred_at:
+            timed.append(((reached - each.occurred_at).total_seconds() / 60, each))
+    return timed
 
 
 def _missed(incident: Incident) -> bool | None:
@@ -187,7 +192,8 @@ def _fleet(batch: Sequence[Incident], context: Context) -> float:
     watched = [
         window.nodes
         for window in context.evidence.windows
-        if any(source.sha256 in files for source in window.sources)
+        for source in window.sources
+        if source.sha256 in files
     ]
     return max(watched, default=context.evidence.cluster.nodes or inf)
 

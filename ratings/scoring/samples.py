@@ -1,13 +1,15 @@
 """Graded results, and which of them count when a test was run more than once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from math import isfinite
+from operator import attrgetter
 
 from clustervet.i18n.messages import Message
 from clustervet.provenance import Source
+from clustervet.read_only import read_only
 from ratings.hardware.geometry import gpus_per_node
 from ratings.records import ClusterEvidence, EvidenceFile, Measurement
 from ratings.scoring.cut_off import cut_in
@@ -15,6 +17,8 @@ from ratings.scoring.method import Method, wording
 from ratings.scoring.scorecard import Benchmark, Status
 
 SHORTFALLS = (Status.NOT_MET, Status.PARTLY_MET)
+DATED = attrgetter("dated")
+_DATE_ASSUMED = attrgetter("date_assumed")
 WORST_FIRST = {
     Status.NOT_MET: 0,
     Status.UNKNOWN: 1,
@@ -25,7 +29,7 @@ WORST_FIRST = {
 
 
 # Not frozen: one is made for most results, and freezing would triple the cost of that.
-@dataclass(kw_only=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Sample:
     """One result, graded. An unknown one decides nothing, and its reason says why."""
 
@@ -47,14 +51,14 @@ class Sample:
     cut_off: Message | None = None
 
 
-@dataclass(frozen=True)
+@read_only()
 class Graded:
     samples: Sequence[Sample]
     #: The groups that need a result before the criterion can be met, with their names.
     required: dict[str, Message]
 
 
-@dataclass(frozen=True)
+@read_only()
 class Results:
     """What all the rules of one criterion found."""
 
@@ -64,15 +68,14 @@ class Results:
     #: The results of rules that can only lower it.
     counter: frozenset[Sample]
 
-    def settling(self, standing: Iterable[Sample]) -> set[Sample]:
-        """Those of `standing` whose rule has a result for every check that it needs."""
+    def settled_by(self, standing: Iterable[Sample]) -> bool:
+        """Whether some rule has a result among them for every check that it needs."""
         stands = {sample for sample in standing if not sample.cut_off}
-        settling: set[Sample] = set()
         for way in self.ways:
-            own = stands.intersection(way.samples)
-            if way.required.keys() <= {sample.group for sample in own}:
-                settling |= own
-        return settling
+            groups = {sample.group for sample in way.samples if sample in stands}
+            if groups and way.required.keys() <= groups:
+                return True
+        return False
 
 
 class Context:
@@ -83,12 +86,18 @@ class Context:
         self.method = method
         self.as_of = as_of
         self._index: dict[str, list[tuple[EvidenceFile, Measurement]]] = defaultdict(list)
+        index = self._index
         for file in evidence.files:
-            for measurement in file.measurements:
-                if "tested_on" not in measurement.labels:
-                    self._index[measurement.metric].append((file, measurement))
-                elif (dated := _on_its_own_day(file, measurement)).tested_on <= as_of:
-                    self._index[measurement.metric].append((dated, measurement))
+            by_day: dict[object, EvidenceFile] = {}
+            for found in file.measurements:
+                if "tested_on" not in found.labels:
+                    index[found.metric].append((file, found))
+                    continue
+                if (day := found.labels["tested_on"]) not in by_day:
+                    by_day[day] = _on_its_own_day(file, found)
+                if by_day[day].tested_on <= as_of:
+                    index[found.metric].append((by_day[day], found))
+        self._node_gpus = gpus_per_node(evidence.cluster)
         self._largest: dict[str, list[tuple[EvidenceFile, Measurement]]] = {}
         self.cuts = {file.key: cut for file in evidence.files if (cut := cut_in(file))}
         self._blind = {
@@ -122,13 +131,13 @@ class Context:
         ranks = found.labels.get("ranks")
         if isinstance(ranks, int | float):
             return int(ranks)
-        return (found.nodes or file.nodes or 0) * gpus_per_node(self.evidence.cluster)
+        return (found.nodes or file.nodes or 0) * self._node_gpus
 
     def nodes_loaded(self, file: EvidenceFile, found: Measurement) -> int:
         """0 where a result does not say."""
         gpus = found.labels.get("gpus")
         if not found.nodes and isinstance(gpus, int | float):
-            return int(gpus) // gpus_per_node(self.evidence.cluster)
+            return int(gpus) // self._node_gpus
         return found.nodes or file.nodes or 0
 
     def is_cut_off(self, file: EvidenceFile, found: Measurement) -> bool:
@@ -150,22 +159,27 @@ class Context:
     ) -> Sample:
         if file.sha256 in self._blind and status is not Status.NOT_MET:
             status, reason = Status.UNKNOWN, self._blind[file.sha256]
-        cut_off = self.cuts[file.key].reason if self.is_cut_off(file, measurement) else None
-        if cut_off and status is Status.MET:
-            status, reason = Status.UNKNOWN, cut_off
-            benchmark = benchmark and replace(benchmark, status=status, expected=None, note=reason)
+        cut_off = None
+        if self.cuts and self.is_cut_off(file, measurement):
+            cut_off = self.cuts[file.key].reason
+            if status is Status.MET:
+                status, reason = Status.UNKNOWN, cut_off
+                benchmark = benchmark and replace(
+                    benchmark, status=status, expected=None, note=reason
+                )
+        # By position, as keywords would double the cost of making one.
         return Sample(
-            group=group,
-            subject=(measurement.node, subject),
-            status=status,
-            reason=reason,
-            dated=file.tested_on,
-            sources=(file.source(measurement.line),),
-            date_assumed=file.tested_on_assumed,
-            scale=scale,
-            margin=margin,
-            benchmark=benchmark,
-            cut_off=cut_off,
+            group,
+            (measurement.node, subject),
+            status,
+            reason,
+            file.tested_on,
+            (file.source(measurement.line),),
+            file.tested_on_assumed,
+            scale,
+            margin,
+            benchmark,
+            cut_off,
         )
 
 
@@ -192,11 +206,16 @@ def against_marks(value: float, met: float, partly_met: float, *, higher_is_bett
 def latest_round(samples: Iterable[Sample], round_days: int) -> list[Sample]:
     """The results that stand, worst first."""
     groups: dict[str, list[Sample]] = defaultdict(list)
+    unknown = Status.UNKNOWN
     for sample in samples:
-        if sample.status is not Status.UNKNOWN:
+        if sample.status is not unknown:
             groups[sample.group].append(sample)
-    standing = [sample for group in groups.values() for sample in _standing(group, round_days)]
-    return sorted(standing, key=worst_first)
+    standing: list[Sample] = []
+    for group in groups.values():
+        standing += group if len(group) == 1 else _standing(group, round_days)
+    if len(standing) > 1:
+        standing.sort(key=worst_first)
+    return standing
 
 
 def worst_first(sample: Sample) -> tuple[int, float, str, str]:
@@ -205,29 +224,34 @@ def worst_first(sample: Sample) -> tuple[int, float, str, str]:
 
 
 def _standing(group: list[Sample], round_days: int) -> list[Sample]:
-    if len(group) == 1:
-        return group
-    dated = [each for each in group if not each.date_assumed or each.status in SHORTFALLS]
-    stands, stands_dated = _not_replaced_by(group, round_days), _not_replaced_by(dated, round_days)
+    standing = _not_replaced(group, round_days)
+    if len(standing) == len(group) or not any(map(_DATE_ASSUMED, group)):
+        return standing
     # A pass with no date of its own cannot show that it came after a failure that has one.
+    dated = [each for each in group if not each.date_assumed or each.status in SHORTFALLS]
+    unrefuted = _not_replaced(dated, round_days) if dated else ()
+    kept = {*standing, *(e for e in unrefuted if e.status in SHORTFALLS and not e.date_assumed)}
+    return [each for each in group if each in kept]
+
+
+def _not_replaced(group: list[Sample], round_days: int) -> list[Sample]:
+    by_day = sorted(group, key=DATED)
+    newest = by_day[-1].dated
+    if by_day[0].dated == newest:
+        return group
+    retested = {each.subject: each.dated for each in by_day}
+    opened = newest - timedelta(days=min(round_days, newest.toordinal() - 1))
+    by_scale: dict[int, date] = {}
+
+    def outlasts_its_round(shortfall: Sample) -> bool:
+        if not by_scale:
+            by_scale.update({each.scale: each.dated for each in by_day})
+        latest = max(dated for scale, dated in by_scale.items() if scale >= shortfall.scale)
+        return (latest - shortfall.dated).days <= round_days
+
     return [
         each
         for each in group
-        if (stands_dated if each.status in SHORTFALLS and not each.date_assumed else stands)(each)
+        if (each.dated >= opened or (each.status in SHORTFALLS and outlasts_its_round(each)))
+        and each.dated == retested[each.subject]
     ]
-
-
-def _not_replaced_by(group: list[Sample], round_days: int) -> Callable[[Sample], bool]:
-    retested: dict[Hashable, date] = {}
-    by_scale: dict[int, date] = {}
-    for sample in group:
-        retested[sample.subject] = max(sample.dated, retested.get(sample.subject, date.min))
-        by_scale[sample.scale] = max(sample.dated, by_scale.get(sample.scale, date.min))
-
-    def stands(sample: Sample) -> bool:
-        floor = sample.scale if sample.status in SHORTFALLS else 0
-        newest = max(dated for scale, dated in by_scale.items() if scale >= floor)
-        in_round = (newest - sample.dated).days <= round_days
-        return in_round and sample.dated == retested[sample.subject]
-
-    return stands

@@ -7,6 +7,7 @@ from typing import Literal
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Basis, Source
+from clustervet.read_only import read_only
 from ratings.records import Override
 
 
@@ -40,6 +41,10 @@ class Status(StrEnum):
     NOT_APPLICABLE = "not_applicable"
 
 
+#: The share of its weight that each known status earns.
+_EARNS = {Status.MET: 1.0, Status.PARTLY_MET: 0.5, Status.NOT_MET: 0.0}
+
+
 class Stage(StrEnum):
     DESK = "desk"
     AUDIT = "audit"
@@ -47,7 +52,7 @@ class Stage(StrEnum):
     RELIABILITY = "reliability"
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(kw_only=True)
 class Attempt:
     """A shortfall that newer evidence replaced, or that has expired."""
 
@@ -57,7 +62,7 @@ class Attempt:
     sources: tuple[Source, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only()
 class Finding:
     criterion: str
     title: Message
@@ -83,24 +88,22 @@ class Finding:
     @property
     def known(self) -> float:
         """What the provider's own file does not earn is unknown, and no shortfall."""
-        if self.status in (Status.UNKNOWN, Status.NOT_APPLICABLE):
+        if self.status not in _EARNS:
             return 0.0
         return self.weight if self.on_word is None else self.weight / 2
 
     @property
     def rests_on_word(self) -> bool:
-        return bool(self.earned) and (self.on_word is not None or self.basis is Basis.CLAIMED)
+        return (self.on_word is not None or self.basis is Basis.CLAIMED) and bool(self.earned)
 
     @property
     def earned(self) -> float:
-        if self.on_word is not None:
-            return self.weight * self.on_word
-        if self.status is Status.MET:
-            return self.weight
-        return self.weight / 2 if self.status is Status.PARTLY_MET else 0.0
+        return self.weight * (
+            _EARNS.get(self.status, 0.0) if self.on_word is None else self.on_word
+        )
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(kw_only=True)
 class Subscore:
     """One category or stage. The three scores are None where nothing in it applies."""
 
@@ -148,7 +151,7 @@ class Step:
     points: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(kw_only=True)
 class PlannedTest:
     """One piece of missing evidence, and the criteria that it would decide."""
 
@@ -163,7 +166,7 @@ class PlannedTest:
     opens_gate: bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only(kw_only=True)
 class Benchmark:
     """A measured figure beside what it should be. `expected` is None if it cannot be graded."""
 

@@ -42,11 +42,12 @@ class Tally:
 def tally(findings: Iterable[Finding]) -> Tally:
     applicable = known = earned = 0.0
     tested = False
+    elsewhere, unknown = Status.NOT_APPLICABLE, Status.UNKNOWN
     for finding in findings:
-        if finding.status is Status.NOT_APPLICABLE:
+        if finding.status is elsewhere:
             continue
         applicable += finding.weight
-        if finding.status is not Status.UNKNOWN:
+        if finding.status is not unknown:
             known += finding.known
             earned += finding.earned
             tested = tested or finding.basis is Basis.MEASURED

@@ -1,13 +1,17 @@
 """Gathers a cluster's stored rows into the records that scoring works on."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
+from datetime import date, datetime
 from functools import cache
-from typing import Any, TypeVar
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import TextField
+import orjson
+from django.db import connection
+from django.db.models import DateTimeField, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from clustervet import schema
@@ -21,7 +25,29 @@ from ratings.services.repeats import occasion_of, repeats_among
 
 _T = TypeVar("_T")
 _Cited = TypeVar("_Cited", records.Incident, records.Event, records.Window)
+_FAULT_KINDS = {kind.value: kind for kind in records.FaultKind}
 _OUTCOMES = {outcome.value: outcome for outcome in records.Outcome}
+
+
+class _Submission(NamedTuple):
+    """The columns of `Evidence` that count, with the JSON ones first."""
+
+    hints: dict[str, Any]
+    parts: list[dict[str, Any]]
+    notes: list[dict[str, Any]]
+    gpu_models: list[str]
+    occasion: dict[str, Any] | None
+    pk: int
+    cluster_id: int
+    owner_id: int | None
+    name: str
+    file_id: int
+    file__sha256: str
+    status: str
+    tested_on: date
+    tested_on_assumed: bool
+    nodes: int | None
+    revision: int
 
 
 def gather(cluster: models.Cluster, owner: Organisation | None = None) -> records.ClusterEvidence:
@@ -33,12 +59,12 @@ def gather_many(
     clusters: Sequence[models.Cluster], owner: Organisation | None = None
 ) -> list[records.ClusterEvidence]:
     """`gather` for each cluster, in as many queries as one needs. All of it is held in memory."""
-    return _gathered(clusters, _counting(clusters, owner))
+    return _gathered(clusters, _submitted(clusters, owner))
 
 
 def gather_judgements(cluster: models.Cluster) -> records.ClusterEvidence:
     """The answers and overrides of `gather`, without any file."""
-    return _gathered([cluster], [])[0]
+    return _gathered([cluster], models.Evidence.unscoped.none())[0]
 
 
 def describe_files(
@@ -57,24 +83,24 @@ def describe_files(
             "status": each.status,
             "revision": each.revision,
         }
-        for each in sorted(_counting(clusters, owner), key=lambda e: (e.file__sha256, e.pk))
+        for each in sorted(
+            _counting(_submitted(clusters, owner)), key=lambda e: (e.file__sha256, e.pk)
+        )
     ]
 
 
 def _gathered(
-    clusters: Sequence[models.Cluster], stored: Sequence[Any]
+    clusters: Sequence[models.Cluster], submitted: QuerySet[models.Evidence]
 ) -> list[records.ClusterEvidence]:
-    measurements = _measurements([evidence.pk for evidence in stored])
-    files = {e.pk: _file(e, tuple(measurements[e.pk])) for e in stored}
-    by_cluster = _grouped((e.cluster_id, files[e.pk]) for e in stored)
-    faults = _Faults(stored, files)
+    files = _Files(submitted, with_results=True)
+    by_cluster = _grouped((files.cluster_of[pk], file) for pk, file in files.by_id.items())
+    faults = _Faults(files)
     answers = _grouped(
-        (row.cluster_id, _answer(row))
-        for row in models.Answer.unscoped.filter(cluster__in=clusters).values_list(
+        (cluster_id, _answer(*row))
+        for cluster_id, *row in models.Answer.unscoped.filter(cluster__in=clusters).values_list(
             *("cluster_id", "criterion", "answer", "independent", "dated", "note", "page"),
             *("document__name", "document__file__sha256", "document__set_aside_at"),
-            *("document__hints", "document__owner_id"),
-            named=True,
+            *(_text("document__hints"), "document__owner_id"),
         )
     )
     overrides = _grouped(
@@ -99,26 +125,55 @@ def gather_incidents(
     cluster: models.Cluster, owner: Organisation | None = None
 ) -> tuple[records.Incident, ...]:
     """The incidents of `gather`, without loading the test results."""
-    stored = _counting([cluster], owner)
-    return _Faults(stored, {e.pk: _file(e, ()) for e in stored}).incidents(cluster)
+    return _Faults(_Files(_submitted([cluster], owner))).incidents(cluster)
 
 
 def gather_events(
     cluster: models.Cluster, owner: Organisation | None = None
 ) -> tuple[records.Event, ...]:
     """What `gather` joins into incidents, with the nodes' signs of life."""
-    files = {each.pk: _file(each, ()) for each in _counting([cluster], owner)}
+    files = _Files(_submitted([cluster], owner))
     return tuple(
-        _event(row, tuple(map(files[pk].source, lines)))
-        for pk, lines, row in _rows(models.Event.unscoped, records.Event, files, "lines")
+        _event(row, tuple(map(files.by_id[pk].source, lines)))
+        for pk, lines, row in files.rows(models.Event.unscoped, records.Event, "lines")
     )
+
+
+class _Files:
+    """The files that count, in order of name, and the rows that were read from them."""
+
+    def __init__(self, submitted: QuerySet[models.Evidence], *, with_results: bool = False) -> None:
+        # A subquery, as a fleet has more files than a query takes ids. A file that is removed
+        # meanwhile must keep its results, so it covers the removed files too.
+        self._ids = submitted.values("pk")
+        counting = _counting(submitted)
+        found = _measurements(self._ids) if with_results else {}
+        self.cluster_of = {each.pk: each.cluster_id for each in counting}
+        self.by_id = {each.pk: _file(each, found.get(each.pk, ())) for each in counting}
+
+    def rows(
+        self, table: Any, record: type, place: str
+    ) -> Iterator[tuple[int, Any, dict[str, Any]]]:
+        """Each row's file, its place in that file, and the columns that its record has too."""
+        names = [field.name for field in fields(record) if field.name != "sources"]
+        times = [f.name for f in table.model._meta.fields if isinstance(f, DateTimeField)]
+        columns = [_text(name) if name in times else name for name in names]
+        zone, parse = "+00:00" * (connection.vendor == "sqlite"), datetime.fromisoformat
+        rows = table.filter(evidence__in=self._ids).values_list(*columns, "evidence_id", place)
+        for values in rows.iterator():
+            if values[-2] in self.by_id:
+                row = dict(zip(names, values, strict=False))
+                for name in times:
+                    if text := row[name]:
+                        row[name] = parse(text + zone)
+                yield values[-2], values[-1], row
 
 
 class _Faults:
     """The windows, events and reported incidents in some files, by cluster."""
 
-    def __init__(self, stored: Sequence[Any], files: dict[int, records.EvidenceFile]) -> None:
-        cluster_of = {evidence.pk: evidence.cluster_id for evidence in stored}
+    def __init__(self, counting: _Files) -> None:
+        cluster_of, files = counting.cluster_of, counting.by_id
         self._providers = {
             (cluster_of[pk], file.key)
             for pk, file in files.items()
@@ -126,23 +181,23 @@ class _Faults:
         }
         self.windows = _grouped(
             (cluster_of[pk], _window(row, files[pk], line))
-            for pk, line, row in _rows(models.WatchedWindow.unscoped, records.Window, files, "line")
+            for pk, line, row in counting.rows(
+                models.WatchedWindow.unscoped, records.Window, "line"
+            )
         )
         joined = models.Event.unscoped.exclude(kind=records.EventKind.ALIVE)
         self._events = _grouped(
             (cluster_of[pk], _event(row, tuple(map(files[pk].source, lines))))
-            for pk, lines, row in _rows(joined, records.Event, files, "lines")
+            for pk, lines, row in counting.rows(joined, records.Event, "lines")
         )
         reported = models.Incident.unscoped.filter(from_events=False).order_by("id")
         by_file = _grouped(
             (pk, _incident(row, files[pk].source(line)))
-            for pk, line, row in _rows(reported, records.Incident, files, "line")
+            for pk, line, row in counting.rows(reported, records.Incident, "line")
         )
-        self._reported = _grouped(
-            (evidence.cluster_id, incident)
-            for evidence in stored
-            for incident in by_file[evidence.pk]
-        )
+        self._reported: defaultdict[int, list[records.Incident]] = defaultdict(list)
+        for pk in files:
+            self._reported[cluster_of[pk]] += by_file[pk]
 
     def incidents(self, cluster: models.Cluster) -> tuple[records.Incident, ...]:
         watched_to = max((window.end for window in self.windows[cluster.pk]), default=None)
@@ -165,16 +220,6 @@ class _Faults:
         return join_incidents(reported, events, watched_to)
 
 
-def _rows(
-    table: Any, record: type, evidence_ids: Iterable[int], place: str
-) -> Iterator[tuple[int, Any, dict[str, Any]]]:
-    """Each row's file, its place in that file, and the columns that its record has too."""
-    names = [field.name for field in fields(record) if field.name != "sources"]
-    rows = table.filter(evidence__in=list(evidence_ids))
-    for row in rows.values("evidence_id", place, *names):
-        yield row.pop("evidence_id"), row.pop(place), row
-
-
 def _window(row: dict[str, Any], file: records.EvidenceFile, line: int | None) -> records.Window:
     row.update(names=tuple(row["names"]))
     return records.Window(**row, sources=(file.source(line),))
@@ -186,8 +231,14 @@ def _event(row: dict[str, Any], sources: tuple[Source, ...]) -> records.Event:
 
 
 def _incident(row: dict[str, Any], source: Source) -> records.Incident:
-    row.update(kind=records.FaultKind(row["kind"]), detected_by=row["detected_by"] or None)
-    return records.Incident(**row, sources=(source,))
+    row["kind"], row["sources"] = _FAULT_KINDS[row["kind"]], (source,)
+    row["detected_by"] = row["detected_by"] or None
+    return records.Incident(**row)
+
+
+def _text(column: str) -> Cast:
+    """Django's own decoding of JSON or a time costs several times as much as the rest of a row."""
+    return Cast(column, TextField())
 
 
 def _grouped(pairs: Iterable[tuple[int, _T]]) -> dict[int, list[_T]]:
@@ -197,15 +248,29 @@ def _grouped(pairs: Iterable[tuple[int, _T]]) -> dict[int, list[_T]]:
     return groups
 
 
-def _counting(clusters: Sequence[models.Cluster], owner: Organisation | None) -> list[Any]:
+def _submitted(
+    clusters: Sequence[models.Cluster], owner: Organisation | None
+) -> QuerySet[models.Evidence]:
+    return models.Evidence.objects.known_to(owner).filter(cluster__in=clusters)
+
+
+def _counting(submitted: QuerySet[models.Evidence]) -> list[_Submission]:
     """The submissions that are neither removed nor a repeat, each with a `key` of its own."""
-    known = models.Evidence.objects.known_to(owner).filter(cluster__in=clusters, set_aside_at=None)
-    rows = known.values_list(
-        *("pk", "cluster_id", "owner_id", "name", "file_id", "file__sha256", "status", "hints"),
-        *("parts", "notes", "tested_on", "tested_on_assumed", "nodes", "gpu_models", "revision"),
-        "occasion",
-        named=True,
-    )
+    documents = [_text(name) for name in ("hints", "parts", "notes", "gpu_models", "occasion")]
+    columns = _Submission._fields[len(documents) :]
+    stored = submitted.filter(set_aside_at=None).values_list(*documents, *columns)
+    loads = orjson.loads
+    rows = [
+        _Submission(
+            loads(hints),
+            loads(parts),
+            loads(notes),
+            loads(gpus),
+            occasion and loads(occasion),
+            *rest,
+        )
+        for hints, parts, notes, gpus, occasion, *rest in stored
+    ]
     repeats = repeats_among(rows)
     counting = [each for each in rows if each.pk not in repeats]
     uses = Counter((each.cluster_id, each.file_id, each.name) for each in counting)
@@ -220,38 +285,37 @@ def _counting(clusters: Sequence[models.Cluster], owner: Organisation | None) ->
 
 def counting_keys(cluster: models.Cluster, owner: Organisation | None) -> dict[int, FileKey]:
     """The `key` of each file that `gather` gives, by the id of its evidence."""
-    return {each.pk: (each.file__sha256, each.name) for each in _counting([cluster], owner)}
+    counting = _counting(_submitted([cluster], owner))
+    return {each.pk: (each.file__sha256, each.name) for each in counting}
 
 
-def _measurements(evidence_ids: list[int]) -> dict[int, list[records.Measurement]]:
-    by_file = defaultdict(list)
+def _measurements(ids: QuerySet[Any]) -> dict[int, tuple[records.Measurement, ...]]:
     # Decoding is the dearest part of a row, so results with equal labels share one dictionary.
-    decoded = cache(json.loads)
+    decoded, outcomes, measurement = cache(orjson.loads), _OUTCOMES.get, records.Measurement
     rows = (
-        models.TestResult.unscoped.filter(evidence__in=evidence_ids)
+        models.TestResult.unscoped.filter(evidence__in=ids)
         .order_by("evidence_id", "id")
         .values_list(
             *("evidence_id", "metric", "value", "outcome", "text", "node"),
-            *(Cast("labels", TextField()), "nodes", "line"),
+            *(_text("labels"), "nodes", "line"),
         )
     )
-    for evidence_id, metric, value, outcome, text, node, labels, nodes, line in rows:
-        by_file[evidence_id].append(
-            records.Measurement(
-                metric=metric,
-                value=value,
-                outcome=_OUTCOMES.get(outcome),
-                text=text,
-                node=node,
-                labels=decoded(labels),
-                nodes=nodes,
-                line=line,
-            )
+    return {
+        pk: tuple(
+            [
+                measurement(
+                    metric, value, outcomes(outcome), text, node, decoded(labels), nodes, line
+                )
+                for _, metric, value, outcome, text, node, labels, nodes, line in own
+            ]
         )
-    return by_file
+        for pk, own in groupby(rows.iterator(), itemgetter(0))
+    }
 
 
-def _file(evidence: Any, measurements: tuple[records.Measurement, ...]) -> records.EvidenceFile:
+def _file(
+    evidence: _Submission, measurements: tuple[records.Measurement, ...]
+) -> records.EvidenceFile:
     status, notes = evidence.status, tuple(schema.load(Message, note) for note in evidence.notes)
     if status == models.Evidence.Status.PENDING:
         status = records.FileStatus.UNREAD
@@ -273,24 +337,21 @@ def _file(evidence: Any, measurements: tuple[records.Measurement, ...]) -> recor
     )
 
 
-def _answer(row: Any) -> records.Answer:
+def _answer(*row: Any) -> records.Answer:
+    criterion, answer, independent, dated, note, page, name, sha256, removed, hints, owner_id = row
     # Without its document, an answer is a bare claim again.
-    documented = row.document__name is not None and row.document__set_aside_at is None
-    if documented:
-        source = Source(row.document__name, row.document__file__sha256, None, row.page, row.dated)
-    else:
-        source = Source("Provider's answer", dated=row.dated)
+    documented = name is not None and removed is None
     return records.Answer(
-        criterion=row.criterion,
-        answer=row.answer,
+        criterion=criterion,
+        answer=answer,
         basis=Basis.DOCUMENTED if documented else Basis.CLAIMED,
-        independent=row.independent and documented,
-        dated=row.dated,
-        source=source,
-        note=row.note,
-        supplied_by=supplier_of(row.document__hints, row.document__owner_id)
+        independent=independent and documented,
+        dated=dated,
+        source=Source(name, sha256, None, page, dated)
         if documented
-        else "provider",
+        else Source("Provider's answer", dated=dated),
+        note=note,
+        supplied_by=supplier_of(orjson.loads(hints), owner_id) if documented else "provider",
     )
 
 

@@ -1,17 +1,17 @@
 """Keeps each shared cluster's draft rating up to date, and publishes and withdraws it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import cache, partial
+from functools import partial
 from hashlib import sha256
 
+import orjson
 from django.conf import settings
 from django.db import transaction
-from django.db.models import JSONField, Value
-from django.db.models.functions import Cast
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
-from pydantic import TypeAdapter
 
 from clustervet import schema
 from clustervet.accounts.activity import log_activity
@@ -85,10 +85,10 @@ def keep_as_draft(
 
     The result's `scorecard` is left to be loaded when it is asked for.
     """
-    text, summed = _encoder().dump_json(scorecard).decode(), schema.dump(summary)
+    text, summed = _as_json(scorecard), schema.dump(summary)
     # The date alone is no reason for an analyst to review a rating again.
-    undated = text.replace(f'"as_of":"{scorecard.as_of}"', "", 1)
-    content = fingerprint([sha256(undated.encode()).hexdigest(), summed])
+    undated = text.replace(f'"as_of":"{scorecard.as_of}"'.encode(), b"", 1)
+    content = fingerprint([sha256(undated).hexdigest(), summed])
 
     draft = current.get((cluster.pk, Rating.Status.DRAFT))
     published = current.get((cluster.pk, Rating.Status.PUBLISHED))
@@ -103,7 +103,7 @@ def keep_as_draft(
     values.update(
         proven=scorecard.proven_if_known, method=method, fingerprint=content, summary=summed
     )
-    encoded = Cast(Value(text), JSONField())
+    encoded = RawSQL("%s", [text.decode()])
     if draft is None:
         draft = Rating.unscoped.create(cluster=cluster, scorecard=encoded, **values)
         del draft.scorecard
@@ -138,10 +138,12 @@ def _rehash(rating: Rating, content: str) -> None:
     )
 
 
-@cache
-def _encoder() -> TypeAdapter[Scorecard]:
-    """Straight to text, which is three times as quick as by way of a dictionary."""
-    return TypeAdapter(Scorecard)
+def _as_json(scorecard: Scorecard) -> bytes:
+    """Ten times as quick as by way of `schema.dump`, which a value such as a vast number needs."""
+    try:
+        return orjson.dumps(scorecard)
+    except orjson.JSONEncodeError:
+        return json.dumps(schema.dump(scorecard), separators=(",", ":")).encode()
 
 
 @transaction.atomic

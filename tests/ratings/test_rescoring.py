@@ -8,6 +8,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from ratings import models
 from ratings.examples.bidders import BIDDERS
 from ratings.examples.evidence import example_files
 from ratings.models import Answer, Evidence, Override, Rating
@@ -135,3 +136,16 @@ def test_the_command_reports_its_counts(capsys):
 def test_a_clusters_files_are_found_without_going_through_everyones(db):
     files = Evidence.objects.known_to(None).filter(cluster__in=range(1, 21))
     assert set(re.findall(r"\((\w+)=\?", files.explain())) == {"cluster_id"}
+
+
+def test_a_figure_too_vast_for_64_bits_is_stored_in_its_rating():
+    cluster = make_cluster()
+    cluster.describe(BIDDERS[0].cluster)
+    cluster.save()
+    for file in example_files(replace(BIDDERS[0], documents=()))[1:3]:
+        add(cluster, file.content, file.name, hints=file.hints)
+    results = models.TestResult.unscoped.filter(metric="nccl.busbw_gb_per_s")
+    results.update(value=1e30)
+    first = rescore(cluster, as_of=DAY)
+    assert re.search(r'"percent": \d{25}', json.dumps(first.scorecard))
+    assert rescore(cluster, as_of=date(2026, 12, 2)).fingerprint == first.fingerprint
