@@ -52,8 +52,9 @@ class Jobs:
         self.lines += lines
         self.edges += (*_edges(starts), *_edges(ends))
         ran = {cell for cell in printed if _state(cell) in _RAN}
-        runs = zip(starts, lines, ids, nodes, strict=True)
-        self.ran += compress(runs, map(ran.__contains__, columns["state"]))
+        rows = zip(starts, lines, ids, nodes, strict=True)
+        runs = compress(rows, map(ran.__contains__, columns["state"]))
+        self.ran += runs if all(starts) and all(nodes) else filter(all, runs)
         if failed := {cell for cell in printed if _state(cell) == "NODE_FAIL"}:
             self.failures += (
                 (lines[at], {name: column[at] for name, column in columns.items()})
@@ -73,7 +74,6 @@ def read_jobs(document: Document, log: Log) -> Jobs:
     for lines, columns in table.columns(document, lambda row: not _is_step(row)):
         jobs.add(lines, columns)
     jobs.steps = table.unwanted
-    jobs.ran = [run for run in jobs.ran if run[0] and run[3]]
     return jobs
 
 

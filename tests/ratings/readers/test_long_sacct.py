@@ -102,6 +102,7 @@ def test_a_secret_in_one_of_many_records_is_removed(tmp_path):
 
 def test_ranges_that_are_expanded_once_give_the_names_of_the_whole_list():
     lists = ["g[1,3-4]", "g[3-4,1,1]", "g[1,,2]", "g[1,3-2]", "g[1-15000,1-15000]", "a,g[1,2]"]
+    lists += ["g[098-102]", "g[98-102]", "g[1-20001]", "g" * 101 + "[1-2]", "g[1-2]x"]
     expanded = HostLists()
 
     assert [expanded[each] for each in lists] == [hosts(each) for each in lists]
