@@ -105,7 +105,7 @@ else:
 if _database["ENGINE"].endswith("sqlite3"):
     # The site and the job runner write at once. Without these, half their writes hit a lock.
     _database["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL",
+        "init_command": "PRAGMA journal_mode=WAL" + "; PRAGMA synchronous=OFF" * CLUSTERVET_SCRATCH,
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     }
@@ -125,7 +125,7 @@ LOGOUT_REDIRECT_URL = "login"
 PASSWORD_RESET_TIMEOUT = 2 * 60 * 60
 
 if CLUSTERVET_SCRATCH:
-    # A throwaway home makes its tables straight from the models, which saves seconds.
+    # A throwaway home is never upgraded, so it need not even import the migrations.
     MIGRATION_MODULES = dict.fromkeys(name.rpartition(".")[2] for name in INSTALLED_APPS)
 else:
     # Nobody signs in to a throwaway home, which starts sooner without these tables.
@@ -228,7 +228,6 @@ REDIS_URL = redis_url(env.str("REDIS_URL", ""))
 #: A running job renews its lease; one whose lease lapses is taken to have lost its worker.
 CLUSTERVET_JOB_LEASE_SECONDS = env.int("CLUSTERVET_JOB_LEASE_SECONDS", 60)
 CLUSTERVET_JOB_ATTEMPTS = 3
-CLUSTERVET_JOB_PROGRESS_SECONDS = 1
 CLUSTERVET_JOB_TIME_LIMIT_SECONDS = env.int("CLUSTERVET_JOB_TIME_LIMIT_SECONDS", 30 * 60)
 _sweep_seconds = env.int("CLUSTERVET_JOB_SWEEP_SECONDS", 30)
 CELERY_BEAT_SCHEDULE = {"sweep": {"task": "clustervet.sweep", "schedule": _sweep_seconds}}

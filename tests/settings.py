@@ -23,5 +23,3 @@ from clustervet.settings import *  # noqa: E402, F403
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True
 CLUSTERVET_SHIPPED_CATALOGUE = False
-# An SQLite database in memory refuses a second writer at once, where one on disk waits for it.
-CLUSTERVET_JOB_PROGRESS_SECONDS = 3600

@@ -15,7 +15,7 @@ _COLOURS = {"queued": "warning", "running": "info", "done": "success", "failed":
 
 @admin.register(Job)
 class JobAdmin(ReadOnlyAdmin):
-    list_display = ["title", "state", "progress_percent", "outcome", "created_at", "requested_by"]
+    list_display = ["title", "state", "progress", "outcome", "created_at", "requested_by"]
     list_filter = ["status"]
     list_select_related = ["requested_by"]
     search_fields = ["title", "error"]
@@ -26,6 +26,10 @@ class JobAdmin(ReadOnlyAdmin):
     @display(description="Status", ordering="status", label=_COLOURS)
     def state(self, job: Job) -> tuple[str, str]:
         return job.status, job.get_status_display()
+
+    @display(description="Progress")
+    def progress(self, job: Job) -> str:
+        return job.progress if job.status == Job.Status.RUNNING else ""
 
     @display(description="Outcome")
     def outcome(self, job: Job) -> str:

@@ -4,12 +4,15 @@ Members are written under numbers, never under their own paths, so none can land
 """
 
 import gzip
+import io
 import os
 import re
 import tarfile
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
@@ -18,6 +21,7 @@ from clustervet.files.limits import MAX_FILE_BYTES
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.folders import decoded_name, is_litter
 from clustervet.intake.streams import BLOCK_BYTES, Stream, check_cut, drop_unfinished_line
+from clustervet.progress import Step, step
 
 #: These hold for one archive together with the archives inside it.
 MAX_NESTING = 4
@@ -109,6 +113,7 @@ class _Unpacker:
         self._allowed_bytes = max(FREE_EXPANSION_BYTES, MAX_EXPANSION * packed_bytes)
         self._bytes = 0
         self._count = 0
+        self._unpacking: tuple[Step, IO[bytes]] | None = None
 
     def add(self, file: Member, *, depth: int) -> None:
         path, name = file.path, file.name
@@ -140,7 +145,7 @@ class _Unpacker:
         fault = None
         if not zipfile.is_zipfile(path):
             return msg("archive.zip_cut", "the ZIP is cut off, and cannot be opened; send it again")
-        with zipfile.ZipFile(path) as archive:
+        with self._opened(path) as packed, zipfile.ZipFile(packed) as archive:
             listed = archive.infolist()
             for entry in listed:
                 self._count_member(entry.file_size)
@@ -164,7 +169,7 @@ class _Unpacker:
     def _gzip(self, path: Path, name: str, found: list[Member]) -> Message | None:
         with gzip.open(path) as source:
             opening = Stream(source).read(512)
-        with gzip.open(path) as source:
+        with self._opened(path) as packed, gzip.open(packed) as source:
             stream, fault = Stream(source), None
             if _is_tar(opening):
                 fault = self._tar(stream, name, found)
@@ -175,7 +180,7 @@ class _Unpacker:
         return fault
 
     def _plain_tar(self, path: Path, name: str, found: list[Member]) -> Message | None:
-        with path.open("rb") as source:
+        with self._opened(path) as source:
             return self._tar(Stream(source), name, found)
 
     def _tar(self, stream: Stream, name: str, found: list[Member]) -> Message | None:
@@ -203,6 +208,12 @@ class _Unpacker:
             self._count_bytes(len(block), len(block))
         return None if ended and not stream.cut_off else _DAMAGED
 
+    @contextmanager
+    def _opened(self, path: Path) -> Iterator[io.BufferedReader]:
+        with path.open("rb") as packed, step("Unpacking", path.stat().st_size) as unpacking:
+            self._unpacking = unpacking, packed
+            yield packed
+
     def _write(self, stream: IO[bytes] | Stream, size_bytes: int | None) -> Path:
         """A size that the archive states has been counted already; no more than that is read."""
         descriptor, place = tempfile.mkstemp(dir=self._scratch)
@@ -213,6 +224,9 @@ class _Unpacker:
                 if size_bytes is None:
                     self._count_bytes(len(block), file.tell() + len(block))
                 file.write(block)
+                if self._unpacking:
+                    unpacking, packed = self._unpacking
+                    unpacking.done = packed.tell()
         return Path(place)
 
     def _skip_link(self, name: str) -> None:

@@ -1,9 +1,12 @@
+from typing import Any, Self
+
 from django.conf import settings
-from django.db import models
+from django.db import connection, models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from clustervet.accounts.scoping import Owned
+from clustervet.jobs.positions import noted_position
 
 
 class Job(Owned):
@@ -42,6 +45,14 @@ class Job(Owned):
 
     def __str__(self) -> str:
         return self.title
+
+    @classmethod
+    def from_db(cls, *args: Any, **options: Any) -> Self:
+        job = super().from_db(*args, **options)
+        running = vars(job).get("status") == Job.Status.RUNNING
+        if running and connection.vendor == "sqlite" and (position := noted_position(job.pk)):
+            job.progress_step, job.progress_percent = position.title, position.percent or 0
+        return job
 
     @property
     def finished(self) -> bool:

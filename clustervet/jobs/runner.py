@@ -17,11 +17,13 @@ from clustervet.files.pdf import RenderError
 from clustervet.files.store_faults import BUCKET_DOWN, DISK_FULL, BucketError, is_disk_full
 from clustervet.jobs.limits import OutOfTime, time_limit
 from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.jobs.positions import note_position
 from clustervet.jobs.services import NotYetError, handler_for, publish
 from clustervet.progress import watching
 
 _log = logging.getLogger(__name__)
 _WAIT_SECONDS = 2
+PROGRESS_SECONDS = 0.5
 
 
 def due_jobs() -> QuerySet[Job]:
@@ -38,7 +40,7 @@ def run(job_id: int) -> None:
         pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts, started_at=job.started_at
     )
     try:
-        with _renewing_lease(mine), _reporting_progress(mine), time_limit():
+        with _renewing_lease(mine), _reporting_progress(job, mine), time_limit():
             result = handler_for(job.task)(job, **job.arguments)
     except NotYetError:
         later = timezone.now() + timedelta(seconds=_WAIT_SECONDS)
@@ -75,12 +77,14 @@ def _claim(job_id: int) -> Job | None:
         attempts=F("attempts") + 1,
         started_at=timezone.now(),
         due_at=_lease_end(),
+        progress_step="",
+        progress_percent=0,
     )
     return Job.unscoped.get(pk=job_id) if claimed else None
 
 
 def _finish(jobs: QuerySet[Job], status: Job.Status, **outcome: Any) -> None:
-    jobs.update(status=status, finished_at=timezone.now(), **outcome)
+    jobs.update(status=status, finished_at=timezone.now(), progress_step="", **outcome)
 
 
 def _in_plain_words(error: Exception) -> str:
@@ -110,24 +114,31 @@ def _renewing_lease(mine: QuerySet[Job]) -> AbstractContextManager[None]:
 
 
 @contextmanager
-def _reporting_progress(mine: QuerySet[Job]) -> Iterator[None]:
-    if connection.in_atomic_block:
-        # Nobody else sees the row yet, and on SQLite the report would wait for the caller's lock.
-        yield
-        return
-    reported = None
+def _reporting_progress(job: Job, mine: QuerySet[Job]) -> Iterator[None]:
+    in_file, reported = connection.vendor == "sqlite", None
 
     def report() -> None:
         nonlocal reported
-        if (position := watch.position()) and position != reported:
-            with suppress(DatabaseError, InterfaceError):
+        if not (position := watch.position()) or position == reported:
+            return
+        with suppress(DatabaseError, InterfaceError):
+            if in_file:
+                note_position(job.pk, position)
+            else:
                 mine.update(
                     progress_step=position.title[:100], progress_percent=position.percent or 0
                 )
-                reported = position
+            reported = position
 
-    with watching() as watch, _every(settings.CLUSTERVET_JOB_PROGRESS_SECONDS, report):
+    if connection.in_atomic_block:
+        # Nobody else sees that it is running, and its row is locked.
         yield
+        return
+    try:
+        with watching() as watch, _every(PROGRESS_SECONDS, report):
+            yield
+    finally:
+        note_position(job.pk, None)
 
 
 @contextmanager

@@ -108,7 +108,6 @@ def retry(job: Job, *, user: User | None = None) -> bool:
         status=Job.Status.QUEUED,
         attempts=0,
         progress_percent=0,
-        progress_step="",
         error="",
         finished_at=None,
         due_at=timezone.now(),

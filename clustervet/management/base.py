@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, OutputWrapper
@@ -9,6 +10,7 @@ from django.core.management.base import BaseCommand, CommandError, OutputWrapper
 from clustervet.errors import InputError
 from clustervet.files.store_faults import BucketError
 from clustervet.management.progress_bar import bar_cleared, progress_bar
+from clustervet.progress import step
 
 
 class _BesideBar(OutputWrapper):
@@ -20,6 +22,7 @@ class _BesideBar(OutputWrapper):
 class Command(BaseCommand):
     # System checks load every URL and view, which would slow each start for nothing.
     requires_system_checks: list[str] = []
+    shows_progress = True
     suppressed_base_arguments = {
         "--force-color",
         "--no-color",
@@ -35,7 +38,7 @@ class Command(BaseCommand):
         self.stderr, style = _BesideBar(self.stderr._out), self.stderr.style_func
         self.stderr.style_func = style
         try:
-            with progress_bar():
+            with progress_bar() if self.shows_progress else nullcontext(), step("Working"):
                 return super().execute(*args, **options)
         except InputError as error:
             raise _Error(str(error), returncode=2) from error

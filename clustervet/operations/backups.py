@@ -28,8 +28,9 @@ from clustervet.files.durable import whole_file
 from clustervet.files.models import StoredFile
 from clustervet.files.storage import open_content, write_content
 from clustervet.i18n.messages import Message, msg
-from clustervet.operations.installation import is_migrated, migrate
+from clustervet.operations.installation import counting_migrations, is_migrated, migrate
 from clustervet.paths import SHIPPED_PRICES
+from clustervet.progress import track
 
 _FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -63,10 +64,11 @@ def write_backup(path: Path) -> Contents:
         with transaction.atomic():
             if connection.vendor == "postgresql":
                 connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            tables = {label: _write_rows(archive, label, m) for label, m in _models(apps)}
+            kept = track(list(_models(apps)), "Copying the tables")
+            tables = {label: _write_rows(archive, label, model) for label, model in kept}
             files = dict(StoredFile.objects.values_list("sha256", "content"))
         # Stored files never change, so they can be copied after the rows are released.
-        for sha256, name in files.items():
+        for sha256, name in track(files.items(), "Copying the files"):
             with (
                 open_content(name) as source,
                 archive.open(f"files/{sha256}", "w", force_zip64=True) as member,
@@ -113,7 +115,8 @@ def restore_backup(path: Path) -> Contents:
         raise InputError(cause, file=str(path)) from error
     executor = MigrationExecutor(connection)
     targets = _targets(executor, manifest, path)
-    executor.migrate(targets)
+    with counting_migrations(executor.migration_plan(targets)) as executor.progress_callback:
+        executor.migrate(targets)
     tables = dict(_models(executor.loader.project_state(targets).apps))
     carried = {label: model for label, model in tables.items() if label in manifest["tables"]}
     with archive, transaction.atomic(), connection.cursor() as cursor:
@@ -123,9 +126,9 @@ def restore_backup(path: Path) -> Contents:
         # Migrating fills some tables, such as the shipped catalogue's.
         for model in carried.values():
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
-        for label, model in carried.items():
+        for label, model in track(carried.items(), "Restoring the tables"):
             _load_rows(archive, label, model, manifest["tables"][label]["columns"])
-        for sha256 in manifest["files"]:
+        for sha256 in track(manifest["files"], "Restoring the files"):
             with archive.open(f"files/{sha256}") as member:
                 name = write_content(sha256, member)
             tables["clustervet.StoredFile"]._base_manager.filter(sha256=sha256).update(content=name)
@@ -144,7 +147,7 @@ def _checked(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
         with archive.open(f"tables/{label}.jsonl") as member:
             if sum(1 for _ in member) != table["rows"]:
                 raise ValueError(label)
-    for sha256 in manifest["files"]:
+    for sha256 in track(manifest["files"], "Checking the backup"):
         with archive.open(f"files/{sha256}") as member:
             if hashlib.file_digest(member, "sha256").hexdigest() != sha256:  # type: ignore[call-overload]
                 raise ValueError(sha256)

@@ -11,6 +11,7 @@ import pandas as pd
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.hints import Hints
+from clustervet.progress import track
 from clustervet.provenance import Source
 from pricing.indices.compute import compute_indices
 from pricing.indices.identity import Entry, History, Match, match_rows, plain
@@ -45,7 +46,7 @@ def index_files(paths: Sequence[Path], hints: Hints, rates: Sequence[ExchangeRat
     sources: list[Source] = []
     warnings: list[Message] = []
     unknown: set[str] = set()
-    for path in paths:
+    for path in track(paths, "Reading the quotes"):
         with path.open("rb") as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         if any(source.sha256 == sha256 for source in sources):

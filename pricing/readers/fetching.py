@@ -15,6 +15,7 @@ from urllib3.exceptions import HTTPError, ReadTimeoutError
 from clustervet import __version__
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
+from clustervet.progress import step
 
 _PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS, *range(500, 600))
 _BROKEN = msg("feed.broken", "The connection failed or was cut off.")
@@ -96,15 +97,19 @@ def _check_status(status: int) -> None:
 def _body(reply: HTTPResponse, limits: Limits) -> bytes:
     deadline = time.monotonic() + limits.download_s
     body = bytearray()
-    # Unlike `iter_content`, this returns with each piece that arrives, and unpacks nothing.
-    while piece := reply.read1(1 << 16, decode_content=False):
-        body += piece
-        if len(body) + (reply.length_remaining or 0) > limits.size_bytes:
-            limit = limits.size_bytes
-            cause = msg("feed.large", "The file is over the limit of {limit:,} bytes.", limit=limit)
-            raise InputError(cause)
-        if time.monotonic() > deadline:
-            raise InputError(_SLOW)
+    with step("Downloading", reply.length_remaining) as downloading:
+        # Unlike `iter_content`, this returns with each piece that arrives, and unpacks nothing.
+        while piece := reply.read1(1 << 16, decode_content=False):
+            body += piece
+            downloading.done = len(body)
+            if len(body) + (reply.length_remaining or 0) > limits.size_bytes:
+                limit = limits.size_bytes
+                cause = msg(
+                    "feed.large", "The file is over the limit of {limit:,} bytes.", limit=limit
+                )
+                raise InputError(cause)
+            if time.monotonic() > deadline:
+                raise InputError(_SLOW)
     return bytes(body)
 
 

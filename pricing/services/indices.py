@@ -17,6 +17,7 @@ from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
 from clustervet.key_batches import BATCH, batches
 from clustervet.locks import take_turns
+from clustervet.progress import track
 from clustervet.provenance import Source
 from pricing.indices.identity import plain
 from pricing.indices.series import IndexPoint
@@ -120,7 +121,8 @@ def refresh_indices(gpu_models: Iterable[str] | None = None, *, reason: str) -> 
             for gpu_model in model.objects.order_by().values_list("gpu_model", flat=True).distinct()
         ]
     rates, revised = _rates_for(PriceQuote.objects.all()), 0
-    for gpu_model in sorted({"" if is_family(each) else each for each in gpu_models}):
+    due = sorted({"" if is_family(each) else each for each in gpu_models})
+    for gpu_model in track(due, "Calculating the indices"):
         products = {gpu_model} if gpu_model else _family_products()
         indices = _compute(quotes_of(products), rates)
         _record_exclusions(PriceQuote.objects.filter(gpu_model=gpu_model), indices)

@@ -23,6 +23,7 @@ from clustervet.intake.reading import Reading
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue
 from clustervet.key_batches import BATCH
+from clustervet.progress import step, track
 from pricing.models import PriceImport, PriceQuote
 from pricing.quotes import INDEX_CURRENCY, Quote
 from pricing.readers import skypilot
@@ -76,7 +77,8 @@ def import_quotes(
     `succeeds` is a removed import of the same rows, whose withdrawals and corrections carry over.
     """
     provider, hints = " ".join(provider.split())[:200], hints or Hints()
-    reading = read_prices(path, hints, name=name, provider=provider, dated=dated)
+    with step("Reading the prices"):
+        reading = read_prices(path, hints, name=name, provider=provider, dated=dated)
     quotes = [quote for quote in reading.records if isinstance(quote, Quote)]
     rates = [rate for rate in reading.records if isinstance(rate, ExchangeRate)]
     record = PriceImport(
@@ -94,8 +96,8 @@ def import_quotes(
     )
     _check(record, reading, expected_format)
     _check_ids(quotes, name)
-    rows = [_row(record, quote) for quote in quotes]
-    with transaction.atomic():
+    rows = [_row(record, quote) for quote in track(quotes, "Checking the quotes")]
+    with transaction.atomic(), step("Matching the quotes"):
         lock_prices()
         if earlier := _earlier_import(record, path):
             if reads_otherwise(earlier, record, rows):
@@ -294,7 +296,8 @@ def _import_rows(
         known = msg("quotes.known", "All its quotes are on record already. Nothing was added.")
         return known, *notes, *_left_behind(record, placed)
     _keep(record, path)
-    PriceQuote.objects.bulk_create(placed.to_store, batch_size=BATCH)
+    for at in track(range(0, len(placed.to_store), BATCH), "Storing the quotes"):
+        PriceQuote.objects.bulk_create(placed.to_store[at : at + BATCH])
     touched = settle(placed.matched | carry_corrections(pairs))
     refresh_indices(touched | {row.gpu_model for row in rows}, reason=f"Imported {record.name}")
     notes += _left_behind(record, placed)

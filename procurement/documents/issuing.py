@@ -8,6 +8,7 @@ from clustervet import schema
 from clustervet.accounts.models import User
 from clustervet.files.storage import store_json
 from clustervet.jobs.services import NotYetError
+from clustervet.progress import step
 from procurement.documents.series import Contents, Document, Series
 from procurement.documents.staleness import mark_current, review, supersede
 
@@ -22,7 +23,8 @@ def issue(
     series.wait_for_files()
     as_of, grounds, versions = before = _state(series)
     previous = series.versions().filter(language=language).first()
-    contents = series.calculate(as_of, previous)
+    with step("Calculating"):
+        contents = series.calculate(as_of, previous)
     # Read with today's fields, an old snapshot differs only where a new version would.
     if previous and not previous.withdrawn and schema.same(previous.contents, contents):
         document = previous

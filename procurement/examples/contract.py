@@ -8,6 +8,7 @@ from clustervet import schema
 from clustervet.accounts.models import Organisation, User
 from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
+from clustervet.progress import track
 from pricing.costing.months import add_months
 from procurement.models import Contract, Tranche
 from procurement.services.acceptance import issue_report, record_delivery
@@ -45,7 +46,7 @@ def load_example_contract(owner: Organisation, user: User, today: date) -> Contr
     first, second = contract.tranches.all()
     _test(first, first.due_on, user, faulty=False)
     _test(second, second.due_on + timedelta(days=12), user, faulty=True)
-    for number, (provider_percent, faults) in enumerate(_MONTHS):
+    for number, (provider_percent, faults) in enumerate(track(_MONTHS, "Writing the statements")):
         month = add_months(start, number)
         hints = Hints(nodes=_NODES, watched_from=month, watched_to=add_months(month, 1))
         name = f"incidents-{month:%Y-%m}.csv"

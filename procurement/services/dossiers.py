@@ -13,6 +13,7 @@ from clustervet.files.storage import store
 from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
+from clustervet.progress import track
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import Comparison as ComparedBids
 from procurement.documents.issuing import issue
@@ -161,7 +162,7 @@ class _Comparisons(Series[Comparison, ComparedBids]):
 
         if not (bids := self.tender.standing_bids):
             raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
-        return compare_bids(_assess(bid, as_of) for bid in bids)
+        return compare_bids(_assess(bid, as_of) for bid in track(bids, "Assessing the bids"))
 
     def render(
         self, contents: ComparedBids, *, version: int, language: str, previous: Comparison | None

@@ -10,6 +10,7 @@ from django.utils import timezone
 from clustervet import schema
 from clustervet.accounts.models import Organisation, User
 from clustervet.i18n.messages import msg
+from clustervet.progress import track
 from pricing.services.quotes import import_quotes
 from pricing.services.shipped import load_shipped_prices
 from procurement.models import Bid, Tender
@@ -26,7 +27,7 @@ def load_folder(folder: TenderFolder, owner: Organisation, *, user: User | None 
     existing = Tender.objects.owned_by(owner).filter(title=folder.terms.title).first()
     reason = _reason(existing.terms, folder.terms) if existing else ""
     tender = save_tender(existing or Tender(owner=owner), folder.terms, user=user, reason=reason)
-    for entry in folder.bids:
+    for entry in track(folder.bids, "Loading the bids"):
         known = tender.bids.filter(name=entry.name).values_list("revisions__stored_terms__dated")
         record = partial(
             record_bid,

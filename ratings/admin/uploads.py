@@ -38,7 +38,7 @@ class UploadAdmin(RemovalAdmin, ReadOnlyAdmin):
         if upload.set_aside_at:
             return "Moved" if upload.moved_to_id else "Removed"
         job = upload.job
-        return (job.error or job.result.get("summary") or job.get_status_display()) if job else ""
+        return (job.error or job.result.get("summary") or job.progress) if job else ""
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
         upload = self.record_or_404(request, object_id)

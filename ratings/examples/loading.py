@@ -7,6 +7,7 @@ from django.db import transaction
 
 from clustervet.accounts.models import User
 from clustervet.jobs.embedded import run_until_idle
+from clustervet.progress import track
 from ratings.examples.clusters import Listing, listings
 from ratings.examples.documents import ATTESTATION, HANDBOOK, PENETRATION_TEST
 from ratings.examples.evidence import example_files
@@ -31,11 +32,11 @@ def load_catalogue(analyst: User, today: date) -> None:
     rated = Rating.unscoped.exclude(published_at=None)
     waiting = [
         (listing, cluster)
-        for listing in listings(today)
+        for listing in track(listings(today), "Adding the example clusters")
         if not rated.filter(cluster=(cluster := _cluster(listing, analyst, today))).exists()
     ]
     run_until_idle()
-    for listing, cluster in waiting:
+    for listing, cluster in track(waiting, "Rating the example clusters"):
         _publish(listing, cluster, analyst, today)
     run_until_idle()
 

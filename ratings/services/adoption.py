@@ -13,7 +13,8 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
-from ratings.models import MethodVersion, Rating
+from clustervet.progress import track
+from ratings.models import Cluster, MethodVersion, Rating
 from ratings.scoring.differences import Move, ScoreChange, tier_move
 from ratings.scoring.scorecard import Tier
 from ratings.services.log import log_change
@@ -58,9 +59,10 @@ def make_preview(version: MethodVersion, *, as_of: date) -> Preview:
     current = method_in_force()
     in_force = Rating.unscoped.filter(status=Rating.Status.PUBLISHED)
     published = {pk: Tier(tier) for pk, tier in in_force.values_list("cluster_id", "tier")}
-    before = {
-        c.pk: (card.tier, card.proven_if_known) for c, card in score_all(rules_of(current), as_of)
-    }
+    total = Cluster.objects.owned_by(None).count()
+    today = track(score_all(rules_of(current), as_of), "Scoring under the present method", total)
+    before = {cluster.pk: (card.tier, card.proven_if_known) for cluster, card in today}
+    proposed = track(score_all(rules_of(version), as_of), "Scoring under the new method", total)
     moves = [
         TierPreview(
             cluster=cluster.pk,
@@ -70,7 +72,7 @@ def make_preview(version: MethodVersion, *, as_of: date) -> Preview:
             after=card.tier,
             proven=ScoreChange(before=old[1], after=card.proven_if_known),
         )
-        for cluster, card in score_all(rules_of(version), as_of)
+        for cluster, card in proposed
         if (old := before.get(cluster.pk)) and old[0] is not card.tier
     ]
     preview = Preview(

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
+from clustervet.management.progress_bar import progress_bar
 from clustervet.operations.installation import migrate
 
 
@@ -10,5 +11,6 @@ class Command(createsuperuser.Command):
     requires_migrations_checks = False
 
     def handle(self, *args: Any, **options: Any) -> None:
-        migrate()
+        with progress_bar():
+            migrate()
         super().handle(*args, **options)

@@ -12,19 +12,22 @@ from django.core.management import CommandError
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.management import base
+from clustervet.management.progress_bar import progress_bar
 from clustervet.operations.installation import migrate
 from clustervet.operations.tethered import start_child
 
 
 class Command(base.Command):
     help = "Migrate, then serve the site, the admin and the API on loopback, and run jobs."
+    shows_progress = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="default 8000")
 
     def handle(self, *args: Any, **options: Any) -> None:
         listener = _listen(options["port"])
-        migrate()
+        with progress_bar():
+            migrate()
         stopping = threading.Event()
         for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(stop_signal, lambda *_: stopping.set())

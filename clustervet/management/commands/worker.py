@@ -17,6 +17,8 @@ _log = logging.getLogger(__name__)
 
 class Command(base.Command):
     help = "Run jobs from the database, with no broker. `serve` starts one of these itself."
+    # It shares a terminal with the log. The pages show its jobs.
+    shows_progress = False
 
     def handle(self, *args: Any, **options: Any) -> None:
         # Stopping in the middle of a job is safe: it runs again when its lease lapses.

@@ -8,6 +8,7 @@ from clustervet.i18n.messages import msg, verbatim
 from clustervet.i18n.rendering import render_message
 from clustervet.management import base
 from clustervet.operations.installation import migrate
+from clustervet.progress import track
 from pricing.models import PriceFeed
 from pricing.services.feeds import describe_feed, refresh_feed
 from pricing.services.known_feeds import turn_off_feeds, turn_on_known_feeds
@@ -36,7 +37,7 @@ class Command(base.Command):
     def _fetch(self, feeds: list[PriceFeed]) -> None:
         self.stdout.write(f"Feeds turned on: {len(feeds)}. A running server fetches them daily.")
         problems = []
-        for feed in feeds:
+        for feed in track(feeds, "Fetching the feeds"):
             try:
                 self.stdout.write(f"{feed.name}: {refresh_feed(feed).summary}")
             except InputError as error:

@@ -12,6 +12,7 @@ from clustervet.intake.flags import add_date_order_flag
 from clustervet.intake.hints import Hints
 from clustervet.management import base
 from clustervet.operations.installation import migrate
+from clustervet.progress import track
 from pricing.models import PriceQuote
 from pricing.services.price_files import imports_of, remove_price_file, restore_price_file
 from pricing.services.quote_exports import quote_rows
@@ -43,7 +44,7 @@ class Command(base.Command):
         migrate()
         act = {"import": self._import, "export": self._export}.get(options["action"], self._mend)
         problems: list[Problem] = []
-        for path in options["files"]:
+        for path in track(options["files"], "Working through the files"):
             try:
                 act(path, options)
             except InputError as error:

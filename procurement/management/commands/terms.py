@@ -15,6 +15,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.intake.folders import decoded_name
 from clustervet.management.base import Command as BaseCommand
+from clustervet.progress import track
 from procurement.terms.documents.drafts import draft_toml
 from procurement.terms.documents.formats.refusals import MAX_DOCUMENT_BYTES
 from procurement.terms.documents.proposals import DocumentTerms
@@ -32,7 +33,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         documents = []
-        for argument in options["files"]:
+        for argument in track(options["files"], "Reading the documents"):
             name = argument if argument.isprintable() else decoded_name(os.fsencode(argument))
             try:
                 document = read_terms(_bytes_of(Path(argument), name), name)

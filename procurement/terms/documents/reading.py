@@ -4,6 +4,7 @@ import re
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
+from clustervet.progress import track
 from procurement.terms.documents.finders.assignment import find_assignment
 from procurement.terms.documents.finders.dates import day_of_offer, find_dates
 from procurement.terms.documents.finders.delivery import find_delivery
@@ -97,7 +98,7 @@ def _findings(text: Statements) -> Findings:
     yield from find_parties(text, is_offer=is_offer)
     yield from find_dates(text, is_offer=is_offer or is_titled)
     yield from find_payment(text, sums)
-    for find in _CLAUSE_FINDERS:
+    for find in track(_CLAUSE_FINDERS, "Finding the terms"):
         yield from find(text)
 
 

@@ -12,6 +12,7 @@ from pypdfium2 import raw
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
+from clustervet.progress import track
 from procurement.terms.documents.formats import refusals
 from procurement.terms.documents.formats.gaps import Box, Gap, Space, between_cells, judged
 from procurement.terms.documents.formats.layout import Page, Piece, lay_out
@@ -55,7 +56,7 @@ def _pages(document: pypdfium2.PdfDocument) -> tuple[list[Page], list[str]]:
     if len(document) > refusals.MAX_PAGES:
         raise InputError(refusals.TOO_LONG)
     pages, scanned, characters = [], [], 0
-    for number in range(1, len(document) + 1):
+    for number in track(range(1, len(document) + 1), "Reading the pages"):
         with closing(document[number - 1]) as page, closing(page.get_textpage()) as text:
             count = text.count_chars()
             refusals.check_length(characters := characters + count)
