@@ -48,7 +48,7 @@ def measure(report: Report, repeat: int) -> None:
         whole()
     # Read before WeasyPrint runs alone, as it then leaves behind memory that a worker returns.
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    weasyprint = pdf._weasyprint()
+    weasyprint = pdf.load_renderer()
 
     def alone() -> Any:
         page = weasyprint.HTML(string=html, url_fetcher=pdf._fetcher(weasyprint, []))

@@ -1,6 +1,5 @@
 """The entry point behind `clustervet` and `manage.py`."""
 
-import gc
 import os
 import signal
 import sys
@@ -10,6 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from clustervet import __version__
+from clustervet.collector import collect_seldom, kept_for_good
 
 _COMMANDS = {
     "terms": "Propose a bid's terms from its quotes, SLAs and agreements",
@@ -61,8 +61,7 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 def main() -> None:
     command = sys.argv[1] if sys.argv[1:] else "--help"
     if command not in _LONG_RUNNING:
-        # By default a third of a new installation's migration goes on collecting garbage.
-        gc.set_threshold(50_000)
+        collect_seldom()
     if command in {"-h", "--help"}:
         print(_usage())
     elif command == "--version":
@@ -110,14 +109,10 @@ def _inspect() -> None:
     # As Django's settings would.
     os.environ["TZ"] = "UTC"
     time.tzset()
-    # Modules live as long as the process, so no collection need walk them, even the last.
-    gc.disable()
-    for app in _APPS_WITH_READERS:
-        import_module(f"{app}.readers").register_readers()
-    from clustervet.management.commands.inspect import Command
-
-    gc.freeze()
-    gc.enable()
+    with kept_for_good():
+        for app in _APPS_WITH_READERS:
+            import_module(f"{app}.readers").register_readers()
+        from clustervet.management.commands.inspect import Command
     Command().run_from_argv(["clustervet", *sys.argv[1:]])
 
 

@@ -15,3 +15,16 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def kept_for_good() -> Iterator[None]:
+    """For imports. Modules live as long as the process, so no collection need walk them."""
+    with collector_paused():
+        yield
+        gc.freeze()
+
+
+def collect_seldom() -> None:
+    """For a process that soon ends. By default a third of a migration goes on collecting."""
+    gc.set_threshold(50_000)

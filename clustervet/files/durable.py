@@ -10,7 +10,9 @@ from typing import IO
 
 
 @contextmanager
-def whole_file(path: Path, *, sync_name: bool = True) -> Iterator[IO[bytes]]:
+def whole_file(
+    path: Path, *, sync_name: bool = True, sync_content: bool = True
+) -> Iterator[IO[bytes]]:
     """A draft for its owner's eyes only, which becomes `path` once it is on the device.
 
     Without `sync_name`, the caller must `sync_folder`, as it can once for many files.
@@ -23,7 +25,8 @@ def whole_file(path: Path, *, sync_name: bool = True) -> Iterator[IO[bytes]]:
         with os.fdopen(descriptor, "wb") as file:
             yield file
             file.flush()
-            os.fsync(descriptor)
+            if sync_content:
+                os.fsync(descriptor)
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)

@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from clustervet.paths import ASSETS
+from clustervet.progress import step
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,8 @@ _BUNDLED = {
     "asset:fonts/Pretendard-Bold.ttf": "font/ttf",
 }
 _VARIANT = "pdf/a-3a"
+#: About how much of the time goes on laying the pages out, before they are drawn.
+_LAYOUT_PERCENT = 60
 #: glibc's option for the size from which a block is mapped alone, and returned once freed.
 _M_MMAP_THRESHOLD = -3
 _LARGE_BLOCK_BYTES = 1 << 20
@@ -54,7 +57,7 @@ def render_pdf(html: str, *, dated: date, attachments: Sequence[Attachment] = ()
     moment = datetime.combine(dated, time(), UTC)
     faults: list[str] = []
     with _one_at_a_time, _memory_returned(), _quiet(faults), _clock_stopped_at(moment):
-        weasyprint = _weasyprint()
+        weasyprint = load_renderer()
         try:
             content = _write(weasyprint, html, _fetcher(weasyprint, faults), moment, attachments)
         except weasyprint.urls.FatalURLFetchingError as error:
@@ -73,10 +76,11 @@ def _write(
     moment: datetime,
     attachments: Sequence[Attachment],
 ) -> bytes:
-    with _fonts(weasyprint) as fonts:
+    with _fonts(weasyprint) as fonts, step("Writing the PDF", 100) as writing:
         document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(
             font_config=fonts, pdf_variant=_VARIANT
         )
+        writing.done = _LAYOUT_PERCENT
         document.metadata.created = document.metadata.modified = f"{moment:%Y-%m-%dT%H:%M:%SZ}"
         # This also drops any that the HTML's head links to.
         document.metadata.attachments = [
@@ -104,7 +108,7 @@ def _fonts(weasyprint: ModuleType) -> Iterator[Any]:
         native.pangoft2.pango_fc_font_map_set_config(font_map, native.ffi.NULL)
 
 
-def _weasyprint() -> ModuleType:
+def load_renderer() -> ModuleType:
     try:
         with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
             warnings.filterwarnings("ignore", "HarfBuzz-Subset")
@@ -166,12 +170,13 @@ def _memory_returned() -> Iterator[None]:
         # Left alone, the threshold rises past the size of a font, whose copies then pit the heap.
         glibc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK_BYTES)
 
-    def release() -> None:
-        gc.collect()
+    def release(generation: int = 2) -> None:
+        gc.collect(generation)
         if glibc:
             glibc.malloc_trim(0)
 
-    release()
+    # Only the young are looked at here, as the whole heap would take a tenth of a PDF's time.
+    release(generation=1)
     # What is alive now is set aside, so that each collection walks only the document.
     gc.freeze()
     try:

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
+from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db.models import Model
@@ -92,13 +93,18 @@ def _write(sha256: str, content: IO[bytes]) -> str:
     # Django would write in place, and leave half a file behind on a full disk.
     path = Path(default_storage.path(name))
     path.parent.mkdir(parents=True, exist_ok=True)
-    with whole_file(path, sync_name=False) as file:
+    with whole_file(path, sync_name=False, sync_content=_must_last()) as file:
         shutil.copyfileobj(content, file)
     return name
 
 
+def _must_last() -> bool:
+    """A throwaway home has no need to outlive a power cut."""
+    return not settings.CLUSTERVET_SCRATCH
+
+
 def _sync_names(names: Iterable[str]) -> None:
-    if isinstance(default_storage, FileSystemStorage):
+    if isinstance(default_storage, FileSystemStorage) and _must_last():
         folders = [Path(default_storage.path(top)) for top in {name[:2] for name in names}]
         # A file's folder and the one above it may be new as well.
         above = [parent for folder in folders[:1] for parent in folder.parents[:2]]

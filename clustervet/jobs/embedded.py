@@ -1,24 +1,29 @@
-"""Runs the Celery tasks in this process, for installations with no broker."""
+"""Runs jobs in this process, for installations with no broker."""
 
 import time
 
-from clustervet.jobs.celery_tasks import run_job
+from clustervet.jobs import runner
 from clustervet.jobs.models import UNFINISHED, Job
-from clustervet.jobs.runner import due_jobs
+from clustervet.progress import step
 
 POLL_SECONDS = 0.3
+#: While a command waits for the last of its jobs.
+_IMPATIENT_SECONDS = 0.05
 
 
 def run_next() -> bool:
     """Run the oldest job that is due. Returns False if there was none."""
-    job_id = due_jobs().values_list("pk", flat=True).first()
+    job_id = runner.due_jobs().values_list("pk", flat=True).first()
     if job_id is not None:
-        run_job.apply([job_id], throw=True)
+        runner.run(job_id)
     return job_id is not None
 
 
-def run_until_idle() -> None:
+def run_until_idle(doing: str = "Reading the files") -> None:
     """Return once every job has finished, including those that jobs queue."""
-    while Job.unscoped.filter(status__in=UNFINISHED).exists():
-        if not run_next():
-            time.sleep(POLL_SECONDS)
+    unfinished = Job.unscoped.filter(status__in=UNFINISHED)
+    with step(doing, total := unfinished.count()) as running:
+        while left := unfinished.count():
+            running.done = max(total - left, 0)
+            if not run_next():
+                time.sleep(_IMPATIENT_SECONDS)

@@ -9,15 +9,27 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 
 def start_child(
-    module: str, *arguments: str, pass_fds: Sequence[int] = ()
+    module: str,
+    *arguments: str,
+    pass_fds: Sequence[int] = (),
+    variables: Mapping[str, str] | None = None,
+    own_session: bool = False,
 ) -> "subprocess.Popen[bytes]":
     """Keep the result for as long as the child should run."""
-    command = [sys.executable, "-m", __name__, module, *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=pass_fds)
+    # It imports from where its parent does, and not from the folder in which that was started.
+    command = [sys.executable, "-P", "-m", __name__, module, *arguments]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **(variables or {})}
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        pass_fds=pass_fds,
+        env=environment,
+        start_new_session=own_session,
+    )
 
 
 def _stop_with_parent() -> None:

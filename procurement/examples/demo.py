@@ -10,7 +10,9 @@ from django.utils import timezone
 from clustervet.accounts.models import Role, User
 from clustervet.accounts.services import ensure_example_user
 from clustervet.jobs.embedded import run_until_idle
+from clustervet.jobs.extra_workers import Share
 from clustervet.paths import FIXTURES
+from clustervet.progress import track
 from pricing.services.quotes import import_quotes
 from procurement.examples.contract import load_example_contract
 from procurement.services.diligence import Diligence, run_diligence
@@ -32,7 +34,7 @@ class Demo:
     passwords: dict[str, str]
 
 
-def load_demo() -> Demo:
+def load_demo(share: Share | None = None) -> Demo:
     """Loading it again adds nothing, and gives the three users new passwords."""
     accounts = [
         ensure_example_user("analyst", Role.ANALYST),
@@ -43,9 +45,9 @@ def load_demo() -> Demo:
     assert buyer.organisation is not None
     load_market(analyst, timezone.localdate())
     folder = read_folder(EXAMPLE_TENDER)
-    for bid in folder.bids:
+    for bid in track(folder.bids, "Rating the bidders' clusters"):
         _add_to_catalogue(bid, analyst, folder.terms.as_of or timezone.localdate())
-    diligence = run_diligence(folder, buyer.organisation, user=buyer)
+    diligence = run_diligence(folder, buyer.organisation, user=buyer, share=share)
     load_example_contract(buyer.organisation, buyer, timezone.localdate())
     return Demo(diligence, {user.username: password for user, password in accounts})
 

@@ -1,14 +1,21 @@
 """The whole path from a tender folder to files on disk."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+
+from django.urls import reverse
 
 from clustervet.accounts.models import Organisation, User
 from clustervet.errors import InputError, Problem
+from clustervet.files.pdf import RenderError, load_renderer
 from clustervet.files.storage import read_bytes
 from clustervet.i18n.messages import verbatim
 from clustervet.jobs.embedded import run_until_idle
+from clustervet.jobs.extra_workers import Share
 from clustervet.jobs.models import Job
+from clustervet.progress import track
 from procurement.models import Comparison, Dossier, Tender
 from procurement.rendering.counter_offer import counter_offer
 from procurement.rendering.workbooks import comparison_workbook, questions_workbook
@@ -28,14 +35,25 @@ class Diligence:
 
 
 def run_diligence(
-    folder: TenderFolder, owner: Organisation, *, language: str = "en", user: User | None = None
+    folder: TenderFolder,
+    owner: Organisation,
+    *,
+    language: str = "en",
+    user: User | None = None,
+    share: Share | None = None,
 ) -> Diligence:
-    """Load the folder, and run its jobs in this process until they have all finished."""
+    """Load the folder, and run its jobs until they have all finished.
+
+    Only the documents are shared with other processes, as the order in which files are read decides
+    the order of their results.
+    """
     load_prices(folder)
     tender = load_folder(folder, owner, user=user)
     run_until_idle()
     jobs = request_all(tender, language=language, user=user)
-    run_until_idle()
+    if share:
+        share(job.pk for job in jobs)
+    run_until_idle("Writing the dossiers")
     for job in jobs:
         job.refresh_from_db()
 
@@ -57,6 +75,15 @@ def run_diligence(
     )
 
 
+def warm_up() -> None:
+    """Load what issuing a dossier needs, in a process that waits for its first."""
+    for module in ("assessment.assess", "rendering.dossier", "tasks"):
+        import_module(f"procurement.{module}")
+    reverse("admin:index")
+    with suppress(RenderError):
+        load_renderer()
+
+
 def write_out(diligence: Diligence, out: Path) -> None:
     """Write every file beside its place first, so that a failure leaves none half-written."""
     comparison = diligence.comparison
@@ -65,7 +92,7 @@ def write_out(diligence: Diligence, out: Path) -> None:
         "comparison.pdf": read_bytes(comparison.pdf),
         "comparison.xlsx": comparison_workbook(comparison.contents, language=language),
     }
-    for dossier in diligence.dossiers:
+    for dossier in track(diligence.dossiers, "Writing the questions and counter-offers"):
         files[f"{dossier.bid.name}.pdf"] = read_bytes(dossier.pdf)
         files[f"{dossier.bid.name}.json"] = read_bytes(dossier.snapshot)
         questions = questions_workbook(dossier.contents, language=language)

@@ -31,16 +31,19 @@ def test_the_children_of_a_killed_serve_end_and_free_the_port(home):
                 os.killpg(serve.pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
-def test_a_stopped_diligence_leaves_no_copy_of_the_bids(tmp_path, stop):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_stopped_diligence_leaves_no_process_and_no_copy_of_the_bids(tmp_path, stop):
     scratch, out = tmp_path / "scratch", tmp_path / "out"
     scratch.mkdir()
     variables = environment(tmp_path / "home", TMPDIR=str(scratch))
     # Under `nohup` the tests would pass on an ignored SIGHUP.
     options = {"env": variables, "preexec_fn": lambda: signal.signal(stop, signal.SIG_DFL)}
+    options["stderr"] = subprocess.PIPE
     with running([*PROGRAM, "diligence", EXAMPLE, "--out", out], **options) as diligence:
         wait_for(lambda: list(scratch.glob("clustervet-*/files/*")))
         diligence.send_signal(stop)
-        assert diligence.wait(60) == 128 + stop
+        # The output ends only once every process that shares it has.
+        diligence.communicate(timeout=60)
+        assert diligence.returncode == (-stop if stop == signal.SIGINT else 128 + stop)
     assert list(scratch.iterdir()) == []
     assert not out.exists()

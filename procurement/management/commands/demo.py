@@ -2,10 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from clustervet.jobs.extra_workers import extra_workers
 from clustervet.management import base
 from clustervet.operations.installation import migrate
 from procurement.examples.demo import load_demo
-from procurement.services.diligence import write_out
+from procurement.services.diligence import warm_up, write_out
 from ratings.models import Provider
 
 
@@ -17,8 +18,9 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        migrate()
-        demo = load_demo()
+        with extra_workers(warm_up=warm_up) as share:
+            migrate()
+            demo = load_demo(share)
         if options["out"]:
             write_out(demo.diligence, options["out"])
         if options["json"]:

@@ -12,12 +12,13 @@ from clustervet.accounts.models import Organisation
 from clustervet.errors import InputError
 from clustervet.files.storage import read_bytes
 from clustervet.i18n.messages import Message, msg
+from clustervet.jobs.extra_workers import extra_workers
 from clustervet.management import base
 from clustervet.money import Money
 from clustervet.operations.installation import migrate
 from pricing.costing.workload import past_start
 from procurement.models import Dossier
-from procurement.services.diligence import run_diligence, write_out
+from procurement.services.diligence import run_diligence, warm_up, write_out
 from procurement.terms.folder import read_folder
 from ratings.models import Evidence
 
@@ -41,9 +42,10 @@ class Command(base.Command):
         folder = read_folder(options["folder"])
         _check_writable(out)
 
-        migrate()
-        owner = Organisation.objects.create(name=folder.terms.buyer or "Buyer")
-        diligence = run_diligence(folder, owner, language=options["language"])
+        with extra_workers(len(folder.bids), warm_up=warm_up) as share:
+            migrate()
+            owner = Organisation.objects.create(name=folder.terms.buyer or "Buyer")
+            diligence = run_diligence(folder, owner, language=options["language"], share=share)
         write_out(diligence, out)
 
         bids = [_summary(dossier, out) for dossier in diligence.dossiers]
