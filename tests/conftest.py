@@ -10,7 +10,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import verbatim
 from pricing.readers.fetching import download
 from tests.prepared import Homes, put_demo_in_database
-from tests.support import stub_pdfs
+from tests.support import remember_assessments, stub_pdfs
 
 
 @pytest.hookimpl(wrapper=True)
@@ -90,6 +90,12 @@ def analyst_client(client, analyst):
 def quick_pdfs(monkeypatch):
     """For tests of what happens around a report, since rendering one takes seconds."""
     stub_pdfs(monkeypatch)
+
+
+@pytest.fixture
+def quick_assessments(monkeypatch):
+    """For walks that assess one bid again and again."""
+    remember_assessments(monkeypatch)
 
 
 @pytest.fixture

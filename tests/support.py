@@ -1,11 +1,14 @@
 """Small builders and helpers that tests of several packages share."""
 
+import hashlib
 import io
 import os
+import pickle
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from pkgutil import resolve_name
 
 import tomli_w
 from pypdf import PdfReader
@@ -141,3 +144,24 @@ def acceptance_archive(profile):
         for file in files:
             opened.writestr(zipfile.ZipInfo(file.name), file.content)
     return archive.getvalue()
+
+
+def remember_assessments(patch):
+    """Works out each assessment once. It reads only its inputs, which a walk sends many times."""
+    names = "assess.assess_bid", "assess.appraise", "exchange_question.open_questions"
+    targets = [f"procurement.assessment.{name}" for name in names]
+    # All are imported first, or a later one would keep an earlier one's stand-in for good.
+    for target, calculate in [(target, resolve_name(target)) for target in targets]:
+        patch.setattr(target, _remembering(calculate))
+
+
+def _remembering(calculate):
+    known = {}
+
+    def remembered(*inputs):
+        key = hashlib.sha256(pickle.dumps(inputs)).digest()
+        if key not in known:
+            known[key] = calculate(*inputs)
+        return known[key]
+
+    return remembered

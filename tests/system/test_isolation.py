@@ -23,6 +23,7 @@ from django.urls import reverse
 
 from clustervet.accounts.services import issue_token
 from clustervet.jobs.embedded import run_until_idle
+from tests.support import remember_assessments
 from tests.system import isolation_routes as table
 from tests.system import isolation_world as world
 from tests.system.isolation_routes import CATALOGUE, OPEN, PRIVATE, ROUTES, SIGNED_IN, Route
@@ -223,6 +224,7 @@ def walk(django_db_setup, django_db_blocker, tmp_path_factory):
     with django_db_blocker.unblock(), files, pytest.MonkeyPatch.context() as patch, undone():
         for report, module in _REPORTS.items():
             patch.setattr(f"procurement.rendering.{module}.render_{report}", render)
+        remember_assessments(patch)
         # It is the same for everyone, and slow to work out.
         patch.setattr("clustervet.api.views.Schema._generated", {"openapi": "3.1.0"})
         users, ids = world.common_ground()

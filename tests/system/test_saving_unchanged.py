@@ -11,7 +11,9 @@ from tests.system.walking import changes, route_of, routes, undone
 pytestmark = pytest.mark.one_database
 
 
-def test_every_form_saved_unchanged_leaves_the_database_as_it_was(demo, quick_pdfs):
+def test_every_form_saved_unchanged_leaves_the_database_as_it_was(
+    demo, quick_pdfs, quick_assessments
+):
     reached, faults, saved = set(), [], set()
     for browser, visited, forms in live_in_demo().walks():
         reached |= visited

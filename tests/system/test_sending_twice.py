@@ -24,7 +24,7 @@ _ASKED_AGAIN = {"clustervet_activity", "clustervet_job", "ratings_upload"}
 
 
 @pytest.fixture
-def world(demo, quick_pdfs):
+def world(demo, quick_pdfs, quick_assessments):
     return live_in_demo()
 
 

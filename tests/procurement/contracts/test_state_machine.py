@@ -338,7 +338,7 @@ def _check_claims(contract, ledger):
             assert claim.state == "dropped"
 
 
-@pytest.mark.usefixtures("quick_pdfs")
+@pytest.mark.usefixtures("quick_pdfs", "quick_assessments")
 @pytest.mark.one_database
 def test_no_pdf_changes_and_every_live_figure_is_right(procurer):
     for name, price in BID_PRICES.items():
