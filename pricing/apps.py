@@ -18,10 +18,12 @@ class PricingConfig(AppConfig):
         from clustervet.api.caching import PRICES, watch_tables
         from pricing.readers import register_readers
         from ratings.services.merging import merged
+        from ratings.services.providers import recast_provider
 
         prices = ["PriceImport", "PriceQuote", "IndexValue", "Rate"]
         watch_tables(*map(self.get_model, prices), scope=PRICES)
-        merged.connect(_after_merge)
+        merged.connect(_refresh_indices)
+        recast_provider.connect(_refresh_indices)
         migrated.connect(_load_market)
         post_migrate.connect(_after_migrating, sender=self)
         register_readers()
@@ -48,8 +50,8 @@ def _after_migrating(**_: object) -> None:
         _load_market()
 
 
-def _after_merge(provider: Any, reason: str, user: Any, **_: object) -> None:
-    """An index counts each provider once, so two that become one can move it."""
+def _refresh_indices(provider: Any, reason: str, user: Any, **_: object) -> None:
+    """An index counts each real provider once, so a merge or an invented mark can move it."""
     from pricing.services.indices import queue_refresh
 
     if provider.quotes.exists():

@@ -26,6 +26,7 @@ from procurement.terms.sizing import same_price
 from procurement.terms.tender import TenderTerms
 from procurement.terms.tender_changes import summary_of, with_need_changes, with_rule_change
 from ratings.models import Cluster, Provider
+from ratings.services.contradictions import restate_contradictions
 from ratings.services.providers import find_provider, lock_name, name_key, named
 
 _TITLE_TAKEN = msg("tender.title_taken", "your organisation already has a tender with this title")
@@ -288,6 +289,7 @@ def describe_cluster(cluster: Cluster, bid: Bid, terms: BidTerms) -> None:
     cluster.name = cluster.name or bid.name
     cluster.provider = provider_for(terms.provider or bid.name, bid.tender.owner, terms.invented)
     cluster.save()
+    restate_contradictions(cluster)
 
 
 def filed_under(terms: BidTerms, tender: TenderTerms, cluster: Cluster | None) -> BidTerms:

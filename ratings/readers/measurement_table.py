@@ -302,7 +302,7 @@ def _measurements(document: Document, rows: _Rows, days: list[date | None]) -> l
 
 
 def _coverage(table: Table, measurements: list[Measurement]) -> list[Measurement]:
-    """The share of each node's GPUs that the exporter reports, at its worst."""
+    """The share of each node's GPUs that the exporter reports, at each day's worst."""
     names = NodeNames(found.node for found in measurements)
     counts: dict[tuple[Host, ...], dict[str, list[Measurement]]] = {}
     for found in (m for m in measurements if m.metric.startswith("exporter.")):
@@ -320,16 +320,17 @@ def _coverage(table: Table, measurements: list[Measurement]) -> list[Measurement
                 )
             )
             continue
-        reported = min(pair["exporter.gpus_reported"], key=lambda found: found.value or 0)
         present = max(found.value or 1 for found in pair["exporter.gpus_present"])
-        share = 100 * (reported.value or 0) / present
-        if share > 100:
-            cause = msg(
-                "measurements.too_many_gpus",
-                "more GPUs are reported than are present; count whole GPUs of the same node",
-            )
-            raise table.refusal(table.lines.index(reported.line or 0), "value", cause)
-        shares.append(replace(reported, metric="exporter.coverage_pct", value=share))
+        worst_last = sorted(pair["exporter.gpus_reported"], key=lambda found: -(found.value or 0))
+        for reported in {found.labels.get("tested_on"): found for found in worst_last}.values():
+            share = 100 * (reported.value or 0) / present
+            if share > 100:
+                cause = msg(
+                    "measurements.too_many_gpus",
+                    "more GPUs are reported than are present; count whole GPUs of the same node",
+                )
+                raise table.refusal(table.lines.index(reported.line or 0), "value", cause)
+            shares.append(replace(reported, metric="exporter.coverage_pct", value=share))
     return shares
 
 
@@ -401,6 +402,6 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
-    version=4,
+    version=5,
     table=True,
 )

@@ -10,6 +10,8 @@ _NOT_USED = msg("evidence.not_used", "It tested another GPU generation, so it do
 _STILL_USED = msg(
     "evidence.still_used", "It still counts. Set it aside if it came from another cluster."
 )
+#: Of every message that `contradictions` gives.
+CODES = "evidence.other_gpu", "evidence.more_nodes", _NOT_USED.code, _STILL_USED.code
 
 
 def contradictions(

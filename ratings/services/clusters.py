@@ -7,6 +7,7 @@ from clustervet.accounts.models import User
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from ratings.models import Cluster
+from ratings.services.contradictions import restate_contradictions
 from ratings.services.providers import lock_name, named
 from ratings.services.ratings import queue_rescore
 from ratings.signals import cluster_changed
@@ -34,6 +35,7 @@ def save_cluster(cluster: Cluster, *, user: User | None) -> bool:
     new = cluster.pk is None
     if not save_record(cluster, user=user):
         return False
+    restate_contradictions(cluster)
     if not new and cluster.owner_id is None:
         queue_rescore(cluster, user=user)
     elif not new:

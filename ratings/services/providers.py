@@ -3,6 +3,7 @@ from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from clustervet.accounts.editing import changed_fields, save_record
 from clustervet.accounts.models import Organisation, User
@@ -12,6 +13,9 @@ from clustervet.locks import take_turns
 from ratings.models import Cluster, Provider, ProviderAlias
 
 _Named = TypeVar("_Named", Provider, ProviderAlias, Cluster)
+
+#: Sent with `provider`, `reason` and `user` once it is marked as invented, or no longer is.
+recast_provider = Signal()
 
 
 def find_provider(name: str, owner: Organisation | None = None) -> Provider | None:
@@ -102,7 +106,16 @@ def save_provider(provider: Provider, *, user: User | None) -> bool:
     provider.name = " ".join(provider.name.split())
     lock_name(provider.name)
     check_provider(provider)
-    return save_record(provider, user=user)
+    recast, saved = is_recast(provider), save_record(provider, user=user)
+    if recast:
+        reason = f"{provider} was marked as {'invented' if provider.invented else 'real'}"
+        recast_provider.send(Provider, provider=provider, reason=reason, user=user)
+    return saved
+
+
+def is_recast(provider: Provider) -> bool:
+    """Whether saving it would turn a real provider into an invented one, or the reverse."""
+    return "invented" in (changed_fields(provider) or ())
 
 
 @transaction.atomic

@@ -14,6 +14,7 @@ from clustervet.i18n.messages import Message, msg, verbatim
 from clustervet.intake.document import Document
 from clustervet.intake.tables import Column, Table, read_table, trimmed
 from ratings.models import Cluster, Provider, ProviderAlias
+from ratings.services.contradictions import restate_contradictions
 from ratings.services.fact_imports import FACT_COLUMNS, FactImport
 from ratings.services.facts import lock_facts
 from ratings.services.history import signed
@@ -26,7 +27,14 @@ from ratings.services.import_plans import (
     repeated,
     shown,
 )
-from ratings.services.providers import invented_fault, name_key, name_taken, shared_names
+from ratings.services.providers import (
+    invented_fault,
+    is_recast,
+    name_key,
+    name_taken,
+    recast_provider,
+    shared_names,
+)
 from ratings.services.ratings import queue_rescore
 
 TableKind = Literal["providers", "clusters", "facts"]
@@ -89,7 +97,13 @@ def import_table(
     for alias in work.dropped:
         signed(alias, user, reason).delete()
     for record in work.records:
+        stored = record.pk is not None
+        recast = isinstance(record, Provider) and is_recast(record)
         signed(record, user, reason).save()
+        if recast:
+            recast_provider.send(Provider, provider=record, reason=reason, user=user)
+        if stored and isinstance(record, Cluster):
+            restate_contradictions(record)
         if isinstance(record, Cluster) and record.ratings.exists():
             queue_rescore(record, user=user)
     plan = work.plan

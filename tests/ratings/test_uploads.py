@@ -20,6 +20,7 @@ from procurement.terms.folder import read_folder
 from ratings.models import Evidence, Rating, Upload
 from ratings.records import ClusterSpec
 from ratings.scoring.contradictions import contradictions
+from ratings.services.clusters import save_cluster
 from ratings.services.gathering import gather
 from ratings.services.upload_reports import report_on
 from ratings.services.uploads import submit_upload
@@ -204,6 +205,13 @@ def test_a_contradiction_is_stored_with_the_evidence_and_says_if_the_file_counts
     run_until_idle()
     codes = [note.code for note in gather(cluster).files[0].notes]
     assert codes[-3:] == ["evidence.other_gpu", fate, "evidence.more_nodes"]
+
+    cluster.gpu_model, cluster.nodes = "H100 SXM", 512
+    save_cluster(cluster, user=None)
+    assert [note.code for note in gather(cluster).files[0].notes] == codes[:-3]
+    cluster.gpu_model, cluster.nodes = gpu, 4
+    save_cluster(cluster, user=None)
+    assert [note.code for note in gather(cluster).files[0].notes] == codes
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from clustervet.errors import InputError
 from clustervet.jobs import runner
+from clustervet.jobs.embedded import run_until_idle
 from clustervet.jobs.models import Job
 from pricing.models import IndexValue, PriceImport, PriceQuote, PublishedIndex, Rate
 from pricing.services.indices import current_points, point_of
@@ -15,6 +16,7 @@ from pricing.services.quote_names import match_waiting, resolve_names
 from pricing.services.quotes import import_quotes
 from pricing.services.rates import rates_as_of
 from ratings.models import Provider
+from ratings.services.providers import save_provider
 
 pytestmark = pytest.mark.django_db
 
@@ -107,6 +109,17 @@ def test_invented_prices_never_mix_with_real_ones(load):
     load("2026-07-10,Made up too,H100 SXM,12,9\n", providers_as_given=True, invented=True)
     assert [point.providers for point in current_points("h100-sxm", AS_OF)] == [5]
     assert [point.providers for point in current_points("h100-sxm", AS_OF, invented=True)] == [2]
+
+
+def test_a_provider_that_turns_out_to_be_invented_leaves_the_real_index_at_once(load):
+    provider = Provider.objects.create(name="Made up")
+    load(FIVE + "2026-07-10,Made up,H100 SXM,12,3\n")
+    assert [point.providers for point in current_points("h100-sxm", AS_OF)] == [6]
+    provider.invented = True
+    save_provider(provider, user=None)
+    run_until_idle()
+    real = IndexValue.objects.filter(invented=False).latest("pk")
+    assert real.providers == 5
 
 
 def test_later_quotes_and_publications_are_not_known_yet(load):

@@ -129,3 +129,12 @@ def test_an_exporter_that_reports_nothing_is_zero_and_a_lone_count_is_no_share(r
     )
     assert [(m.node, m.value) for m in measured(reading, "exporter.coverage_pct")] == [("a", 0)]
     assert "line 4" in str(reading.warnings[0])
+
+
+def test_an_exporters_retest_on_a_later_day_is_a_result_of_its_own(read, measured):
+    (reading,) = read(
+        "measurement,value,node,date\nGPUs present,8,a,2026-11-03\nGPUs reported,6,a,2026-11-03\n"
+        "GPUs reported,7,a,2026-11-03\nGPUs reported,8,a,2026-11-05\n"
+    )
+    shares = {m.labels["tested_on"]: m.value for m in measured(reading, "exporter.coverage_pct")}
+    assert shares == {"2026-11-03": 75, "2026-11-05": 100}
