@@ -11,14 +11,12 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import Report, cpu_seconds, options
+from benchmarks.harness import Cost, Report, cost_of, cpu_seconds, options
 from benchmarks.home import throwaway_home
 
 NODES = 2048
 FEWER = 8
 GOAL = 3
-#: Of the time for each node.
-GOAL_GROWTH = 1.2
 TESTED = date(2026, 6, 12)
 
 
@@ -41,8 +39,8 @@ def accept(tranche: Any, archive: Path, hints: Any) -> Any:
     return issue_report(tranche, as_of=TESTED)
 
 
-def measure(nodes: int, pack: Callable[[Any, Path], Path]) -> tuple[int, float, float]:
-    """The number of files, and the seconds to read them and to accept them."""
+def measure(nodes: int, pack: Callable[[Any, Path], Path]) -> tuple[int, float, Cost]:
+    """The number of files, the seconds to read them, and the cost of accepting them."""
     from clustervet.intake.batches import open_batch
     from clustervet.intake.hints import Hints
     from clustervet.intake.registry import read_file
@@ -61,7 +59,7 @@ def measure(nodes: int, pack: Callable[[Any, Path], Path]) -> tuple[int, float, 
                 read_file(file.path, file.hints, name=file.name)
 
         reading = cpu_seconds(read, repeat=1)
-    accepting = cpu_seconds(lambda: accept(tranche, archive, hints), repeat=1)
+    accepting = cost_of(lambda: accept(tranche, archive, hints))
     found = {node.name: node.status for node in tranche.reports.get().contents.named_nodes}
     if found != dict.fromkeys(profile.examined_hosts, "passed") | {
         profile.host(nodes - 1): "failed"
@@ -86,10 +84,8 @@ def main() -> int:
         files, reading, accepting = measure(FEWER * few, pack)
         report.figure(f"{name}: files", files, "")
         report.figure("  the readers alone", reading)
-        report.figure("  accepting", accepting)
-        report.at_most("  accepting against the readers", accepting / reading, GOAL)
-        growth = accepting / smaller / FEWER
-        report.at_most(f"  time for each node, against {few} nodes", growth, GOAL_GROWTH)
+        report.at_most("  accepting against the readers", accepting.seconds / reading, GOAL)
+        report.growth(f"  against {few} nodes", smaller, accepting, FEWER)
     return report.exit_status
 
 

@@ -1,15 +1,14 @@
-"""Pages of the catalogue and the shortlist, beside an endpoint that returns a constant."""
+"""Shortlists beside an endpoint that returns a constant, and pages that no cache holds."""
 
 import sys
 from functools import partial
-from itertools import cycle, repeat
+from itertools import repeat
 from typing import Any
 
 from benchmarks.client import CONSTANT, Client, varied_shortlists
 from benchmarks.harness import Report, cpu_seconds, options
 from benchmarks.market import open_market
 
-GOAL_PAGES = 0.5
 GOAL_SHORTLIST = 0.1
 
 
@@ -38,13 +37,6 @@ def main() -> int:
     client = Client()
     constant = client.per_second(repeat(CONSTANT))
     report.figure("A constant", constant, " requests/s")
-    for name in ("providers", "ratings"):
-        pages = [f"{name}/"]
-        while following := client.json(pages[-1])["next"]:
-            pages.append(following)
-        rate = client.per_second(cycle(pages))
-        report.at_least(f"Pages of {name}, against the constant", rate / constant, GOAL_PAGES)
-
     if not client.json("shortlist/?gpus=512")["ranked"]:
         sys.exit("No cluster was ranked, so there is nothing to time.")
     rate = client.per_second(varied_shortlists())

@@ -23,18 +23,18 @@ _API = "/api/v1/"
 
 
 class Client:
-    def __init__(self) -> None:
+    def __init__(self, username: str = "buyer") -> None:
         from clustervet.accounts.services import find_user, issue_token
 
-        self._token = issue_token(find_user("buyer"))
+        self._token = issue_token(find_user(username))
 
-    def get(self, url: str) -> bytes:
+    def get(self, url: str, accept: str = "application/json") -> bytes:
         """`url` is whole, or relative to the API's root."""
         address = urlsplit(url if "://" in url else _API + url)
         environ = {
             **{"REQUEST_METHOD": "GET", "PATH_INFO": address.path, "QUERY_STRING": address.query},
             **{"HTTP_HOST": "localhost", "HTTP_AUTHORIZATION": f"Bearer {self._token}"},
-            **{"wsgi.input": io.BytesIO(), "wsgi.url_scheme": "http"},
+            **{"wsgi.input": io.BytesIO(), "wsgi.url_scheme": "http", "HTTP_ACCEPT": accept},
         }
 
         def started(status: str, *headers: Any) -> Any:
@@ -48,6 +48,13 @@ class Client:
 
     def json(self, url: str) -> Any:
         return json.loads(self.get(url))
+
+    def pages(self, name: str) -> list[str]:
+        """The address of each page of a list."""
+        pages = [f"{name}/"]
+        while following := self.json(pages[-1])["next"]:
+            pages.append(following)
+        return pages
 
     def per_second(self, urls: Iterator[str], *, requests: int = 200) -> float:
         return requests / cpu_seconds(lambda: [self.get(next(urls)) for _ in range(requests)])
