@@ -14,6 +14,9 @@ from procurement.services import (
     claim_corrections,
     claims,
     dossiers,
+    invoice_checks,
+    renewal_briefs,
+    renewals,
     statements,
 )
 
@@ -62,7 +65,16 @@ def review_comparison(job: Job, tender_id: int) -> dict[str, Any]:
 def review_contract(job: Job, contract_id: int) -> dict[str, Any]:
     contract = Contract.objects.owned_by(job.owner).get(pk=contract_id)
     reports = [r for tranche in contract.tranches.all() for r in acceptance.review_reports(tranche)]
-    return _reviewed([*reports, *statements.review_statements(contract)])
+    stale = [*reports, *statements.review_statements(contract)]
+    renewal_briefs.review_briefs(contract)
+    return _reviewed(stale)
+
+
+@handler("procurement.review_billing")
+def review_billing(job: Job, contract_id: int) -> dict[str, Any]:
+    contract = Contract.objects.owned_by(job.owner).get(pk=contract_id)
+    invoice_checks.recheck_invoices(contract)
+    return _reviewed(renewal_briefs.review_briefs(contract))
 
 
 def _reviewed(stale: Sequence[Issued]) -> dict[str, Any]:
@@ -102,7 +114,7 @@ def issue_statement(
 @handler("procurement.prepare_claim")
 def prepare_claim(job: Job, contract_id: int, month: str) -> None:
     contract = Contract.objects.owned_by(job.owner).get(pk=contract_id)
-    claims.prepare_claim(contract.statements.filter(month=month)[0])
+    claims.prepare_month(contract, date.fromisoformat(month))
 
 
 @handler("procurement.reissue_claim")
@@ -118,6 +130,18 @@ def reissue_claim(
 @handler("procurement.remind_of_claims", daily="Remind buyers of claims that are about to lapse")
 def remind_of_claims(job: Job) -> None:
     claims.remind_of_deadlines()
+
+
+@handler("procurement.remind_of_renewals", daily="Remind buyers of contracts that near their end")
+def remind_of_renewals(job: Job) -> None:
+    renewals.remind_of_renewals()
+
+
+@handler("procurement.issue_renewal_brief")
+def issue_renewal_brief(job: Job, contract_id: int, language: str) -> dict[str, Any]:
+    contract = Contract.objects.owned_by(job.owner).get(pk=contract_id)
+    brief = renewal_briefs.issue_brief(contract, language=language, user=job.requested_by)
+    return {"renewal_brief": brief.pk, "summary": " ".join(map(str, brief.contents.summary))}
 
 
 @handler("procurement.issue_acceptance_report")

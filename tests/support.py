@@ -115,6 +115,7 @@ def stub_pdfs(patch):
     for report in ("dossier", "comparison", "acceptance", "statement"):
         patch.setattr(f"procurement.rendering.{report}.render_{report}", render)
     patch.setattr("procurement.rendering.statement.render_claim", render)
+    patch.setattr("procurement.rendering.renewal.render_brief", render)
 
 
 def environment(home, **variables):

@@ -40,6 +40,7 @@ class User(AbstractUser):
     tier_alerts = models.BooleanField("a provider that I watch changes tier", default=True)
     dossier_alerts = models.BooleanField("one of our dossiers goes out of date", default=True)
     claim_alerts = models.BooleanField("one of our claims is about to lapse", default=True)
+    renewal_alerts = models.BooleanField("one of our contracts nears its end", default=True)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         # Django's admin lets in staff only, and the admin is where analysts work.
@@ -124,6 +125,7 @@ class Alert(Owned):
         TIER = "tier_alerts"
         DOSSIER = "dossier_alerts"
         CLAIM = "claim_alerts"
+        RENEWAL = "renewal_alerts"
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     topic = models.CharField(max_length=20, choices=Topic)

@@ -30,6 +30,7 @@ _PYTHON = (
     "procurement.assessment",
     "procurement.comparison",
     "procurement.rendering",
+    "procurement.renewal",
     "procurement.risks",
     "procurement.services.folders",
     "procurement.services.inputs",
@@ -43,7 +44,7 @@ _PYTHON = (
     "ratings.services.evidence",
     "ratings.services.gathering",
 )
-_TEMPLATES = ("dossier", "comparison")
+_TEMPLATES = ("dossier", "comparison", "renewal")
 #: These declare their wording as plain text. Of a tender's terms, reports print only some labels.
 _TERMS = "procurement.terms.bid:BidTerms"
 _NEED_TERMS = "procurement.terms.tender:NEED_TERMS"

@@ -23,10 +23,12 @@ from procurement.services.claims import move_claim
 
 
 class ClaimViewSet(ProcurementViewSet):
-    """A claim is drafted for each month whose statement shows a credit."""
+    """A claim is drafted for each month with a service credit or an overcharge."""
 
-    queryset = Claim.unscoped.select_related("statement", "withdrawn_by").prefetch_related(
-        "contract__claims", "letters"
+    queryset = Claim.unscoped.select_related(
+        "statement", "withdrawn_by", "replaces"
+    ).prefetch_related(
+        "contract__claims", "contract__statements", "contract__invoice_check", "letters"
     )
     serializer_class = shapes.ClaimSerializer
     filterset_class = ContractFilter

@@ -136,7 +136,12 @@ class ClaimLetterSerializer(serializers.ModelSerializer[ClaimLetter]):
 
 class ClaimSerializer(serializers.ModelSerializer[Claim]):
     amount = shape(Money)()
-    claim_by = serializers.DateField(source="statement.claim_by", allow_null=True)
+    claim_by = serializers.DateField(allow_null=True)
+    overcharge = shape(Money)(
+        source="overcharge.total",
+        allow_null=True,
+        help_text="The part of `amount` that invoices overcharged.",
+    )
     pdf = serializers.HyperlinkedIdentityField("claim-pdf")
     number = serializers.CharField()
     replaced_by = serializers.IntegerField(source="replaced_by.pk", allow_null=True)
@@ -151,7 +156,7 @@ class ClaimSerializer(serializers.ModelSerializer[Claim]):
         fields = [
             "id", "contract", "month", "statement", "amount", "claim_by", "state", "sent_on",
             "settled_on", "note", "pdf", "version", "number", "replaces", "replaced_by", "reason",
-            "outdated", "paid", "received", "outstanding", *_WITHDRAWAL,
+            "outdated", "paid", "received", "outstanding", "overcharge", *_WITHDRAWAL,
         ]  # fmt: skip
 
 

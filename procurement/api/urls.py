@@ -8,6 +8,8 @@ from procurement.api import (
     claims,
     contracts,
     documents,
+    invoices,
+    renewals,
     statements,
     tenders,
     terms_reviews,
@@ -22,6 +24,9 @@ router.register("statements", statements.StatementViewSet)
 router.register("rulings", statements.RulingViewSet)
 router.register("claims", claims.ClaimViewSet)
 router.register("claim-letters", claims.ClaimLetterViewSet, "claim-letter")
+router.register("invoices", invoices.InvoiceViewSet)
+router.register("renewal-briefs", renewals.RenewalBriefViewSet, "renewal-brief")
+router.register("renewals", renewals.RenewalViewSet, "renewal")
 router.register("dossiers", documents.DossierViewSet)
 router.register("comparisons", documents.ComparisonViewSet)
 router.register("tenders", tenders.TenderViewSet)

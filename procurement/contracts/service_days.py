@@ -1,11 +1,22 @@
 """The days on which a tranche was in service. A verdict leaves the days of use before it alone."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 
 from procurement.contracts.statement import InService
 from procurement.terms.bid import Delivery
+
+
+@dataclass(frozen=True, kw_only=True)
+class Billable:
+    """The days for which a tranche may be billed."""
+
+    tranche: int
+    #: As the records show.
+    surely: tuple[InService, ...]
+    #: At most, where its delivery or acceptance is not on record.
+    at_most: tuple[InService, ...]
 
 
 def service_days(

@@ -40,6 +40,17 @@ def request_contract_review(contract: Contract) -> None:
         )
 
 
+def request_billing_review(contract: Contract, *, briefs_only: bool = False) -> None:
+    """Of its invoices and renewal briefs. `briefs_only` after a change that no invoice rests on."""
+    if contract.briefs.exists() or (not briefs_only and contract.invoices.exists()):
+        enqueue(
+            "procurement.review_billing",
+            {"contract_id": contract.pk},
+            title=f"Check the invoices and renewal briefs under {contract.title}",
+            owner=contract.owner,
+        )
+
+
 def request_every_review() -> None:
     """A closed tender's documents are a record of the decision, and are left out."""
     for tender in Tender.unscoped.select_related("owner").prefetch_related("awards"):
@@ -47,6 +58,7 @@ def request_every_review() -> None:
             request_tender_review(tender)
     for contract in Contract.unscoped.select_related("owner"):
         request_contract_review(contract)
+        request_billing_review(contract)
 
 
 def on_cluster_changed(cluster: Cluster, owner_id: int | None = None, **_: object) -> None:

@@ -10,6 +10,7 @@ from clustervet.intake.hints import Hints
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.progress import track
 from pricing.costing.months import add_months
+from procurement.examples.billing import load_example_billing
 from procurement.models import Contract, Tranche
 from procurement.services.acceptance import issue_report, record_delivery
 from procurement.services.contracts import enter_contract
@@ -59,6 +60,7 @@ def load_example_contract(owner: Organisation, user: User, today: date) -> Contr
         )
         run_until_idle()
         issue_statement(contract, month, provider_percent=provider_percent, user=user)
+    load_example_billing(contract, user)
     return contract
 
 
@@ -107,6 +109,13 @@ def _terms(start: date) -> BidTerms:
             "long_stop": add_months(start, 6),
         },
         "exit": {"on_chronic_breach": True, "chronic_breach_months": 3},
+        "renewal": {
+            "automatic": True,
+            "term_months": 12,
+            "notice_days": 180,
+            "price": "capped",
+            "rise_percent": 8,
+        },
         "citations": {"sla": {"document": "Invented service agreement", "page": 7}},
     }
     return schema.load(BidTerms, terms)

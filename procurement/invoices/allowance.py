@@ -14,20 +14,10 @@ from pricing.costing.plan import Plan
 from pricing.costing.tariff import build_tariff
 from procurement.assessment.repricing import offer_of, plan_of, rates_of
 from procurement.assessment.snapshot import Snapshot
+from procurement.contracts.service_days import Billable
 from procurement.contracts.statement import InService
 from procurement.terms.bid import BidTerms
 from ratings.hardware.geometry import gpus_per_node
-
-
-@dataclass(frozen=True, kw_only=True)
-class Billable:
-    """The days for which a tranche may be billed."""
-
-    tranche: int
-    #: As the records show.
-    surely: tuple[InService, ...]
-    #: At most, where its delivery or acceptance is not on record.
-    at_most: tuple[InService, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

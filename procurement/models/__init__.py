@@ -5,7 +5,9 @@ from procurement.models.claims import Claim, ClaimLetter
 from procurement.models.contracts import Amendment, Contract, Tranche
 from procurement.models.dossiers import Comparison, Dossier
 from procurement.models.invitations import InvitedProvider
+from procurement.models.invoices import Invoice, InvoiceCheck
 from procurement.models.issued import Cause, Issued
+from procurement.models.renewals import Renewal, RenewalBrief
 from procurement.models.rulings import Ruling
 from procurement.models.statements import Statement
 from procurement.models.tenders import Bid, ContractTerms, Tender
@@ -27,7 +29,11 @@ __all__ = [
     "ContractTerms",
     "Dossier",
     "InvitedProvider",
+    "Invoice",
+    "InvoiceCheck",
     "Issued",
+    "Renewal",
+    "RenewalBrief",
     "Ruling",
     "Statement",
     "Tender",

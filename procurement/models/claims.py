@@ -1,3 +1,7 @@
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -9,11 +13,65 @@ from clustervet.accounts.scoping import Scoped
 from clustervet.files.models import StoredFile
 from clustervet.frozen import Frozen
 from clustervet.money import Money
+from procurement.invoices.findings import Overcharge
 from procurement.models.contracts import Contract
+from procurement.models.invoices import check_of
 from procurement.models.statements import Statement
 
 
-class Claim(Withdrawable, Scoped):
+class _Demand(models.Model):
+    """What is asked for: a statement's credit, what invoices overcharged, or both."""
+
+    #: An `Overcharge` as JSON, as it stood when the letter was written.
+    stored_overcharge = models.JSONField(null=True, blank=True)
+    #: None if no service credit is claimed.
+    statement: Any
+
+    class Meta:
+        abstract = True
+
+    @property
+    def overcharge(self) -> Overcharge | None:
+        return schema.load(Overcharge, self.stored_overcharge) if self.stored_overcharge else None
+
+    @property
+    def amount(self) -> Money:
+        amount = amount_of(self.statement, self.overcharge)
+        assert amount is not None
+        return amount
+
+
+def amount_of(statement: Statement | None, overcharge: Overcharge | None) -> Money | None:
+    parts = [
+        each for each in (statement and statement.credit, overcharge and overcharge.total) if each
+    ]
+    return (
+        Money(sum((each.amount for each in parts), Decimal(0)), parts[0].currency)
+        if parts
+        else None
+    )
+
+
+def due_in(contract: Contract, month: date) -> tuple[Statement | None, Overcharge | None]:
+    """What a claim for the month would rest on now."""
+    statement = next((each for each in contract.statements.all() if each.month == month), None)
+    return claimable(statement, check_of(contract).overcharge_in(month))
+
+
+def claimable(
+    statement: Statement | None, overcharge: Overcharge | None
+) -> tuple[Statement | None, Overcharge | None]:
+    """One claim has one currency."""
+    credit = None if statement is None or statement.withdrawn else statement.credit
+    if not (credit and credit.amount):
+        return None, overcharge
+    return (
+        statement,
+        overcharge if overcharge and overcharge.total.currency == credit.currency else None,
+    )
+
+
+class Claim(Withdrawable, _Demand, Scoped):
     """A request for one month's credit. Once it is sent, its PDF and amount stay as they are."""
 
     class State(models.TextChoices):
@@ -21,7 +79,7 @@ class Claim(Withdrawable, Scoped):
         SENT = "sent"
         PAID = "paid"
         REFUSED = "refused"
-        #: A draft whose month no longer shows a credit. It is a draft again if one returns.
+        #: A draft whose month no longer shows anything due. It is a draft again if it does.
         DROPPED = "dropped"
 
     owner_path = "contract__owner"
@@ -29,7 +87,9 @@ class Claim(Withdrawable, Scoped):
     contract = models.ForeignKey(Contract, models.PROTECT, related_name="claims")
     month = models.DateField()
     version = models.PositiveIntegerField(default=1)
-    statement = models.ForeignKey(Statement, models.PROTECT, related_name="claims")
+    statement = models.ForeignKey(
+        Statement, models.PROTECT, null=True, blank=True, related_name="claims"
+    )
     pdf = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     sent_on = models.DateField(null=True, blank=True)
@@ -59,11 +119,13 @@ class Claim(Withdrawable, Scoped):
 
     @property
     def number(self) -> str:
-        return self.number_on(self.statement)
+        return self.number_on(self.statement, bool(self.stored_overcharge))
 
-    def number_on(self, statement: Statement) -> str:
-        """As a letter on that statement prints it."""
-        number = f"{self.month:%Y-%m}/{statement.version}"
+    def number_on(self, statement: Statement | None, with_overcharge: bool) -> str:
+        """As a letter on that statement prints it. B stands for billing."""
+        number = (
+            f"{self.month:%Y-%m}/{statement.version if statement else ''}{'B' * with_overcharge}"
+        )
         return f"{number}-{self.version}" if self.version > 1 else number
 
     @property
@@ -72,9 +134,17 @@ class Claim(Withdrawable, Scoped):
         return f"{stem}-v{self.version}" if self.version > 1 else stem
 
     @property
-    def amount(self) -> Money:
-        assert self.statement.credit is not None
-        return self.statement.credit
+    def amount_due(self) -> Money | None:
+        """What its month's statement and invoices show now. None if they show nothing."""
+        return amount_of(*due_in(self.contract, self.month))
+
+    @property
+    def claim_by(self) -> date | None:
+        """Only a service credit lapses, and not one that an earlier version has claimed."""
+        earlier = self.replaces if self.stored_overcharge else None
+        if self.statement is None or (earlier and earlier.statement_id == self.statement_id):
+            return None
+        return self.statement.claim_by
 
     @property
     def paid(self) -> Money | None:
@@ -131,12 +201,18 @@ class Claim(Withdrawable, Scoped):
 
     @property
     def why_stale(self) -> str:
-        if self.statement.withdrawn:
+        statement, (credited, overcharge) = self.statement, due_in(self.contract, self.month)
+        if statement is None:
+            if credited:
+                return "The month's statement now shows a credit."
+        elif statement.withdrawn:
             return "Its statement was withdrawn."
-        if self.statement.is_superseded:
+        elif statement.is_superseded:
             return "Its statement was issued again."
-        if self.statement.is_stale:
-            return f"Its statement is outdated. {self.statement.why_stale}"
+        elif statement.is_stale:
+            return f"Its statement is outdated. {statement.why_stale}"
+        if (overcharge and overcharge.total) != (self.overcharge and self.overcharge.total):
+            return "What the invoices overcharge has changed."
         if self.replaces_id and self.letter.carried != self.carried:
             return "A payment on an earlier version changed."
         return ""
@@ -149,13 +225,15 @@ def _sum(claims: list[Claim], currency: str) -> Money | None:
     return Money.total(sum(known), currency) if len(known) == len(payments) else None
 
 
-class ClaimLetter(Frozen, Scoped):
-    """One PDF of a claim. A draft gets another with each new statement, and keeps them all."""
+class ClaimLetter(Frozen, _Demand, Scoped):
+    """One PDF of a claim. A draft gets another whenever what it rests on changes, and keeps all."""
 
     owner_path = "claim__contract__owner"
 
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="letters")
-    statement = models.ForeignKey(Statement, models.PROTECT, related_name="+")
+    statement = models.ForeignKey(
+        Statement, models.PROTECT, null=True, blank=True, related_name="+"
+    )
     pdf = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     #: `Money` as JSON: what it says was paid against earlier versions. Null if it names no sum.
     stored_carried = models.JSONField(null=True, blank=True)
@@ -170,12 +248,7 @@ class ClaimLetter(Frozen, Scoped):
 
     @property
     def number(self) -> str:
-        return self.claim.number_on(self.statement)
-
-    @property
-    def amount(self) -> Money:
-        assert self.statement.credit is not None
-        return self.statement.credit
+        return self.claim.number_on(self.statement, bool(self.stored_overcharge))
 
     @property
     def carried(self) -> Money | None:
@@ -183,4 +256,6 @@ class ClaimLetter(Frozen, Scoped):
 
     @property
     def file_stem(self) -> str:
+        if self.statement is None or self.stored_overcharge:
+            return f"{self.claim.file_stem}-letter-{self.pk}"
         return f"{self.claim.file_stem}-statement-{self.statement.version}"

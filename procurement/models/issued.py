@@ -22,6 +22,8 @@ class Cause(models.TextChoices):
     RATING = "rating", _("The rating changed.")
     EARLIER_MONTHS = "earlier_months", _("An earlier month's result changed.")
     RULINGS = "rulings", _("A ruling on an outage changed.")
+    STATEMENTS = "statements", _("A month's statement changed.")
+    BILLING = "billing", _("An invoice or a payment changed.")
     WITHDRAWN = "withdrawn", _("It was withdrawn.")
     SUPERSEDED = "superseded", _("A newer version was issued.")
 

@@ -12,6 +12,7 @@ from clustervet.money import Money
 from clustervet.provenance import Source
 from procurement.contracts.build import without_prices
 from procurement.contracts.statement import Entry, MonthSnapshot
+from procurement.invoices.findings import Overcharge
 from procurement.rendering.documents import fill, running_head
 
 #: A statement cuts longer lists and counts the rest. A claim lists all that it rests on.
@@ -71,11 +72,12 @@ def render_statement(
 
 
 def render_claim(
-    statement: MonthSnapshot,
+    statement: MonthSnapshot | None,
     *,
     number: str,
     buyer: str,
     log_lines: dict[tuple[str, int], str],
+    overcharge: Overcharge | None = None,
     replaces: tuple[str, Money] | None = None,
     carried: Money | None = None,
 ) -> bytes:
@@ -83,21 +85,49 @@ def render_claim(
 
     `replaces` is an earlier claim's number and amount, and `carried` what has been paid so far.
     """
-    credit = statement.charges and statement.charges.credit
-    if not credit or not credit.amount:
-        raise ValueError("A claim needs a statement with a credit due.")
-    counted = [entry for entry in statement.entries if entry.excluded_because is None]
-    cited = {source.sha256 for entry in counted for source in entry.incident.sources}
-    context = {
+    credit = statement.charges.credit if statement and statement.charges else None
+    parts = [each for each in (credit, overcharge and overcharge.total) if each and each.amount]
+    if not parts or (statement and credit not in parts):
+        raise ValueError("A claim needs a statement with a credit due, or an overcharge.")
+    total = Money.total(sum(each.amount for each in parts), parts[0].currency)
+    context: dict[str, object] = {
         "buyer": buyer,
         "credit": credit,
+        "overcharge": overcharge,
+        "total": total,
         "replaces": replaces,
         "carried": carried,
-        "balance": carried and Money(abs(credit.amount - carried.amount), credit.currency),
+        "balance": carried and Money(abs(total.amount - carried.amount), total.currency),
+    }
+    if statement is None:
+        assert overcharge is not None
+        return _render_overcharge(overcharge, number, context)
+    counted = [entry for entry in statement.entries if entry.excluded_because is None]
+    cited = {source.sha256 for entry in counted for source in entry.incident.sources}
+    context |= {
+        "subject_line": "Claim for service credit" + " and overcharges" * bool(overcharge),
+        "heading": statement,
+        "month": statement.month,
         "rows": [_row(entry, statement.timezone, log_lines) for entry in counted],
         "files": [file for file in statement.files if file.sha256 in cited],
     }
     return _render("contracts/claim.html", statement, number, context)
+
+
+def _render_overcharge(overcharge: Overcharge, number: str, context: dict[str, object]) -> bytes:
+    heading = overcharge.heading
+    context |= {
+        "subject_line": "Claim for overcharges",
+        "statement": None,
+        "heading": heading,
+        "month": overcharge.month,
+        "number": number,
+        "subject": running_head(heading.provider, heading.title),
+        "invented": heading.invented,
+    }
+    with translation.override("en"):
+        html = fill("contracts/claim.html", context)
+    return render_pdf(html, dated=max(each.last for each in overcharge.findings))
 
 
 def _render(

@@ -19,11 +19,13 @@ from clustervet.jobs.models import Job
 from clustervet.jobs.services import enqueue, log_request
 from procurement.acceptance.snapshot import Acceptance, AcceptanceInputs, Verdict
 from procurement.documents.issuing import issue
+from procurement.documents.reviews import request_billing_review
 from procurement.documents.series import Grounds, Series
 from procurement.documents.staleness import review, set_withdrawn
 from procurement.models import AcceptanceReport, Cause, Contract, Tranche
 from procurement.services.contract_lock import check_stands
 from procurement.services.days import check_has_come, check_within_term
+from procurement.services.invoice_checks import billable_days
 from procurement.services.reused_tests import find_reused
 from procurement.services.statements import contract_grounds, days_in_service, follow_tranches
 from ratings.services.gathering import describe_files, gather
@@ -102,8 +104,10 @@ def _check_day(tranche: Tranche, day: date, *, place: str) -> None:
 
 @contextmanager
 def _statements_following(tranche: Tranche, user: User | None) -> Iterator[None]:
-    before = days_in_service(tranche), tranche.node_names
+    before, billed = (days_in_service(tranche), tranche.node_names), billable_days(tranche)
     yield
+    if billable_days(tranche) != billed:
+        request_billing_review(tranche.contract)
     if (days_in_service(tranche), tranche.node_names) != before:
         follow_tranches(tranche.contract, user)
 

@@ -18,7 +18,7 @@ from clustervet.i18n.messages import msg
 from pricing.services.rates import rates_as_of
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import Snapshot
-from procurement.documents.reviews import request_review
+from procurement.documents.reviews import request_billing_review, request_review
 from procurement.models import Amendment, Bid, Contract
 from procurement.services.acceptance import review_reports
 from procurement.services.awards import check_award_stands
@@ -151,6 +151,7 @@ def _documents_following(contract: Contract, user: User | None) -> Iterator[None
     for tranche in contract.tranches.all():
         review_reports(tranche)
     follow_tranches(contract, user)
+    request_billing_review(contract)
 
 
 def _restate(contract: Contract, new: Amendment | None = None) -> None:
@@ -306,6 +307,7 @@ def _set_end(contract: Contract, day: date | None, user: User | None) -> None:
     contract.ended_on = day
     contract.save(update_fields=["ended_on"])
     follow_tranches(contract, user)
+    request_billing_review(contract)
 
 
 @transaction.atomic

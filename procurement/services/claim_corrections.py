@@ -13,13 +13,17 @@ from clustervet.errors import ClashError, InputError
 from clustervet.i18n.messages import msg
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import NotYetError, enqueue, log_request
+from procurement.documents.reviews import request_billing_review
+from procurement.invoices.findings import Overcharge
 from procurement.models import Claim, ClaimLetter, Statement
+from procurement.models.claims import due_in
 from procurement.services.claims import (
     as_payment,
     check_sent,
     check_settled,
     in_figures,
     locked_claim,
+    next_version,
     refresh_draft,
     write_draft,
 )
@@ -50,6 +54,7 @@ def correct_claim(
         if letter and letter.pdf_id != claim.pdf_id:
             _check_newest(claim)
             claim.statement, claim.pdf = letter.statement, letter.pdf
+            claim.stored_overcharge = letter.stored_overcharge
         if sent_on and sent_on != claim.sent_on:
             check_sent(claim, sent_on, place="sent_on")
             claim.sent_on = sent_on
@@ -156,19 +161,21 @@ def _save(claim: Claim, before: dict[str, object], reason: str, user: User | Non
 @transaction.atomic
 def withdraw_claim(claim: Claim, *, reason: str, user: User | None) -> None:
     """Its letters are kept, and a payment on it still counts."""
-    withdraw(locked_claim(claim), reason=reason, user=user)
+    if withdraw(locked_claim(claim), reason=reason, user=user):
+        request_billing_review(claim.contract)
 
 
 @transaction.atomic
 def reinstate_claim(claim: Claim, *, reason: str, user: User | None) -> None:
-    reinstate(locked_claim(claim), reason=reason, user=user)
+    if reinstate(locked_claim(claim), reason=reason, user=user):
+        request_billing_review(claim.contract)
 
 
 def request_reissue(claim: Claim, *, reason: str, user: User | None) -> Job:
     reason = check_reason(reason)
     claim = Claim.unscoped.get(pk=claim.pk)
     if not claim.replaced_by:
-        _statement_to_reissue(claim)
+        _due_again(claim)
     job = enqueue(
         "procurement.reissue_claim",
         {
@@ -186,42 +193,36 @@ def request_reissue(claim: Claim, *, reason: str, user: User | None) -> Job:
 
 
 def reissue_claim(claim: Claim, *, reason: str, user: User | None) -> Claim:
-    """A draft of the next version, on the month's current statement. Asking again finds it."""
+    """A draft of the next version, on what the month shows now. Asking again finds it."""
     claim = Claim.unscoped.get(pk=claim.pk)
     if made := claim.replaced_by:
         return made
-    statement, newest = _statement_to_reissue(claim), claim.versions[0]
-    draft = newest
-    if newest.was_sent:
-        draft = Claim(
-            contract=claim.contract,
-            month=claim.month,
-            version=newest.version + 1,
-            replaces=newest,
-            reason=reason,
-            created_by=user,
-        )
+    grounds, newest = _due_again(claim), claim.versions[0]
+    draft = next_version(newest, reason=reason, user=user) if newest.was_sent else newest
 
     def finish(draft: Claim) -> None:
         # A month has one unsent version at most, so one that was withdrawn is taken up again.
         reinstate(draft, reason=reason, user=user)
         log_activity(user, "corrected", claim, f"Reissued as {draft.number}. {reason}")
 
-    if made := write_draft(draft, statement, finish):
+    if made := write_draft(draft, *grounds, finish):
         return made
     raise NotYetError
 
 
-def _statement_to_reissue(claim: Claim) -> Statement:
-    statement = claim.contract.statements.filter(month=claim.month)[0]
+def _due_again(claim: Claim) -> tuple[Statement | None, Overcharge | None]:
+    statement, due = (
+        claim.contract.statements.filter(month=claim.month).first(),
+        due_in(claim.contract, claim.month),
+    )
     if not claim.was_sent:
         cause = msg("claim.follows", "An unsent claim follows its statement by itself.")
     elif not claim.is_stale:
         cause = msg("claim.current", "This claim agrees with the month's current statement.")
-    elif statement.is_stale and not statement.withdrawn:
+    elif statement and statement.is_stale and not statement.withdrawn:
         cause = msg("claim.statement_stale", "Draw up the month's statement again first.")
-    elif statement.withdrawn or not (statement.credit and statement.credit.amount):
+    elif not any(due):
         cause = msg("claim.no_credit", "This month no longer shows a credit. Withdraw the claim.")
     else:
-        return statement
+        return due
     raise ClashError(cause)

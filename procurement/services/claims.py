@@ -1,4 +1,4 @@
-"""Drafts the claim for a month's credit, follows it, and reminds the buyer to send it."""
+"""Drafts a month's claim, follows it, and reminds the buyer to send it."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -22,7 +22,11 @@ from clustervet.intake.excerpts import MAX_CITED_LINES, excerpt
 from clustervet.jobs.alerts import queue_alerts
 from clustervet.jobs.services import NotYetError, enqueue
 from clustervet.money import Money
+from procurement.documents.reviews import request_billing_review
+from procurement.invoices.findings import Overcharge
 from procurement.models import Claim, ClaimLetter, Contract, Statement
+from procurement.models.claims import amount_of, due_in
+from procurement.models.invoices import check_of
 from procurement.services.contract_lock import lock_contract
 from procurement.services.days import check_has_come
 
@@ -43,42 +47,90 @@ def next_states(claim: Claim) -> tuple[str, ...]:
 
 def prepare_claim(statement: Statement) -> Claim | None:
     """Keep the month's draft in step with this statement. A claim that was sent is left alone."""
-    contract, month = statement.contract, statement.month
-    claim = Claim.unscoped.filter(contract=contract, month=month).first()
-    if claim and claim.was_sent:
-        return claim
-    if statement.withdrawn or not (statement.credit and statement.credit.amount):
-        drop_draft(contract, month)
+    request_billing_review(statement.contract, briefs_only=True)
+    return None if statement.is_superseded else prepare_month(statement.contract, statement.month)
+
+
+def prepare_month(contract: Contract, month: date) -> Claim | None:
+    """Draft what its statement and invoices show to be due.
+
+    A sent claim gets a next version unasked only if it lacks one of the two, which might lapse.
+    """
+    contract = Contract.unscoped.get(pk=contract.pk)
+    statement, overcharge = due_in(contract, month)
+    claim = contract.claims.filter(month=month).first() or Claim(contract=contract, month=month)
+    if claim.was_sent:
+        if claim.is_withdrawn or not (reason := _left_out(claim, statement, overcharge)):
+            return claim
+        claim = next_version(claim, reason=reason, user=None)
+    elif not (statement or overcharge) or _adds_nothing(claim):
+        with transaction.atomic():
+            lock_contract(contract)
+            if due_in(contract, month) != (statement, overcharge):
+                raise NotYetError
+            contract.claims.filter(month=month, state=_State.DRAFT).update(state=_State.DROPPED)
         return None
-    return write_draft(claim or Claim(contract=contract, month=month), statement)
+    return write_draft(claim, statement, overcharge)
+
+
+def _left_out(sent: Claim, statement: Statement | None, overcharge: Overcharge | None) -> str:
+    if statement and not sent.statement:
+        return "The month's statement shows a service credit."
+    return "An invoice overcharges." if overcharge and not sent.overcharge else ""
+
+
+def _adds_nothing(draft: Claim) -> bool:
+    """As when the invoice that called for it is withdrawn."""
+    return bool(draft.replaces and draft.replaces.stands and not draft.replaces.is_stale)
+
+
+def next_version(sent: Claim, *, reason: str, user: User | None) -> Claim:
+    """Unsaved."""
+    return Claim(
+        contract=sent.contract,
+        month=sent.month,
+        version=sent.version + 1,
+        replaces=sent,
+        reason=reason,
+        created_by=user,
+    )
 
 
 def write_draft(
-    claim: Claim, statement: Statement, finish: Callable[[Claim], None] | None = None
+    claim: Claim,
+    statement: Statement | None,
+    overcharge: Overcharge | None,
+    finish: Callable[[Claim], None] | None = None,
 ) -> Claim | None:
     """The letter is rendered with no lock held, and `finish` is called under it.
 
-    None if the statement was withdrawn or superseded meanwhile.
+    None if the statement or the invoices changed meanwhile, which drafts it again.
     """
     contract = Contract.unscoped.get(pk=claim.contract_id)
     claim.contract, assumed = contract, _month_of(claim)
-    assert statement.credit is not None
-    carried = claim.carried_in(statement.credit.currency) if claim.replaces else None
-    if claim.pk and claim.statement_id == statement.pk and claim.letter.carried == carried:
+    amount = amount_of(statement, overcharge)
+    assert amount is not None
+    carried = claim.carried_in(amount.currency) if claim.replaces else None
+    said = {
+        "statement": statement,
+        "stored_overcharge": overcharge and schema.dump(overcharge),
+        "stored_carried": carried and schema.dump(carried),
+    }
+    unchanged = claim.pk and (claim.statement, claim.overcharge) == (statement, overcharge)
+    if unchanged and claim.letter.carried == carried:
         pdf = claim.pdf
     else:
-        pdf = store(_render(claim, statement, carried))
+        pdf = store(_render(claim, statement, overcharge, carried))
     with transaction.atomic():
         lock_contract(contract)
-        statement.refresh_from_db(fields=["withdrawn", "stale_causes"])
-        if statement.withdrawn or statement.is_superseded:
+        if due_in(contract, claim.month) != (statement, overcharge):
             return None
         if _month_of(claim) != assumed or _has_moved(claim):
             raise NotYetError
-        if not claim.pk or (claim.pdf_id, claim.state) != (pdf.pk, _State.DRAFT):
-            claim.statement, claim.pdf, claim.state = statement, pdf, _State.DRAFT
+        if not (unchanged and (claim.pdf_id, claim.state) == (pdf.pk, _State.DRAFT)):
+            claim.statement, claim.stored_overcharge = statement, said["stored_overcharge"]
+            claim.pdf, claim.state = pdf, _State.DRAFT
             claim.save()
-            said = {"statement": statement, "stored_carried": carried and schema.dump(carried)}
             ClaimLetter.unscoped.get_or_create(claim=claim, pdf=pdf, defaults=said)
         if finish:
             finish(claim)
@@ -96,35 +148,46 @@ def _has_moved(claim: Claim) -> bool:
     return now != (claim.pk and (claim.pk, claim.state, claim.withdrawn_at))
 
 
-def _render(claim: Claim, statement: Statement, carried: Money | None) -> bytes:
+def _render(
+    claim: Claim, statement: Statement | None, overcharge: Overcharge | None, carried: Money | None
+) -> bytes:
     from procurement.rendering.statement import render_claim
 
     return render_claim(
-        statement.contents,
-        number=claim.number_on(statement),
+        statement and statement.contents,
+        overcharge=overcharge,
+        number=claim.number_on(statement, bool(overcharge)),
         buyer=claim.contract.owner.name,
-        log_lines=_log_lines(statement),
+        log_lines=_log_lines(statement) if statement else {},
         replaces=(claim.replaces.number, claim.replaces.amount) if claim.replaces else None,
         carried=carried,
     )
 
 
 def drop_draft(contract: Contract, month: date) -> None:
-    """For a month that no longer shows a credit. Its letters are kept."""
-    contract.claims.filter(month=month, state=_State.DRAFT).update(state=_State.DROPPED)
+    """For a month that no longer shows a credit. Its letters and any overcharge are kept."""
+    drafts = contract.claims.filter(month=month, state=_State.DRAFT).exclude(statement=None)
+    if drafts.update(state=_State.DROPPED) and check_of(contract).overcharge_in(month):
+        queue_draft(contract, month, None)
+    request_billing_review(contract, briefs_only=True)
 
 
 def refresh_draft(claim: Claim, user: User | None) -> None:
     """After a change to this version, write any draft for its month again."""
+    request_billing_review(claim.contract)
     if any(each.state == _State.DRAFT for each in claim.versions):
-        enqueue(
-            "procurement.prepare_claim",
-            {"contract_id": claim.contract_id, "month": claim.month.isoformat()},
-            title=f"Claim for {claim.month:%Y-%m}: {claim.contract.title}",
-            owner=claim.contract.owner,
-            requested_by=user,
-            queue="render",
-        )
+        queue_draft(claim.contract, claim.month, user)
+
+
+def queue_draft(contract: Contract, month: date, user: User | None) -> None:
+    enqueue(
+        "procurement.prepare_claim",
+        {"contract_id": contract.pk, "month": month.isoformat()},
+        title=f"Claim for {month:%Y-%m}: {contract.title}",
+        owner=contract.owner,
+        requested_by=user,
+        queue="render",
+    )
 
 
 def _log_lines(statement: Statement) -> dict[tuple[str, int], str]:
@@ -233,15 +296,14 @@ def in_figures(amount: Money) -> str:
 def check_sent(claim: Claim, day: date, *, place: str) -> None:
     """It may be sent before its month is out, but the month's versions go in their order."""
     check_has_come(day, place=place)
-    month = claim.statement.contents
-    began = (each.incident.occurred_at for each in month.entries if not each.excluded_because)
-    first = max(min(began, default=month.start), month.start).astimezone(ZoneInfo(month.timezone))
     others = [(each.version, each.sent_on) for each in claim.versions if each.sent_on]
-    if day < first.date():
+    if claim.statement is None and day < (signed := claim.contract.signed_on):
+        cause = msg("tranche.before_signing", "should not be before signing, on {day}", day=signed)
+    elif claim.statement and day < (first := _first_downtime(claim.statement)):
         cause = msg(
             "claim.before_downtime",
             "is before the downtime that it claims, which began on {day}",
-            day=first.date(),
+            day=first,
         )
     elif earlier := [on for version, on in others if version < claim.version and on > day]:
         cause = msg(
@@ -260,6 +322,13 @@ def check_sent(claim: Claim, day: date, *, place: str) -> None:
     raise InputError(cause, place=place)
 
 
+def _first_downtime(statement: Statement) -> date:
+    month = statement.contents
+    began = (each.incident.occurred_at for each in month.entries if not each.excluded_because)
+    first = max(min(began, default=month.start), month.start)
+    return first.astimezone(ZoneInfo(month.timezone)).date()
+
+
 def check_settled(day: date, sent_on: date | None, *, place: str) -> None:
     check_has_come(day, place=place)
     if sent_on and day < sent_on:
@@ -269,7 +338,7 @@ def check_settled(day: date, sent_on: date | None, *, place: str) -> None:
 
 def days_left(claim: Claim, now: datetime | None = None) -> int | None:
     """Until the deadline, by the contract's own calendar. None if it sets no deadline."""
-    deadline = claim.statement.claim_by
+    deadline = claim.claim_by
     return None if deadline is None else (deadline - claim.contract.today(now)).days
 
 
@@ -283,7 +352,7 @@ def remind_of_deadlines(now: datetime | None = None) -> int:
             continue
         step = next(days for days in _REMINDER_DAYS if left <= days)
         contract = claim.contract
-        facts = {"month": f"{claim.month:%Y-%m}", "deadline": claim.statement.claim_by}
+        facts = {"month": f"{claim.month:%Y-%m}", "deadline": claim.claim_by}
         queue_alerts(
             contract.owner.members.select_related("organisation"),
             owner=contract.owner,
@@ -299,6 +368,7 @@ def remind_of_deadlines(now: datetime | None = None) -> int:
 def _reminder(claim: Claim, facts: dict[str, Any]) -> Message:
     contract = claim.contract
     facts = facts | {"contract": contract.title, "url": site_url(f"/contracts/{contract.pk}/")}
+    assert claim.statement is not None
     if claim.statement.is_stale:
         return msg(
             "alert.claim_outdated",

@@ -25,7 +25,7 @@ from ratings.services.uploads import wait_for_files
 
 
 def request_dossier(bid: Bid, *, language: str = "en", user: User | None = None) -> Job:
-    _check_language(language)
+    check_language(language)
     job = enqueue(
         "procurement.issue_dossier",
         {"bid_id": bid.pk, "language": language},
@@ -38,7 +38,7 @@ def request_dossier(bid: Bid, *, language: str = "en", user: User | None = None)
 
 
 def request_comparison(tender: Tender, *, language: str = "en", user: User | None = None) -> Job:
-    _check_language(language)
+    check_language(language)
     if not tender.standing_bids:
         raise InputError(msg("tender.no_bids", "This tender has no bids to compare."))
     job = enqueue(
@@ -52,7 +52,7 @@ def request_comparison(tender: Tender, *, language: str = "en", user: User | Non
     return log_request(job, tender, f"Comparison ({language})")
 
 
-def _check_language(language: str) -> None:
+def check_language(language: str) -> None:
     if language not in dict(settings.LANGUAGES):
         cause = msg("document.language", "Choose one of the languages listed.")
         raise InputError(cause, place="language")

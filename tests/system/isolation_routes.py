@@ -31,6 +31,8 @@ TENDER = {
 }
 _BID = {"invented": True, "price": {"currency": "USD", "per_gpu_hour": "2.35"}}
 _SIGNED = {"signed_on": "2026-12-01"}
+_LINE = {"description": "GPUs", "first": "2027-03-01", "last": "2027-03-31", "amount": "9"}
+INVOICE = b"invoice,description,month,amount\nA-2,GPUs,2027-03,7000\n"
 _WHY = ({"reason": "A slip."},)
 _MOVE = ({"reason": "A slip.", "cluster": "{shared}"},)
 _FILTERS = ("cluster", "provider", "rating", "tender", "bid", "contract", "tranche", "sha256")
@@ -289,6 +291,40 @@ ROUTES = {
         bodies=_WHY,
     ),
     **_each("tranche-nodes tranche-nodes-form", PRIVATE, "{tranche}", bodies=_WHY),
+    # Invoices and renewal, in the API and on the site
+    **_each("renewal-list renewal-brief-list", SIGNED_IN),
+    **_each(
+        "invoice-list",
+        SIGNED_IN,
+        bodies=({"contract": "{contract}", "number": "A-1", "lines": [_LINE]},),
+    ),
+    **_each("invoice-upload", SIGNED_IN, bodies=({"contract": "{contract}", "file": INVOICE},)),
+    **_each("contract-invoices invoice-new invoice-upload-form", PRIVATE, "{contract}"),
+    **_each("invoice invoice-detail invoice-original invoice-download", PRIVATE, "{invoice}"),
+    **_each(
+        "invoice-correct invoice-correct-form invoice-correct-line invoice-withdraw "
+        "invoice-withdraw-form invoice-reinstate invoice-reinstate-form",
+        PRIVATE,
+        "{invoice}",
+        bodies=_WHY,
+    ),
+    **_each("invoice-line-form", PRIVATE, "{invoice} 1", bodies=_WHY),
+    **_each(
+        "contract-renewal-page renewal-detail",
+        PRIVATE,
+        "{contract}",
+        bodies=({"decision": "renew"},),
+    ),
+    **_each(
+        "renewal-brief renewal-brief-issue renewal-tender renewal-start-tender",
+        PRIVATE,
+        "{contract}",
+    ),
+    **_each(
+        "renewal-brief-detail renewal-brief-pdf renewal-brief-snapshot renewal-brief-download",
+        PRIVATE,
+        "{renewalbrief}",
+    ),
     # Contracts on the site
     **_each("contract-rulings", PRIVATE, "{contract}"),
     **_each("contracts contract-new", SIGNED_IN),

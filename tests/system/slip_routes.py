@@ -12,7 +12,7 @@ from django.utils import timezone
 from procurement.models import Bid
 from ratings.scoring.method import SHIPPED_METHOD
 from tests.support import BID_TOML, INCIDENTS
-from tests.system.isolation_routes import TENDER
+from tests.system.isolation_routes import INVOICE, TENDER
 from tests.system.slips_world import PASSWORD
 
 #: Forms that are no more than a button: pressing it is the deed.
@@ -20,7 +20,7 @@ BUTTONS = {
     "logout", "admin:logout", "account-watch", "account-remove", "account-revoke-token",
     "account-revoke-invitation", "tender-issue", "bid-issue", "tranche-issue", "claim",
     "tender-invite", "tender-retry", "contract-retry", "terms-review", "terms-review-move-form",
-    "bid-document-again",
+    "bid-document-again", "renewal-brief-issue", "renewal-start-tender",
 }  # fmt: skip
 #: They start empty, and say what they lack only once they are sent.
 NEW_RECORD_FORMS = {"bid-new", "admin:auth_user_password_change"}
@@ -109,6 +109,10 @@ FILLED = {
     | {"tender.title": "New", "signed_on": "2026-12-01"},
     "evidence-correct-form": REASON | {"nodes": "77"},
     "statement-correct-form": {"provider_percent": "77"},
+    "invoice-new": {"1.amount": "77"},
+    "invoice-upload-form": {"file": File("invoice.csv", INVOICE)},
+    "invoice-line-form": {"amount": "77"},
+    "contract-renewal-page": {"decision": "renew"},
     "payment-correct-form": {"amount": "12.34"},
 }
 
@@ -187,6 +191,19 @@ BODIES = {
     "acceptance-report-correct": _yesterday("as_of"),
     "statement-correct": REASON | {"provider_percent": 99.1},
     "ruling-list": _outage,
+    "invoice-list": lambda p: {
+        "contract": _first(p, "contract")["id"],
+        "number": "A-1",
+        "lines": [{"first": "2027-03-01", "last": "2027-03-31", "amount": "9"}],
+    },
+    "invoice-upload": lambda p: {
+        "contract": _first(p, "contract")["id"],
+        "file": File("invoice.csv", INVOICE),
+    },
+    "invoice-correct": REASON | {"number": "A-3"},
+    "invoice-correct-line": REASON | {"line": 1, "amount": "77"},
+    "renewal-brief": {"language": "ko"},
+    "renewal-tender": {},
     "claim-correct": REASON | {"note": "Corrected"},
     "claim-correct-payment": REASON | {"amount": "12.34"},
 }

@@ -37,7 +37,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 #: These take a POST and store nothing.
 CALCULATORS = ("calculate-goodput", "calculate-cost", "shortlist-list")
 _REPORTS = {name: name for name in ("dossier", "comparison", "acceptance", "statement")}
-_REPORTS["claim"] = "statement"
+_REPORTS |= {"claim": "statement", "brief": "renewal"}
 _CHANGING = re.compile(
     r"\b[A-Za-z0-9]{64}\b(?=[\"'&])|\d\d:\d\d(:\d\d(\.\d+)?)?|/join/[\w-]+|[\d.]+ seconds"
 )

@@ -29,7 +29,7 @@ def reissue_claim(request: HttpRequest, claim: Claim) -> HttpResponse:
         partial(corrections.request_reissue, claim),
         title=f"Reissue the claim for {month(claim.month)}",
         effects=[
-            "A new letter is drafted from the current statement. It replaces claim "
+            "A new letter is drafted from the current statement and invoices. It replaces claim "
             f"{claim.number}, which stays as it was sent.",
             "What the provider has paid carries over.",
         ],
@@ -63,7 +63,7 @@ def correct_claim(request: HttpRequest, claim: Claim) -> HttpResponse:
         request,
         partial(corrections.correct_claim, claim),
         title=f"Correct the record of claim {claim.number}",
-        effects=["No letter changes. For another amount, correct the contract or the statement."],
+        effects=["No letter changes. For another amount, correct what the claim rests on."],
         button="Correct the claim",
         done="The claim is saved.",
         back=reverse("claim", args=[claim.pk]),

@@ -16,6 +16,7 @@ from clustervet.files.storage import download
 from clustervet.web.numbers import AmountField
 from clustervet.web.pages import add_errors
 from procurement.models import Claim, ClaimLetter
+from procurement.models.invoices import check_of
 from procurement.pages.contracts.signing import day_field
 from procurement.pages.contracts.work import work_under
 from procurement.pages.guards import record_page
@@ -76,12 +77,16 @@ def claim_page(request: HttpRequest, claim: Claim) -> HttpResponse:
         else:
             messages.success(request, f"The claim is recorded as {moved.state}.")
             return redirect("claim", claim.pk)
-    left = claim.outstanding
+    left, newest = claim.outstanding, contract.statements.filter(month=claim.month).first()
+    disputed, overcharged = claim.overcharge, check_of(contract).overcharge_in(claim.month)
     context = {
         "contract": contract,
         "claim": claim,
         "deadline": deadline_of(claim) if claim.awaits_sending else None,
-        "newest": contract.statements.filter(month=claim.month).first(),
+        "newest": newest,
+        "redraw": newest and newest.is_stale and not (newest.withdrawn and overcharged),
+        "heading": claim.statement.contents if claim.statement else disputed and disputed.heading,
+        "overcharged": overcharged,
         "states": next_states(claim),
         "form": form,
         "overpaid": replace(left, amount=-left.amount) if left and left.amount < 0 else None,

@@ -21,6 +21,7 @@ from procurement.pages.contracts.months import months_of
 from procurement.pages.contracts.work import work_under
 from procurement.pages.guards import record_page
 from procurement.rendering.term_tables import PrintedTerm, term_tables
+from procurement.services import renewals
 from procurement.services.statements import current_statements
 from procurement.terms.parsing import terms_as_toml
 
@@ -44,7 +45,7 @@ class _Month:
 def _contracts_of(request: HttpRequest) -> QuerySet[Contract]:
     return (
         Contract.objects.visible_to(request.user)
-        .select_related("cluster__provider")
+        .select_related("cluster__provider", "invoice_check")
         .prefetch_related("tranches", "statements", "claims__statement", "claims__letters")
     )
 
@@ -60,10 +61,9 @@ def _current_claims(contract: Contract) -> dict[date, Claim]:
 
 
 def _to_reissue(contract: Contract) -> list[Claim]:
-    """Sent for an amount that the month's statement no longer gives."""
-    due = {each.month: each.credit for each in _standing(contract)}
+    """Sent for an amount that the month no longer shows."""
     claims = (each for each in _current_claims(contract).values() if each.stands and each.was_sent)
-    return [each for each in claims if due.get(each.month) != each.amount]
+    return [each for each in claims if each.amount_due != each.amount]
 
 
 def _deadlines(contract: Contract) -> list[Deadline]:
@@ -118,9 +118,11 @@ def contract_page(request: HttpRequest, contract: Contract) -> HttpResponse:
         "terms": [(title, _unpaired(tables[key])) for key, title in _TERM_GROUPS.items()],
         "months": [
             _Month(month, issued.get(month), claims.get(month))
-            for month in sorted(begun | set(issued), reverse=True)
+            for month in sorted(begun | set(issued) | set(claims), reverse=True)
         ],
         "deadlines": _deadlines(contract),
+        "renewal_notice": renewals.reminder_due(contract)
+        and renewals.deadline_of(contract).in_words(today),
         "termination": next((each for each in statements if each.may_terminate), None),
         "latest": statements[0] if statements else None,
         "outturns": [each.contents for each in statements if each.contents.outturn],

@@ -6,9 +6,12 @@ from procurement.pages.contracts import (
     claim_corrections,
     claims,
     files,
+    invoice_entry,
+    invoices,
     mending,
     months,
     overview,
+    renewal,
     signing,
     tranches,
     work,
@@ -29,6 +32,12 @@ _CONTRACT = [
     path("rulings/", mends.rulings_page, name="contract-rulings"),
     path("uploads/<int:upload_id>/", files.upload_report, name="contract-upload"),
     path("files/<int:evidence_id>/", files.download_file, name="contract-file"),
+    path("invoices/", invoices.invoices_page, name="contract-invoices"),
+    path("invoices/new/", invoice_entry.enter_invoice, name="invoice-new"),
+    path("invoices/upload/", invoice_entry.upload_invoice, name="invoice-upload-form"),
+    path("renewal/", renewal.renewal_page, name="contract-renewal-page"),
+    path("renewal/brief/", renewal.issue_brief, name="renewal-brief-issue"),
+    path("renewal/tender/", renewal.start_tender, name="renewal-start-tender"),
     path("progress/", work.progress, name="contract-progress"),
     path("jobs/<int:job_id>/retry/", work.retry_job, name="contract-retry"),
 ]
@@ -66,6 +75,14 @@ _STATEMENT = [
     path("reinstate/", mends.reinstate_statement, name="statement-reinstate-form"),
     path("outages/<int:number>/rule/", mends.rule_on_outage, name="statement-rule"),
 ]
+_INVOICE = [
+    path("", invoices.invoice_page, name="invoice"),
+    path("file/", invoices.invoice_file, name="invoice-original"),
+    path("correct/", invoices.correct_invoice, name="invoice-correct-form"),
+    path("lines/<int:number>/", invoices.correct_line, name="invoice-line-form"),
+    path("withdraw/", invoices.withdraw_invoice, name="invoice-withdraw-form"),
+    path("reinstate/", invoices.reinstate_invoice, name="invoice-reinstate-form"),
+]
 
 urlpatterns = [
     path("", overview.contract_index, name="contracts"),
@@ -83,6 +100,8 @@ urlpatterns = [
     path("statements/<int:pk>.pdf", months.statement_pdf, name="statement-download"),
     path("statements/<int:pk>/without-prices.pdf", months.unpriced_pdf, name="statement-unpriced"),
     path("claims/<int:pk>/", include(_CLAIM)),
+    path("invoices/<int:pk>/", include(_INVOICE)),
+    path("briefs/<int:pk>.pdf", renewal.brief_pdf, name="renewal-brief-download"),
     path("letters/<int:pk>.pdf", claims.letter_pdf, name="letter-download"),
     path("claims/<int:pk>.pdf", claims.claim_pdf, name="claim-download"),
 ]

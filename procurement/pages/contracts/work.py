@@ -17,7 +17,13 @@ from procurement.pages.guards import record_page
 from ratings.models import Upload
 
 _ON_A_CLAIM = ("procurement.prepare_claim", "procurement.reissue_claim")
-_ON_A_CONTRACT = ("procurement.issue_statement", "procurement.review_contract", *_ON_A_CLAIM)
+_ON_A_CONTRACT = (
+    "procurement.issue_statement",
+    "procurement.review_contract",
+    "procurement.review_billing",
+    "procurement.issue_renewal_brief",
+    *_ON_A_CLAIM,
+)
 _ON_A_TRANCHE = ("procurement.issue_acceptance_report", "procurement.correct_acceptance_report")
 
 

@@ -1,0 +1,133 @@
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+
+import pytest
+from django.core import mail
+
+from clustervet.jobs.embedded import run_until_idle
+from clustervet.money import Money
+from pricing.indices.series import IndexPoint
+from procurement.services import renewals
+from procurement.services.claims import move_claim
+from procurement.services.renewal_briefs import issue_brief
+from procurement.services.statements import issue_statement
+from tests.procurement.contracts.deeds import amend, bad_april, log_outage
+from tests.procurement.contracts.uploads import table, upload
+from tests.procurement.invoices.billing import bill, gpus, sign
+
+RENEWS = {
+    "automatic": True,
+    "notice_days": 90,
+    "term_months": 12,
+    "price": "capped",
+    "rise_percent": 5,
+}
+NOTICE_BY = date(2027, 10, 2)
+
+
+@pytest.fixture
+def contract(procurer, monkeypatch):
+    procurer.email = "procurer@example.invalid"
+    procurer.save()
+
+    def today(self, now=None):
+        return now.date() if now else date(2027, 7, 15)
+
+    monkeypatch.setattr("procurement.models.Contract.today", today)
+    return sign(procurer, renewal=RENEWS)
+
+
+def subjects_by(*days_before):
+    for days in days_before:
+        renewals.remind_of_renewals(datetime.combine(NOTICE_BY - timedelta(days), time(), UTC))
+    run_until_idle()
+    return [each.subject for each in mail.outbox]
+
+
+def test_each_reminder_comes_once_and_a_break_is_followed_by_one(contract):
+    assert subjects_by(151) == []
+    [first] = subjects_by(150, 149, 91)
+    assert "Decide by 2 Oct 2027" in first
+    assert contract.briefs.count() == 1
+    assert len(subjects_by(10, 10, 8)) == 2
+    assert "was 2 Oct 2027" in subjects_by(-5, -6)[-1]
+    assert len(subjects_by(-200)) == 3
+
+
+def test_reminders_stop_at_a_decision_and_start_again_for_a_longer_term(contract):
+    renewals.record_decision(contract, "renew", user=None)
+    assert subjects_by(30) == []
+    amend(contract, date(2027, 12, 1), terms__price__term_months=24)
+    [subject] = subjects_by(-340)
+    assert "2 Oct 2028" in subject
+
+
+def test_with_no_statement_everything_is_unknown(contract):
+    brief = issue_brief(contract).contents
+    cost, record = brief.cost, brief.record
+    assert (record.met, record.missed, record.unknown) == (0, 0, 6)
+    assert {cost.actual, cost.faults, cost.overcharged, record.credits, record.overcharges} == {
+        None
+    }
+    assert (cost.watched_percent, brief.market.place) == (0, None)
+    assert brief.asks[0].key == "records"
+
+
+def test_the_brief_weighs_months_by_their_watched_hours_and_adds_what_was_overcharged(contract):
+    april = bad_april(contract).contents
+    upload(contract, table(("n1", "05-02T00:00", "05-02T01:00")), since=(5, 1), until=(5, 11))
+    may = issue_statement(contract, date(2027, 5, 1)).contents
+    bill(contract, gpus(price=2.05))
+    brief = issue_brief(contract)
+    cost, record = brief.contents.cost, brief.contents.record
+
+    assert (record.met, record.missed, record.unknown) == (0, 1, 5)
+    assert cost.watched_percent == pytest.approx(100 * 40 / 181)
+    each = [
+        m.outturn.per_useful_gpu_hour or m.outturn.per_useful_gpu_hour_at_least
+        for m in (april, may)
+    ]
+    modelled = float(30 * each[0].amount + 10 * each[1].amount) / 40
+    assert float(cost.overcharged.amount) == 18_432 / (512 * 24 * 40)
+    assert float(cost.actual.amount) == pytest.approx(modelled + 0.0375, abs=1e-4)
+    assert cost.is_least
+    assert (record.credits.amount, record.overcharges.amount) == (221_184, 18_432)
+    assert brief.contents.asks[0].title.params["amount"].amount == 239_616
+    assert issue_brief(contract) == brief
+
+    move_claim(move_claim(contract.claims.get(), "sent", on=date(2027, 6, 1)), "paid")
+    run_until_idle()
+    brief.refresh_from_db()
+    assert brief.stale_causes == ["billing"]
+    assert issue_brief(contract).contents.cost.overcharged.amount == 0
+
+
+def test_a_statement_that_is_outdated_makes_its_month_unknown(contract):
+    bad_april(contract)
+    brief = issue_brief(contract)
+    log_outage(contract, 4, days=25)
+    brief.refresh_from_db()
+    assert brief.stale_causes == ["statements"]
+    assert issue_brief(contract).contents.record.unknown == 6
+
+
+def test_the_price_on_renewal_is_set_against_todays_index(contract, monkeypatch):
+    prices = {
+        name: Money.rate(x, "USD") for name, x in (("index", 1.75), ("p25", 1.7), ("p75", 1.8))
+    }
+    point = IndexPoint(gpu_model="h100-sxm", term_months=12, month="2027-07", **prices)
+    monkeypatch.setattr(
+        "procurement.services.renewal_briefs.current_points", lambda *_, **__: (point,)
+    )
+    brief = issue_brief(contract).contents
+    assert (brief.market.place.gap_percent, brief.market.place.verdict) == (20, "above")
+    assert brief.asks[0].why.params["saving"].amount == Decimal("0.35") * 512 * 24 * 366
+
+
+def test_the_next_tender_is_made_once_and_follows_on(contract, procurer):
+    tender, new = renewals.start_next_tender(contract, user=procurer)
+    assert new
+    assert renewals.start_next_tender(contract, user=procurer) == (tender, False)
+    terms = tender.terms
+    assert (terms.need.start, terms.need.gpus, terms.as_of) == (date(2028, 1, 1), 512, None)
+    assert [each.provider for each in tender.invitations.all()] == [contract.cluster.provider]
