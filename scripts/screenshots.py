@@ -132,8 +132,9 @@ def procurement(page: Page) -> None:
     follow(page, "Tranche 2")
     page.get_by_role("button", name="Issue the acceptance report").wait_for()
     page.go_back()
-    follow(page, "Draw up a statement")
-    page.go_back()
+    for tab in ("Draw up a statement", "Invoices", "Renewal"):
+        follow(page, tab)
+        page.go_back()
     follow(page, "Claim for")
     page.get_by_role("link", name="Download the claim").wait_for()
     press(page, "Record as sent")

@@ -10,6 +10,7 @@ from django.core.management import get_commands, load_command_class
 from django.urls import is_valid_path
 
 from clustervet.manual.commands import own_parsers, subcommands
+from procurement.models.issued import Cause
 from ratings.kit.cli import build_parser
 from ratings.kit.options import Options
 from tests.manual.pages import PAGES, blocks_of, inline_code_of, prose_of
@@ -123,6 +124,10 @@ def test_the_walks_name_real_buttons(walk):
     # The page fills in the claim's next state.
     names = [name.replace("Record as sent", "Record as") for name in names]
     assert [name for name in names if name not in shown] == []
+
+
+def test_every_cause_of_an_outdated_document_is_explained():
+    assert set(Cause.values) - set(inline_code_of(ROOT / "docs/mending.md")) == set()
 
 
 def anchors_of(page):
