@@ -13,6 +13,7 @@ from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.dispatch import Signal
 
+from clustervet.collector import collector_paused
 from clustervet.progress import step
 
 #: Sent once the tables are current, for apps that load shipped records.
@@ -22,7 +23,8 @@ migrated = Signal()
 def migrate() -> None:
     with step("Preparing the database"):
         if _create_tables():
-            emit_post_migrate_signal(0, False, connection.alias)
+            with collector_paused():
+                emit_post_migrate_signal(0, False, connection.alias)
         elif plan := _pending():
             command: Any = django_migrate.Command()
             with counting_migrations(plan) as command.migration_progress_callback:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from clustervet import schema
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 _HISTORY_YEARS = 2
 _SERIES = ("term_months", "kind", "invented", "month")
+_QUOTES_TOGETHER = 20_000
 _OFFER = (
     "dated", "provider", "gpu_model", "term_months", "kind", "basis", "region", "invented",
     "price", "currency",
@@ -122,14 +123,29 @@ def refresh_indices(gpu_models: Iterable[str] | None = None, *, reason: str) -> 
         ]
     rates, revised = _rates_for(PriceQuote.objects.all()), 0
     due = sorted({"" if is_family(each) else each for each in gpu_models})
-    for gpu_model in track(due, "Calculating the indices"):
-        products = {gpu_model} if gpu_model else _family_products()
+    for together in track(_in_groups(due), "Calculating the indices"):
+        products = _family_products() if together == [""] else set(together)
         indices = _compute(quotes_of(products), rates)
-        _record_exclusions(PriceQuote.objects.filter(gpu_model=gpu_model), indices)
+        _record_exclusions(PriceQuote.objects.filter(gpu_model__in=together), indices)
         for product in sorted(products):
             points = [point for point in indices.points if point.gpu_model == product]
             revised += _revise(product, points, reason[:400])
     return revised
+
+
+def _in_groups(gpu_models: list[str]) -> list[list[str]]:
+    """A calculation has a fixed cost, so GPUs with few quotes share one."""
+    quotes = PriceQuote.objects.filter(gpu_model__in=gpu_models).order_by()
+    counts = dict(quotes.values_list("gpu_model").annotate(Count("pk")))
+    groups: list[list[str]] = []
+    room = 0
+    for gpu_model in gpu_models:
+        if (count := counts.get(gpu_model, 0)) >= room:
+            groups.append([])
+            room = _QUOTES_TOGETHER if gpu_model else 0
+        groups[-1].append(gpu_model)
+        room -= count
+    return groups
 
 
 def _family_products() -> set[str]:
