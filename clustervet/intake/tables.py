@@ -15,7 +15,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cached_property, partial
-from itertools import islice, repeat
+from itertools import islice, repeat, takewhile
 from typing import TypeVar
 from unicodedata import normalize
 from zoneinfo import ZoneInfo
@@ -91,6 +91,14 @@ class Table:
         used = {found[0] for found in self._header.positions.values()}
         headings = enumerate(self._header.headings)
         return tuple(text.strip() for at, text in headings if at not in used and spelling_key(text))
+
+    @property
+    def title_rows(self) -> list[list[str]]:
+        """Those above the header."""
+        rows = takewhile(
+            lambda row: row[0] < self._header.line, self._header.sheet.rows(whole=False)
+        )
+        return [row for _, row in rows]
 
     def place(self, row: int, column: str) -> str:
         sheet = self._header.sheet.name

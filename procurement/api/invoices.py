@@ -23,7 +23,7 @@ from clustervet.money import Money
 from procurement.api.base import ISSUE_PARSERS, ProcurementViewSet, named_record
 from procurement.api.contracts import ContractFilter
 from procurement.invoices.findings import Finding, Outcome
-from procurement.invoices.lines import KINDS, InvoiceLine
+from procurement.invoices.lines import KINDS, MOST_LINES, InvoiceLine
 from procurement.models import Contract, Invoice
 from procurement.services import invoices
 
@@ -87,7 +87,7 @@ class NewInvoiceSerializer(_InvoiceHeadingSerializer):
     number = serializers.CharField()
     lines = serializers.ListField(
         child=serializers.DictField(),
-        max_length=invoices.MOST_LINES,
+        max_length=MOST_LINES,
         help_text="Each has the keys that `lines/correct/` takes, but for `line` and `reason`.",
     )
 
@@ -101,6 +101,9 @@ class InvoiceUploadSerializer(_InvoiceHeadingSerializer):
 class InvoiceCorrectionSerializer(ReasonSerializer):
     number = serializers.CharField(required=False)
     issued_on = serializers.DateField(required=False, allow_null=True)
+    compared = serializers.BooleanField(
+        required=False, help_text="You have compared it with its file, which clears its `doubts`."
+    )
 
 
 class LineCorrectionSerializer(ReasonSerializer, TypedLineSerializer):

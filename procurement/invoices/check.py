@@ -36,6 +36,8 @@ def check_invoices(
     by_kind = defaultdict[str, list[Charge]](list)
     for charge in charges:
         line = charge.line
+        if line.corrected and not (line.amount or line.quantity):
+            continue
         if _settles(charge, claims):
             by_kind["settlement"].append(charge)
         elif not (found := _not_compared(charge, allowance)):
@@ -125,7 +127,8 @@ def _on_the_rest(by_kind: dict[str, list[Charge]], allowance: Allowance) -> Iter
     for stretch in stretches_of(by_kind["support"]):
         yield other_fees.support(stretch, allowance, compared)
     for kind in (kind for kind in _ONCE if by_kind[kind]):
-        yield from other_fees.once_only(by_kind[kind], allowance)
+        used = -sum((c.line.amount for c in by_kind["gpu"] if c.line.kind == kind), Decimal(0))
+        yield from other_fees.once_only(by_kind[kind], allowance, used)
     reason = msg(
         "invoice.settlement", "It pays a claim, and offsets nothing here. Record it on that claim."
     )

@@ -121,6 +121,12 @@ class Overcharge:
     findings: tuple[Finding, ...]
 
     @property
+    def charges(self) -> Decimal:
+        """Without what was only asked for too soon, which adds nothing to the cost."""
+        early = ("set_off", "prepayment", "deposit")
+        return net_of([each for each in self.findings if each.key not in early])
+
+    @property
     def invoices(self) -> list[CitedLine]:
         """One line of each."""
         cited = (line for each in self.findings for line in each.lines)

@@ -21,8 +21,8 @@ from procurement.invoices.kinds import kind_of
 from procurement.invoices.lines import InvoiceLine, Kind, Rows
 
 _COLUMNS = (
-    Column("amount", ("BilledCost",)),
-    Column("currency", ("BillingCurrency",)),
+    Column("BilledCost"),
+    Column("currency", ("BillingCurrency",), required=False),
     Column("BillingPeriodStart"),
     Column("BillingPeriodEnd"),
     Column("ChargeCategory"),
@@ -89,7 +89,7 @@ def read(document: Document, given: Given) -> list[ReadInvoice]:
             unit=like.unit,
             unit_price=like.unit_price,
             amount=total.amount,
-            currency=like.currency,
+            currency=like.currency or given.currency,
             rows=Rows(
                 first=table.lines[total.first_row],
                 last=table.lines[total.last_row],
@@ -111,7 +111,7 @@ def read(document: Document, given: Given) -> list[ReadInvoice]:
 
 def _sums(table: Table, numbers: list[str]) -> dict[_Like, _Sum]:
     sums: dict[_Like, _Sum] = {}
-    billed, effective = table.numbers("amount"), table.numbers("EffectiveCost")
+    billed, effective = table.numbers("BilledCost"), table.numbers("EffectiveCost")
     categories, days = table.choices("ChargeCategory", _CATEGORIES), _days(table)
     quantities, prices = table.numbers("PricingQuantity"), table.numbers("ContractedUnitPrice")
     units, currencies = _texts(table, "PricingUnit"), table.texts("currency")
@@ -124,7 +124,11 @@ def _sums(table: Table, numbers: list[str]) -> dict[_Like, _Sum]:
         category == "Purchase" and cost == 0
         for category, cost in zip(categories, effective, strict=True)
     ]
-    once = [frequency.casefold() == "one-time" for frequency in frequencies]
+    # One for some days of one month is that month's fee, however often it is made.
+    once = [
+        frequency.casefold() == "one-time" and not 0 < (last - first).days < 31
+        for frequency, (first, last) in zip(frequencies, days, strict=True)
+    ]
     reserved = {numbers[row] for row in range(len(table)) if covering[row] and not once[row]}
     kind_for = cache(_kind)
 
@@ -140,7 +144,7 @@ def _sums(table: Table, numbers: list[str]) -> dict[_Like, _Sum]:
         amount, category = billed[row] or Decimal(0), categories[row]
         prepaid = (effective[row] or 0) if category == "Usage" and not amount else 0
         if prepaid and numbers[row] in reserved:
-            # The recurring purchase is the fee, and its hours must not count twice.
+            # The purchase is the fee, and its hours must not count twice.
             continue
         kind = kind_for(category, named, units[row], families[row], covering[row] and once[row])
         like = _Like(

@@ -1,14 +1,16 @@
 """The GPU lines of one stretch: their hours at the contract's price, and then their price."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from clustervet.i18n.messages import Message, msg
 from procurement.invoices.allowance import Allowance, BilledDay
 from procurement.invoices.findings import Finding
 from procurement.invoices.lines import InvoiceLine
-from procurement.invoices.stretches import Stretch
+from procurement.invoices.stretches import Charge, Stretch
 
 _ZERO = Decimal(0)
 _PER = {
@@ -40,12 +42,12 @@ class GpuFee:
         )
 
     @property
-    def is_priced(self) -> bool:
+    def _is_priced(self) -> bool:
         currency = self._stretch.currency
         return all(day.rate is not None and day.terms.currency == currency for day in self._days)
 
     @property
-    def allowed(self) -> Decimal:
+    def _allowed(self) -> Decimal:
         """For the hours that were billed, as far as the contract has them."""
         if not self._hours:
             return _ZERO
@@ -59,7 +61,7 @@ class GpuFee:
 
     def findings(self) -> Iterator[Finding]:
         stretch, hours = self._stretch, self._billed_hours
-        if not self.is_priced:
+        if not self._is_priced:
             reason = msg(
                 "invoice.outside_term",
                 "Some of these days are outside the term, so the contract does not price them. "
@@ -71,7 +73,7 @@ class GpuFee:
             yield self._whole_fee()
         else:
             yield from self._on_hours(hours)
-            yield self._on_price(hours)
+            yield from (self._on_price(*part) for part in self._by_price(hours))
         yield from self._unconfirmed()
 
     def _whole_fee(self) -> Finding:
@@ -82,10 +84,10 @@ class GpuFee:
             hours=self._hours,
             rate=self._stretch.rate(self._rate),
         )
-        may_rise = self._stretch.amount > self.allowed and self._may_rise
+        may_rise = self._stretch.amount > self._allowed and self._may_rise
         if may_rise:
             return self._stretch.finding("gpu_fee", "GPU fee", _may_have_risen(reason))
-        return self._stretch.finding("gpu_fee", "GPU fee", reason, allowed=self.allowed)
+        return self._stretch.finding("gpu_fee", "GPU fee", reason, allowed=self._allowed)
 
     def _on_hours(self, billed: Decimal) -> Iterator[Finding]:
         stretch, rate, days = self._stretch, self._rate, self._days
@@ -101,7 +103,10 @@ class GpuFee:
                 rate=stretch.rate(rate),
             )
             title = f"GPUs not yet {self._stage}"
-            yield stretch.finding("not_accepted", title, reason, billed=early * rate, allowed=_ZERO)
+            # The tranche often has a line of its own, which is then the one to cite.
+            own = stretch.only(lambda line: abs((self._gpu_hours(line) or 0) - early) < 1)
+            cited = own if len(own.charges) == 1 else stretch
+            yield cited.finding("not_accepted", title, reason, billed=early * rate, allowed=_ZERO)
             billed -= early
         reason = msg(
             "invoice.hours",
@@ -112,7 +117,7 @@ class GpuFee:
             rate=stretch.rate(rate),
         )
         allowed: Decimal | None = self._hours * rate
-        if billed > self._hours and self._terms.bid.price.burst_per_gpu_hour:
+        if billed > self._hours and self._may_be_burst:
             allowed = None
             reason = _then(reason, msg("invoice.burst", "The rest may be burst use."))
         elif self._is_flexible and billed <= self._hours:
@@ -132,11 +137,26 @@ class GpuFee:
             "hours", "Hours", reason, billed=billed * rate, allowed=allowed, counts=counts
         )
 
-    def _on_price(self, hours: Decimal) -> Finding:
-        stretch, rate = self._stretch, self._rate
-        allowed = (
-            self.allowed + max(hours - self._hours, _ZERO) * rate if hours > 0 else hours * rate
-        )
+    def _by_price(self, hours: Decimal) -> list[tuple[Stretch, Decimal]]:
+        """The lines at each price, with their hours, where each can be judged alone."""
+        stretch = self._stretch
+        each = [(charge, self._gpu_hours(charge.line) or _ZERO) for charge in stretch.charges]
+        steady = len({day.rate for day in self._days}) == 1 and not self._is_flexible
+        if not (steady and all(own > 0 for _, own in each)):
+            return [(stretch, hours)]
+        parts = defaultdict[str, list[tuple[Charge, Decimal]]](list)
+        for charge, own in each:
+            parts[stretch.rate(charge.line.amount / own)].append((charge, own))
+        return [
+            (replace(stretch, charges=tuple(c for c, _ in part)), sum((h for _, h in part), _ZERO))
+            for part in parts.values()
+        ]
+
+    def _on_price(self, stretch: Stretch, hours: Decimal) -> Finding:
+        rate = self._rate
+        allowed = hours * rate
+        if self._is_flexible and hours > 0:
+            allowed = self._allowed + max(hours - self._hours, _ZERO) * rate
         paid = stretch.amount / hours if hours else _ZERO
         reason = msg(
             "invoice.price",
@@ -167,7 +187,7 @@ class GpuFee:
                 reason = _then(reason, more)
             elif self._may_rise:
                 return stretch.finding(key, title, _may_have_risen(reason))
-            elif hours > self._hours and self._terms.bid.price.burst_per_gpu_hour:
+            elif self._may_be_burst:
                 return stretch.finding(key, title, reason)
         return stretch.finding(key, title, reason, allowed=allowed)
 
@@ -192,6 +212,11 @@ class GpuFee:
         return (
             "accepted" if self._terms.bid.delivery.billing_starts == "acceptance" else "delivered"
         )
+
+    @property
+    def _may_be_burst(self) -> bool:
+        priced = self._terms.bid.price.burst_per_gpu_hour
+        return bool(priced and (self._billed_hours or 0) > self._hours)
 
     @property
     def _may_rise(self) -> bool:

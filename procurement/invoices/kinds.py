@@ -37,7 +37,7 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
 _PATTERNS = tuple((kind, re.compile(words)) for kind, words in _WORDS)
 #: What follows says what comes with the thing, as in "GPU nodes, including support".
 _ASIDE = re.compile(
-    r"\b(?:incl|excl|ex\b|with\b|plus\b|before\b|net of)|[(,;+]|\S*\s?(?:포함|별도)"
+    r"\b(?:inc\b|incl|excl|ex\b|with\b|plus\b|before\b|net of)|[(,;+]|\S*\s?(?:포함|별도)"
 )
 _GPU_UNIT = re.compile(r"(?i)gpu")
 _NAMED = {spelling_key(word): kind for kind, label in KINDS.items() for word in (kind, label)}
@@ -47,14 +47,18 @@ def kind_named(text: str) -> Kind | None:
     return _NAMED.get(spelling_key(text))
 
 
+def head_of(description: str) -> str:
+    return _ASIDE.split(description.casefold())[0]
+
+
 def kind_of(description: str, unit: str, amount: Decimal) -> Kind:
     text = description.casefold()
     if _GPU_UNIT.search(unit):
         # The unit leaves only the question of what the GPUs were billed for.
-        kind = _match(_ASIDE.split(text)[0])
+        kind = _match(head_of(text))
         apart = any(pattern.search(text) for each, pattern in _PATTERNS if each == "other")
         return kind if kind in ("scheduler", "support") else "other" if apart else "gpu"
-    kind = _match(_ASIDE.split(text)[0]) or _match(text)
+    kind = _match(head_of(text)) or _match(text)
     if kind == "gpu" and _match(text) == "other":
         return "other"
     if kind is None and amount < 0:

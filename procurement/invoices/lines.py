@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from clustervet.i18n.messages import msg
 from clustervet.money import Money
 from clustervet.schema import Currency, Day, SignedAmount, Typed
 
@@ -30,7 +31,12 @@ KINDS: dict[Kind, str] = {
     "tax": "Tax",
     "other": "Something else",
 }
-LONGEST_DESCRIPTION, LONGEST_UNIT = 300, 60
+LONGEST_DESCRIPTION, LONGEST_UNIT, MOST_LINES = 300, 60, 2000
+TOO_MANY_LINES = msg(
+    "invoice.too_long",
+    "An invoice may have up to {limit:,} lines. Export only this contract's charges.",
+    limit=MOST_LINES,
+)
 _Words = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 

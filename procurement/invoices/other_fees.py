@@ -149,8 +149,11 @@ def _gpu_fee(stretch: Stretch, allowance: Allowance) -> Decimal | None:
     return sum((day.fee * day.terms.share_due(Decimal(1)) for day in days), _ZERO)
 
 
-def once_only(charges: Sequence[Charge], allowance: Allowance) -> Iterator[Finding]:
-    """Lines of one kind, of which the contract allows one sum however it is split."""
+def once_only(charges: Sequence[Charge], allowance: Allowance, used: Decimal) -> Iterator[Finding]:
+    """Lines of one kind, of which the contract allows one sum however it is split.
+
+    What was `used`, by being set against later charges, is not owed back.
+    """
     kind, before = charges[0].line.kind, _ZERO
     whole = sum(each.line.amount for each in charges)
     for charge in sorted(charges, key=lambda each: (each.line.amount < 0, each.dated)):
@@ -163,7 +166,7 @@ def once_only(charges: Sequence[Charge], allowance: Allowance) -> Iterator[Findi
             yield stretch.finding(kind, KINDS[kind], reason, apart=True)
             continue
         returned = sum(each.line.amount for each in charges if each.line.amount > 0) - whole
-        allowed = min(charge.line.amount, max(due + returned - before, _ZERO))
+        allowed = min(charge.line.amount, max(max(due, used) + returned - before, _ZERO))
         reason = msg(
             "invoice.once",
             "The contract has {due} in all, and earlier lines billed {before}.",

@@ -6,7 +6,7 @@ from decimal import Decimal
 from clustervet.i18n.messages import msg
 from procurement.invoices.allowance import Allowance, Terms
 from procurement.invoices.findings import Finding
-from procurement.invoices.stretches import Stretch
+from procurement.invoices.stretches import Stretch, stretches_of
 
 _ZERO = Decimal(0)
 
@@ -70,7 +70,9 @@ def _sum_of(stretch: Stretch, *kinds: str) -> Decimal:
 def _planned(
     stretch: Stretch, allowance: Allowance, by_month: Callable[[Terms], dict[int, Decimal]]
 ) -> Decimal:
-    days = allowance.days(stretch.first, stretch.last)
+    """For the days whose GPUs are billed. A credit's own days may run on beyond them."""
+    billed = stretches_of(stretch.only(lambda line: line.kind == "gpu").charges)
+    days = [day for each in billed for day in allowance.days(each.first, each.last)]
     return sum((day.share * by_month(day.terms).get(day.month, _ZERO) for day in days), _ZERO)
 
 

@@ -2,21 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, timedelta
 from decimal import Decimal
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake import cells
 from clustervet.intake.document import Document
-from clustervet.intake.doubts import CellError, moment_in
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.intake.typed_numbers import check_currency
 from clustervet.money import Money
-from pricing.costing.months import add_months, month_number
 from procurement.invoices.files import (
     Given,
     ReadInvoice,
@@ -24,8 +21,17 @@ from procurement.invoices.files import (
     checked_line,
     number_or_given,
 )
-from procurement.invoices.kinds import kind_named, kind_of
-from procurement.invoices.lines import InvoiceLine, Rows
+from procurement.invoices.kinds import head_of, kind_named, kind_of
+from procurement.invoices.lines import (
+    LONGEST_DESCRIPTION,
+    MOST_LINES,
+    TOO_MANY_LINES,
+    InvoiceLine,
+    Kind,
+    Rows,
+)
+from procurement.invoices.periods import Days, periods_of, up_to_last_day
+from procurement.invoices.title_block import with_title_block
 
 
 def _optional(name: str, aliases: str) -> Column:
@@ -67,71 +73,110 @@ _TOTAL = re.compile(
     r"(?i)\W*(?:(?:sub|grand|invoice|net|gross)[ -]?)?(?:total|sum)\b.{0,30}"
     r"|(?:amount|balance|total) (?:due|payable).{0,20}|(?:소|합|총) ?계.{0,12}|총액|청구 ?금액"
 )
-_RANGE = re.compile(r"\s+(?:-|to)\s+|\s*[–—~]\s*")
-_MONTH = re.compile(r"(\d{4}) ?[-/.년] ?(\d\d?)월?|([A-Za-z]{3,9})[ -](\d{4}|\d\d)")
-_Days = tuple[date, date]
 _SLACK = Decimal("0.01")
 
 
 def read(document: Document, given: Given) -> list[ReadInvoice]:
     table = _table(document)
     check_whole(table)
-    amounts, currencies = table.numbers("due"), _currencies(table, given)
-    labels = _labels(table)
-    numbers = number_or_given(_filled_down(table.texts("invoice")), given)
-    totals = {row for row, label in enumerate(labels) if _is_total(table, row, label, amounts)}
-    stated = {numbers[row]: (table.lines[row], amounts[row] or 0) for row in sorted(totals)}
+    if len(table) > 2 * MOST_LINES:
+        raise document.refusal(TOO_MANY_LINES)
+    given = with_title_block(given, table, document)
+    amounts, labels = table.numbers("due"), _labels(table)
+    totals = {row for row, label in enumerate(labels) if _is_total(row, label, amounts)}
     _check_none_blank(table, labels, amounts, totals)
-    kept = [row for row, amount in enumerate(amounts) if amount is not None and row not in totals]
-    table.clear(
-        {row for row, text in enumerate(table.texts("description")) if not text} | totals, _is_label
-    )
+    numbers = _filled_down(table.texts("invoice"))
+    rows = [row for row, amount in enumerate(amounts) if amount is not None and row not in totals]
+    by_invoice = defaultdict[str, list[int]](list)
+    for row, number in zip(rows, number_or_given([numbers[r] for r in rows], given), strict=True):
+        by_invoice[number].append(row)
+    undescribed = {row for row, text in enumerate(table.texts("description")) if not text}
+    table.clear(undescribed | totals, _is_label)
+    charges, dates = _Charges(table, document, given, labels), table.dates("invoice date")
+    invoices = []
+    for number, own in by_invoice.items():
+        lines, doubts = charges.lines(own), list(table.warnings)
+        if totals and len(by_invoice) == 1:
+            # Under several invoices, the last total may be of them all.
+            doubts += _unbalanced(lines, table.lines[max(totals)], amounts[max(totals)])
+        issued_on = next(filter(None, (dates[row] for row in own)), given.issued_on)
+        invoices.append(
+            ReadInvoice(
+                number=number,
+                issued_on=issued_on,
+                lines=lines,
+                format="table",
+                doubts=tuple(doubts),
+            )
+        )
+    return invoices
 
-    lines = defaultdict[str, list[InvoiceLine]](list)
-    taxes, issued = _taxes(table), dict[str, date]()
-    quantities, prices, units = _quantities(table, amounts)
-    days, dates, kinds = _periods(table, document), table.dates("invoice date"), table.texts("kind")
-    for row in kept:
-        amount = amounts[row] or Decimal(0)
-        if _includes_tax(amount, taxes[row], quantities[row], prices[row]):
-            amount -= taxes[row] or 0
-        kind = kind_named(kinds[row]) or kind_of(labels[row], units[row], amount)
-        if kind == "other" and not kind_named(kinds[row]):
-            kind = kind_of(f"{labels[row]} {kinds[row]}", units[row], amount)
-        first, last = days[row] or _days_of_invoice(row, numbers, days, labels, units, given)
-        line = checked_line(
-            table,
+
+class _Charges:
+    def __init__(self, table: Table, document: Document, given: Given, labels: list[str]) -> None:
+        self._table, self._given, self._labels = table, given, labels
+        self._amounts = [amount or Decimal(0) for amount in table.numbers("due")]
+        self._currencies, self._taxes = _currencies(table, given), _taxes(table)
+        self._quantities, self._prices, self._units = _quantities(table, self._amounts)
+        self._days = periods_of(table, document)
+        self._kinds = [self._kind(row, named) for row, named in enumerate(table.texts("kind"))]
+
+    def lines(self, rows: list[int]) -> tuple[InvoiceLine, ...]:
+        usual = self._usual_days(rows)
+        lines = [self._line(row, self._days[row] or usual) for row in rows]
+        # A tax row below the lines already holds what a tax column adds up to.
+        if any(line.kind == "tax" for line in lines):
+            return tuple(lines)
+        heading = self._table.heading("tax")[:LONGEST_DESCRIPTION]
+        taxes = [
+            replace(
+                line, description=heading, kind="tax", quantity=None, unit_price=None, amount=tax
+            )
+            for row, line in zip(rows, lines, strict=True)
+            if (tax := self._taxes[row])
+        ]
+        return (*lines, *taxes)
+
+    def _kind(self, row: int, named: str) -> Kind:
+        label, unit, amount = self._labels[row], self._units[row], self._amounts[row]
+        kind = kind_of(label, unit, amount)
+        return kind_named(named) or (
+            kind_of(f"{label} {named}", unit, amount) if kind == "other" else kind
+        )
+
+    def _line(self, row: int, days: Days) -> InvoiceLine:
+        amount, tax = self._amounts[row], self._taxes[row]
+        quantity, price, place = self._quantities[row], self._prices[row], self._table.lines[row]
+        if tax and quantity and price and abs(quantity * price + tax - amount) <= _SLACK:
+            amount -= tax
+        return checked_line(
+            self._table,
             row,
-            description=labels[row],
-            kind=kind,
-            first=first,
-            last=last,
-            quantity=quantities[row],
-            unit=units[row],
-            unit_price=prices[row],
+            description=self._labels[row],
+            kind=self._kinds[row],
+            first=days[0],
+            last=days[1],
+            quantity=quantity,
+            unit=self._units[row],
+            unit_price=price,
             amount=amount,
-            currency=currencies[row],
-            rows=Rows(first=table.lines[row], last=table.lines[row]),
+            currency=self._currencies[row],
+            rows=Rows(first=place, last=place),
         )
-        lines[numbers[row]].append(line)
-        if day := dates[row]:
-            issued.setdefault(numbers[row], day)
-    for row, own in ((row, lines[numbers[row]]) for row in kept if taxes[row]):
-        # A tax row below the lines already holds what this column adds up to.
-        if not any(each.kind == "tax" and each.description != table.heading("tax") for each in own):
-            line = next(each for each in own if each.rows and each.rows.first == table.lines[row])
-            blank = {"quantity": None, "unit": "", "unit_price": None, "amount": taxes[row]}
-            own.append(replace(line, description=table.heading("tax"), kind="tax", **blank))  # type: ignore[arg-type]
-    return [
-        ReadInvoice(
-            number=number,
-            issued_on=issued.get(number, given.issued_on),
-            lines=tuple(own),
-            format="table",
-            doubts=(*table.warnings, *_unbalanced(own, stated.get(number), len(lines))),
+
+    def _usual_days(self, rows: list[int]) -> Days:
+        """A line with no days of its own, such as tax or a discount, goes with the GPUs."""
+        dated = [(self._kinds[row], days) for row in rows if (days := self._days[row])]
+        if spans := [days for kind, days in dated if kind == "gpu"] or [days for _, days in dated]:
+            return min(first for first, _ in spans), max(last for _, last in spans)
+        first, last = self._given.first, self._given.last
+        if first and last:
+            return up_to_last_day(first, last)
+        cause = msg(
+            "invoice.no_period",
+            "The file does not say which days it charges for. Give the first and last.",
         )
-        for number, own in lines.items()
-    ]
+        raise InputError(cause, place="last" if first else "first")
 
 
 def _table(document: Document) -> Table:
@@ -157,14 +202,11 @@ def _is_label(text: str) -> bool:
     return bool(_TOTAL.fullmatch(text)) or kind_of(text, "", Decimal(0)) == "tax"
 
 
-def _is_total(table: Table, row: int, label: str, amounts: list[Decimal | None]) -> bool:
-    if label:
-        return (
-            bool(_TOTAL.fullmatch(label))
-            and kind_of(label, "", Decimal(0)) != "gpu"
-            and not (re.search(r"(?i)^total (?:vat|gst|tax)", label))
-        )
-    return row > 0 and amounts[row] == sum(amount or 0 for amount in amounts[:row])
+def _is_total(row: int, label: str, amounts: list[Decimal | None]) -> bool:
+    """Not "Total VAT" or "Total GPU-hours", which are charges."""
+    if not label:
+        return row > 0 and amounts[row] == sum(amount or 0 for amount in amounts[:row])
+    return bool(_TOTAL.fullmatch(label)) and kind_of(head_of(label), "", Decimal(0)) == "other"
 
 
 def _check_none_blank(
@@ -219,21 +261,15 @@ def _taxes(table: Table) -> list[Decimal | None]:
     return [None] * len(table)
 
 
-def _includes_tax(
-    amount: Decimal, tax: Decimal | None, quantity: Decimal | None, price: Decimal | None
-) -> bool:
-    return bool(tax and quantity and price and abs(quantity * price + tax - amount) <= _SLACK)
-
-
 def _quantities(
-    table: Table, amounts: list[Decimal | None]
+    table: Table, amounts: list[Decimal]
 ) -> tuple[list[Decimal | None], list[Decimal | None], list[str]]:
     """With columns for both GPUs and hours, the quantity is their product if the price fits it."""
     names = ("quantity", "hours", "gpus")
     prices, units, quantities = table.numbers("unit price"), table.texts("unit"), []
     for row, (count, hours, gpus) in enumerate(zip(*map(table.numbers, names), strict=True)):
         parts = [each for each in (hours, count, gpus) if each is not None]
-        quantity, price, amount = next(iter(parts), None), prices[row], abs(amounts[row] or 0)
+        quantity, price, amount = next(iter(parts), None), prices[row], abs(amounts[row])
         if len(parts) > 1:
             product = parts[0] * parts[1]
             readings = (product, *parts)
@@ -246,91 +282,22 @@ def _quantities(
     return quantities, prices, units
 
 
-def _periods(table: Table, document: Document) -> list[_Days | None]:
-    found: list[_Days | None] = []
-    written = table.texts("period")
-    hinted = document.hints.date_order
-    parts = (part for text in written for part in _RANGE.split(text))
-    orders = {hinted} if hinted else cells.shared_orders(parts)
-    for row, (first, last) in enumerate(
-        zip(table.dates("first"), table.dates("last"), strict=True)
-    ):
-        if (first is None) != (last is None):
-            cause = msg("invoice.half_period", "give both the first day and the last, or neither")
-            raise table.refusal(row, "last" if first else "first", cause)
-        try:
-            days = (first, last) if first and last else _period(written[row], orders)
-        except CellError as error:
-            raise table.refusal(row, "period", error.cause) from None
-        found.append(days and up_to_last_day(*days))
-    return found
-
-
-def _period(text: str, orders: set[cells.DateOrder]) -> _Days | None:
-    if text in ("", "-"):
-        return None
-    parts = [_month(part) or moment_in(part, orders) for part in _RANGE.split(text)]
-    first, last = (date(*parts[at].timetuple()[:3]) for at in (0, -1))
-    # A spreadsheet stores "Apr 2027" as the first of that month.
-    if _month(_RANGE.split(text)[-1]) or (len(parts) == 1 and first.day == 1):
-        last = add_months(last, 1) - timedelta(days=1)
-    return first, last
-
-
-def _month(text: str) -> date | None:
-    if match := _MONTH.fullmatch(text):
-        day = f"{match[1]}-{match[2]}-1" if match[1] else f"1 {match[3]} {match[4]}"
-        with suppress(ValueError):
-            return cells.moment(day, "year-first")
-    return None
-
-
-def up_to_last_day(first: date, last: date) -> _Days:
-    """ "1 April to 1 May" is a month, and not a month and a day."""
-    months = month_number(first, last) - 1
-    whole = months > 0 and add_months(first, months) == last and first.day == last.day
-    return first, last - timedelta(days=whole)
-
-
-def _days_of_invoice(
-    row: int,
-    numbers: list[str],
-    days: list[_Days | None],
-    labels: list[str],
-    units: list[str],
-    given: Given,
-) -> _Days:
-    """A line with no days of its own, such as tax or a discount, goes with the GPUs."""
-    dated = [(at, each) for at, each in enumerate(days) if each and numbers[at] == numbers[row]]
-    gpus = [each for at, each in dated if kind_of(labels[at], units[at], Decimal(0)) == "gpu"]
-    if spans := gpus or [each for _, each in dated]:
-        return min(first for first, _ in spans), max(last for _, last in spans)
-    if given.first and given.last:
-        return up_to_last_day(given.first, given.last)
-    cause = msg(
-        "invoice.no_period",
-        "The file does not say which days it charges for. Give the first and last.",
-    )
-    raise InputError(cause, place="last" if given.first else "first")
-
-
-def _unbalanced(
-    lines: list[InvoiceLine], stated: tuple[int, Decimal | int] | None, invoices: int
-) -> Iterator[Message]:
-    """The last total may be with or without tax. Under several invoices it may be of them all."""
-    if stated is None or invoices > 1 or len({line.currency for line in lines}) > 1:
-        return
-    row, total = stated
+def _unbalanced(lines: Sequence[InvoiceLine], row: int, total: Decimal | None) -> list[Message]:
+    """The total may be with or without tax, and more lines may follow it."""
+    if total is None or len({line.currency for line in lines}) > 1:
+        return []
     whole = sum(line.amount for line in lines)
     above = sum(line.amount for line in lines if line.rows and line.rows.first < row)
     untaxed = sum(line.amount for line in lines if line.kind != "tax")
-    if min(abs(total - each) for each in (whole, above, untaxed)) > _SLACK * len(lines):
-        currency = lines[0].currency
-        yield msg(
-            "invoice.unbalanced",
-            "The total in row {row} is {total} {currency}, but the lines add up to {whole}.",
-            row=row,
-            total=f"{Money.total(total, currency).amount:,}",
-            whole=f"{Money.total(whole, currency).amount:,}",
-            currency=currency,
-        )
+    if min(abs(total - each) for each in (whole, above, untaxed)) <= _SLACK * len(lines):
+        return []
+    currency = lines[0].currency
+    doubt = msg(
+        "invoice.unbalanced",
+        "The total in row {row} is {total} {currency}, but the lines add up to {whole}.",
+        row=row,
+        total=f"{Money.total(total, currency).amount:,}",
+        whole=f"{Money.total(whole, currency).amount:,}",
+        currency=currency,
+    )
+    return [doubt]

@@ -31,8 +31,9 @@ class Cost:
     actual: Money | None
     #: The logs leave some losses untimed, so `actual` and `goodput_percent` are bounds.
     is_least: bool
-    #: The part of `actual` that was billed above the contract and has not come back.
+    #: What was billed above the contract is in `actual`, and what claims brought back is off it.
     overcharged: Money | None
+    received: Money | None
     forecast_goodput_percent: float | None
     goodput_percent: float | None
     forecast_faults: float | None
@@ -40,12 +41,6 @@ class Cost:
     #: Of the GPU-hours in service in finished months.
     watched_percent: float | None
     invoiced_months: int
-
-    @property
-    def gap_percent(self) -> float | None:
-        if not (self.actual and self.forecast):
-            return None
-        return float(100 * self.actual.amount / self.forecast.amount - 100)
 
 
 @dataclass(frozen=True, kw_only=True)

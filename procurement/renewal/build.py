@@ -1,6 +1,6 @@
 """Draws up a renewal brief from the statements as issued. A month with none is unknown."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -9,11 +9,13 @@ from statistics import fmean
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from pricing.costing.calculator import goodput_percent
+from pricing.costing.results import LineKind
 from pricing.indices.series import IndexPoint, place_in_index
 from pricing.terms import ExchangeRate
 from procurement.assessment.repricing import offer_of, plan_of, schedule_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.statement import MonthSnapshot
+from procurement.invoices.findings import Overcharge
 from procurement.renewal.asks import what_to_ask
 from procurement.renewal.brief import Brief, Cost, Market, MonthOnRecord, Record
 from procurement.renewal.deadline import Deadline
@@ -26,12 +28,14 @@ class MonthRun:
     """A finished month, with whatever is on record of it."""
 
     month: date
+    #: Those in force at its start.
+    terms: Snapshot
     #: In service. Zero for one in which the provider billed, and nothing served.
     node_hours: float
     statement: MonthSnapshot | None = None
     version: int = 0
     invoiced: bool = False
-    overcharge: Money | None = None
+    overcharge: Overcharge | None = None
     #: Against its claim. None if a payment's amount is not on record.
     received: Money | None
 
@@ -90,33 +94,31 @@ def _cost(inputs: BriefInputs) -> Cost:
         for run in inputs.months
         if run.statement and run.statement.outturn
     ]
-    costs, overheads, is_least = [], [], False
-    for run, outturn, hours in watched:
-        cost = outturn.per_useful_gpu_hour or outturn.per_useful_gpu_hour_at_least
-        good = outturn.goodput_percent or outturn.goodput_at_most_percent
-        is_least = is_least or outturn.per_useful_gpu_hour is None
-        if cost and good and cost.currency == currency:
-            costs.append((float(cost.amount), hours, _unrecovered(run) / run.node_hours))
-            overheads.append((100 * (100 / good - 1), hours))
-    actual = over = None
-    if costs:
-        signed = inputs.terms
-        useful_gpus = gpus_per_node(signed.inputs.bid.cluster) * (
-            signed.cost.useful_gpu_hours / signed.cost.gpu_hours
-        )
-        exchange = plan_of(signed.inputs, offer_of(signed.inputs, None)).tariff.exchange
-        extra = _mean((each, hours) for _, hours, each in costs) * exchange / useful_gpus
-        actual = Money.rate(_mean((each, hours) for each, hours, _ in costs) + extra, currency)
-        over = Money.rate(extra, currency)
+    hourly = [
+        (_hourly(run, 100 / good - 1), hours)
+        for run, outturn, hours in watched
+        if (good := outturn.goodput_percent or outturn.goodput_at_most_percent)
+        and run.terms.cost.currency == currency
+    ]
+
+    def mean(part: Callable[[_Hourly], float]) -> float:
+        return sum(part(each) * hours for each, hours in hourly) / sum(h for _, h in hourly)
+
+    def rate(part: Callable[[_Hourly], float]) -> Money | None:
+        return Money.rate(mean(part), currency) if hourly else None
+
     in_service = sum(run.node_hours for run in inputs.months)
     return Cost(
         forecast=forecast.totals.per_useful_gpu_hour,
         dossier=inputs.dossier,
-        actual=actual,
-        is_least=is_least,
-        overcharged=over if any(run.invoiced for run, _, _ in watched) else None,
+        actual=rate(lambda each: each.agreed + each.overcharged - each.received),
+        is_least=any(each.per_useful_gpu_hour is None for _, each, _ in watched),
+        overcharged=rate(lambda e: e.overcharged)
+        if any(r.invoiced for r, _, _ in watched)
+        else None,
+        received=rate(lambda each: each.received),
         forecast_goodput_percent=forecast.goodput.goodput_percent,
-        goodput_percent=goodput_percent(_mean(overheads)) if overheads else None,
+        goodput_percent=goodput_percent(100 * mean(lambda each: each.overhead)) if hourly else None,
         forecast_faults=sum(each.forecast_faults for _, each, _ in watched) if watched else None,
         faults=sum(each.faults for _, each, _ in watched) if watched else None,
         watched_percent=100 * sum(h for _, _, h in watched) / in_service if in_service else None,
@@ -124,18 +126,36 @@ def _cost(inputs: BriefInputs) -> Cost:
     )
 
 
-def _mean(weighted: Iterable[tuple[float, float]]) -> float:
-    pairs = list(weighted)
-    return sum(value * weight for value, weight in pairs) / sum(weight for _, weight in pairs)
+@dataclass(frozen=True, kw_only=True)
+class _Hourly:
+    """A month's amounts for each useful GPU-hour."""
+
+    overhead: float
+    agreed: float
+    overcharged: float
+    received: float
 
 
-def _unrecovered(run: MonthRun) -> float:
-    """A payment goes to the month's service credit first."""
-    if run.overcharge is None:
-        return 0
-    credit = run.statement and run.statement.charges and run.statement.charges.credit
-    left = (run.received.amount if run.received else 0) - (credit.amount if credit else 0)
-    return float(max(run.overcharge.amount - max(left, 0), 0))
+def _hourly(run: MonthRun, overhead: float) -> _Hourly:
+    """The model expects credits. Here they count only once they have come."""
+    signed, cost = run.terms.inputs, run.terms.cost
+    totals = {line.kind: float(line.total.amount) for line in cost.lines if line.total}
+    agreed = sum(amount for kind, amount in totals.items() if kind != LineKind.GOODPUT)
+    agreed += overhead * totals[LineKind.GPU]
+    useful_hours = (
+        run.node_hours * gpus_per_node(signed.bid.cluster) * cost.useful_gpu_hours / cost.gpu_hours
+    )
+    exchange = plan_of(signed, offer_of(signed, None)).tariff.exchange
+    over = max(run.overcharge.charges, 0) if run.overcharge else 0
+    # A prepayment that came back through the claim was the buyer's own money.
+    prepaid = run.overcharge.total.amount - over if run.overcharge else 0
+    received = max((run.received.amount if run.received else 0) - prepaid, 0)
+    return _Hourly(
+        overhead=overhead,
+        agreed=agreed / cost.useful_gpu_hours,
+        overcharged=float(over) * exchange / useful_hours,
+        received=float(received) * exchange / useful_hours,
+    )
 
 
 def _record(inputs: BriefInputs) -> Record:
@@ -160,7 +180,9 @@ def _record(inputs: BriefInputs) -> Record:
         late_replacements=late(1),
         credits=total(each.credit for each in charges),
         loss=total(each.loss or each.loss_at_least for each in charges),
-        overcharges=total(run.overcharge or nothing for run in months if run.invoiced),
+        overcharges=total(
+            run.overcharge.total if run.overcharge else nothing for run in months if run.invoiced
+        ),
         received=None if None in received else total((nothing, *received)),
     )
 

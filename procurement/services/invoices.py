@@ -27,15 +27,14 @@ from clustervet.money import Money
 from procurement.documents.reviews import request_billing_review
 from procurement.invoices.files import Given
 from procurement.invoices.kinds import kind_of
-from procurement.invoices.lines import InvoiceLine
+from procurement.invoices.lines import MOST_LINES, TOO_MANY_LINES, InvoiceLine
+from procurement.invoices.periods import up_to_last_day
 from procurement.invoices.reading import read_invoices
-from procurement.invoices.table import up_to_last_day
 from procurement.models import Contract, Invoice
 from procurement.services.contract_lock import check_stands, lock_standing
 from procurement.services.days import check_has_come
 from procurement.services.invoice_checks import recheck_invoices
 
-MOST_LINES = 2000
 _LONGEST_NUMBER = 100
 
 
@@ -172,13 +171,10 @@ def _fill(
         raise InputError(cause, place="number")
     if issued_on and (invoice.pk is None or issued_on != invoice.issued_on):
         check_has_come(issued_on, place="issued_on")
-    if not 0 < len(lines) <= MOST_LINES:
-        cause = msg(
-            "invoice.line_count",
-            "An invoice needs from 1 to {limit:,} lines. Export only this contract's charges.",
-            limit=MOST_LINES,
-        )
-        raise InputError(cause, place="" if invoice.file_id else "lines")
+    if not lines:
+        raise InputError(msg("invoice.empty", "An invoice needs a line."), place="lines")
+    if len(lines) > MOST_LINES:
+        raise InputError(TOO_MANY_LINES, file=invoice.file_name)
     invoice.number, invoice.issued_on = number, issued_on
     invoice.stored_lines = [schema.dump(line, brief=True) for line in lines]
 
@@ -229,14 +225,20 @@ def _locked(invoice: Invoice) -> Invoice:
 
 
 @transaction.atomic
-def correct_invoice(invoice: Invoice, *, reason: str, user: User | None, **changes: Any) -> None:
-    """`changes` may give `number` and `issued_on`."""
+def correct_invoice(
+    invoice: Invoice, *, compared: bool = False, reason: str, user: User | None, **changes: Any
+) -> None:
+    """`changes` may give `number` and `issued_on`. `compared` with its file clears its doubts."""
     reason, invoice = check_reason(reason), _locked(invoice)
     before = {"number": invoice.number, "issued_on": invoice.issued_on}
     _fill(invoice, lines=invoice.lines, **(before | changes))
     if not invoice.is_withdrawn and (same := _namesake(invoice)):
         raise ClashError(_number_taken(same), place="number")
-    _save(invoice, _changes(before, {key: getattr(invoice, key) for key in before}), reason, user)
+    said = _changes(before, {key: getattr(invoice, key) for key in before})
+    if compared and invoice.stored_doubts:
+        invoice.stored_doubts = []
+        said.append("Compared with its file.")
+    _save(invoice, said, reason, user)
 
 
 @transaction.atomic

@@ -148,11 +148,12 @@ class _Briefs(Series[RenewalBrief, Brief]):
             statement, overcharge = statements.get(month), check.overcharge_in(month)
             run = MonthRun(
                 month=month,
+                terms=contract.terms_on(month),
                 node_hours=_node_hours(contract, month) if ended else 0,
                 statement=statement.contents if statement and ended else None,
                 version=statement.version if statement else 0,
                 invoiced=bool(overcharge) or any(first <= month <= last for first, last in billed),
-                overcharge=overcharge and overcharge.total,
+                overcharge=overcharge,
                 received=claims[month].received if month in claims else Money.total(0, currency),
             )
             runs += [run] * bool(run.node_hours or overcharge)

@@ -3,7 +3,7 @@
 from django.test import Client
 
 from clustervet.accounts.models import User
-from procurement.models import Tender
+from procurement.models import RenewalBrief, Tender
 from tests.support import bearer, make_cluster
 
 
@@ -27,3 +27,11 @@ def test_the_other_buyer_shares_the_catalogue_and_not_the_tender(demo):
     assert other.get("/api/v1/tenders/").json()["results"] == []
     assert other.get("/api/v1/ratings/").json()["count"] >= 12
     assert other.get(f"/api/v1/clusters/{added.pk}/").json()["name"] == "North"
+
+
+def test_the_contract_has_an_overcharge_and_a_brief_against_the_index(demo):
+    invoices = api("buyer").get("/api/v1/invoices/").json()["results"]
+    assert [each["outcome"] for each in invoices] == ["over", "agrees", "agrees"]
+    brief = RenewalBrief.unscoped.get()
+    assert not brief.is_stale
+    assert brief.contents.market.place.verdict

@@ -117,6 +117,18 @@ CASES = {
         [("prepayment", "over", 102_976)],
         102_976,
     ),
+    "an unagreed prepayment that is used up": (
+        {},
+        [line("Upfront payment", 737_280), gpus(), line("Less prepayment", -737_280)],
+        [("set_off", "unknown", None)],
+        0,
+    ),
+    "a credit whose days run on": (
+        PREPAID | {"prepayment__credited": "evenly"},
+        [gpus(), line("Less prepayment", -100_000, until=12)],
+        [],
+        0,
+    ),
     "a price that may change": (
         {"price_changes__allowed": True},
         [gpus(price=2.05)],
@@ -215,8 +227,10 @@ def test_a_tranche_that_is_not_yet_due_is_not_billed(procurer):
     contract = sign(
         procurer, delivery__ready_on=None, delivery__long_stop=None, price__tranches=tranches
     )
-    bill(contract, gpus())
-    assert found(contract) == [("not_accepted", "over", 256 * 240 * 2)]
+    bill(contract, gpus(256 * 720, 2.1), gpus(256 * 480), gpus(256 * 240))
+    assert found(contract) == [("not_accepted", "over", 256 * 240 * 2), ("price", "over", 18_432)]
+    findings = contract.claims.get().overcharge.findings
+    assert [each.places for each in findings] == [[f"Invoice INV-1, line {n}"] for n in (3, 1)]
 
 
 def test_a_contract_that_bills_from_signature_allows_the_days_before_the_term(procurer):

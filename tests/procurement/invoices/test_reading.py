@@ -1,6 +1,7 @@
 import gzip
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
@@ -70,6 +71,28 @@ def test_a_total_that_the_lines_do_not_reach_is_a_doubt(read):
     assert (
         str(*invoice.doubts) == "The total in row 3 is 900.00 USD, but the lines add up to 700.00."
     )
+
+
+def test_the_lines_above_the_table_outrank_the_form(read):
+    above = (
+        "INVOICE,Invented Cloud\nInvoice no:,X-9,Date: 13/06/2027\nPeriod,01/05/2027 - 01/06/2027\n"
+    )
+    [invoice] = read(f"{above}Currency,eur\n\nItem,Amount\nGPUs,7\nTotal (incl. VAT),7\n")
+    [line] = invoice.lines
+    assert (invoice.number, invoice.issued_on, line.currency) == ("X-9", date(2027, 6, 13), "EUR")
+    assert (line.first, line.last) == (date(2027, 5, 1), date(2027, 5, 31))
+
+
+def test_the_manuals_table_is_read(read):
+    page = (Path(__file__).parents[3] / "docs/invoices.md").read_text()
+    [invoice] = read(page.split("```")[1].removeprefix("text\n"), Given(currency="USD"))
+    assert gist(invoice) == [("gpu", 23_040, 59_904), ("prepayment", None, -10_000)]
+    assert {(line.first, line.last) for line in invoice.lines} == {APRIL}
+
+
+def test_a_credit_is_below_zero_however_it_is_marked(read):
+    [invoice] = read("description,amount\nDiscount,(7.50)\nDiscount,7.50-\nDiscount,-$7.50\n")
+    assert gist(invoice) == [("credit", None, -7.5)] * 3
 
 
 def test_a_bare_dollar_is_the_contracts_own(read):
@@ -148,8 +171,9 @@ def test_usage_that_a_purchase_covers_is_charged_once(read):
     [prepaid] = read(export(0, 1024))
     assert gist(prepaid) == [("gpu", 46_080, 737_280), ("prepayment", None, -737_280)]
     fee = "737280,0,{month},Purchase,Recurring,H100 reservation,{days},64,Nodes,F-1"
-    [reserved] = read(export(0, 1024, more=[fee]))
-    assert gist(reserved) == [("gpu", 64, 737_280)]
+    for row in (fee, fee.replace("Recurring", "One-Time")):
+        [reserved] = read(export(0, 1024, more=[row]))
+        assert gist(reserved) == [("gpu", 64, 737_280)]
 
 
 def test_a_compressed_export_is_checked_and_cited(procurer):

@@ -1,12 +1,18 @@
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from io import BytesIO
 
 import pytest
 from django.core import mail
+from pypdf import PdfReader
 
+from clustervet.i18n.messages import verbatim
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.money import Money
 from pricing.indices.series import IndexPoint
+from procurement.rendering.renewal import render_brief
+from procurement.renewal.brief import RenewalAsk
 from procurement.services import renewals
 from procurement.services.claims import move_claim
 from procurement.services.renewal_briefs import issue_brief
@@ -83,13 +89,15 @@ def test_the_brief_weighs_months_by_their_watched_hours_and_adds_what_was_overch
 
     assert (record.met, record.missed, record.unknown) == (0, 1, 5)
     assert cost.watched_percent == pytest.approx(100 * 40 / 181)
-    each = [
-        m.outturn.per_useful_gpu_hour or m.outturn.per_useful_gpu_hour_at_least
-        for m in (april, may)
-    ]
-    modelled = float(30 * each[0].amount + 10 * each[1].amount) / 40
+    # An hour costs $2 for each unit of goodput, and the buyer's engineers come on top.
+    lines = contract.baseline.cost.lines
+    own = sum(float(e.total.amount) for e in lines if e.kind in ("setup", "debugging")) / (
+        512 * 8760
+    )
+    good = [m.outturn.goodput_percent or m.outturn.goodput_at_most_percent for m in (april, may)]
+    agreed = own + (30 * 200 / good[0] + 10 * 200 / good[1]) / 40
     assert float(cost.overcharged.amount) == 18_432 / (512 * 24 * 40)
-    assert float(cost.actual.amount) == pytest.approx(modelled + 0.0375, abs=1e-4)
+    assert float(cost.actual.amount) == pytest.approx(agreed + 0.0375, abs=1e-4)
     assert cost.is_least
     assert (record.credits.amount, record.overcharges.amount) == (221_184, 18_432)
     assert brief.contents.asks[0].title.params["amount"].amount == 239_616
@@ -99,7 +107,8 @@ def test_the_brief_weighs_months_by_their_watched_hours_and_adds_what_was_overch
     run_until_idle()
     brief.refresh_from_db()
     assert brief.stale_causes == ["billing"]
-    assert issue_brief(contract).contents.cost.overcharged.amount == 0
+    paid = issue_brief(contract).contents.cost.actual.amount
+    assert float(paid) == pytest.approx(agreed - 221_184 / (512 * 24 * 40), abs=1e-4)
 
 
 def test_a_statement_that_is_outdated_makes_its_month_unknown(contract):
@@ -111,14 +120,24 @@ def test_a_statement_that_is_outdated_makes_its_month_unknown(contract):
     assert issue_brief(contract).contents.record.unknown == 6
 
 
-def test_the_price_on_renewal_is_set_against_todays_index(contract, monkeypatch):
+@pytest.fixture
+def index(monkeypatch):
     prices = {
         name: Money.rate(x, "USD") for name, x in (("index", 1.75), ("p25", 1.7), ("p75", 1.8))
     }
-    point = IndexPoint(gpu_model="h100-sxm", term_months=12, month="2027-07", **prices)
+    point = IndexPoint(
+        gpu_model="h100-sxm",
+        term_months=12,
+        month="2027-07",
+        credit="A made-up source. " * 8,
+        **prices,
+    )
     monkeypatch.setattr(
         "procurement.services.renewal_briefs.current_points", lambda *_, **__: (point,)
     )
+
+
+def test_the_price_on_renewal_is_set_against_todays_index(contract, index):
     brief = issue_brief(contract).contents
     assert (brief.market.place.gap_percent, brief.market.place.verdict) == (20, "above")
     assert brief.asks[0].why.params["saving"].amount == Decimal("0.35") * 512 * 24 * 366
@@ -131,3 +150,17 @@ def test_the_next_tender_is_made_once_and_follows_on(contract, procurer):
     terms = tender.terms
     assert (terms.need.start, terms.need.gpus, terms.as_of) == (date(2028, 1, 1), 512, None)
     assert [each.provider for each in tender.invitations.all()] == [contract.cluster.provider]
+
+
+def test_the_longest_brief_is_one_page_in_each_language(contract, index):
+    bad_april(contract)
+    bill(contract, gpus(price=2.05))
+    brief = issue_brief(contract).contents
+    record = replace(brief.record, months=brief.record.months * 30)
+    wordy = RenewalAsk(key="", title=brief.asks[0].title, why=verbatim("A long clause. " * 24))
+    longest = replace(
+        brief, record=record, asks=(wordy,) * 6, title="Title " * 33, provider="Name " * 40
+    )
+    for language in ("en", "ko"):
+        pages = PdfReader(BytesIO(render_brief(longest, number="1", language=language))).pages
+        assert len(pages) == 1

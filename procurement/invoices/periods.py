@@ -1,0 +1,65 @@
+"""The days that a line charges for, as invoices write them."""
+
+import re
+from contextlib import suppress
+from datetime import date, timedelta
+
+from clustervet.i18n.messages import msg
+from clustervet.intake import cells
+from clustervet.intake.document import Document
+from clustervet.intake.doubts import CellError, moment_in
+from clustervet.intake.tables import Table
+from pricing.costing.months import add_months, month_number
+
+Days = tuple[date, date]
+_RANGE = re.compile(r"\s+(?:-|to)\s+|\s*[–—~]\s*")
+_MONTH = re.compile(r"(\d{4}) ?[-/.년] ?(\d\d?)월?|([A-Za-z]{3,9})[ -](\d{4}|\d\d)")
+
+
+def orders_for(texts: list[str], document: Document) -> set[cells.DateOrder]:
+    hinted = document.hints.date_order
+    return {hinted} if hinted else cells.shared_orders(p for t in texts for p in _RANGE.split(t))
+
+
+def periods_of(table: Table, document: Document) -> list[Days | None]:
+    found: list[Days | None] = []
+    written = table.texts("period")
+    orders = orders_for(written, document)
+    for row, (first, last) in enumerate(
+        zip(table.dates("first"), table.dates("last"), strict=True)
+    ):
+        if (first is None) != (last is None):
+            cause = msg("invoice.half_period", "give both the first day and the last, or neither")
+            raise table.refusal(row, "last" if first else "first", cause)
+        try:
+            days = (first, last) if first and last else period_in(written[row], orders)
+        except CellError as error:
+            raise table.refusal(row, "period", error.cause) from None
+        found.append(days and up_to_last_day(*days))
+    return found
+
+
+def period_in(text: str, orders: set[cells.DateOrder]) -> Days | None:
+    if text in ("", "-"):
+        return None
+    parts = [_month(part) or moment_in(part, orders) for part in _RANGE.split(text)]
+    first, last = (date(*parts[at].timetuple()[:3]) for at in (0, -1))
+    # A spreadsheet stores "Apr 2027" as the first of that month.
+    if _month(_RANGE.split(text)[-1]) or (len(parts) == 1 and first.day == 1):
+        last = add_months(last, 1) - timedelta(days=1)
+    return first, last
+
+
+def _month(text: str) -> date | None:
+    if match := _MONTH.fullmatch(text):
+        day = f"{match[1]}-{match[2]}-1" if match[1] else f"1 {match[3]} {match[4]}"
+        with suppress(ValueError):
+            return cells.moment(day, "year-first")
+    return None
+
+
+def up_to_last_day(first: date, last: date) -> Days:
+    """From 1 April to 1 May is a month, and not a month and a day."""
+    months = month_number(first, last) - 1
+    whole = months > 0 and add_months(first, months) == last and first.day == last.day
+    return first, last - timedelta(days=whole)
