@@ -9,6 +9,7 @@ from random import Random
 from typing import Any
 
 from django.db import connection, transaction
+from django.utils import timezone
 
 from benchmarks.market import AS_OF, RESULTS_PER_CLUSTER
 from clustervet.accounts.models import Role, User
@@ -74,10 +75,28 @@ def fill(providers: int, clusters: int) -> None:
             made.append(cluster)
         _quote(made, chance)
         rescore_all(as_of=AS_OF)
-        for number, draft in enumerate(models.Rating.unscoped.order_by("pk").iterator(100)):
-            if number % 11:
-                publish(draft, by=analyst, reviewed=draft.fingerprint)
+        _publish(made, analyst)
         Job.unscoped.all().delete()
+
+
+def _publish(clusters: list[models.Cluster], analyst: User) -> None:
+    """Ten in eleven. Publishing scores a cluster again, so the copies follow their originals."""
+    cited = []
+    for cluster in clusters[: len(_PROFILES)]:
+        draft = cluster.ratings.get()
+        rating = publish(draft, by=analyst, reviewed=draft.fingerprint)
+        cited.append(list(rating.cited_evidence.values_list("name", flat=True)))
+    for number, cluster in enumerate(clusters):
+        if number >= len(_PROFILES) and number % 11:
+            cluster.ratings.update(
+                status=models.Rating.Status.PUBLISHED,
+                published_at=timezone.now(),
+                published_by=analyst,
+            )
+            files = cluster.evidence.filter(name__in=cited[number % len(_PROFILES)])
+            cluster.ratings.only("cluster").get().cited_evidence.add(
+                *files.values_list("pk", flat=True)
+            )
 
 
 def _read(cluster: models.Cluster, profile: Profile) -> None:

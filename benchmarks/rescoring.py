@@ -40,7 +40,7 @@ def read_rows() -> None:
         deque(rows.order_by().values_list(*columns).iterator(), maxlen=0)
 
 
-def rescoring_seconds(repeat: int) -> float:
+def rescoring_seconds() -> float:
     from ratings.models import Rating
     from ratings.services.rescoring import rescore_all
 
@@ -49,20 +49,19 @@ def rescoring_seconds(repeat: int) -> float:
         if done.drafts != done.clusters:
             sys.exit("some clusters got no draft")
 
-    times = []
-    for _ in range(repeat):
-        Rating.unscoped.update(fingerprint="", ceiling=-1)
-        times.append(cpu_seconds(rescore, repeat=1))
-    return min(times)
+    Rating.unscoped.update(fingerprint="", ceiling=-1)
+    return cpu_seconds(rescore, repeat=1)
 
 
 def main() -> int:
     scale = options(__doc__).parse_args().scale
     small = open_market(scale / 10)
-    tenth = rescoring_seconds(repeat=3)
+    tenth = min(rescoring_seconds() for _ in range(3))
     market = open_market(scale)
     report = Report(f"Rescoring {market}", scale)
-    reading, whole = cpu_seconds(read_rows, repeat=2), rescoring_seconds(repeat=2)
+    # In turns, so that other work on the machine slows both alike.
+    turns = [(cpu_seconds(read_rows, repeat=1), rescoring_seconds()) for _ in range(3)]
+    reading, whole = map(min, zip(*turns, strict=True))
     report.figure("reading the rows", reading)
     report.figure("rescoring", whole)
     report.at_most("rescoring against reading", whole / reading, GOAL_TIMES_READING)
