@@ -15,7 +15,7 @@ from pkgutil import resolve_name
 import django
 
 from clustervet.collector import collect_seldom, kept_for_good
-from clustervet.operations.tethered import start_child
+from clustervet.tethered import start_child
 
 #: Called with the ids of committed jobs.
 Share = Callable[[Iterable[int]], None]

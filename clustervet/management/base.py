@@ -1,6 +1,7 @@
 """What every `clustervet` command shares: bad input exits with 2, never with a traceback."""
 
 import json
+import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -33,10 +34,12 @@ class Command(BaseCommand):
         "--version",
     }
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.stdout, self.stderr = _BesideBar(sys.stdout), _BesideBar(sys.stderr)
+        self.stderr.style_func = self.style.ERROR
+
     def execute(self, *args: Any, **options: Any) -> str | None:
-        self.stdout = _BesideBar(self.stdout._out)
-        self.stderr, style = _BesideBar(self.stderr._out), self.stderr.style_func
-        self.stderr.style_func = style
         try:
             with progress_bar() if self.shows_progress else nullcontext(), step("Working"):
                 return super().execute(*args, **options)

@@ -39,12 +39,12 @@ def _create_tables() -> bool:
     executor = MigrationExecutor(connection)
     on_disk = executor.loader.disk_migrations
     replaced = (key for migration in on_disk.values() for key in migration.replaces)
-    record = executor.recorder.Migration
+    record: Any = executor.recorder.Migration
     with connection.schema_editor() as editor:
         # Another first start may have taken the lock before this one.
         if connection.introspection.table_names():
             return False
-        for model in (*apps.get_models(), record):
+        for model in [*apps.get_models(), record]:
             if model._meta.can_migrate(connection):
                 editor.create_model(model)
         executor.recorder.migration_qs.bulk_create(

@@ -14,7 +14,7 @@ from clustervet.i18n.messages import msg
 from clustervet.management import base
 from clustervet.management.progress_bar import progress_bar
 from clustervet.operations.installation import migrate
-from clustervet.operations.tethered import start_child
+from clustervet.tethered import start_child
 
 
 class Command(base.Command):
