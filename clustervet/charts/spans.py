@@ -73,6 +73,7 @@ def timeline(
     *,
     stages: Sequence[str],
     ticks: Sequence[tuple[float, str]],
+    tones: Sequence[Tone] = _STAGE_TONES,
     width: float = WIDTH,
 ) -> Chart | None:
     """The axis covers every span and every tick. None if there is no span."""
@@ -80,7 +81,7 @@ def timeline(
     if not spans:
         return None
     canvas = Canvas(title, width)
-    tones = [tone for _, tone in zip(stages, cycle(_STAGE_TONES))]
+    tones = [tone for _, tone in zip(stages, cycle(tones))]
     canvas.legend((stages[n], tones[n], "box") for n in sorted({span.stage for span in spans}))
     gutter = canvas.gutter(lane.label for lane in lanes)
     along = [at for at, _ in ticks] + [at for span in spans for at in (span.start, span.end)]

@@ -17,7 +17,8 @@ from procurement.contracts import credits as sla_credits
 from procurement.contracts import findings, reminders
 from procurement.contracts.fees import Fees
 from procurement.contracts.loss import Loss, loss_of
-from procurement.contracts.outturn import outturn, responses
+from procurement.contracts.outturn import outturn
+from procurement.contracts.responses import promises, step_notes
 from procurement.contracts.period import Period, period_of
 from procurement.contracts.sources import logs_cited, logs_followed, watching
 from procurement.contracts.statement import (
@@ -41,15 +42,17 @@ from ratings.records import EvidenceFile, Incident
 from ratings.reliability.watched import Watched, steady_spans
 
 
-def build_statement(inputs: StatementInputs) -> MonthSnapshot:
-    period = period_of(inputs)
+def build_statement(inputs: StatementInputs, *, so_far: bool = False) -> MonthSnapshot:
+    """With `so_far`, of the month up to the inputs' `as_of`."""
+    period = period_of(inputs, so_far=so_far)
     baseline = inputs.terms_on(period.days[0].on)
     terms, month = baseline.inputs.bid, inputs.month.replace(day=1)
     sla, fleet = terms.sla, _fleet(baseline, period.nodes)
     cases = cases_of(inputs, period)
     tally = Tally(cases, sla, period)
     entries, incidents = tally.entries, tally.all_incidents()
-    faults = [each for each in tally.began_in_service() if is_fault(each)]
+    outages = tally.faults()
+    faults = [each.incident for each in outages]
     open_faults = sum(entry.open_since is not None for entry in entries)
     loss = loss_of(incidents, fleet, period)
     loss = replace(loss, untimed=max(loss.untimed, open_faults))
@@ -96,7 +99,7 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
         provider_percent=inputs.provider_percent,
         provider_difference=findings.provider_difference(inputs.provider_percent, known, at_most),
         entries=entries,
-        responses=responses(faults, sla, period),
+        responses=tuple(p.response for p in promises(outages, sla, inputs.logs.files, period.end)),
         shortfalls=earning or (),
         charges=_charges(inputs, fees, earning, earning_otherwise, loss, period, complete=complete),
         claim_by=None
@@ -122,6 +125,7 @@ def build_statement(inputs: StatementInputs) -> MonthSnapshot:
         *findings.on_rulings(statement, unmatched_rulings(inputs, cases, period)),
         *findings.on_names(inputs.logs.incidents, statement),
         *findings.on_loss(loss, open_faults),
+        *{str(note): note for note in step_notes(statement.files).values()}.values(),
     )
     return replace(statement, findings=said)
 

@@ -1,4 +1,4 @@
-"""How a month's faults, response times and losses compare with the promise and the forecast."""
+"""How a month's faults and losses compare with the forecast."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,49 +22,8 @@ _MINUTE = timedelta(minutes=1)
 _OBSERVED = msg("statement.observed", "Observed in the month.")
 
 
-def responses(faults: Sequence[Incident], sla: Sla, period: Period) -> tuple[Response, ...]:
-    """A node that is still out counts as late once the month's end is past the promise."""
-    hours = sla.replacement_hours
-    promised = None if hours is None else hours * 60
-    overdue = sum(
-        fault.shows_downtime
-        and fault.recovered_at is None
-        and (period.end - fault.occurred_at) / _MINUTE > (promised or 0)
-        for fault in faults
-    )
-    missed = sum(f.detected_at is None and f.detected_by in ("nobody", "customer") for f in faults)
-    return (
-        _response(
-            msg("statement.detection", "Time to detect a fault"),
-            _minutes(faults, "detected_at"),
-            sla.detection_minutes,
-            missed,
-        ),
-        _response(
-            msg("statement.replacement", "Time until a working node was back"),
-            _minutes(faults, "recovered_at"),
-            promised,
-            overdue,
-        ),
-    )
-
-
 def _minutes(faults: Sequence[Incident], stage: str) -> list[float]:
     return [(at - f.occurred_at) / _MINUTE for f in faults if (at := getattr(f, stage))]
-
-
-def _response(title: Message, times: list[float], promised: float | None, never: int) -> Response:
-    late = None
-    if promised is not None and (times or never):
-        late = never + sum(minutes > promised for minutes in times)
-    return Response(
-        title=title,
-        promised_minutes=promised,
-        faults_timed=len(times),
-        mean_minutes=fmean(times) if times else None,
-        worst_minutes=max(times, default=None),
-        late=late,
-    )
 
 
 def outturn(faults: Sequence[Incident], loss: Loss, baseline: Snapshot, period: Period) -> Outturn:

@@ -118,10 +118,14 @@ def stretches_of(days: Iterable[Day]) -> list[Stretch]:
     return found
 
 
-def period_of(inputs: StatementInputs) -> Period:
+def period_of(inputs: StatementInputs, *, so_far: bool = False) -> Period:
+    """With `so_far`, it ends at the inputs' `as_of`."""
     first, zone = inputs.month.replace(day=1), ZoneInfo(inputs.timezone)
     roster = Roster(inputs.in_service)
-    watched = watched_spans([window for window in inputs.logs.windows if window.shows_downtime])
+    opens, closes = (midnight(each, zone) for each in (first, add_months(first, 1)))
+    closes = min(closes, inputs.as_of) if so_far and inputs.as_of else closes
+    timed = (window for window in inputs.logs.windows if window.shows_downtime)
+    watched = watched_spans([each for each in timed if each.start < closes and opens < each.end])
     days: list[Day] = []
     for day in (first + timedelta(n) for n in range((add_months(first, 1) - first).days)):
         nodes = sum(tranche.nodes for tranche in inputs.in_service if tranche.covers(day))
@@ -130,11 +134,9 @@ def period_of(inputs: StatementInputs) -> Period:
             nodes = 0
         if not (nodes or days):
             continue
-        # Local midnights, as UTC, so that the day on which clocks change has its true length.
-        start, end = (
-            datetime.combine(each, time(), zone).astimezone(UTC)
-            for each in (day, day + timedelta(1))
-        )
+        start, end = midnight(day, zone), min(midnight(day + timedelta(1), zone), closes)
+        if start >= closes:
+            break
         today = [each for each in watched if each.start < end and start < each.end]
         cuts = {edge for each in today for edge in (each.start, each.end) if start < edge < end}
         spans = []
@@ -149,6 +151,11 @@ def period_of(inputs: StatementInputs) -> Period:
     if not days:
         raise InputError(_why_not_in_service(inputs, first), place="month")
     return Period(tuple(days), roster)
+
+
+def midnight(day: date, zone: ZoneInfo) -> datetime:
+    """As UTC, so that the day on which clocks change has its true length."""
+    return datetime.combine(day, time(), zone).astimezone(UTC)
 
 
 def _why_not_in_service(inputs: StatementInputs, first: date) -> Message:

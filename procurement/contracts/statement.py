@@ -71,6 +71,8 @@ class StatementInputs:
     provider_percent: float | None = None
     #: Earlier months in which the commitment is known to have been missed.
     missed_months: tuple[date, ...] = ()
+    #: For a month that is still running: the moment after which nothing is known.
+    as_of: datetime | None = None
 
     def terms_on(self, day: date) -> Snapshot:
         in_force = (terms for since, terms in reversed(self.amended) if since <= day)

@@ -11,7 +11,7 @@ from pricing.terms import Sla
 from procurement.contracts.period import Day, Period, Stretch, stretches_of
 from procurement.contracts.rulings import as_ruled, match_rulings
 from procurement.contracts.statement import Entry, OutageRuling, StatementInputs
-from procurement.risks.downtime import Ruling, counted, keyword_exclusion, less_maintenance, rule_on
+from procurement.risks.downtime import Ruling, counted, is_fault, keyword_exclusion, less_maintenance, rule_on
 from ratings.hardware.identity import identify_incidents
 from ratings.records import FaultKind, Incident
 from ratings.reliability.outages import NEVER, Outage, outages_of
@@ -50,11 +50,20 @@ def cases_of(inputs: StatementInputs, period: Period) -> list[Case]:
             else each
             for each in outages
         ]
+    if now := inputs.as_of:
+        outages = [_known_at(each, now) for each in outages if each.incident.occurred_at < now]
     rulings = match_rulings(outages, inputs.rulings)
     return [
         Case(each, rulings.get(at), as_ruled(each, rulings.get(at)))
         for at, each in enumerate(outages)
     ]
+
+
+def _known_at(outage: Outage, now: datetime) -> Outage:
+    if outage.down_until <= now:
+        return outage
+    incident = replace(outage.incident, recovered_at=None)
+    return replace(outage, incident=incident, down_until=now, open_until=NEVER, sign=None)
 
 
 def touches(outage: Outage, stretches: Sequence[Stretch]) -> bool:
@@ -90,12 +99,16 @@ class Tally:
     def counted_without_keywords(self) -> list[Incident]:
         return self._counted(self._judge(_without_exclusions(self._sla), by_words=False))
 
-    def began_in_service(self) -> list[Incident]:
-        """With a recovery only where the outage is known to have ended."""
+    def faults(self) -> list[Outage]:
+        """Those that began in service, with a recovery only where one is known."""
         return [
-            replace(timed, recovered_at=None) if case.outage.open_until else timed
+            replace(
+                case.outage,
+                incident=replace(timed, recovered_at=None) if case.outage.open_until else timed,
+            )
             for case, timed, days in zip(self._cases, self._timed, self._days, strict=True)
-            if any(start <= timed.occurred_at < end for start, end in self._stretches(days))
+            if is_fault(timed)
+            and any(start <= timed.occurred_at < end for start, end in self._stretches(days))
         ]
 
     @cached_property

@@ -169,7 +169,7 @@ def review_statements(contract: Contract) -> list[Statement]:
     months = contract.statements.dates("month", "month")
     if not months:
         return []
-    known = _inputs(contract, months[0])
+    known = statement_inputs(contract, months[0])
     return [each for month in months for each in review(_Statements(contract, month, known=known))]
 
 
@@ -299,7 +299,7 @@ class _Statements(Series[Statement, MonthSnapshot]):
     def _inputs(self) -> StatementInputs:
         if self.known:
             return replace(self.known, month=self.month)
-        return _inputs(self.contract, self.month)
+        return statement_inputs(self.contract, self.month)
 
 
 def _terms_and_days(contract: Contract, month: date) -> StatementInputs:
@@ -318,7 +318,7 @@ def _terms_and_days(contract: Contract, month: date) -> StatementInputs:
     )
 
 
-def _inputs(contract: Contract, month: date) -> StatementInputs:
+def statement_inputs(contract: Contract, month: date) -> StatementInputs:
     named = []
     for tranche in contract.tranches.order_by("number"):
         names = tranche.node_names

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from clustervet.intake.hostlists import typed_hosts
-from ratings.kit import running
+from ratings.kit import collect, running
 from ratings.kit.options import Expected, KitError, Options
 from ratings.kit.profiles import PROFILES
 from ratings.kit.report import Screen
@@ -30,7 +30,9 @@ _ACTIONS = {
 def main(version: str, expected: dict[str, Any]) -> int:
     options = _parse(Options(expected=Expected(**expected), version=version))
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
+        # A collection leaves nothing on the nodes, so it may end at once.
+        at_once = options.action == "collect"
+        signal.signal(number, signal.SIG_DFL if at_once else lambda *_: stopping.set())
     # A dropped login does not stop the run. Ignoring the signal would pass that on to its tools.
     signal.signal(signal.SIGHUP, lambda *_: None)
     with suppress(ValueError):
@@ -39,7 +41,10 @@ def main(version: str, expected: dict[str, Any]) -> int:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     screen = Screen()
     try:
-        (running.plan if options.action == "plan" else running.run)(options, screen)
+        if options.action == "collect":
+            collect.collect(argparse.Namespace(**vars(options)))
+        else:
+            (running.plan if options.action == "plan" else running.run)(options, screen)
     except StoppedError:
         screen.say("Stopped. Give the same command to go on from here.")
         return 130
@@ -65,6 +70,8 @@ def build_parser(options: Options) -> argparse.ArgumentParser:
             name, help=purpose, description=purpose, argument_default=argparse.SUPPRESS
         )
         _add_flags(action, options.expected)
+    purpose = "send a contract what Prometheus and the scheduler recorded; run it from cron"
+    collect.add_flags(actions.add_parser("collect", help=purpose, description=purpose))
     return parser
 
 

@@ -9,7 +9,7 @@ import json
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Iterable
 
 from clustervet.intake.redaction import without_credentials
 from ratings.kit.options import KitError
@@ -49,7 +49,7 @@ def add_source_flags(parser: argparse.ArgumentParser) -> None:
 
 def send_days(
     source: Prometheus,
-    days: list[dict[str, Any]],
+    days: Iterable[dict[str, Any]],
     send: Callable[[dict[str, Any], dict[str, Any]], None],
 ) -> str | None:
     """Oldest first. Gives the last problem: a day that fails is asked for again next time."""
@@ -80,24 +80,31 @@ def collect(flags: argparse.Namespace) -> None:
         except OSError:
             # Some shared homes take no locks, and two runs at once still count nothing twice.
             pass
-        scheduler = _Scheduler(flags.scheduler, flags.token_file)
-        plan = server.ask()
-        sent = []
+        try:
+            _collect(source, _Scheduler(flags.scheduler, flags.token_file), server)
+        except SchedulerError as error:
+            # Without the scheduler's outages, a day would look better than it was.
+            server.ask({"problem": "scheduler"})
+            advice = "Mend that, or give --scheduler none to go by Prometheus alone."
+            raise KitError(f"{error}. {advice}") from None
 
-        def send(day: dict[str, Any], found: dict[str, Any]) -> None:
-            nodes = [*plan["nodes"], *_nodes_in(found)]
-            records = scheduler.records(day["start"], found["until"], nodes)
-            kept = server.ask({"day": day["day"], **found, **records})
-            sent.append(kept["nodes"])
 
-        problem = send_days(source, plan["days"], send)
-        scheduler.forget_before(min((day["start"] for day in plan["days"]), default=0))
-    problem = problem or ("empty" if sent and not sent[-1] else None)
-    if problem:
-        server.ask({"problem": problem})
-        raise KitError(f"Prometheus {SourceError(problem)}. The next run asks again.")
+def _collect(source: Prometheus, scheduler: _Scheduler, server: _Server) -> None:
+    plan, replies = server.ask(), []
+
+    def send(day: dict[str, Any], found: dict[str, Any]) -> None:
+        nodes = [*plan["nodes"], *_nodes_in(found)]
+        records = scheduler.records(day["start"], found["until"], nodes)
+        replies.append(server.ask({"day": day["day"], **found, **records}))
+
+    problem = send_days(source, plan["days"], send)
+    scheduler.forget_before(min((day["start"] for day in plan["days"]), default=0))
+    last = server.ask({"problem": problem}) if problem else replies[-1] if replies else {}
+    if last.get("problem"):
+        raise KitError(f"Prometheus {SourceError(last['problem'])}. The next run asks again.")
+    # cron mails whatever is printed.
     if sys.stdout.isatty():
-        print(f"{plan['contract']}: days sent: {len(sent)}. Nodes now: {sent[-1] if sent else 0}.")
+        print(f"{plan['contract']} is up to date. Days sent: {len(replies)}.")
 
 
 def _nodes_in(found: dict[str, Any]) -> list[str]:
@@ -110,28 +117,18 @@ class _Scheduler:
         if self._kind == "kubernetes":
             self._events = NodeEvents(token_file.with_name(f"{token_file.name}.events.json"))
             # Before the server is asked, as the events will not wait for one that is down.
-            self._trying(self._events.refresh)
+            self._events.refresh()
 
     def records(self, start: int, until: int, nodes: list[str]) -> dict[str, str]:
         if self._events:
             return {"kubernetes": without_credentials(self._events.between(start, until, nodes))}
         if self._kind == "slurm":
-            table = self._trying(lambda: slurm_events(start, until, nodes))
-            return {"slurm": without_credentials(table or "")}
+            return {"slurm": without_credentials(slurm_events(start, until, nodes))}
         return {}
 
     def forget_before(self, start: int) -> None:
         if self._events:
             self._events.forget_before(start)
-
-    def _trying(self, ask: Callable[[], Any]) -> Any:
-        """Without the scheduler's outages a day would look better than it was."""
-        try:
-            return ask()
-        except SchedulerError as error:
-            raise KitError(
-                f"{error}. Mend that, or give --scheduler none to go by Prometheus alone."
-            ) from None
 
 
 class _Server:

@@ -30,7 +30,7 @@ _COUNT = (
 _QUERIES = (
     f"label_replace({_COUNT % _GPUS} or {_COUNT % f'last_over_time({_GPUS}[5m])'}, "
     '"__name__", "clustervet_gpus_listed", "", "")',
-    'last_over_time({{__name__=~"DCGM_FI_DEV_XID_ERRORS|DCGM_EXP_XID_ERRORS_COUNT"{match}}}[5m]) > 0',
+    'last_over_time({{__name__=~"DCGM_(FI_DEV_XID_ERRORS|EXP_XID_ERRORS_COUNT)"{match}}}[5m]) > 0',
     'last_over_time({{__name__=~"(amd_)?gpu_health"{match}}}[5m]) == 0',
     "min by (__name__, exported_node, node, condition, status) "
     '(kube_node_status_condition{{condition="Ready", status="true"{match}}})',

@@ -33,6 +33,7 @@ PROBLEMS = {
     "warnings": "answered with warnings, so its data may be incomplete",
     "other": "answered with something else than was asked for",
     "empty": "lists no GPU",
+    "scheduler": "was not asked, as the scheduler's records could not be read",
 }
 
 

@@ -94,7 +94,7 @@ class Nodes:
                 self._nodes[self._targets.get(target, name)].has_gpus = True
         for name in expected:
             self._nodes[name].has_gpus = True
-        names = NodeNames(self._nodes)
+        names = NodeNames(self._nodes.keys())
         joined: defaultdict[str, Node] = defaultdict(Node)
         for name, node in self._nodes.items():
             spelling = name if names.is_ambiguous(name) else names.spelling(names.hosts(name)[0])

@@ -1,0 +1,212 @@
+"""Checks each monitored contract: tells people what is new, and closes the months that are over."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+from django.db.models import F
+from django.urls import reverse
+from django.utils import timezone
+
+from clustervet.accounts.mail import site_url
+from clustervet.accounts.models import Alert
+from clustervet.errors import InputError
+from clustervet.i18n.messages import Message, msg
+from clustervet.jobs.alerts import queue_alerts
+from clustervet.jobs.models import UNFINISHED, Job
+from clustervet.jobs.services import enqueue
+from pricing.costing.months import add_months
+from procurement.contracts.live import LiveMonth
+from procurement.models import Monitor
+from procurement.services.collecting import PATIENCE, keep_abandoned_days
+from procurement.services.contract_lock import lock_contract
+from procurement.services.live import live_month_or_cause, problem_of, silent_since
+from procurement.services.statements import follow_month, period_in_service
+from ratings.services.uploads import wait_for_files
+
+POLL, CHECK = "procurement.poll_prometheus", "procurement.check_contract"
+_EVERY = timedelta(minutes=10)
+#: A node that reboots is dark for less.
+_BLIND_FOR = timedelta(minutes=30)
+_MONTHS_REMEMBERED = 5
+_NAMED_IN_A_MAIL = 20
+
+
+class _News(NamedTuple):
+    #: It has been told if any of these has. A further log can move the start of a fault.
+    keys: Sequence[str]
+    text: Message
+
+
+def queue_due_checks(**_: object) -> None:
+    now = timezone.now()
+    due = Monitor.unscoped.filter(next_check_at__lte=now, contract__withdrawn_at=None)
+    for monitor in due.select_related("contract__owner"):
+        contract = monitor.contract
+        over = contract.today(now - 3 * PATIENCE) > contract.last_day
+        rest = timedelta(days=1) if over or not monitor.is_connected else _EVERY
+        if due.filter(pk=monitor.pk).update(next_check_at=now + rest):
+            queue_check(monitor, POLL if monitor.address else CHECK)
+    # At this pace they would soon outnumber every other job.
+    routine = Job.unscoped.filter(status=Job.Status.DONE, task__in=(POLL, CHECK))
+    if routine.filter(finished_at__lt=now - timedelta(days=2)).exists():
+        routine.filter(finished_at__lt=now - timedelta(days=1)).delete()
+
+
+def queue_check(monitor: Monitor, task: str = CHECK) -> None:
+    contract, arguments = monitor.contract, {"contract_id": monitor.contract_id}
+    jobs = Job.objects.owned_by(contract.owner).filter(task=task, status__in=UNFINISHED)
+    if not (task == POLL and jobs.filter(arguments=arguments).exists()):
+        deed = "Poll Prometheus for" if task == POLL else "Check the month of"
+        enqueue(task, arguments, title=f"{deed} {contract.title}", owner=contract.owner)
+
+
+def check_contract(monitor: Monitor) -> None:
+    contract = monitor.contract
+    keep_abandoned_days(monitor)
+    kept = list(monitor.days.filter(draft=b"").exclude(records={}).values_list("pk", flat=True))
+    wait_for_files(contract.fleet, contract.owner)
+    monitor.days.filter(pk__in=kept, draft=b"").update(records={})
+    live, _ = live_month_or_cause(monitor)
+    with transaction.atomic():
+        lock_contract(contract)
+        monitor.refresh_from_db(fields=["done"])
+        if contract.is_withdrawn:
+            return
+        names = {"contract": contract.title}
+        blind = msg("alert.blind", "Monitoring has gone blind: {contract}", **names)
+        _tell(monitor, blind, [*_silence(monitor), *(_blind_nodes(live) if live else ())])
+        if live:
+            late = msg("alert.late", "A promised time was missed: {contract}", **names)
+            _tell(monitor, late, list(_late(live)))
+            credit = msg("alert.credit", "A credit is building up: {contract}", **names)
+            _tell(monitor, credit, list(_credits(live)))
+        _close_months(monitor)
+        latest = contract.today(monitor.data_until).replace(day=1)
+        oldest = f"{add_months(latest, -_MONTHS_REMEMBERED):%Y-%m}"
+        monitor.done = [key for key in monitor.done if key >= oldest]
+        monitor.save(update_fields=["done"])
+
+
+def _tell(monitor: Monitor, subject: Message, news: list[_News]) -> None:
+    """One e-mail for all that is new, since a rack's nodes fail together."""
+    done = set(monitor.done)
+    new = [each for each in news if done.isdisjoint(each.keys)]
+    if not new:
+        return
+    monitor.done += [each.keys[0] for each in new]
+    contract, more = monitor.contract, len(new) - _NAMED_IN_A_MAIL
+    url = site_url(reverse("contract", args=[contract.pk]))
+    queue_alerts(
+        contract.owner.members.select_related("organisation"),
+        owner=contract.owner,
+        topic=Alert.Topic.MONITOR,
+        event=f"{contract.pk}/{hashlib.sha256(new[0].keys[0].encode()).hexdigest()}",
+        subject=subject,
+        body=[
+            *(each.text for each in new[:_NAMED_IN_A_MAIL]),
+            *[msg("alert.more", "And {count} more.", count=more)] * (more > 0),
+            msg("alert.live", "Nothing has been sent to the provider. See {url}", url=url),
+        ],
+    )
+
+
+def _local(moment: datetime, zone: str) -> str:
+    return f"{moment.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}"
+
+
+def _silence(monitor: Monitor) -> Iterator[_News]:
+    if since := silent_since(monitor):
+        text = msg(
+            "alert.silent",
+            "No data have come since {since}, and time that nothing watched earns no credit. {why}",
+            since=_local(since, monitor.contract.timezone),
+            why=problem_of(monitor) or msg("alert.no_collector", "Check that the collector runs."),
+        )
+        yield _News([f"{monitor.contract.today(monitor.data_until)} silent {since}"], text)
+
+
+def _blind_nodes(live: LiveMonth) -> Iterator[_News]:
+    month = live.so_far
+    for node, since in live.blind.since.items():
+        if live.as_of - since >= _BLIND_FOR:
+            text = msg(
+                "alert.blind_node",
+                "{node} has listed no GPU since {since}. That time is neither up nor down.",
+                node=node,
+                since=_local(since, month.timezone),
+            )
+            yield _News([f"{since:%Y-%m-%d %H:%M} blind {node}"], text)
+    never = live.blind.count - len(live.blind.since)
+    if never and live.as_of - month.start >= _BLIND_FOR:
+        text = msg(
+            "alert.never_seen",
+            "Nodes in service that monitoring has not shown this month: {count}.",
+            count=never,
+        )
+        yield _News([f"{month.month} unseen {never}"], text)
+
+
+def _late(live: LiveMonth) -> Iterator[_News]:
+    for promise in live.promises:
+        for outage in (each.outage for each in promise.timings if each.late):
+            fault = outage.incident
+            text = msg(
+                "alert.late_fault",
+                "{node}, {cause}, from {since}. {promise}: over the {minutes:g} min promised.",
+                node=fault.node,
+                cause=fault.cause,
+                since=_local(fault.occurred_at, live.so_far.timezone),
+                promise=promise.title,
+                minutes=promise.minutes,
+            )
+            keys = [f"{at:%Y-%m-%d %H:%M} {promise.title.code} {fault.node}" for at in outage.moments]
+            yield _News(keys, text)
+
+
+def _credits(live: LiveMonth) -> Iterator[_News]:
+    month = live.at_best
+    for each in month.shortfalls:
+        text = msg(
+            "alert.credit_step",
+            "{unit} can now reach at most {uptime:.3f}% in {month}, which earns {percent:g}%: "
+            "{amount}.",
+            unit=each.name or msg("alert.the_cluster", "The cluster"),
+            uptime=each.uptime_percent,
+            month=f"{month.month:%Y-%m}",
+            percent=each.credit_percent,
+            amount=each.credit,
+        )
+        yield _News([f"{month.month} credit {each.credit_percent} {each.name}"], text)
+
+
+def _close_months(monitor: Monitor) -> None:
+    """Draw up each month that is over, and again if more of it comes."""
+    contract, now = monitor.contract, timezone.now()
+    with_data = monitor.days.filter(until__gt=F("start"))
+    months = set(with_data.dates("day", "month"))
+    this_month = contract.today().replace(day=1)
+    last_month = add_months(this_month, -1)
+    if monitor.is_connected and contract.today(monitor.connected_at) < this_month:
+        months.add(last_month)
+    for month in sorted(each for each in months if each >= add_months(this_month, -3)):
+        try:
+            end = period_in_service(contract, month).end
+        except InputError:
+            continue
+        days = with_data.filter(day__gte=month, day__lt=add_months(month, 1))
+        whole = days.filter(until__gte=end).exists() and not days.exclude(draft=b"").exists()
+        if whole or now > end + PATIENCE:
+            _draw_up(monitor, month, with_data.exclude(evidence_ids=[]).count())
+
+
+def _draw_up(monitor: Monitor, month: date, days_kept: int) -> None:
+    newest = monitor.contract.statements.filter(month=month).first()
+    # A month that cannot be drawn up is tried again only once there is something new.
+    key = f"{month} statement {newest and newest.pk} {days_kept}"
+    if (newest is None or (newest.is_stale and not newest.withdrawn)) and key not in monitor.done:
+        monitor.done.append(key)
+        follow_month(monitor.contract, month, None)
