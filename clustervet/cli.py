@@ -22,6 +22,7 @@ _COMMANDS = {
     "ingest": "Add files, folders or archives to a cluster's evidence",
     "prices": "Import, remove or export prices and exchange rates",
     "feeds": "Turn the public price feeds on or off",
+    "monitor": "Give the server a Prometheus to poll for a contract",
     "reread": "Read stored evidence again with the current readers",
     "rescore": "Bring every shared cluster's draft rating up to date",
     "method": "List the rating method's versions, or load a new one",

@@ -29,6 +29,7 @@ urlpatterns = [
     path("", include("pricing.pages.urls")),
     path("api/schema/", views.Schema.as_view(), name="schema"),
     path("api/docs/", views.api_docs, name="api-docs"),
+    path("api/collect/", include("procurement.api.collect")),
     path("api/v1/", views.api_root, name="api-root"),
     *(path("api/v1/", include(module)) for module in _API),
     path("", include("procurement.pages.urls")),

@@ -2,12 +2,23 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from django.dispatch import receiver
 from django.urls import reverse
 
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
+from clustervet.jobs.signals import time_passed
 from procurement.documents.reviews import request_every_review
-from procurement.models import AcceptanceReport, Bid, BidDocument, Contract, Issued, Tender, Tranche
+from procurement.models import (
+    AcceptanceReport,
+    Bid,
+    BidDocument,
+    Contract,
+    Issued,
+    Monitor,
+    Tender,
+    Tranche,
+)
 from procurement.services import (
     acceptance,
     bid_documents,
@@ -15,6 +26,7 @@ from procurement.services import (
     claims,
     dossiers,
     invoice_checks,
+    monitor_jobs,
     renewal_briefs,
     renewals,
     statements,
@@ -167,3 +179,25 @@ def _reported(report: AcceptanceReport) -> dict[str, Any]:
         "summary": f"{report}: {report.get_verdict_display()}",
         "admin_url": reverse("admin:procurement_acceptancereport_change", args=[report.pk]),
     }
+
+
+@receiver(time_passed)
+def _queue_monitoring(**_: object) -> None:
+    monitor_jobs.queue_due_checks()
+
+
+@handler(monitor_jobs.POLL)
+def poll_prometheus(job: Job, contract_id: int) -> None:
+    from procurement.services.collecting import poll
+
+    monitor = Monitor.objects.owned_by(job.owner).get(contract=contract_id)
+    if monitor.address:
+        poll(monitor)
+    monitor_jobs.queue_check(monitor)
+
+
+@handler(monitor_jobs.CHECK)
+def check_contract(job: Job, contract_id: int) -> None:
+    from procurement.services import watching
+
+    watching.check_contract(Monitor.objects.owned_by(job.owner).get(contract=contract_id))

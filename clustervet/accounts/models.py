@@ -41,6 +41,7 @@ class User(AbstractUser):
     dossier_alerts = models.BooleanField("one of our dossiers goes out of date", default=True)
     claim_alerts = models.BooleanField("one of our claims is about to lapse", default=True)
     renewal_alerts = models.BooleanField("one of our contracts nears its end", default=True)
+    monitor_alerts = models.BooleanField("a monitored contract needs attention", default=True)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         # Django's admin lets in staff only, and the admin is where analysts work.
@@ -126,6 +127,7 @@ class Alert(Owned):
         DOSSIER = "dossier_alerts"
         CLAIM = "claim_alerts"
         RENEWAL = "renewal_alerts"
+        MONITOR = "monitor_alerts"
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     topic = models.CharField(max_length=20, choices=Topic)

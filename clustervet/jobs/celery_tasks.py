@@ -8,7 +8,7 @@ from kombu.transport.virtual import QoS
 from clustervet.celery import app
 from clustervet.jobs import limits, runner, services
 from clustervet.jobs.heartbeats import keep_beating
-from clustervet.jobs.signals import worker_started
+from clustervet.jobs.signals import time_passed, worker_started
 
 # Kombu 5.7 hands a running job's message back through the connection that it has just lost, and
 # the error ends the worker. Nothing need be handed back, as the sweep publishes every due job.
@@ -24,6 +24,7 @@ def run_job(job_id: int) -> None:
 def sweep() -> None:
     """Publish every due job again, which recovers lost messages and dead workers."""
     services.enqueue_daily()
+    time_passed.send(None)
     for job in runner.due_jobs():
         services.publish(job)
 

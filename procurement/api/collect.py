@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.http import HttpRequest, JsonResponse
+from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
@@ -60,3 +61,6 @@ def _unpacked(request: HttpRequest) -> dict[str, Any]:
 def _refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> JsonResponse:
     body = problem(status, detail)
     return JsonResponse(body, status=status, content_type=PROBLEM_JSON, headers=headers)
+
+
+urlpatterns = [path("", collect, name="collect")]

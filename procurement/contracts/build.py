@@ -18,8 +18,8 @@ from procurement.contracts import findings, reminders
 from procurement.contracts.fees import Fees
 from procurement.contracts.loss import Loss, loss_of
 from procurement.contracts.outturn import outturn
-from procurement.contracts.responses import promises, step_notes
 from procurement.contracts.period import Period, period_of
+from procurement.contracts.responses import promises, step_notes
 from procurement.contracts.sources import logs_cited, logs_followed, watching
 from procurement.contracts.statement import (
     Charges,
@@ -36,7 +36,7 @@ from procurement.risks.availability import (
     measure_availability,
     pool_availability,
 )
-from procurement.risks.downtime import fleet_of, is_fault, units_down
+from procurement.risks.downtime import fleet_of, units_down
 from procurement.upgrades import FORMAT_VERSION
 from ratings.records import EvidenceFile, Incident
 from ratings.reliability.watched import Watched, steady_spans

@@ -5,16 +5,15 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from statistics import fmean
 
-from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.messages import msg
 from clustervet.money import Money
 from clustervet.provenance import Basis, Figure
 from pricing.costing.calculator import goodput_percent
-from pricing.terms import Sla
 from procurement.assessment.repricing import offer_of, reprice
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.loss import Loss
 from procurement.contracts.period import Period
-from procurement.contracts.statement import Outturn, Response
+from procurement.contracts.statement import Outturn
 from ratings.hardware.geometry import gpus_per_node
 from ratings.records import Incident
 

@@ -55,7 +55,9 @@ def promises(
 
     A time that monitoring sampled is late only if it would be so with a whole step less.
     """
-    steps = {file: float(str(note.params["seconds"])) / 60 for file, note in step_notes(files).items()}
+    steps = {
+        file: float(str(note.params["seconds"])) / 60 for file, note in step_notes(files).items()
+    }
 
     def exceeds(fault: Incident, at: datetime | None, promised: float | None) -> bool:
         minutes = _minutes(fault, at)

@@ -11,7 +11,14 @@ from pricing.terms import Sla
 from procurement.contracts.period import Day, Period, Stretch, stretches_of
 from procurement.contracts.rulings import as_ruled, match_rulings
 from procurement.contracts.statement import Entry, OutageRuling, StatementInputs
-from procurement.risks.downtime import Ruling, counted, is_fault, keyword_exclusion, less_maintenance, rule_on
+from procurement.risks.downtime import (
+    Ruling,
+    counted,
+    is_fault,
+    keyword_exclusion,
+    less_maintenance,
+    rule_on,
+)
 from ratings.hardware.identity import identify_incidents
 from ratings.records import FaultKind, Incident
 from ratings.reliability.outages import NEVER, Outage, outages_of

@@ -11,6 +11,7 @@ from clustervet.jobs.embedded import run_until_idle
 from clustervet.progress import track
 from pricing.costing.months import add_months
 from procurement.examples.billing import load_example_billing
+from procurement.examples.monitoring import load_live_month
 from procurement.models import Contract, Tranche
 from procurement.services.acceptance import issue_report, record_delivery
 from procurement.services.contracts import enter_contract
@@ -31,7 +32,7 @@ _MONTHS: tuple[tuple[float, list[tuple[int, str, int, float]]], ...] = (
 
 
 def load_example_contract(owner: Organisation, user: User, today: date) -> Contract:
-    """One tranche accepted and one rejected, and three statements, the last with a claim."""
+    """One tranche accepted and one rejected, three statements, a claim and a live month."""
     if existing := Contract.objects.owned_by(owner).filter(title=_TITLE).first():
         return existing
     start = add_months(today.replace(day=1), -len(_MONTHS))
@@ -61,6 +62,7 @@ def load_example_contract(owner: Organisation, user: User, today: date) -> Contr
         run_until_idle()
         issue_statement(contract, month, provider_percent=provider_percent, user=user)
     load_example_billing(contract, user)
+    load_live_month(contract, [f"ant1-{node + 1:03}" for node in range(_NODES)], user)
     return contract
 
 

@@ -7,6 +7,7 @@ from procurement.models.dossiers import Comparison, Dossier
 from procurement.models.invitations import InvitedProvider
 from procurement.models.invoices import Invoice, InvoiceCheck
 from procurement.models.issued import Cause, Issued
+from procurement.models.monitors import CollectedDay, Monitor
 from procurement.models.renewals import Renewal, RenewalBrief
 from procurement.models.rulings import Ruling
 from procurement.models.statements import Statement
@@ -23,6 +24,7 @@ __all__ = [
     "Cause",
     "Claim",
     "ClaimLetter",
+    "CollectedDay",
     "Comparison",
     "ConfirmedTerm",
     "Contract",
@@ -32,6 +34,7 @@ __all__ = [
     "Invoice",
     "InvoiceCheck",
     "Issued",
+    "Monitor",
     "Renewal",
     "RenewalBrief",
     "Ruling",

@@ -27,6 +27,7 @@ from procurement.contracts.collected import Collected, prometheus_file
 from procurement.contracts.period import midnight
 from procurement.models import CollectedDay, Contract, Monitor
 from procurement.services.contract_lock import check_stands, lock_contract, lock_standing
+from procurement.services.monitor_jobs import queue_check
 from ratings.hardware.geometry import gpus_per_node
 from ratings.kit.collect import send_days
 from ratings.kit.prometheus import Prometheus
@@ -37,7 +38,6 @@ from ratings.services.evidence import add_evidence
 #: Prometheus keeps 15 days unless told otherwise, and seldom more than this.
 _LOOK_BACK = timedelta(days=92)
 _EMPTY_DAYS_REST = timedelta(hours=6)
-_CLOCKS_DIFFER = timedelta(minutes=10)
 _LATELY = timedelta(hours=1)
 #: Prometheus may have forgotten the beginning of a day that waited longer to be made whole.
 PATIENCE = timedelta(days=2)
@@ -68,7 +68,7 @@ def plan_for(monitor: Monitor) -> dict[str, Any]:
         # Until something has come, the source may be the wrong one, and about to be put right.
         empty = row and row.until == row.start and end < row.received_at and monitor.data_until
         if not (whole or (row and empty and now < row.received_at + _EMPTY_DAYS_REST)):
-            edges = {"start": int(start.timestamp()), "end": int(end.timestamp())}
+            edges = {"start": int(start.timestamp()), "end": int(min(end, now).timestamp())}
             days.append({"day": day.isoformat(), **edges})
     return {"contract": contract.title, "days": days, "nodes": _expected_nodes(monitor)}
 
@@ -103,8 +103,8 @@ def receive(monitor: Monitor, sent: Collected) -> None:
         raise InputError(msg("collect.day", "is not a day that was asked for"), place="day")
     start, end = _bounds(contract, sent.day)
     until = datetime.fromtimestamp(sent.until, UTC)
-    if not start < until <= min(end, now + _CLOCKS_DIFFER):
-        cause = msg("collect.until", "is outside the day, or still to come; check the clocks")
+    if not start < until <= min(end, now):
+        cause = msg("collect.until", "is outside the day, or still to come")
         raise InputError(cause, place="until")
     files = _files_of(monitor, sent, start)
     records = _read(files, sent.day, start, until)
@@ -126,8 +126,10 @@ def receive(monitor: Monitor, sent: Collected) -> None:
             keep_draft(row)
         if now - until < _LATELY:
             monitor.problem = "" if seen else "empty"
-        monitor.next_check_at = now
-        monitor.save(update_fields=["data_until", "nodes", "problem", "next_check_at"])
+        monitor.save(update_fields=["data_until", "nodes", "problem"])
+        # Half-way through catching up, a node that has long been back would seem out or blind.
+        if sent.day >= last and not monitor.address:
+            queue_check(monitor)
 
 
 def _files_of(monitor: Monitor, sent: Collected, start: datetime) -> dict[str, str]:

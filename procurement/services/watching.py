@@ -16,8 +16,6 @@ from clustervet.accounts.models import Alert
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.jobs.alerts import queue_alerts
-from clustervet.jobs.models import UNFINISHED, Job
-from clustervet.jobs.services import enqueue
 from pricing.costing.months import add_months
 from procurement.contracts.live import LiveMonth
 from procurement.models import Monitor
@@ -27,10 +25,9 @@ from procurement.services.live import live_month_or_cause, problem_of, silent_si
 from procurement.services.statements import follow_month, period_in_service
 from ratings.services.uploads import wait_for_files
 
-POLL, CHECK = "procurement.poll_prometheus", "procurement.check_contract"
-_EVERY = timedelta(minutes=10)
 #: A node that reboots is dark for less.
 _BLIND_FOR = timedelta(minutes=30)
+_ARRIVING = timedelta(minutes=5)
 _MONTHS_REMEMBERED = 5
 _NAMED_IN_A_MAIL = 20
 
@@ -41,35 +38,14 @@ class _News(NamedTuple):
     text: Message
 
 
-def queue_due_checks(**_: object) -> None:
-    now = timezone.now()
-    due = Monitor.unscoped.filter(next_check_at__lte=now, contract__withdrawn_at=None)
-    for monitor in due.select_related("contract__owner"):
-        contract = monitor.contract
-        over = contract.today(now - 3 * PATIENCE) > contract.last_day
-        rest = timedelta(days=1) if over or not monitor.is_connected else _EVERY
-        if due.filter(pk=monitor.pk).update(next_check_at=now + rest):
-            queue_check(monitor, POLL if monitor.address else CHECK)
-    # At this pace they would soon outnumber every other job.
-    routine = Job.unscoped.filter(status=Job.Status.DONE, task__in=(POLL, CHECK))
-    if routine.filter(finished_at__lt=now - timedelta(days=2)).exists():
-        routine.filter(finished_at__lt=now - timedelta(days=1)).delete()
-
-
-def queue_check(monitor: Monitor, task: str = CHECK) -> None:
-    contract, arguments = monitor.contract, {"contract_id": monitor.contract_id}
-    jobs = Job.objects.owned_by(contract.owner).filter(task=task, status__in=UNFINISHED)
-    if not (task == POLL and jobs.filter(arguments=arguments).exists()):
-        deed = "Poll Prometheus for" if task == POLL else "Check the month of"
-        enqueue(task, arguments, title=f"{deed} {contract.title}", owner=contract.owner)
-
-
 def check_contract(monitor: Monitor) -> None:
     contract = monitor.contract
     keep_abandoned_days(monitor)
     kept = list(monitor.days.filter(draft=b"").exclude(records={}).values_list("pk", flat=True))
     wait_for_files(contract.fleet, contract.owner)
     monitor.days.filter(pk__in=kept, draft=b"").update(records={})
+    if _is_catching_up(monitor):
+        return
     live, _ = live_month_or_cause(monitor)
     with transaction.atomic():
         lock_contract(contract)
@@ -89,6 +65,14 @@ def check_contract(monitor: Monitor) -> None:
         oldest = f"{add_months(latest, -_MONTHS_REMEMBERED):%Y-%m}"
         monitor.done = [key for key in monitor.done if key >= oldest]
         monitor.save(update_fields=["done"])
+
+
+def _is_catching_up(monitor: Monitor) -> bool:
+    """Old days are arriving, so the latest data say nothing of the present."""
+    lately, contract = timezone.now() - _ARRIVING, monitor.contract
+    before = min(contract.today(lately), contract.last_day)
+    newest = monitor.days.filter(until=monitor.data_until, until__gt=F("start"))
+    return not monitor.problem and newest.filter(received_at__gt=lately, day__lt=before).exists()
 
 
 def _tell(monitor: Monitor, subject: Message, news: list[_News]) -> None:
@@ -163,7 +147,9 @@ def _late(live: LiveMonth) -> Iterator[_News]:
                 promise=promise.title,
                 minutes=promise.minutes,
             )
-            keys = [f"{at:%Y-%m-%d %H:%M} {promise.title.code} {fault.node}" for at in outage.moments]
+            keys = [
+                f"{at:%Y-%m-%d %H:%M} {promise.title.code} {fault.node}" for at in outage.moments
+            ]
             yield _News(keys, text)
 
 

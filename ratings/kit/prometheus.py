@@ -58,7 +58,7 @@ class Prometheus:
 
     def day(self, start: int, end: int) -> dict[str, Any] | None:
         """As much of it as has passed, with the sample before it. None if none of it has."""
-        until = min(end, int(time.time() - _LAG_S) // self.step * self.step)
+        until = min(end, int(time.time() - _LAG_S)) // self.step * self.step
         if until <= start:
             return None
         match = f", {self.match}" if self.match else ""

@@ -24,6 +24,7 @@ _LONGEST_WRAPPING = 5_000_000
 _YEARS = range(631_152_000, 4_102_444_800)
 #: Scrapes drift a little, so only a longer silence is a missing sample.
 _SLACK = 1.5
+_DRIFT_S = 2
 
 _CUT_OFF = msg(
     "prometheus.cut_off",
@@ -162,15 +163,16 @@ class Answers:
         return Series(raw["metric"], runs, spacing)
 
     def _breaks_in(self, times: list[float], line: int) -> tuple[float | None, list[int]]:
-        """The spacing, and the first sample of each stretch that lacks none."""
+        """The spacing, and the first sample of each stretch that keeps to it."""
         apart = list(map(sub, islice(times, 1, None), times))
         spacing = min(apart, default=None)
         in_order = spacing is None or spacing > 0
         if not (in_order and int(times[0]) in _YEARS and int(times[-1]) in _YEARS):
             raise self._document.refusal(_CUT_OFF, line)
-        if spacing is None or max(apart) <= _SLACK * spacing:
+        even = (spacing or 0) + min((spacing or 0) / 4, _DRIFT_S)
+        if max(apart, default=0) <= even:
             return spacing, [0]
-        return spacing, [0, *(at for at, gap in enumerate(apart, 1) if gap > _SLACK * spacing)]
+        return spacing, [0, *(at for at, gap in enumerate(apart, 1) if gap > even)]
 
     def _stepped(self, answer: list[Series]) -> Iterator[Series]:
         """An answer does not state its step, so that is the least spacing of all its series."""

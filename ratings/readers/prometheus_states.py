@@ -157,7 +157,8 @@ class History:
                 continue
             # A GPU that drops out of the list comes back with the value that it had.
             earlier = (self._all[n] for n in reversed(range(at)))
-            before = next((e for e in earlier if e.listed >= max(stretch.listed, 1)), None)
+            enough = max(stretch.listed, 1) if self._gpus else 1
+            before = next((each for each in earlier if each.listed >= enough), None)
             new = {
                 which: run
                 for track in ("xid", "xids")

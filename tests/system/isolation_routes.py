@@ -330,6 +330,10 @@ ROUTES = {
     **_each("contracts contract-new", SIGNED_IN),
     **_each("contract-from-award", PRIVATE, "{award}"),
     **_each("contract contract-toml contract-logs contract-progress", PRIVATE, "{contract}"),
+    **_each("contract-monitoring contract-revoke-token contract-kit", PRIVATE, "{contract}"),
+    **_each("contract-collect-again contract-live", PRIVATE, "{contract}"),
+    # It knows no user, and its own tests try its token.
+    **_each("collect", OPEN),
     **_each("statement-new", PRIVATE, "{contract}"),
     **_each("contract-upload", PRIVATE, "{contract} {log_upload}", "{rival_contract} {log_upload}"),
     **_each("contract-file", PRIVATE, "{contract} {log}", "{rival_contract} {log}"),

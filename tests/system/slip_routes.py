@@ -21,6 +21,7 @@ BUTTONS = {
     "account-revoke-invitation", "tender-issue", "bid-issue", "tranche-issue", "claim",
     "tender-invite", "tender-retry", "contract-retry", "terms-review", "terms-review-move-form",
     "bid-document-again", "renewal-brief-issue", "renewal-start-tender",
+    "contract-monitoring", "contract-revoke-token",
 }  # fmt: skip
 #: They start empty, and say what they lack only once they are sent.
 NEW_RECORD_FORMS = {"bid-new", "admin:auth_user_password_change"}
@@ -59,6 +60,7 @@ STORES_NOTHING = {
 ADDS_ANOTHER = {
     "account-tokens",
     "account-colleagues",
+    "contract-monitoring",
     "admin:auth_user_password_change",
     "admin:ratings_evidence_changelist",
 }
@@ -113,6 +115,7 @@ FILLED = {
     "invoice-upload-form": {"file": File("invoice.csv", INVOICE)},
     "invoice-line-form": {"amount": "77"},
     "contract-renewal-page": {"decision": "renew"},
+    "contract-collect-again": REASON | {"since": "2026-01-01"},
     "payment-correct-form": {"amount": "12.34"},
 }
 

@@ -9,7 +9,7 @@ from clustervet.jobs import limits
 from clustervet.jobs.embedded import POLL_SECONDS, run_next
 from clustervet.jobs.heartbeats import keep_beating
 from clustervet.jobs.services import enqueue_daily
-from clustervet.jobs.signals import worker_started
+from clustervet.jobs.signals import time_passed, worker_started
 from clustervet.management import base
 
 _log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ class Command(base.Command):
                     worker_started.send(None)
                 if time.monotonic() >= next_look:
                     enqueue_daily()
+                    time_passed.send(None)
                     next_look = time.monotonic() + 60
                 if not run_next():
                     time.sleep(POLL_SECONDS)

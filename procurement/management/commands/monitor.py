@@ -16,7 +16,9 @@ from ratings.kit.collect import add_source_flags
 
 
 class Command(base.Command):
-    help = "Give the server a Prometheus to poll for a contract, stop that, or list what is watched."
+    help = (
+        "Give the server a Prometheus to poll for a contract, stop that, or list what is watched."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -54,7 +56,13 @@ class Command(base.Command):
             )
             poll(monitor)
             if problem := problem_of(monitor):
-                raise InputError(msg("monitor.first_poll", "{problem} It is set, and a running server will ask again.", problem=problem))
+                raise InputError(
+                    msg(
+                        "monitor.first_poll",
+                        "{problem} It is set, and a running server will ask again.",
+                        problem=problem,
+                    )
+                )
         return contract
 
 

@@ -17,6 +17,7 @@ from clustervet.files.storage import attachment
 from procurement.models import Award, Claim, Contract, Statement
 from procurement.pages.contracts.amending import versions_of
 from procurement.pages.contracts.claims import Deadline, deadline_of
+from procurement.pages.contracts.monitoring import live_shown
 from procurement.pages.contracts.months import months_of
 from procurement.pages.contracts.work import work_under
 from procurement.pages.guards import record_page
@@ -127,6 +128,7 @@ def contract_page(request: HttpRequest, contract: Contract) -> HttpResponse:
         "latest": statements[0] if statements else None,
         "outturns": [each.contents for each in statements if each.contents.outturn],
     }
+    context |= live_shown(contract)
     return render(request, "site/contracts/contract.html", work_under(contract) | context)
 
 
