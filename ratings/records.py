@@ -193,6 +193,7 @@ class Event:
     #: The end of a burst or period; how long the node is known to be out; when the job resumed.
     until: datetime | None = None
     node: str = ""
+    rack: str = ""
     #: The nodes that a job ran on, or that a watching log names.
     among: tuple[str, ...] = ()
     job: str = ""

@@ -14,6 +14,7 @@ from clustervet.accounts.signed_in import user_of
 from clustervet.api.jobs import JobSerializer, accepted
 from clustervet.api.lists import IdFilter
 from clustervet.api.resources import ReasonSerializer
+from clustervet.api.shapes import as_json, shape
 from clustervet.i18n.messages import msg
 from procurement.api import contract_shapes as shapes
 from procurement.api.base import (
@@ -24,6 +25,7 @@ from procurement.api.base import (
     named_record,
 )
 from procurement.api.documents import IssuedViewSet
+from procurement.api.live import MonthSoFar, month_so_far
 from procurement.models import (
     AcceptanceReport,
     Amendment,
@@ -93,6 +95,12 @@ class ContractViewSet(ProcurementViewSet):
         contract, given = self.get_object(), shapes.NewStatementSerializer.read(request)
         job = request_statement(contract, user=user_of(request), **given)
         return accepted(request, job)
+
+    @extend_schema(responses=shape(MonthSoFar))
+    @action(detail=True)
+    def live(self, request: Request, pk: str) -> Response:
+        """Where the running month stands, by the contract's monitoring."""
+        return Response(as_json(month_so_far(self.get_object())))
 
     @extend_schema(responses=shapes.AmendmentSerializer(many=True))
     @action(detail=True, pagination_class=None, filter_backends=[])

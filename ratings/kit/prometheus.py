@@ -20,7 +20,7 @@ STEPS_S = (15, 30, 60, 300)
 _LAG_S = 60
 _MATCHER = r'\s*[A-Za-z_]\w*\s*(?:=~|!~|!=|=)\s*"(?:[^"\\]|\\.)*"\s*'
 
-_NODE = "exported_node, kubernetes_node, node, Hostname, hostname, nodename, instance"
+_NODE = "exported_node, kubernetes_node, node, Hostname, hostname, nodename, instance, rack"
 _GPUS = '{{__name__=~"DCGM_FI_DEV_GPU_TEMP|(amd_)?gpu_(health|package_power)"{match}}}'
 _COUNT = (
     f"count by ({_NODE}, modelName, card_model) "

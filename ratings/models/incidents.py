@@ -44,6 +44,7 @@ class Event(FromEvidence):
     at = models.DateTimeField()
     until = models.DateTimeField(null=True, blank=True)
     node = models.TextField(blank=True)
+    rack = models.TextField(blank=True, default="")
     among = models.JSONField(default=list, blank=True)
     job = models.TextField(blank=True)
     cause = models.TextField(blank=True)

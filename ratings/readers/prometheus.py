@@ -78,7 +78,7 @@ def _read(document: Document) -> Reading:
         faults = [(code, seen) for code, seen in xids if seen]
         xid_events += len(xids)
         found = (*history.outages(), *(seen for _, seen in faults), *history.survived(faults))
-        events += [_event(document, name, seen) for seen in found]
+        events += [_event(document, name, nodes[name].rack, seen) for seen in found]
     listing = {name: max(each.listed for each in stretches[name]) for name in nodes}
     with_gpus = [name for name, node in nodes.items() if node.has_gpus]
     gaps = sum(1 for name in with_gpus for _ in histories[name].gaps())
@@ -184,12 +184,13 @@ def _windows(document: Document, histories: dict[str, History]) -> list[Window]:
     ]
 
 
-def _event(document: Document, node: str, seen: Seen) -> Event:
+def _event(document: Document, node: str, rack: str, seen: Seen) -> Event:
     return Event(
         kind=seen.kind,
         at=_moment(seen.at),
         until=None if seen.until is None else _moment(seen.until),
         node=node,
+        rack=rack,
         cause=seen.cause,
         sources=tuple(Source(document.name, line=line) for line in dict.fromkeys(seen.lines)),
     )

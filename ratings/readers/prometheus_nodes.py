@@ -38,6 +38,7 @@ class Node:
 
     tracks: defaultdict[Key, list[Run]] = field(default_factory=lambda: defaultdict(list))
     model: str = ""
+    rack: str = ""
     #: Something says that it should list GPUs, whether or not it does.
     has_gpus: bool = False
 
@@ -100,6 +101,7 @@ class Nodes:
             spelling = name if names.is_ambiguous(name) else names.spelling(names.hosts(name)[0])
             whole = joined[spelling]
             whole.model, whole.has_gpus = whole.model or node.model, whole.has_gpus or node.has_gpus
+            whole.rack = whole.rack or node.rack
             for key, runs in node.tracks.items():
                 whole.tracks[key] += runs
         return dict(sorted(joined.items()))
@@ -108,6 +110,7 @@ class Nodes:
 def _add_gpu(node: Node, metric: str, gpu: str, labels: Labels, runs: list[Run]) -> None:
     node.has_gpus = True
     node.model = node.model or plain(labels.get("modelName") or labels.get("card_model"))
+    node.rack = node.rack or plain(labels.get("rack"))
     if metric == LISTED:
         node.add(("listed", ""), runs)
         return

@@ -276,6 +276,7 @@ def _incident(
     sources = (source for event in events for source in event.sources)
     return Incident(
         node=node,
+        rack=next((event.rack for event in events if event.rack), ""),
         occurred_at=episode.start,
         cause=named.cause,
         kind=episode.kind,

@@ -71,6 +71,9 @@ def test_the_page_shows_the_month_so_far(monitor, fleet, clock, client, procurer
     page = client.get(reverse("contract", args=[monitor.contract_id])).text
     for text in ("2025 so far", "91.667%", "$1,152", "GPU missing: 7 of 8", "<svg"):
         assert text in page
+    figures = client.get(f"/api/v1/contracts/{monitor.contract_id}/live/").json()
+    assert (figures["credit_at_least"]["amount"], figures["stale"]) == ("1152.00", False)
+    assert [each["node"] for each in figures["nodes_out"]] == ["n2"]
 
 
 def test_each_thing_is_told_once(monitor, fleet, clock, mailoutbox):

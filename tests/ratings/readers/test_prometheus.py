@@ -215,3 +215,8 @@ def test_an_answer_that_may_lack_a_series_is_refused(read):
     ]:
         with pytest.raises(InputError, match=cause):
             read(content)
+
+
+def test_a_rack_label_places_an_outage(read):
+    reading = read(answer(*gpus("a", [8, 7, 8], rack="R2"), *gpus("b", [8, 7, 8])))
+    assert [each.rack for each in of(reading, Incident)] == ["R2", ""]
