@@ -113,7 +113,8 @@ def _nodes_in(found: dict[str, Any]) -> list[str]:
 
 class _Scheduler:
     def __init__(self, named: str | None, token_file: Path) -> None:
-        self._kind, self._events = named or find_scheduler(), None
+        self._kind = find_scheduler(token_file.with_name(f"{token_file.name}.scheduler"), named)
+        self._events = None
         if self._kind == "kubernetes":
             self._events = NodeEvents(token_file.with_name(f"{token_file.name}.events.json"))
             # Before the server is asked, as the events will not wait for one that is down.

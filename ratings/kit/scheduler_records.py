@@ -10,6 +10,7 @@ from pathlib import Path
 from shutil import which
 from typing import Any, Sequence
 
+_TOOLS = {"slurm": "sacctmgr", "kubernetes": "kubectl"}
 _LIMIT_S = 120
 _EVENT_FIELDS = ("reason", "message", "count", "firstTimestamp", "lastTimestamp", "eventTime")
 
@@ -18,8 +19,17 @@ class SchedulerError(Exception):
     pass
 
 
-def find_scheduler() -> str:
-    return "slurm" if which("sacctmgr") else "kubernetes" if which("kubectl") else "none"
+def find_scheduler(note: Path, named: str | None) -> str:
+    """cron's path is short, so where a run by hand found the scheduler is kept in `note`."""
+    noted = Path(note.read_text()) if note.exists() else None
+    if noted:
+        os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", ""), str(noted.parent)])
+    for kind, tool in _TOOLS.items():
+        if named in (None, kind) and (found := which(tool)):
+            note.write_text(found)
+            return kind
+    known = (kind for kind, tool in _TOOLS.items() if noted and noted.name == tool)
+    return named or next(known, "none")
 
 
 def slurm_events(start: int, until: int, nodes: Sequence[str]) -> str:
@@ -97,6 +107,8 @@ def _run(*command: str) -> str:
         done = subprocess.run(
             command, env=settings, capture_output=True, timeout=_LIMIT_S, check=False
         )
+    except FileNotFoundError:
+        raise SchedulerError(f"{command[0]} is not on the path") from None
     except (OSError, subprocess.TimeoutExpired):
         raise SchedulerError(f"{command[0]} did not answer") from None
     if done.returncode:

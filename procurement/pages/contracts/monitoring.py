@@ -46,6 +46,11 @@ def live_shown(contract: Contract) -> dict[str, Any]:
         "wide_timeline": timeline(live, lanes, charts.WIDTH),
         "narrow_timeline": timeline(live, lanes, charts.HALF_WIDTH),
         "more_lanes": max(len(lanes) - MOST_LANES, 0),
+        "unended": [
+            each.entry.incident.node
+            for each in live.downs
+            if each.entry.open_since and each not in live.out_now
+        ],
         "late": [(each, sum(t.late for t in each.timings)) for each in live.promises],
     }
 

@@ -103,10 +103,10 @@ def test_a_failing_source_leaves_the_last_good_data_and_is_caught_up(
     assert source.url not in page + mail.body
 
     source.fault = None
-    clock("11-02 10:10")
+    clock("11-02 10:15")
     pass_time()
     polled.refresh_from_db()
-    assert (polled.problem, polled.data_until) == ("", at("11-02 10:10"))
+    assert (polled.problem, polled.data_until) == ("", at("11-02 10:15"))
     assert hours_by_node(live_month_of(polled).so_far)["n1"] == 1.5
     assert {header for _, header in source.asked} == {f"Bearer {SECRET}"}
 
@@ -205,13 +205,13 @@ def run_kit(transactional_db, live_server, token, source, tmp_path):
     (tmp_path / "kit.pyz").write_bytes(build_kit())
     (tmp_path / "token").write_text(token)
 
-    def run(server=live_server.url, **scripts):
+    def run(server=live_server.url, path=tmp_path, **scripts):
         for name, script in scripts.items():
             (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
             (tmp_path / name).chmod(0o755)
         command = [sys.executable, "kit.pyz", "collect", "--token-file", "token"]
         command += ["--server", server, "--prometheus", source.url]
-        options = {"cwd": tmp_path, "env": os.environ | {"PATH": str(tmp_path)}, "text": True}
+        options = {"cwd": tmp_path, "env": os.environ | {"PATH": str(path)}, "text": True}
         done = subprocess.run(command, capture_output=True, check=False, **options)
         pass_time()
         return done.returncode, done.stderr
@@ -232,6 +232,10 @@ def test_the_kit_sends_slurms_outages_of_gpu_nodes_alone(run_kit, contract, cloc
     assert run_kit(sacctmgr=f"printf '{table}\\n'") == (0, "")
     month = live_month_of(monitor_of(contract)).so_far
     assert [(each.incident.node, each.hours) for each in month.entries] == [("n2", 1.5)]
+    # cron's path lacks Slurm, which must not pass for a cluster with no scheduler.
+    clock("11-01 07:00")
+    assert run_kit(path="/nowhere") == (0, "")
+    assert len(live_month_of(monitor_of(contract)).so_far.entries) == 1
 
 
 def test_the_kit_keeps_kubernetes_events_while_the_server_is_away(
