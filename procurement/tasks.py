@@ -2,12 +2,10 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from django.dispatch import receiver
 from django.urls import reverse
 
 from clustervet.jobs.models import Job
 from clustervet.jobs.services import handler
-from clustervet.jobs.signals import time_passed
 from procurement.documents.reviews import request_every_review
 from procurement.models import (
     AcceptanceReport,
@@ -179,11 +177,6 @@ def _reported(report: AcceptanceReport) -> dict[str, Any]:
         "summary": f"{report}: {report.get_verdict_display()}",
         "admin_url": reverse("admin:procurement_acceptancereport_change", args=[report.pk]),
     }
-
-
-@receiver(time_passed)
-def _queue_monitoring(**_: object) -> None:
-    monitor_jobs.queue_due_checks()
 
 
 @handler(monitor_jobs.POLL)

@@ -40,7 +40,7 @@ def load_live_month(contract: Contract, nodes: Sequence[str], user: User) -> Non
         listed = {node: dict.fromkeys(times, 8) for node in nodes}
         listed[nodes[1]] |= {at: 7 for at in times if lost(at)}
         listed[nodes[2]] = {at: 8 for at in times if not blind(at)}
-        out = {node: [] for node in nodes} | {
+        out: dict[str, list[int]] = {node: [] for node in nodes} | {
             nodes[1]: [at for at in times if lost(at) and drained(at)],
             nodes[3]: [at for at in times if at >= out_since],
         }

@@ -14,7 +14,7 @@ _EVERY = timedelta(minutes=10)
 _AFTERMATH = timedelta(days=7)
 
 
-def queue_due_checks() -> None:
+def queue_due_checks(**_: object) -> None:
     now = timezone.now()
     due = Monitor.unscoped.filter(next_check_at__lte=now, contract__withdrawn_at=None)
     for monitor in due.select_related("contract__owner"):

@@ -69,10 +69,12 @@ def check_contract(monitor: Monitor) -> None:
 
 def _is_catching_up(monitor: Monitor) -> bool:
     """Old days are arriving, so the latest data say nothing of the present."""
+    if monitor.problem or monitor.data_until is None:
+        return False
     lately, contract = timezone.now() - _ARRIVING, monitor.contract
     before = min(contract.today(lately), contract.last_day)
     newest = monitor.days.filter(until=monitor.data_until, until__gt=F("start"))
-    return not monitor.problem and newest.filter(received_at__gt=lately, day__lt=before).exists()
+    return newest.filter(received_at__gt=lately, day__lt=before).exists()
 
 
 def _tell(monitor: Monitor, subject: Message, news: list[_News]) -> None:

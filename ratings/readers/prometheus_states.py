@@ -168,7 +168,8 @@ class History:
             for which, run in new.items():
                 code, _, gpu = which.partition(" ")
                 kind, cause = xid_kind(int(code)), f"Xid {code} on GPU {gpu}"
-                yield int(code), kind and Seen(kind, stretch.start, None, cause, run.lines)
+                seen = Seen(kind, stretch.start, None, cause, run.lines) if kind else None
+                yield int(code), seen
 
     def survived(self, xids: Sequence[tuple[int, Seen]]) -> Iterator[Seen]:
         """A sign of life just after each Xid that needs no repair and took no GPU with it."""
