@@ -1,19 +1,13 @@
 """A whole dossier in a warm worker, against WeasyPrint alone on the same HTML.
 
 The whole is everything from the stored evidence on: gathering, assessing, drawing and the PDF.
-Memory is the peak of a process that has written several dossiers, as a `render` worker does.
-Another imports the prices and reads the evidence, which add
-about 50 MB to a worker that does everything.
+Memory is the process's peak after it has read the example's evidence and written several dossiers.
 """
 
 import resource
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from typing import Any
 from unittest.mock import patch
-
-import django
 
 from benchmarks.harness import Report, cpu_seconds, options
 from benchmarks.home import throwaway_home
@@ -22,13 +16,17 @@ from benchmarks.home import throwaway_home
 BID = "hare"
 
 
-def load_example() -> None:
-    django.setup()
+def measure(report: Report, repeat: int) -> None:
     from clustervet.accounts.models import Organisation
+    from clustervet.files import pdf
     from clustervet.jobs.embedded import run_until_idle
     from clustervet.operations.installation import migrate
     from clustervet.paths import FIXTURES
+    from procurement.assessment.assess import assess_bid
+    from procurement.models import Bid
+    from procurement.rendering import dossier
     from procurement.services.folders import load_folder, load_prices
+    from procurement.services.inputs import assessment_date, inputs_for
     from procurement.terms.folder import read_folder
 
     migrate()
@@ -36,15 +34,6 @@ def load_example() -> None:
     load_prices(folder)
     load_folder(folder, Organisation.objects.create(name="Benchmark"))
     run_until_idle()
-
-
-def measure(report: Report, repeat: int) -> None:
-    from clustervet.files import pdf
-    from procurement.assessment.assess import assess_bid
-    from procurement.models import Bid
-    from procurement.rendering import dossier
-    from procurement.services.inputs import assessment_date, inputs_for
-
     revision = Bid.unscoped.get(name=BID).revision
 
     def whole() -> bytes:
@@ -80,8 +69,6 @@ def main() -> int:
     scale = options(__doc__).parse_args().scale
     report = Report("Dossier", 1)
     throwaway_home()
-    with ProcessPoolExecutor(1, get_context("spawn")) as elsewhere:
-        elsewhere.submit(load_example).result()
     measure(report, repeat=max(1, round(3 * scale)))
     return report.exit_status
 
