@@ -1,4 +1,5 @@
 from datetime import date
+from functools import cache
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
@@ -9,6 +10,7 @@ from clustervet.accounts.models import Organisation, Role, User
 from clustervet.errors import InputError
 from clustervet.i18n.messages import verbatim
 from pricing.readers.fetching import download
+from procurement.upgrades import load_snapshot
 from tests.prepared import Homes, put_demo_in_database
 from tests.support import remember_assessments, stub_pdfs
 
@@ -51,6 +53,12 @@ def _feeds_stay_on_loopback():
 
     with patch("pricing.services.feeds.download", on_loopback):
         yield
+
+
+@pytest.fixture(autouse=True)
+def _contracts_are_parsed_once(monkeypatch):
+    """Each request and job loads the contract afresh, and the same bytes give the same terms."""
+    monkeypatch.setattr("procurement.models.contracts.load_snapshot", cache(load_snapshot))
 
 
 def _procurement_user(username, organisation):

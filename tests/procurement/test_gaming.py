@@ -31,7 +31,7 @@ from ratings.services.gathering import gather
 from tests.ratings.scoring.builders import AS_OF, HGX, answer, audit, desk_answers, rate, rate_only
 from tests.support import EXAMPLE, make_cluster, pdf_pages
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.one_database]
 
 HEADINGS = "node,cause,injected,occurred_at,detected_at,detected_by,isolated_at,recovered_at,resumed_at,action_correct\n"  # noqa: E501
 WATCHED = Hints(

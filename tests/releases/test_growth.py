@@ -48,28 +48,30 @@ def test_new_terms_and_thresholds_outdate_nothing_and_block_no_award(tmp_path):
     assert call(later, "ask_for_one_of_each", home=home) == todays
 
 
+def restore_in_use(home, **database):
+    run(ROOT, "restore", HERE / "in_use/0.1.0.zip", home=home, **database)
+
+
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.full)])
-def database(request):
+def in_use(request, homes, tmp_path):
     if request.param == "sqlite":
-        yield {}
+        yield {"home": homes.copy("in-use", restore_in_use)}
         return
     with PostgreSQL() as server:
-        yield {"DATABASE_URL": server.new_database()}
+        installation = {"home": tmp_path, "DATABASE_URL": server.new_database()}
+        restore_in_use(**installation)
+        yield installation
 
 
-def test_naming_the_suppliers_of_stored_files_outdates_nothing(tmp_path):
-    run(ROOT, "restore", HERE / "in_use/0.1.0.zip", home=tmp_path)
-    before, after, corrected = call(ROOT, "grounds_around_naming_suppliers", home=tmp_path)
+def test_naming_the_suppliers_of_stored_files_outdates_nothing(homes):
+    home = homes.copy("in-use", restore_in_use)
+    before, after, corrected = call(ROOT, "grounds_around_naming_suppliers", home=home)
     assert before == after != corrected
 
 
-def test_each_document_of_an_installation_in_use_keeps_its_standing(tmp_path, database):
+def test_each_document_of_an_installation_in_use_keeps_its_standing(in_use):
     """`in_use/made_by_0.1.0.txt` says what happened to each."""
-    run(ROOT, "restore", HERE / "in_use/0.1.0.zip", home=tmp_path, **database)
-
-    migrated, reviewed, recorded = call(
-        ROOT, "marks_before_and_after_a_review", home=tmp_path, **database
-    )
+    migrated, reviewed, recorded = call(ROOT, "marks_before_and_after_a_review", **in_use)
 
     def named(marks):
         return {name.removeprefix("512 H100 SXM GPUs, "): causes for name, causes in marks.items()}

@@ -94,10 +94,8 @@ def test_its_backup_opens_whole_and_can_be_worked_on(release, homes):
     assert changes > 0
 
 
-def test_a_worker_reads_old_evidence_again_once_and_published_tiers_stand(tmp_path):
-    done = clustervet("restore", RELEASES[0] / "backup.zip", home=tmp_path)
-    assert done.returncode == 0, done.stderr
-    before, once, twice = run_script(START_A_WORKER, home=tmp_path)
+def test_a_worker_reads_old_evidence_again_once_and_published_tiers_stand(homes):
+    before, once, twice = run_script(START_A_WORKER, home=homes.restored(RELEASES[0].name))
     assert before["outdated"] > 0 == once["outdated"]
     assert once["tiers"] == before["tiers"] != []
     assert once["ratings"] > before["ratings"]

@@ -15,7 +15,7 @@ from tests.procurement.pages.browsing import Controls, content, submit
 from tests.procurement.proposing import PRICE, UPTIME, quote, saying
 from tests.support import BID_TOML, accept_suggested, bearer, drop, make_bid
 
-pytestmark = pytest.mark.usefixtures("dictated")
+pytestmark = pytest.mark.usefixtures("dictated", "quick_assessments")
 
 STEPS = [{"below_percent": 99.5, "credit_percent": 10}]
 SLA = saying((UPTIME, 99.5, 2), ("sla.credit_steps", STEPS, 3), ("sla.sole_remedy", True))
