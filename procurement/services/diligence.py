@@ -25,6 +25,12 @@ from procurement.terms.folder import TenderFolder
 
 #: A bid's job can fail on these keys, which are the tender's to mend.
 _TENDERS = ("exchange_rates", "need.")
+_FOR_DOSSIERS = (
+    "pricing.indices.compute",
+    "procurement.assessment.assess",
+    "procurement.rendering.dossier",
+    "procurement.tasks",
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,8 @@ def run_diligence(
     run_until_idle()
     jobs = request_all(tender, language=language, user=user)
     if share:
-        share(job.pk for job in jobs)
+        # The comparison takes longest, and begun last it would end alone.
+        share(job.pk for job in (jobs[-1], *jobs[:-1]))
     run_until_idle("Writing the dossiers")
     for job in jobs:
         job.refresh_from_db()
@@ -77,8 +84,8 @@ def run_diligence(
 
 def warm_up() -> None:
     """Load what issuing a dossier needs, in a process that waits for its first."""
-    for module in ("assessment.assess", "rendering.dossier", "tasks"):
-        import_module(f"procurement.{module}")
+    for module in _FOR_DOSSIERS:
+        import_module(module)
     reverse("admin:index")
     with suppress(RenderError):
         load_renderer()
