@@ -110,8 +110,9 @@ class Table:
 
     def drop(self, rows: Container[int]) -> None:
         """Leave these out, and number the rest again."""
-        for values in (self.lines, *self._cells.values()):
-            values[:] = [value for row, value in enumerate(values) if row not in rows]  # type: ignore[assignment]
+        kept = [row for row in range(len(self)) if row not in rows]
+        self.lines = [self.lines[row] for row in kept]
+        self._cells = {name: [own[row] for row in kept] for name, own in self._cells.items()}
 
     def clear(self, rows: Iterable[int], is_label: Callable[[str], bool]) -> None:
         """In these rows, empty each cell that holds a label, such as "Total", and no value."""

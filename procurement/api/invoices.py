@@ -22,7 +22,7 @@ from clustervet.intake.cells import DATE_ORDERS
 from clustervet.money import Money
 from procurement.api.base import ISSUE_PARSERS, ProcurementViewSet, named_record
 from procurement.api.contracts import ContractFilter
-from procurement.invoices.findings import Finding, Outcome
+from procurement.invoices.findings import InvoiceFinding, Outcome
 from procurement.invoices.lines import KINDS, MOST_LINES, InvoiceLine
 from procurement.models import Contract, Invoice
 from procurement.services import invoices
@@ -46,7 +46,9 @@ class InvoiceSerializer(serializers.ModelSerializer[Invoice]):
 
 class InvoiceDetailSerializer(InvoiceSerializer):
     lines = shape(InvoiceLine)(many=True)
-    findings = shape(Finding)(many=True, help_text="Those that `counts` join the month's claim.")
+    findings = shape(InvoiceFinding)(
+        many=True, help_text="Those that `counts` join the month's claim."
+    )
     doubts = serializers.SerializerMethodField(help_text="Why its lines may not be all of it.")
 
     def get_doubts(self, invoice: Invoice) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from procurement.invoices import other_fees, set_offs
 from procurement.invoices.allowance import Agreed, Allowance
-from procurement.invoices.findings import Check, Finding, Heading, Overcharge, net_of
+from procurement.invoices.findings import Check, Heading, InvoiceFinding, Overcharge, net_of
 from procurement.invoices.gpu_fee import GpuFee
 from procurement.invoices.stretches import Charge, Stretch, stretches_of
 from ratings.hardware.gpus import gpu_family
@@ -32,7 +32,7 @@ class SentClaim:
 def check_invoices(
     charges: Sequence[Charge], agreed: Agreed, heading: Heading, claims: Sequence[SentClaim] = ()
 ) -> Check:
-    allowance, findings = Allowance(agreed), list[Finding]()
+    allowance, findings = Allowance(agreed), list[InvoiceFinding]()
     by_kind = defaultdict[str, list[Charge]](list)
     for charge in charges:
         line = charge.line
@@ -71,7 +71,7 @@ def _settles(charge: Charge, claims: Sequence[SentClaim]) -> bool:
     )
 
 
-def _not_compared(charge: Charge, allowance: Allowance) -> Finding | None:
+def _not_compared(charge: Charge, allowance: Allowance) -> InvoiceFinding | None:
     line, stretch = charge.line, Stretch.of(charge)
     terms = allowance.terms_on(line.first)
     ours, theirs = gpu_family(terms.bid.cluster.gpu_model or ""), gpu_family(line.description)
@@ -99,12 +99,14 @@ def _not_compared(charge: Charge, allowance: Allowance) -> Finding | None:
         )
     else:
         return None
-    return stretch.finding(line.kind, line.label, reason, apart=line.kind == "tax")
+    return stretch.finding(
+        line.kind, line.description or line.label, reason, apart=line.kind == "tax"
+    )
 
 
 def _on_gpus(
     charges: Sequence[Charge], premiums: Sequence[Charge], allowance: Allowance
-) -> Iterator[Finding]:
+) -> Iterator[InvoiceFinding]:
     for stretch in stretches_of(each for each in charges if each.line.kind == "gpu"):
         yield from GpuFee(stretch, allowance, with_premium=not _meets(stretch, premiums)).findings()
     with_set_offs = list(stretches_of(charges))
@@ -116,7 +118,9 @@ def _meets(stretch: Stretch, charges: Sequence[Charge]) -> bool:
     return any(c.line.first <= stretch.last and stretch.first <= c.line.last for c in charges)
 
 
-def _on_the_rest(by_kind: dict[str, list[Charge]], allowance: Allowance) -> Iterator[Finding]:
+def _on_the_rest(
+    by_kind: dict[str, list[Charge]], allowance: Allowance
+) -> Iterator[InvoiceFinding]:
     compared = [c for kind, own in by_kind.items() if kind != "settlement" for c in own]
     for stretch in stretches_of(by_kind["scheduler"]):
         yield other_fees.scheduler(stretch, allowance)
@@ -136,8 +140,8 @@ def _on_the_rest(by_kind: dict[str, list[Charge]], allowance: Allowance) -> Iter
         yield Stretch.of(charge).finding("settlement", "Payment of a claim", reason, apart=True)
 
 
-def _overcharges(findings: Sequence[Finding], heading: Heading) -> Iterator[Overcharge]:
-    by_month = defaultdict[date, list[Finding]](list)
+def _overcharges(findings: Sequence[InvoiceFinding], heading: Heading) -> Iterator[Overcharge]:
+    by_month = defaultdict[date, list[InvoiceFinding]](list)
     for finding in (each for each in findings if each.counts):
         by_month[finding.month].append(finding)
     for month, counted in by_month.items():

@@ -48,7 +48,7 @@ class CitedLine:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
+class InvoiceFinding:
     """One thing that some lines were checked for."""
 
     key: str
@@ -118,7 +118,7 @@ class Overcharge:
     month: date
     total: Money
     #: Those in the provider's favour are among them, and are netted.
-    findings: tuple[Finding, ...]
+    findings: tuple[InvoiceFinding, ...]
 
     @property
     def charges(self) -> Decimal:
@@ -137,24 +137,24 @@ class Overcharge:
 class Check:
     """All of a contract's invoices together, since one may put another right."""
 
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[InvoiceFinding, ...] = ()
     overcharges: tuple[Overcharge, ...] = ()
     #: Credits that the provider granted, and that no later invoice shows.
     uncredited: Money | None = None
 
-    def on_invoice(self, invoice_id: int) -> list[Finding]:
+    def on_invoice(self, invoice_id: int) -> list[InvoiceFinding]:
         return [f for f in self.findings if any(c.invoice_id == invoice_id for c in f.lines)]
 
     def overcharge_in(self, month: date) -> Overcharge | None:
         return next((each for each in self.overcharges if each.month == month), None)
 
 
-def worst(findings: list[Finding]) -> Outcome:
+def worst(findings: list[InvoiceFinding]) -> Outcome:
     """An invoice of nothing but tax, or with no finding at all, has passed no check."""
     found = {each.outcome for each in findings} - {Outcome.APART}
     return next((each for each in Outcome if each in found), Outcome.UNKNOWN)
 
 
-def net_of(findings: list[Finding]) -> Decimal:
+def net_of(findings: list[InvoiceFinding]) -> Decimal:
     differences = (each.difference for each in findings if each.counts)
     return sum((each.amount for each in differences if each), Decimal(0))

@@ -142,7 +142,7 @@ def _sums(table: Table, numbers: list[str]) -> dict[_Like, _Sum]:
 
     for row, named in enumerate(names):
         amount, category = billed[row] or Decimal(0), categories[row]
-        prepaid = (effective[row] or 0) if category == "Usage" and not amount else 0
+        prepaid = effective[row] if category == "Usage" and not amount else None
         if prepaid and numbers[row] in reserved:
             # The purchase is the fee, and its hours must not count twice.
             continue
@@ -172,7 +172,7 @@ def _kind(category: str, names: tuple[str, ...], unit: str, family: str, ahead: 
     if ahead:
         return "prepayment"
     found = (kind_of(name, unit, Decimal(0)) for name in (names[0], " ".join(names), family))
-    kind = next((each for each in found if each != "other"), "other")
+    kind: Kind = next((each for each in found if each != "other"), "other")
     if category == "Credit" and kind not in ("service-credit", "prepayment", "tax"):
         return "credit"
     return kind

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from clustervet.i18n.messages import Message, msg
 from procurement.invoices.allowance import Allowance, BilledDay
-from procurement.invoices.findings import Finding
+from procurement.invoices.findings import InvoiceFinding
 from procurement.invoices.lines import InvoiceLine
 from procurement.invoices.stretches import Charge, Stretch
 
@@ -59,7 +59,7 @@ class GpuFee:
     def _is_flexible(self) -> bool:
         return self._terms.plan.tariff.minimum < 1
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[InvoiceFinding]:
         stretch, hours = self._stretch, self._billed_hours
         if not self._is_priced:
             reason = msg(
@@ -76,7 +76,7 @@ class GpuFee:
             yield from (self._on_price(*part) for part in self._by_price(hours))
         yield from self._unconfirmed()
 
-    def _whole_fee(self) -> Finding:
+    def _whole_fee(self) -> InvoiceFinding:
         reason = msg(
             "invoice.whole_fee",
             "The contract gives {hours:,.0f} GPU-hours at {rate}. The invoice states no hours that "
@@ -89,7 +89,7 @@ class GpuFee:
             return self._stretch.finding("gpu_fee", "GPU fee", _may_have_risen(reason))
         return self._stretch.finding("gpu_fee", "GPU fee", reason, allowed=self._allowed)
 
-    def _on_hours(self, billed: Decimal) -> Iterator[Finding]:
+    def _on_hours(self, billed: Decimal) -> Iterator[InvoiceFinding]:
         stretch, rate, days = self._stretch, self._rate, self._days
         waiting = sum((day.waiting_gpus * day.hours for day in days), _ZERO)
         early = max(min(billed - self._hours, waiting), _ZERO)
@@ -152,7 +152,7 @@ class GpuFee:
             for part in parts.values()
         ]
 
-    def _on_price(self, stretch: Stretch, hours: Decimal) -> Finding:
+    def _on_price(self, stretch: Stretch, hours: Decimal) -> InvoiceFinding:
         rate = self._rate
         allowed = hours * rate
         if self._is_flexible and hours > 0:
@@ -191,7 +191,7 @@ class GpuFee:
                 return stretch.finding(key, title, reason)
         return stretch.finding(key, title, reason, allowed=allowed)
 
-    def _unconfirmed(self) -> Iterator[Finding]:
+    def _unconfirmed(self) -> Iterator[InvoiceFinding]:
         days, rate = self._days, self._rate
         doubtful = sum((day.unconfirmed_gpus * day.hours for day in days), _ZERO)
         billed = self._stretch.amount if self._billed_hours is None else self._billed_hours * rate

@@ -9,7 +9,7 @@ from pricing.costing.charges import support_on
 from pricing.costing.tariff import TB_PER_UNIT
 from pricing.terms import StoragePrice
 from procurement.invoices.allowance import Allowance, Terms
-from procurement.invoices.findings import Finding
+from procurement.invoices.findings import InvoiceFinding
 from procurement.invoices.gpu_fee import NEAR
 from procurement.invoices.lines import KINDS, InvoiceLine, Kind
 from procurement.invoices.stretches import Charge, Stretch
@@ -21,7 +21,7 @@ _MONTHLY = re.compile(r"(?i)mo|월")
 _SUPPORTED: tuple[Kind, ...] = ("storage", "egress", "addresses", "control-plane", "exit")
 
 
-def unpriced(stretch: Stretch) -> Finding:
+def unpriced(stretch: Stretch) -> InvoiceFinding:
     kind = stretch.lines[0].kind
     reason = msg(
         "invoice.unpriced",
@@ -30,7 +30,7 @@ def unpriced(stretch: Stretch) -> Finding:
     return stretch.finding(kind, KINDS[kind], reason)
 
 
-def metered(charge: Charge, allowance: Allowance) -> Finding:
+def metered(charge: Charge, allowance: Allowance) -> InvoiceFinding:
     """Storage, egress or addresses. The contract fixes their price, and not how much is used."""
     line, stretch = charge.line, Stretch.of(charge)
     price = allowance.terms_on(line.first).bid.price
@@ -84,7 +84,7 @@ def _units(line: InvoiceLine, per: str, each: Decimal, allowance: Allowance) -> 
     return units if each / NEAR <= line.amount / units <= each * NEAR else None
 
 
-def control_plane(stretch: Stretch, allowance: Allowance) -> Finding:
+def control_plane(stretch: Stretch, allowance: Allowance) -> InvoiceFinding:
     days = allowance.days(stretch.first, stretch.last)
     fees = [day.terms.bid.price.control_plane_per_month for day in days]
     if None in fees:
@@ -106,7 +106,7 @@ def _months(stretch: Stretch, allowance: Allowance) -> Decimal:
     return Decimal(round(months)) if round(months) and abs(months - round(months)) < 0.1 else months
 
 
-def scheduler(stretch: Stretch, allowance: Allowance) -> Finding:
+def scheduler(stretch: Stretch, allowance: Allowance) -> InvoiceFinding:
     percent = allowance.terms_on(stretch.first).bid.price.orchestration_premium_percent
     fee = _gpu_fee(stretch, allowance)
     if percent is None or fee is None:
@@ -121,7 +121,7 @@ def scheduler(stretch: Stretch, allowance: Allowance) -> Finding:
     return stretch.finding("scheduler", KINDS["scheduler"], reason, allowed=allowed, counts=False)
 
 
-def support(stretch: Stretch, allowance: Allowance, charges: Sequence[Charge]) -> Finding:
+def support(stretch: Stretch, allowance: Allowance, charges: Sequence[Charge]) -> InvoiceFinding:
     """On the GPU fee that the contract allows, and the other services as they were billed."""
     terms, fee = allowance.terms_on(stretch.first), _gpu_fee(stretch, allowance)
     price = terms.bid.price
@@ -135,7 +135,8 @@ def support(stretch: Stretch, allowance: Allowance, charges: Sequence[Charge]) -
     allowed = months * Decimal(str(float(support_on(terms.plan.tariff, float(bill / months)))))
     reason = msg(
         "invoice.support",
-        "The contract's rate is applied to a bill of {bill}.",
+        "The contract charges {rates} for support, and the bill is {bill}.",
+        rates=[f"{100 * share:g}%" for _, share in terms.plan.tariff.support_bands],
         bill=stretch.total(bill),
     )
     return stretch.finding("support", KINDS["support"], reason, allowed=allowed, counts=False)
@@ -149,7 +150,9 @@ def _gpu_fee(stretch: Stretch, allowance: Allowance) -> Decimal | None:
     return sum((day.fee * day.terms.share_due(Decimal(1)) for day in days), _ZERO)
 
 
-def once_only(charges: Sequence[Charge], allowance: Allowance, used: Decimal) -> Iterator[Finding]:
+def once_only(
+    charges: Sequence[Charge], allowance: Allowance, used: Decimal
+) -> Iterator[InvoiceFinding]:
     """Lines of one kind, of which the contract allows one sum however it is split.
 
     What was `used`, by being set against later charges, is not owed back.

@@ -21,7 +21,8 @@ def read_invoices(document: Document, given: Given) -> list[ReadInvoice]:
     """A file may hold several, told apart by their numbers."""
     if cause := _NOT_TABLES.get(document.opening[:4]):
         raise document.refusal(cause)
-    invoices = (focus if focus.is_export(document) else table).read(document, given)
+    read = focus.read if focus.is_export(document) else table.read
+    invoices = read(document, given)
     if not invoices:
         raise document.refusal(msg("invoice.no_lines", "the table has no line with an amount"))
     return invoices

@@ -5,13 +5,15 @@ from decimal import Decimal
 
 from clustervet.i18n.messages import msg
 from procurement.invoices.allowance import Allowance, Terms
-from procurement.invoices.findings import Finding
+from procurement.invoices.findings import InvoiceFinding
 from procurement.invoices.stretches import Stretch, stretches_of
 
 _ZERO = Decimal(0)
 
 
-def promised_credits(stretches: Sequence[Stretch], allowance: Allowance) -> Iterator[Finding]:
+def promised_credits(
+    stretches: Sequence[Stretch], allowance: Allowance
+) -> Iterator[InvoiceFinding]:
     given = [each.only(lambda line: line.kind == "credit") for each in stretches]
     due = [
         min(_planned(each, allowance, lambda terms: terms.credits), _sum_of(each, "gpu"))
@@ -30,7 +32,7 @@ def promised_credits(stretches: Sequence[Stretch], allowance: Allowance) -> Iter
             )
 
 
-def prepayment(stretches: Sequence[Stretch], allowance: Allowance) -> Iterator[Finding]:
+def prepayment(stretches: Sequence[Stretch], allowance: Allowance) -> Iterator[InvoiceFinding]:
     given = [each.only(lambda line: line.kind == "prepayment") for each in stretches]
     due = [
         min(

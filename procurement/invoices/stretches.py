@@ -9,7 +9,7 @@ from babel.numbers import get_currency_precision
 
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
-from procurement.invoices.findings import CitedLine, Finding, Outcome
+from procurement.invoices.findings import CitedLine, InvoiceFinding, Outcome
 from procurement.invoices.lines import InvoiceLine
 
 #: In a currency's smallest unit. Less than this is how the provider rounds.
@@ -61,7 +61,7 @@ class Stretch:
         allowed: Decimal | None = None,
         counts: bool = True,
         apart: bool = False,
-    ) -> Finding:
+    ) -> InvoiceFinding:
         """Without `allowed` it is unknown, or else `apart`."""
         paid = Money.total(self.amount if billed is None else billed, self.currency)
         due = None if allowed is None else Money.total(allowed, self.currency)
@@ -71,7 +71,7 @@ class Stretch:
             outcome = Outcome.AGREES
         else:
             outcome = Outcome.OVER if paid.amount > due.amount else Outcome.UNDER
-        return Finding(
+        return InvoiceFinding(
             key=key,
             title=title,
             first=self.first,

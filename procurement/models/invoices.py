@@ -12,7 +12,7 @@ from clustervet.accounts.scoping import Scoped
 from clustervet.files.models import StoredFile
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
-from procurement.invoices.findings import Check, Finding, Outcome, worst
+from procurement.invoices.findings import Check, InvoiceFinding, Outcome, worst
 from procurement.invoices.lines import InvoiceLine, totals_of
 from procurement.models.contracts import Contract
 
@@ -77,7 +77,7 @@ class Invoice(Withdrawable, Scoped):
         return min(line.first for line in lines), max(line.last for line in lines)
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[InvoiceFinding]:
         return check_of(self.contract).on_invoice(self.pk)
 
     @property

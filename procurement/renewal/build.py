@@ -146,7 +146,7 @@ def _hourly(run: MonthRun, overhead: float) -> _Hourly:
         run.node_hours * gpus_per_node(signed.bid.cluster) * cost.useful_gpu_hours / cost.gpu_hours
     )
     exchange = plan_of(signed, offer_of(signed, None)).tariff.exchange
-    over = max(run.overcharge.charges, 0) if run.overcharge else 0
+    over = max(run.overcharge.charges, Decimal(0)) if run.overcharge else Decimal(0)
     # A prepayment that came back through the claim was the buyer's own money.
     prepaid = run.overcharge.total.amount - over if run.overcharge else 0
     received = max((run.received.amount if run.received else 0) - prepaid, 0)
@@ -192,9 +192,9 @@ def _on_month(run: MonthRun) -> MonthOnRecord:
     return MonthOnRecord(
         month=run.month,
         statement=f"{run.month:%Y-%m}/{run.version}" if seen else "",
-        availability_percent=seen and seen.contract_percent,
-        commitment_met=seen and seen.commitment_met,
-        watched_percent=seen and seen.watched_percent,
+        availability_percent=seen.contract_percent if seen else None,
+        commitment_met=seen.commitment_met if seen else None,
+        watched_percent=seen.watched_percent if seen else None,
     )
 
 

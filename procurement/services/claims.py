@@ -154,7 +154,7 @@ def _render(
     from procurement.rendering.statement import render_claim
 
     return render_claim(
-        statement and statement.contents,
+        statement.contents if statement else None,
         overcharge=overcharge,
         number=claim.number_on(statement, bool(overcharge)),
         buyer=claim.contract.owner.name,

@@ -101,7 +101,7 @@ def upload_invoices(
         read = read_invoices(Document(path, hints, name=name), given)
     with transaction.atomic():
         lock_standing(contract)
-        file, recorded = store(content), []
+        file, recorded = store(content), list[tuple[Invoice, bool]]()
         for each in read:
             invoice = Invoice(
                 contract=contract,
@@ -230,7 +230,7 @@ def correct_invoice(
 ) -> None:
     """`changes` may give `number` and `issued_on`. `compared` with its file clears its doubts."""
     reason, invoice = check_reason(reason), _locked(invoice)
-    before = {"number": invoice.number, "issued_on": invoice.issued_on}
+    before: dict[str, Any] = {"number": invoice.number, "issued_on": invoice.issued_on}
     _fill(invoice, lines=invoice.lines, **(before | changes))
     if not invoice.is_withdrawn and (same := _namesake(invoice)):
         raise ClashError(_number_taken(same), place="number")

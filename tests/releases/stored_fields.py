@@ -11,6 +11,9 @@ from procurement.acceptance.snapshot import Acceptance
 from procurement.assessment.snapshot import Snapshot
 from procurement.comparison.snapshot import Comparison
 from procurement.contracts.statement import MonthSnapshot
+from procurement.invoices.findings import Check
+from procurement.invoices.lines import InvoiceLine
+from procurement.renewal.brief import Brief
 from ratings.scoring.summary import RatingSummary
 from ratings.services.adoption import Preview
 
@@ -20,10 +23,12 @@ SNAPSHOTS = {
     "comparison": Comparison,
     "acceptance": Acceptance,
     "statement": MonthSnapshot,
+    "brief": Brief,
 }
 #: Found all over the others, and so described once.
 _COMMON = {"message": Message, "money": Money, "source": Source}
 STORED = SNAPSHOTS | _COMMON | {"hints": Hints, "preview": Preview, "summary": RatingSummary}
+STORED |= {"invoice line": InvoiceLine, "invoice check": Check}
 
 
 def shape_of(kind):

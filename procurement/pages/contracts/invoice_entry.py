@@ -36,7 +36,7 @@ def line_fields(currency: str) -> dict[str, forms.Field]:
             label="Description", required=False, max_length=LONGEST_DESCRIPTION
         ),
         "kind": forms.ChoiceField(
-            label="Kind", required=False, choices=[("", "Go by its words"), *KINDS.items()]
+            label="Kind", required=False, choices=[("", "Automatic"), *KINDS.items()]
         ),
         "quantity": AmountField(label="Quantity", required=False),
         "unit": forms.CharField(label="Unit", required=False, max_length=LONGEST_UNIT),
@@ -55,12 +55,12 @@ class _InvoiceForm(forms.Form):
 
     def __init__(self, request: HttpRequest, contract: Contract) -> None:
         currency = contract.latest_terms.inputs.bid.price.currency
-        sent = (request.POST, request.FILES) if request.method == "POST" else ()
-        super().__init__(*sent, initial={"currency": currency})
-        self.currency = request.POST.get("currency", "").strip().upper() or currency
+        data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        super().__init__(data, files, initial={"currency": currency})
+        self.code = request.POST.get("currency", "").strip().upper() or currency
 
     def clean_currency(self) -> str:
-        return self.currency
+        return self.code
 
     @property
     def heading(self) -> list[forms.BoundField]:
@@ -74,7 +74,7 @@ class _TypedForm(_InvoiceForm):
         super().__init__(request, contract)
         self.rows = []
         for row in range(1, _TYPED_LINES + 1):
-            fields = {f"{row}.{name}": field for name, field in line_fields(self.currency).items()}
+            fields = {f"{row}.{name}": field for name, field in line_fields(self.code).items()}
             self.fields.update(fields)
             self.rows.append([self[name] for name in fields])
         self.fields["1.description"].required = True

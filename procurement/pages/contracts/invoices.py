@@ -1,5 +1,6 @@
 """A contract's invoices, each against the contract, and their mends."""
 
+from decimal import Decimal
 from functools import partial
 
 from django import forms
@@ -13,7 +14,7 @@ from clustervet.accounts.activity import activity_on
 from clustervet.files.storage import download
 from clustervet.money import Money
 from clustervet.web.confirming import confirm
-from procurement.invoices.findings import Finding, Outcome, net_of, worst
+from procurement.invoices.findings import InvoiceFinding, Outcome, net_of, worst
 from procurement.models import Claim, Contract, Invoice
 from procurement.models.invoices import check_of
 from procurement.pages.contracts.invoice_entry import line_fields, optional_day
@@ -27,8 +28,8 @@ _PER_PAGE = 50
 
 
 def _claims_for(
-    contract: Contract, findings: list[Finding]
-) -> list[tuple[Money, Claim | None, Finding]]:
+    contract: Contract, findings: list[InvoiceFinding]
+) -> list[tuple[Money, Claim | None, InvoiceFinding]]:
     """For each month that they are overcharged in: its total, its claim and one of them."""
     check, months = check_of(contract), {each.month: each for each in findings if each.counts}
     return [
@@ -54,7 +55,7 @@ def invoices_page(request: HttpRequest, contract: Contract) -> HttpResponse:
 @record_page(Invoice)
 def invoice_page(request: HttpRequest, invoice: Invoice) -> HttpResponse:
     contract, findings = invoice.contract, invoice.findings
-    by_line: dict[int, list[Finding]] = {}
+    by_line: dict[int, list[InvoiceFinding]] = {}
     for finding in findings:
         for cited in (each for each in finding.lines if each.invoice_id == invoice.pk):
             by_line.setdefault(cited.line, []).append(finding)
@@ -67,7 +68,9 @@ def invoice_page(request: HttpRequest, invoice: Invoice) -> HttpResponse:
             (number, line, _outcome_of(by_line.get(number, [])))
             for number, line in enumerate(invoice.lines, 1)
         ],
-        "overcharged": Money.total(max(net_of(compared), 0), currency) if compared else None,
+        "overcharged": Money.total(max(net_of(compared), Decimal(0)), currency)
+        if compared
+        else None,
         "unconfirmed": sum(each.outcome == Outcome.UNKNOWN for each in findings),
         "shared": any(cited.invoice_id != invoice.pk for each in findings for cited in each.lines),
         "overcharges": _claims_for(contract, findings),
@@ -76,7 +79,7 @@ def invoice_page(request: HttpRequest, invoice: Invoice) -> HttpResponse:
     return render(request, "site/contracts/invoice.html", work_under(contract) | context)
 
 
-def _outcome_of(findings: list[Finding]) -> Outcome | None:
+def _outcome_of(findings: list[InvoiceFinding]) -> Outcome | None:
     if all(each.outcome == Outcome.APART for each in findings):
         return Outcome.APART if findings else None
     return worst(findings)
