@@ -87,7 +87,7 @@ def archive(number: int) -> bytes:
     return packed.getvalue()
 
 
-def ingest(analyst: Caller, clients: list[Future[None]]) -> int:
+def ingest(analyst: Caller, clients: list[Future[None]], clusters: int) -> int:
     """Keeps an upload waiting behind the one being read until the clients end. Counts the files."""
     jobs: list[Any] = []
 
@@ -98,7 +98,8 @@ def ingest(analyst: Caller, clients: list[Future[None]]) -> int:
         return sum(bool(job and not job["finished_at"]) for job in jobs)
 
     while len(jobs) < MOST_UPLOADS and not all(client.done() for client in clients):
-        sent = {"data": {"cluster": len(jobs) + 1}, "files": {"files": archive(len(jobs))}}
+        cluster = len(jobs) % clusters + 1
+        sent = {"data": {"cluster": cluster}, "files": {"files": archive(len(jobs))}}
         jobs.append(analyst.call("POST", "evidence/", **sent))
         wait_for(lambda: unfinished() < 3, seconds=600)
     wait_for(lambda: not unfinished(), seconds=600)
@@ -107,13 +108,15 @@ def ingest(analyst: Caller, clients: list[Future[None]]) -> int:
     return sum(job["result"]["counts"]["new"] for job in jobs if job and job["status"] == "done")
 
 
-def measure(report: Report, name: str, site: str, tokens: list[str], requests_each: int) -> None:
+def measure(
+    report: Report, name: str, site: str, tokens: list[str], requests_each: int, clusters: int
+) -> None:
     analyst, *callers = (Caller(site, token) for token in tokens)
     wait_for(lambda: requests.get(f"{site}/readyz", timeout=60).ok)
     began = time.perf_counter()
     with ThreadPoolExecutor(CLIENTS) as pool:
         clients = [pool.submit(browse, each, n, requests_each) for n, each in enumerate(callers)]
-        files = ingest(analyst, clients)
+        files = ingest(analyst, clients, clusters)
     for client in clients:
         client.result()
     if not files:
@@ -155,7 +158,7 @@ def main() -> int:
     requests_each, port = max(10, round(REQUESTS_EACH * scale)), free_port()
     site = f"http://127.0.0.1:{port}"
     with module("clustervet", "serve", f"--port={port}"):
-        measure(report, "Embedded", site, tokens, requests_each)
+        measure(report, "Embedded", site, tokens, requests_each, market.clusters)
 
     with servers() as variables, ExitStack() as processes:
         env = os.environ | variables | {"CLUSTERVET_HOME": str(market.home / "production")}
@@ -164,7 +167,7 @@ def main() -> int:
         web = f"gunicorn clustervet.wsgi --bind 127.0.0.1:{port} --workers 2 --threads 8"
         processes.enter_context(module(*web.split(), "--log-level=warning", env=env))
         processes.enter_context(worker("ingest,render", "both", env=env))
-        measure(report, "Production", site, tokens, requests_each)
+        measure(report, "Production", site, tokens, requests_each, market.clusters)
     return report.exit_status
 
 

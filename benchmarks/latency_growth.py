@@ -1,7 +1,7 @@
 """The API's latency on the whole market, against its latency on a tenth of it.
 
-Pages are made afresh, with the page cache emptied. Lists ask for 20 rows, so that a page is as
-full in the small market as in the large one. Shortlists never repeat.
+Pages are made afresh, with the page cache emptied. Lists ask for 20 rows and shortlists for 5, so
+that an answer is as full in the small market as in the large one. Shortlists never repeat.
 """
 
 import sys
@@ -39,7 +39,8 @@ def latencies(scale: float) -> tuple[str, dict[str, float]]:
         return cpu_seconds(ask, repeat=15)
 
     seconds = {name: uncached(url) for name, url in requests.items()}
-    seconds["A shortlist"] = 1 / client.per_second(varied_shortlists(), requests=50)
+    shortlists = (f"{url}&limit=5" for url in varied_shortlists())
+    seconds["A shortlist"] = 1 / client.per_second(shortlists, requests=50)
     return str(market), seconds
 
 

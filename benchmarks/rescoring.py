@@ -37,6 +37,8 @@ def read_rows() -> None:
             for field in rows.model._meta.concrete_fields
             if not field.attname.startswith(unused)
         ]
+        if rows.model is models.Evidence:
+            columns += ["id", "file__sha256"]
         deque(rows.order_by().values_list(*columns).iterator(), maxlen=0)
 
 

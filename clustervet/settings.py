@@ -254,7 +254,7 @@ _IN_REDIS = {
 CACHES = {
     "default": _IN_MEMORY,
     "api-pages": _IN_MEMORY
-    | {"LOCATION": "pages", "TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 150}},
+    | {"LOCATION": "pages", "TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 1500}},
     "api-rates": _IN_REDIS
     if REDIS_URL
     else _IN_MEMORY | {"LOCATION": "rates", "OPTIONS": {"MAX_ENTRIES": 10_000}},

@@ -11,6 +11,7 @@ its id. So one buyer's work leaves the pages of the others in place.
 
 import hashlib
 import secrets
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -114,11 +115,13 @@ def cached_page(request: Any, answer: Callable[[], Any]) -> HttpResponse:
     asked = request.build_absolute_uri(), request.accepted_media_type
     key = hashlib.sha256(repr((moment, viewer, asked)).encode()).hexdigest()
     if kept := caches["api-pages"].get(key):
-        return HttpResponse(kept[0], headers=kept[1])
+        return HttpResponse(zlib.decompress(kept[0]), headers=kept[1])
     response: HttpResponse = answer()
     set_response_etag(response)
     if versions and len(response.content) <= _LARGEST_BYTES:
-        caches["api-pages"].set(key, (response.content, dict(response.headers)))
+        # Each organisation has its own copy of a page, and a tenth of the size makes room for them.
+        packed = zlib.compress(response.content, level=1)
+        caches["api-pages"].set(key, (packed, dict(response.headers)))
     return response
 
 

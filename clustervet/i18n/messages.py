@@ -26,7 +26,9 @@ class Message:
     )
 
     def __str__(self) -> str:
-        return self.worded()
+        # Most titles are plain text, and scoring sorts by them.
+        plain = "{" not in self.template and "}" not in self.template
+        return self.template if plain else self.worded()
 
     def worded(self, translate: Callable[[str], str] = str, locale: str = "en") -> str:
         wording = _Wording(translate, locale)

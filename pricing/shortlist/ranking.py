@@ -1,5 +1,6 @@
 """The entry point of the shortlist."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
@@ -68,6 +69,10 @@ class Market:
         self._health = {
             n: _health(each.rating, as_of) for n, each in enumerate(candidates) if each.rating
         }
+        by_model = defaultdict(list)
+        for n in self._health:
+            by_model[candidates[n].spec.gpu_model].append(n)
+        self._by_model = {model: np.array(positions) for model, positions in by_model.items()}
         self._fleets = Fleets(
             len(candidates), [(n, candidates[n].spec, health) for n, health in self._health.items()]
         )
@@ -125,12 +130,10 @@ class Market:
 
     def _paces(self, inputs: ShortlistInputs, among: NDArray[np.bool_]) -> NDArray[np.float64]:
         """Against an H100 SXM, so that a figure does not depend on what else is listed."""
-        models = {n: self._candidates[n].spec.gpu_model for n in np.flatnonzero(among)}
-        speeds = {
-            m: speed_of((), inputs.workload, REFERENCE, m).value for m in set(models.values())
-        }
         paces = np.full(len(among), np.nan)
-        paces[list(models)] = [speeds[model] or np.nan for model in models.values()]
+        for model, positions in self._by_model.items():
+            if among[positions].any():
+                paces[positions] = speed_of((), inputs.workload, REFERENCE, model).value or np.nan
         return paces
 
     def _nearest_prices(

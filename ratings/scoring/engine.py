@@ -51,6 +51,10 @@ def score(evidence: ClusterEvidence, method: Method, as_of: date) -> Scorecard:
     gates_hold = all(gate.holds for gate in gates)
     tier = name_tier(method, total, vetoed=bool(vetoes), gates_hold=gates_hold)
     next_tier, steps = next_steps(method, tier, total, findings, vetoes, gates)
+    by_category, by_stage = defaultdict(list), defaultdict(list)
+    for finding in listed:
+        by_category[finding.category].append(finding)
+        by_stage[finding.stage].append(finding)
     return Scorecard(
         tier=tier,
         proven=total.proven,
@@ -62,15 +66,12 @@ def score(evidence: ClusterEvidence, method: Method, as_of: date) -> Scorecard:
             _subscore(
                 category.id,
                 wording(f"category.{category.id}", category.title),
-                [each for each in listed if each.category == category.id],
+                by_category[category.id],
             )
             for category in method.categories
         ),
         stages=tuple(
-            _subscore(
-                stage.value, stage_label(stage), [each for each in listed if each.stage is stage]
-            )
-            for stage in Stage
+            _subscore(stage.value, stage_label(stage), by_stage[stage]) for stage in Stage
         ),
         findings=listed,
         vetoes=vetoes,

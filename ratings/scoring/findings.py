@@ -39,6 +39,7 @@ from ratings.scoring.scorecard import Attempt, Benchmark, Finding, Status
 
 _REASONS_SHOWN = 3
 _SOURCES_SHOWN = 20
+_NO_RESULTS = Results((), (), frozenset())
 _NO_EVIDENCE = msg("finding.no_evidence", "No evidence has been supplied.")
 _ELSEWHERE = msg("finding.elsewhere", "It does not apply to this kind of cluster.")
 _UNSTATED = {
@@ -129,9 +130,12 @@ def grade_rule(criterion: Criterion, rule: rules.Rule, context: Context) -> Grad
 
 
 def _results(criterion: Criterion, context: Context) -> Results:
+    if not criterion.rules:
+        return _NO_RESULTS
+    if len(criterion.rules) == 1 and not criterion.counter_checks:
+        only = grade_rule(criterion, criterion.rules[0], context)
+        return Results(only.samples, (only,), _NO_RESULTS.counter)
     graded = [grade_rule(criterion, rule, context) for rule in criterion.rules]
-    if len(graded) == 1 and not criterion.counter_checks:
-        return Results(graded[0].samples, graded, frozenset())
     ways = len(graded) - len(criterion.counter_checks)
     counter = frozenset(sample for each in graded[ways:] for sample in each.samples)
     return Results([sample for each in graded for sample in each.samples], graded[:ways], counter)
@@ -143,6 +147,13 @@ def _from_evidence(criterion: Criterion, context: Context, answers: Sequence[Ans
         return Decided(_finding(criterion, Status.UNKNOWN, _NO_EVIDENCE))
     life = timedelta(context.method.valid_days(criterion))
     oldest = context.as_of - life
+    if (
+        not graded.samples
+        and not criterion.veto
+        and len(answers) == 1
+        and answers[0].dated >= oldest
+    ):
+        return Decided(_answered(criterion, answers[0], life))
     fresh = shown = [sample for sample in graded.samples if sample.dated >= oldest]
     failures = _standing_failures(graded, context) if criterion.veto else []
     standing = failures or (fresh and latest_round(fresh, context.method.round_days))

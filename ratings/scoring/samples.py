@@ -157,7 +157,7 @@ class Context:
         margin: float = 0.0,
         benchmark: Benchmark | None = None,
     ) -> Sample:
-        if file.sha256 in self._blind and status is not Status.NOT_MET:
+        if self._blind and file.sha256 in self._blind and status is not Status.NOT_MET:
             status, reason = Status.UNKNOWN, self._blind[file.sha256]
         cut_off = None
         if self.cuts and self.is_cut_off(file, measurement):

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.provenance import Source
+from clustervet.read_only import read_only
 from ratings.kit.peers import STRAGGLES_BELOW, shares_of_usual
 from ratings.readers.metrics import describe, unit_of
 from ratings.records import EvidenceFile, Measurement
@@ -25,7 +25,7 @@ _SETTINGS = (
 )
 
 
-@dataclass(frozen=True)
+@read_only()
 class Compared:
     node: str
     #: A GPU's number or an adapter's name. None for the whole node.

@@ -190,7 +190,7 @@ class _Faults:
             (cluster_of[pk], _event(row, tuple(map(files[pk].source, lines))))
             for pk, lines, row in counting.rows(joined, records.Event, "lines")
         )
-        reported = models.Incident.unscoped.filter(from_events=False).order_by("id")
+        reported = models.Incident.unscoped.filter(from_events=False).order_by("evidence_id", "id")
         by_file = _grouped(
             (pk, _incident(row, files[pk].source(line)))
             for pk, line, row in counting.rows(reported, records.Incident, "line")

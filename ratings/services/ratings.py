@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 from hashlib import sha256
+from typing import Any
 
 import orjson
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
@@ -101,20 +102,33 @@ def keep_as_draft(
         return published
     values = {name: getattr(scorecard, name) for name in ("as_of", *_HEADLINE)}
     values.update(
-        proven=scorecard.proven_if_known, method=method, fingerprint=content, summary=summed
+        proven=scorecard.proven_if_known, method_id=method.pk, fingerprint=content, summary=summed
     )
-    encoded = RawSQL("%s", [text.decode()])
     if draft is None:
+        encoded = RawSQL("%s", [text.decode()])
         draft = Rating.unscoped.create(cluster=cluster, scorecard=encoded, **values)
         del draft.scorecard
         return draft
     if draft.fingerprint != content:
         # For good: the approval must not come back if the change is undone.
         values["approved_fingerprint"] = ""
-    Rating.unscoped.filter(pk=draft.pk, status=draft.status).update(scorecard=encoded, **values)
-    for name, value in {**values, "cluster": cluster}.items():
+    _rewrite(draft, text.decode(), values)
+    for name, value in {**values, "cluster": cluster, "method": method}.items():
         setattr(draft, name, value)
     return draft
+
+
+def _rewrite(draft: Rating, scorecard: str, values: Mapping[str, object]) -> None:
+    """Composing this query for each of a market's clusters would cost more than running it."""
+    columns: Any = [Rating._meta.get_field(name) for name in values]
+    stored = [each.get_db_prep_save(values[each.attname], connection) for each in columns]
+    changes = "".join(f'"{each.column}" = %s, ' for each in columns)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {Rating._meta.db_table} SET {changes}scorecard = %s "
+            "WHERE id = %s AND status = 'draft'",
+            [*stored, scorecard, draft.pk],
+        )
 
 
 def _says_the_same(stored: Rating, scorecard: Scorecard, summary: RatingSummary) -> bool:

@@ -21,7 +21,7 @@ from ratings.services.gathering import gather_many
 from ratings.services.methods import method_in_force, rules_of
 from ratings.services.ratings import current_ratings, keep_as_draft, rescore
 
-_BATCH_CLUSTERS = 20
+_BATCH_CLUSTERS = 40
 
 
 @dataclass(frozen=True)
