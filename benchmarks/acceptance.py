@@ -3,6 +3,9 @@
 Accepting is everything from the upload to the issued report: unpacking, storing each file safely,
 reading, storing the results, judging, the snapshot and the PDF. The readers alone are `read_file`
 on each unpacked file with the same hints, and keep nothing. One GPU is faulty, and must be found.
+
+The archive is as the trial kit packs one, with seven files for each node. With `--collected` it is
+as pdsh leaves one, with most tests in one long file, which is less work.
 """
 
 import sys
@@ -69,7 +72,10 @@ def measure(nodes: int, pack: Callable[[Any, Path], Path]) -> tuple[int, float, 
 
 
 def main() -> int:
-    scale = options(__doc__).parse_args().scale
+    parser = options(__doc__)
+    parser.add_argument("--collected", action="store_true", help="pack it as pdsh leaves it")
+    chosen = parser.parse_args()
+    scale = chosen.scale
     few = max(round(NODES * scale / FEWER), 2)
     throwaway_home()
     from benchmarks.delivery import collected, from_the_kit
@@ -78,14 +84,14 @@ def main() -> int:
     migrate()
     report = Report(f"Accepting {FEWER * few:,} nodes from one archive", scale)
     # A worker has loaded its libraries and fonts before the archive comes.
-    measure(2, from_the_kit)
-    for name, pack in (("Collected with pdsh", collected), ("From the kit", from_the_kit)):
-        _, _, smaller = measure(few, pack)
-        files, reading, accepting = measure(FEWER * few, pack)
-        report.figure(f"{name}: files", files, "")
-        report.figure("  the readers alone", reading)
-        report.at_most("  accepting against the readers", accepting.seconds / reading, GOAL)
-        report.growth(f"  against {few} nodes", smaller, accepting, FEWER)
+    pack = collected if chosen.collected else from_the_kit
+    measure(2, pack)
+    _, _, smaller = measure(few, pack)
+    files, reading, accepting = measure(FEWER * few, pack)
+    report.figure("Files", files, "")
+    report.figure("The readers alone", reading)
+    report.at_most("Accepting, against the readers", accepting.seconds / reading, GOAL)
+    report.growth(f"Against {few} nodes", smaller, accepting, FEWER)
     return report.exit_status
 
 

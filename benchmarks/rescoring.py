@@ -62,7 +62,7 @@ def main() -> int:
     market = open_market(scale)
     report = Report(f"Rescoring {market}", scale)
     # In turns, so that other work on the machine slows both alike.
-    turns = [(cpu_seconds(read_rows, repeat=1), rescoring_seconds()) for _ in range(3)]
+    turns = [(cpu_seconds(read_rows, repeat=1), rescoring_seconds()) for _ in range(2)]
     reading, whole = map(min, zip(*turns, strict=True))
     report.figure("reading the rows", reading)
     report.figure("rescoring", whole)
