@@ -3,15 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from procurement.contracts.build import build_statement
 from procurement.contracts.period import Period, Stretch, period_of, stretches_of
 from procurement.contracts.responses import Promise, promises
 from procurement.contracts.statement import Entry, MonthSnapshot, StatementInputs
 from procurement.contracts.tally import Tally, cases_of
+from procurement.risks.downtime import is_fault
 from ratings.hardware.identity import NodeNames
 from ratings.records import FaultKind, Window
+
+_A_MONTH = timedelta(days=31)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class LiveMonth:
     #: Monitoring shows these, and they are in no tranche.
     unlisted: tuple[str, ...]
     promises: tuple[Promise, ...]
+    #: For last month's faults that were still out when this one began, and may run late in it.
+    carried_promises: tuple[Promise, ...]
 
 
 def live_month(inputs: StatementInputs) -> LiveMonth:
@@ -69,6 +74,11 @@ def live_month(inputs: StatementInputs) -> LiveMonth:
         if (gaps := _without(stretches_of(period.days_of(node)), seen))
     }
     faults = Tally(cases, so_far.sla, period).faults()
+    carried = [
+        outages[each.node, each.occurred_at]
+        for each in (down.entry.incident for down in downs)
+        if is_fault(each) and period.start - _A_MONTH < each.occurred_at < period.start
+    ]
     return LiveMonth(
         as_of=period.end,
         so_far=so_far,
@@ -79,6 +89,7 @@ def live_month(inputs: StatementInputs) -> LiveMonth:
         blind=_blind(watched, period),
         unlisted=tuple(node for node in watched if not period.days_of(node)),
         promises=promises(faults, so_far.sla, inputs.logs.files, period.end),
+        carried_promises=promises(carried, so_far.sla, inputs.logs.files, period.end),
     )
 
 

@@ -106,7 +106,7 @@ def receive(monitor: Monitor, sent: Collected) -> None:
     if not start < until <= min(end, now):
         cause = msg("collect.until", "is outside the day, or still to come")
         raise InputError(cause, place="until")
-    files = _files_of(monitor, sent, start)
+    files = _files_of(monitor, sent, start, end)
     records = _read(files, sent.day, start, until)
     seen = {name for window in records.windows for name in window.names}
     with transaction.atomic():
@@ -132,15 +132,17 @@ def receive(monitor: Monitor, sent: Collected) -> None:
             queue_check(monitor)
 
 
-def _files_of(monitor: Monitor, sent: Collected, start: datetime) -> dict[str, str]:
-    """None at all for a day on which Prometheus knew nothing of the fleet."""
+def _files_of(monitor: Monitor, sent: Collected, start: datetime, end: datetime) -> dict[str, str]:
+    """None at all for a day of which nothing is known, so that it is asked for again."""
     nodes, node_gpus = _expected_nodes(monitor), _node_gpus(monitor.contract, sent.day)
+    files, records = {}, sent.scheduler_records
     # With no GPU listed or on record, a scheduler's login nodes would pass for the fleet.
-    if not any(each.result for each in (sent.answers if nodes else sent.answers[:1])):
-        return {}
-    text = prometheus_file(sent, start, gpus_per_node=node_gpus, nodes=nodes)
-    files = {f"monitoring/prometheus-{sent.day}.json": text}
-    if records := sent.scheduler_records:
+    if any(each.result for each in (sent.answers if nodes else sent.answers[:1])):
+        text = prometheus_file(sent, start, gpus_per_node=node_gpus, nodes=nodes)
+        files[f"monitoring/prometheus-{sent.day}.json"] = text
+    # A Prometheus that has a later day is the right one, and was down or has forgotten this one.
+    lost = monitor.data_until and end < monitor.data_until
+    if records and (files or (lost and len(records.splitlines()) > 1)):
         files[f"monitoring/scheduler-{sent.day}.{'txt' if sent.slurm else 'json'}"] = records
     return files
 

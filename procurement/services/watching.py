@@ -54,7 +54,7 @@ def check_contract(monitor: Monitor) -> None:
             return
         names = {"contract": contract.title}
         blind = msg("alert.blind", "Monitoring has gone blind: {contract}", **names)
-        _tell(monitor, blind, [*_silence(monitor), *(_blind_nodes(live) if live else ())])
+        _tell(monitor, blind, [*_silence(monitor, live), *(_blind_nodes(live) if live else ())])
         if live:
             late = msg("alert.late", "A promised time was missed: {contract}", **names)
             _tell(monitor, late, list(_late(live)))
@@ -104,7 +104,10 @@ def _local(moment: datetime, zone: str) -> str:
     return f"{moment.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}"
 
 
-def _silence(monitor: Monitor) -> Iterator[_News]:
+def _silence(monitor: Monitor, live: LiveMonth | None) -> Iterator[_News]:
+    # The data stop at the midnight after the last node goes dark, which is no further news.
+    if live and monitor.problem == "empty" and len(_long_blind(live)) >= live.so_far.nodes:
+        return
     if since := silent_since(monitor):
         text = msg(
             "alert.silent",
@@ -115,17 +118,20 @@ def _silence(monitor: Monitor) -> Iterator[_News]:
         yield _News([f"{monitor.contract.today(monitor.data_until)} silent {since}"], text)
 
 
+def _long_blind(live: LiveMonth) -> list[tuple[str, datetime]]:
+    return sorted(each for each in live.blind.since.items() if live.as_of - each[1] >= _BLIND_FOR)
+
+
 def _blind_nodes(live: LiveMonth) -> Iterator[_News]:
     month = live.so_far
-    for node, since in live.blind.since.items():
-        if live.as_of - since >= _BLIND_FOR:
-            text = msg(
-                "alert.blind_node",
-                "{node} has listed no GPU since {since}. That time is neither up nor down.",
-                node=node,
-                since=_local(since, month.timezone),
-            )
-            yield _News([f"{since:%Y-%m-%d %H:%M} blind {node}"], text)
+    for node, since in _long_blind(live):
+        text = msg(
+            "alert.blind_node",
+            "{node} has listed no GPU since {since}. That time is neither up nor down.",
+            node=node,
+            since=_local(since, month.timezone),
+        )
+        yield _News([f"{since:%Y-%m-%d %H:%M} blind {node}"], text)
     never = live.blind.count - len(live.blind.since)
     if never and live.as_of - month.start >= _BLIND_FOR:
         text = msg(
@@ -133,11 +139,12 @@ def _blind_nodes(live: LiveMonth) -> Iterator[_News]:
             "Nodes in service that monitoring has not shown this month: {count}.",
             count=never,
         )
-        yield _News([f"{month.month} unseen {never}"], text)
+        # That fewer are missing than before is no news.
+        yield _News([f"{month.month} unseen {n}" for n in range(never, month.nodes + 1)], text)
 
 
 def _late(live: LiveMonth) -> Iterator[_News]:
-    for promise in live.promises:
+    for promise in (*live.carried_promises, *live.promises):
         for outage in (each.outage for each in promise.timings if each.late):
             fault = outage.incident
             text = msg(
@@ -185,7 +192,7 @@ def _close_months(monitor: Monitor) -> None:
             end = period_in_service(contract, month).end
         except InputError:
             continue
-        days = with_data.filter(day__gte=month, day__lt=add_months(month, 1))
+        days = with_data.filter(day__gte=month, start__lt=end)
         whole = days.filter(until__gte=end).exists() and not days.exclude(draft=b"").exists()
         if whole or now > end + PATIENCE:
             _draw_up(monitor, month, with_data.exclude(evidence_ids=[]).count())

@@ -81,7 +81,7 @@ def collect(flags: argparse.Namespace) -> None:
             # Some shared homes take no locks, and two runs at once still count nothing twice.
             pass
         try:
-            _collect(source, _Scheduler(flags.scheduler, flags.token_file), server)
+            _collect(source, _Scheduler(flags), server)
         except SchedulerError as error:
             # Without the scheduler's outages, a day would look better than it was.
             server.ask({"problem": "scheduler"})
@@ -112,8 +112,10 @@ def _nodes_in(found: dict[str, Any]) -> list[str]:
 
 
 class _Scheduler:
-    def __init__(self, named: str | None, token_file: Path) -> None:
-        self._kind = find_scheduler(token_file.with_name(f"{token_file.name}.scheduler"), named)
+    def __init__(self, flags: argparse.Namespace) -> None:
+        token_file, self._shared = flags.token_file, bool(flags.match)
+        note = token_file.with_name(f"{token_file.name}.scheduler")
+        self._kind = find_scheduler(note, flags.scheduler)
         self._events = None
         if self._kind == "kubernetes":
             self._events = NodeEvents(token_file.with_name(f"{token_file.name}.events.json"))
@@ -124,7 +126,8 @@ class _Scheduler:
         if self._events:
             return {"kubernetes": without_credentials(self._events.between(start, until, nodes))}
         if self._kind == "slurm":
-            return {"slurm": without_credentials(slurm_events(start, until, nodes))}
+            table = slurm_events(start, until, nodes, shared=self._shared)
+            return {"slurm": without_credentials(table)}
         return {}
 
     def forget_before(self, start: int) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from clustervet.intake.redaction import without_credentials
 from ratings.kit.options import KitError
 from ratings.kit.web import SourceError, authorization, fetch
 
@@ -20,26 +21,64 @@ STEPS_S = (15, 30, 60, 300)
 _LAG_S = 60
 _MATCHER = r'\s*[A-Za-z_]\w*\s*(?:=~|!~|!=|=)\s*"(?:[^"\\]|\\.)*"\s*'
 
-_NODE = "exported_node, kubernetes_node, node, Hostname, hostname, nodename, instance, rack"
-_GPUS = '{{__name__=~"DCGM_FI_DEV_GPU_TEMP|(amd_)?gpu_(health|package_power)"{match}}}'
-_COUNT = (
-    f"count by ({_NODE}, modelName, card_model) "
-    f"(count by ({_NODE}, modelName, card_model, UUID, gpu, gpu_id) (%s))"
-)
-#: One failed scrape is no gap, so each falls back on the five minutes before it.
-_QUERIES = (
-    f"label_replace({_COUNT % _GPUS} or {_COUNT % f'last_over_time({_GPUS}[5m])'}, "
-    '"__name__", "clustervet_gpus_listed", "", "")',
-    'last_over_time({{__name__=~"DCGM_(FI_DEV_XID_ERRORS|EXP_XID_ERRORS_COUNT)"{match}}}[5m]) > 0',
-    'last_over_time({{__name__=~"(amd_)?gpu_health"{match}}}[5m]) == 0',
-    "min by (__name__, exported_node, node, condition, status) "
-    '(kube_node_status_condition{{condition="Ready", status="true"{match}}})',
-    'max by (__name__, exported_node, node) ({{__name__="kube_node_spec_unschedulable"{match}}})',
-    "group by (__name__, exported_node, node, status, state, reason) "
-    '({{__name__=~"slurm_node_(status|drain_reason_info)"{match}}}) or on (exported_node, node) '
-    "group by (__name__, exported_node, node, status) "
-    '({{__name__="slurm_node_cpu_total"{match}}})',
-)
+_HOST = "exported_node, kubernetes_node, node, Hostname, hostname, nodename, instance, rack"
+_GPU = f"{_HOST}, UUID, gpu, gpu_id"
+_MODEL = "modelName, card_model"
+_NODE = "exported_node, node"
+#: dcgm-exporter 4.9 renamed its series.
+_LISTING = "DCGM_FI_DEV_GPU_TEMP(_CELSIUS)?|(amd_)?gpu_(health|package_power)"
+#: AMD's exporter lists each part of a split card as a GPU.
+SPLIT_LABEL, SPLIT = "gpu_compute_partition_type", "(?i:[cdqt]px)"
+
+
+def queries(match: str, step: int) -> list[str]:
+    """The first counts each node's GPUs.
+
+    None keeps a label that names a pod, a job or a user, as the answers may go to the provider.
+    """
+
+    def select(names: str, *labels: str) -> str:
+        return "{" + ", ".join(filter(None, (f'__name__=~"{names}"', *labels, match))) + "}"
+
+    def last(expression: str) -> str:
+        return f"last_over_time(({expression})[5m:{min(step, 60)}s])"
+
+    def held(now: str, series: str, by: str, before: str = "") -> str:
+        """One failed scrape is no gap, so the last answer stands for five minutes after it."""
+        scraped = f"last_over_time({series}[5m])"
+        return f"({now} or on ({by}) ({before or last(now)} and on ({by}) {scraped}))"
+
+    def least(series: str, by: str, kept: str = "") -> str:
+        return held(f"min by (__name__, {by}{kept}) ({series})", series, by)
+
+    gpus = select(_LISTING)
+    whole, split = (select(_LISTING, f'{SPLIT_LABEL}{test}"{SPLIT}"') for test in ("!~", "=~"))
+    count = (
+        f"count by ({_HOST}, {_MODEL}) (count by ({_GPU}, {_MODEL}) ({whole}) "
+        f"or count by ({_HOST}, {_MODEL}, serial_number) ({split}))"
+    )
+    xids = select("DCGM_(FI_DEV_XID_ERRORS?|EXP_XID_ERRORS_(COUNT|TOTAL))")
+    ready = select("kube_node_status_condition", 'condition="Ready"', 'status="true"')
+    # A state is a label, so of those seen lately only the newest may stand.
+    states = select("slurm_node_(status|cpu_total)")
+    by_state = f"group by ({_NODE}, status, state)"
+    state = f"{by_state} ({states} > 0)"
+    newest = f"{by_state} (topk by ({_NODE}) (1, {last(f'{state} * time()')}))"
+    reasons = select("slurm_node_drain_reason_info")
+    reason = f"group by (__name__, {_NODE}, reason) ({reasons})"
+    return [
+        _named("clustervet_gpus_listed", held(count, gpus, _HOST)),
+        f"max by (__name__, {_GPU}, xid, err_code) (last_over_time({xids}[5m])) > 0",
+        f"{least(select('(amd_)?gpu_health'), _GPU)} == 0",
+        least(ready, _NODE, ", condition, status"),
+        least(select("kube_node_spec_unschedulable"), _NODE),
+        f"{_named('slurm_node_status', held(state, states, _NODE, newest))} "
+        f"or {held(reason, reasons, _NODE)}",
+    ]
+
+
+def _named(name: str, expression: str) -> str:
+    return f'label_replace({expression}, "__name__", "{name}", "", "")'
 
 
 def checked_match(text: str) -> str:
@@ -61,8 +100,7 @@ class Prometheus:
         until = min(end, int(time.time() - _LAG_S)) // self.step * self.step
         if until <= start:
             return None
-        match = f", {self.match}" if self.match else ""
-        answers = [self._ask(each.format(match=match), start, until) for each in _QUERIES]
+        answers = [self._ask(each, start, until) for each in queries(self.match, self.step)]
         return {"until": until, "step": self.step, "answers": answers}
 
     def _ask(self, query: str, start: int, until: int) -> dict[str, Any]:
@@ -72,6 +110,8 @@ class Prometheus:
         try:
             answer = json.loads(content)
             series = answer["data"]["result"]
+            for labels in (each["metric"] for each in series if "reason" in each["metric"]):
+                labels["reason"] = without_credentials(labels["reason"])
         except (ValueError, LookupError, TypeError, RecursionError):
             raise SourceError("other") from None
         if answer.get("warnings") or answer.get("isPartial"):

@@ -32,9 +32,12 @@ def find_scheduler(note: Path, named: str | None) -> str:
     return named or next(known, "none")
 
 
-def slurm_events(start: int, until: int, nodes: Sequence[str]) -> str:
-    """Slurm's accounts keep every outage, so a day can be asked for at any later time."""
-    listed = _run("sinfo", "--noheader", "--Node", "--format=%N %G").splitlines()
+def slurm_events(start: int, until: int, nodes: Sequence[str], *, shared: bool) -> str:
+    """Slurm's accounts keep every outage, so a day can be asked for at any later time.
+
+    Unless it is `shared` with other fleets, any node with GPUs counts as well as `nodes`.
+    """
+    listed = [] if shared else _run("sinfo", "--noheader", "--Node", "--format=%N %G").splitlines()
     with_gpus = {line.split()[0] for line in listed if "gpu" in line.partition(" ")[2]}
     wanted = _short_names((*with_gpus, *nodes))
     table = _run(

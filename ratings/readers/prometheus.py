@@ -29,7 +29,7 @@ _OPENING = re.compile(
 _NOTHING = msg(
     "prometheus.nothing",
     "it holds no series of dcgm-exporter, AMD's exporter, kube-state-metrics or a Slurm exporter "
-    'under its own name; ask for {{__name__=~"DCGM_FI_DEV_(GPU_TEMP|XID_ERRORS)"}}',
+    'under its own name; ask for {{__name__=~"DCGM_FI_DEV_(GPU_TEMP|XID_ERROR).*"}}',
 )
 _OLD_XID = msg(
     "prometheus.old_xid",
@@ -69,7 +69,7 @@ def _read(document: Document) -> Reading:
     tracks = {kind for node in nodes.values() for kind, _ in node.tracks}
     by = next((kind for kind in ("listed", "gpu") if kind in tracks), "gauge")
     stretches = {name: stretches_of(node, start, end, by) for name, node in nodes.items()}
-    sizes = {} if by == "gauge" else _sizes(nodes, stretches, stated.get("gpus_per_node"))
+    sizes = {} if by == "gauge" else _sizes(nodes, stretches, stated)
     histories = {name: History(stretches[name], sizes.get(name), start) for name in nodes}
 
     events, xid_events = [], 0
@@ -124,11 +124,12 @@ def _rented(nodes: dict[str, Node], named: tuple[str, ...]) -> dict[str, Node]:
 
 
 def _sizes(
-    nodes: dict[str, Node], stretches: dict[str, list[Stretch]], stated: int | None
+    nodes: dict[str, Node], stretches: dict[str, list[Stretch]], stated: dict[str, Any]
 ) -> dict[str, int | None]:
     """How many GPUs each node should list, since one may be missing from first to last.
 
-    A node with half of its peers' GPUs, or fewer, may be smaller or broken, so that is unknown.
+    A node with half of its peers' GPUs, or fewer, may be smaller or broken, so that is unknown
+    unless a collection names it as one of the contract's.
     """
     most = {name: max(each.listed for each in stretches[name]) for name in nodes}
     peers: defaultdict[str, Counter[int]] = defaultdict(Counter)
@@ -136,13 +137,16 @@ def _sizes(
         if most[name]:
             peers[node.model][most[name]] += 1
     main = max(peers, key=lambda model: sum(n * k for n, k in peers[model].items()), default=None)
+    rented, own = stated.get("gpus_per_node"), stated.get("nodes", ())
     sizes: dict[str, int | None] = {}
     for name, node in nodes.items():
         seen = peers[node.model]
         usual = max(seen, key=lambda size: (seen[size], size), default=0)
-        if stated and node.model == main and 2 * usual > stated:
-            usual = stated
-        sizes[name] = max(usual, most[name]) if 2 * most[name] > usual else None
+        if rented and node.model == main and 2 * usual > rented:
+            known_node = (may_be_one(name, other) for other in own)
+            sizes[name] = rented if 2 * most[name] > rented or any(known_node) else None
+        else:
+            sizes[name] = max(usual, most[name]) if 2 * most[name] > usual else None
     return sizes
 
 

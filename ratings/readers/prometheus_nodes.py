@@ -5,24 +5,31 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
 from ratings.hardware.identity import NodeNames
+from ratings.kit.prometheus import SPLIT, SPLIT_LABEL
 from ratings.readers.logs import plain
 from ratings.readers.prometheus_series import Labels, Run, Series
 
 #: The kit's query gives this name to its count of each node's GPUs.
 LISTED = "clustervet_gpus_listed"
 #: Where a scrape adds a label of its own, the exporter's is renamed "exported_".
-_NODE_LABELS = ("exported_node", "kubernetes_node", "node", "Hostname", "hostname", "nodename")
+_NODE_LABELS = ("exported_node", "node")
+#: Where the exporter runs, which for a scheduler's is not the node that a series is about.
+_HOST_LABELS = ("kubernetes_node", "Hostname", "hostname", "nodename")
+#: Unless it is told its host's name, an exporter in a container gives one of these.
+_NO_HOST = re.compile(r"[0-9a-f]{12}|localhost(?:\.localdomain)?")
 _GPU_LABELS = ("UUID", "gpu_id", "gpu")
 _OF_A_GPU = re.compile(r"DCGM_(?:FI|EXP)_|(?:amd_)?gpu_")
 _GPU_EXPORTER = re.compile(r"(?i)dcgm|device-metrics|(?:amd|gpu)\w*[-_](?:metrics|exporter)")
-_XID, _XID_COUNT = "DCGM_FI_DEV_XID_ERRORS", "DCGM_EXP_XID_ERRORS_COUNT"
+_XID = ("DCGM_FI_DEV_XID_ERRORS", "DCGM_FI_DEV_XID_ERROR")
+_XID_COUNT = ("DCGM_EXP_XID_ERRORS_COUNT", "DCGM_EXP_XID_ERRORS_TOTAL")
 _HEALTH = ("gpu_health", "amd_gpu_health")
 _READY, _CORDON = "kube_node_status_condition", "kube_node_spec_unschedulable"
 _SLURM_STATE = ("slurm_node_status", "slurm_node_cpu_total")
 _SLURM_REASON = "slurm_node_drain_reason_info"
-_WITH_VALUES = {LISTED, _XID, _XID_COUNT, *_HEALTH, _READY, _CORDON}
+_WITH_VALUES = {LISTED, *_XID, *_XID_COUNT, *_HEALTH, _READY, _CORDON, *_SLURM_STATE}
 #: DCGM marks a reading that it lacks with a number at the top of its type's range.
 _NO_XID_ABOVE = 10_000
 
@@ -84,7 +91,7 @@ class Nodes:
         elif metric == _CORDON:
             self._nodes[name].add(("cordoned", ""), runs)
         elif metric in _SLURM_STATE and (state := labels.get("status") or labels.get("state")):
-            self._nodes[name].add(("slurm", plain(state, 40)), runs)
+            self._nodes[name].add(("slurm", plain(state, 40)), (r for r in runs if r.value))
         elif metric == _SLURM_REASON:
             self._nodes[name].add(("reason", plain(labels.get("reason"))), runs)
 
@@ -115,21 +122,23 @@ def _add_gpu(node: Node, metric: str, gpu: str, labels: Labels, runs: list[Run])
         node.add(("listed", ""), runs)
         return
     # Newer exporters give an Xid series only to a GPU that has had one, so it lists nothing.
-    track = "gauge" if metric in (_XID, _XID_COUNT) else "gpu"
-    node.add((track, gpu), [Run(run.start, run.end, 1, run.lines) for run in runs])
+    track = "gauge" if metric in (*_XID, *_XID_COUNT) else "gpu"
+    card = re.fullmatch(SPLIT, labels.get(SPLIT_LABEL, "")) and labels.get("serial_number")
+    node.add((track, card or gpu), [Run(run.start, run.end, 1, run.lines) for run in runs])
     shown = plain(labels.get("gpu") or gpu, 60)
-    if metric == _XID:
+    if metric in _XID:
         for run in runs:
             if 0 < run.value < _NO_XID_ABOVE:
                 node.add(("xid", f"{run.value:.0f} {shown}"), [run])
-    elif metric == _XID_COUNT and (code := labels.get("xid", "")).isdecimal() and int(code[:9]):
+    elif metric in _XID_COUNT and (code := labels.get("xid", "")).isdecimal() and int(code[:9]):
         node.add(("xids", f"{int(code[:9])} {shown}"), (run for run in runs if run.value))
     elif metric in _HEALTH:
         node.add(("unhealthy", shown), (run for run in runs if run.value == 0))
 
 
 def _node_of(labels: Labels) -> str:
-    name = next((labels[label] for label in _NODE_LABELS if labels.get(label)), None)
+    hosts = (name for name in map(labels.get, _HOST_LABELS) if not _NO_HOST.fullmatch(name or ""))
+    name = next(filter(None, chain(map(labels.get, _NODE_LABELS), hosts)), None)
     return _tidied(name or labels.get("instance", ""), name is None)
 
 

@@ -1,5 +1,6 @@
 """One node's runs as stretches in which nothing changed, and the events between them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -13,7 +14,8 @@ from ratings.readers.xid import passes_by_itself
 from ratings.records import EventKind
 
 _TRACKS = ("gpu", "ready", "cordoned", "slurm")
-_SLURM_OUT = ("down", "drain", "drng", "fail", "inval", "maint")
+#: A node that saves power is not out.
+_SLURM_OUT = re.compile(r"(?i)(?<![a-z]_)down|drain|drng|fail|inval|maint")
 
 
 class Seen(NamedTuple):
@@ -112,7 +114,7 @@ class History:
                 found[_Trouble("cordoned", EventKind.CORDONED, "NodeNotSchedulable")] = run.lines
         reason = next((text for text, _ in stretch.of("reason")), "")
         for state, run in stretch.of("slurm"):
-            if any(word in state.lower().replace("powered_down", "") for word in _SLURM_OUT):
+            if _SLURM_OUT.search(state):
                 found[_slurm_trouble(state, reason)] = run.lines
         return found
 

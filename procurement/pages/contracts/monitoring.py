@@ -37,6 +37,10 @@ def live_shown(contract: Contract) -> dict[str, Any]:
     shown = _source_of(contract)
     if shown["monitor"] is None or contract.is_withdrawn:
         return shown
+    # Nothing is out "now" once the contract is over, and its last month has a statement.
+    last = contract.last_day
+    if contract.today() > last and contract.statements.filter(month=last.replace(day=1)).exists():
+        return {"over": True}
     live, cause = live_month_or_cause(shown["monitor"])
     if live is None:
         return shown | {"no_live": cause}

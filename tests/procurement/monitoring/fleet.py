@@ -160,3 +160,15 @@ def hours_by_node(month):
         if not entry.excluded_because:
             down[entry.incident.node] += entry.hours or 0
     return down
+
+
+def slurm_table(*rows):
+    def of(day):
+        lines = ["NodeName|TimeStart|TimeEnd|State|Reason"]
+        for node, since, until, reason in rows:
+            if at(since).timestamp() < day["end"] and day["start"] < at(until).timestamp():
+                ended = f"{at(until):%FT%T}" if at(until).timestamp() <= day["end"] else "Unknown"
+                lines.append(f"{node}|{at(since):%FT%T}|{ended}|DRAIN|{reason}")
+        return "\n".join([*lines, ""])
+
+    return of

@@ -19,6 +19,7 @@ from tests.procurement.monitoring.fleet import (
     contract_for,
     hours_by_node,
     pass_time,
+    slurm_table,
 )
 
 EVERY_NODE = " ".join(NODES)
@@ -144,18 +145,6 @@ def test_a_month_ends_at_the_contracts_own_midnight(procurer, quick_pdfs, clock,
     clock("12-03 15:10")
     fleet.collect(monitor_of(contract))
     assert contract.statements.count() == versions
-
-
-def slurm_table(*rows):
-    def of(day):
-        lines = ["NodeName|TimeStart|TimeEnd|State|Reason"]
-        for node, since, until, reason in rows:
-            if at(since).timestamp() < day["end"] and day["start"] < at(until).timestamp():
-                ended = f"{at(until):%FT%T}" if at(until).timestamp() <= day["end"] else "Unknown"
-                lines.append(f"{node}|{at(since):%FT%T}|{ended}|DRAIN|{reason}")
-        return "\n".join([*lines, ""])
-
-    return of
 
 
 def test_slurms_records_join_the_exporters_and_watch_no_blind_hour(monitor, fleet, clock):

@@ -1,9 +1,14 @@
 """The kit and the server's polling, against a real Prometheus."""
 
+import json
 import subprocess
 import sys
+import threading
+import time
 from contextlib import contextmanager
 from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlencode
 from urllib.request import urlopen
 
 import pytest
@@ -12,6 +17,7 @@ from django.core.management import call_command
 from procurement.models import Claim
 from procurement.services.live import live_month_of
 from procurement.services.monitors import monitor_of
+from ratings.kit.prometheus import queries
 from ratings.kit_file import build_kit
 from ratings.models import Upload
 from tests.procurement.monitoring.fleet import STEP, at, hours_by_node, pass_time, seconds
@@ -21,13 +27,14 @@ pytestmark = pytest.mark.full
 
 
 @contextmanager
-def prometheus(folder, scrapes):
+def prometheus(folder, scrapes, settings=None):
     (folder / "scrapes").write_text(f"{scrapes}# EOF\n")
-    (folder / "prometheus.yml").write_text("{}")
+    (folder / "prometheus.yml").write_text(json.dumps(settings or {}))
     backfill = (
         "promtool tsdb create-blocks-from --max-block-duration=500h -q openmetrics scrapes data"
     )
-    subprocess.run(backfill.split(), cwd=folder, check=True)
+    if scrapes:
+        subprocess.run(backfill.split(), cwd=folder, check=True)
     address = f"127.0.0.1:{free_port()}"
     flags = [f"--web.listen-address={address}", "--storage.tsdb.retention.time=100y"]
     flags += ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
@@ -105,3 +112,49 @@ def test_polling_reads_amd_and_kubernetes_and_only_the_matching_cluster(contract
     month = live_month_of(monitor_of(contract)).so_far
     assert hours_by_node(month) == {"n1": 1, "n2": 1.5, "n3": 0, "n4": 0}
     assert month.contract_percent == pytest.approx(100 - 100 * 2.5 / 24)
+
+
+def test_a_failed_scrape_holds_each_last_value_and_no_older_one(tmp_path):
+    """Backfilling cannot write the marks that end a series, so these are really scraped."""
+    scrapes = []
+
+    def page(stage):
+        health = f'gpu_health{{hostname="a1",gpu_id="0",pod="private-{stage}"}} {int(stage > 0)}'
+        temperature = 'DCGM_FI_DEV_GPU_TEMP_CELSIUS{hostname="n1",gpu="%d"} 50'
+        card = 'hostname="a2",gpu_compute_partition_type="CPX",serial_number="7"'
+        lines = [health, *(temperature % gpu for gpu in range(8 - stage))]
+        lines += [f'amd_gpu_health{{{card},gpu_id="{part}"}} 1' for part in range(8)]
+        lines += [f'slurm_node_status{{node="n1",status="{("drained", "idle")[stage]}"}} 1']
+        lines += [f'kube_node_spec_unschedulable{{node="a1"}} {stage}']
+        return "\n".join([*lines, ""]).encode()
+
+    class Exporter(BaseHTTPRequestHandler):
+        def do_GET(self):
+            scrapes.append(time.time())
+            self.send_response(200 if len(scrapes) <= 4 else 500)
+            self.end_headers()
+            self.wfile.write(page(int(len(scrapes) > 2)))
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Exporter) as exporter:
+        threading.Thread(target=exporter.serve_forever, daemon=True).start()
+        targets = [{"targets": [f"127.0.0.1:{exporter.server_port}"]}]
+        job = {"job_name": "all", "scrape_interval": "1s", "static_configs": targets}
+        with prometheus(tmp_path, "", {"scrape_configs": [job]}) as address:
+            wait_for(lambda: len(scrapes) > 6)
+            found = set()
+            for query in queries("", 1):
+                with urlopen(f"{address}/api/v1/query?{urlencode({'query': query})}") as reply:
+                    for each in json.load(reply)["data"]["result"]:
+                        each["metric"].pop("instance", None)
+                        found.add((*sorted(each["metric"].values()), each["value"][1]))
+        exporter.shutdown()
+    assert found == {
+        ("clustervet_gpus_listed", "n1", "7"),
+        ("a1", "clustervet_gpus_listed", "1"),
+        ("a2", "clustervet_gpus_listed", "1"),
+        ("a1", "kube_node_spec_unschedulable", "1"),
+        ("idle", "n1", "slurm_node_status", "1"),
+    }

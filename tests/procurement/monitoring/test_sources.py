@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import zipfile
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -205,12 +206,12 @@ def run_kit(transactional_db, live_server, token, source, tmp_path):
     (tmp_path / "kit.pyz").write_bytes(build_kit())
     (tmp_path / "token").write_text(token)
 
-    def run(server=live_server.url, path=tmp_path, **scripts):
+    def run(server=live_server.url, path=tmp_path, match="", **scripts):
         for name, script in scripts.items():
             (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
             (tmp_path / name).chmod(0o755)
         command = [sys.executable, "kit.pyz", "collect", "--token-file", "token"]
-        command += ["--server", server, "--prometheus", source.url]
+        command += ["--server", server, "--prometheus", source.url, "--match", match]
         options = {"cwd": tmp_path, "env": os.environ | {"PATH": str(path)}, "text": True}
         done = subprocess.run(command, capture_output=True, check=False, **options)
         pass_time()
@@ -236,6 +237,19 @@ def test_the_kit_sends_slurms_outages_of_gpu_nodes_alone(run_kit, contract, cloc
     clock("11-01 07:00")
     assert run_kit(path="/nowhere") == (0, "")
     assert len(live_month_of(monitor_of(contract)).so_far.entries) == 1
+
+
+def test_the_kit_sends_no_other_fleets_outage_and_no_secret_in_a_reason(
+    run_kit, contract, fleet, clock
+):
+    fleet.set("n1", "11-01 01:00", "11-01 02:00", state="drained", reason=f"token={SECRET}")
+    row = "x1|2025-11-01T02:00:00|2025-11-01T03:30:00|DOWN|bad disk"
+    sacctmgr = f"printf 'NodeName|TimeStart|TimeEnd|State|Reason\\n{row}\\n'"
+    clock("11-01 06:00")
+    assert run_kit(match='fleet="a"', sinfo="echo x1 gpu:8", sacctmgr=sacctmgr) == (0, "")
+    monitor = monitor_of(contract)
+    assert [each.incident.node for each in live_month_of(monitor).so_far.entries] == ["n1"]
+    assert SECRET.encode() not in zlib.decompress(monitor.days.get().draft)
 
 
 def test_the_kit_keeps_kubernetes_events_while_the_server_is_away(

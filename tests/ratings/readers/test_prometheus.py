@@ -220,3 +220,55 @@ def test_an_answer_that_may_lack_a_series_is_refused(read):
 def test_a_rack_label_places_an_outage(read):
     reading = read(answer(*gpus("a", [8, 7, 8], rack="R2"), *gpus("b", [8, 7, 8])))
     assert [each.rack for each in of(reading, Incident)] == ["R2", ""]
+
+
+def test_the_names_of_dcgm_exporter_4_9_are_read(read):
+    def of_gpu(name, values, **labels):
+        return series(name, values, hostname="a", gpu="0", **labels)
+
+    total = of_gpu("DCGM_EXP_XID_ERRORS_TOTAL", [_, 1, 1, 2], xid="94")
+    gauge = of_gpu("DCGM_FI_DEV_XID_ERROR", [0, 94, 48, 48])
+    reading = read(answer(of_gpu("DCGM_FI_DEV_GPU_TEMP_CELSIUS", [50] * 4), gauge, total))
+    assert (watched(reading), reading.summary["xid_events"]) == ([("a", 0, 4)], 3)
+
+
+def test_a_node_is_not_named_after_a_container_or_the_host_of_a_schedulers_exporter(read):
+    found = gpus("3f9c2a71be04", [8, 8, 0, 0], instance="a:9400")
+    found += gpus("90d1c55e7a2b", [0, 0, 8, 8], instance="a:9400")
+    found += gpus("localhost", [8] * 4, instance="b:9400")
+    ready = {"condition": "Ready", "status": "true", "kubernetes_node": "a"}
+    found += [series("kube_node_status_condition", [1, 0, 1, 1], node="b", **ready)]
+    reading = read(answer(*found))
+    assert (watched(reading), outages(reading)) == (
+        [("a", 0, 4), ("b", 0, 4)],
+        [("b", 1, 2, False)],
+    )
+
+
+@pytest.mark.parametrize(
+    ("state", "value", "out"),
+    [
+        *((state, 1, True) for state in ("down~", "draining@", "drained*", "IDLE+DRAIN", "inval")),
+        *((state, 1, False) for state in ("mixed-", "idle~", "powering_down", "POWER_DOWN")),
+        ("down", 0, False),
+    ],
+)
+def test_only_a_slurm_state_that_takes_a_node_out_is_an_outage(read, state, value, out):
+    found = series("slurm_node_status", [value] * 2, node="a", status=state)
+    assert bool(outages(read(answer(*gpus("a", [1, 1]), found)))) == out
+
+
+def test_an_amd_card_counts_once_however_it_is_split(read):
+    def parts(kind, each, cards):
+        labels = {"hostname": "a", "gpu_compute_partition_type": kind}
+        return [
+            series(
+                "gpu_health", values, gpu_id=str(card * each + n), serial_number=str(card), **labels
+            )
+            for card, values in enumerate(cards)
+            for n in range(each)
+        ]
+
+    found = parts("spx", 1, [[1, _, _, _]] * 2) + parts("cpx", 8, [[_, 1, 1, 1], [_, 1, _, 1]])
+    reading = read(answer(*found))
+    assert (reading.summary["gpus"], outages(reading)) == (2, [("a", 2, 3, False)])

@@ -1,0 +1,82 @@
+"""Where a month, a contract or a source begins and ends."""
+
+from datetime import date, timedelta
+
+import pytest
+from django.urls import reverse
+
+from procurement.services.amendments import end_contract
+from procurement.services.live import live_month_of
+from procurement.services.monitors import monitor_of
+from tests.procurement.monitoring.fleet import hours_by_node, slurm_table
+
+
+@pytest.fixture
+def recent_days(monkeypatch):
+    monkeypatch.setattr("procurement.services.collecting._LOOK_BACK", timedelta(1))
+
+
+def test_the_contract_says_how_many_gpus_a_node_should_list(monitor, fleet, clock):
+    fleet.set("n1", "11-01 10:00", "11-01 10:05", gpus=9)
+    fleet.set("n2", "11-01 20:00", "11-03 02:00", gpus=4)
+    clock("11-03 06:00")
+    fleet.collect(monitor)
+    month = live_month_of(monitor).so_far
+    assert hours_by_node(month) == {"n1": 0, "n2": 30, "n3": 0, "n4": 0}
+    assert month.watched_percent == 100
+
+
+def test_slurms_outage_counts_on_a_day_that_prometheus_has_forgotten(monitor, fleet, clock):
+    fleet.dark("n1 n2 n3 n4", "10-31 00:00", "11-03 00:00")
+    slurm = slurm_table(("n1", "11-01 08:00", "11-01 15:00", "bad fan"))
+    for when in ("11-03 06:00", "11-03 12:15"):
+        clock(when)
+        fleet.collect(monitor, slurm)
+    month = live_month_of(monitor).so_far
+    assert hours_by_node(month)["n1"] == 7
+    assert month.watched_percent == pytest.approx(100 * 12.25 / 60.25)
+
+
+def test_a_promise_that_runs_out_after_the_months_end_is_told_once(
+    monitor, fleet, clock, mailoutbox, recent_days
+):
+    fleet.set("n1", "11-30 23:00", "12-01 04:00", gpus=7)
+    fleet.set("n2", "11-30 20:00", "12-01 04:00", gpus=7)
+    told = []
+    for when in ("11-30 23:30", "12-01 00:30", "12-01 01:30", "12-01 05:00"):
+        clock(when)
+        fleet.collect(monitor)
+        late = (mail.body for mail in mailoutbox if "promised" in mail.subject)
+        told.append([body.partition(",")[0] for body in late])
+        mailoutbox.clear()
+    assert told == [["n2"], [], ["n1"], []]
+
+
+def test_blindness_is_not_told_again_as_it_eases_or_at_midnight(monitor, fleet, clock, mailoutbox):
+    fleet.dark("n3", "10-31 00:00", "11-01 06:00")
+    fleet.dark("n4", "10-31 00:00", "11-01 12:00")
+    fleet.dark("n1 n2 n3 n4", "11-01 20:00", "11-03 00:00")
+    sent = []
+    for when in ("11-01 02:00", "11-01 07:00", "11-01 22:00", "11-02 02:00"):
+        clock(when)
+        fleet.collect(monitor)
+        sent.append(len(mailoutbox))
+    assert sent == [1, 1, 2, 2]
+
+
+def test_a_contract_that_was_ended_closes_its_last_month_at_once(
+    monitor, fleet, clock, procurer, client
+):
+    fleet.set("n1", "11-01 10:00", "11-05 00:00", gpus=7)
+    clock("11-02 06:00")
+    fleet.collect(monitor)
+    contract = monitor.contract
+    end_contract(contract, ended_on=date(2025, 11, 1), reason="Terminated.", user=procurer)
+    contract.refresh_from_db()
+    clock("11-02 06:15")
+    fleet.collect(monitor_of(contract))
+    assert hours_by_node(contract.statements.get().contents)["n1"] == 14
+    client.force_login(procurer)
+    page = client.get(reverse("contract", args=[contract.pk])).text
+    assert "Nodes out" not in page
+    assert "Connect the cluster" not in page
