@@ -1,6 +1,7 @@
 """A whole dossier in a warm worker, against WeasyPrint alone on the same HTML.
 
 The whole is everything from the stored evidence on: gathering, assessing, drawing and the PDF.
+Hashing its grounds and storing its snapshot, which issuing adds, are left out.
 Memory is the process's peak after it has read the example's evidence and written several dossiers.
 """
 

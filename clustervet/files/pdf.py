@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import platform
+import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -143,6 +144,9 @@ class _Relay(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.getMessage().startswith("Failed to render SVG"):
+            # WeasyPrint has caught it, even if it is Ctrl-C, a stop signal or a job's time limit.
+            if (caught := sys.exception()) and not isinstance(caught, Exception):
+                raise caught
             self._faults.append("A chart could not be drawn.")
         logger.info("%s", record.getMessage())
 

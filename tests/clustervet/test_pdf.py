@@ -8,11 +8,13 @@ import sys
 import threading
 from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
 
 import pytest
 from pypdf import PdfReader
 
-from clustervet.files.pdf import Attachment, RenderError, render_pdf
+from clustervet.files.pdf import Attachment, RenderError, load_renderer, render_pdf
+from clustervet.jobs.limits import OutOfTime
 
 DAY = date(2026, 12, 1)
 NAMINGS = [
@@ -136,4 +138,13 @@ def test_a_chart_that_cannot_be_drawn_is_an_error_and_not_a_blank(monkeypatch):
     monkeypatch.setattr("weasyprint.svg.SVG.draw", lambda *args: 1 / 0)
     chart = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"></svg>'
     with pytest.raises(RenderError, match="chart could not be drawn"):
+        render_pdf(page(chart), dated=DAY)
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, SystemExit, OutOfTime])
+def test_a_stop_while_a_chart_is_drawn_is_not_taken_for_a_bad_chart(monkeypatch, stop):
+    load_renderer()
+    monkeypatch.setattr("weasyprint.svg.SVG.draw", Mock(side_effect=stop))
+    chart = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"></svg>'
+    with pytest.raises(stop):
         render_pdf(page(chart), dated=DAY)
