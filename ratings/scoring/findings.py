@@ -83,10 +83,10 @@ def decide(
         decided = Decided(_finding(criterion, Status.NOT_APPLICABLE, _ELSEWHERE))
     else:
         decided = _from_evidence(criterion, context, answers)
-        unstated = limits and next((name for name, _ in limits if stated[name] is None), None)
+        unstated = [name for name, _ in limits if stated[name] is None] if limits else ()
         # Otherwise a cluster could collect the credit of every kind by naming none.
         if unstated and decided.finding.earned:
-            unknown = _finding(criterion, Status.UNKNOWN, _UNSTATED[unstated])
+            unknown = _finding(criterion, Status.UNKNOWN, _UNSTATED[unstated[0]])
             attempts = decided.finding.earlier_attempts
             decided = replace(decided, finding=replace(unknown, earlier_attempts=attempts))
     if not overrides:
