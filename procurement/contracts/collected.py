@@ -12,6 +12,7 @@ from pydantic import Field
 from clustervet.errors import InputError
 from clustervet.i18n.messages import msg
 from clustervet.schema import Typed
+from ratings.kit.scheduler_records import sacctmgr_command
 
 _NOT_SERIES = msg("collect.not_series", "these are not the series of a Prometheus answer")
 
@@ -32,10 +33,12 @@ class Collected(Typed):
     slurm: str = ""
     kubernetes: str = ""
 
-    @property
-    def scheduler_records(self) -> str:
-        """A table that is only its heading says that nothing was taken out."""
-        return self.slurm or self.kubernetes
+
+def scheduler_file(sent: Collected, start: datetime) -> str:
+    """While a node stays out, each day's table is the same, and would be taken for a copy."""
+    if not sent.slurm:
+        return sent.kubernetes
+    return f"$ {' '.join(sacctmgr_command(int(start.timestamp()), sent.until))}\n{sent.slurm}"
 
 
 def prometheus_file(

@@ -23,7 +23,7 @@ from clustervet.i18n.messages import msg
 from clustervet.intake.hints import Hints
 from clustervet.intake.registry import read_file
 from clustervet.progress import track
-from procurement.contracts.collected import Collected, prometheus_file
+from procurement.contracts.collected import Collected, prometheus_file, scheduler_file
 from procurement.contracts.period import midnight
 from procurement.models import CollectedDay, Contract, Monitor
 from procurement.services.contract_lock import check_stands, lock_contract, lock_standing
@@ -135,14 +135,14 @@ def receive(monitor: Monitor, sent: Collected) -> None:
 def _files_of(monitor: Monitor, sent: Collected, start: datetime, end: datetime) -> dict[str, str]:
     """None at all for a day of which nothing is known, so that it is asked for again."""
     nodes, node_gpus = _expected_nodes(monitor), _node_gpus(monitor.contract, sent.day)
-    files, records = {}, sent.scheduler_records
+    files, records = {}, scheduler_file(sent, start)
     # With no GPU listed or on record, a scheduler's login nodes would pass for the fleet.
     if any(each.result for each in (sent.answers if nodes else sent.answers[:1])):
         text = prometheus_file(sent, start, gpus_per_node=node_gpus, nodes=nodes)
         files[f"monitoring/prometheus-{sent.day}.json"] = text
     # A Prometheus that has a later day is the right one, and was down or has forgotten this one.
     lost = monitor.data_until and end < monitor.data_until
-    if records and (files or (lost and len(records.splitlines()) > 1)):
+    if records and (files or (lost and (sent.kubernetes or "\n" in sent.slurm.strip()))):
         files[f"monitoring/scheduler-{sent.day}.{'txt' if sent.slurm else 'json'}"] = records
     return files
 

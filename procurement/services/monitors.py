@@ -15,6 +15,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import msg, verbatim
 from procurement.models import Contract, Monitor
 from procurement.services.contract_lock import lock_contract, lock_standing
+from ratings.kit.collect import TOKEN_PREFIX
 from ratings.kit.options import KitError
 from ratings.kit.prometheus import checked_match
 from ratings.kit.web import SourceError, authorization, checked_address
@@ -38,7 +39,7 @@ def monitor_with(secret: bytes) -> Monitor | None:
 def issue_collector_token(contract: Contract, *, user: User | None) -> str:
     """It takes the place of any earlier one, and this is the one time that it can be read."""
     monitor = _connecting(contract)
-    monitor.token_key = f"cvc_{secrets.token_hex(6)}"
+    monitor.token_key = f"{TOKEN_PREFIX}{secrets.token_hex(6)}"
     secret = monitor.token_key + secrets.token_hex(32)
     monitor.token_digest = digest_of(secret.encode())
     monitor.save()

@@ -20,6 +20,11 @@ from ratings.kit.web import SourceError, authorization, checked_address, fetch
 ROUTE = "api/collect/"
 #: With these, the next day would fare no better.
 _WHOLLY_DOWN = ("unreachable", "certificate", "slow", "unauthorised", "credentials", "moved")
+_ADVICE = {
+    "refused": "Give its address without a page, such as /graph.",
+    "empty": "Check the address, --match and the exporters.",
+}
+TOKEN_PREFIX = "cvc_"
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -101,7 +106,8 @@ def _collect(source: Prometheus, scheduler: _Scheduler, server: _Server) -> None
     scheduler.forget_before(min((day["start"] for day in plan["days"]), default=0))
     last = server.ask({"problem": problem}) if problem else replies[-1] if replies else {}
     if last.get("problem"):
-        raise KitError(f"Prometheus {SourceError(last['problem'])}. The next run asks again.")
+        advice = _ADVICE.get(last["problem"], "The next run asks again.")
+        raise KitError(f"Prometheus {SourceError(last['problem'])}. {advice}")
     # cron mails whatever is printed.
     if sys.stdout.isatty():
         print(f"{plan['contract']} is up to date. Days sent: {len(replies)}.")
@@ -138,10 +144,12 @@ class _Scheduler:
 class _Server:
     def __init__(self, address: str, token_file: Path) -> None:
         self._address = f"{address}/{ROUTE}"
-        try:
+        self._headers: dict[str, str] = {}
+        with suppress(SourceError):
             self._headers = authorization(token_file)
-        except SourceError:
-            raise KitError(f"{token_file} should hold the contract's token.") from None
+        # The wrong file may hold another secret, which is not the server's to see.
+        if not self._headers.get("Authorization", "").startswith(f"Bearer {TOKEN_PREFIX}"):
+            raise KitError(f"{token_file} should hold the contract's token.")
 
     def ask(self, sending: dict[str, Any] | None = None) -> Any:
         body = sending and gzip.compress(json.dumps(sending, separators=(",", ":")).encode(), 6)
@@ -152,6 +160,8 @@ class _Server:
             raise KitError("--server is not ClusterVet's address.") from None
         except SourceError as error:
             said = f"ClusterVet {error}."
+            if error.problem == "refused":
+                said += " Give --server as on the contract's Monitoring page."
             with suppress(ValueError, LookupError, TypeError):
                 said = f"ClusterVet says: {json.loads(error.body)['detail']}"
             raise KitError(said) from None

@@ -40,14 +40,17 @@ def slurm_events(start: int, until: int, nodes: Sequence[str], *, shared: bool) 
     listed = [] if shared else _run("sinfo", "--noheader", "--Node", "--format=%N %G").splitlines()
     with_gpus = {line.split()[0] for line in listed if "gpu" in line.partition(" ")[2]}
     wanted = _short_names((*with_gpus, *nodes))
-    table = _run(
+    heading, *rows = _run(*sacctmgr_command(start, until)).splitlines() or [""]
+    kept = [row for row in rows if _short_names([row.partition("|")[0]]) <= wanted]
+    return "\n".join([heading, *kept, ""])
+
+
+def sacctmgr_command(start: int, until: int) -> tuple[str, ...]:
+    return (
         *("sacctmgr", "--parsable2", "show", "event", "Event=Node"),
         *(f"Start={_stamp(start)}", f"End={_stamp(until)}"),
         "Format=NodeName,TimeStart,TimeEnd,State,Reason",
     )
-    heading, *rows = table.splitlines() or [""]
-    kept = [row for row in rows if _short_names([row.partition("|")[0]]) <= wanted]
-    return "\n".join([heading, *kept, ""])
 
 
 class NodeEvents:

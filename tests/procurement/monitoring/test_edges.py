@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from procurement.services.amendments import end_contract
 from procurement.services.live import live_month_of
-from procurement.services.monitors import monitor_of
+from procurement.services.monitors import collect_again, monitor_of
+from procurement.services.statements import issue_statement
 from tests.procurement.monitoring.fleet import hours_by_node, slurm_table
 
 
@@ -80,3 +81,17 @@ def test_a_contract_that_was_ended_closes_its_last_month_at_once(
     page = client.get(reverse("contract", args=[contract.pk])).text
     assert "Nodes out" not in page
     assert "Connect the cluster" not in page
+
+
+def test_days_whose_slurm_tables_are_alike_each_count(monitor, fleet, clock, procurer):
+    fleet.set("n1 n2 n3 n4", "10-31 00:00", "11-06 00:00", state=None)
+    slurm = slurm_table(("n1", "11-01 08:00", "11-09 00:00", "bad fan"))
+    clock("11-05 06:00")
+    fleet.collect(monitor, slurm)
+    assert hours_by_node(live_month_of(monitor).so_far)["n1"] == 94
+    month = issue_statement(monitor.contract, date(2025, 11, 1)).contents
+    assert hours_by_node(month)["n1"] == 88
+    collect_again(monitor.contract, since=date(2025, 11, 3), reason="A slip.", user=procurer)
+    assert hours_by_node(live_month_of(monitor_of(monitor.contract)).so_far)["n1"] == 40
+    fleet.collect(monitor, slurm)
+    assert hours_by_node(live_month_of(monitor).so_far)["n1"] == 94

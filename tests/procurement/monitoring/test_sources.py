@@ -252,6 +252,11 @@ def test_the_kit_sends_no_other_fleets_outage_and_no_secret_in_a_reason(
     assert SECRET.encode() not in zlib.decompress(monitor.days.get().draft)
 
 
+def test_the_kit_sends_no_other_secret_as_its_token(run_kit, tmp_path):
+    (tmp_path / "token").write_text(SECRET)
+    assert run_kit() == (2, "token should hold the contract's token.\n")
+
+
 def test_the_kit_keeps_kubernetes_events_while_the_server_is_away(
     run_kit, contract, clock, live_server
 ):
@@ -263,6 +268,6 @@ def test_the_kit_keeps_kubernetes_events_while_the_server_is_away(
 
     clock("11-01 06:00")
     away = run_kit(f"{live_server.url}/not-here", kubectl=kubectl("NodeNotReady", "01:00"))
-    assert away == (2, "ClusterVet refused the request.\n")
+    assert (away[0], "Give --server" in away[1]) == (2, True)
     assert run_kit(kubectl=kubectl("NodeReady", "04:00")) == (0, "")
     assert hours_by_node(live_month_of(monitor_of(contract)).so_far)["n3"] == 3
