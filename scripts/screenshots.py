@@ -128,7 +128,7 @@ def procurement(page: Page) -> None:
     follow(page, "Contracts")
     page.get_by_role("link", name="Enter a contract signed elsewhere").wait_for()
     follow(page, "GPUs for research")
-    picture(page, "live", page.get_by_role("heading", name="so far"), 620)
+    picture(page, "live", page.get_by_role("heading", name="so far"), 590)
     picture(page, "contract", page.get_by_role("heading", name="Tranches"), 535)
     follow(page, "Tranche 2")
     page.get_by_role("button", name="Issue the acceptance report").wait_for()
