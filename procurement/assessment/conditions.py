@@ -61,13 +61,14 @@ def _jobs(cost: CostAnalysis) -> Iterator[Message]:
             "condition.never_finishes",
             "Shrink the largest job or checkpoint it more often: as planned it would never finish.",
         )
-    sizing = (each.params for each in cost.fit if each.code == "cost.fit.speed_size")
-    for sizes in (each for each in sizing if each["gpus"] <= cost.gpus < each["safe"]):
+    sizes = next((each.params for each in cost.fit if each.code == "cost.fit.speed_size"), {})
+    planned, safe = sizes.get("gpus"), sizes.get("safe")
+    if isinstance(planned, int) and isinstance(safe, int) and planned <= cost.gpus < safe:
         yield msg(
             "condition.speed",
             "Confirm its speed: at the low end of the published one, the need takes {safe:,} GPUs, "
             "and this bid has {gpus:,}.",
-            safe=sizes["safe"],
+            safe=safe,
             gpus=cost.gpus,
         )
     if (largest := max(job.job_gpus for job in cost.goodput.jobs)) > cost.gpus:
