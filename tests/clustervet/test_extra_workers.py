@@ -3,6 +3,21 @@ import os
 import pytest
 
 from clustervet.jobs import extra_workers
+from tests.system.installation import run_script
+
+SHARE_A_JOB = """
+import json
+from clustervet.jobs import extra_workers, services
+from procurement.services.diligence import warm_up
+from tests.support import wait_for
+
+extra_workers.room_for_processes = lambda: 2
+with extra_workers.extra_workers(warm_up=warm_up) as share:
+    job = services.enqueue("ratings.mark_expired", {}, title="A test")
+    share([job.pk])
+    wait_for(lambda: job.refresh_from_db() or job.finished)
+print(json.dumps([job.status, job.attempts]))
+"""
 
 
 @pytest.mark.parametrize(
@@ -56,3 +71,7 @@ def test_a_worker_that_has_died_does_not_stop_the_command(monkeypatch, children)
         children[0].kill()
         children[0].wait()
         share([1])
+
+
+def test_a_worker_runs_the_job_that_it_is_handed(homes):
+    assert run_script(SHARE_A_JOB, home=homes.migrated()) == ["done", 1]
