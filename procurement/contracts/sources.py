@@ -4,9 +4,30 @@ from collections.abc import Sequence
 
 from clustervet.provenance import Source
 from procurement.contracts.period import Period
+from procurement.contracts.rulings import match_rulings
 from procurement.contracts.statement import OutageRuling, StatementInputs
-from procurement.contracts.tally import Case, touches, unmatched_rulings
+from procurement.contracts.tally import Case, cases_of, logged_outages, touches, unmatched_rulings
 from ratings.records import FaultKind, Incident, Window
+
+
+class History:
+    """Every month's outages, worked out once however many months are reviewed."""
+
+    def __init__(self, inputs: StatementInputs) -> None:
+        self._outages = logged_outages(inputs)
+        self._ruled = match_rulings(self._outages, inputs.rulings)
+
+    def cases_near(self, inputs: StatementInputs, period: Period) -> list[Case]:
+        """Those that may touch the period, and every one that has a ruling."""
+        start, end = period.start, period.end
+        near = [
+            each
+            for at, each in enumerate(self._outages)
+            if at in self._ruled
+            or start <= each.incident.occurred_at < end
+            or each.incident.occurred_at < start < (each.open_until or each.down_until)
+        ]
+        return cases_of(inputs, period, near)
 
 
 def watching(inputs: StatementInputs, period: Period) -> tuple[Source, ...]:
@@ -19,7 +40,14 @@ def _windows(inputs: StatementInputs, period: Period) -> list[Window]:
 
 def logs_cited(inputs: StatementInputs, period: Period) -> set[str]:
     """The hashes of those that watched the period, or record an incident as lasting into it."""
-    shown = (incident for incident in inputs.logs.incidents if _overlaps(incident, period))
+    start, end = period.start, period.end
+    shown = (
+        each
+        for each in inputs.logs.incidents
+        if each.occurred_at < end
+        and (each.occurred_at >= start or (each.recovered_at or end) > start)
+        and _overlaps(each, period)
+    )
     cited = (source for incident in shown for source in incident.sources)
     return {source.sha256 for source in (*watching(inputs, period), *cited)}
 

@@ -45,10 +45,16 @@ class Case:
         return bool(self.ruling and self.ruling.ended_at)
 
 
-def cases_of(inputs: StatementInputs, period: Period) -> list[Case]:
-    """Of every month, since an outage is judged whole."""
+def logged_outages(inputs: StatementInputs) -> list[Outage]:
     logs = replace(inputs.logs, incidents=identify_incidents(inputs.logs.incidents))
-    outages = outages_of(logs, inputs.events)
+    return outages_of(logs, inputs.events)
+
+
+def cases_of(
+    inputs: StatementInputs, period: Period, outages: list[Outage] | None = None
+) -> list[Case]:
+    """Of every month, since an outage is judged whole, or else of these `logged_outages`."""
+    outages = logged_outages(inputs) if outages is None else outages
     if not period.watched_node_hours:
         # A log that states no period does not speak for a later month that no log watched.
         outages = [

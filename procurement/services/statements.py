@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -31,6 +32,7 @@ from ratings.services.uploads import wait_for_files
 
 if TYPE_CHECKING:
     from procurement.contracts.period import Period
+    from procurement.contracts.sources import History
 
 
 def current_statements(contract: Contract) -> list[Statement]:
@@ -169,7 +171,7 @@ def review_statements(contract: Contract) -> list[Statement]:
     months = contract.statements.dates("month", "month")
     if not months:
         return []
-    known = statement_inputs(contract, months[0])
+    known = _Known(contract, statement_inputs(contract, months[0]))
     return [each for month in months for each in review(_Statements(contract, month, known=known))]
 
 
@@ -186,14 +188,33 @@ def contract_grounds(contract: Contract) -> list[object]:
 
 
 @dataclass
+class _Known:
+    """What the grounds of every month share."""
+
+    contract: Contract
+    #: Any month's.
+    inputs: StatementInputs
+
+    @cached_property
+    def history(self) -> "History":
+        from procurement.contracts.sources import History
+
+        return History(self.inputs)
+
+    @cached_property
+    def files(self) -> list[dict[str, Any]]:
+        return describe_files([self.contract.fleet], self.contract.owner)
+
+
+@dataclass
 class _Statements(Series[Statement, MonthSnapshot]):
     contract: Contract
     month: date
     provider_percent: float | None = None
     reason: str = ""
     user: User | None = None
-    #: Any month's. Given where many are reviewed at once, so that they are gathered only once.
-    known: StatementInputs | None = None
+    #: Given where many are reviewed at once, so that they are gathered only once.
+    known: _Known | None = None
     _hashed: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -210,13 +231,13 @@ class _Statements(Series[Statement, MonthSnapshot]):
         """Only the logs and days that bear on this month, so that the next leaves it current."""
         from procurement.contracts import sources
         from procurement.contracts.period import period_of
-        from procurement.contracts.tally import cases_of
 
         inputs, contract = self._inputs(), self.contract
         period = period_of(inputs)
-        cases, cited = cases_of(inputs, period), sources.logs_cited(inputs, period)
+        known = self.known or _Known(contract, inputs)
+        cases, cited = known.history.cases_near(inputs, period), sources.logs_cited(inputs, period)
         followed = sources.logs_followed(cases, period) - cited
-        files = describe_files([contract.fleet], contract.owner)
+        files = known.files
         amended = [
             (day, terms.inputs.tender.need, terms.inputs.bid)
             for day, terms in inputs.amended
@@ -298,7 +319,7 @@ class _Statements(Series[Statement, MonthSnapshot]):
 
     def _inputs(self) -> StatementInputs:
         if self.known:
-            return replace(self.known, month=self.month)
+            return replace(self.known.inputs, month=self.month)
         return statement_inputs(self.contract, self.month)
 
 
