@@ -85,7 +85,7 @@ def _bounds(contract: Contract, day: date) -> tuple[datetime, datetime]:
 
 def _expected_nodes(monitor: Monitor) -> list[str]:
     tranches = monitor.contract.tranches.filter(dropped=False)
-    return sorted({*monitor.nodes, *(name for each in tranches for name in each.typed_names)})
+    return sorted({*monitor.nodes, *(name for each in tranches for name in each.node_names)})
 
 
 def note_problem(monitor: Monitor, problem: str) -> None:
@@ -113,10 +113,15 @@ def receive(monitor: Monitor, sent: Collected) -> None:
         lock_standing(contract)
         monitor.refresh_from_db(fields=["data_until", "nodes"])
         row, _ = monitor.days.get_or_create(day=sent.day, defaults={"start": start, "until": start})
-        if row.draft and now - row.received_at > PATIENCE:
+        # Polling has no scheduler's records, so it gives way to a collector that runs too.
+        held = len(row.records.get("files", ())) if row.draft else 0
+        poorer, richer = 0 < len(files) < held, 0 < held < len(files)
+        if poorer and now - row.received_at < _LATELY:
+            return
+        if poorer or (row.draft and now - row.received_at > PATIENCE):
             keep_draft(row)
         row.received_at = now
-        if files and (row.until < until or row.start != start):
+        if files and (row.until < until or (richer and row.until == until) or row.start != start):
             row.start, row.until, row.records = start, until, schema.dump(records, brief=True)
             row.draft = zlib.compress(json.dumps(files).encode(), 1)
             monitor.data_until = max(until, monitor.data_until or until)

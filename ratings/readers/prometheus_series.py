@@ -17,7 +17,7 @@ from clustervet.progress import step as progress_step
 
 Labels = dict[str, str]
 
-_SERIES = re.compile(r'\{\s*+"metric"\s*+:')
+_SERIES = re.compile(r'\{\s*+"(?:metric|values?)"\s*+:')
 #: Far above the 11,000 points that Prometheus gives a series, however they are laid out.
 _LONGEST_SERIES = 20_000_000
 _LONGEST_WRAPPING = 5_000_000

@@ -9,7 +9,8 @@ from procurement.services.amendments import end_contract
 from procurement.services.live import live_month_of
 from procurement.services.monitors import collect_again, monitor_of
 from procurement.services.statements import issue_statement
-from tests.procurement.monitoring.fleet import hours_by_node, slurm_table
+from ratings.services.evidence import add_evidence
+from tests.procurement.monitoring.fleet import hours_by_node, pass_time, slurm_table
 
 
 @pytest.fixture
@@ -95,3 +96,30 @@ def test_days_whose_slurm_tables_are_alike_each_count(monitor, fleet, clock, pro
     assert hours_by_node(live_month_of(monitor_of(monitor.contract)).so_far)["n1"] == 40
     fleet.collect(monitor, slurm)
     assert hours_by_node(live_month_of(monitor).so_far)["n1"] == 94
+
+
+def test_polling_beside_a_collector_loses_none_of_slurms_records(monitor, fleet, clock):
+    slurm = slurm_table(("n1", "11-01 08:00", "11-01 10:00", "bad fan"))
+    for when, records, hours in [
+        ("11-01 23:45", None, 0),
+        ("11-01 23:45", slurm, 2),
+        ("11-01 23:55", None, 2),
+        # The collector has stopped, and polling carries on.
+        ("11-02 01:00", None, 2),
+    ]:
+        clock(when)
+        fleet.collect(monitor, records)
+        assert hours_by_node(live_month_of(monitor).so_far)["n1"] == hours
+    assert live_month_of(monitor).so_far.contract_percent == pytest.approx(98)
+
+
+def test_a_kernel_log_of_the_same_fault_adds_no_second_outage(monitor, fleet, clock):
+    fleet.set("n1", "11-01 10:05", "11-01 14:00", gpus=7)
+    clock("11-01 18:00")
+    fleet.collect(monitor)
+    line = "2025-11-01T10:02:00+00:00 n1 kernel: NVRM: Xid (PCI:0000:3b:00): 79, pid=1"
+    contract = monitor.contract
+    add_evidence(contract.fleet, f"{line}\n".encode(), name="kern.log", owner=contract.owner)
+    pass_time()
+    (entry,) = live_month_of(monitor).so_far.entries
+    assert entry.hours == pytest.approx(4 - 2 / 60)

@@ -187,10 +187,14 @@ FIRST, SECOND = answer(*gpus("a", [2, 1, 1, 2])), answer(xids("a", [0, 0, 0, 48]
     [
         (json.dumps(WHOLE, indent=2, sort_keys=True).replace("\n", "\r\n"), "utf-16"),
         (json.dumps(WHOLE["data"]["result"], indent=2), "utf-8-sig"),
+        (
+            json.dumps(answer(*(dict(reversed(s.items())) for s in WHOLE["data"]["result"]))),
+            "utf-8",
+        ),
         (json.dumps(FIRST) + json.dumps(SECOND), "utf-8"),
         (f"$ curl -s localhost:9090/api/v1/query_range\n{json.dumps(WHOLE)}\n$ ", "utf-8"),
     ],
-    ids=["powershell", "jq", "appended", "pasted"],
+    ids=["powershell", "jq", "reordered", "appended", "pasted"],
 )
 def test_an_answer_reads_alike_however_it_was_saved(read, text, encoding, monkeypatch):
     clean = read(WHOLE)
