@@ -13,6 +13,9 @@ from procurement.risks.availability import Availability
 from procurement.terms.bid import Citation
 from ratings.records import ClusterEvidence, Event, EvidenceFile, FaultKind, Incident
 
+#: Of each incident's log lines, in a claim. Monitoring cites them in pairs.
+LINES_QUOTED = 4
+
 
 @dataclass(frozen=True)
 class InService:

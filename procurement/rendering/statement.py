@@ -11,13 +11,13 @@ from clustervet.files.pdf import render_pdf
 from clustervet.money import Money
 from clustervet.provenance import Source
 from procurement.contracts.build import without_prices
-from procurement.contracts.statement import Entry, MonthSnapshot
+from procurement.contracts.responses import step_notes
+from procurement.contracts.statement import LINES_QUOTED, Entry, MonthSnapshot
 from procurement.invoices.findings import Overcharge
 from procurement.rendering.documents import fill, running_head
 
 #: A statement cuts longer lists and counts the rest. A claim lists all that it rests on.
 _ROWS = 300
-_LINES_QUOTED = 4
 _LINE_CHARACTERS = 300
 _CAUSE_CHARACTERS = 160
 
@@ -104,12 +104,14 @@ def render_claim(
         return _render_overcharge(overcharge, number, context)
     counted = [entry for entry in statement.entries if entry.excluded_because is None]
     cited = {source.sha256 for entry in counted for source in entry.incident.sources}
+    files = [file for file in statement.files if file.sha256 in cited]
     context |= {
         "subject_line": "Claim for service credit" + " and overcharges" * bool(overcharge),
         "heading": statement,
         "month": statement.month,
         "rows": [_row(entry, statement.timezone, log_lines) for entry in counted],
-        "files": [file for file in statement.files if file.sha256 in cited],
+        "files": files,
+        "sampled": list({str(note): note for note in step_notes(files).values()}.values()),
     }
     return _render("contracts/claim.html", statement, number, context)
 
@@ -166,8 +168,8 @@ def _row(entry: Entry, timezone: str, log_lines: dict[tuple[str, int], str]) -> 
         began=local(incident.occurred_at),
         ended=local(entry.back_at),
         open_since=local(entry.open_since),
-        quoted=lines[:_LINES_QUOTED],
-        unquoted=len(lines[_LINES_QUOTED:]),
+        quoted=lines[:LINES_QUOTED],
+        unquoted=len(lines[LINES_QUOTED:]),
     )
 
 

@@ -22,6 +22,7 @@ from clustervet.intake.excerpts import MAX_CITED_LINES, excerpt
 from clustervet.jobs.alerts import queue_alerts
 from clustervet.jobs.services import NotYetError, enqueue
 from clustervet.money import Money
+from procurement.contracts.statement import LINES_QUOTED
 from procurement.documents.reviews import request_billing_review
 from procurement.invoices.findings import Overcharge
 from procurement.models import Claim, ClaimLetter, Contract, Statement
@@ -38,7 +39,6 @@ _NEXT: dict[str, tuple[str, ...]] = {
     _State.REFUSED: (_State.PAID,),
 }
 _REMINDER_DAYS = (1, 3, 7, 14)
-_LINES_AN_INCIDENT = 3
 
 
 def next_states(claim: Claim) -> tuple[str, ...]:
@@ -194,7 +194,7 @@ def _log_lines(statement: Statement) -> dict[tuple[str, int], str]:
     wanted = defaultdict(set)
     for entry in statement.contents.entries:
         if entry.excluded_because is None:
-            for source in entry.incident.sources[:_LINES_AN_INCIDENT]:
+            for source in entry.incident.sources[:LINES_QUOTED]:
                 if source.line:
                     wanted[source.sha256].add(source.line)
     found: dict[tuple[str, int], str] = {}

@@ -66,6 +66,7 @@ def test_the_demo_contract(procurer, monkeypatch, today):
         "statement.render_statement",
         "statement.render_claim",
         "acceptance.render_acceptance",
+        "renewal.render_brief",
     ):
         monkeypatch.setattr(f"procurement.rendering.{name}", lambda *args, **options: b"%PDF-")
     contract = load_example_contract(procurer.organisation, procurer, today)

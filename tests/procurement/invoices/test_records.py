@@ -1,17 +1,23 @@
 """An invoice counts once, can be put right, and takes its claim with it."""
 
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from io import BytesIO
 
 import pytest
+from pypdf import PdfReader
 
 from clustervet.errors import ClashError
+from clustervet.i18n.messages import msg
 from clustervet.jobs.embedded import run_until_idle
 from procurement.models.invoices import check_of
+from procurement.rendering.statement import render_claim
 from procurement.services import invoices
 from procurement.services.claim_corrections import reissue_claim
 from procurement.services.claims import move_claim
 from procurement.services.statement_corrections import withdraw_statement
+from ratings.readers.prometheus import STEP_NOTE
 from tests.procurement.contracts.deeds import WHY, bad_april
 from tests.procurement.invoices.billing import bill, claimed, found, gpus, line, sign, upload
 
@@ -134,3 +140,21 @@ def test_a_granted_credit_is_looked_for_on_later_invoices(procurer):
     move_claim(move_claim(contract.claims.get(), "sent", on=SENT), "paid", on=SENT)
     bill(contract, line("SLA credit", -200_000, month=5), issued_on=date(2027, 6, 1))
     assert check_of(contract).uncredited.amount == CREDIT - 200_000
+
+
+def test_the_letter_gives_each_difference_and_the_sum_of_both_parts(contract):
+    statement = bad_april(contract).contents
+    upload(contract, DEAR)
+    step = msg(STEP_NOTE, "Sampled every five minutes.")
+    sampled = replace(statement, files=tuple(replace(f, notes=(step,)) for f in statement.files))
+    overcharge = contract.claims.get().overcharge
+
+    def letter(month):
+        pdf = render_claim(month, overcharge=overcharge, number="1", buyer="Us", log_lines={})
+        return " ".join(" ".join(p.extract_text() for p in PdfReader(BytesIO(pdf)).pages).split())
+
+    alone, both = letter(None), letter(sampled)
+    assert "We claim $18,432.00" in alone
+    assert "We claim $239,616.00" in both
+    assert all("Invoice INV-7: invoice.csv, row 2" in text for text in (alone, both))
+    assert "Sampled every five minutes. Prometheus’s lines" in both
