@@ -19,6 +19,8 @@ _HOUR_S = 3600
 
 def load_live_month(contract: Contract, nodes: Sequence[str], user: User) -> None:
     """A GPU that was lost and replaced, an exporter that went blind, and a node that is out now."""
+    if not contract.baseline.cost.starts_on <= contract.today() <= contract.last_day:
+        return
     issue_collector_token(contract, user=user)
     monitor = monitor_of(contract)
     assert monitor is not None
