@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from procurement.contracts.build import build_statement
 from procurement.contracts.period import Period, Stretch, period_of, stretches_of
@@ -74,10 +75,13 @@ def live_month(inputs: StatementInputs) -> LiveMonth:
         if (gaps := _without(stretches_of(period.days_of(node)), seen))
     }
     faults = Tally(cases, so_far.sla, period).faults()
+    zone = ZoneInfo(inputs.timezone)
     carried = [
         outages[each.node, each.occurred_at]
         for each in (down.entry.incident for down in downs)
-        if is_fault(each) and period.start - _A_MONTH < each.occurred_at < period.start
+        if is_fault(each)
+        and period.start - _A_MONTH < each.occurred_at < period.start
+        and period.roster.serves(each.node, each.occurred_at.astimezone(zone).date())
     ]
     return LiveMonth(
         as_of=period.end,
