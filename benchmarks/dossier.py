@@ -2,9 +2,11 @@
 
 The whole is everything from the stored evidence on: gathering, assessing, drawing and the PDF.
 Hashing its grounds and storing its snapshot, which issuing adds, are left out.
-Memory is the process's peak after it has read the example's evidence and written several dossiers.
+Memory is the peak of a worker that has written several dossiers. A child process loads the example,
+as importing its prices needs pandas, whose 50 MB a worker that writes dossiers never takes on.
 """
 
+import multiprocessing
 import resource
 import sys
 from typing import Any
@@ -17,17 +19,12 @@ from benchmarks.home import throwaway_home
 BID = "hare"
 
 
-def measure(report: Report, repeat: int) -> None:
+def load_example() -> None:
     from clustervet.accounts.models import Organisation
-    from clustervet.files import pdf
     from clustervet.jobs.embedded import run_until_idle
     from clustervet.operations.installation import migrate
     from clustervet.paths import FIXTURES
-    from procurement.assessment.assess import assess_bid
-    from procurement.models import Bid
-    from procurement.rendering import dossier
     from procurement.services.folders import load_folder, load_prices
-    from procurement.services.inputs import assessment_date, inputs_for
     from procurement.terms.folder import read_folder
 
     migrate()
@@ -35,6 +32,15 @@ def measure(report: Report, repeat: int) -> None:
     load_prices(folder)
     load_folder(folder, Organisation.objects.create(name="Benchmark"))
     run_until_idle()
+
+
+def measure(report: Report, repeat: int) -> None:
+    from clustervet.files import pdf
+    from procurement.assessment.assess import assess_bid
+    from procurement.models import Bid
+    from procurement.rendering import dossier
+    from procurement.services.inputs import assessment_date, inputs_for
+
     revision = Bid.unscoped.get(name=BID).revision
 
     def whole() -> bytes:
@@ -70,6 +76,11 @@ def main() -> int:
     scale = options(__doc__).parse_args().scale
     report = Report("Dossier", 1)
     throwaway_home()
+    loading = multiprocessing.get_context("fork").Process(target=load_example)
+    loading.start()
+    loading.join()
+    if loading.exitcode:
+        sys.exit("The example did not load.")
     measure(report, repeat=max(1, round(3 * scale)))
     return report.exit_status
 
