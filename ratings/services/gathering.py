@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 from django.db import connection
-from django.db.models import DateTimeField, QuerySet, TextField
+from django.db.models import DateTimeField, Func, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
 from clustervet import schema
@@ -290,23 +290,26 @@ def counting_keys(cluster: models.Cluster, owner: Organisation | None) -> dict[i
 
 
 def _measurements(ids: QuerySet[Any]) -> dict[int, tuple[records.Measurement, ...]]:
-    # Decoding is the dearest part of a row, so results with equal labels share one dictionary.
-    decoded, outcomes, measurement = cache(orjson.loads), _OUTCOMES.get, records.Measurement
+    # These three are alike in many results, which then share their strings and their labels.
+    parts = "outcome", Value("\n"), _text("labels"), Value("\n"), "metric"
+    kind = Func(*parts, template="%(expressions)s", arg_joiner=" || ", output_field=TextField())
+
+    @cache
+    def decoded(joined: str) -> tuple[str, records.Outcome | None, Any]:
+        outcome, labels, metric = joined.split("\n", 2)
+        return metric, _OUTCOMES.get(outcome), orjson.loads(labels)
+
     rows = (
         models.TestResult.unscoped.filter(evidence__in=ids)
         .order_by("evidence_id", "id")
-        .values_list(
-            *("evidence_id", "metric", "value", "outcome", "text", "node"),
-            *(_text("labels"), "nodes", "line"),
-        )
+        .values_list("evidence_id", kind, "value", "text", "node", "nodes", "line")
     )
     return {
         pk: tuple(
             [
-                measurement(
-                    metric, value, outcomes(outcome), text, node, decoded(labels), nodes, line
-                )
-                for _, metric, value, outcome, text, node, labels, nodes, line in own
+                records.Measurement(metric, value, outcome, text, node, labels, nodes, line)
+                for _, joined, value, text, node, nodes, line in own
+                for metric, outcome, labels in [decoded(joined)]
             ]
         )
         for pk, own in groupby(rows.iterator(), itemgetter(0))
