@@ -2,8 +2,8 @@
 
 The whole is everything from the stored evidence on: gathering, assessing, drawing and the PDF.
 Hashing its grounds and storing its snapshot, which issuing adds, are left out.
-Memory is the peak of a worker that has written several dossiers. A child process loads the example,
-as importing its prices needs pandas, whose 50 MB a worker that writes dossiers never takes on.
+Memory is the peak of a worker that has written several dossiers. Another process migrates the
+database and reads the example's evidence, as the worker on the `ingest` queue does.
 """
 
 import multiprocessing

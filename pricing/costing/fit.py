@@ -8,14 +8,16 @@ from pricing.costing.commitment import within_cluster
 from pricing.costing.idle_spares import spared_by_surplus
 from pricing.costing.plan import Plan
 from pricing.costing.results import NeedCost
-from pricing.costing.speeds import gpus_to_be_safe
+from pricing.costing.speeds import gpus_to_be_safe, usual_variant
 from pricing.terms import Need
+from ratings.hardware.gpus import gpu_variant
 
 
 def describe_fit(need: Need, plan: Plan, cost: NeedCost) -> Iterator[Message]:
     """Nothing for an offer of the need's own shape. `need` is in reference GPUs."""
     yield from on_speed(cost, _own_runs(need, plan))
     yield from _unproven_size(need, plan)
+    yield from _unstated_variant(plan.offer.cluster.gpu_model)
     yield from _steps(plan)
     if cost.cover_gpu_hours:
         yield msg(
@@ -90,6 +92,17 @@ def _unproven_size(need: Need, plan: Plan) -> Iterator[Message]:
             "at its low end. The comparison uses a measured speed where it has one.",
             gpus=plan.need.gpus,
             safe=safe,
+        )
+
+
+def _unstated_variant(model: str | None) -> Iterator[Message]:
+    if model and not gpu_variant(model) and (usual := usual_variant(model)):
+        yield msg(
+            "cost.fit.variant",
+            "It does not say which {model}. It is costed as an {usual}, and a PCIe board does less "
+            "work, so the cost may be too low until the order names the board.",
+            model=model,
+            usual=usual.name,
         )
 
 
