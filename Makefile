@@ -26,9 +26,9 @@ test-full: .venv/.dev $(TRANSLATIONS)
 	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto -m 'full or (database and not one_database)'
 	$(if $(CORPUS),CLUSTERVET="'$(CURDIR)/$(BIN)/clustervet'" "$(CORPUS)/check" corpus)
 
-# SCALE=0.1 gives a quick trial on a tenth of the data.
+# SCALE=0.1 gives a quick trial on a tenth of the data, and ONLY="sacct growth" runs just those.
 bench: .venv/.dev
-	$(BIN)/python -m benchmarks --scale $(SCALE)
+	$(BIN)/python -m benchmarks --scale $(SCALE) $(ONLY)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -14,13 +14,12 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from clustervet import schema
 from clustervet.api.access import CatalogueReader
 from clustervet.api.caching import cached_page
 from clustervet.api.idempotency import KEY_HEADER, answer_idempotently
 from clustervet.api.lists import CsvRenderer, refuse_misspelt_keys
 from clustervet.errors import InputError
-from clustervet.i18n.messages import Message, msg
+from clustervet.i18n.messages import msg
 from clustervet.i18n.rendering import render_message
 
 _MOST_EXPORTED_ROWS = 20_000
@@ -146,15 +145,3 @@ def file_action(view: Any = None, **options: Any) -> Any:
     """A download, which a client may ask for by its own type and still get errors as JSON."""
     decorate = action(detail=True, content_negotiation_class=_AnyAccept, **options)
     return decorate(view) if view else decorate
-
-
-def with_wording(stored: Any) -> Any:
-    """Stored JSON, with each message as its code, its parameters and its text."""
-    if isinstance(stored, list):
-        return [with_wording(item) for item in stored]
-    if not isinstance(stored, dict):
-        return stored
-    if stored.keys() == {"code", "template", "params"}:
-        text = render_message(schema.load(Message, stored))
-        return {"code": stored["code"], "text": text, "params": with_wording(stored["params"])}
-    return {key: with_wording(value) for key, value in stored.items()}

@@ -24,10 +24,10 @@ from clustervet.api.resources import (
     ScopedViewSet,
     file_action,
     id_field,
-    with_wording,
 )
 from clustervet.api.shapes import SmallJsonParser
 from clustervet.files.storage import download
+from clustervet.i18n.rendering import with_wording
 from clustervet.intake.hints import Hints
 from clustervet.jobs.models import Job
 from ratings.models import Cluster, Evidence, Upload

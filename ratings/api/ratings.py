@@ -8,8 +8,9 @@ from typing import Any
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 
-from clustervet.api.resources import CatalogueViewSet, with_wording
+from clustervet.api.resources import CatalogueViewSet
 from clustervet.api.shapes import shape
+from clustervet.i18n.rendering import with_wording
 from clustervet.web.queries import only_value
 from ratings.models import Conflict, Dispute, Rating
 from ratings.scoring.scorecard import Scorecard

@@ -192,6 +192,12 @@ def test_a_cluster_of_half_the_need_is_billed_for_half():
     assert [each.code for each in cost.fit] == ["cost.fit.short", "cost.fit.job"]
 
 
+@pytest.mark.parametrize(("model", "said"), [("H100", ["cost.fit.variant"]), ("H100 SXM", [])])
+def test_an_h100_of_no_stated_board_is_said_to_be_costed_as_sxm(model, said):
+    bare = replace(offer(), cluster=replace(offer().cluster, gpu_model=model))
+    assert [each.code for each in cost_of(bare).fit] == said
+
+
 def test_a_teaser_price_is_averaged():
     teaser = offer("1.80", step_ups=[{"from_month": 4, "percent": 60}])
     cash, _ = ledger((1024, 1.80, 1, 3), (1024, 2.88, 4, 24))
