@@ -28,6 +28,7 @@ from procurement.contracts.statement import (
     Shortfall,
     StatementInputs,
 )
+from procurement.contracts.surplus import Surplus
 from procurement.contracts.tally import Tally, cases_of, unmatched_rulings
 from procurement.risks.availability import (
     Availability,
@@ -62,7 +63,8 @@ def build_statement(inputs: StatementInputs, *, so_far: bool = False) -> MonthSn
         units = None
     at_most = None if units is None else sla_credits.month_percent(units, period)
     misnamed = _may_be_misnamed(inputs, entries, period)
-    complete = period.wholly_watched and not open_faults and not misnamed
+    surplus = Surplus(inputs, period).doubt()
+    complete = period.wholly_watched and not (open_faults or misnamed or surplus)
     known = at_most if complete else None
     fees, days_of = Fees(inputs, period), tally.days_of
     misses = sla_credits.misses(units or (), sla, days_of)
@@ -114,6 +116,7 @@ def build_statement(inputs: StatementInputs, *, so_far: bool = False) -> MonthSn
     )
     said = (
         findings.headline(statement),
+        *filter(None, [surplus]),
         *findings.on_open_faults(statement),
         *findings.on_misses(statement),
         *findings.on_terms(inputs, period),

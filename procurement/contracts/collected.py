@@ -14,6 +14,8 @@ from clustervet.i18n.messages import msg
 from clustervet.schema import Typed
 from ratings.kit.scheduler_records import sacctmgr_command
 
+#: How the names of a day's files begin.
+PROMETHEUS_FILE, SCHEDULER_FILE = COLLECTED = "monitoring/prometheus-", "monitoring/scheduler-"
 _NOT_SERIES = msg("collect.not_series", "these are not the series of a Prometheus answer")
 
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from clustervet.i18n.messages import Message
 from procurement.contracts.build import build_statement
 from procurement.contracts.period import Period, Stretch, period_of, stretches_of
 from procurement.contracts.responses import Promise, promises
 from procurement.contracts.statement import Entry, MonthSnapshot, StatementInputs
+from procurement.contracts.surplus import Surplus
 from procurement.contracts.tally import Tally, cases_of
 from procurement.risks.downtime import is_fault
 from ratings.hardware.identity import NodeNames
@@ -49,6 +51,7 @@ class LiveMonth:
     blind: Blind
     #: Monitoring shows these, and they are in no tranche.
     unlisted: tuple[str, ...]
+    surplus: Message | None
     promises: tuple[Promise, ...]
     #: For last month's faults that were still out when this one began, and may run late in it.
     carried_promises: tuple[Promise, ...]
@@ -92,6 +95,7 @@ def live_month(inputs: StatementInputs) -> LiveMonth:
         unwatched={} if period.wholly_watched else unwatched,
         blind=_blind(watched, period),
         unlisted=tuple(node for node in watched if not period.days_of(node)),
+        surplus=Surplus(inputs, period).doubt(),
         promises=promises(faults, so_far.sla, inputs.logs.files, period.end),
         carried_promises=promises(carried, so_far.sla, inputs.logs.files, period.end),
     )

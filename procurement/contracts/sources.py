@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from clustervet.provenance import Source
+from procurement.contracts.collected import COLLECTED
 from procurement.contracts.period import Period
 from procurement.contracts.rulings import match_rulings
 from procurement.contracts.statement import OutageRuling, StatementInputs
@@ -68,6 +69,23 @@ def logs_followed(cases: Sequence[Case], period: Period) -> set[str]:
         if outage.sign and (outage.open_until is None or outage.open_until < period.end):
             sources += outage.sign.sources
     return {source.sha256 for source in sources}
+
+
+def logs_awaiting_an_end(
+    inputs: StatementInputs, cases: Sequence[Case], period: Period
+) -> set[str]:
+    """The hashes of later days' monitoring that shows only that a node is still out.
+
+    One comes every day, and each would outdate the statement and its claim, with no figure changed.
+    """
+    last = period.days[-1].on
+    later = {
+        file.sha256
+        for file in inputs.logs.files
+        if file.name.startswith(COLLECTED) and file.tested_on and file.tested_on > last
+    }
+    ended = [case for case in cases if case.logged.open_until is None]
+    return later - logs_followed(ended, period)
 
 
 def rulings_on(

@@ -11,6 +11,7 @@ from pricing.terms import Sla
 from procurement.contracts.period import Day, Period, Stretch, stretches_of
 from procurement.contracts.rulings import as_ruled, match_rulings
 from procurement.contracts.statement import Entry, OutageRuling, StatementInputs
+from procurement.contracts.surplus import Surplus
 from procurement.risks.downtime import (
     Ruling,
     counted,
@@ -54,7 +55,7 @@ def cases_of(
     inputs: StatementInputs, period: Period, outages: list[Outage] | None = None
 ) -> list[Case]:
     """Of every month, since an outage is judged whole, or else of these `logged_outages`."""
-    outages = logged_outages(inputs) if outages is None else outages
+    outages = Surplus(inputs, period).spare(logged_outages(inputs) if outages is None else outages)
     if not period.watched_node_hours:
         # A log that states no period does not speak for a later month that no log watched.
         outages = [

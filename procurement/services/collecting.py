@@ -23,7 +23,13 @@ from clustervet.i18n.messages import msg
 from clustervet.intake.hints import Hints
 from clustervet.intake.registry import read_file
 from clustervet.progress import track
-from procurement.contracts.collected import Collected, prometheus_file, scheduler_file
+from procurement.contracts.collected import (
+    PROMETHEUS_FILE,
+    SCHEDULER_FILE,
+    Collected,
+    prometheus_file,
+    scheduler_file,
+)
 from procurement.contracts.period import midnight
 from procurement.models import CollectedDay, Contract, Monitor
 from procurement.services.contract_lock import check_stands, lock_contract, lock_standing
@@ -144,11 +150,11 @@ def _files_of(monitor: Monitor, sent: Collected, start: datetime, end: datetime)
     # With no GPU listed or on record, a scheduler's login nodes would pass for the fleet.
     if any(each.result for each in (sent.answers if nodes else sent.answers[:1])):
         text = prometheus_file(sent, start, gpus_per_node=node_gpus, nodes=nodes)
-        files[f"monitoring/prometheus-{sent.day}.json"] = text
+        files[f"{PROMETHEUS_FILE}{sent.day}.json"] = text
     # A Prometheus that has a later day is the right one, and was down or has forgotten this one.
     lost = monitor.data_until and end < monitor.data_until
     if records and (files or (lost and (sent.kubernetes or "\n" in sent.slurm.strip()))):
-        files[f"monitoring/scheduler-{sent.day}.{'txt' if sent.slurm else 'json'}"] = records
+        files[f"{SCHEDULER_FILE}{sent.day}.{'txt' if sent.slurm else 'json'}"] = records
     return files
 
 

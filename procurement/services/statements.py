@@ -237,7 +237,8 @@ class _Statements(Series[Statement, MonthSnapshot]):
         known = self.known or _Known(contract, inputs)
         cases, cited = known.history.cases_near(inputs, period), sources.logs_cited(inputs, period)
         followed = sources.logs_followed(cases, period) - cited
-        files = known.files
+        waiting = sources.logs_awaiting_an_end(inputs, cases, period)
+        files = [file for file in known.files if file["sha256"] not in waiting]
         amended = [
             (day, terms.inputs.tender.need, terms.inputs.bid)
             for day, terms in inputs.amended

@@ -132,6 +132,8 @@ def _blind_nodes(live: LiveMonth) -> Iterator[_News]:
             since=_local(since, month.timezone),
         )
         yield _News([f"{since:%Y-%m-%d %H:%M} blind {node}"], text)
+    if live.surplus:
+        yield _News([f"{month.month} surplus"], live.surplus)
     never = live.blind.count - len(live.blind.since)
     if never and live.as_of - month.start >= _BLIND_FOR:
         text = msg(

@@ -5,12 +5,15 @@ from datetime import date, timedelta
 import pytest
 from django.urls import reverse
 
+from procurement.services.acceptance import record_delivery
 from procurement.services.amendments import end_contract
 from procurement.services.live import live_month_of
 from procurement.services.monitors import collect_again, monitor_of
+from procurement.services.rulings import rule_on_outage
 from procurement.services.statements import issue_statement
+from procurement.services.tranche_nodes import name_nodes
 from ratings.services.evidence import add_evidence
-from tests.procurement.monitoring.fleet import hours_by_node, pass_time, slurm_table
+from tests.procurement.monitoring.fleet import NODES, at, hours_by_node, pass_time, slurm_table
 
 
 @pytest.fixture
@@ -123,3 +126,79 @@ def test_a_kernel_log_of_the_same_fault_adds_no_second_outage(monitor, fleet, cl
     pass_time()
     (entry,) = live_month_of(monitor).so_far.entries
     assert entry.hours == pytest.approx(4 - 2 / 60)
+
+
+@pytest.mark.parametrize("by_slurm", [False, True])
+def test_an_outage_that_lasts_redraws_the_last_month_only_when_it_ends(
+    monitor, fleet, clock, recent_days, by_slurm
+):
+    slurm = slurm_table(("n1", "11-30 10:00", "12-03 10:00", "bad fan")) if by_slurm else None
+    fleet.set("n1", "11-30 10:00", "12-03 10:00", gpus=8 if by_slurm else 7, state=None)
+    versions = []
+    for day in ("12-01", "12-02", "12-03", "12-04"):
+        clock(f"{day} 00:20")
+        fleet.collect(monitor, slurm)
+        newest = monitor.contract.statements.first()
+        assert (hours_by_node(newest.contents)["n1"], newest.is_stale) == (14, False)
+        versions.append(newest.version)
+    assert versions == [1, 1, 1, 2]
+    assert newest.contents.responses[1].worst_minutes == 72 * 60
+
+
+def hours(month):
+    return {e.incident.node: (e.hours, e.open_since) for e in month.entries if not e.outside}
+
+
+def test_a_replaced_node_is_claimed_only_until_its_replacement_works(
+    monitor, fleet, clock, procurer, monkeypatch
+):
+    monkeypatch.setattr("tests.procurement.monitoring.fleet.NODES", [*NODES, "n5"])
+    name_nodes(monitor.contract.tranches.get(), names="n[1-5]", reason="A swap.", user=procurer)
+    fleet.dark("n5", "10-31 00:00", "11-01 14:00")
+    fleet.set("n1", "11-01 10:00", "11-04 00:00", gpus=0, state="down", reason="RMA")
+    fleet.set("n2", "11-01 20:00", "11-01 23:00", gpus=7)
+    clock("11-02 00:10")
+    fleet.collect(monitor)
+    november = date(2025, 11, 1)
+    month = issue_statement(monitor.contract, november).contents
+    assert hours(month) == {"n1": (4, at("11-01 14:00")), "n2": (3, None)}
+    ruling = {"verdict": "ended", "ended_at": at("11-01 15:00"), "reason": "Jobs ran from then."}
+    rule_on_outage(monitor.contract, month.entries[0], **ruling, user=procurer)
+    clock("11-03 06:00")
+    fleet.collect(monitor)
+    month = live_month_of(monitor).so_far
+    assert hours(month) == {"n1": (5, None), "n2": (3, None)}
+    assert month.contract_percent == pytest.approx(100 - 100 * 8 / (4 * 54))
+
+
+def test_another_tenants_nodes_neither_earn_a_credit_nor_cover_a_gap(
+    monitor, fleet, clock, procurer, monkeypatch, mailoutbox
+):
+    monkeypatch.setattr("tests.procurement.monitoring.fleet.NODES", [*NODES, "x1", "x2"])
+    fleet.dark("n2", "11-01 01:00", "11-01 03:00")
+    clock("11-01 04:00")
+    fleet.collect(monitor)
+    assert live_month_of(monitor).so_far.contract_percent is None
+    fleet.set("x1", "11-01 10:00", "11-01 20:00", gpus=7)
+    fleet.set("n1", "11-01 21:00", "11-01 22:00", gpus=7)
+    clock("11-01 23:00")
+    fleet.collect(monitor)
+    assert not live_month_of(monitor).at_best.shortfalls
+    (mail,) = mailoutbox
+    assert "shows 6 nodes where 4 are in service" in mail.body
+    name_nodes(monitor.contract.tranches.get(), names="n[1-4]", reason="Ours.", user=procurer)
+    live = live_month_of(monitor)
+    assert (hours(live.so_far), live.surplus) == ({"n1": (1, None)}, None)
+    assert live.so_far.watched_percent == pytest.approx(100 * 90 / 92)
+
+
+def test_a_tranche_counts_from_the_day_that_it_arrives(monitor, fleet, clock, procurer, mailoutbox):
+    fleet.dark("n1 n2 n3", "10-31 00:00", "11-02 00:00")
+    fleet.set("n4", "11-01 00:00", "11-02 01:00", gpus=7)
+    clock("11-02 10:00")
+    tranche = monitor.contract.tranches.get()
+    record_delivery(tranche, date(2025, 11, 2), user=procurer)
+    fleet.collect(monitor)
+    month = live_month_of(monitor).so_far
+    assert (hours(month), month.contract_percent) == ({"n4": (1, None)}, pytest.approx(97.5))
+    assert not mailoutbox
