@@ -16,8 +16,9 @@ from rest_framework.exceptions import APIException
 from rest_framework.parsers import JSONParser
 
 from clustervet import schema
+from clustervet.api.wording import with_wording
 from clustervet.i18n.messages import Message, msg
-from clustervet.i18n.rendering import render_message, with_wording
+from clustervet.i18n.rendering import render_message
 from clustervet.schema import Typed
 from clustervet.terms.tree import terms_of
 

@@ -8,7 +8,6 @@ from typing import Any
 from babel.dates import format_date, format_skeleton
 from django.utils import translation
 
-from clustervet import schema
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
 
@@ -57,15 +56,3 @@ def _shown(name: str, value: Any) -> Any:
     except ValueError:
         return value
     return value if parsed is None else (month if whole_month else day)(parsed)
-
-
-def with_wording(stored: Any) -> Any:
-    """Stored JSON, with each message as its code, its parameters and its text."""
-    if isinstance(stored, list):
-        return [with_wording(item) for item in stored]
-    if not isinstance(stored, dict):
-        return stored
-    if stored.keys() == {"code", "template", "params"}:
-        text = render_message(schema.load(Message, stored))
-        return {"code": stored["code"], "text": text, "params": with_wording(stored["params"])}
-    return {key: with_wording(value) for key, value in stored.items()}

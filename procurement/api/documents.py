@@ -15,9 +15,9 @@ from rest_framework.response import Response
 
 from clustervet.api.lists import IdFilter
 from clustervet.api.resources import ScopedViewSet, file_action
+from clustervet.api.wording import with_wording
 from clustervet.files.exports import DOCX, XLSX
 from clustervet.files.storage import attachment, download
-from clustervet.i18n.rendering import with_wording
 from procurement.models import Cause, Comparison, Dossier
 from procurement.rendering.workbooks import comparison_workbook
 from procurement.services.workbooks import counter_offer_download, dossier_questions

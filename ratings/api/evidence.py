@@ -26,8 +26,8 @@ from clustervet.api.resources import (
     id_field,
 )
 from clustervet.api.shapes import SmallJsonParser
+from clustervet.api.wording import with_wording
 from clustervet.files.storage import download
-from clustervet.i18n.rendering import with_wording
 from clustervet.intake.hints import Hints
 from clustervet.jobs.models import Job
 from ratings.models import Cluster, Evidence, Upload

@@ -10,7 +10,7 @@ from rest_framework import serializers
 
 from clustervet.api.resources import CatalogueViewSet
 from clustervet.api.shapes import shape
-from clustervet.i18n.rendering import with_wording
+from clustervet.api.wording import with_wording
 from clustervet.web.queries import only_value
 from ratings.models import Conflict, Dispute, Rating
 from ratings.scoring.scorecard import Scorecard

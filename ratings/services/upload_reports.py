@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from clustervet import schema
+from clustervet.api.wording import with_wording
 from clustervet.i18n.messages import Message, msg, verbatim
-from clustervet.i18n.rendering import with_wording
 from clustervet.jobs.models import Job
 from clustervet.key_batches import batches
 from ratings.models import Evidence, Upload
