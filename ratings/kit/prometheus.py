@@ -14,9 +14,11 @@ from clustervet.intake.redaction import without_credentials
 from ratings.kit.options import KitError
 from ratings.kit.web import SourceError, authorization, fetch
 
-#: Each divides a quarter of an hour, so every zone's midnight is a sample. At the shortest, a day
-#: of 25 hours has 6,001 points, and Prometheus allows 11,000.
+#: Each divides a quarter of an hour, so every zone's midnight is a sample.
 STEPS_S = (15, 30, 60, 300)
+#: A query is evaluated at each step, and at least once a minute. Prometheus allows 11,000 points,
+#: but for a large fleet it would run out of time or memory long before that.
+_EVALUATIONS_A_QUERY = 360
 #: Samples may still be on their way to it.
 _LAG_S = 60
 _MATCHER = r'\s*[A-Za-z_]\w*\s*(?:=~|!~|!=|=)\s*"(?:[^"\\]|\\.)*"\s*'
@@ -104,7 +106,18 @@ class Prometheus:
         return {"until": until, "step": self.step, "answers": answers}
 
     def _ask(self, query: str, start: int, until: int) -> dict[str, Any]:
-        span = {"start": start - self.step, "end": until - self.step, "step": self.step}
+        length = _EVALUATIONS_A_QUERY * min(self.step, 60)
+        starts = [start - self.step, *range(start + length, until, length)]
+        joined: dict[str, Any] = {}
+        for first, after in zip(starts, [*starts[1:], until]):
+            for series in self._series(query, first, after - self.step):
+                labels = series["metric"]
+                whole = joined.setdefault(json.dumps(labels), {"metric": labels, "values": []})
+                whole["values"] += series.get("values", ())
+        return {"query": query, "result": list(joined.values())}
+
+    def _series(self, query: str, first: int, last: int) -> Any:
+        span = {"start": first, "end": last, "step": self.step}
         address = f"{self.address}/api/v1/query_range?{urlencode({'query': query, **span})}"
         content = fetch(address, authorization(self.credentials))
         try:
@@ -116,4 +129,4 @@ class Prometheus:
             raise SourceError("other") from None
         if answer.get("warnings") or answer.get("isPartial"):
             raise SourceError("warnings")
-        return {"query": query, "result": series}
+        return series

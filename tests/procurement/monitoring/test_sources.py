@@ -23,7 +23,7 @@ from procurement.services.live import live_month_of
 from procurement.services.monitors import issue_collector_token, monitor_of
 from ratings.kit_file import build_kit
 from ratings.models import Evidence
-from tests.procurement.monitoring.fleet import at, contract_for, hours_by_node, pass_time
+from tests.procurement.monitoring.fleet import at, contract_for, hours_by_node, pass_time, seconds
 
 SECRET = "Zq7Planted0Secret9Xk4Value"
 
@@ -142,8 +142,16 @@ def test_the_longest_day_at_the_shortest_step_is_within_the_limit_on_points(
     clock("11-03 06:00")
     with pytest.raises(CommandError, match="lists no GPU"):
         call_command("monitor", contract.pk, "--prometheus", source.url, "--step", "15")
-    points = {(int(a["end"]) - int(a["start"])) // 15 + 1 for a, _ in source.asked}
-    assert max(points) == 25 * 240 + 1
+    first = source.asked[0][0]["query"]
+    pieces = [
+        range(int(asked["start"]), int(asked["end"]) + 15, 15)
+        for asked, _ in source.asked
+        if asked["query"] == first
+    ]
+    assert max(map(len, pieces)) <= 11_000
+    # The clocks went back on the 2nd, which has 25 hours.
+    day = range(seconds("11-02 04:00"), seconds("11-03 05:00"), 15)
+    assert set(day) <= {moment for piece in pieces for moment in piece}
 
 
 def post(client, token, sent):
