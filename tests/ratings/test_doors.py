@@ -80,7 +80,8 @@ def test_a_cluster_saved_unchanged_keeps_its_answers_documents_and_logs_nothing(
 
 def test_a_rate_cannot_contradict_its_inverse(doors):
     def add(base, quote, dated="2026-11-02"):
-        fields = {"rate": "1400", "dated": dated, "source": "Invented"}
+        rate = {"USD KRW": "1400", "KRW USD": "0.0007"}.get(f"{base} {quote}", "1")
+        fields = {"rate": rate, "dated": dated, "source": "Invented"}
         return doors.post("/admin/pricing/rate/add/", base=base, quote=quote, **fields)
 
     assert add("USD", "KRW") == {}

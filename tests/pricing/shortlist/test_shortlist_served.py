@@ -146,7 +146,7 @@ def test_every_table_behind_the_catalogue_is_watched(prices, publish):
     with CaptureQueriesContext(connection) as queries:
         published_market()
     behind = set(re.findall(r'(?:FROM|JOIN) "(\w+)"', " ".join(each["sql"] for each in queries)))
-    assert {"pricing_pricequote", "pricing_rate"} < behind <= caching._watched
+    assert {"pricing_pricequote", "pricing_rate"} < behind <= caching._watched.keys()
 
 
 def test_a_foreign_quote_follows_its_rate_and_spot_is_no_price(ask, prices, today):
