@@ -165,6 +165,16 @@ class Document:
         """The whole of a UTF-8 or UTF-16 file, however long its lines, a little at a time."""
         return codecs.iterdecode(self._blocks(), "utf-8", "replace")
 
+    def outputs_with(self, pattern: re.Pattern[str]) -> str:
+        """What each command that printed a match printed, unwrapped and uncut. Others are blank."""
+        rows = [""] * (self._held[-1].number if self._held else 0)
+        for typed, group in groupby(self._held, key=lambda line: line.command):
+            lines = list(group)
+            if not typed and pattern.search("\n".join(line.text for line in lines)):
+                for line in lines:
+                    rows[line.number - 1] += line.text
+        return "\n".join(rows)
+
     @cached_property
     def opening_text(self) -> str:
         return _decode(next(self._blocks(), b""))

@@ -44,8 +44,8 @@ class Reader:
     version: int = 1
     #: The format is a table: it may be a workbook, and it shares its sheet with no other format.
     table: bool = False
-    #: Its opening tells the format and it fills its file, so no other is looked for.
-    alone: bool = False
+    #: A quick test that the file holds nothing else, so that no other format is looked for.
+    fills: Callable[[Document], bool] | None = None
 
 
 def signature(pattern: str) -> Callable[[Document], int | None]:
@@ -95,7 +95,7 @@ def read_file(path: Path, hints: Hints, *, name: str, cut_off: bool = False) -> 
 def _readers_of(document: Document) -> list[Reader]:
     if document.size == 0:
         raise document.refusal(msg("intake.empty", "the file is empty"))
-    if sole := next((r for r in readers() if r.alone and r.find(document) is not None), None):
+    if sole := next((r for r in readers() if r.fills and r.fills(document)), None):
         return [sole]
     if reader := _table_reader(document):
         return [reader]

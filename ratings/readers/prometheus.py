@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,9 +24,10 @@ STEP_NOTE = "prometheus.step"
 #: A sample tells of the five minutes before it, so a longer step leaves most of the time unseen.
 _LONGEST_WATCHING_STEP_S = 900
 _OPENING = re.compile(
-    r'^[\[\s]*+\{"clustervet":\{|"resultType"\s*+:\s*+"(?:matrix|vector)"|"errorType"\s*+:\s*+"'
+    r'\A\{"clustervet":\{|"resultType"\s*+:\s*+"(?:matrix|vector)"|"errorType"\s*+:\s*+"'
     r'|\{\s*+"metric"\s*+:\s*+\{[^\[]{0,4000}"values?"\s*+:\s*+\['
 )
+_CLOSING = re.compile(r'(?:\]\s*\}\s*[}\]]|"success"\s*\})\s*\Z')
 _NOTHING = msg(
     "prometheus.nothing",
     "it holds no series of dcgm-exporter, AMD's exporter, kube-state-metrics or a Slurm exporter "
@@ -46,15 +48,20 @@ _NO_GPUS = msg(
 )
 
 
-def _find(document: Document) -> int | None:
+def _fills(document: Document) -> bool:
     opening = next(document.pieces(), "")[:6000]
-    return (
-        opening.count("\n", 0, found.start()) + 1 if (found := _OPENING.search(opening)) else None
-    )
+    bare = re.match(r"[\[\s]*\{", opening) and _OPENING.search(opening)
+    return bool(bare and _CLOSING.search(document.closing_text[-200:]))
+
+
+def _pieces(document: Document) -> Iterator[str]:
+    if document.large or _fills(document):
+        return document.pieces()
+    return iter([document.outputs_with(_OPENING)])
 
 
 def _read(document: Document) -> Reading:
-    answers, fleet = Answers(document, wants_values), Nodes()
+    answers, fleet = Answers(document, _pieces(document), wants_values), Nodes()
     first, last = float("inf"), 0.0
     for series in answers:
         fleet.add(series)
@@ -216,7 +223,7 @@ READER = Reader(
     produced_by="An answer from `/api/v1/query_range`, or the kit's [`collect`](monitoring.md)",
     gives="When each node was watched, lacked a GPU, showed a new Xid or was out of the scheduler",
     metrics=METRICS,
-    find=_find,
+    find=lambda document: document.find(_OPENING),
     read=_read,
-    alone=True,
+    fills=_fills,
 )

@@ -63,8 +63,10 @@ class Series:
 class Answers:
     """`wants_values` is False for a series that counts only by being there, which reads faster."""
 
-    def __init__(self, document: Document, wants_values: Callable[[Labels], bool]) -> None:
-        self._document, self._wants_values = document, wants_values
+    def __init__(
+        self, document: Document, pieces: Iterator[str], wants_values: Callable[[Labels], bool]
+    ) -> None:
+        self._document, self._pieces, self._wants_values = document, pieces, wants_values
         #: What a collection says of itself on its first line. Empty for a bare answer.
         self.stated: dict[str, Any] = {}
         #: The longest step of any answer, in seconds.
@@ -87,7 +89,7 @@ class Answers:
     def _parsed(self) -> Iterator[Series | None]:
         """None between two answers."""
         decode = json.JSONDecoder().raw_decode
-        pieces, text, at, line = self._document.pieces(), "", 0, 1
+        pieces, text, at, line = self._pieces, "", 0, 1
         with progress_step("Reading the series", self._document.size) as progress:
             while True:
                 found, parsed = _SERIES.search(text, at), None

@@ -276,3 +276,10 @@ def test_an_amd_card_counts_once_however_it_is_split(read):
     found = parts("spx", 1, [[1, _, _, _]] * 2) + parts("cpx", 8, [[_, 1, 1, 1], [_, 1, _, 1]])
     reading = read(answer(*found))
     assert (reading.summary["gpus"], outages(reading)) == (2, [("a", 2, 3, False)])
+
+
+def test_a_log_that_is_pasted_after_an_answer_is_read_too(tmp_path):
+    xid = "2026-03-01T00:07:00+00:00 a kernel: NVRM: Xid (PCI:0000:19:00): 79, pid=1"
+    (tmp_path / "paste").write_text(f"{json.dumps(WHOLE)}\n$ journalctl -k\n{xid}\n")
+    readings = read_file(tmp_path / "paste", Hints(), name="paste")
+    assert [each.format for each in readings] == ["prometheus", "kernel-log"]
