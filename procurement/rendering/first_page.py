@@ -21,6 +21,8 @@ _CHART_LINES = 6
 _REASON_LINES = 9
 _ASK_LINES = 6
 _LINES_EACH = 3
+#: One warns of the speed before it, and the other can double the cost of a useful hour.
+_GIVEN_ROOM = ("cost.fit.speed_size", "cost.fit.surplus")
 #: Below this goodput, lost time is a large enough cost to be spelt out beside the verdict.
 _POOR_GOODPUT_PERCENT = 90
 # Widths are in ems of the text's own size in report.css.
@@ -57,8 +59,7 @@ def fit_first_page(snapshot: Snapshot) -> FirstPage:
     reasons, used = _fitted(all_reasons, _REASON_EMS, _REASON_LINES)
     if lost_time := _lost_time(snapshot.cost):
         used += _fitted([lost_time], _REASON_EMS, _LINES)[1]
-    # The warning on an order's size must not be parted from the speed that it is about.
-    most = 6 if any(each.code == "cost.fit.speed_size" for each in snapshot.cost.fit) else 4
+    most = 6 if any(each.code in _GIVEN_ROOM for each in snapshot.cost.fit) else 4
     fit, lines = _fitted([render(each) for each in snapshot.cost.fit], _RATING_EMS, most)
     used += lines + _CHART_LINES * bool(snapshot.cost.need_months)
     unsaid = [text for text in rating if not any(text in reason for reason in reasons)]
