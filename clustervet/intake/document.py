@@ -203,7 +203,7 @@ class Document:
         if self.large:
             return find_values(self.text(), range(1, self.size + 2), file=self.name)
         # Output gathered from several hosts is interleaved line by line.
-        numbers, text = _joined(sorted(self._held, key=lambda line: line.node))
+        numbers, text = _joined(sorted(self._held, key=lambda line: line.stream))
         return find_values(text, numbers, file=self.name)
 
     @cached_property

@@ -14,15 +14,24 @@ class Line(NamedTuple):
     node: str = ""
     #: The text was typed at a shell prompt, so it is a command and not output.
     command: bool = False
+    #: The process that srun, mpirun or kubectl named before the line. Several may share a node.
+    task: str = ""
+
+    @property
+    def stream(self) -> str:
+        """Which output it belongs to, where a launcher has interleaved several."""
+        return self.node or self.task
 
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|\(B)")
 _RANK_TAG = re.compile(
-    r"\[\d{1,9},\d{1,9}\] ?<std(?:out|err)>:|\[(?:rank|default)\d{1,9}\]:|\[\d{1,9}\](?= |$)"
-    r"|\[pod/[\w./-]{1,300}\]"
+    r"\[\d{1,9},(\d{1,9})\] ?<std(?:out|err)>:|\[(?:rank|default)\d{1,9}\]:|\[\d{1,9}\](?= |$)"
+    r"|\[(pod/[\w./-]{1,300})\] ?"
 )
 _HOST_TAG = re.compile(r" {0,8}(\d{1,9}):(?: |$)|(?!kernel:)([A-Za-z][\w.-]{0,62}):(?: |$)")
 _QUOTE = re.compile(r"(?:> ){1,5}|>{1,5}$")
+#: Slurm's own remarks come among the lines that it tags.
+_SLURM = ("srun", "salloc")
 #: This many tagged lines in a row are a launcher's, whatever else the file holds.
 _TAGGED_STRETCH = 10
 _PROMPT = re.compile(
@@ -46,13 +55,15 @@ def unwrap(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
     """Strip colours, quote marks, launcher tags and prompts. Layouts rely on the indentation."""
     output: list[Line] = []
     for number, raw in numbered:
+        task = ""
         for text in without_colours(raw).strip("\r").split("\r"):
             if prompt := _PROMPT.match(text):
                 yield from _without_hosts(output)
                 output = []
                 yield Line(number, text[prompt.end() :], command=True)
             else:
-                output.append(Line(number, _without_rank(_without_quote(text))))
+                bare, task = _without_rank(_without_quote(text), task)
+                output.append(Line(number, bare, task=task))
     yield from _without_hosts(output)
 
 
@@ -65,20 +76,24 @@ def _without_quote(text: str) -> str:
     return text[quote.end() :] if quote else text
 
 
-def _without_rank(text: str) -> str:
-    tag = _RANK_TAG.match(text)
+def _without_rank(text: str, task: str) -> tuple[str, str]:
+    if not (tag := _RANK_TAG.match(text)):
+        return text, task
     # A row that was written in pieces repeats its tag inside the line.
-    return text[tag.end() :].replace(tag[0], " ") if tag else text
+    return text[tag.end() :].replace(tag[0], " "), tag[1] or tag[2] or ""
 
 
 def _without_hosts(output: list[Line]) -> Iterator[Line]:
     # A launcher tags whole lines, so the records after a carriage return share their line's tag.
     firsts = {line.number: line for line in reversed(output)}
     tags = _host_tags(list(reversed(firsts.values())))
+    ranks = [tag[1] for tag in tags.values() if tag[1]]
+    # Numbers that do not repeat are those of a listing's lines.
+    ranked = len(set(ranks)) < len(ranks)
     for line in output:
         if tag := tags.get(line.number):
             text = line.text[tag.end() :] if line is firsts[line.number] else line.text
-            yield Line(line.number, text, tag[2] or "")
+            yield Line(line.number, text, tag[2] or "", task=(ranked and tag[1]) or line.task)
         else:
             yield line
 
@@ -87,8 +102,12 @@ def _host_tags(lines: list[Line]) -> dict[int, re.Match[str]]:
     """`name: ` also starts lines of the tools' own, so it is a tag only where it is the rule."""
     written = [(line.number, _HOST_TAG.match(line.text)) for line in lines if line.text.strip()]
     tags = {number: tag for number, tag in written if tag}
-    if len(tags) >= 0.6 * len(written) and (_numbered(tags) or _repeated(tags)):
-        return tags
+    if len(tags) >= 0.6 * len(written):
+        if _numbered(tags) or _repeated(tags):
+            return tags
+        launched = {number: tag for number, tag in tags.items() if tag[2] not in _SLURM}
+        if _numbered(launched):
+            return launched
     found: dict[int, re.Match[str]] = {}
     for _, group in groupby(written if tags else (), key=lambda pair: bool(pair[1])):
         stretch = {number: tag for number, tag in group if tag and tag[2]}

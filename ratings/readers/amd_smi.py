@@ -147,11 +147,12 @@ def _parts(data: Any) -> Iterator[tuple[int | None, Any]]:
 def _from_json(document: Document) -> list[_Listing]:
     if not document.find(re.compile(r'"(?:card\d+|gpu)" ?:')):
         return []
-    nodes = {line.number: line.node for line in document.lines_with("{", "[")}
+    openings = {line.number: line for line in document.lines_with("{", "[")}
     runs: dict[str, _Listing] = {}
     for line, data in document.json_values:
+        at = openings.get(line) or Line(line, "")
         for gpu, part in _parts(data):
-            run = runs.setdefault(nodes.get(line, ""), _Listing(line, nodes.get(line, "")))
+            run = runs.setdefault(at.stream, _Listing(line, at.node))
             for key, value in _leaves(part):
                 run.put(gpu, key, value, line)
     return list(runs.values())
@@ -212,5 +213,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(_SIGNATURE),
     read=_read,
-    version=2,
+    version=3,
 )

@@ -116,18 +116,24 @@ def verdict(*, failed: bool, finished: bool) -> Outcome:
     return Outcome.FAILED if failed else Outcome.PASSED if finished else Outcome.UNKNOWN
 
 
-def sections(document: Document, starts: Callable[[str], object]) -> list[list[Line]]:
-    """One host's output from each line that `starts` a run, or from a prompt, to the next."""
+def sections(
+    document: Document, starts: Callable[[str], object], *, by_task: bool = False
+) -> list[list[Line]]:
+    """One host's output from each line that `starts` a run, or from a prompt, to the next.
+
+    The tasks of an MPI job make one run, in which any of them may report an error.
+    """
     found: list[list[Line]] = []
     current: dict[str, list[Line]] = {}
     for line in document.lines():
         if line.command:
             current = {}
         elif line.text.strip():
-            if line.node not in current or starts(line.text):
-                current[line.node] = []
-                found.append(current[line.node])
-            current[line.node].append(line)
+            source = line.stream if by_task else line.node
+            if source not in current or starts(line.text):
+                current[source] = []
+                found.append(current[source])
+            current[source].append(line)
     return found
 
 

@@ -192,5 +192,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f'{_HEADER}|{_SECTION}|"{_ROOT}"|{_ERROR}'),
     read=_read,
-    version=2,
+    version=3,
 )

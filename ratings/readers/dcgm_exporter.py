@@ -120,4 +120,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(rf"^[ \t]*+(?:{_SAMPLE.pattern}|{_HELP})"),
     read=_read,
+    version=2,
 )

@@ -88,7 +88,7 @@ def _invocations(document: Document) -> list[Invocation]:
     hosts: dict[str, Text] = {}
     for line in document.lines():
         if not line.command:
-            hosts.setdefault(line.node, Text()).feed(line)
+            hosts.setdefault(line.stream, Text()).feed(line)
     printed = [invocation for host in hosts.values() for invocation in host.invocations]
     if not _find_json(document):
         return printed
@@ -108,7 +108,9 @@ def _note_signals(document: Document, invocations: list[Invocation]) -> None:
     """fio tells of a signal before its report, and still prints err= 0."""
     for line in document.lines_with("fio: ", "exited with error"):
         died, stopped = bool(_DIED.search(line.text)), _STOPPED in line.text
-        own = [each for each in invocations if each.node in ("", line.node) and (died or stopped)]
+        own = [
+            each for each in invocations if each.stream in ("", line.stream) and (died or stopped)
+        ]
         later = (each for each in own if not each.entries or each.entries[-1].line > line.number)
         if struck := next(later, own[-1] if own else None):
             struck.died |= died and not struck.stopped
@@ -190,5 +192,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(rf'"fio version" ?:|{ENTRY.pattern}|{JOB.pattern}'),
     read=_read,
-    version=4,
+    version=5,
 )

@@ -54,6 +54,7 @@ class Entry:
 class Invocation:
     line: int
     node: str = ""
+    stream: str = ""
     finished: bool = False
     died: bool = False
     #: A signal ended it early, and fio reports such a burst as if it were whole.
@@ -103,7 +104,7 @@ class Text:
             self._detail(self._entry, text)
 
     def _open(self, line: Line) -> None:
-        self.invocations.append(Invocation(line.number, line.node))
+        self.invocations.append(Invocation(line.number, line.node, line.stream))
         self._jobs, self._no_storage, self._servers = {}, set(), set()
 
     def _start_entry(self, line: Line, match: re.Match[str]) -> None:
@@ -200,9 +201,9 @@ def _job_lines(document: Document, starts: list[int]) -> dict[int, list[int]]:
     found: dict[int, list[int]] = {}
     for line in document.lines():
         if line.number in begun:
-            current[line.node] = line.number
-        if line.node in current and '"jobname"' in line.text:
-            found.setdefault(current[line.node], []).append(line.number)
+            current[line.stream] = line.number
+        if line.stream in current and '"jobname"' in line.text:
+            found.setdefault(current[line.stream], []).append(line.number)
     return found
 
 
@@ -212,26 +213,32 @@ def json_invocations(document: Document) -> list[Invocation]:
     reports += [(line, data, False) for line, data in document.cut_json_values(depth=3)]
     reports = [report for report in reports if "fio version" in report[1]]
     job_lines = _job_lines(document, [line for line, _, _ in reports])
-    invocations: list[Invocation] = []
-    previous: tuple[list[str], float] = ([], 0)
+    openings = {each.number: each for each in document.lines_with("{")}
+    streams: dict[str, list[Invocation]] = {}
+    printed_at: dict[str, float] = {}
     for line, data, whole in sorted(reports, key=lambda report: not report[2]):
         listed = data.get("jobs") or data.get("client_stats") or ()
         lines = chain(job_lines.get(line, ()), repeat(line))
         jobs = [(at, j) for j, at in zip(listed, lines, strict=False) if j["jobname"] != _TOTAL]
         shared = data.get("global options")
         entries = [_json_entry(at, j, shared if isinstance(shared, dict) else {}) for at, j in jobs]
-        names = [entry.identity for entry in entries]
+        at = openings.get(line) or Line(line, "")
+        earlier, last = streams.setdefault(at.stream, []), printed_at.get(at.stream, 0)
         now = (quantity(data.get("timestamp_ms")) or 0) / 1000 or quantity(data.get("timestamp"))
         # A run that began before the last report was printed is that report's own run.
-        again = now and now - _seconds_running([job for _, job in jobs]) < previous[1] < now
+        again = earlier and now and now - _seconds_running([job for _, job in jobs]) < last < now
         if not whole and (again or not any(entry.rates or entry.failed for entry in entries)):
             continue
-        if again and names == previous[0]:
-            invocations.pop()
+        if again and _identities(entries) == _identities(earlier[-1].entries):
+            earlier.pop()
         day = datetime.fromtimestamp(now, UTC).date() if now else None
-        invocations.append(Invocation(line, finished=whole, day=day, entries=entries))
-        previous = (names, now or 0)
-    return invocations
+        earlier.append(Invocation(line, at.node, at.stream, whole, day=day, entries=entries))
+        printed_at[at.stream] = now or 0
+    return [invocation for each in streams.values() for invocation in each]
+
+
+def _identities(entries: list[Entry]) -> list[str]:
+    return [entry.identity for entry in entries]
 
 
 def _seconds_running(jobs: list[dict[str, Any]]) -> float:

@@ -264,5 +264,5 @@ READER = Reader(
         "|Couldn't init a GPU test"
     ),
     read=_read,
-    version=3,
+    version=4,
 )

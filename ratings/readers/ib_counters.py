@@ -65,7 +65,7 @@ def _joined(runs: list[_Counters]) -> list[_Counters]:
     """The readings before and after a load come from two commands."""
     by_node: dict[str, _Counters] = {}
     for run in runs:
-        first = by_node.setdefault(run.node, run)
+        first = by_node.setdefault(run.stream, run)
         for key, port in run.ports.items() if first is not run else ():
             known = first.ports.setdefault(key, _Port(port.line))
             for name, values in port.readings.items():
@@ -122,4 +122,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f"{_HEADING}|/ports/\\d+/counters/\\w+: ?\\d"),
     read=_read,
+    version=2,
 )

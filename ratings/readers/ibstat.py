@@ -143,5 +143,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f"{_ADAPTER_TEXT}|{_STATUS}|{_PANIC}"),
     read=_read,
-    version=2,
+    version=3,
 )

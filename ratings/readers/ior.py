@@ -217,5 +217,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(rf'{_BANNER}|{_HEADER}|{_SUMMARY}|{_MAX.pattern}|"bwMaxMIB" ?:'),
     read=_read,
-    version=3,
+    version=4,
 )

@@ -235,5 +235,5 @@ READER = Reader(
         rf'{_OPENING}|iperf3: error|"version":\s*+"iperf 3|/sec[^\n]{{0,80}} (?:sender|receiver) *$'
     ),
     read=_read,
-    version=4,
+    version=5,
 )

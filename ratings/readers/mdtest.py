@@ -108,5 +108,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f"{_LAUNCH.pattern}|{_TABLE.pattern}|{_ABORT}"),
     read=_read,
-    version=3,
+    version=4,
 )

@@ -65,7 +65,7 @@ def _result(lines: list[Line]) -> tuple[Run, dict[str, Any]]:
 def _read(document: Document) -> Reading:
     results = [
         _result(lines)
-        for lines in runs.sections(document, lambda text: _TITLE in text)
+        for lines in runs.sections(document, lambda text: _TITLE in text, by_task=True)
         if _TITLE in lines[0].text or any(re.search(_RESULT, line.text) for line in lines)
     ]
     summary = results[-1][1] if results else {}
@@ -97,5 +97,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f"{_TITLE}|{_RESULT}"),
     read=_read,
-    version=2,
+    version=3,
 )

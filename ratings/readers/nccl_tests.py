@@ -188,5 +188,5 @@ READER = Reader(
     metrics=METRICS,
     find=lambda document: _find_text(document) or _find_json(document),
     read=_read,
-    version=4,
+    version=5,
 )

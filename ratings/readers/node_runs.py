@@ -31,6 +31,12 @@ class Run:
     day: date | None = None
     #: The file is known to be cut off here, so silence is no sign of a hang.
     interrupted: bool = False
+    #: Tells it from other runs that name no node.
+    task: str = ""
+
+    @property
+    def stream(self) -> str:
+        return self.node or self.task
 
     def result(
         self, metric: str, found: float | Outcome | str, labels: Labels, line: int | None = None
@@ -54,16 +60,16 @@ def gather(
     feed: Callable[[list[R], Line], None],
     from_json: Sequence[R] = (),
 ) -> list[R]:
-    """`feed` gets each line of output with the runs that its host began since the last prompt."""
+    """`feed` gets each line of output with the runs that its stream began since the last prompt."""
     runs = list(from_json)
-    by_host: dict[str, list[R]] = {}
+    streams: dict[str, list[R]] = {}
     for line in document.lines():
         if line.command:
-            runs += [run for begun in by_host.values() for run in begun]
-            by_host = {}
+            runs += [run for begun in streams.values() for run in begun]
+            streams = {}
         else:
-            feed(by_host.setdefault(line.node, []), line)
-    for begun in filter(None, by_host.values()):
+            feed(streams.setdefault(line.stream, []), line)
+    for begun in filter(None, streams.values()):
         begun[-1].interrupted = document.cut_off
         runs += begun
     if not runs:
@@ -80,7 +86,7 @@ def uuid_label(texts: Iterable[str]) -> Labels:
 
 
 def begin(runs: list[R], kind: type[R], line: Line) -> R:
-    runs.append(kind(line.number, line.node))
+    runs.append(kind(line.number, line.node, task=line.task))
     return runs[-1]
 
 
@@ -88,7 +94,7 @@ def json_reports(document: Document, key: str) -> list[tuple[Line, Any, bool]]:
     """Each JSON object that has such a key, with its first line and whether it is whole."""
     if document.find(re.compile(rf'"(?:{key})"\s*+:')) is None:
         return []
-    lines = sorted((line for line in document.lines() if not line.command), key=lambda x: x.node)
+    lines = sorted((line for line in document.lines() if not line.command), key=lambda x: x.stream)
     numbered = {line.number: line for line in lines}
     whole = {
         number: data
@@ -104,7 +110,7 @@ def json_reports(document: Document, key: str) -> list[tuple[Line, Any, bool]]:
         counted = start
         if lines[row].number not in whole:
             reports.append((lines[row], *_salvaged(text[start:end])))
-    return sorted(reports, key=lambda found: (found[0].node, found[0].number))
+    return sorted(reports, key=lambda found: (found[0].stream, found[0].number))
 
 
 def _salvaged(text: str) -> tuple[Any, bool]:

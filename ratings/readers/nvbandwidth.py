@@ -200,5 +200,5 @@ READER = Reader(
         rf'nvbandwidth Version|"nvbandwidth" ?:\s*+\{{|SUM {_TEST} \d|memcpy (?:CE|SM) [CG]PU\(row'
     ),
     read=_read,
-    version=3,
+    version=4,
 )

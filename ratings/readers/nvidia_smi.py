@@ -108,8 +108,8 @@ def _measurements(run: Listing) -> Iterator[Measurement]:
 def _summary(runs: list[Listing]) -> dict[str, Any]:
     # A node that was listed twice counts once, by its fullest listing.
     ranked = sorted(runs, key=lambda run: (len(run.gpus), sum(len(g.fields) for g in run.gpus)))
-    names = NodeNames(run.node for run in runs)
-    gpus = [gpu for run in {names.hosts(r.node): r for r in ranked}.values() for gpu in run.gpus]
+    names = NodeNames(run.stream for run in runs)
+    gpus = [gpu for run in {names.hosts(r.stream): r for r in ranked}.values() for gpu in run.gpus]
     models = [model for gpu in gpus if (model := _model(gpu))]
     remapped = [int(rows) for gpu in gpus if (rows := _number(gpu, "remapped")) is not None]
     pending = [_YES_OR_NO.get(gpu.text("remap_pending")) for gpu in gpus]
@@ -139,8 +139,8 @@ def _read(document: Document) -> Reading:
             parse_xml(run)
     # A looped query repeats itself, so only what changed is kept.
     distinct: dict[object, Measurement] = {}
-    for m in (m for run in runs for m in _measurements(run)):
-        distinct.setdefault((m.node, m.metric, m.labels.get("gpu"), m.value, m.outcome, m.text), m)
+    for stream, m in ((run.stream, m) for run in runs for m in _measurements(run)):
+        distinct.setdefault((stream, m.metric, m.labels.get("gpu"), m.value, m.outcome, m.text), m)
     return report(
         document,
         READER.format,
@@ -192,5 +192,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(SIGNATURE),
     read=_read,
-    version=3,
+    version=4,
 )

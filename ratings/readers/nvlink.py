@@ -110,4 +110,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature(f"^{_LINK}|{_ALL_DOWN}"),
     read=_read,
+    version=2,
 )

@@ -227,5 +227,5 @@ READER = Reader(
         rf'(?:^[ \t]*+|\btest"?: "?){_TITLE_TEXT}|#bytes\s++#iterations|{_NO_CONNECTION}'
     ),
     read=_read,
-    version=3,
+    version=4,
 )

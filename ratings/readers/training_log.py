@@ -232,5 +232,5 @@ READER = Reader(
     metrics=METRICS,
     find=signature("|".join(p.pattern for p in (*_STEPS.values(), *_STARTS.values()))),
     read=_read,
-    version=4,
+    version=5,
 )

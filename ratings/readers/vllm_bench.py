@@ -67,7 +67,7 @@ def _printed(document: Document) -> list[_Result]:
     current: dict[str, _Result] = {}
     asked = None
     for line in document.lines():
-        result = current.get(line.node)
+        result = current.get(line.stream)
         if line.command:
             current, asked = {}, None
         if prompts := _PROMPTS.search(line.text):
@@ -77,7 +77,7 @@ def _printed(document: Document) -> list[_Result]:
         elif _TITLE in line.text or (
             _FIRST_ROW.search(line.text) and (not result or "completed" in result.values)
         ):
-            result = current[line.node] = _Result(line.number, node=line.node, asked=asked)
+            result = current[line.stream] = _Result(line.number, node=line.node, asked=asked)
             results.append(result)
             asked = None
         if not result or line.command:
@@ -85,7 +85,7 @@ def _printed(document: Document) -> list[_Result]:
         if (row := _ROW.search(line.text)) and (key := _KEYS.get(row[1].lower())):
             result.values[key], result.lines[key] = row[2], line.number
         elif "=" * 40 in line.text:
-            current.pop(line.node).finished = True
+            current.pop(line.stream).finished = True
     return results
 
 
@@ -257,5 +257,5 @@ READER = Reader(
     metrics=METRICS,
     find=_find,
     read=_read,
-    version=3,
+    version=4,
 )

@@ -125,6 +125,26 @@ def test_adjacent_rows_are_one_outage():
     ]
 
 
+def test_reasons_as_slurmdbd_keeps_them(read_text):
+    """The layout is that of Slurm 22.05, which escapes neither a pipe nor a line break."""
+    rows = [
+        "n1|2026-03-02T08:00:00|2026-03-02T09:00:00|DRAIN|NHC: GPU count | 7 of 8",
+        "n2|2026-03-02T08:10:00|2026-03-02T09:00:00|DRAIN|maintenance",
+        "n2|2026-03-02T09:00:00|Unknown|DRAIN|PSU dead\nsee the ticket",
+        "n3|2026-03-02T09:30:00|2026-03-02T10:00:00|MAINT|ECC",
+        "n3|2026-03-02T10:00:00|2026-03-02T11:00:00|FAIL|ECC",
+    ]
+    reading = read_text(
+        "\n".join(["NodeName|TimeStart|TimeEnd|State|Reason", *rows]), timezone="UTC"
+    )
+    assert [(i.node, i.kind, i.occurred_at, i.recovered_at, i.cause) for i in records(reading)] == [
+        ("n1", "node", march(2, 8), march(2, 9), "NHC: GPU count | 7 of 8"),
+        ("n2", "planned", march(2, 8, 10), march(2, 9), "maintenance"),
+        ("n2", "node", march(2, 9), None, "PSU dead"),
+        ("n3", "node", march(2, 9, 30), march(2, 11), "ECC"),
+    ]
+
+
 def test_a_snapshot_gives_no_window():
     reading = read("slurm-events/sinfo.txt", timezone="UTC", **MARCH)
     assert (len(records(reading)), records(reading, Window)) == (5, [])
