@@ -15,7 +15,7 @@ from ratings.reliability.figures import Reliability
 from ratings.scoring.scorecard import Scorecard, Tier
 from ratings.scoring.throughput import Throughput
 
-#: Rises whenever the same inputs would give another figure. `corrections.py` says which.
+#: Rises whenever the same inputs would give another figure. `corrections/` says which.
 CALCULATION_VERSION = 4
 
 RiskArea = Literal["sla", "capacity", "financing", "security"]

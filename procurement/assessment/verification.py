@@ -15,7 +15,8 @@ from typing import Any
 from clustervet import schema
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from procurement.assessment.corrections import CORRECTIONS, Correction
+from procurement.assessment.corrections import CORRECTIONS
+from procurement.assessment.corrections.correction import Correction
 from procurement.assessment.inputs import BidInputs
 from procurement.assessment.snapshot import CALCULATION_VERSION, Snapshot
 from procurement.upgrades import FORMAT_VERSION, upgraded

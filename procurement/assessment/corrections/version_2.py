@@ -1,41 +1,14 @@
-"""What each later version of the calculations corrected, and which figures that may move.
+"""What version 2 of the calculations corrected."""
 
-`verify` excuses a difference in an older dossier only if a correction here both applies to that
-dossier and names that figure. So name few figures, under as narrow a condition as is true.
-"""
-
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
-from typing import Any
 
-from procurement.assessment.must_haves import INVOICES_UNSTATED
-from procurement.assessment.snapshot import Snapshot, Verdict
+from procurement.assessment.corrections.correction import Correction, Json, amount_of
+from procurement.assessment.snapshot import Snapshot
 from procurement.risks.checks.resale import ASK_OWNERS_FINANCES
-from procurement.risks.results import Level, Severity
 from ratings.hardware.geometry import is_nvl72
 from ratings.hardware.identity import identify_incidents, identify_results
 from ratings.scoring.cut_off import cut_in
 from ratings.scoring.samples import SHORTFALLS
-
-Json = dict[str, Any]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Correction:
-    #: The calculation version that made it.
-    version: int
-    text: str
-    #: Dotted keys without list indices. Each stands for everything below it.
-    figures: tuple[str, ...]
-    #: Given the snapshot's JSON as it was issued, and the snapshot as it is computed today.
-    applies: Callable[[Json, Snapshot], bool] = lambda _issued, _now: True
-
-    def names(self, key: str) -> bool:
-        plain = re.sub(r"\[\d+\]| \(entries\)", "", key)
-        return any(f"{plain}.".startswith(f"{figure}.") for figure in self.figures)
 
 
 def _pays_credits(_issued: Json, now: Snapshot) -> bool:
@@ -51,12 +24,12 @@ def _only_credits_moved(issued: Json, now: Snapshot) -> bool:
     ):
         return False
     total, unit = totals.total.amount, totals.per_useful_gpu_hour.amount
-    credited_then, total_then = _amount(cost["sla_credits"]), _amount(cost["totals"]["total"])
+    credited_then, total_then = amount_of(cost["sla_credits"]), amount_of(cost["totals"]["total"])
     unit_then = cost["totals"]["per_useful_gpu_hour"]
     return (
         credited_then != credited.amount
         and _near(total_then + credited_then, total + credited.amount)
-        and _near(unit * total_then / total, _amount(unit_then))
+        and _near(unit * total_then / total, amount_of(unit_then))
         and issued["decision"]["cost_per_useful_gpu_hour"] == unit_then
     )
 
@@ -123,54 +96,6 @@ def _rests_on_weak_evidence(issued: Json, now: Snapshot) -> bool:
     )
 
 
-def _waits_for_answers(area: str, now: Snapshot) -> bool:
-    risk = now.risks.by_key[area]
-    cautions = all(flag.severity is Severity.CAUTION for flag in risk.flags)
-    return area in _WITH_CLAUSES and risk.level is Level.MEDIUM and cautions
-
-
-def _was_low(area: str, key: str, issued: Json, now: Snapshot) -> bool:
-    was = issued["risks"][area]
-    low = was["level"] == "low" if key == "level" else was["summary"]["code"] == "risk.summary.low"
-    return bool(low) and _waits_for_answers(area, now)
-
-
-def _only_low_risks_moved(issued: Json, now: Snapshot) -> bool:
-    return all(
-        was["level"] == line.level or (was["level"] == "low" and _waits_for_answers(line.area, now))
-        for was, line in zip(issued["decision"]["risks"], now.decision.risks, strict=True)
-    )
-
-
-def _waits_for_invoicing(issued: Json, now: Snapshot) -> bool:
-    """Unstated invoices leave a limit open. That never lets a bid proceed."""
-    limited = any(each.reason == INVOICES_UNSTATED for each in now.must_haves) or any(
-        each.key == "prepayment-at-risk" and not each.confirmed
-        for each in now.decision.deal_breakers
-    )
-    was, verdict = issued["decision"]["verdict"], now.decision.verdict
-    in_step = was == verdict or (Verdict(was).proceeds and verdict is not Verdict.DO_NOT_PROCEED)
-    return now.risks.financing.unsecured_may_be_more and limited and in_step
-
-
-def _caps_below_a_step(_issued: Json, now: Snapshot) -> bool:
-    sla = now.inputs.bid.sla
-    most = max((step.credit_percent for step in sla.credit_steps or ()), default=0)
-    cap = sla.credit_cap_percent
-    return sla.credit_base != "monthly-fee" and cap is not None and cap < most
-
-
-def _region_moved(issued: Json, now: Snapshot) -> bool:
-    was = [each["status"] for each in issued["must_haves"] if each["key"] == "region"]
-    return was == ["failed"] and any(
-        each.key == "region" and each.status != "failed" for each in now.must_haves
-    )
-
-
-def _amount(money: Json) -> Decimal:
-    return Decimal(money["amount"])
-
-
 def _held_a_smaller_pool(issued: Json, now: Snapshot) -> bool:
     then, spares = issued["cost"]["goodput"]["spares"], now.cost.goodput.spares
     return bool(
@@ -185,12 +110,6 @@ def _near(value: Decimal, rounded: Decimal) -> bool:
 
 
 _CREDITS = "The credits forecast is what a statement would pay for the expected outages."
-_CLAUSES = (
-    "A bid is asked about invoicing, renewal, price changes, liability, force majeure, credits and "
-    "maintenance, and no risk is low until it answers."
-)
-_INVOICES = "A bid that is silent on invoicing is not taken to bill nothing in advance."
-_WITH_CLAUSES = "sla", "capacity", "financing"
 _FINDINGS = tuple(
     f"decision.{key}" for key in ("verdict", "reasons", "risks", "worst_flags", "conditions")
 )
@@ -199,16 +118,6 @@ _RATING = ("rating", "must_haves", "questions", "risks.security", "decision.tier
 _CASH = (
     *("committed_cash", "assumed_cash", "present_value", "peak_unsecured_prepayment"),
     *("cost_per_useful_gpu_hour", "cost_per_useful_gpu_hour_range"),
-)
-_CONDITIONS = "decision.conditions", "decision.further_conditions"
-#: What moves with the credits that are forecast.
-_COSTED = (
-    *(f"cost.totals.{key}" for key in ("modelled", "total", "present_cost", "need")),
-    *("cost.totals.per_useful_gpu_hour", "cost.sla_credits", "cost.lines", "cost.waterfall"),
-    *("cost.by_job_size", "cost.sensitivity", "cost.if_promises_hold", "cost.goodput.thin_record"),
-    *("cost.per_useful_gpu_hour_range", "cost.to_meet_need_range", "cost.fit", "asks", "round"),
-    *("decision.cost_per_useful_gpu_hour", "decision.cost_per_useful_gpu_hour_range"),
-    "decision.to_meet_need",
 )
 
 CORRECTIONS = (
@@ -402,126 +311,5 @@ CORRECTIONS = (
         applies=lambda _issued, now: any(
             each.code == "condition.pledged" for each in now.decision.conditions
         ),
-    ),
-    Correction(
-        version=3,
-        text=_CLAUSES,
-        figures=(
-            *(f"risks.{area}.unknowns" for area in _WITH_CLAUSES),
-            *("questions", "cost.assumptions"),
-        ),
-    ),
-    *(
-        Correction(
-            version=3,
-            text=_CLAUSES,
-            figures=(f"risks.{area}.{key}",),
-            applies=partial(_was_low, area, key),
-        )
-        for area in _WITH_CLAUSES
-        for key in ("level", "summary")
-    ),
-    Correction(
-        version=3, text=_CLAUSES, figures=("decision.risks.level",), applies=_only_low_risks_moved
-    ),
-    Correction(
-        version=3,
-        text="An order is not cut to fit a speed that is only published.",
-        figures=("asks", "cost.warnings"),
-        applies=lambda _issued, now: any(m.code == "cost.fit.speed_size" for m in now.cost.fit),
-    ),
-    Correction(
-        version=3,
-        text=_INVOICES,
-        figures=("risks.financing.loss_note",),
-        applies=lambda _issued, now: (
-            now.risks.financing.loss_note.code == "risk.loss.invoices_unstated"
-        ),
-    ),
-    Correction(
-        version=3,
-        text=_INVOICES,
-        figures=("decision.peak_unsecured_prepayment",),
-        applies=lambda issued, now: (
-            now.decision.peak_unsecured_prepayment is None
-            and not _amount(issued["decision"]["peak_unsecured_prepayment"])
-        ),
-    ),
-    Correction(
-        version=3,
-        text="What rules a bid out comes before a deal-breaker that is only suspected.",
-        figures=("decision.reasons",),
-        applies=lambda _issued, now: (
-            now.decision.verdict is Verdict.DO_NOT_PROCEED
-            and not all(each.confirmed for each in now.decision.deal_breakers)
-        ),
-    ),
-    Correction(
-        version=3,
-        text=_INVOICES,
-        figures=(
-            "must_haves",
-            *(f"decision.{key}" for key in ("verdict", "reasons", "conditions")),
-            *("decision.further_conditions", "decision.deal_breakers"),
-        ),
-        applies=_waits_for_invoicing,
-    ),
-    Correction(
-        version=4,
-        text="A cap is on the month's credits together, and not on each node's.",
-        figures=(*_COSTED, "risks.sla.outages", "risks.sla.uncompensated"),
-        applies=_caps_below_a_step,
-    ),
-    Correction(
-        version=4,
-        text="A last rack that the nodes do not fill counts for those that it holds.",
-        figures=tuple(
-            f"risks.sla.{key}" for key in ("outages", "availability", "levels", "uncompensated")
-        ),
-        applies=lambda _issued, now: (
-            now.inputs.bid.sla.scope == "rack" or is_nvl72(now.inputs.bid.cluster)
-        ),
-    ),
-    Correction(
-        version=4,
-        text="Nodes that are paid for and not needed serve as spares.",
-        figures=(
-            *("cost.totals.need", "cost.if_promises_hold.need", "cost.to_meet_need_range"),
-            *("cost.fit", "cost.warnings", "cost.sensitivity", "decision.to_meet_need"),
-            *("asks", "round"),
-        ),
-        applies=lambda _issued, now: bool(now.cost.totals.need.surplus_gpu_hours),
-    ),
-    Correction(
-        version=4,
-        text="A published speed is a range beside the buyer's own run, and an order that it may "
-        "leave short is a condition.",
-        figures=("cost.fit", "cost.warnings", *_CONDITIONS, "decision.verdict"),
-        applies=lambda _issued, now: bool(
-            (speed := now.cost.totals.need.speed) and speed.is_published
-        ),
-    ),
-    Correction(
-        version=4,
-        text="A region is judged by where it lies, and not by its spelling.",
-        figures=("must_haves", "questions", "decision.verdict", "decision.reasons", *_CONDITIONS),
-        applies=_region_moved,
-    ),
-    Correction(
-        version=4,
-        text="List prices for a term are not taken for the market.",
-        figures=(
-            *("price_index.summary", "decision.worst_flags"),
-            *(f"risks.financing.{key}" for key in ("flags", "summary")),
-        ),
-        applies=lambda _issued, now: bool(
-            now.price_index and now.price_index.point.is_asking_price
-        ),
-    ),
-    Correction(
-        version=4,
-        text="The questions that would clear a deal-breaker are asked together.",
-        figures=("decision.deal_breakers.remedies", *_CONDITIONS),
-        applies=lambda _issued, now: not all(each.confirmed for each in now.decision.deal_breakers),
     ),
 )
