@@ -48,9 +48,9 @@ def number(text: str, mark: str) -> Decimal:
     bare = _CURRENCY.sub("", text.upper()).translate(_LOOKALIKES).strip().lstrip("'")
     if bare.startswith("(") and bare.endswith(")"):
         bare = "-" + bare[1:-1].strip()
-    elif re.fullmatch(r"\d[^-]*\d-|\d-", bare):
+    elif credit := re.fullmatch(r"(\d(?:[^-]*\d)?)(?:-| {0,2}CR)", bare):
         # As accounting systems write a credit.
-        bare = "-" + bare[:-1]
+        bare = "-" + credit[1]
     if not _NUMBER[mark].fullmatch(bare) or not re.match(r"[+-]?[.,]?\d", bare):
         raise ValueError(text)
     return Decimal(re.sub(rf"[^\dE+{mark}-]", "", bare).replace(",", "."))

@@ -35,7 +35,7 @@ class BilledDay:
     terms: "Terms"
     #: Of the term, from 1.
     month: int
-    #: Of that month.
+    #: Of the month for which it is billed.
     share: Decimal
     #: For one GPU. A fixed month, such as one of 730 hours, is spread over its days.
     hours: Decimal
@@ -97,6 +97,19 @@ class Terms:
             return self.schedule.gpu_month_fees[number - 1] / self.month_hours(number)
         return self.schedule.headline * (1 - Decimal(str(self.schedule.discount_percent)) / 100)
 
+    def rate_over(self, number: int, hours: Decimal, *, evenly: bool) -> Decimal:
+        """Where that month's fee is billed for a month of so many hours."""
+        if not 0 < number <= self.term.term_months:
+            return self.rate_in(number)
+        if self.bid.price.per_node_month:
+            return self.schedule.gpu_month_fees[number - 1] / hours
+        return self.rate_in(number) * (self._mean_month_hours / hours if evenly else 1)
+
+    @cached_property
+    def _mean_month_hours(self) -> Decimal:
+        months = self.term.term_months
+        return sum(map(self.month_hours, range(1, months + 1)), Decimal(0)) / months
+
     def share_due(self, use: Decimal) -> Decimal:
         """Of the fee at full use, under the minimum commitment and any burst price."""
         bill = replace(self.plan.bills[-1], fee=1.0, needed_share=1.0)
@@ -111,9 +124,9 @@ class Terms:
     @cached_property
     def _as_delivered(self) -> Plan:
         """Credits are spent as fast as the fees allow, so a late tranche moves them."""
-        days = self._allowance.days
+        fee = self._allowance.fee
         invoices = tuple(
-            replace(each, fee=float(sum(d.fee for d in days(each.first, each.end - timedelta(1)))))
+            replace(each, fee=float(fee(each.first, each.end - timedelta(1))))
             for each in self.schedule.invoices
         )
         return replace(self.plan, schedule=replace(self.schedule, invoices=invoices))
@@ -143,7 +156,8 @@ class Allowance:
     def __init__(self, agreed: Agreed) -> None:
         self.agreed = agreed
         self._terms: dict[int, Terms] = {}
-        self._days: dict[date, BilledDay] = {}
+        self._days: dict[tuple[date, int, bool], BilledDay] = {}
+        self._spans: dict[tuple[date, date, bool], list[BilledDay]] = {}
 
     def terms_on(self, day: date) -> Terms:
         snapshot = self.agreed.terms_on(day)
@@ -151,20 +165,38 @@ class Allowance:
             self._terms[id(snapshot)] = Terms(snapshot, self)
         return self._terms[id(snapshot)]
 
-    def days(self, first: date, last: date) -> list[BilledDay]:
-        days = [first + timedelta(n) for n in range((last - first).days + 1)]
-        self._days |= {day: self._day(day) for day in days if day not in self._days}
-        return [self._days[day] for day in days]
+    def days(self, first: date, last: date, *, evenly: bool = False) -> list[BilledDay]:
+        """Whole months count from `first`, though the term's own may begin on another day."""
+        if known := self._spans.get((first, last, evenly)):
+            return known
+        end = last + timedelta(1)
+        whole = add_months(first, month_number(first, end) - 1) == end
+        keys = []
+        for day in (first + timedelta(n) for n in range((end - first).days)):
+            # Part of a month may be prorated on the calendar's, or on the term's.
+            starts = (first,) if whole else (day.replace(day=1), self.terms_on(day).term.start)
+            keys.append((day, min(_month_length(each, day) for each in starts), evenly))
+        self._days |= {key: self._day(*key) for key in keys if key not in self._days}
+        return self._spans.setdefault((first, last, evenly), [self._days[key] for key in keys])
+
+    def days_as_billed(self, first: date, last: date, amount: Decimal) -> list[BilledDay]:
+        """A price for the whole term may be billed by the hour, or in equal months."""
+        ways = (False, True) if self.terms_on(first).bid.price.total else (False,)
+        spreads = (self.days(first, last, evenly=each) for each in ways)
+        return min(spreads, key=lambda days: abs(sum(day.fee for day in days) - amount))
+
+    def fee(self, first: date, last: date) -> Decimal:
+        return sum((day.fee for day in self.days(first, last)), Decimal(0))
 
     def unconfirmed_tranches(self, days: Sequence[BilledDay]) -> Iterator[int]:
         for each in self.agreed.tranches:
             if any(_nodes(each.at_most, day.on) > _nodes(each.surely, day.on) for day in days):
                 yield each.tranche
 
-    def _day(self, day: date) -> BilledDay:
+    def _day(self, day: date, length: int, evenly: bool) -> BilledDay:
         agreed, terms = self.agreed, self.terms_on(day)
         term, number = terms.term, month_number(terms.term.start, day)
-        length = (add_months(term.start, number) - add_months(term.start, number - 1)).days
+        hours = Decimal(str(terms.bid.price.hours_per_month or 24 * length))
         nodes = (
             sum(_nodes(each.surely, day) for each in agreed.tranches),
             sum(_nodes(each.at_most, day) for each in agreed.tranches),
@@ -182,9 +214,9 @@ class Allowance:
             terms=terms,
             month=number,
             share=Decimal(1) / length,
-            hours=terms.month_hours(number) / length,
+            hours=hours / length,
             extra_hours=Decimal(0) if terms.bid.price.hours_per_month else self._extra_hours(day),
-            rate=None if outside and most else terms.rate_in(number),
+            rate=None if outside and most else terms.rate_over(number, hours, evenly=evenly),
             gpus=most,
             unconfirmed_gpus=most - sure,
             waiting_gpus=0 if ended else term.gpus - most,
@@ -196,6 +228,11 @@ class Allowance:
             datetime.combine(day + timedelta(n), time(), zone).astimezone(UTC) for n in (0, 1)
         )
         return max(Decimal(str((end - start) / timedelta(hours=1))) - 24, Decimal(0))
+
+
+def _month_length(start: date, day: date) -> int:
+    number = month_number(start, day)
+    return (add_months(start, number) - add_months(start, number - 1)).days
 
 
 def _nodes(stretches: Sequence[InService], day: date) -> int:

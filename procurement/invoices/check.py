@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
@@ -10,8 +10,18 @@ from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from procurement.invoices import other_fees, set_offs
 from procurement.invoices.allowance import Agreed, Allowance
-from procurement.invoices.findings import Check, Heading, InvoiceFinding, Overcharge, net_of
+from procurement.invoices.findings import (
+    Check,
+    CitedLine,
+    Heading,
+    InvoiceFinding,
+    Overcharge,
+    net_of,
+)
 from procurement.invoices.gpu_fee import GpuFee
+from procurement.invoices.gpu_hours import NEAR, extras_in
+from procurement.invoices.kinds import names_gpus
+from procurement.invoices.lines import InvoiceLine
 from procurement.invoices.stretches import Charge, Stretch, stretches_of
 from ratings.hardware.gpus import gpu_family
 
@@ -22,6 +32,7 @@ _ONCE = ("setup", "exit", "deposit", "prepayment")
 class SentClaim:
     month: date
     sent_on: date
+    amount: Decimal
     #: The ids of those that it disputes.
     invoices: frozenset[int]
     #: What the provider agreed to take off a later invoice, and when.
@@ -34,17 +45,19 @@ def check_invoices(
 ) -> Check:
     allowance, findings = Allowance(agreed), list[InvoiceFinding]()
     by_kind = defaultdict[str, list[Charge]](list)
-    for charge in charges:
+    payments = _payments_of(claims, charges)
+    for charge in (_doubted(each, allowance) for each in charges):
         line = charge.line
         if line.corrected and not (line.amount or line.quantity):
             continue
-        if _settles(charge, claims):
+        if charge.cited in payments:
             by_kind["settlement"].append(charge)
-        elif not (found := _not_compared(charge, allowance)):
-            is_set_off = line.kind == "prepayment" and line.amount < 0
-            by_kind["gpu" if is_set_off or line.kind == "credit" else line.kind].append(charge)
-        else:
+        elif found := _not_compared(charge, allowance):
             findings.append(found)
+        elif _is_set_off(line, allowance):
+            by_kind["gpu"].append(replace(charge, line=replace(line, kind="prepayment")))
+        else:
+            by_kind["gpu" if line.kind == "credit" else line.kind].append(charge)
     findings += _on_gpus(by_kind["gpu"], by_kind["scheduler"], allowance)
     findings += _on_the_rest(by_kind, allowance)
     findings.sort(key=lambda each: (each.month, each.allowed is None and each.key != "unconfirmed"))
@@ -55,20 +68,58 @@ def check_invoices(
     )
 
 
-def _settles(charge: Charge, claims: Sequence[SentClaim]) -> bool:
-    """A credit note that answers a claim is its payment, and must not also shrink the claim."""
-    line = charge.line
-    if line.kind == "service-credit":
-        return True
-    disputed = [
-        each for each in claims if each.invoices and each.month == line.first.replace(day=1)
-    ]
-    return (
-        line.amount < 0
-        and line.kind != "tax"
-        and any(each.sent_on <= charge.dated for each in disputed)
-        and not any(charge.cited.invoice_id in each.invoices for each in disputed)
-    )
+def _payments_of(claims: Sequence[SentClaim], charges: Sequence[Charge]) -> set[CitedLine]:
+    """A credit note that answers a claim is its payment, and must not also shrink the claim.
+
+    One for more than was claimed takes the invoice back, and one beside new charges is theirs.
+    """
+    found = {each.cited for each in charges if each.line.kind == "service-credit"}
+    notes = defaultdict[tuple[date, int], list[Charge]](list)
+    for charge in sorted(charges, key=lambda each: each.dated):
+        if charge.line.kind not in ("tax", "payment", "service-credit"):
+            notes[charge.line.first.replace(day=1), charge.cited.invoice_id].append(charge)
+    paid = defaultdict[date, Decimal](Decimal)
+    for (month, invoice_id), own in notes.items():
+        disputed = [each for each in claims if each.invoices and each.month == month]
+        note = Stretch.of(*own)
+        if (
+            all(line.amount <= 0 for line in note.lines)
+            and any(each.sent_on <= own[0].dated for each in disputed)
+            and not any(invoice_id in each.invoices for each in disputed)
+        ):
+            beyond = paid[month] - note.amount - max(each.amount for each in disputed)
+            if beyond <= 0 or note.is_rounding(beyond):
+                paid[month] -= note.amount
+                found.update(each.cited for each in own)
+    return found
+
+
+def _doubted(charge: Charge, allowance: Allowance) -> Charge:
+    line, agreed = charge.line, allowance.agreed
+    if charge.doubt or line.corrected or line.kind in ("tax", "payment", "other"):
+        return charge
+    if line.kind == "gpu":
+        began = min(agreed.signed_on, allowance.terms_on(line.first).term.start)
+        doubt = msg(
+            "invoice.before_signing",
+            "These days are before the contract was signed, so check their year.",
+        )
+        return replace(charge, doubt=doubt) if line.last < began else charge
+    if names_gpus(f"{line.description} {line.unit}"):
+        fee = allowance.fee(line.first, line.last)
+        doubt = msg(
+            "invoice.like_the_fee",
+            "It names GPUs and is about as large as their fee. If it is that, correct its kind.",
+        )
+        return replace(charge, doubt=doubt) if fee / 2 <= line.amount <= fee * NEAR else charge
+    return charge
+
+
+def _is_set_off(line: InvoiceLine, allowance: Allowance) -> bool:
+    """Where the contract has no deposit, that is the provider's word for the prepayment."""
+    prepayment = allowance.terms_on(line.first).bid.prepayment
+    prepaid = line.kind == "deposit" and not prepayment.deposit and bool(prepayment.credited)
+    return line.amount < 0 and (line.kind == "prepayment" or prepaid)
 
 
 def _not_compared(charge: Charge, allowance: Allowance) -> InvoiceFinding | None:
@@ -78,6 +129,8 @@ def _not_compared(charge: Charge, allowance: Allowance) -> InvoiceFinding | None
     reason: Message
     if line.kind == "tax":
         reason = msg("invoice.tax", "Tax is not checked, and every comparison is before it.")
+    elif line.kind == "payment":
+        reason = msg("invoice.payment", "It records a payment, and is no charge.")
     elif line.currency != terms.currency:
         reason = msg(
             "invoice.other_currency",
@@ -99,14 +152,23 @@ def _not_compared(charge: Charge, allowance: Allowance) -> InvoiceFinding | None
         )
     else:
         return None
-    return stretch.finding(
-        line.kind, line.description or line.label, reason, apart=line.kind == "tax"
-    )
+    apart = line.kind in ("tax", "payment")
+    return stretch.finding(line.kind, line.description or line.label, reason, apart=apart)
 
 
 def _on_gpus(
     charges: Sequence[Charge], premiums: Sequence[Charge], allowance: Allowance
 ) -> Iterator[InvoiceFinding]:
+    fees = [each for each in charges if each.line.kind == "gpu"]
+    extras = {each for stretch in stretches_of(fees) for each in extras_in(stretch, allowance)}
+    reason = msg(
+        "invoice.extra",
+        "It is billed beside the GPU fee, and the terms on record put no price on it. If the "
+        "contract has no such charge, dispute it yourself.",
+    )
+    for each in (each for each in fees if each.cited in extras):
+        yield Stretch.of(each).finding("other", each.line.description or each.line.label, reason)
+    charges = [each for each in charges if each.cited not in extras]
     for stretch in stretches_of(each for each in charges if each.line.kind == "gpu"):
         yield from GpuFee(stretch, allowance, with_premium=not _meets(stretch, premiums)).findings()
     with_set_offs = list(stretches_of(charges))

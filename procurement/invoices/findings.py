@@ -5,9 +5,14 @@ from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 
+from babel.numbers import get_currency_precision
+
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
 from procurement.invoices.lines import Rows
+
+#: In a currency's smallest unit. Less than this is how the provider rounds.
+_ROUNDING = 100
 
 
 class Outcome(StrEnum):
@@ -150,11 +155,20 @@ class Check:
 
 
 def worst(findings: list[InvoiceFinding]) -> Outcome:
-    """An invoice of nothing but tax, or with no finding at all, has passed no check."""
-    found = {each.outcome for each in findings} - {Outcome.APART}
+    """Differences within a month offset each other, as they do in its claim."""
+    found = {each.outcome for each in findings if not each.counts}
+    for month in {each.month for each in findings if each.counts}:
+        net = net_of([each for each in findings if each.month == month])
+        found.add(Outcome.OVER if net > 0 else Outcome.UNDER if net else Outcome.AGREES)
+    # An invoice with no finding at all has passed no check.
     return next((each for each in Outcome if each in found), Outcome.UNKNOWN)
 
 
 def net_of(findings: list[InvoiceFinding]) -> Decimal:
-    differences = (each.difference for each in findings if each.counts)
-    return sum((each.amount for each in differences if each), Decimal(0))
+    differences = [found for each in findings if each.counts and (found := each.difference)]
+    net = sum((each.amount for each in differences), Decimal(0))
+    return Decimal(0) if net and is_rounding(net, differences[0].currency) else net
+
+
+def is_rounding(amount: Decimal, currency: str) -> bool:
+    return abs(amount).scaleb(get_currency_precision(currency)) < _ROUNDING

@@ -1,6 +1,5 @@
 """The GPU lines of one stretch: their hours at the contract's price, and then their price."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,28 +8,21 @@ from decimal import Decimal
 from clustervet.i18n.messages import Message, msg
 from procurement.invoices.allowance import Allowance, BilledDay
 from procurement.invoices.findings import InvoiceFinding
-from procurement.invoices.lines import InvoiceLine
-from procurement.invoices.stretches import Charge, Stretch
+from procurement.invoices.gpu_hours import gpu_hours
+from procurement.invoices.stretches import Charge, Stretch, then
 
 _ZERO = Decimal(0)
-_PER = {
-    "gpu": re.compile(r"(?i)gpu"),
-    "node": re.compile(r"(?i)node|instance|server|노드|서버"),
-    "hour": re.compile(r"(?i)hour|(?<![a-z])h(?:rs?)?(?![a-z\d])|시간"),
-    "month": re.compile(r"(?i)month|(?<![a-z])mo(?![a-z])|월"),
-}
-#: A unit that is not spelt out is the one whose price is within this factor of the contract's.
-NEAR = Decimal("1.5")
 
 
 class GpuFee:
     def __init__(self, stretch: Stretch, allowance: Allowance, *, with_premium: bool) -> None:
         """`with_premium` where no line of its own charges for the managed scheduler."""
         self._stretch, self._allowance = stretch, allowance
-        self._days = days = allowance.days(stretch.first, stretch.last)
+        self._days = days = allowance.days_as_billed(stretch.first, stretch.last, stretch.amount)
         self._terms = terms = days[0].terms
         self._premium = 1 + Decimal(str(terms.plan.tariff.premium)) * with_premium
         self._hours = sum((day.gpu_hours for day in days), _ZERO)
+        self._hours_of = gpu_hours(stretch.lines, allowance)
         self._billed_hours = self._hours_on_lines()
         if self._billed_hours is not None and self._billed_hours > self._hours:
             extra = sum(day.gpus * day.extra_hours for day in days)
@@ -69,6 +61,10 @@ class GpuFee:
             )
             yield stretch.finding("gpu_fee", "GPU fee", reason)
             return
+        if all(line.amount < 0 for line in stretch.lines):
+            reason = msg("invoice.credit_alone", "It credits days with no GPU fee on record.")
+            yield stretch.finding("gpu_fee", "GPU fee", reason, allowed=_ZERO)
+            return
         if hours is None:
             yield self._whole_fee()
         else:
@@ -104,7 +100,7 @@ class GpuFee:
             )
             title = f"GPUs not yet {self._stage}"
             # The tranche often has a line of its own, which is then the one to cite.
-            own = stretch.only(lambda line: abs((self._gpu_hours(line) or 0) - early) < 1)
+            own = stretch.only(lambda line: abs((self._hours_of[line] or 0) - early) < 1)
             cited = own if len(own.charges) == 1 else stretch
             yield cited.finding("not_accepted", title, reason, billed=early * rate, allowed=_ZERO)
             billed -= early
@@ -119,7 +115,7 @@ class GpuFee:
         allowed: Decimal | None = self._hours * rate
         if billed > self._hours and self._may_be_burst:
             allowed = None
-            reason = _then(reason, msg("invoice.burst", "The rest may be burst use."))
+            reason = then(reason, msg("invoice.burst", "The rest may be burst use."))
         elif self._is_flexible and billed <= self._hours:
             least = self._hours * Decimal(str(self._terms.plan.tariff.minimum))
             allowed = billed * rate if billed <= least else None
@@ -128,9 +124,9 @@ class GpuFee:
                 "Above {least:,.0f} you pay only for use, which your own records must confirm.",
                 least=least,
             )
-            reason = _then(reason, more)
+            reason = then(reason, more)
         elif not stretch.is_rounding(max(self._hours - billed, _ZERO) * rate):
-            reason = _then(reason, msg("invoice.unbilled", "The rest may yet be billed."))
+            reason = then(reason, msg("invoice.unbilled", "The rest may yet be billed."))
         # A fee that is agreed by the month may be spread over fewer hours at a higher rate.
         counts = self._terms.bid.price.per_gpu_hour is None
         yield stretch.finding(
@@ -140,7 +136,7 @@ class GpuFee:
     def _by_price(self, hours: Decimal) -> list[tuple[Stretch, Decimal]]:
         """The lines at each price, with their hours, where each can be judged alone."""
         stretch = self._stretch
-        each = [(charge, self._gpu_hours(charge.line) or _ZERO) for charge in stretch.charges]
+        each = [(charge, self._hours_of[charge.line] or _ZERO) for charge in stretch.charges]
         steady = len({day.rate for day in self._days}) == 1 and not self._is_flexible
         if not (steady and all(own > 0 for _, own in each)):
             return [(stretch, hours)]
@@ -175,7 +171,7 @@ class GpuFee:
                     first=free[0],
                     last=free[-1],
                 )
-                reason = _then(reason, more)
+                reason = then(reason, more)
             elif month := self._month_priced_at(paid):
                 key, title = "step", "Price step"
                 more = msg(
@@ -184,7 +180,7 @@ class GpuFee:
                     month=month,
                     now=self._days[0].month,
                 )
-                reason = _then(reason, more)
+                reason = then(reason, more)
             elif self._may_rise:
                 return stretch.finding(key, title, _may_have_risen(reason))
             elif self._may_be_burst:
@@ -232,39 +228,16 @@ class GpuFee:
     def _hours_on_lines(self) -> Decimal | None:
         """A credit with no quantity is a discount, which changes the price and not the hours."""
         counted = [line for line in self._stretch.lines if line.units or line.amount > 0]
-        hours = [self._gpu_hours(line) for line in counted]
+        hours = [self._hours_of[line] for line in counted]
         known = [each for line, each in zip(counted, hours, strict=True) if each or line.amount > 0]
-        return None if None in known or not known else sum(filter(None, known), _ZERO)
-
-    def _gpu_hours(self, line: InvoiceLine) -> Decimal | None:
-        if not line.units:
-            return None
-        day = self._allowance.days(line.first, line.first)[0]
-        terms = day.terms
-        things = {"gpu": Decimal(1), "node": Decimal(terms.node_gpus)}
-        times = {"hour": Decimal(1), "month": terms.month_hours(day.month)}
-        sizes = {size * time for size in _named(things, line) for time in _named(times, line)}
-        if len(sizes) == 1:
-            return line.units * sizes.pop()
-        paid = abs(line.amount / line.units) or abs(line.unit_price or _ZERO)
-        usual = day.rate or terms.schedule.headline
-        near = [size for size in sizes if usual / NEAR <= paid / size <= usual * NEAR]
-        return line.units * near[0] if len(near) == 1 else None
-
-
-def _named(sizes: dict[str, Decimal], line: InvoiceLine) -> list[Decimal]:
-    """Those that its unit names, or all of them if it names none."""
-    named = [size for name, size in sizes.items() if _PER[name].search(line.unit)]
-    return named or list(sizes.values())
+        net = sum(filter(None, known), _ZERO)
+        all_returned = net <= 0 and not self._stretch.is_rounding(self._stretch.amount)
+        return None if None in known or not known or all_returned else net
 
 
 def _mean_rate(days: Sequence[BilledDay], weights: Sequence[Decimal]) -> Decimal:
     fees = ((day.rate or 0) * weight for day, weight in zip(days, weights, strict=True))
     return sum(fees, _ZERO) / sum(weights)
-
-
-def _then(first: Message, second: Message) -> Message:
-    return msg("invoice.then", "{first} {second}", first=first, second=second)
 
 
 def _may_have_risen(reason: Message) -> Message:
@@ -273,4 +246,4 @@ def _may_have_risen(reason: Message) -> Message:
         "The contract lets the provider change its prices. If it gave notice, amend the contract; "
         "if it did not, dispute this yourself.",
     )
-    return _then(reason, more)
+    return then(reason, more)

@@ -17,9 +17,10 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
     ("deposit", r"\bdeposit\b|보증금"),
     (
         "prepayment",
-        r"\bpre-?payment|\badvance payment|\bup-?front\b|\bdown ?payment|\binstall?ment"
-        r"|\bprepaid (?:balance|credit|amount|funds)|\bdraw-?down|선급금|선금|선수금",
+        r"\bpre-?pa(?:yment|id)|\badvance (?:payment|applied)|\b(?:paid|payment) in advance"
+        r"|(?<!no )\bup-?front\b|\bdown ?payment|\binstall?ment|\bdraw-?down|선급금|선금|선수금",
     ),
+    ("payment", r"\bamount paid|\bpaid to date|\bpayments? (?:received|made)|입금|기납부"),
     ("credit", r"\b(?:usage|promo\w*|onboarding|welcome|migration|cloud) credits?\b|크레딧"),
     ("setup", r"\bset[ -]?up\b|\bonboarding\b|\binstallation\b|설치비|구축비"),
     ("exit", r"\b(?:exit|decommissioning) (?:fee|charge)"),
@@ -31,14 +32,22 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
     ("storage", r"\bstorage\b|\bfile ?system|\blustre\b|\bweka|스토리지"),
     # What is bought beside the contract, or on top of it, is not priced by it.
     ("other", r"\bon[ -]?demand\b|\bspot\b|\binterest\b|\blate (?:fee|payment)|\bsurcharge"),
-    ("other", r"\blicen[cs]e|\bbrought forward|\bprevious balance|\bpayment received|\btrial\b"),
+    ("other", r"\blicen[cs]e|\bbrought forward|\bprevious balance|\btrial\b"),
     ("gpu", r"(?<![a-z])(?:gpus?|[hd]gx|nvl72|accelerators?)(?![a-z])|\bfree month"),
 )
 _PATTERNS = tuple((kind, re.compile(words)) for kind, words in _WORDS)
 #: What follows says what comes with the thing, as in "GPU nodes, including support".
 _ASIDE = re.compile(
-    r"\b(?:inc\b|incl|excl|ex\b|with\b|plus\b|before\b|net of)|[(,;+]|\S*\s?(?:포함|별도)"
+    r"\b(?:inc\b|incl|excl|ex\b|with\b|plus\b|before\b|after\b|net of)|[(,;+]"
+    r"| [-–] [^-–]{0,80}\binclu(?:ded|sive)|\S*\s?(?:포함|별도)"
 )
+#: What a line below zero is, if it names nothing above.
+_TAKEN_OFF: dict[Kind, re.Pattern[str]] = {
+    "gpu": re.compile(r"discount|rebate|correction|overbill|overcharge|할인"),
+    "payment": re.compile(r"\bpayments?\b|\bpaid\b"),
+}
+#: Some invoices print what they take off with no sign.
+_DEDUCTION = re.compile(r"(?i)\W*(?:(?:less|discount|rebate|refund)\b|credit (?:for|note|memo))")
 _GPU_UNIT = re.compile(r"(?i)gpu")
 _NAMED = {spelling_key(word): kind for kind, label in KINDS.items() for word in (kind, label)}
 
@@ -62,8 +71,16 @@ def kind_of(description: str, unit: str, amount: Decimal) -> Kind:
     if kind == "gpu" and _match(text) == "other":
         return "other"
     if kind is None and amount < 0:
-        return "credit"
+        return next((each for each, words in _TAKEN_OFF.items() if words.search(text)), "credit")
     return kind or "other"
+
+
+def is_deduction(description: str) -> bool:
+    return bool(_DEDUCTION.match(description))
+
+
+def names_gpus(text: str) -> bool:
+    return bool(dict(_PATTERNS)["gpu"].search(text.casefold()) or gpu_family(text))
 
 
 def _match(text: str) -> Kind | None:

@@ -12,7 +12,7 @@ from clustervet.schema import Currency, Day, SignedAmount, Typed
 
 Kind = Literal[
     "gpu", "scheduler", "storage", "egress", "addresses", "control-plane", "support", "setup",
-    "exit", "prepayment", "deposit", "credit", "service-credit", "tax", "other",
+    "exit", "prepayment", "deposit", "credit", "service-credit", "payment", "tax", "other",
 ]  # fmt: skip
 KINDS: dict[Kind, str] = {
     "gpu": "GPU fee",
@@ -28,6 +28,7 @@ KINDS: dict[Kind, str] = {
     "deposit": "Deposit",
     "credit": "Usage credit",
     "service-credit": "Service credit or refund",
+    "payment": "Payment received",
     "tax": "Tax",
     "other": "Something else",
 }
@@ -96,7 +97,8 @@ class InvoiceLine(Typed):
 
 def totals_of(lines: tuple[InvoiceLine, ...]) -> list[Money]:
     """One for each currency, as amounts in two are never added."""
+    charged = [line for line in lines if line.kind != "payment"]
     return [
-        Money.total(sum(line.amount for line in lines if line.currency == currency), currency)
+        Money.total(sum(line.amount for line in charged if line.currency == currency), currency)
         for currency in dict.fromkeys(line.currency for line in lines)
     ]

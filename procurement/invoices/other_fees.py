@@ -10,7 +10,7 @@ from pricing.costing.tariff import TB_PER_UNIT
 from pricing.terms import StoragePrice
 from procurement.invoices.allowance import Allowance, Terms
 from procurement.invoices.findings import InvoiceFinding
-from procurement.invoices.gpu_fee import NEAR
+from procurement.invoices.gpu_hours import NEAR
 from procurement.invoices.lines import KINDS, InvoiceLine, Kind
 from procurement.invoices.stretches import Charge, Stretch
 
@@ -43,6 +43,9 @@ def metered(charge: Charge, allowance: Allowance) -> InvoiceFinding:
     if each is None:
         return unpriced(stretch)
     units = _units(line, per, each, allowance) if each else line.units or _ZERO
+    if line.amount < 0 and (units is None or line.amount > units * each):
+        reason = msg("invoice.discount", "It lowers the price of what was billed.")
+        return stretch.finding(line.kind, line.label, reason, allowed=_ZERO)
     if units is None:
         reason = msg(
             "invoice.no_quantity",
@@ -101,7 +104,7 @@ def control_plane(stretch: Stretch, allowance: Allowance) -> InvoiceFinding:
 
 
 def _months(stretch: Stretch, allowance: Allowance) -> Decimal:
-    """A calendar month is one, though the term's own months may begin on another day."""
+    """A period of 30 days is billed as a month, whatever the calendar says."""
     months = sum((day.share for day in allowance.days(stretch.first, stretch.last)), _ZERO)
     return Decimal(round(months)) if round(months) and abs(months - round(months)) < 0.1 else months
 

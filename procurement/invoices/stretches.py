@@ -5,15 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
-from babel.numbers import get_currency_precision
-
-from clustervet.i18n.messages import Message
+from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
-from procurement.invoices.findings import CitedLine, InvoiceFinding, Outcome
+from procurement.invoices.findings import CitedLine, InvoiceFinding, Outcome, is_rounding
 from procurement.invoices.lines import InvoiceLine
-
-#: In a currency's smallest unit. Less than this is how the provider rounds.
-_ROUNDING = 100
 
 
 @dataclass(frozen=True)
@@ -22,6 +17,8 @@ class Charge:
     cited: CitedLine
     #: Its invoice's date, or else the day on which that was entered.
     dated: date
+    #: Why it may have been misread. Nothing is then claimed on it.
+    doubt: Message | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Stretch:
         return replace(self, charges=tuple(each for each in self.charges if wanted(each.line)))
 
     def is_rounding(self, amount: Decimal) -> bool:
-        return abs(amount).scaleb(get_currency_precision(self.currency)) < _ROUNDING
+        return is_rounding(amount, self.currency)
 
     def finding(
         self,
@@ -71,6 +68,9 @@ class Stretch:
             outcome = Outcome.AGREES
         else:
             outcome = Outcome.OVER if paid.amount > due.amount else Outcome.UNDER
+        doubt = next(filter(None, (each.doubt for each in self.charges)), None)
+        if doubt and outcome == Outcome.OVER:
+            outcome, due, reason = Outcome.UNKNOWN, None, then(reason, doubt)
         return InvoiceFinding(
             key=key,
             title=title,
@@ -90,6 +90,10 @@ class Stretch:
 
     def rate(self, amount: Decimal) -> str:
         return f"{Money.rate(amount, self.currency).amount:,} {self.currency}"
+
+
+def then(first: Message, second: Message) -> Message:
+    return msg("invoice.then", "{first} {second}", first=first, second=second)
 
 
 def stretches_of(charges: Iterable[Charge]) -> Iterator[Stretch]:

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -13,7 +12,6 @@ from clustervet.intake import cells
 from clustervet.intake.document import Document
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.intake.typed_numbers import check_currency
-from clustervet.money import Money
 from procurement.invoices.files import (
     Given,
     ReadInvoice,
@@ -21,7 +19,7 @@ from procurement.invoices.files import (
     checked_line,
     number_or_given,
 )
-from procurement.invoices.kinds import head_of, kind_named, kind_of
+from procurement.invoices.kinds import is_deduction, kind_named, kind_of
 from procurement.invoices.lines import (
     LONGEST_DESCRIPTION,
     MOST_LINES,
@@ -30,8 +28,10 @@ from procurement.invoices.lines import (
     Kind,
     Rows,
 )
-from procurement.invoices.periods import Days, periods_of, up_to_last_day
-from procurement.invoices.title_block import with_title_block
+from procurement.invoices.net_amounts import Stage, net_amounts
+from procurement.invoices.periods import Days, days_named, periods_of, up_to_last_day
+from procurement.invoices.title_block import is_credit_note, with_title_block
+from procurement.invoices.totals import TOTAL, totals_in, unbalanced
 
 
 def _optional(name: str, aliases: str) -> Column:
@@ -46,6 +46,7 @@ _BESIDE = (
     _optional("unit", "uom|unit of measure|단위"),
     _optional("unit price", "price|rate|unit cost|hourly rate|price per hour|단가"),
     _optional("tax", "vat|gst|tax amount|vat amount|세액|부가세"),
+    _optional("discount", "discount amount|disc|할인|할인액"),
     _optional("currency", "ccy|통화"),
     _optional("first", "from|start|start date|period start|period from|service start|시작일"),
     _optional("last", "to|until|end|end date|period end|period to|service end|종료일"),
@@ -64,26 +65,23 @@ _DESCRIPTIONS = (
     "내역",
 )
 #: The amount's headings, with those that are surely before tax first.
-_AMOUNTS = (
-    ("net", "net amount", "amount excl tax", "amount excl vat", "subtotal", "공급가액"),
-    ("amount", "line amount", "cost", "charge", "extended price", "금액", "청구 금액"),
-    ("total", "line total", "total amount", "total price", "합계", "합계 금액"),
-)
-_TOTAL = re.compile(
-    r"(?i)\W*(?:(?:sub|grand|invoice|net|gross)[ -]?)?(?:total|sum)\b.{0,30}"
-    r"|(?:amount|balance|total) (?:due|payable).{0,20}|(?:소|합|총) ?계.{0,12}|총액|청구 ?금액"
-)
-_SLACK = Decimal("0.01")
+_AMOUNTS: dict[Stage, tuple[str, ...]] = {
+    "net": ("net", "net amount", "amount excl tax", "amount excl vat", "subtotal", "공급가액"),
+    "amount": ("amount", "line amount", "cost", "charge", "extended price", "금액", "청구 금액"),
+    "total": ("total", "line total", "total amount", "total price", "합계", "합계 금액"),
+}
+_MOST_DOUBTS = 3
 
 
 def read(document: Document, given: Given) -> list[ReadInvoice]:
-    table = _table(document)
+    table, stage = _table(document)
     check_whole(table)
     if len(table) > 2 * MOST_LINES:
         raise document.refusal(TOO_MANY_LINES)
     given = with_title_block(given, table, document)
-    amounts, labels = table.numbers("due"), _labels(table)
-    totals = {row for row, label in enumerate(labels) if _is_total(row, label, amounts)}
+    labels = _labels(table)
+    amounts = _signed(table, labels)
+    totals, general = totals_in(labels, amounts, table.texts("unit price"))
     _check_none_blank(table, labels, amounts, totals)
     numbers = _filled_down(table.texts("invoice"))
     rows = [row for row, amount in enumerate(amounts) if amount is not None and row not in totals]
@@ -92,13 +90,14 @@ def read(document: Document, given: Given) -> list[ReadInvoice]:
         by_invoice[number].append(row)
     undescribed = {row for row, text in enumerate(table.texts("description")) if not text}
     table.clear(undescribed | totals, _is_label)
-    charges, dates = _Charges(table, document, given, labels), table.dates("invoice date")
-    invoices = []
+    charges = _Charges(table, document, given, stage, labels, amounts, totals)
+    dates, invoices = table.dates("invoice date"), []
     for number, own in by_invoice.items():
-        lines, doubts = charges.lines(own), list(table.warnings)
-        if totals and len(by_invoice) == 1:
+        lines, unsure = charges.lines(own)
+        doubts = [*table.warnings, *unsure[:_MOST_DOUBTS]]
+        if general and len(by_invoice) == 1:
             # Under several invoices, the last total may be of them all.
-            doubts += _unbalanced(lines, table.lines[max(totals)], amounts[max(totals)])
+            doubts += unbalanced(lines, table.lines[max(general)], amounts[max(general)])
         issued_on = next(filter(None, (dates[row] for row in own)), given.issued_on)
         invoices.append(
             ReadInvoice(
@@ -113,42 +112,55 @@ def read(document: Document, given: Given) -> list[ReadInvoice]:
 
 
 class _Charges:
-    def __init__(self, table: Table, document: Document, given: Given, labels: list[str]) -> None:
+    def __init__(
+        self,
+        table: Table,
+        document: Document,
+        given: Given,
+        stage: Stage,
+        labels: list[str],
+        amounts: list[Decimal | None],
+        totals: set[int],
+    ) -> None:
         self._table, self._given, self._labels = table, given, labels
-        self._amounts = [amount or Decimal(0) for amount in table.numbers("due")]
-        self._currencies, self._taxes = _currencies(table, given), _taxes(table)
+        self._amounts = [amount or Decimal(0) for amount in amounts]
+        self._totals, self._currencies = totals, _currencies(table, given)
         self._quantities, self._prices, self._units = _quantities(table, self._amounts)
+        self._nets = list(net_amounts(table, stage, self._amounts, self._quantities, self._prices))
         self._days = periods_of(table, document)
         self._kinds = [self._kind(row, named) for row, named in enumerate(table.texts("kind"))]
 
-    def lines(self, rows: list[int]) -> tuple[InvoiceLine, ...]:
-        usual = self._usual_days(rows)
-        lines = [self._line(row, self._days[row] or usual) for row in rows]
+    def lines(self, rows: list[int]) -> tuple[tuple[InvoiceLine, ...], list[Message]]:
+        """With any reasons to doubt them."""
+        days, doubts = self._days_of(rows)
+        lines = [self._line(row, days[row]) for row in rows]
+        charged = (row for row in rows if self._kinds[row] not in ("tax", "payment"))
+        doubts += [doubt for row in charged if (doubt := self._nets[row].doubt)]
         # A tax row below the lines already holds what a tax column adds up to.
         if any(line.kind == "tax" for line in lines):
-            return tuple(lines)
+            return tuple(lines), doubts
         heading = self._table.heading("tax")[:LONGEST_DESCRIPTION]
         taxes = [
             replace(
                 line, description=heading, kind="tax", quantity=None, unit_price=None, amount=tax
             )
             for row, line in zip(rows, lines, strict=True)
-            if (tax := self._taxes[row])
+            if (tax := self._nets[row].tax)
         ]
-        return (*lines, *taxes)
+        return (*lines, *taxes), doubts
 
     def _kind(self, row: int, named: str) -> Kind:
         label, unit, amount = self._labels[row], self._units[row], self._amounts[row]
         kind = kind_of(label, unit, amount)
+        pays_a_total = any(t < row and self._amounts[t] == -amount for t in self._totals)
+        if kind == "credit" and pays_a_total and "credit" not in label.casefold():
+            kind = "payment"
         return kind_named(named) or (
             kind_of(f"{label} {named}", unit, amount) if kind == "other" else kind
         )
 
     def _line(self, row: int, days: Days) -> InvoiceLine:
-        amount, tax = self._amounts[row], self._taxes[row]
-        quantity, price, place = self._quantities[row], self._prices[row], self._table.lines[row]
-        if tax and quantity and price and abs(quantity * price + tax - amount) <= _SLACK:
-            amount -= tax
+        place = self._table.lines[row]
         return checked_line(
             self._table,
             row,
@@ -156,13 +168,35 @@ class _Charges:
             kind=self._kinds[row],
             first=days[0],
             last=days[1],
-            quantity=quantity,
+            quantity=self._quantities[row],
             unit=self._units[row],
-            unit_price=price,
-            amount=amount,
+            unit_price=self._prices[row],
+            amount=self._nets[row].amount,
             currency=self._currencies[row],
             rows=Rows(first=place, last=place),
         )
+
+    def _days_of(self, rows: list[int]) -> tuple[dict[int, Days], list[Message]]:
+        """A month in a line's words may be that of the order, so alone it moves no charge."""
+        usual = self._usual_days(rows)
+        undated = (row for row in rows if not self._days[row])
+        named = {row: days for row in undated if (days := days_named(self._labels[row], usual[0]))}
+        fees = [row for row in named if self._kinds[row] == "gpu" and self._amounts[row] > 0]
+        several = len({named[row] for row in fees}) > 1
+        found, doubts = {row: self._days[row] or usual for row in rows}, []
+        for row, days in named.items():
+            apart = days[1] < usual[0] or usual[1] < days[0]
+            if several or (apart and self._amounts[row] < 0):
+                found[row] = days
+            elif apart and row in fees:
+                doubts.append(
+                    msg(
+                        "invoice.other_days",
+                        "Row {row} names other days than the invoice does.",
+                        row=self._table.lines[row],
+                    )
+                )
+        return found, doubts
 
     def _usual_days(self, rows: list[int]) -> Days:
         """A line with no days of its own, such as tax or a discount, goes with the GPUs."""
@@ -179,14 +213,25 @@ class _Charges:
         raise InputError(cause, place="last" if first else "first")
 
 
-def _table(document: Document) -> Table:
+def _table(document: Document) -> tuple[Table, Stage]:
     description = Column("description", _DESCRIPTIONS, blanks=True)
-    # Named apart from every heading, as a column's own name would outrank a better alias.
-    layouts = [(description, Column("due", names, blanks=True), *_BESIDE) for names in _AMOUNTS]
-    for columns in layouts:
+    for stage, names in _AMOUNTS.items():
+        # Named apart from every heading, as a column's own name would outrank a better alias.
+        columns = description, Column("due", names, blanks=True), *_BESIDE
         if header_line(document, columns[:2]):
-            return read_table(document, columns)
-    return read_table(document, (description, Column("amount")))
+            return read_table(document, columns), stage
+    return read_table(document, (description, Column("amount"))), "amount"
+
+
+def _signed(table: Table, labels: list[str]) -> list[Decimal | None]:
+    """A credit note, and a line such as "Less discount", may be printed with no sign."""
+    amounts = table.numbers("due")
+    if is_credit_note(table) and next(filter(None, amounts), 0) > 0:
+        return [amount and -amount for amount in amounts]
+    return [
+        -abs(amount) if amount and is_deduction(label) else amount
+        for label, amount in zip(labels, amounts, strict=True)
+    ]
 
 
 def _labels(table: Table) -> list[str]:
@@ -199,14 +244,8 @@ def _labels(table: Table) -> list[str]:
 
 
 def _is_label(text: str) -> bool:
-    return bool(_TOTAL.fullmatch(text)) or kind_of(text, "", Decimal(0)) == "tax"
-
-
-def _is_total(row: int, label: str, amounts: list[Decimal | None]) -> bool:
-    """Not "Total VAT" or "Total GPU-hours", which are charges."""
-    if not label:
-        return row > 0 and amounts[row] == sum(amount or 0 for amount in amounts[:row])
-    return bool(_TOTAL.fullmatch(label)) and kind_of(head_of(label), "", Decimal(0)) == "other"
+    below = kind_of(text, "", Decimal(0)) in ("tax", "payment", "prepayment", "deposit")
+    return below or bool(TOTAL.fullmatch(text)) or is_deduction(text)
 
 
 def _check_none_blank(
@@ -253,14 +292,6 @@ def _unless_shared(signs: str, expected: str) -> str | None:
     return cells.currency_in(signs)
 
 
-def _taxes(table: Table) -> list[Decimal | None]:
-    """The column may hold a rate or a code instead, which is no amount."""
-    if "%" not in "".join((table.heading("tax"), *table.texts("tax"))):
-        with suppress(InputError):
-            return table.numbers("tax")
-    return [None] * len(table)
-
-
 def _quantities(
     table: Table, amounts: list[Decimal]
 ) -> tuple[list[Decimal | None], list[Decimal | None], list[str]]:
@@ -280,24 +311,3 @@ def _quantities(
             units[row] = table.heading("hours")
         quantities.append(quantity)
     return quantities, prices, units
-
-
-def _unbalanced(lines: Sequence[InvoiceLine], row: int, total: Decimal | None) -> list[Message]:
-    """The total may be with or without tax, and more lines may follow it."""
-    if total is None or len({line.currency for line in lines}) > 1:
-        return []
-    whole = sum(line.amount for line in lines)
-    above = sum(line.amount for line in lines if line.rows and line.rows.first < row)
-    untaxed = sum(line.amount for line in lines if line.kind != "tax")
-    if min(abs(total - each) for each in (whole, above, untaxed)) <= _SLACK * len(lines):
-        return []
-    currency = lines[0].currency
-    doubt = msg(
-        "invoice.unbalanced",
-        "The total in row {row} is {total} {currency}, but the lines add up to {whole}.",
-        row=row,
-        total=f"{Money.total(total, currency).amount:,}",
-        whole=f"{Money.total(whole, currency).amount:,}",
-        currency=currency,
-    )
-    return [doubt]

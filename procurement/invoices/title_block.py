@@ -1,5 +1,6 @@
 """The number, date, period and currency that an invoice gives above its table."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -13,11 +14,13 @@ from procurement.invoices.files import Given
 from procurement.invoices.periods import orders_for, period_in
 
 _LABELS = {
-    "number": "invoice number|invoice no|invoice id|invoice|청구서 번호|청구 번호",
+    "number": "invoice number|invoice no|invoice id|invoice|청구서 번호|청구 번호"
+    "|credit note number|credit note no|credit memo number",
     "issued": "invoice date|issue date|date of issue|date|작성일자|발행일|청구일",
     "period": "billing period|service period|period|billing month|사용 기간|청구월",
     "currency": "currency|통화",
 }
+_CREDIT_NOTE = re.compile(r"(?i)\s*(?:tax )?credit (?:note|memo)\s*(?:$|[#:]|no\b|number|\S*\d)")
 _NAMES = {spelling_key(word): name for name, words in _LABELS.items() for word in words.split("|")}
 
 
@@ -37,6 +40,10 @@ def with_title_block(given: Given, table: Table, document: Document) -> Given:
     return replace(
         given, number=said.get("number", given.number), currency=currency or given.currency
     )
+
+
+def is_credit_note(table: Table) -> bool:
+    return any(_CREDIT_NOTE.match(cell) for row in table.title_rows for cell in row)
 
 
 def _labelled(rows: list[list[str]]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from clustervet import schema
 from clustervet.accounts.models import User
+from clustervet.i18n.messages import msg
 from procurement.contracts.service_days import Billable, from_day
 from procurement.contracts.statement import InService
 from procurement.invoices.findings import Check, CitedLine, Heading
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from procurement.invoices.check import SentClaim
 
 _Verdict = AcceptanceReport.Verdict
+_NOT_COMPARED = msg(
+    "invoice.not_compared", "Nothing is claimed until you have compared the invoice with its file."
+)
 
 
 @transaction.atomic
@@ -79,6 +83,7 @@ def _charges(contract: Contract) -> list[Charge]:
                 corrected=line.corrected,
             ),
             invoice.issued_on or contract.today(invoice.created_at),
+            _NOT_COMPARED if invoice.stored_doubts else None,
         )
         for invoice in standing
         for number, line in enumerate(invoice.lines, 1)
@@ -121,6 +126,7 @@ def _sent_claims(contract: Contract) -> list["SentClaim"]:
                 SentClaim(
                     month=claim.month,
                     sent_on=claim.sent_on,
+                    amount=claim.amount.amount,
                     invoices=frozenset(each.invoice_id for each in disputed),
                     granted=claim.paid if in_kind else None,
                     granted_on=claim.settled_on,

@@ -1,7 +1,7 @@
 """Records a provider's invoices, and corrects, withdraws and reinstates them."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from datetime import date
 from decimal import Decimal
@@ -205,13 +205,15 @@ def _said(invoice: Invoice) -> list[tuple[date, date, str, Decimal]]:
 def _looks_like(one: Invoice, other: Invoice) -> bool:
     """One typed in and then uploaded under another number would read as billed twice."""
 
-    def gist(invoice: Invoice, *, gpus_only: bool) -> object:
-        kept = [e for e in invoice.lines if (e.kind == "gpu" if gpus_only else e.kind != "tax")]
-        total = round(sum(line.amount for line in kept))
-        return total and (total, min(line.first for line in kept).replace(day=1))
+    def alike(counts: Callable[[InvoiceLine], bool]) -> bool:
+        ours, theirs = (list(filter(counts, each.lines)) for each in (one, other))
+        total = round(sum(line.amount for line in ours))
+        overlap = any(a.first <= b.last and b.first <= a.last for a in ours for b in theirs)
+        return bool(total) and total == round(sum(line.amount for line in theirs)) and overlap
 
-    pairs = ((gist(one, gpus_only=g), gist(other, gpus_only=g)) for g in (True, False))
-    return any(first and first == second for first, second in pairs)
+    return alike(lambda line: line.kind == "gpu") or alike(
+        lambda line: line.kind not in ("tax", "payment")
+    )
 
 
 def _follow(contract: Contract, user: User | None) -> None:
@@ -254,11 +256,29 @@ def correct_line(
     line = typed_line(**(before | changes))
     if before and (before | changes) == before:
         return
+    if before:
+        _check_amount_follows(lines[place - 1], line)
     rows = lines[place - 1].rows if before else None
     lines[place - 1 : place] = [replace(line, rows=rows, corrected=True)]
     _fill(invoice, invoice.number, invoice.issued_on, lines)
     said = _changes(before, _typed(line))
     _save(invoice, said and [f"Line {place}.", *said], reason, user)
+
+
+def _check_amount_follows(before: InvoiceLine, line: InvoiceLine) -> None:
+    """A form comes with the old amount filled in, and only the amount is checked."""
+
+    def product(each: InvoiceLine) -> Money | None:
+        if each.quantity and each.unit_price:
+            return Money.total(each.quantity * each.unit_price, each.currency)
+        return None
+
+    if product(before) == line.money and product(line) not in (None, line.money):
+        cause = msg(
+            "invoice.stale_amount",
+            "This is no longer the quantity times the price. Correct it too, or leave it empty.",
+        )
+        raise InputError(cause, place="amount")
 
 
 def _typed(line: InvoiceLine) -> dict[str, Any]:

@@ -65,7 +65,7 @@ def invoice_page(request: HttpRequest, invoice: Invoice) -> HttpResponse:
         "invoice": invoice,
         "findings": findings,
         "lines": [
-            (number, line, _outcome_of(by_line.get(number, [])))
+            (number, line, worst(by_line[number]) if number in by_line else None)
             for number, line in enumerate(invoice.lines, 1)
         ],
         "overcharged": Money.total(max(net_of(compared), Decimal(0)), currency)
@@ -77,12 +77,6 @@ def invoice_page(request: HttpRequest, invoice: Invoice) -> HttpResponse:
         "mends": activity_on(invoice, "corrected", "withdrew", "reinstated"),
     }
     return render(request, "site/contracts/invoice.html", work_under(contract) | context)
-
-
-def _outcome_of(findings: list[InvoiceFinding]) -> Outcome | None:
-    if all(each.outcome == Outcome.APART for each in findings):
-        return Outcome.APART if findings else None
-    return worst(findings)
 
 
 @require_safe

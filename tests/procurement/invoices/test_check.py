@@ -206,7 +206,8 @@ def test_an_invoice_against_the_contract(procurer, case):
     invoice = bill(contract, *lines)
     assert found(contract) == differences
     assert claimed(contract) == ({4: claim} if claim else {})
-    assert (invoice.outcome == "agrees") == (not differences)
+    offset = all(amount for _, _, amount in differences) and not sum(d[2] for d in differences)
+    assert (invoice.outcome == "agrees") == offset
 
 
 def test_gpus_are_billed_only_from_their_acceptance(procurer):
