@@ -1,6 +1,5 @@
 """The entry points of the cost model for one offer. Neither depends on any other offer."""
 
-from dataclasses import replace
 from datetime import date, timedelta
 
 from clustervet.i18n.messages import Message, msg
@@ -12,9 +11,8 @@ from pricing.costing.formulas import never_finishes
 from pricing.costing.goodput import by_job_size, goodput_of, spares_of
 from pricing.costing.meeting import need_months
 from pricing.costing.model import evaluate
-from pricing.costing.plan import Plan, make_plan
+from pricing.costing.plan import Plan, as_stated, make_plan
 from pricing.costing.results import CostAnalysis, Goodput, Offer, Range, Scenario, Totals
-from pricing.costing.tariff import build_tariff
 from pricing.costing.totals import line_rows, totals_of, waterfall
 from pricing.costing.uncertainty import cost_ranges, sensitivity
 from pricing.costing.workload import past_start
@@ -48,9 +46,7 @@ def analyse(
     totals, goodput = totals_of(plan, outcome, cash), goodput_of(plan, outcome)
     currency, schedule, tax = plan.need.currency, plan.schedule, plan.tariff.tax
     spread, need_spread = (None, None) if outcome.endless else cost_ranges(plan)
-    given = plan.need, plan.offer, rates, as_of, plan.assumptions, schedule
-    stated = build_tariff(*given, needs_cover=False, stated_only=True)
-    assumed_cash = cash.committed - cash_flow(replace(plan, tariff=stated)).committed
+    assumed_cash = cash.committed - cash_flow(as_stated(plan, rates, as_of)).committed
     prepayment = None if cash.prepayment is None else cash.prepayment + cash.deposit
     percent = None if cash.deposit or offer.payment.instalments else offer.prepayment.percent
     if percent is None and prepayment is not None and cash.committed:

@@ -153,3 +153,9 @@ def make_plan(
         )
         raise InputError(cause, place="price")
     return plan
+
+
+def as_stated(plan: Plan, rates: tuple[ExchangeRate, ...], as_of: date) -> Plan:
+    """With nothing charged for the fees and tax that the offer leaves unstated."""
+    given = plan.need, plan.offer, rates, as_of, plan.assumptions, plan.schedule
+    return replace(plan, tariff=build_tariff(*given, needs_cover=False, stated_only=True))

@@ -10,8 +10,7 @@ from zoneinfo import ZoneInfo
 from pricing.costing.advances import advances_of, set_against
 from pricing.costing.cash import cash_flow
 from pricing.costing.months import add_months, month_number
-from pricing.costing.plan import Plan
-from pricing.costing.tariff import build_tariff
+from pricing.costing.plan import Plan, as_stated
 from procurement.assessment.repricing import offer_of, plan_of, rates_of
 from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.service_days import Billable
@@ -73,17 +72,7 @@ class Terms:
         )
         inputs = replace(inputs, tender=replace(inputs.tender, need=need), prices=())
         plan = plan_of(inputs, offer_of(inputs, None))
-        tariff = build_tariff(
-            plan.need,
-            plan.offer,
-            rates_of(inputs),
-            inputs.as_of,
-            plan.assumptions,
-            plan.schedule,
-            needs_cover=False,
-            stated_only=True,
-        )
-        self.plan: Plan = replace(plan, tariff=tariff)
+        self.plan: Plan = as_stated(plan, rates_of(inputs), inputs.as_of)
         self.schedule, self.term = plan.schedule, plan.schedule.commitment
         self._months = {each.number: each for each in plan.schedule.invoices}
 

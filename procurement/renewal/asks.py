@@ -28,21 +28,24 @@ def what_to_ask(terms: Snapshot, record: Record, market: Market) -> tuple[Renewa
 def _on_price(terms: Snapshot, market: Market) -> Iterator[RenewalAsk]:
     place, asked = market.place, market.on_renewal or market.price
     if place and place.point.index and place.gap_percent and place.gap_percent > 0:
-        target = asked.amount * place.point.index.amount / place.price.amount
-        start = terms.cost.ends_on + timedelta(days=1)
+        share = place.point.index.amount / place.price.amount
+        target = Money.rate(asked.amount * share, asked.currency)
+        cut, start = asked.amount - target.amount, terms.cost.ends_on + timedelta(days=1)
         hours = terms.cost.gpus * 24 * (add_months(start, market.term_months) - start).days
+        in_full = f"{cut:,} {asked.currency}"
         yield RenewalAsk(
             key="index_price",
             title=msg(
                 "ask.index_price",
                 "Bring the GPU price down to the index, {price}",
-                price=Money.rate(target, asked.currency),
+                price=target,
             ),
             why=msg(
                 "renewal.why_index",
-                "Against {price}, that saves {saving} over {months} months at full use.",
-                price=asked,
-                saving=Money.total((asked.amount - target) * hours, asked.currency),
+                "{cut} less on {hours:,} GPU-hours saves {saving} over {months} months.",
+                cut=in_full,
+                hours=hours,
+                saving=Money.total(cut * hours, asked.currency),
                 months=market.term_months,
             ),
         )

@@ -31,6 +31,11 @@ class Cost:
     actual: Money | None
     #: The logs leave some losses untimed, so `actual` and `goodput_percent` are bounds.
     is_least: bool
+    #: For a GPU-hour: over the whole term, and in those months at any lower price that was billed.
+    forecast_price: Money | None = None
+    price: Money | None = None
+    #: The part of `actual` that is fees and tax which the terms do not state.
+    assumed: Money | None = None
     #: What was billed above the contract is in `actual`, and what claims brought back is off it.
     overcharged: Money | None
     received: Money | None
@@ -57,6 +62,8 @@ class Record:
     #: Fees for GPU-hours that were down or idle.
     loss: Money | None
     overcharges: Money | None
+    #: Some invoice lines are not confirmed, so `overcharges` is a least figure.
+    unconfirmed: bool = False
     received: Money | None
 
     @property

@@ -1,6 +1,6 @@
 """Draws up a renewal brief from the statements as issued. A month with none is unknown."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -8,36 +8,16 @@ from statistics import fmean
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
-from pricing.costing.calculator import goodput_percent
-from pricing.costing.results import LineKind
 from pricing.indices.series import IndexPoint, place_in_index
 from pricing.terms import ExchangeRate
-from procurement.assessment.repricing import offer_of, plan_of, schedule_of
+from procurement.assessment.repricing import schedule_of
 from procurement.assessment.snapshot import Snapshot
-from procurement.contracts.statement import MonthSnapshot
-from procurement.invoices.findings import Overcharge
 from procurement.renewal.asks import what_to_ask
-from procurement.renewal.brief import Brief, Cost, Market, MonthOnRecord, Record
+from procurement.renewal.brief import Brief, Market, MonthOnRecord, Record
+from procurement.renewal.cost import cost_in_words, cost_of, overcharges_are_known
 from procurement.renewal.deadline import Deadline
+from procurement.renewal.months import MonthRun
 from procurement.upgrades import FORMAT_VERSION
-from ratings.hardware.geometry import gpus_per_node
-
-
-@dataclass(frozen=True, kw_only=True)
-class MonthRun:
-    """A finished month, with whatever is on record of it."""
-
-    month: date
-    #: Those in force at its start.
-    terms: Snapshot
-    #: In service. Zero for one in which the provider billed, and nothing served.
-    node_hours: float
-    statement: MonthSnapshot | None = None
-    version: int = 0
-    invoiced: bool = False
-    overcharge: Overcharge | None = None
-    #: Against its claim. None if a payment's amount is not on record.
-    received: Money | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +38,8 @@ class BriefInputs:
 def build_brief(inputs: BriefInputs) -> Brief:
     terms, bid = inputs.terms, inputs.terms.inputs.bid
     deadline = Deadline.of(bid.renewal, terms.cost.ends_on)
-    cost, record, market = _cost(inputs), _record(inputs), _market(inputs)
+    cost = cost_of(inputs.months, inputs.forecast, inputs.dossier, terms.cost.currency)
+    record, market = _record(inputs), _market(inputs)
     ending = (
         msg(
             "renewal.ended",
@@ -78,83 +59,11 @@ def build_brief(inputs: BriefInputs) -> Brief:
         gpu_model=bid.cluster.gpu_model,
         deadline=deadline,
         ended_on=inputs.ended_on,
-        summary=(ending, *_on_cost(cost), _on_record(record)),
+        summary=(ending, *cost_in_words(cost), _on_record(record)),
         cost=cost,
         record=record,
         market=market,
         asks=what_to_ask(terms, record, market),
-    )
-
-
-def _cost(inputs: BriefInputs) -> Cost:
-    """Each month's own figure, weighted by the hours that were watched in it."""
-    forecast, currency = inputs.forecast.cost, inputs.terms.cost.currency
-    watched = [
-        (run, run.statement.outturn, run.node_hours * run.statement.watched_percent / 100)
-        for run in inputs.months
-        if run.statement and run.statement.outturn
-    ]
-    hourly = [
-        (_hourly(run, 100 / good - 1), hours)
-        for run, outturn, hours in watched
-        if (good := outturn.goodput_percent or outturn.goodput_at_most_percent)
-        and run.terms.cost.currency == currency
-    ]
-
-    def mean(part: Callable[[_Hourly], float]) -> float:
-        return sum(part(each) * hours for each, hours in hourly) / sum(h for _, h in hourly)
-
-    def rate(part: Callable[[_Hourly], float]) -> Money | None:
-        return Money.rate(mean(part), currency) if hourly else None
-
-    in_service = sum(run.node_hours for run in inputs.months)
-    return Cost(
-        forecast=forecast.totals.per_useful_gpu_hour,
-        dossier=inputs.dossier,
-        actual=rate(lambda each: each.agreed + each.overcharged - each.received),
-        is_least=any(each.per_useful_gpu_hour is None for _, each, _ in watched),
-        overcharged=rate(lambda e: e.overcharged)
-        if any(r.invoiced for r, _, _ in watched)
-        else None,
-        received=rate(lambda each: each.received),
-        forecast_goodput_percent=forecast.goodput.goodput_percent,
-        goodput_percent=goodput_percent(100 * mean(lambda each: each.overhead)) if hourly else None,
-        forecast_faults=sum(each.forecast_faults for _, each, _ in watched) if watched else None,
-        faults=sum(each.faults for _, each, _ in watched) if watched else None,
-        watched_percent=100 * sum(h for _, _, h in watched) / in_service if in_service else None,
-        invoiced_months=sum(run.invoiced for run in inputs.months if run.node_hours),
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Hourly:
-    """A month's amounts for each useful GPU-hour."""
-
-    overhead: float
-    agreed: float
-    overcharged: float
-    received: float
-
-
-def _hourly(run: MonthRun, overhead: float) -> _Hourly:
-    """The model expects credits. Here they count only once they have come."""
-    signed, cost = run.terms.inputs, run.terms.cost
-    totals = {line.kind: float(line.total.amount) for line in cost.lines if line.total}
-    agreed = sum(amount for kind, amount in totals.items() if kind != LineKind.GOODPUT)
-    agreed += overhead * totals[LineKind.GPU]
-    useful_hours = (
-        run.node_hours * gpus_per_node(signed.bid.cluster) * cost.useful_gpu_hours / cost.gpu_hours
-    )
-    exchange = plan_of(signed, offer_of(signed, None)).tariff.exchange
-    over = max(run.overcharge.charges, Decimal(0)) if run.overcharge else Decimal(0)
-    # A prepayment that came back through the claim was the buyer's own money.
-    prepaid = run.overcharge.total.amount - over if run.overcharge else 0
-    received = max((run.received.amount if run.received else 0) - prepaid, 0)
-    return _Hourly(
-        overhead=overhead,
-        agreed=agreed / cost.useful_gpu_hours,
-        overcharged=float(over) * exchange / useful_hours,
-        received=float(received) * exchange / useful_hours,
     )
 
 
@@ -180,9 +89,10 @@ def _record(inputs: BriefInputs) -> Record:
         late_replacements=late(1),
         credits=total(each.credit for each in charges),
         loss=total(each.loss or each.loss_at_least for each in charges),
-        overcharges=total(
-            run.overcharge.total if run.overcharge else nothing for run in months if run.invoiced
-        ),
+        overcharges=total((nothing, *(run.overcharge.total for run in months if run.overcharge)))
+        if overcharges_are_known(months)
+        else None,
+        unconfirmed=any(run.unconfirmed for run in months),
         received=None if None in received else total((nothing, *received)),
     )
 
@@ -213,34 +123,6 @@ def _market(inputs: BriefInputs) -> Market:
         most or price, model, months, inputs.prices, inputs.as_of, rates=inputs.rates
     )
     return Market(price=price, on_renewal=most, term_months=months, place=place)
-
-
-def _on_cost(cost: Cost) -> Iterator[Message]:
-    facts = {"actual": cost.actual, "forecast": cost.forecast}
-    if cost.actual is None:
-        yield msg(
-            "renewal.cost_unknown",
-            "What a useful GPU-hour cost is unknown, as no current statement shows it.",
-        )
-        return
-    if cost.is_least:
-        yield msg(
-            "renewal.cost_least",
-            "A useful GPU-hour cost at least {actual}, against a forecast of {forecast}.",
-            **facts,
-        )
-    else:
-        yield msg(
-            "renewal.cost",
-            "A useful GPU-hour cost {actual}, against a forecast of {forecast}.",
-            **facts,
-        )
-    if cost.watched_percent is not None and cost.watched_percent < 100 - 1e-9:
-        yield msg(
-            "renewal.cost_part",
-            "That is for the {percent:g}% of the hours that logs watched; the rest are unknown.",
-            percent=int(10 * cost.watched_percent) / 10,
-        )
 
 
 def _on_record(record: Record) -> Message:

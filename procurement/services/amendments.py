@@ -75,6 +75,7 @@ def amend_contract(
     reason = check_reason(reason)
     if effective_on:
         _check_amendable(contract, effective_on, changes)
+        _check_total_follows(before, after)
     with _documents_following(contract, user):
         last = contract.amendments.first()
         amendment = Amendment.objects.create(
@@ -123,6 +124,22 @@ def _check_amendable(contract: Contract, day: date, changes: list[Change]) -> No
     if day > (contract.ended_on or contract.term_ends_on + timedelta(days=1)):
         cause = msg("amendment.late", "is after the last day, {day}", day=contract.last_day)
         raise InputError(cause, place="effective_on")
+
+
+def _check_total_follows(before: Agreement, after: Agreement) -> None:
+    """Left as it was, a price for the whole term would be spread over the new months and GPUs."""
+
+    def extent(each: Agreement) -> tuple[int, int]:
+        price = each.terms.price
+        return price.term_months or each.need.term_months, price.gpus or each.need.gpus
+
+    total = after.terms.price.total
+    if total and total == before.terms.price.total and extent(before) != extent(after):
+        cause = msg(
+            "amendment.total",
+            "is the price of the whole term, so give the new one with the new term or size",
+        )
+        raise InputError(cause, place="terms.price.total")
 
 
 @transaction.atomic

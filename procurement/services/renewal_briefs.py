@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
@@ -22,12 +21,10 @@ from procurement.documents.staleness import review
 from procurement.models import Cause, Claim, Contract, RenewalBrief, Statement
 from procurement.models.invoices import check_of
 from procurement.renewal.brief import Brief
+from procurement.renewal.months import MonthRun
 from procurement.services.contract_lock import check_stands
 from procurement.services.dossiers import check_language
 from procurement.services.statements import contract_grounds, current_statements, period_in_service
-
-if TYPE_CHECKING:
-    from procurement.renewal.build import MonthRun
 
 
 def request_brief(contract: Contract, *, language: str = "en", user: User | None = None) -> Job:
@@ -84,7 +81,7 @@ class _Briefs(Series[RenewalBrief, Brief]):
             ],
             Cause.STATEMENTS: [(each.month, each.version) for each in self._statements().values()],
             Cause.BILLING: [
-                [each.stored_lines for each in invoices],
+                [(each.stored_lines, bool(each.stored_doubts)) for each in invoices],
                 [(each.month, each.stored_paid) for each in paid],
             ],
         }
@@ -129,34 +126,25 @@ class _Briefs(Series[RenewalBrief, Brief]):
         """One that is outdated may be wrong, so its month is unknown until it is drawn up again."""
         return {s.month: s for s in current_statements(self.contract) if not s.is_stale}
 
-    def _months(self, as_of: date) -> list["MonthRun"]:
-        from procurement.renewal.build import MonthRun
-
+    def _months(self, as_of: date) -> list[MonthRun]:
         contract, statements = self.contract, self._statements()
         check, currency = check_of(contract), contract.latest_terms.inputs.bid.price.currency
         claims = {claim.month: claim for claim in contract.claims.all()}
-        billed = [
-            (line.first.replace(day=1), line.last)
-            for invoice in contract.invoices.filter(withdrawn_at=None)
-            for line in invoice.lines
-            if line.kind == "gpu"
-        ]
         starts = (terms.cost.starts_on for terms in (contract.baseline, contract.latest_terms))
         month, runs = min((*starts, *(each.month for each in check.overcharges))).replace(day=1), []
         while month <= min(as_of, contract.last_day):
             ended = min(add_months(month, 1) - timedelta(1), contract.last_day) < as_of
-            statement, overcharge = statements.get(month), check.overcharge_in(month)
+            statement = statements.get(month)
             run = MonthRun(
                 month=month,
                 terms=contract.terms_on(month),
                 node_hours=_node_hours(contract, month) if ended else 0,
                 statement=statement.contents if statement and ended else None,
                 version=statement.version if statement else 0,
-                invoiced=bool(overcharge) or any(first <= month <= last for first, last in billed),
-                overcharge=overcharge,
+                check=check,
                 received=claims[month].received if month in claims else Money.total(0, currency),
             )
-            runs += [run] * bool(run.node_hours or overcharge)
+            runs += [run] * bool(run.node_hours or run.overcharge)
             month = add_months(month, 1)
         return runs
 

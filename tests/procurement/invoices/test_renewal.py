@@ -7,6 +7,7 @@ import pytest
 from django.core import mail
 from pypdf import PdfReader
 
+from clustervet.errors import InputError
 from clustervet.i18n.messages import verbatim
 from clustervet.jobs.embedded import run_until_idle
 from clustervet.money import Money
@@ -88,7 +89,8 @@ def test_the_brief_weighs_months_by_their_watched_hours_and_adds_what_was_overch
     cost, record = brief.contents.cost, brief.contents.record
 
     assert (record.met, record.missed, record.unknown) == (0, 1, 5)
-    assert cost.watched_percent == pytest.approx(100 * 40 / 181)
+    # 40 of 181 days, rounded down.
+    assert cost.watched_percent == 22.0
     # An hour costs $2 for each unit of goodput, and the buyer's engineers come on top.
     lines = contract.baseline.cost.lines
     own = sum(float(e.total.amount) for e in lines if e.kind in ("setup", "debugging")) / (
@@ -109,6 +111,57 @@ def test_the_brief_weighs_months_by_their_watched_hours_and_adds_what_was_overch
     assert brief.stale_causes == ["billing"]
     paid = issue_brief(contract).contents.cost.actual.amount
     assert float(paid) == pytest.approx(agreed - 221_184 / (512 * 24 * 40), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("terms", "amended", "billed", "price"),
+    [
+        ({"price__step_ups": [{"from_month": 7, "percent": 20}]}, None, None, 2),
+        ({"price__free_months": 4}, None, None, 0),
+        ({}, "3", None, (10 * 2 + 20 * 3) / 30),
+        ({}, None, 1.5, 1.5),
+    ],
+)
+def test_the_actual_cost_is_at_the_months_own_price(
+    contract, procurer, terms, amended, billed, price
+):
+    other = sign(procurer, tender={"title": "Another"}, **terms)
+    if amended:
+        amend(other, date(2027, 4, 11), terms__price__per_gpu_hour=amended)
+    if billed:
+        bill(other, gpus(price=billed))
+    bad_april(contract), bad_april(other)
+    plain, cost = (issue_brief(each).contents.cost for each in (contract, other))
+    assert float(cost.price.amount) == pytest.approx(price, abs=1e-4)
+    moved = float(cost.actual.amount - plain.actual.amount)
+    assert moved == pytest.approx((price - 2) * 100 / plain.goodput_percent, abs=2e-3)
+
+
+def test_the_brief_says_how_much_of_the_cost_is_assumed(contract, procurer):
+    silent = sign(procurer, tender={"title": "Another"}, price__support_percent=None)
+    bad_april(contract), bad_april(silent)
+    stated, brief = (issue_brief(each).contents for each in (contract, silent))
+    added = float(brief.cost.actual.amount - stated.cost.actual.amount)
+    assert (stated.cost.assumed.amount, added > 0) == (0, True)
+    assert float(brief.cost.assumed.amount) == pytest.approx(added, abs=2e-4)
+    assert "renewal.cost_assumed" in [each.code for each in brief.summary]
+
+
+def test_an_invoice_that_is_not_confirmed_shows_no_overcharge_of_zero(contract):
+    bad_april(contract)
+    bill(contract, gpus(price=4, currency="EUR"))
+    brief = issue_brief(contract).contents
+    assert (brief.cost.overcharged, brief.record.overcharges) == (None, None)
+    assert brief.cost.invoiced_months == 0
+
+
+def test_a_price_for_the_whole_term_is_not_spread_over_a_renewal(procurer):
+    contract = sign(procurer, price__per_gpu_hour=None, price__total=8_970_240)
+    longer = {"terms__price__term_months": 24}
+    with pytest.raises(InputError, match="price of the whole term"):
+        amend(contract, date(2028, 1, 1), **longer)
+    amend(contract, date(2028, 1, 1), **longer, terms__price__total=17_965_056)
+    assert contract.latest_terms.cost.headline_per_gpu_hour.amount == 2
 
 
 def test_a_statement_that_is_outdated_makes_its_month_unknown(contract):
