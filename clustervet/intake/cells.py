@@ -21,9 +21,11 @@ _SIGNS |= {
     # Korean Windows draws this byte as ₩, and saves ₩ as it.
     "\\": "KRW",
 }
+_CODES = "USD|EUR|GBP|KRW|JPY|CNY|CHF|CAD|AUD|SGD|INR|SEK|NOK|DKK|AED|HKD|TWD"
+CURRENCY_CODES = tuple(_CODES.split("|"))
 _CURRENCY = re.compile(
     r"(?:US|CA|AU|C|A|S)?\$|[€£₩￦원₹¥]|(?<![^ (\['-])\\(?= ?\d|[)\]/]|$)"
-    r"|(?<![A-Z])(?:USD|EUR|GBP|KRW|JPY|CNY|CHF|CAD|AUD|SGD|INR|SEK|NOK|DKK|AED|HKD|TWD)(?![A-Z])"
+    rf"|(?<![A-Z])(?:{_CODES})(?![A-Z])"
 )
 _NUMBER = {
     mark: re.compile(
@@ -33,7 +35,7 @@ _NUMBER = {
     )
     for mark, group in ((".", ", '"), (",", ". '"))
 }
-_LOOKALIKES = str.maketrans("\u00a0\u202f\u2009’−–", "   '--")
+_LOOKALIKES = str.maketrans("\u00a0\u202f\u2009’−–△", "   '---")
 
 
 def currency_in(text: str) -> str | None:

@@ -159,11 +159,12 @@ class Allowance:
         if known := self._spans.get((first, last, evenly)):
             return known
         end = last + timedelta(1)
-        whole = add_months(first, month_number(first, end) - 1) == end
+        term = self.terms_on(first).term.start
+        anchor = next((each for each in (term, first) if are_bounds(each, first, end)), None)
         keys = []
         for day in (first + timedelta(n) for n in range((end - first).days)):
             # Part of a month may be prorated on the calendar's, or on the term's.
-            starts = (first,) if whole else (day.replace(day=1), self.terms_on(day).term.start)
+            starts = (anchor,) if anchor else (day.replace(day=1), self.terms_on(day).term.start)
             keys.append((day, min(_month_length(each, day) for each in starts), evenly))
         self._days |= {key: self._day(*key) for key in keys if key not in self._days}
         return self._spans.setdefault((first, last, evenly), [self._days[key] for key in keys])
@@ -217,6 +218,11 @@ class Allowance:
             datetime.combine(day + timedelta(n), time(), zone).astimezone(UTC) for n in (0, 1)
         )
         return max(Decimal(str((end - start) / timedelta(hours=1))) - 24, Decimal(0))
+
+
+def are_bounds(start: date, *days: date) -> bool:
+    """Whether each begins a month, counting from `start`."""
+    return all(add_months(start, month_number(start, day) - 1) == day for day in days)
 
 
 def _month_length(start: date, day: date) -> int:

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
 from procurement.invoices import other_fees, set_offs
-from procurement.invoices.allowance import Agreed, Allowance
+from procurement.invoices.allowance import Agreed, Allowance, are_bounds
 from procurement.invoices.findings import (
     Check,
     CitedLine,
@@ -20,6 +20,7 @@ from procurement.invoices.findings import (
 )
 from procurement.invoices.gpu_fee import GpuFee
 from procurement.invoices.gpu_hours import NEAR, extras_in
+from procurement.invoices.holds import with_holds
 from procurement.invoices.kinds import names_gpus
 from procurement.invoices.lines import InvoiceLine
 from procurement.invoices.stretches import Charge, Stretch, stretches_of
@@ -46,7 +47,7 @@ def check_invoices(
     allowance, findings = Allowance(agreed), list[InvoiceFinding]()
     by_kind = defaultdict[str, list[Charge]](list)
     payments = _payments_of(claims, charges)
-    for charge in (_doubted(each, allowance) for each in charges):
+    for charge in (_doubted(_in_the_terms_months(each, allowance), allowance) for each in charges):
         line = charge.line
         if line.corrected and not (line.amount or line.quantity):
             continue
@@ -60,6 +61,7 @@ def check_invoices(
             by_kind["gpu" if line.kind == "credit" else line.kind].append(charge)
     findings += _on_gpus(by_kind["gpu"], by_kind["scheduler"], allowance)
     findings += _on_the_rest(by_kind, allowance)
+    findings = list(with_holds(findings))
     findings.sort(key=lambda each: (each.month, each.allowed is None and each.key != "unconfirmed"))
     return Check(
         findings=tuple(findings),
@@ -92,6 +94,14 @@ def _payments_of(claims: Sequence[SentClaim], charges: Sequence[Charge]) -> set[
                 paid[month] -= note.amount
                 found.update(each.cited for each in own)
     return found
+
+
+def _in_the_terms_months(charge: Charge, allowance: Allowance) -> Charge:
+    """In a term from the 31st, 31 January to 28 February is a month, and not a month and a day."""
+    line, start = charge.line, allowance.terms_on(charge.line.first).term.start
+    if line.first < line.last and are_bounds(start, line.first, line.last):
+        return replace(charge, line=replace(line, last=line.last - timedelta(days=1)))
+    return charge
 
 
 def _doubted(charge: Charge, allowance: Allowance) -> Charge:

@@ -126,10 +126,9 @@ class Overcharge:
     findings: tuple[InvoiceFinding, ...]
 
     @property
-    def charges(self) -> Decimal:
+    def charges(self) -> list[InvoiceFinding]:
         """Without what was only asked for too soon, which adds nothing to the cost."""
-        early = ("set_off", "prepayment", "deposit")
-        return net_of([each for each in self.findings if each.key not in early])
+        return [e for e in self.findings if e.key not in ("set_off", "prepayment", "deposit")]
 
     @property
     def invoices(self) -> list[CitedLine]:

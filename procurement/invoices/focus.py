@@ -17,7 +17,7 @@ from procurement.invoices.files import (
     checked_line,
     number_or_given,
 )
-from procurement.invoices.kinds import kind_of
+from procurement.invoices.kinds import is_discount, kind_of
 from procurement.invoices.lines import InvoiceLine, Kind, Rows
 
 _COLUMNS = (
@@ -146,7 +146,8 @@ def _sums(table: Table, numbers: list[str]) -> dict[_Like, _Sum]:
         if prepaid and numbers[row] in reserved:
             # The purchase is the fee, and its hours must not count twice.
             continue
-        kind = kind_for(category, named, units[row], families[row], covering[row] and once[row])
+        ahead = covering[row] and once[row]
+        kind = kind_for(category, named, units[row], families[row], ahead, amount < 0)
         like = _Like(
             numbers[row],
             kind,
@@ -166,14 +167,20 @@ def _sums(table: Table, numbers: list[str]) -> dict[_Like, _Sum]:
     return sums
 
 
-def _kind(category: str, names: tuple[str, ...], unit: str, family: str, ahead: bool) -> Kind:
+def _kind(
+    category: str, names: tuple[str, ...], unit: str, family: str, ahead: bool, off: bool
+) -> Kind:
     if category == "Tax":
         return "tax"
     if ahead:
         return "prepayment"
-    found = (kind_of(name, unit, Decimal(0)) for name in (names[0], " ".join(names), family))
+    found = (kind_of(name, unit, Decimal(-off)) for name in (names[0], " ".join(names), family))
     kind: Kind = next((each for each in found if each != "other"), "other")
-    if category == "Credit" and kind not in ("service-credit", "prepayment", "tax"):
+    if (
+        category == "Credit"
+        and kind not in ("service-credit", "prepayment", "tax")
+        and not (off and is_discount(names[0]))
+    ):
         return "credit"
     return kind
 

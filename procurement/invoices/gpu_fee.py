@@ -9,9 +9,13 @@ from clustervet.i18n.messages import Message, msg
 from procurement.invoices.allowance import Allowance, BilledDay
 from procurement.invoices.findings import InvoiceFinding
 from procurement.invoices.gpu_hours import gpu_hours
+from procurement.invoices.kinds import is_shortfall
 from procurement.invoices.stretches import Charge, Stretch, then
 
 _ZERO = Decimal(0)
+_PRORATED = msg(
+    "invoice.prorated", "That may be part of a month by another rule, so see the contract's."
+)
 
 
 class GpuFee:
@@ -32,6 +36,10 @@ class GpuFee:
             if any(day.gpus for day in days)
             else _mean_rate(days, [day.hours for day in days])
         )
+        self._fee = self._hours * self._rate
+        if self._billed_hours and 0 < self._billed_hours < self._hours and not self._is_flexible:
+            # Some of the hours may be those after a free month or a step-up.
+            self._rate = self._premium * _dearest_rate(days, self._billed_hours)
 
     @property
     def _is_priced(self) -> bool:
@@ -83,6 +91,12 @@ class GpuFee:
         may_rise = self._stretch.amount > self._allowed and self._may_rise
         if may_rise:
             return self._stretch.finding("gpu_fee", "GPU fee", _may_have_risen(reason))
+        if self._may_be_prorated(self._stretch.amount):
+            return self._stretch.finding("gpu_fee", "GPU fee", then(reason, _PRORATED))
+        if self._is_flexible and self._stretch.amount <= self._allowed + 1:
+            least, reason = self._least_hours * self._rate, then(reason, self._on_use)
+            due = least if self._stretch.amount <= least + 1 else None
+            return self._stretch.finding("gpu_fee", "GPU fee", reason, allowed=due, counts=False)
         return self._stretch.finding("gpu_fee", "GPU fee", reason, allowed=self._allowed)
 
     def _on_hours(self, billed: Decimal) -> Iterator[InvoiceFinding]:
@@ -112,26 +126,41 @@ class GpuFee:
             hours=self._hours,
             rate=stretch.rate(rate),
         )
-        allowed: Decimal | None = self._hours * rate
+        allowed: Decimal | None = self._fee
         if billed > self._hours and self._may_be_burst:
             allowed = None
             reason = then(reason, msg("invoice.burst", "The rest may be burst use."))
+        elif self._may_be_prorated(billed * rate):
+            allowed, reason = None, then(reason, _PRORATED)
         elif self._is_flexible and billed <= self._hours:
-            least = self._hours * Decimal(str(self._terms.plan.tariff.minimum))
+            least = self._least_hours
             allowed = billed * rate if billed <= least else None
-            more = msg(
-                "invoice.flexible",
-                "Above {least:,.0f} you pay only for use, which your own records must confirm.",
-                least=least,
-            )
-            reason = then(reason, more)
-        elif not stretch.is_rounding(max(self._hours - billed, _ZERO) * rate):
+            reason = then(reason, self._on_use)
+        elif not stretch.is_rounding(max(self._fee - billed * rate, _ZERO)):
             reason = then(reason, msg("invoice.unbilled", "The rest may yet be billed."))
-        # A fee that is agreed by the month may be spread over fewer hours at a higher rate.
-        counts = self._terms.bid.price.per_gpu_hour is None
+        counts = self._is_spread_over(billed)
         yield stretch.finding(
             "hours", "Hours", reason, billed=billed * rate, allowed=allowed, counts=counts
         )
+
+    def _is_spread_over(self, billed: Decimal) -> bool:
+        """A monthly fee may be billed as fewer hours at a higher rate, but not as fewer nodes."""
+        if self._terms.bid.price.per_gpu_hour is not None or 10 * billed < 9 * self._hours:
+            return False
+        node = sum((day.hours for day in self._days), _ZERO) * self._terms.node_gpus
+        return abs((self._hours - billed).remainder_near(node)) >= 1
+
+    def _may_be_prorated(self, amount: Decimal) -> bool:
+        """Contracts seldom say whether a part month goes by its days, by 30 or by 730 hours."""
+        price, months = self._terms.bid.price, sum((day.share for day in self._days), _ZERO)
+        monthly = price.per_gpu_hour is None or price.hours_per_month
+        excess = max(amount - self._fee, _ZERO)
+        slight = not self._stretch.is_rounding(excess) and excess <= self._fee / 29
+        return bool(monthly and slight and abs(months - round(months)) > Decimal("0.001"))
+
+    @property
+    def _least_hours(self) -> Decimal:
+        return self._hours * Decimal(str(self._terms.plan.tariff.minimum))
 
     def _by_price(self, hours: Decimal) -> list[tuple[Stretch, Decimal]]:
         """The lines at each price, with their hours, where each can be judged alone."""
@@ -162,6 +191,16 @@ class GpuFee:
             rate=stretch.rate(allowed / hours if hours else rate),
         )
         key, title = "price", "Price"
+        if self._is_flexible and 0 < hours < self._least_hours:
+            reason = msg(
+                "invoice.minimum",
+                "{hours:,.0f} GPU-hours were used, and the minimum is {least:,.0f} at {rate}.",
+                hours=hours,
+                least=self._least_hours,
+                rate=stretch.rate(rate),
+            )
+            # The shortfall may yet be billed.
+            return stretch.finding("minimum", "Minimum", reason, allowed=allowed, counts=False)
         if stretch.amount > allowed and not stretch.is_rounding(stretch.amount - allowed):
             if free := [day.on for day in self._days if not day.rate]:
                 key, title = "free_month", "Free month"
@@ -204,6 +243,14 @@ class GpuFee:
             yield self._stretch.finding("unconfirmed", title, reason, billed=amount)
 
     @property
+    def _on_use(self) -> Message:
+        return msg(
+            "invoice.flexible",
+            "Above {least:,.0f} you pay only for use, which your own records must confirm.",
+            least=self._least_hours,
+        )
+
+    @property
     def _stage(self) -> str:
         return (
             "accepted" if self._terms.bid.delivery.billing_starts == "acceptance" else "delivered"
@@ -228,6 +275,9 @@ class GpuFee:
     def _hours_on_lines(self) -> Decimal | None:
         """A credit with no quantity is a discount, which changes the price and not the hours."""
         counted = [line for line in self._stretch.lines if line.units or line.amount > 0]
+        counted = [
+            e for e in counted if not (is_shortfall(e.description) and not self._hours_of[e])
+        ]
         hours = [self._hours_of[line] for line in counted]
         known = [each for line, each in zip(counted, hours, strict=True) if each or line.amount > 0]
         net = sum(filter(None, known), _ZERO)
@@ -238,6 +288,15 @@ class GpuFee:
 def _mean_rate(days: Sequence[BilledDay], weights: Sequence[Decimal]) -> Decimal:
     fees = ((day.rate or 0) * weight for day, weight in zip(days, weights, strict=True))
     return sum(fees, _ZERO) / sum(weights)
+
+
+def _dearest_rate(days: Sequence[BilledDay], hours: Decimal) -> Decimal:
+    """The most that so many of the days' GPU-hours can cost, each."""
+    left, fee = hours, _ZERO
+    for day in sorted(days, key=lambda day: day.rate or 0, reverse=True):
+        taken = min(left, day.gpu_hours)
+        left, fee = left - taken, fee + taken * (day.rate or 0)
+    return fee / (hours - left) if left < hours else _ZERO
 
 
 def _may_have_risen(reason: Message) -> Message:

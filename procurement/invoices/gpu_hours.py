@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from procurement.invoices.allowance import Allowance
-from procurement.invoices.findings import CitedLine
+from procurement.invoices.findings import CitedLine, is_rounding
+from procurement.invoices.kinds import is_shortfall
 from procurement.invoices.lines import InvoiceLine
 from procurement.invoices.stretches import Stretch
 
@@ -51,11 +52,15 @@ def extras_in(stretch: Stretch, allowance: Allowance) -> set[CitedLine]:
 
 
 def _is_small(line: InvoiceLine, allowance: Allowance) -> bool:
-    if line.corrected or line.amount <= 0:
+    if line.corrected or line.amount <= 0 or is_shortfall(line.description):
         return False
-    if line.quantity != 1 and _stated(line, allowance):
+    names_its_unit = any(_PER[each].search(line.unit) for each in ("gpu", "node"))
+    if (line.quantity != 1 or names_its_unit) and _stated(line, allowance):
         return _is_cheap(line, allowance)
-    return 2 * line.amount < allowance.fee(line.first, line.last)
+    days = allowance.days(line.first, line.last)
+    node = sum((day.hours * (day.rate or 0) for day in days), _ZERO) * days[0].terms.node_gpus
+    whole_nodes = node and is_rounding(line.amount.remainder_near(node), line.currency)
+    return not whole_nodes and 2 * line.amount < allowance.fee(line.first, line.last)
 
 
 def _is_cheap(line: InvoiceLine, allowance: Allowance) -> bool:

@@ -7,9 +7,10 @@ from clustervet.intake.headers import spelling_key
 from procurement.invoices.lines import KINDS, Kind
 from ratings.hardware.gpus import gpu_family
 
+_SHORTFALL = r"\bminimum commit|\bshortfall|\bunused commit|take[ -]or[ -]pay"
 #: The first that matches wins, so "GPU cluster support" is support.
 _WORDS: tuple[tuple[Kind, str], ...] = (
-    ("tax", r"\b(?:vat|gst|hst|tax(?:es)?|mwst|ust|tva)\b|부가세|부가가치세|세액"),
+    ("tax", r"\b(?:vat|gst|hst|tax(?:es)?|mwst|ust|tva)\b|부 ?가 ?세|부가가치세|세 ?액"),
     (
         "service-credit",
         r"\b(?:sla|service(?:[ -]level)?|downtime|outage|uptime) credits?\b|\bclaim\b|장애 ?보상",
@@ -33,7 +34,11 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
     # What is bought beside the contract, or on top of it, is not priced by it.
     ("other", r"\bon[ -]?demand\b|\bspot\b|\binterest\b|\blate (?:fee|payment)|\bsurcharge"),
     ("other", r"\blicen[cs]e|\bbrought forward|\bprevious balance|\btrial\b"),
-    ("gpu", r"(?<![a-z])(?:gpus?|[hd]gx|nvl72|accelerators?)(?![a-z])|\bfree month"),
+    (
+        "gpu",
+        r"(?<![a-z])(?:gpus?|[hd]gx|nvl72|accelerators?)(?![a-z])|\bfree month|\bp[4-6]\w*[.-]"
+        rf"|\breserved (?:capacity|compute)|{_SHORTFALL}",
+    ),
 )
 _PATTERNS = tuple((kind, re.compile(words)) for kind, words in _WORDS)
 #: What follows says what comes with the thing, as in "GPU nodes, including support".
@@ -41,13 +46,15 @@ _ASIDE = re.compile(
     r"\b(?:inc\b|incl|excl|ex\b|with\b|plus\b|before\b|after\b|net of)|[(,;+]"
     r"| [-–] [^-–]{0,80}\binclu(?:ded|sive)|\S*\s?(?:포함|별도)"
 )
-#: What a line below zero is, if it names nothing above.
-_TAKEN_OFF: dict[Kind, re.Pattern[str]] = {
-    "gpu": re.compile(r"discount|rebate|correction|overbill|overcharge|할인"),
-    "payment": re.compile(r"\bpayments?\b|\bpaid\b"),
-}
+#: What a line below zero is, before any other of its words counts.
+_REFUND = re.compile(r"\b(?:sla|outage|downtime)\b")
+_DISCOUNT = re.compile(r"discount|rebate|coupon|% ?off\b|correction|overbill|overcharge|할인")
+_PAID = re.compile(
+    r"\b(?:payments?|paid|thank you|wire|ach|remittance|withholding|applied balance)\b"
+)
 #: Some invoices print what they take off with no sign.
 _DEDUCTION = re.compile(r"(?i)\W*(?:(?:less|discount|rebate|refund)\b|credit (?:for|note|memo))")
+_PRICED_APART = ("storage", "egress", "addresses", "support", "control-plane", "scheduler", "setup")
 _GPU_UNIT = re.compile(r"(?i)gpu")
 _NAMED = {spelling_key(word): kind for kind, label in KINDS.items() for word in (kind, label)}
 
@@ -62,17 +69,39 @@ def head_of(description: str) -> str:
 
 def kind_of(description: str, unit: str, amount: Decimal) -> Kind:
     text = description.casefold()
+    if amount < 0 and (kind := _taken_off(text)):
+        return kind
     if _GPU_UNIT.search(unit):
         # The unit leaves only the question of what the GPUs were billed for.
         kind = _match(head_of(text))
         apart = any(pattern.search(text) for each, pattern in _PATTERNS if each == "other")
         return kind if kind in ("scheduler", "support") else "other" if apart else "gpu"
-    kind = _match(head_of(text)) or _match(text)
-    if kind == "gpu" and _match(text) == "other":
-        return "other"
-    if kind is None and amount < 0:
-        return next((each for each, words in _TAKEN_OFF.items() if words.search(text)), "credit")
-    return kind or "other"
+    head, anywhere = head_of(text), _match(text)
+    # In an aside, tax is only what the price is with or without.
+    kind = _match(head) or (None if anywhere == "tax" and head.strip(" (") else anywhere)
+    return "other" if kind is None or (kind == "gpu" and anywhere == "other") else kind
+
+
+def _taken_off(text: str) -> Kind | None:
+    named = _match(head_of(text))
+    if named == "service-credit" or _REFUND.search(text):
+        return "service-credit"
+    if _DISCOUNT.search(text):
+        return named if named in _PRICED_APART else "gpu"
+    if named in ("prepayment", "deposit", "credit"):
+        return named
+    if named is None and _PAID.search(text):
+        return "payment"
+    return "credit" if named is None and "credit" in text else None
+
+
+def is_shortfall(description: str) -> bool:
+    """It makes the fee up to a minimum commitment."""
+    return bool(re.search(_SHORTFALL, description.casefold()))
+
+
+def is_discount(description: str) -> bool:
+    return bool(_DISCOUNT.search(description.casefold()))
 
 
 def is_deduction(description: str) -> bool:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.tables import Table
+from procurement.invoices.lines import InvoiceLine
 
 #: What the heading of the amounts calls them.
 Stage = Literal["net", "amount", "total"]
@@ -16,7 +18,12 @@ Stage = Literal["net", "amount", "total"]
 _ZERO, _CENT = Decimal(0), Decimal("0.01")
 _WITH_TAX = re.compile(r"(?i)\binc(?:l\w*)?\b|\bgross\b|brutto|\bttc\b|포함")
 _WITHOUT_TAX = re.compile(r"(?i)\bex(?:cl\w*)?\b|\bbefore\b|\bnet\b|별도")
-_PERCENT = re.compile(r"-?(\d\d?(?:[.,]\d{1,4})?) ?%?")
+_PERCENT = re.compile(r"(?<![\d.,])(\d\d?(?:[.,]\d{1,4})?) ?%")
+_TAX = r"(?:vat|gst|hst|tax|mwst|tva|부가세|부가가치세)"
+TAX_INSIDE = re.compile(
+    rf"(?i)\b(?:in[ck](?:l\w*)?\.?|of which)(?: of)? (?:[\d.,]{{1,7}} ?% )?{_TAX}\b"
+    rf"|\b{_TAX}[ (-]{{0,3}}(?:[\d.,]{{1,7}} ?%\)? )?(?:incl|포함)"
+)
 #: A larger amount than this many times the product is for something that no column counts.
 _SAME_UNITS = Decimal("1.5")
 
@@ -47,16 +54,43 @@ def net_amounts(
     quantities: Sequence[Decimal | None],
     prices: Sequence[Decimal | None],
 ) -> Iterator[Net]:
-    heading = table.heading("due")
+    heading, above = table.heading("due"), " ".join(map(" ".join, table.title_rows))
     stage = "net" if _WITHOUT_TAX.search(heading) else stage
-    gross = stage != "net" and bool(_WITH_TAX.search(heading))
-    rows = zip(
-        amounts, quantities, prices, _parts(table, "tax"), _parts(table, "discount"), strict=True
-    )
-    for line, (amount, quantity, price, tax, discount) in zip(table.lines, rows, strict=True):
-        row = _Row(line, abs(quantity or _ZERO), abs(price or _ZERO), tax, discount)
-        net = row.net(abs(amount), stage, gross=gross)
+    all_gross = bool(_WITH_TAX.search(heading) or TAX_INSIDE.search(above))
+    taxes, discounts = _parts(table, "tax"), _parts(table, "discount")
+    words = zip(table.texts("description"), table.texts("tax"), strict=True)
+    for row, (description, on_tax) in enumerate(words):
+        amount, tax, said = amounts[row], taxes[row], TAX_INSIDE.search(description)
+        if said and not any(tax):
+            tax = _rate_in(said[0] + description[said.end() : said.end() + 8])
+        gross = stage != "net" and bool(all_gross or said or _WITH_TAX.search(on_tax))
+        counted = abs(quantities[row] or _ZERO), abs(prices[row] or _ZERO)
+        net = _Row(table.lines[row], *counted, tax, discounts[row]).net(
+            abs(amount), stage, gross=gross
+        )
         yield net._replace(amount=net.amount.copy_sign(amount), tax=net.tax.copy_sign(amount))
+
+
+def without_tax(lines: Sequence[InvoiceLine]) -> tuple[list[InvoiceLine], list[Message]]:
+    """Where the tax that is stated below the charges is already inside them."""
+    charges = [line for line in lines if line.kind not in ("tax", "payment")]
+    tax = sum((line.amount for line in lines if line.kind == "tax"), _ZERO)
+    net = sum((line.amount for line in charges), _ZERO) - tax
+    if not 0 < tax < net or not (len(charges) == 1 or _is_a_rate(tax, net)):
+        doubt = msg("invoice.tax_inside", "The amounts include tax, and not all at one rate.")
+        return list(lines), [doubt]
+    share = net / (net + tax)
+    return [
+        line
+        if line.kind in ("tax", "payment")
+        else replace(line, amount=(line.amount * share).quantize(_CENT))
+        for line in lines
+    ], []
+
+
+def _is_a_rate(tax: Decimal, net: Decimal) -> bool:
+    """Nearly every rate of tax is a multiple of half a per cent."""
+    return net > 0 and abs(200 * tax / net - round(200 * tax / net)) < Decimal("0.002")
 
 
 class _Row(NamedTuple):
@@ -73,6 +107,8 @@ class _Row(NamedTuple):
         if off and stage == "amount" and not gross and self._is(amount, product):
             return Net(amount - off, tax.sum)
         taxed = bool(tax.sum or tax.rate)
+        inside_only = _is_a_rate(tax.sum, amount - tax.sum) and not _is_a_rate(tax.sum, amount)
+        gross = gross or (inside_only and stage != "net")
         untaxed = self._is(amount, due) and not gross
         if taxed and not untaxed:
             inside = tax.within(amount)
@@ -118,5 +154,9 @@ def _parts(table: Table, column: str) -> list[_Part]:
     if not re.search(r"(?i)%|\brate\b", " ".join((table.heading(column), *texts))):
         with suppress(InputError):
             return [_Part(sum=abs(each or _ZERO)) for each in table.numbers(column)]
-    rates = (_PERCENT.fullmatch(text) for text in texts)
-    return [_Part(rate=Decimal(e[1].replace(",", ".")) / 100) if e else _Part() for e in rates]
+    return [_rate_in(text if "%" in text else f"{text}%" * text[:1].isdigit()) for text in texts]
+
+
+def _rate_in(text: str) -> _Part:
+    found = _PERCENT.search(text)
+    return _Part(rate=Decimal(found[1].replace(",", ".")) / 100) if found else _Part()

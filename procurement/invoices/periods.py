@@ -14,16 +14,12 @@ from pricing.costing.months import add_months, month_number
 Days = tuple[date, date]
 _RANGE = re.compile(r"\s+(?:-|to)\s+|\s*[–—~]\s*")
 _MONTH = re.compile(r"(\d{4}) ?[-/.년] ?(\d\d?)월?|([A-Za-z]{3,9})[ -](\d{4}|\d\d)")
+_ONE_DAY = timedelta(days=1)
 _NAME = r"[A-Za-z]{3,9}"
 #: As in "Sep 1 - Sep 30, 2026" and "1-30 Sep 2026", which give the year once.
-_SHORT_RANGE = re.compile(
+SHORT_RANGE = re.compile(
     rf"(?:\b({_NAME})\.? )?\b(\d\d?)(?: ({_NAME}))? ?(?:[-–—~]|to) ?"
     rf"(?:({_NAME})\.? )?(\d\d?)(?: ({_NAME}))?,? (\d{{4}})\b"
-)
-#: A month alone, with no day before or after it.
-_NAMED_MONTH = re.compile(
-    r"(?<!\d )(?<![\w-])(?:([A-Z][A-Za-z]{2,8})(?:[ -](20\d\d))?(?!\w| \d)"
-    r"|(20\d\d)(?:-|년 ?)(\d\d?)(?:월(?! ?\d)|(?![\w-])))"
 )
 
 
@@ -36,9 +32,11 @@ def periods_of(table: Table, document: Document) -> list[Days | None]:
     found: list[Days | None] = []
     written = table.texts("period")
     orders = orders_for(written, document)
-    for row, (first, last) in enumerate(
-        zip(table.dates("first"), table.dates("last"), strict=True)
-    ):
+    spans = list(zip(table.dates("first"), table.dates("last"), strict=True))
+    # Metering ends each day at the first moment of the next.
+    overnight = {first for first, last in spans if first and last == first + _ONE_DAY}
+    daily = any(first + _ONE_DAY in overnight for first in overnight)
+    for row, (first, last) in enumerate(spans):
         if (first is None) != (last is None):
             cause = msg("invoice.half_period", "give both the first day and the last, or neither")
             raise table.refusal(row, "last" if first else "first", cause)
@@ -46,6 +44,8 @@ def periods_of(table: Table, document: Document) -> list[Days | None]:
             days = (first, last) if first and last else period_in(written[row], orders)
         except CellError as error:
             raise table.refusal(row, "period", error.cause) from None
+        if daily and days and days[1] == days[0] + _ONE_DAY:
+            days = days[0], days[0]
         found.append(days and up_to_last_day(*days))
     return found
 
@@ -53,34 +53,18 @@ def periods_of(table: Table, document: Document) -> list[Days | None]:
 def period_in(text: str, orders: set[cells.DateOrder]) -> Days | None:
     if text in ("", "-"):
         return None
-    if (short := _SHORT_RANGE.fullmatch(text)) and (days := _short_range(short)):
+    if (short := SHORT_RANGE.fullmatch(text)) and (days := _short_range(short)):
         return days
-    parts = [_month(part) or moment_in(part, orders) for part in _RANGE.split(text)]
+    parts = [month_in(part) or moment_in(part, orders) for part in _RANGE.split(text)]
     first, last = (date(*parts[at].timetuple()[:3]) for at in (0, -1))
     # A spreadsheet stores "Apr 2027" as the first of that month.
-    if _month(_RANGE.split(text)[-1]) or (len(parts) == 1 and first.day == 1):
+    if month_in(_RANGE.split(text)[-1]) or (len(parts) == 1 and first.day == 1):
         last = add_months(last, 1) - timedelta(days=1)
     return first, last
 
 
-def days_named(description: str, near: date) -> Days | None:
-    """The days or the one month that a line's own words give. A month with no year is `near`."""
-    if (short := _SHORT_RANGE.search(description)) and (days := _short_range(short)):
-        return up_to_last_day(*days)
-    months = set()
-    for name, year, numbered_year, number in _NAMED_MONTH.findall(description):
-        years = [year] if year else range(near.year - 1, near.year + 2)
-        texts = [f"{name} {each}" for each in years] if name else [f"{numbered_year}-{number}"]
-        if fitting := list(filter(None, map(_month, texts))):
-            months.add(min(fitting, key=lambda month: abs(month - near)))
-    if len(months) != 1:
-        return None
-    first = months.pop()
-    return first, add_months(first, 1) - timedelta(days=1)
-
-
 def _short_range(match: re.Match[str]) -> Days | None:
-    names = [each if each and _month(f"{each} 2000") else "" for each in match.group(1, 3, 4, 6)]
+    names = [each if each and month_in(f"{each} 2000") else "" for each in match.group(1, 3, 4, 6)]
     opening, closing = names[0] or names[1], names[2] or names[3]
     with suppress(ValueError):
         last = cells.moment(f"{match[5]} {closing or opening} {match[7]}", "day-first")
@@ -89,7 +73,7 @@ def _short_range(match: re.Match[str]) -> Days | None:
     return None
 
 
-def _month(text: str) -> date | None:
+def month_in(text: str) -> date | None:
     if match := _MONTH.fullmatch(text):
         day = f"{match[1]}-{match[2]}-1" if match[1] else f"1 {match[3]} {match[4]}"
         with suppress(ValueError):

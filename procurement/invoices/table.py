@@ -19,7 +19,7 @@ from procurement.invoices.files import (
     checked_line,
     number_or_given,
 )
-from procurement.invoices.kinds import is_deduction, kind_named, kind_of
+from procurement.invoices.kinds import is_deduction, is_discount, kind_named, kind_of
 from procurement.invoices.lines import (
     LONGEST_DESCRIPTION,
     MOST_LINES,
@@ -28,8 +28,9 @@ from procurement.invoices.lines import (
     Kind,
     Rows,
 )
-from procurement.invoices.net_amounts import Stage, net_amounts
-from procurement.invoices.periods import Days, days_named, periods_of, up_to_last_day
+from procurement.invoices.net_amounts import TAX_INSIDE, Net, Stage, net_amounts, without_tax
+from procurement.invoices.periods import Days
+from procurement.invoices.row_days import RowDays
 from procurement.invoices.title_block import is_credit_note, with_title_block
 from procurement.invoices.totals import TOTAL, totals_in, unbalanced
 
@@ -39,7 +40,7 @@ def _optional(name: str, aliases: str) -> Column:
 
 
 _BESIDE = (
-    _optional("kind", "type|category|구분"),
+    _optional("kind", "type|category|product service|구분"),
     _optional("quantity", "qty|units|usage|수량|사용량"),
     _optional("hours", "hrs|gpu hours|node hours|시간|사용 시간"),
     _optional("gpus", "nodes|gpu count|node count"),
@@ -62,6 +63,7 @@ _DESCRIPTIONS = (
     "service",
     "품목",
     "품명",
+    "품목명",
     "내역",
 )
 #: The amount's headings, with those that are surely before tax first.
@@ -81,7 +83,7 @@ def read(document: Document, given: Given) -> list[ReadInvoice]:
     given = with_title_block(given, table, document)
     labels = _labels(table)
     amounts = _signed(table, labels)
-    totals, general = totals_in(labels, amounts, table.texts("unit price"))
+    totals, general = totals_in(labels, amounts, table.texts("unit price"), table.texts("quantity"))
     _check_none_blank(table, labels, amounts, totals)
     numbers = _filled_down(table.texts("invoice"))
     rows = [row for row, amount in enumerate(amounts) if amount is not None and row not in totals]
@@ -122,22 +124,28 @@ class _Charges:
         amounts: list[Decimal | None],
         totals: set[int],
     ) -> None:
-        self._table, self._given, self._labels = table, given, labels
+        self._table, self._labels = table, labels
         self._amounts = [amount or Decimal(0) for amount in amounts]
         self._totals, self._currencies = totals, _currencies(table, given)
         self._quantities, self._prices, self._units = _quantities(table, self._amounts)
-        self._nets = list(net_amounts(table, stage, self._amounts, self._quantities, self._prices))
-        self._days = periods_of(table, document)
         self._kinds = [self._kind(row, named) for row, named in enumerate(table.texts("kind"))]
+        nets = net_amounts(table, stage, self._amounts, self._quantities, self._prices)
+        self._nets = [
+            Net(amount, Decimal(0)) if kind in ("tax", "payment") else net
+            for net, kind, amount in zip(nets, self._kinds, self._amounts, strict=True)
+        ]
+        self._days = RowDays(table, document, given, labels, self._kinds, self._amounts)
 
     def lines(self, rows: list[int]) -> tuple[tuple[InvoiceLine, ...], list[Message]]:
         """With any reasons to doubt them."""
-        days, doubts = self._days_of(rows)
+        days, doubts = self._days.of(rows)
         lines = [self._line(row, days[row]) for row in rows]
-        charged = (row for row in rows if self._kinds[row] not in ("tax", "payment"))
-        doubts += [doubt for row in charged if (doubt := self._nets[row].doubt)]
+        doubts += [doubt for row in rows if (doubt := self._nets[row].doubt)]
         # A tax row below the lines already holds what a tax column adds up to.
         if any(line.kind == "tax" for line in lines):
+            if self._holds_its_tax(rows, lines):
+                lines, more = without_tax(lines)
+                doubts += more
             return tuple(lines), doubts
         heading = self._table.heading("tax")[:LONGEST_DESCRIPTION]
         taxes = [
@@ -149,11 +157,22 @@ class _Charges:
         ]
         return (*lines, *taxes), doubts
 
+    def _holds_its_tax(self, rows: list[int], lines: list[InvoiceLine]) -> bool:
+        """The tax row says so, or a total below it is no more than the charges."""
+        if any(self._nets[row].amount != self._amounts[row] for row in rows):
+            return False
+        taxes = [row for row in rows if self._kinds[row] == "tax"]
+        charged = sum(line.amount for line in lines if line.kind not in ("tax", "payment"))
+        below = [self._amounts[row] for row in self._totals if row > taxes[-1]]
+        with_tax = charged + sum(self._amounts[row] for row in taxes)
+        said = any(TAX_INSIDE.search(self._labels[row]) for row in taxes)
+        return with_tax not in below and (said or charged in below)
+
     def _kind(self, row: int, named: str) -> Kind:
         label, unit, amount = self._labels[row], self._units[row], self._amounts[row]
         kind = kind_of(label, unit, amount)
         pays_a_total = any(t < row and self._amounts[t] == -amount for t in self._totals)
-        if kind == "credit" and pays_a_total and "credit" not in label.casefold():
+        if kind == "other" and amount < 0 and pays_a_total:
             kind = "payment"
         return kind_named(named) or (
             kind_of(f"{label} {named}", unit, amount) if kind == "other" else kind
@@ -176,51 +195,20 @@ class _Charges:
             rows=Rows(first=place, last=place),
         )
 
-    def _days_of(self, rows: list[int]) -> tuple[dict[int, Days], list[Message]]:
-        """A month in a line's words may be that of the order, so alone it moves no charge."""
-        usual = self._usual_days(rows)
-        undated = (row for row in rows if not self._days[row])
-        named = {row: days for row in undated if (days := days_named(self._labels[row], usual[0]))}
-        fees = [row for row in named if self._kinds[row] == "gpu" and self._amounts[row] > 0]
-        several = len({named[row] for row in fees}) > 1
-        found, doubts = {row: self._days[row] or usual for row in rows}, []
-        for row, days in named.items():
-            apart = days[1] < usual[0] or usual[1] < days[0]
-            if several or (apart and self._amounts[row] < 0):
-                found[row] = days
-            elif apart and row in fees:
-                doubts.append(
-                    msg(
-                        "invoice.other_days",
-                        "Row {row} names other days than the invoice does.",
-                        row=self._table.lines[row],
-                    )
-                )
-        return found, doubts
-
-    def _usual_days(self, rows: list[int]) -> Days:
-        """A line with no days of its own, such as tax or a discount, goes with the GPUs."""
-        dated = [(self._kinds[row], days) for row in rows if (days := self._days[row])]
-        if spans := [days for kind, days in dated if kind == "gpu"] or [days for _, days in dated]:
-            return min(first for first, _ in spans), max(last for _, last in spans)
-        first, last = self._given.first, self._given.last
-        if first and last:
-            return up_to_last_day(first, last)
-        cause = msg(
-            "invoice.no_period",
-            "The file does not say which days it charges for. Give the first and last.",
-        )
-        raise InputError(cause, place="last" if first else "first")
-
 
 def _table(document: Document) -> tuple[Table, Stage]:
     description = Column("description", _DESCRIPTIONS, blanks=True)
     for stage, names in _AMOUNTS.items():
         # Named apart from every heading, as a column's own name would outrank a better alias.
-        columns = description, Column("due", names, blanks=True), *_BESIDE
+        columns = description, Column("due", _with_currencies(names), blanks=True), *_BESIDE
         if header_line(document, columns[:2]):
             return read_table(document, columns), stage
     return read_table(document, (description, Column("amount"))), "amount"
+
+
+def _with_currencies(names: tuple[str, ...]) -> tuple[str, ...]:
+    """As in "Amount USD"."""
+    return (*names, *(f"{name} {code}" for name in names for code in cells.CURRENCY_CODES))
 
 
 def _signed(table: Table, labels: list[str]) -> list[Decimal | None]:
@@ -245,7 +233,7 @@ def _labels(table: Table) -> list[str]:
 
 def _is_label(text: str) -> bool:
     below = kind_of(text, "", Decimal(0)) in ("tax", "payment", "prepayment", "deposit")
-    return below or bool(TOTAL.fullmatch(text)) or is_deduction(text)
+    return below or bool(TOTAL.fullmatch(text)) or is_deduction(text) or is_discount(text)
 
 
 def _check_none_blank(

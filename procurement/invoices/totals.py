@@ -3,16 +3,18 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import takewhile
 from typing import NamedTuple
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
-from procurement.invoices.kinds import head_of, kind_of
+from procurement.invoices.kinds import head_of, is_discount, kind_of
 from procurement.invoices.lines import InvoiceLine
 
 TOTAL = re.compile(
     r"(?i)\W*(?:(?:sub|grand|invoice|net|gross)[ -]?)?(?:total|sum)\b.{0,30}"
-    r"|(?:amount|balance|total) (?:due|payable).{0,20}|(?:소|합|총) ?계.{0,12}|총액|청구 ?금액"
+    r"|(?:amount|balance|total) (?:due|payable).{0,20}"
+    r"|(?:소|합|총) ?계.{0,12}|총액|청구 ?금액|공급 ?가액.{0,6}"
 )
 _ADDS_UP = re.compile(r"(?i)total|\bsum\b|[소합총] ?계")
 _SLACK = Decimal("0.01")
@@ -25,18 +27,25 @@ class Totals(NamedTuple):
 
 
 def totals_in(
-    labels: Sequence[str], amounts: Sequence[Decimal | None], prices: Sequence[str]
+    labels: Sequence[str],
+    amounts: Sequence[Decimal | None],
+    prices: Sequence[str],
+    quantities: Sequence[str],
 ) -> Totals:
     """A row such as "Total VAT" or "Total GPUs" is a charge, unless rows above add up to it."""
     found, whole, before = Totals(set(), set()), Decimal(0), set[Decimal]()
-    for row, (label, amount, price) in enumerate(zip(labels, amounts, prices, strict=True)):
-        priced = bool(re.search(r"[1-9]", price)) and not TOTAL.fullmatch(price) and price != label
+    priced = [
+        bool(re.search(r"[1-9]", price)) and not TOTAL.fullmatch(price) and price != label
+        for label, price in zip(labels, prices, strict=True)
+    ]
+    for row, (label, amount) in enumerate(zip(labels, amounts, strict=True)):
         if not label:
             general = row > 0 and amount == whole
         else:
-            general = bool(TOTAL.fullmatch(label)) and _names_nothing(label) and not priced
+            general = bool(TOTAL.fullmatch(label)) and _names_nothing(label) and not priced[row]
         adds_up = amount is not None and whole - amount in before and _ADDS_UP.search(label)
-        if general or (adds_up and not priced):
+        heads = not (quantities[row] or priced[row]) and _heads_a_group(row, label, amounts, priced)
+        if general or (not priced[row] and (adds_up or heads)):
             found.rows.add(row)
             found.general.update([row] * general)
         elif amount is not None:
@@ -46,7 +55,19 @@ def totals_in(
 
 
 def _names_nothing(label: str) -> bool:
-    return kind_of(head_of(label), "", Decimal(0)) == "other"
+    return kind_of(head_of(label), "", Decimal(0)) == "other" and not is_discount(label)
+
+
+def _heads_a_group(
+    row: int, label: str, amounts: Sequence[Decimal | None], priced: Sequence[bool]
+) -> bool:
+    """A heading may carry the sum of the priced rows below it, and a summary of those above."""
+    amount = amounts[row]
+    if not amount or amount < 0 or kind_of(label, "", amount) not in ("gpu", "other"):
+        return False
+    sides = range(row + 1, len(amounts)), range(row - 1, -1, -1)
+    groups = (takewhile(priced.__getitem__, side) for side in sides)
+    return any(sum(amounts[each] or 0 for each in group) == amount for group in groups)
 
 
 def unbalanced(lines: Sequence[InvoiceLine], row: int, total: Decimal | None) -> list[Message]:

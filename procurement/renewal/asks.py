@@ -32,7 +32,10 @@ def _on_price(terms: Snapshot, market: Market) -> Iterator[RenewalAsk]:
         target = Money.rate(asked.amount * share, asked.currency)
         cut, start = asked.amount - target.amount, terms.cost.ends_on + timedelta(days=1)
         hours = terms.cost.gpus * 24 * (add_months(start, market.term_months) - start).days
-        in_full = f"{cut:,} {asked.currency}"
+        least = terms.inputs.bid.price.minimum_commitment_percent
+        use = terms.inputs.tender.need.expected_use_percent
+        hours = round(hours * max(use, 100 if least is None else least) / 100)
+        in_full = f"{cut.normalize():,f} {asked.currency}"
         yield RenewalAsk(
             key="index_price",
             title=msg(

@@ -12,6 +12,7 @@ from pricing.costing.plan import Plan, as_stated
 from pricing.costing.results import LineKind
 from procurement.assessment.repricing import offer_of, plan_of, rates_of
 from procurement.assessment.snapshot import Snapshot
+from procurement.invoices.findings import net_of
 from procurement.renewal.brief import Cost
 from procurement.renewal.months import MonthRun
 from ratings.hardware.geometry import gpus_per_node
@@ -25,7 +26,7 @@ def cost_of(months: Sequence[MonthRun], forecast: Snapshot, dossier: str, curren
         if run.statement and run.statement.outturn
     ]
     hourly = [
-        (_hourly(run, 100 / good - 1), hours)
+        (_hourly(run, 100 / good - 1, _received_for(run, months)), hours)
         for run, outturn, hours in watched
         if (good := outturn.goodput_percent or outturn.goodput_at_most_percent)
         and run.terms.cost.currency == currency
@@ -64,7 +65,9 @@ def cost_of(months: Sequence[MonthRun], forecast: Snapshot, dossier: str, curren
 def overcharges_are_known(months: Sequence[MonthRun]) -> bool:
     """To find none says nothing while a line is not confirmed."""
     all_confirmed = not any(run.unconfirmed for run in months)
-    return any(run.overcharge or (run.invoiced and all_confirmed) for run in months)
+    return any(
+        run.overcharge or run.overcharged or (run.invoiced and all_confirmed) for run in months
+    )
 
 
 def _rounded_down(percent: float) -> float:
@@ -84,7 +87,22 @@ class _Hourly:
     received: float
 
 
-def _hourly(run: MonthRun, overhead: float) -> _Hourly:
+def _received_for(run: MonthRun, months: Sequence[MonthRun]) -> Decimal:
+    """Each claim's payment is shared among the months whose credit and charges it was for."""
+    found = Decimal(0)
+    for claimed in (each for each in months if each.received and each.received.amount):
+        charges = claimed.overcharge.charges if claimed.overcharge else []
+        over = max(net_of(charges), Decimal(0))
+        # A prepayment that came back through the claim was the buyer's own money.
+        prepaid = claimed.overcharge.total.amount - over if claimed.overcharge else 0
+        paid = max((claimed.received.amount if claimed.received else 0) - prepaid, Decimal(0))
+        for_charges = min(paid, over)
+        found += for_charges * run.part_of(charges) / over if over else 0
+        found += paid - for_charges if claimed is run else 0
+    return found
+
+
+def _hourly(run: MonthRun, overhead: float, received: Decimal) -> _Hourly:
     """The model expects credits. Here they count only once they have come."""
     signed, cost = run.terms.inputs, run.terms.cost
     plan = plan_of(signed, offer_of(signed, None))
@@ -104,16 +122,12 @@ def _hourly(run: MonthRun, overhead: float) -> _Hourly:
         return per_hour({kind: float(x) for kind, x in evaluate(under).lines.items()})
 
     useful_hours = gpu_hours * cost.useful_gpu_hours / cost.gpu_hours
-    over = max(run.overcharge.charges, Decimal(0)) if run.overcharge else Decimal(0)
-    # A prepayment that came back through the claim was the buyer's own money.
-    prepaid = run.overcharge.total.amount - over if run.overcharge else 0
-    received = max((run.received.amount if run.received else 0) - prepaid, 0)
     return _Hourly(
         price=price * exchange,
         overhead=overhead,
         agreed=per_hour({line.kind: float(line.total.amount) for line in cost.lines if line.total}),
         assumed=modelled(plan) - modelled(as_stated(plan, rates_of(signed), signed.as_of)),
-        overcharged=float(over) * exchange / useful_hours,
+        overcharged=float(run.overcharged) * exchange / useful_hours,
         received=float(received) * exchange / useful_hours,
     )
 
@@ -138,7 +152,8 @@ def cost_in_words(cost: Cost) -> Iterator[Message]:
             "A useful GPU-hour cost {actual}, against a forecast of {forecast}.",
             **facts,
         )
-    if cost.assumed and cost.assumed.amount > 0:
+    # Less than this would print as nothing.
+    if cost.assumed and 200 * cost.assumed.amount >= max(cost.actual.amount, Decimal(1)):
         yield msg(
             "renewal.cost_assumed",
             "Of that cost, {assumed} is assumed, for fees and tax that the terms do not state.",

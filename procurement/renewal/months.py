@@ -1,5 +1,6 @@
 """A finished month, with whatever is on record of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,7 +11,7 @@ from procurement.assessment.snapshot import Snapshot
 from procurement.contracts.statement import MonthSnapshot
 from procurement.invoices.findings import Check, InvoiceFinding, Outcome, Overcharge, net_of
 
-_ON_THE_FEE = ("gpu_fee", "hours", "price", "step", "free_month", "not_accepted")
+_ON_THE_FEE = ("gpu_fee", "hours", "price", "step", "free_month", "not_accepted", "minimum")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,11 +45,27 @@ class MonthRun:
     @property
     def billed_below(self) -> Decimal:
         """A lower price for the GPUs, as far as no other line makes up for it."""
-        own = [each for each in self._findings if each.month == self.month]
-        on_price = net_of([each for each in own if each.key in ("price", "hours")])
-        return -min(max(on_price, net_of(own)), Decimal(0))
+        on_price = self.part_of(each for each in self._findings if each.key in ("price", "hours"))
+        return -min(max(on_price, self.part_of(self._findings)), Decimal(0))
+
+    @property
+    def overcharged(self) -> Decimal:
+        """For its own days, whichever month's claim asks for it."""
+        claimed = (self.part_of(each.charges) for each in self.check.overcharges)
+        return max(sum(claimed, Decimal(0)), Decimal(0))
+
+    def part_of(self, findings: Iterable[InvoiceFinding]) -> Decimal:
+        """Of their net difference, by days."""
+        parts = (
+            net_of([each]) * self._days_of(each) / ((each.last - each.first).days + 1)
+            for each in findings
+        )
+        return sum(parts, Decimal(0))
+
+    def _days_of(self, finding: InvoiceFinding) -> int:
+        last = min(add_months(self.month, 1) - timedelta(1), finding.last)
+        return max((last - max(self.month, finding.first)).days + 1, 0)
 
     @property
     def _findings(self) -> list[InvoiceFinding]:
-        last = add_months(self.month, 1) - timedelta(1)
-        return [e for e in self.check.findings if e.first <= last and self.month <= e.last]
+        return [each for each in self.check.findings if self._days_of(each)]

@@ -94,7 +94,9 @@ class _Briefs(Series[RenewalBrief, Brief]):
 
         contract, terms = self.contract, self.contract.latest_terms
         tender, dossier = terms.inputs.tender, contract.award and contract.award.dossier
-        if dossier and dossier.contents.cost.currency != terms.cost.currency:
+        # A part of a split award has fixed fees on fewer GPUs than its dossier had.
+        signed = terms.cost.currency, contract.baseline.cost.gpus
+        if dossier and (dossier.contents.cost.currency, dossier.contents.cost.gpus) != signed:
             dossier = None
         model, invented = (
             terms.inputs.bid.cluster.gpu_model,

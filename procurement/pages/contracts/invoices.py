@@ -61,6 +61,8 @@ def invoice_page(request: HttpRequest, invoice: Invoice) -> HttpResponse:
             by_line.setdefault(cited.line, []).append(finding)
     compared = [each for each in findings if each.allowed]
     currency = compared[0].billed.currency if compared else ""
+    over = max(net_of(compared), Decimal(0))
+    unconfirmed = sum(each.outcome == Outcome.UNKNOWN for each in findings)
     context = {
         "invoice": invoice,
         "findings": findings,
@@ -68,10 +70,10 @@ def invoice_page(request: HttpRequest, invoice: Invoice) -> HttpResponse:
             (number, line, worst(by_line[number]) if number in by_line else None)
             for number, line in enumerate(invoice.lines, 1)
         ],
-        "overcharged": Money.total(max(net_of(compared), Decimal(0)), currency)
-        if compared
+        "overcharged": Money.total(over, currency)
+        if over or (compared and not unconfirmed)
         else None,
-        "unconfirmed": sum(each.outcome == Outcome.UNKNOWN for each in findings),
+        "unconfirmed": unconfirmed,
         "shared": any(cited.invoice_id != invoice.pk for each in findings for cited in each.lines),
         "overcharges": _claims_for(contract, findings),
         "mends": activity_on(invoice, "corrected", "withdrew", "reinstated"),

@@ -1,7 +1,8 @@
 """Invoices as providers lay them out, each once at the contract's price and once above it."""
 
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 
@@ -55,6 +56,32 @@ LAYOUTS = {
     "a shorter one": "Description,Period,Amount\nGPUs,1–30 April 2027,{fee}",
     "months in the words": PLAIN + "H100 GPUs - April 2027,368640,GPU-hours,{price},{fee}\n"
     "H100 GPUs - May 2027 (in advance),380928,GPU-hours,2,761856",
+    "ranges in the words": PLAIN + "H100 GPUs 2027-04-01 to 2027-04-30,368640,,{price},{fee}\n"
+    "H100 GPUs 2027-03-01 to 2027-03-31,380928,,2,761856",
+    "months in Korean": PLAIN + "3월 GPU 이용료,380928,,2,761856\n"
+    "4월 GPU 이용료,368640,,{price},{fee}",
+    "months of delivery": PLAIN + "H100 (delivered January 2027),184320,,2,368640\n"
+    "H100 (delivered March 2027),184320,,,{rest}",
+    "a discount with a date": LISTED + "Discount per order form of February 2027,,,,-{off}",
+    "a discount for prepaying": LISTED + "Prepayment discount,,,,-{off}",
+    "a discount off another price": LISTED + "Reserved discount off on-demand rate,,,,-{off}",
+    "a discount before tax": LISTED + "Discount before tax (excl. storage),,,,△{off}",
+    "a total of discounts": LISTED + "Total discount,,,,-{off}\nTotal,,,,{fee}",
+    "a coupon": LISTED + ",,,ANNUAL (50% off),-{off}",
+    "an applied balance": FEE + "Applied balance,,,,-20000",
+    "a refund for an outage": FEE + "Credit for outage on 12 March,,,,-3000",
+    "a group's heading": PLAIN + "GPU Compute,,,,{fee}\nH100,46080,node-hours,{node},{fee}",
+    "a summary": FEE + "GPU charges this period,,,,{fee}",
+    "without tax": PLAIN + "Reserved capacity (ex VAT),46080,node-hours,{node},{fee}",
+    "tax inside, by its cell": WIDE + "Tax,Amount\nGPUs,368640,{taxed},20% incl.,{gross}\n"
+    "Total excluding tax,,,,{fee}\nVAT (20% incl.),,,,{tax}\nTotal,,,,{gross}",
+    "tax inside, by its row": "Description,Amount\nGPUs,{gross}\nIncludes VAT 20%,{tax}",
+    "tax inside, by the total": "Description,Amount\nGPUs,{gross}\nVAT,{tax}\nTotal,{gross}",
+    "tax inside, by its size": WIDE + "Tax,Total\nGPUs,368640,{taxed},{tax},{gross}",
+    "tax inside, by the words": WIDE + "Amount\nGPUs (incl. 20% VAT),368640,{taxed},{gross}",
+    "tax on top": WIDE + "Tax,Total\nGPUs,368640,{price},{tax},{fee}",
+    "a currency in the heading": "Description,Amount USD\nGPUs,{fee}",
+    "Korean footers": "품목명,금액\nGPU 이용료,{fee}\n공급가액,{fee}\n부 가 세,{tax}\n합계,{gross}",
 }  # fmt: skip
 
 
@@ -62,6 +89,7 @@ def written(layout, price):
     price = Decimal(price)
     fee = APRIL_HOURS * price
     figures = {"node": 8 * price, "cut": 4 - price, "off": 4 * APRIL_HOURS - fee, "tax": fee / 5}
+    figures |= {"taxed": price + price / 5, "rest": fee - APRIL_HOURS}
     return layout.format(price=price, fee=fee, gross=fee + fee / 5, **figures) + "\n"
 
 
@@ -89,6 +117,8 @@ def test_the_total_holds_each_charge_once_and_no_payment(procurer, layout, total
         (PLAIN + "GPUs,368640,GPU-hours,2,884736\n", "more than its quantity times"),
         ("Description,Amount,Discount\nGPUs,884736,147456\n", "before its discount"),
         ("Description,Amount\nGPUs,884736\nTotal,737280\n", "the lines add up to"),
+        ("Prices (VAT 포함)\nDescription,Amount\nGPUs,884736\n", "includes tax"),
+        ("Description,Amount\nGPUs 04/03/2027 - 03/04/2027,884736\n", "names other days"),
         ("Description,Amount\nGPUs for March 2027,884736\n", "names other days"),
     ],
 )
@@ -143,6 +173,64 @@ def test_a_discount_on_storage_lowers_its_price(procurer, counted):
     assert claimed(contract) == {4: 500}
 
 
+@pytest.mark.parametrize("words", ["Goodwill", "Credit re invoice 7"])
+@pytest.mark.parametrize(("kind", "claim"), [("gpu", OVER - 5000), ("payment", OVER)])
+def test_a_deduction_that_is_not_understood_holds_the_claim(procurer, words, kind, claim):
+    contract = sign(procurer)
+    invoice = bill(contract, gpus(price=2.05), line(words, -5000))
+    assert (invoice.outcome, claimed(contract)) == ("unknown", {})
+    correct_line(invoice, 2, kind=kind, **WHY)
+    run_until_idle()
+    assert claimed(contract) == {4: claim}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"Promotional credit": -20_000, "Less Amount Paid": -100_000},
+        {"Prepaid credits applied": -120_000},
+        {"Free service credits": -20_000, "Less prepayment": -100_000},
+    ],
+)
+def test_what_may_have_been_given_under_another_name_is_not_claimed(procurer, given):
+    prepaid = {"percent": None, "amount": 1_200_000, "credited": "evenly"}
+    terms = {f"prepayment__{key}": value for key, value in prepaid.items()}
+    contract = sign(procurer, **terms, price__credits=[{"amount": 20_000, "from_month": 4}])
+    invoice = bill(contract, gpus(), *(line(words, amount) for words, amount in given.items()))
+    assert (invoice.outcome, claimed(contract)) == ("unknown", {})
+
+
+@pytest.mark.parametrize(
+    "ninth", [gpus(1, 11_520, "node-months"), line("H100 nodes, second tranche", 11_520)]
+)
+def test_one_more_node_is_no_small_line(procurer, ninth):
+    contract = sign(procurer)
+    bill(contract, gpus(), ninth)
+    assert claimed(contract) == {4: 11_520}
+
+
+def test_a_day_that_ends_at_the_next_midnight_is_one_day(procurer):
+    contract, days = sign(procurer), [date(2027, 4, day) for day in (*range(1, 31), 12)]
+    rows = [f"GPUs,{day} 00:00,{day + timedelta(1)} 00:00,24576\n" for day in days]
+    upload(contract, "".join(["Description,From,To,Amount\n", *rows]), number="A-1")
+    assert claimed(contract) == {4: 24_576}
+
+
+@pytest.mark.parametrize(("price", "claims"), [(2, {}), (2.1, {4: APRIL_HOURS / 20})])
+def test_a_shortfall_makes_the_fee_up_to_the_minimum(procurer, price, claims):
+    contract = sign(procurer, price__minimum_commitment_percent=70)
+    shortfall = line("Minimum commitment shortfall", 2 * APRIL_HOURS * 2 // 10)
+    invoice = bill(contract, gpus(APRIL_HOURS // 2, price), shortfall)
+    assert (invoice.outcome, claimed(contract)) == ("over" if claims else "agrees", claims)
+
+
+def test_an_unbilled_minimum_hides_no_other_overcharge(procurer):
+    contract = sign(procurer, price__minimum_commitment_percent=70, price__setup_fee=5000)
+    bill(contract, gpus(APRIL_HOURS // 2), line("Set-up", 8000))
+    assert claimed(contract) == {4: 3000}
+    assert bill(contract, line("GPUs", 761_856, month=5)).outcome == "unknown"
+
+
 MONTHLY = {"price__per_gpu_hour": None, "price__per_node_month": 11_680}
 WHOLE = {"price__per_gpu_hour": None, "price__total": 8_970_240}
 FIXED = {"price__hours_per_month": 730}
@@ -159,6 +247,33 @@ def test_a_month_is_a_month_whatever_its_days(procurer, terms, start):
     assert found(contract) == []
     bill(contract, gpus(64, 11_780, "node-months", month=6))
     assert claimed(contract) == {6: 6400}
+
+
+def test_only_the_days_after_a_free_month_may_be_billed(procurer):
+    contract = sign(procurer, price__free_months=1, **MID_MONTH)
+    assert bill(contract, gpus(512 * 24 * 14, month=2)).outcome == "agrees"
+
+
+def test_nodes_that_are_not_yet_billed_excuse_no_price(procurer):
+    contract = sign(procurer, **MONTHLY)
+    bill(contract, gpus(63, 11_780, "node-months"))
+    assert claimed(contract) == {4: 6300}
+
+
+def test_part_of_a_month_by_another_rule_is_not_confirmed(procurer):
+    contract = sign(procurer, **MONTHLY, **MID_MONTH)
+    stub = line("GPUs", 747_520 * 17 // 30, first=date(2027, 1, 15), last=date(2027, 1, 31))
+    assert (bill(contract, stub).outcome, claimed(contract)) == ("unknown", {})
+
+
+@pytest.mark.parametrize("inclusive", [0, 1])
+def test_a_term_from_the_31st_has_whole_months(procurer, inclusive):
+    late = {"tender": {"need__start": "2027-01-31"}, "delivery__ready_on": "2027-01-31"}
+    contract = sign(procurer, **MONTHLY, **late)
+    bounds = [date(2027, *day) for day in ((1, 31), (2, 28), (3, 31), (4, 30))]
+    days = [{"first": a, "last": b - timedelta(inclusive)} for a, b in pairwise(bounds)]
+    bill(contract, *(gpus(64, 11_780, "node-months", **each) for each in days))
+    assert claimed(contract) == {1: 6400, 2: 6400, 3: 6400}
 
 
 def test_a_price_for_the_term_may_also_be_billed_by_the_hour(procurer):

@@ -91,7 +91,7 @@ def test_the_manuals_table_is_read(read):
 
 
 def test_a_credit_is_below_zero_however_it_is_marked(read):
-    [invoice] = read("description,amount\nGoodwill,(7.50)\nGoodwill,7.50-\nGoodwill,-$7.50\n")
+    [invoice] = read("description,amount\nCredit,(7.50)\nCredit,7.50-\nCredit,-$7.50\n")
     assert gist(invoice) == [("credit", None, -7.5)] * 3
 
 

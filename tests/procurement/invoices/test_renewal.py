@@ -137,6 +137,19 @@ def test_the_actual_cost_is_at_the_months_own_price(
     assert moved == pytest.approx((price - 2) * 100 / plain.goodput_percent, abs=2e-3)
 
 
+@pytest.mark.parametrize("price", [1.5, 2.1])
+def test_a_quarters_invoice_is_shared_among_its_months(contract, price):
+    bad_april(contract)
+    plain = issue_brief(contract).contents.cost
+    bill(contract, gpus(512 * 24 * 91, price, until=6))
+    cost = issue_brief(contract).contents.cost
+    assert float(cost.price.amount + cost.overcharged.amount) == price
+    if price > 2:
+        move_claim(move_claim(contract.claims.get(), "sent", on=date(2027, 7, 1)), "paid")
+        paid = issue_brief(contract).contents.cost.actual.amount
+        assert float(plain.actual.amount - paid) == pytest.approx(221_184 / (512 * 720), abs=2e-4)
+
+
 def test_the_brief_says_how_much_of_the_cost_is_assumed(contract, procurer):
     silent = sign(procurer, tender={"title": "Another"}, price__support_percent=None)
     bad_april(contract), bad_april(silent)
