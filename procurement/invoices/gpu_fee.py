@@ -220,6 +220,8 @@ class GpuFee:
                     now=self._days[0].month,
                 )
                 reason = then(reason, more)
+            elif self._may_be_prorated(self._stretch.amount):
+                return stretch.finding(key, title, then(reason, _PRORATED))
             elif self._may_rise:
                 return stretch.finding(key, title, _may_have_risen(reason))
             elif self._may_be_burst:

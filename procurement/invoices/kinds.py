@@ -48,12 +48,17 @@ _ASIDE = re.compile(
 )
 #: What a line below zero is, before any other of its words counts.
 _REFUND = re.compile(r"\b(?:sla|outage|downtime)\b")
-_DISCOUNT = re.compile(r"discount|rebate|coupon|% ?off\b|correction|overbill|overcharge|할인")
+_DISCOUNT = re.compile(
+    r"discount|rebate|savings\b(?! plan)|coupon|% ?off\b|correction|overbill|overcharge|할인"
+)
 _PAID = re.compile(
     r"\b(?:payments?|paid|thank you|wire|ach|remittance|withholding|applied balance)\b"
 )
 #: Some invoices print what they take off with no sign.
-_DEDUCTION = re.compile(r"(?i)\W*(?:(?:less|discount|rebate|refund)\b|credit (?:for|note|memo))")
+_DEDUCTION = re.compile(
+    r"(?i)\W*(?:total )?(?:(?:less|discounts?|rebate|refund)\b(?![ -](?:rate|price))"
+    r"|credit (?:for|note|memo)|(?:\S+ )?할인(?:액)?$)"
+)
 _PRICED_APART = ("storage", "egress", "addresses", "support", "control-plane", "scheduler", "setup")
 _GPU_UNIT = re.compile(r"(?i)gpu")
 _NAMED = {spelling_key(word): kind for kind, label in KINDS.items() for word in (kind, label)}

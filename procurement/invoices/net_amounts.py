@@ -24,6 +24,7 @@ TAX_INSIDE = re.compile(
     rf"(?i)\b(?:in[ck](?:l\w*)?\.?|of which)(?: of)? (?:[\d.,]{{1,7}} ?% )?{_TAX}\b"
     rf"|\b{_TAX}[ (-]{{0,3}}(?:[\d.,]{{1,7}} ?%\)? )?(?:incl|포함)"
 )
+TAX_UNSTATED = msg("invoice.total_with_tax", "The total includes tax, and no row says how much.")
 #: A larger amount than this many times the product is for something that no column counts.
 _SAME_UNITS = Decimal("1.5")
 

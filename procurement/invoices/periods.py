@@ -15,6 +15,7 @@ Days = tuple[date, date]
 _RANGE = re.compile(r"\s+(?:-|to)\s+|\s*[–—~]\s*")
 _MONTH = re.compile(r"(\d{4}) ?[-/.년] ?(\d\d?)월?|([A-Za-z]{3,9})[ -](\d{4}|\d\d)")
 _ONE_DAY = timedelta(days=1)
+_MIDNIGHT = re.compile(r"[T ]00?:00(?::00)?(?![:\d])")
 _NAME = r"[A-Za-z]{3,9}"
 #: As in "Sep 1 - Sep 30, 2026" and "1-30 Sep 2026", which give the year once.
 SHORT_RANGE = re.compile(
@@ -33,9 +34,7 @@ def periods_of(table: Table, document: Document) -> list[Days | None]:
     written = table.texts("period")
     orders = orders_for(written, document)
     spans = list(zip(table.dates("first"), table.dates("last"), strict=True))
-    # Metering ends each day at the first moment of the next.
-    overnight = {first for first, last in spans if first and last == first + _ONE_DAY}
-    daily = any(first + _ONE_DAY in overnight for first in overnight)
+    metered = _end_at_midnight(spans, table.texts("last"))
     for row, (first, last) in enumerate(spans):
         if (first is None) != (last is None):
             cause = msg("invoice.half_period", "give both the first day and the last, or neither")
@@ -44,10 +43,21 @@ def periods_of(table: Table, document: Document) -> list[Days | None]:
             days = (first, last) if first and last else period_in(written[row], orders)
         except CellError as error:
             raise table.refusal(row, "period", error.cause) from None
-        if daily and days and days[1] == days[0] + _ONE_DAY:
-            days = days[0], days[0]
+        if days and days[0] < days[1] and row in metered:
+            days = days[0], days[1] - _ONE_DAY
         found.append(days and up_to_last_day(*days))
     return found
+
+
+def _end_at_midnight(spans: list[tuple[date | None, date | None]], ends: list[str]) -> set[int]:
+    """Metering ends a period at the first moment after it, which is where the next one starts."""
+    rows = {
+        row: (first, last)
+        for row, ((first, last), end) in enumerate(zip(spans, ends, strict=True))
+        if first and last and first < last and (last == first + _ONE_DAY or _MIDNIGHT.search(end))
+    }
+    starts = {first for first, _ in rows.values()}
+    return set(rows) if any(last in starts for _, last in rows.values()) else set()
 
 
 def period_in(text: str, orders: set[cells.DateOrder]) -> Days | None:

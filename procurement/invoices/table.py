@@ -28,7 +28,14 @@ from procurement.invoices.lines import (
     Kind,
     Rows,
 )
-from procurement.invoices.net_amounts import TAX_INSIDE, Net, Stage, net_amounts, without_tax
+from procurement.invoices.net_amounts import (
+    TAX_INSIDE,
+    TAX_UNSTATED,
+    Net,
+    Stage,
+    net_amounts,
+    without_tax,
+)
 from procurement.invoices.periods import Days
 from procurement.invoices.row_days import RowDays
 from procurement.invoices.title_block import is_credit_note, with_title_block
@@ -147,6 +154,9 @@ class _Charges:
                 lines, more = without_tax(lines)
                 doubts += more
             return tuple(lines), doubts
+        inside = [self._amounts[t] for t in self._totals if TAX_INSIDE.search(self._labels[t])]
+        if sum(self._amounts[row] for row in rows) in inside:
+            doubts += [TAX_UNSTATED] * all(net.tax == 0 for net in self._nets)
         heading = self._table.heading("tax")[:LONGEST_DESCRIPTION]
         taxes = [
             replace(

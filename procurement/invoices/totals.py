@@ -13,7 +13,7 @@ from procurement.invoices.lines import InvoiceLine
 
 TOTAL = re.compile(
     r"(?i)\W*(?:(?:sub|grand|invoice|net|gross)[ -]?)?(?:total|sum)\b.{0,30}"
-    r"|(?:amount|balance|total) (?:due|payable).{0,20}"
+    r"|(?:amount|balance|total) (?:due|payable|to pay).{0,20}"
     r"|(?:소|합|총) ?계.{0,12}|총액|청구 ?금액|공급 ?가액.{0,6}"
 )
 _ADDS_UP = re.compile(r"(?i)total|\bsum\b|[소합총] ?계")

@@ -67,6 +67,10 @@ LAYOUTS = {
     "a discount off another price": LISTED + "Reserved discount off on-demand rate,,,,-{off}",
     "a discount before tax": LISTED + "Discount before tax (excl. storage),,,,△{off}",
     "a total of discounts": LISTED + "Total discount,,,,-{off}\nTotal,,,,{fee}",
+    "a discounted rate": PLAIN + "Discount-rate H100 GPUs,368640,GPU-hours,{price},{fee}",
+    "savings": LISTED + "Total savings,,,,-{off}\nAmount to pay,,,,{fee}",
+    "halves that end at midnight": "Description,From,To,Amount\n"
+    "GPUs,2027-04-01 00:00,2027-04-16 00:00,368640\nGPUs,2027-04-16 00:00,2027-05-01 00:00,{rest}",
     "a coupon": LISTED + ",,,ANNUAL (50% off),-{off}",
     "an applied balance": FEE + "Applied balance,,,,-20000",
     "a refund for an outage": FEE + "Credit for outage on 12 March,,,,-3000",
@@ -117,6 +121,7 @@ def test_the_total_holds_each_charge_once_and_no_payment(procurer, layout, total
         (PLAIN + "GPUs,368640,GPU-hours,2,884736\n", "more than its quantity times"),
         ("Description,Amount,Discount\nGPUs,884736,147456\n", "before its discount"),
         ("Description,Amount\nGPUs,884736\nTotal,737280\n", "the lines add up to"),
+        ("Description,Amount\nGPUs,884736\nTotal incl. VAT,884736\n", "includes tax"),
         ("Prices (VAT 포함)\nDescription,Amount\nGPUs,884736\n", "includes tax"),
         ("Description,Amount\nGPUs 04/03/2027 - 03/04/2027,884736\n", "names other days"),
         ("Description,Amount\nGPUs for March 2027,884736\n", "names other days"),
@@ -260,9 +265,12 @@ def test_nodes_that_are_not_yet_billed_excuse_no_price(procurer):
     assert claimed(contract) == {4: 6300}
 
 
-def test_part_of_a_month_by_another_rule_is_not_confirmed(procurer):
+@pytest.mark.parametrize("counted", [{}, {"quantity": Decimal(64 * 24 * 17), "unit": "node-hours"}])
+def test_part_of_a_month_by_another_rule_is_not_confirmed(procurer, counted):
     contract = sign(procurer, **MONTHLY, **MID_MONTH)
-    stub = line("GPUs", 747_520 * 17 // 30, first=date(2027, 1, 15), last=date(2027, 1, 31))
+    stub = line(
+        "GPUs", 747_520 * 17 // 30, first=date(2027, 1, 15), last=date(2027, 1, 31), **counted
+    )
     assert (bill(contract, stub).outcome, claimed(contract)) == ("unknown", {})
 
 
