@@ -17,6 +17,8 @@ TOTAL = re.compile(
     r"|(?:소|합|총) ?계.{0,12}|총액|청구 ?금액|공급 ?가액.{0,6}"
 )
 _ADDS_UP = re.compile(r"(?i)total|\bsum\b|[소합총] ?계")
+#: A total even where a spreadsheet has added up the prices too.
+_BARE = re.compile(r"(?i)\W*(?:(?:sub|grand)[ -]?)?(?:totals?|sum|[소합총] ?계)\W*")
 _SLACK = Decimal("0.01")
 
 
@@ -35,7 +37,7 @@ def totals_in(
     """A row such as "Total VAT" or "Total GPUs" is a charge, unless rows above add up to it."""
     found, whole, before = Totals(set(), set()), Decimal(0), set[Decimal]()
     priced = [
-        bool(re.search(r"[1-9]", price)) and not TOTAL.fullmatch(price) and price != label
+        bool(re.search(r"[1-9]", price)) and price != label and not _BARE.fullmatch(label)
         for label, price in zip(labels, prices, strict=True)
     ]
     for row, (label, amount) in enumerate(zip(labels, amounts, strict=True)):

@@ -42,6 +42,7 @@ LAYOUTS = {
     "a discount already taken": WIDE + "Discount,Amount\nGPUs,368640,4,{off},{fee}",
     "subtotals": FEE + "Total GPU charges,,,,{fee}\nVAT,,,,{tax}\nTotal after tax,,,,{gross}",
     "a line called a total": PLAIN + "Total reserved capacity,368640,GPU-hours,{price},{fee}",
+    "every column added up": FEE + "Total,368640,,{price},{fee}",
     "paid": FEE + "Total,,,,{fee}\nAmount paid,,,,-{fee}\nAmount due,,,,0",
     "paid, with thanks": FEE + "Payment - thank you,,,,-500000",
     "paid, in other words": FEE + "Total,,,,{fee}\nWire of 3 May,,,,-{fee}",
