@@ -2,19 +2,21 @@
 
 A start is the processor time of a new process that brings its home up to date, as `serve` does
 before it listens. It is measured with the market and without, each in a home of its own.
-The two take turns, and the least time counts.
+The two take turns. Of first starts the least time counts. Later ones differ by less than a shared
+machine's speed drifts, so the median ratio of many pairs does.
 """
 
 import os
 import resource
 import subprocess
 import sys
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import Report, options
 from benchmarks.home import throwaway_home
 
-TURNS = 3
+TURNS, PAIRS = 3, 31
 START = """
 import django
 from clustervet.operations.installation import migrate
@@ -32,22 +34,28 @@ def start(home: str, *, market: bool) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def first_and_later(*, market: bool) -> tuple[float, float]:
+def first(*, market: bool) -> float:
     with TemporaryDirectory() as home:
-        return start(home, market=market), min(start(home, market=market) for _ in range(2))
+        return start(home, market=market)
+
+
+def later_ratio() -> float:
+    with TemporaryDirectory() as bare, TemporaryDirectory() as loaded:
+        ratios = [start(loaded, market=True) / start(bare, market=False) for _ in range(1 + PAIRS)]
+    # The first pair fills the homes.
+    return median(ratios[1:])
 
 
 def main() -> int:
     options(__doc__).parse_args()
     throwaway_home()
     report = Report("The shipped market", 1)
-    turns = [(*first_and_later(market=False), *first_and_later(market=True)) for _ in range(TURNS)]
-    least = [min(column) for column in zip(*turns, strict=True)]
-    bare, loaded = least[:2], least[2:]
-    report.figure("A first start", loaded[0])
-    report.figure("Added to a first start", loaded[0] - bare[0])
-    report.at_most("A first start, against one without the market", loaded[0] / bare[0], 2)
-    report.at_most("A later start, against one without it", loaded[1] / bare[1], 1.1)
+    turns = [(first(market=False), first(market=True)) for _ in range(TURNS)]
+    bare, loaded = map(min, zip(*turns, strict=True))
+    report.figure("A first start", loaded)
+    report.figure("Added to a first start", loaded - bare)
+    report.at_most("A first start, against one without the market", loaded / bare, 2)
+    report.at_most("A later start, against one without it", later_ratio(), 1.1)
     return report.exit_status
 
 

@@ -2,12 +2,14 @@
 
 Time is by the clock, from the first request to the last dossier, so it needs two idle cores. Each
 worker writes a dossier before the clock starts. The batches hold the same bids under new names.
+One worker and two take turns, as a shared machine's speed drifts, and the median ratio counts.
 """
 
 import sys
 import time
 from contextlib import ExitStack
 from itertools import count, cycle, islice
+from statistics import median
 from typing import Any
 
 from benchmarks.harness import Report, options
@@ -16,7 +18,7 @@ from benchmarks.processes import servers, worker
 from tests.servers import wait_for
 
 GOAL = 1.7
-DOSSIERS = 16
+DOSSIERS, TURNS = 16, 3
 _copies = count(1)
 
 
@@ -69,15 +71,22 @@ def main() -> int:
 
         migrate()
         processes.enter_context(worker("ingest", "ingest"))
-        bids, seconds = example_bids(), []
-        for workers in (1, 2):
-            processes.enter_context(worker("render", f"render-{workers}"))
-            wait_for(lambda: len(app.control.ping()) == 1 + workers)  # noqa: B023
-            batch_seconds(bids, 2 * workers)
-            seconds.append(batch_seconds(bids, size))
-    report.figure("One worker", seconds[0])
-    report.figure("Two workers", seconds[1])
-    report.at_least("Two workers' speed against one's", seconds[0] / seconds[1], GOAL)
+        bids = example_bids()
+        for name in ("render-1", "render-2"):
+            processes.enter_context(worker("render", name))
+        wait_for(lambda: len(app.control.ping()) == 3)
+        batch_seconds(bids, 4)
+        second = {"queue": "render", "destination": ["celery@render-2"], "reply": True}
+        turns = []
+        for _ in range(TURNS):
+            if not app.control.cancel_consumer(**second):
+                sys.exit("The second worker did not stand aside.")
+            alone = batch_seconds(bids, size)
+            app.control.add_consumer(**second)
+            turns.append((alone, batch_seconds(bids, size)))
+    report.figure("One worker", median(one for one, _ in turns))
+    report.figure("Two workers", median(two for _, two in turns))
+    report.at_least("Two workers' speed against one's", median(a / b for a, b in turns), GOAL)
     return report.exit_status
 
 
