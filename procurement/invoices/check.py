@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from clustervet.i18n.messages import Message, msg
 from clustervet.money import Money
-from procurement.invoices import other_fees, set_offs
+from procurement.invoices import metered, other_fees, set_offs
 from procurement.invoices.allowance import Agreed, Allowance, are_bounds
 from procurement.invoices.findings import (
     Check,
@@ -197,7 +197,7 @@ def _on_the_rest(
     for stretch in stretches_of(by_kind["scheduler"]):
         yield other_fees.scheduler(stretch, allowance)
     for kind in ("storage", "egress", "addresses"):
-        yield from (other_fees.metered(charge, allowance) for charge in by_kind[kind])
+        yield from metered.findings(by_kind[kind], allowance)
     for stretch in stretches_of(by_kind["control-plane"]):
         yield other_fees.control_plane(stretch, allowance)
     for stretch in stretches_of(by_kind["support"]):

@@ -30,7 +30,10 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
     ("scheduler", r"\bmanaged (?:slurm|kubernetes|k8s|schedul)|\borchestration\b"),
     ("egress", r"\begress\b|\bdata transfer out|\boutbound\b|아웃바운드"),
     ("addresses", r"\b(?:public|static|elastic|floating) ip|\bip(?:v4)? address|공인 ?ip"),
-    ("storage", r"\bstorage\b|\bfile ?system|\blustre\b|\bweka|스토리지"),
+    (
+        "storage",
+        r"\bstorage\b|\bfile ?system|\blustre\b|\bweka|\b(?:managed|persistent) disk|스토리지",
+    ),
     # What is bought beside the contract, or on top of it, is not priced by it.
     ("other", r"\bon[ -]?demand\b|\bspot\b|\binterest\b|\blate (?:fee|payment)|\bsurcharge"),
     ("other", r"\blicen[cs]e|\bbrought forward|\bprevious balance|\btrial\b"),

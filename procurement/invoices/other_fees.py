@@ -1,23 +1,16 @@
-"""Every charge but the GPU fee. One that the contract does not price is unknown."""
+"""Monthly and one-time charges. One that the contract does not price is unknown."""
 
-import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from clustervet.i18n.messages import msg
 from pricing.costing.charges import support_on
-from pricing.costing.tariff import TB_PER_UNIT
-from pricing.terms import StoragePrice
 from procurement.invoices.allowance import Allowance, Terms
 from procurement.invoices.findings import InvoiceFinding
-from procurement.invoices.gpu_hours import NEAR
-from procurement.invoices.lines import KINDS, InvoiceLine, Kind
+from procurement.invoices.lines import KINDS, Kind
 from procurement.invoices.stretches import Charge, Stretch
 
 _ZERO = Decimal(0)
-_SIZE = re.compile(r"(?i)(?<![a-z])[gt]i?b(?![a-z])")
-_BRIEF = re.compile(r"(?i)hour|hr|day|sec|시간")
-_MONTHLY = re.compile(r"(?i)mo|월")
 _SUPPORTED: tuple[Kind, ...] = ("storage", "egress", "addresses", "control-plane", "exit")
 
 
@@ -28,63 +21,6 @@ def unpriced(stretch: Stretch) -> InvoiceFinding:
         "The terms on record put no price on this. If the contract does, correct them.",
     )
     return stretch.finding(kind, KINDS[kind], reason)
-
-
-def metered(charge: Charge, allowance: Allowance) -> InvoiceFinding:
-    """Storage, egress or addresses. The contract fixes their price, and not how much is used."""
-    line, stretch = charge.line, Stretch.of(charge)
-    price = allowance.terms_on(line.first).bid.price
-    per, each = "TB", price.egress_per_tb
-    if line.kind == "addresses":
-        per, each = "address", price.address_per_month
-    elif line.kind == "storage":
-        tier = _tier_of(line, price.storage)
-        per, each = (tier.unit, tier.per_month) if tier else ("", None)
-    if each is None:
-        return unpriced(stretch)
-    units = _units(line, per, each, allowance) if each else line.units or _ZERO
-    if line.amount < 0 and (units is None or line.amount > units * each):
-        reason = msg("invoice.discount", "It lowers the price of what was billed.")
-        return stretch.finding(line.kind, line.label, reason, allowed=_ZERO)
-    if units is None:
-        reason = msg(
-            "invoice.no_quantity",
-            "The contract's price is {rate} per {per}, but the line has no quantity in that unit.",
-            rate=stretch.rate(each),
-            per=per,
-        )
-        return stretch.finding(line.kind, line.label, reason)
-    reason = msg(
-        "invoice.metered",
-        "The contract's price is {rate} per {per}{time}. The quantity is the provider's own.",
-        rate=stretch.rate(each),
-        per=per,
-        time="" if line.kind == "egress" else " a month",
-    )
-    return stretch.finding(line.kind, line.label, reason, allowed=units * each)
-
-
-def _tier_of(line: InvoiceLine, tiers: Sequence[StoragePrice]) -> StoragePrice | None:
-    words = line.description.casefold()
-    named = [t for t in tiers if re.search(rf"(?<!\w){re.escape(t.tier.casefold())}(?!\w)", words)]
-    if named or len(tiers) != 1:
-        return max(named, key=lambda tier: len(tier.tier), default=None)
-    return tiers[0]
-
-
-def _units(line: InvoiceLine, per: str, each: Decimal, allowance: Allowance) -> Decimal | None:
-    """In the unit that the contract prices, times the months for which they were held."""
-    if not line.units or _BRIEF.search(line.unit):
-        return None
-    units = line.units
-    if line.kind != "egress":
-        months = sum((day.share for day in allowance.days(line.first, line.last)), _ZERO)
-        # A quantity in TB-months has the time in it already.
-        units *= 1 if _MONTHLY.search(line.unit) else max(round(months), 1)
-    sizes = {name.casefold(): Decimal(str(size)) for name, size in TB_PER_UNIT.items()}
-    if per != "address" and (named := _SIZE.search(line.unit)):
-        return units * sizes[named[0].casefold()] / sizes[per.casefold()]
-    return units if each / NEAR <= line.amount / units <= each * NEAR else None
 
 
 def control_plane(stretch: Stretch, allowance: Allowance) -> InvoiceFinding:

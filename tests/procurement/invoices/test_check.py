@@ -15,6 +15,7 @@ MAY_HOURS = 512 * 744
 BY_THE_MONTH = {"price__per_gpu_hour": None, "price__per_node_month": 11_680}
 PREPAID = {"prepayment__percent": None, "prepayment__amount": 1_200_000}
 STORAGE = {"price__storage": [{"tier": "fast", "per_month": 100}, {"tier": "cold", "per_month": 9}]}
+ONE_TIER = {"price__storage": [{"tier": "fast", "per_month": 100}]}
 
 
 def counted(description, quantity, unit, price, **more):
@@ -170,6 +171,53 @@ CASES = {
         [counted("Cold storage", 200_000, "GB-months", "0.01")],
         [("storage", "over", 200)],
         200,
+    ),
+    "the only storage is the only tier": (
+        ONE_TIER,
+        [counted("Shared storage", 100, "TB", 110)],
+        [("storage", "over", 1000)],
+        1000,
+    ),
+    "snapshots are not the only tier": (
+        ONE_TIER,
+        [counted("Snapshot storage", 100, "TB", 110)],
+        [("storage", "unknown", None)],
+        0,
+    ),
+    "other storage neither accuses nor offsets": (
+        ONE_TIER,
+        [
+            gpus(price=2.05),
+            counted("Shared storage", 100, "TB", 100),
+            counted("Ultra storage", 10, "TB", 250),
+            counted("Infrequent storage", 900, "TB", 20),
+        ],
+        [("price", "over", 18_432), *[("storage", "unknown", None)] * 2],
+        18_432,
+    ),
+    "a named tier beside other storage": (
+        ONE_TIER,
+        [counted("Fast storage", 100, "TB", 110), counted("Object storage", 900, "TB", 20)],
+        [("storage", "over", 1000), ("storage", "unknown", None)],
+        1000,
+    ),
+    "storage of either tier": (
+        STORAGE,
+        [counted("Storage", 100, "TB", 110)],
+        [("storage", "unknown", None)],
+        0,
+    ),
+    "free egress offsets nothing": (
+        {"price__egress_per_tb": 90},
+        [gpus(price=2.05), counted("Egress, free allowance", 100, "TB", 0)],
+        [("price", "over", 18_432), ("egress", "under", -9000)],
+        18_432,
+    ),
+    "cheaper egress within the region offsets nothing": (
+        {"price__egress_per_tb": 90},
+        [counted("Egress", 10, "TB", 95), counted("Regional egress", 100, "TB", 20)],
+        [("egress", "over", 50), ("egress", "under", -7000)],
+        50,
     ),
     "storage with no price": ({}, [line("Storage", 900)], [("storage", "unknown", None)], 0),
     "a second set-up fee": (

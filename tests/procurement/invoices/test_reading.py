@@ -129,6 +129,7 @@ def test_a_file_that_cannot_be_read_says_why(read, content, cause):
         ("Reserved capacity", "GPU-hours", "gpu"),
         ("GPU cluster support", "", "support"),
         ("H100 (on-demand)", "GPU-hours", "other"),
+        ("Managed disks, size P40", "", "storage"),
         ("CPU nodes", "node-hours", "other"),
         ("Prepayment for GPUs", "", "prepayment"),
     ],
