@@ -23,6 +23,14 @@ class Column:
     required: bool = True
     #: Lets a required column have empty cells.
     blanks: bool = False
+    #: Of several headings that match, the earliest alias wins. Otherwise they are refused.
+    ranked: bool = False
+
+    @property
+    def keys(self) -> tuple[set[str], ...]:
+        """Its own name outranks an alias, which may then mean something else."""
+        aliases = [(each,) for each in self.aliases] if self.ranked else [self.aliases]
+        return tuple(set(map(spelling_key, names)) for names in ((self.name,), *aliases))
 
 
 class Header(NamedTuple):
@@ -36,7 +44,7 @@ class Header(NamedTuple):
 def likely_headers(document: Document, columns: Sequence[Column]) -> list[Header]:
     """The likeliest header row of each sheet or separator."""
     # Every file is searched for every kind of table, so these are worked out once.
-    keys = {c.name: ({spelling_key(c.name)}, set(map(spelling_key, c.aliases))) for c in columns}
+    keys = {c.name: c.keys for c in columns}
     found = []
     for sheet in sheets(document):
         candidates = []
@@ -58,14 +66,11 @@ def _likeliest(candidates: list[Header]) -> Header:
     return best
 
 
-def _positions(
-    row: list[str], columns: dict[str, tuple[set[str], set[str]]]
-) -> dict[str, list[int]]:
+def _positions(row: list[str], columns: dict[str, tuple[set[str], ...]]) -> dict[str, list[int]]:
     spelt = [_spellings(text if len(text) < 100 else "") for text in row[:1000]]
     present = set().union(*spelt)
     positions = {}
     for column, spellings in columns.items():
-        # The column's own name outranks an alias, which may then mean something else.
         for names in spellings:
             if not present.isdisjoint(names):
                 positions[column] = [at for at, keys in enumerate(spelt) if keys & names]

@@ -1,6 +1,7 @@
 """Splits delimited text and workbooks into numbered rows of text."""
 
 import csv
+import html
 import io
 import re
 import zipfile
@@ -19,6 +20,7 @@ from clustervet.intake.formulas import CELL_REFERENCE, column_number, failed_for
 
 MAX_WORKBOOK_CELLS = 20_000_000
 _MAX_MERGED_CELLS = 2_000_000
+_STYLES = "xl/styles.xml"
 
 Rows = Iterator[tuple[int, list[str]]]
 _Grid = list[list[object]]
@@ -70,6 +72,16 @@ def sheets(document: Document) -> list[Sheet]:
     if document.binary:
         return []
     return [Sheet(partial(_split, document, mark), separator=mark) for mark in ",;\t|"]
+
+
+def number_formats(document: Document) -> list[str]:
+    """Those that a workbook defines. They may be all that names its currency."""
+    if not is_workbook(document):
+        return []
+    with zipfile.ZipFile(document.path) as archive:
+        styles = archive.read(_STYLES) if _STYLES in archive.namelist() else b""
+    codes = re.findall('formatCode="([^"]*)"', styles.decode(errors="replace"))
+    return list(map(html.unescape, codes))
 
 
 def with_only(document: Document, chosen: Sequence[Sheet]) -> Document:

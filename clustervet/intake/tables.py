@@ -78,6 +78,10 @@ class Table:
             ),
         )
 
+    @property
+    def is_worksheet(self) -> bool:
+        return bool(self._header.sheet.name)
+
     def has(self, column: str) -> bool:
         return column in self._cells
 
@@ -195,7 +199,7 @@ class Table:
 
         values = self._parsed(column, parse)
         # A workbook stores midnight as a bare date.
-        if False in timed and not (self._header.sheet.name and True in timed):
+        if False in timed and not (self.is_worksheet and True in timed):
             self.warnings.append(
                 msg(
                     "table.midnight",

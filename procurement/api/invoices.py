@@ -49,7 +49,7 @@ class InvoiceDetailSerializer(InvoiceSerializer):
     findings = shape(InvoiceFinding)(
         many=True, help_text="Those that `counts` join the month's claim."
     )
-    doubts = serializers.SerializerMethodField(help_text="Why its lines may not be all of it.")
+    doubts = serializers.SerializerMethodField(help_text="Why it may be misread.")
 
     def get_doubts(self, invoice: Invoice) -> list[dict[str, Any]]:
         return list(map(as_json, invoice.doubts))
@@ -104,7 +104,8 @@ class InvoiceCorrectionSerializer(ReasonSerializer):
     number = serializers.CharField(required=False)
     issued_on = serializers.DateField(required=False, allow_null=True)
     compared = serializers.BooleanField(
-        required=False, help_text="You have compared it with its file, which clears its `doubts`."
+        required=False,
+        help_text="You have compared it with the original, which clears its `doubts`.",
     )
 
 

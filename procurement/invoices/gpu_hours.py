@@ -81,8 +81,10 @@ def _stated(line: InvoiceLine, allowance: Allowance) -> Decimal | None:
     if len(sizes) == 1:
         size = sizes.pop()
         # As in "8-GPU hours", a unit that names the GPU may be a whole node.
-        whole_node = _named(things, line) == [1] and _is_near(paid / size / node, usual)
-        return line.units * size * (node if whole_node else 1)
+        more = [node] if _named(things, line) == [1] else []
+        # As in "512, per GPU-hour", the unit may be the price's, and the quantity a count.
+        more += [sum((day.hours for day in days), _ZERO)] if _named(times, line) == [1] else []
+        return line.units * size * next((n for n in more if _is_near(paid / size / n, usual)), 1)
     near = [size for size in sizes if _is_near(paid / size, usual)]
     return line.units * near[0] if len(near) == 1 else None
 

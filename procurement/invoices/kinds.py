@@ -37,6 +37,7 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
     # What is bought beside the contract, or on top of it, is not priced by it.
     ("other", r"\bon[ -]?demand\b|\bspot\b|\binterest\b|\blate (?:fee|payment)|\bsurcharge"),
     ("other", r"\blicen[cs]e|\bbrought forward|\bprevious balance|\btrial\b"),
+    ("other", r"\bbalance forward|\bpast due|\boverdue"),
     (
         "gpu",
         r"(?<![a-z])(?:gpus?|[hd]gx|nvl72|accelerators?)(?![a-z])|\bfree month|\bp[4-6]\w*[.-]"
@@ -61,6 +62,11 @@ _PAID = re.compile(
 _DEDUCTION = re.compile(
     r"(?i)\W*(?:total )?(?:(?:less|discounts?|rebate|refund)\b(?![ -](?:rate|price))"
     r"|credit (?:for|note|memo)|(?:\S+ )?할인(?:액)?$)"
+)
+_TAX = r"(?:vat|gst|hst|tax|mwst|tva|부가세|부가가치세)"
+TAX_INSIDE = re.compile(
+    rf"(?i)\b(?:in[ck](?:l\w*)?\.?|of which)(?: of)? (?:[\d.,]{{1,7}} ?% )?{_TAX}\b"
+    rf"|\b{_TAX}[ (-]{{0,3}}(?:[\d.,]{{1,7}} ?%\)? )?(?:incl|포함)"
 )
 _PRICED_APART = ("storage", "egress", "addresses", "support", "control-plane", "scheduler", "setup")
 _GPU_UNIT = re.compile(r"(?i)gpu")

@@ -94,12 +94,15 @@ def _units(line: InvoiceLine, per: str, each: Decimal, allowance: Allowance) -> 
     """In the unit that the contract prices, times the months for which they were held."""
     if not line.units or _BRIEF.search(line.unit):
         return None
-    units = line.units
+    units, named = line.units, None if per == "address" else _SIZE.search(line.unit)
+    if named:
+        sizes = {name.casefold(): Decimal(str(size)) for name, size in TB_PER_UNIT.items()}
+        units *= sizes[named[0].casefold()] / sizes[per.casefold()]
     if line.kind != "egress":
         months = sum((day.share for day in allowance.days(line.first, line.last)), _ZERO)
-        # A quantity in TB-months has the time in it already.
-        units *= 1 if _MONTHLY.search(line.unit) else max(round(months), 1)
-    sizes = {name.casefold(): Decimal(str(size)) for name, size in TB_PER_UNIT.items()}
-    if per != "address" and (named := _SIZE.search(line.unit)):
-        return units * sizes[named[0].casefold()] / sizes[per.casefold()]
-    return units if each / NEAR <= line.amount / units <= each * NEAR else None
+        # Part of a month may be prorated, and a quantity in TB-months has the time in it already.
+        whole = Decimal(max(round(months), 1))
+        spans = (whole, months, Decimal(1) if _MONTHLY.search(line.unit) else whole)
+        billed = line.amount / (units * each)
+        units *= min(spans, key=lambda span: abs(span - billed))
+    return units if named or each / NEAR <= line.amount / units <= each * NEAR else None

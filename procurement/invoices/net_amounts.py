@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.tables import Table
+from procurement.invoices.kinds import TAX_INSIDE
 from procurement.invoices.lines import InvoiceLine
 
 #: What the heading of the amounts calls them.
@@ -19,11 +20,6 @@ _ZERO, _CENT = Decimal(0), Decimal("0.01")
 _WITH_TAX = re.compile(r"(?i)\binc(?:l\w*)?\b|\bgross\b|brutto|\bttc\b|포함")
 _WITHOUT_TAX = re.compile(r"(?i)\bex(?:cl\w*)?\b|\bbefore\b|\bnet\b|별도")
 _PERCENT = re.compile(r"(?<![\d.,])(\d\d?(?:[.,]\d{1,4})?) ?%")
-_TAX = r"(?:vat|gst|hst|tax|mwst|tva|부가세|부가가치세)"
-TAX_INSIDE = re.compile(
-    rf"(?i)\b(?:in[ck](?:l\w*)?\.?|of which)(?: of)? (?:[\d.,]{{1,7}} ?% )?{_TAX}\b"
-    rf"|\b{_TAX}[ (-]{{0,3}}(?:[\d.,]{{1,7}} ?%\)? )?(?:incl|포함)"
-)
 TAX_UNSTATED = msg("invoice.total_with_tax", "The total includes tax, and no row says how much.")
 #: A larger amount than this many times the product is for something that no column counts.
 _SAME_UNITS = Decimal("1.5")
@@ -58,7 +54,7 @@ def net_amounts(
     heading, above = table.heading("due"), " ".join(map(" ".join, table.title_rows))
     stage = "net" if _WITHOUT_TAX.search(heading) else stage
     all_gross = bool(_WITH_TAX.search(heading) or TAX_INSIDE.search(above))
-    taxes, discounts = _parts(table, "tax"), _parts(table, "discount")
+    taxes, discounts = _parts(table, "tax", amounts), _parts(table, "discount", amounts)
     words = zip(table.texts("description"), table.texts("tax"), strict=True)
     for row, (description, on_tax) in enumerate(words):
         amount, tax, said = amounts[row], taxes[row], TAX_INSIDE.search(description)
@@ -149,13 +145,21 @@ class _Row(NamedTuple):
         return None
 
 
-def _parts(table: Table, column: str) -> list[_Part]:
+def _parts(table: Table, column: str, amounts: Sequence[Decimal]) -> list[_Part]:
     """The column may hold a code instead, which is neither."""
     texts = table.texts(column)
+    if table.is_worksheet and _are_fractions(texts, amounts):
+        return [_Part(rate=Decimal(text or 0)) for text in texts]
     if not re.search(r"(?i)%|\brate\b", " ".join((table.heading(column), *texts))):
         with suppress(InputError):
             return [_Part(sum=abs(each or _ZERO)) for each in table.numbers(column)]
     return [_rate_in(text if "%" in text else f"{text}%" * text[:1].isdigit()) for text in texts]
+
+
+def _are_fractions(texts: Sequence[str], amounts: Sequence[Decimal]) -> bool:
+    """A workbook stores 20% as 0.2, which as a sum would be cents on a large amount."""
+    large = any(text and abs(amount) > 1000 for text, amount in zip(texts, amounts, strict=True))
+    return large and all(re.fullmatch(r"|0|0\.\d+", text) for text in texts)
 
 
 def _rate_in(text: str) -> _Part:

@@ -12,10 +12,11 @@ from clustervet.intake.tables import Table
 from pricing.costing.months import add_months, month_number
 
 Days = tuple[date, date]
-_RANGE = re.compile(r"\s+(?:-|to)\s+|\s*[–—~]\s*")
-_MONTH = re.compile(r"(\d{4}) ?[-/.년] ?(\d\d?)월?|([A-Za-z]{3,9})[ -](\d{4}|\d\d)")
+_RANGE = re.compile(r"\s+(?:-|to)\s+|\s*[–—~]\s*|(?<=/\d{4})-(?=\d\d?/)")
+_MONTH = re.compile(r"(\d{4})(?: ?[-/.년] ?|(?=\d\d))(\d\d?)월?|([A-Za-z]{3,9})[ -](\d{4}|\d\d)")
 _ONE_DAY = timedelta(days=1)
 _MIDNIGHT = re.compile(r"[T ]00?:00(?::00)?(?![:\d])")
+_CLOCK = re.compile(r"[T ](\d\d?):(\d\d)")
 _NAME = r"[A-Za-z]{3,9}"
 #: As in "Sep 1 - Sep 30, 2026" and "1-30 Sep 2026", which give the year once.
 SHORT_RANGE = re.compile(
@@ -34,7 +35,8 @@ def periods_of(table: Table, document: Document) -> list[Days | None]:
     written = table.texts("period")
     orders = orders_for(written, document)
     spans = list(zip(table.dates("first"), table.dates("last"), strict=True))
-    metered = _end_at_midnight(spans, table.texts("last"))
+    starts, ends = table.texts("first"), table.texts("last")
+    metered = _end_at_midnight(spans, ends)
     for row, (first, last) in enumerate(spans):
         if (first is None) != (last is None):
             cause = msg("invoice.half_period", "give both the first day and the last, or neither")
@@ -43,10 +45,24 @@ def periods_of(table: Table, document: Document) -> list[Days | None]:
             days = (first, last) if first and last else period_in(written[row], orders)
         except CellError as error:
             raise table.refusal(row, "period", error.cause) from None
-        if days and days[0] < days[1] and row in metered:
-            days = days[0], days[1] - _ONE_DAY
+        if days and days[0] < days[1]:
+            timed = _in_whole_days(days, starts[row], ends[row])
+            days = timed or (days[0], days[1] - _ONE_DAY * (row in metered))
         found.append(days and up_to_last_day(*days))
     return found
+
+
+def _in_whole_days(days: Days, start: str, end: str) -> Days | None:
+    """From 15:00 to 15:00 is so many days in another time zone, and not one more."""
+    clocks = [60 * int(at[1]) + int(at[2]) for text in (start, end) if (at := _CLOCK.search(text))]
+    # The clocks may have changed, and an end may be given as the minute before.
+    if len(clocks) < 2 or abs(clocks[0] - clocks[1]) > 61:
+        return None
+    if not clocks[1] and days[1].day > 1:
+        # Bare dates are often exported with a midnight, and then the last is included.
+        return None
+    shift = _ONE_DAY * (clocks[0] >= 12 * 60)
+    return days[0] + shift, days[1] + shift - _ONE_DAY
 
 
 def _end_at_midnight(spans: list[tuple[date | None, date | None]], ends: list[str]) -> set[int]:

@@ -8,6 +8,7 @@ from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
 from clustervet.intake.document import Document
 from clustervet.intake.tables import Table
+from procurement.invoices import cautions
 from procurement.invoices import worded_days as worded
 from procurement.invoices.files import Given
 from procurement.invoices.lines import Kind
@@ -28,6 +29,7 @@ class RowDays:
     ) -> None:
         self._table, self._given = table, given
         self._labels, self._kinds, self._amounts = labels, kinds, amounts
+        self._dated = table.texts("invoice date")
         self._stated = periods_of(table, document)
         orders = orders_for([word for label in labels for word in label.split()], document)
         self._ranges = [worded.range_named(label, orders) for label in labels]
@@ -47,7 +49,7 @@ class RowDays:
                 found[row] = month
             elif row in fees and worded.are_apart(month, usual):
                 doubtful.append(row)
-        return found, [
+        doubts = [
             msg(
                 "invoice.other_days",
                 "Row {row} names other days than the invoice does.",
@@ -55,6 +57,15 @@ class RowDays:
             )
             for row in doubtful
         ]
+        unread = [
+            row
+            for row in rows
+            if self._is_fee(row) and row not in doubtful
+            if worded.may_name_others(self._labels[row], self._ranges[row], found[row])
+        ]
+        # An invoice has one date, so several are those of its rows' use.
+        unread += [row for row in undated if self._dated[row] not in ("", self._dated[rows[0]])]
+        return found, doubts + [cautions.on_days(f"Row {self._table.lines[r]}") for r in unread]
 
     def _is_fee(self, row: int) -> bool:
         return self._kinds[row] == "gpu" and self._amounts[row] > 0

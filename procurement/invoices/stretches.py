@@ -17,7 +17,7 @@ class Charge:
     cited: CitedLine
     #: Its invoice's date, or else the day on which that was entered.
     dated: date
-    #: Why it may have been misread. Nothing is then claimed on it.
+    #: Why it may have been misread. No difference on it then counts.
     doubt: Message | None = None
 
 
@@ -69,7 +69,7 @@ class Stretch:
         else:
             outcome = Outcome.OVER if paid.amount > due.amount else Outcome.UNDER
         doubt = next(filter(None, (each.doubt for each in self.charges)), None)
-        if doubt and outcome == Outcome.OVER:
+        if doubt and outcome in (Outcome.OVER, Outcome.UNDER):
             outcome, due, reason = Outcome.UNKNOWN, None, then(reason, doubt)
         return InvoiceFinding(
             key=key,

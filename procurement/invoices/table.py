@@ -2,16 +2,15 @@
 
 import re
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
-from clustervet.errors import InputError
 from clustervet.i18n.messages import Message, msg
-from clustervet.intake import cells
 from clustervet.intake.document import Document
-from clustervet.intake.tables import Column, Table, header_line, read_table
-from clustervet.intake.typed_numbers import check_currency
+from clustervet.intake.tables import Table
+from procurement.invoices import cautions
+from procurement.invoices.columns import BESIDE, invoice_table
+from procurement.invoices.currencies import currencies_of, currencies_shown, not_as_shown
 from procurement.invoices.files import (
     Given,
     ReadInvoice,
@@ -19,7 +18,7 @@ from procurement.invoices.files import (
     checked_line,
     number_or_given,
 )
-from procurement.invoices.kinds import is_deduction, is_discount, kind_named, kind_of
+from procurement.invoices.kinds import TAX_INSIDE, is_deduction, is_discount, kind_named, kind_of
 from procurement.invoices.lines import (
     LONGEST_DESCRIPTION,
     MOST_LINES,
@@ -29,7 +28,6 @@ from procurement.invoices.lines import (
     Rows,
 )
 from procurement.invoices.net_amounts import (
-    TAX_INSIDE,
     TAX_UNSTATED,
     Net,
     Stage,
@@ -41,52 +39,17 @@ from procurement.invoices.row_days import RowDays
 from procurement.invoices.title_block import is_credit_note, with_title_block
 from procurement.invoices.totals import TOTAL, totals_in, unbalanced
 
-
-def _optional(name: str, aliases: str) -> Column:
-    return Column(name, tuple(aliases.split("|")), required=False)
-
-
-_BESIDE = (
-    _optional("kind", "type|category|product service|구분"),
-    _optional("quantity", "qty|units|usage|수량|사용량"),
-    _optional("hours", "hrs|gpu hours|node hours|시간|사용 시간"),
-    _optional("gpus", "nodes|gpu count|node count"),
-    _optional("unit", "uom|unit of measure|단위"),
-    _optional("unit price", "price|rate|unit cost|hourly rate|price per hour|단가"),
-    _optional("tax", "vat|gst|tax amount|vat amount|세액|부가세"),
-    _optional("discount", "discount amount|disc|할인|할인액"),
-    _optional("currency", "ccy|통화"),
-    _optional("first", "from|start|start date|period start|period from|service start|시작일"),
-    _optional("last", "to|until|end|end date|period end|period to|service end|종료일"),
-    _optional("period", "month|billing period|service period|billing month|기간|사용 기간|청구월"),
-    _optional("invoice", "invoice number|invoice no|invoice id|청구서 번호|청구 번호"),
-    _optional("invoice date", "issued|issued on|issue date|date|작성일자|발행일|청구일"),
-)
-_DESCRIPTIONS = (
-    "item description",
-    "details",
-    "item",
-    "product",
-    "service",
-    "품목",
-    "품명",
-    "품목명",
-    "내역",
-)
-#: The amount's headings, with those that are surely before tax first.
-_AMOUNTS: dict[Stage, tuple[str, ...]] = {
-    "net": ("net", "net amount", "amount excl tax", "amount excl vat", "subtotal", "공급가액"),
-    "amount": ("amount", "line amount", "cost", "charge", "extended price", "금액", "청구 금액"),
-    "total": ("total", "line total", "total amount", "total price", "합계", "합계 금액"),
-}
 _MOST_DOUBTS = 3
+_VOID = re.compile(r"(?i)void(?:ed)?|deleted|cancell?ed|취소")
+_CREDIT_NOTE = re.compile(r"(?i)credit[ _]?(?:note|memo)")
 
 
 def read(document: Document, given: Given) -> list[ReadInvoice]:
-    table, stage = _table(document)
+    table, stage = invoice_table(document)
     check_whole(table)
     if len(table) > 2 * MOST_LINES:
         raise document.refusal(TOO_MANY_LINES)
+    table.drop({row for row, text in enumerate(table.texts("status")) if _VOID.fullmatch(text)})
     given = with_title_block(given, table, document)
     labels = _labels(table)
     amounts = _signed(table, labels)
@@ -101,9 +64,10 @@ def read(document: Document, given: Given) -> list[ReadInvoice]:
     table.clear(undescribed | totals, _is_label)
     charges = _Charges(table, document, given, stage, labels, amounts, totals)
     dates, invoices = table.dates("invoice date"), []
+    unread, shown = list(cautions.on_columns(table.ignored_headings)), currencies_shown(document)
     for number, own in by_invoice.items():
         lines, unsure = charges.lines(own)
-        doubts = [*table.warnings, *unsure[:_MOST_DOUBTS]]
+        doubts = [*table.warnings, *unsure[:_MOST_DOUBTS], *unread, *not_as_shown(lines, shown)]
         if general and len(by_invoice) == 1:
             # Under several invoices, the last total may be of them all.
             doubts += unbalanced(lines, table.lines[max(general)], amounts[max(general)])
@@ -133,7 +97,7 @@ class _Charges:
     ) -> None:
         self._table, self._labels = table, labels
         self._amounts = [amount or Decimal(0) for amount in amounts]
-        self._totals, self._currencies = totals, _currencies(table, given)
+        self._totals, self._currencies = totals, currencies_of(table, given)
         self._quantities, self._prices, self._units = _quantities(table, self._amounts)
         self._kinds = [self._kind(row, named) for row, named in enumerate(table.texts("kind"))]
         nets = net_amounts(table, stage, self._amounts, self._quantities, self._prices)
@@ -141,6 +105,7 @@ class _Charges:
             Net(amount, Decimal(0)) if kind in ("tax", "payment") else net
             for net, kind, amount in zip(nets, self._kinds, self._amounts, strict=True)
         ]
+        self._wholes = table.numbers("whole")
         self._days = RowDays(table, document, given, labels, self._kinds, self._amounts)
 
     def lines(self, rows: list[int]) -> tuple[tuple[InvoiceLine, ...], list[Message]]:
@@ -148,6 +113,12 @@ class _Charges:
         days, doubts = self._days.of(rows)
         lines = [self._line(row, days[row]) for row in rows]
         doubts += [doubt for row in rows if (doubt := self._nets[row].doubt)]
+        doubts += [
+            cautions.on_total(self._table.lines[row])
+            for row in rows
+            if (whole := self._wholes[row]) is not None
+            and abs(whole) + 1 < abs(self._nets[row].amount)
+        ]
         # A tax row below the lines already holds what a tax column adds up to.
         if any(line.kind == "tax" for line in lines):
             if self._holds_its_tax(rows, lines):
@@ -206,35 +177,20 @@ class _Charges:
         )
 
 
-def _table(document: Document) -> tuple[Table, Stage]:
-    description = Column("description", _DESCRIPTIONS, blanks=True)
-    for stage, names in _AMOUNTS.items():
-        # Named apart from every heading, as a column's own name would outrank a better alias.
-        columns = description, Column("due", _with_currencies(names), blanks=True), *_BESIDE
-        if header_line(document, columns[:2]):
-            return read_table(document, columns), stage
-    return read_table(document, (description, Column("amount"))), "amount"
-
-
-def _with_currencies(names: tuple[str, ...]) -> tuple[str, ...]:
-    """As in "Amount USD"."""
-    return (*names, *(f"{name} {code}" for name in names for code in cells.CURRENCY_CODES))
-
-
 def _signed(table: Table, labels: list[str]) -> list[Decimal | None]:
     """A credit note, and a line such as "Less discount", may be printed with no sign."""
     amounts = table.numbers("due")
     if is_credit_note(table) and next(filter(None, amounts), 0) > 0:
         return [amount and -amount for amount in amounts]
     return [
-        -abs(amount) if amount and is_deduction(label) else amount
-        for label, amount in zip(labels, amounts, strict=True)
+        -abs(amount) if amount and (is_deduction(label) or _CREDIT_NOTE.search(kind)) else amount
+        for label, kind, amount in zip(labels, table.texts("kind"), amounts, strict=True)
     ]
 
 
 def _labels(table: Table) -> list[str]:
     """Below the lines, "VAT" or "Total" often stands in the cell beside its amount."""
-    beside = zip(*(table.texts(column.name) for column in _BESIDE), strict=True)
+    beside = zip(*(table.texts(column.name) for column in BESIDE), strict=True)
     return [
         description or " ".join(filter(_is_label, others))
         for description, others in zip(table.texts("description"), beside, strict=True)
@@ -266,28 +222,6 @@ def _filled_down(texts: list[str]) -> list[str]:
     for text in texts:
         filled.append(above := above if _is_label(text) else text or above)
     return filled
-
-
-def _currencies(table: Table, given: Given) -> list[str]:
-    """A row with no currency of its own takes that of the row above."""
-    found, above = [], given.currency
-    for stated, cell, sign in zip(
-        table.texts("currency"), table.texts("due"), table.currencies("due"), strict=True
-    ):
-        above = _unless_shared(stated, above) or (stated if len(stated) == 3 else above)
-        if sign:
-            signs = cell if cells.currency_in(cell) else table.heading("due")
-            above = _unless_shared(signs, above) or above
-        found.append(above)
-    return found
-
-
-def _unless_shared(signs: str, expected: str) -> str | None:
-    """A bare dollar sign is whichever dollar is expected."""
-    with suppress(InputError):
-        check_currency(signs, expected)
-        return expected if cells.currency_in(signs) else None
-    return cells.currency_in(signs)
 
 
 def _quantities(

@@ -12,13 +12,22 @@ from procurement.invoices.periods import SHORT_RANGE, Days, month_in, period_in,
 
 _DAY = (
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.]\d{4}"
-    r"|\d\d? [A-Za-z]{3,9},? \d{4}|[A-Za-z]{3,9} \d\d?,? \d{4})"
+    r"|\d\d?[ -][A-Za-z]{3,9},?[ -]\d{4}|[A-Za-z]{3,9} \d\d?,? \d{4})"
 )
 _RANGE = re.compile(rf"\b({_DAY}) ?(?:[-–—~]|to) ?({_DAY})\b")
 #: A month alone, with no day before or after it.
 _MONTH = re.compile(
     r"(?<!\d )(?<![\w-])(?:(?P<name>[A-Z][A-Za-z]{2,8})(?:[ -](?P<year>20\d\d))?(?!\w| \d)"
     r"|(?P<number>20\d\d-\d\d)(?![\w-])|(?:(?P<nyeon>20\d\d)년 ?)?(?P<wol>\d\d?)월(?! ?\d))"
+)
+_NAMES = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+#: Part of a date, however it is written.
+_ANY_DAY = re.compile(
+    rf"(?i)(?<![a-z]){_NAMES}(?![a-z])|\b\d\d?/\d\d?/\d\d|\b\d\d?[/.]20\d\d\b|\b20\d\d[-/.]\d|\d월"
+    r"|\bq[1-4]\b|\b(?:last|next|previous|prior) month"
 )
 #: What follows is the date of an order or a delivery, and not of the charge.
 _OTHER_EVENT = re.compile(
@@ -40,6 +49,15 @@ def range_named(description: str, orders: set[cells.DateOrder]) -> Days | None:
 def names_a_range(description: str) -> bool:
     found = _RANGE.search(description)
     return bool(found and not _OTHER_EVENT.search(description[: found.start()]))
+
+
+def may_name_others(description: str, understood: Days | None, days: Days) -> bool:
+    """It names days that were not understood, or that are not those billed."""
+    found = _ANY_DAY.search(description)
+    if not found or _OTHER_EVENT.search(description[: found.start()]):
+        return False
+    named = understood or month_named(description, days[0])
+    return not named or are_apart(named, days)
 
 
 def month_named(description: str, near: date | None) -> Days | None:

@@ -12,6 +12,7 @@ from clustervet.accounts.scoping import Scoped
 from clustervet.files.models import StoredFile
 from clustervet.i18n.messages import Message
 from clustervet.money import Money
+from procurement.invoices.cautions import is_caution
 from procurement.invoices.findings import Check, InvoiceFinding, Outcome, worst
 from procurement.invoices.lines import InvoiceLine, totals_of
 from procurement.models.contracts import Contract
@@ -35,7 +36,7 @@ class Invoice(Withdrawable, Scoped):
     format = models.CharField(max_length=10, choices=Format, default=Format.TYPED)
     file = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
     file_name = models.CharField(max_length=255, blank=True)
-    #: Each `Message` that says why its lines may not be all of it.
+    #: Each `Message` that says why its lines may be misread, or not be all of it.
     stored_doubts = models.JSONField(default=list, blank=True)
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
@@ -64,7 +65,10 @@ class Invoice(Withdrawable, Scoped):
 
     @property
     def doubts(self) -> list[Message]:
-        return [schema.load(Message, each) for each in self.stored_doubts]
+        doubts = [schema.load(Message, each) for each in self.stored_doubts]
+        if doubts and worst(self.findings) == Outcome.AGREES:
+            return [each for each in doubts if not is_caution(each)]
+        return doubts
 
     @property
     def totals(self) -> list[Money]:
@@ -85,7 +89,7 @@ class Invoice(Withdrawable, Scoped):
         if self.is_withdrawn:
             return None
         found = worst(self.findings)
-        return Outcome.UNKNOWN if self.stored_doubts and found != Outcome.OVER else found
+        return Outcome.UNKNOWN if self.doubts and found != Outcome.OVER else found
 
 
 class InvoiceCheck(Scoped):

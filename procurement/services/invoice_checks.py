@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 _Verdict = AcceptanceReport.Verdict
 _NOT_COMPARED = msg(
-    "invoice.not_compared", "Nothing is claimed until you have compared the invoice with its file."
+    "invoice.not_compared",
+    "No difference counts until you have compared its lines with the original.",
 )
 
 
@@ -30,7 +31,7 @@ _NOT_COMPARED = msg(
 def recheck_invoices(contract: Contract, user: User | None = None) -> Check:
     """Writes nothing if it comes to the same. A month that changes has its claim drafted again."""
     lock_contract(contract)
-    before, now = check_of(contract), _check(contract)
+    before, now = check_of(contract), fresh_check(contract)
     if not schema.same(before, now):
         InvoiceCheck.unscoped.update_or_create(
             contract=contract, defaults={"stored": schema.dump(now)}
@@ -42,7 +43,7 @@ def recheck_invoices(contract: Contract, user: User | None = None) -> Check:
     return now
 
 
-def _check(contract: Contract) -> Check:
+def fresh_check(contract: Contract) -> Check:
     # The cost model loads numpy, which a web process seldom needs.
     from procurement.invoices.allowance import Agreed
     from procurement.invoices.check import check_invoices

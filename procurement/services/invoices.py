@@ -1,7 +1,7 @@
 """Records a provider's invoices, and corrects, withdraws and reinstates them."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from datetime import date
 from decimal import Decimal
@@ -25,6 +25,7 @@ from clustervet.intake.headers import spelling_key
 from clustervet.intake.hints import Hints
 from clustervet.money import Money
 from procurement.documents.reviews import request_billing_review
+from procurement.invoices import cautions
 from procurement.invoices.files import Given
 from procurement.invoices.kinds import kind_of
 from procurement.invoices.lines import MOST_LINES, TOO_MANY_LINES, InvoiceLine
@@ -33,7 +34,7 @@ from procurement.invoices.reading import read_invoices
 from procurement.models import Contract, Invoice
 from procurement.services.contract_lock import check_stands, lock_standing
 from procurement.services.days import check_has_come
-from procurement.services.invoice_checks import recheck_invoices
+from procurement.services.invoice_checks import fresh_check, recheck_invoices
 
 _LONGEST_NUMBER = 100
 
@@ -67,7 +68,9 @@ def enter_invoice(
     """The invoice, and whether it is new. `anyway` records one that looks like another."""
     lock_standing(contract)
     invoice = Invoice(contract=contract, number=number, issued_on=issued_on, created_by=user)
+    _add_doubts(invoice, cautions.on_typed(lines))
     recorded = _record(invoice, lines, anyway=anyway)
+    _weigh(contract, [recorded], anyway=anyway)
     _follow(contract, user)
     return recorded
 
@@ -110,12 +113,13 @@ def upload_invoices(
                 format=each.format,
                 file=file,
                 file_name=name,
-                stored_doubts=list(map(schema.dump, each.doubts)),
                 created_by=user,
             )
+            _add_doubts(invoice, each.doubts)
             # Invoices that come in one file are plainly different ones.
             beside = [other for other, _ in recorded]
             recorded.append(_record(invoice, each.lines, anyway=anyway, beside=beside))
+        _weigh(contract, recorded, anyway=anyway)
         _follow(contract, user)
     return recorded
 
@@ -156,6 +160,21 @@ def _record(
     invoice.save()
     log_activity(invoice.created_by, "uploaded" if invoice.file else "created", invoice)
     return invoice, True
+
+
+def _add_doubts(invoice: Invoice, doubts: Iterable[Message]) -> None:
+    invoice.stored_doubts = [*invoice.stored_doubts, *map(schema.dump, doubts)]
+
+
+def _weigh(contract: Contract, recorded: Sequence[tuple[Invoice, bool]], *, anyway: bool) -> None:
+    """Whoever confirmed a repeat has been told that the same days are billed twice."""
+    check = fresh_check(contract)
+    for invoice in (invoice for invoice, new in recorded if new):
+        findings = check.on_invoice(invoice.pk)
+        alone = [f for f in findings if all(c.invoice_id == invoice.pk for c in f.lines)]
+        if doubts := list(cautions.on_size(alone if anyway else findings)):
+            _add_doubts(invoice, doubts)
+            invoice.save()
 
 
 def _fill(
@@ -230,7 +249,7 @@ def _locked(invoice: Invoice) -> Invoice:
 def correct_invoice(
     invoice: Invoice, *, compared: bool = False, reason: str, user: User | None, **changes: Any
 ) -> None:
-    """`changes` may give `number` and `issued_on`. `compared` with its file clears its doubts."""
+    """`changes` may give `number` and `issued_on`. `compared` clears its doubts."""
     reason, invoice = check_reason(reason), _locked(invoice)
     before: dict[str, Any] = {"number": invoice.number, "issued_on": invoice.issued_on}
     _fill(invoice, lines=invoice.lines, **(before | changes))
@@ -239,7 +258,7 @@ def correct_invoice(
     said = _changes(before, {key: getattr(invoice, key) for key in before})
     if compared and invoice.stored_doubts:
         invoice.stored_doubts = []
-        said.append("Compared with its file.")
+        said.append("Compared with the original.")
     _save(invoice, said, reason, user)
 
 

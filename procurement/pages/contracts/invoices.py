@@ -94,7 +94,9 @@ def invoice_file(request: HttpRequest, invoice: Invoice) -> FileResponse:
 def correct_invoice(request: HttpRequest, invoice: Invoice) -> HttpResponse:
     issued_on = optional_day("Invoice date")
     issued_on.initial = invoice.issued_on
-    compared = forms.BooleanField(label="I have compared its lines with the file", required=False)
+    compared = forms.BooleanField(
+        label="I have compared its lines with the original", required=False
+    )
     return confirm(
         request,
         partial(invoices.correct_invoice, invoice),
@@ -106,7 +108,7 @@ def correct_invoice(request: HttpRequest, invoice: Invoice) -> HttpResponse:
         fields={
             "number": forms.CharField(label="Invoice number", initial=invoice.number),
             "issued_on": issued_on,
-            **({"compared": compared} if invoice.stored_doubts else {}),
+            **({"compared": compared} if invoice.doubts else {}),
         },
     )
 

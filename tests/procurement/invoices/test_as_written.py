@@ -218,7 +218,9 @@ def test_one_more_node_is_no_small_line(procurer, ninth):
 def test_a_day_that_ends_at_the_next_midnight_is_one_day(procurer):
     contract, days = sign(procurer), [date(2027, 4, day) for day in (*range(1, 31), 12)]
     rows = [f"GPUs,{day} 00:00,{day + timedelta(1)} 00:00,24576\n" for day in days]
-    upload(contract, "".join(["Description,From,To,Amount\n", *rows]), number="A-1")
+    [(invoice, _)] = upload(contract, "".join(["Description,From,To,Amount\n", *rows]), number="A")
+    correct_invoice(invoice, compared=True, **WHY)
+    run_until_idle()
     assert claimed(contract) == {4: 24_576}
 
 

@@ -25,8 +25,8 @@ SAVED = {
     'GPUs,"368,640",$2.05,"$755,712.00"\nStorage,10,$100.00,"$1,000.00"\n,,Subtotal,"$756,712.00"\n'
     ',,VAT 20%,"$151,342.40"\n,,Total due,"$908,054.40"\nThank you for your business\n',
     "German": "Description;From;To;Quantity;Price;Net;Total\n"
-    "GPUs;01.04.2027;30.04.2027;368.640;2,05;755.712,00;1\n"
-    "Storage;01.04.2027;30.04.2027;10;100;1.000,00;1\nMwSt;;;;;151.342,40;1\n",
+    "GPUs;01.04.2027;30.04.2027;368.640;2,05;755.712,00;906.854,40\n"
+    "Storage;01.04.2027;30.04.2027;10;100;1.000,00;1.200,00\nMwSt;;;;;151.342,40;\n",
     "GPUs times hours": "Description,Period,GPUs,Hours,Rate,Amount\n"
     "H100,Apr 2027,512,720,2.05,755712\n"
     "Storage,2027-04-01 to 2027-05-01,,10,100,1000\nTotal VAT,,,,,151342.4\n",
