@@ -123,6 +123,7 @@ def build_statement(inputs: StatementInputs, *, so_far: bool = False) -> MonthSn
         *reminders.on_credit(statement, inputs, period.serving[-1].on),
         *reminders.on_renewal(inputs, period.days[-1].on),
         *findings.remarks(statement, inputs, earning),
+        *filter(None, [findings.on_scheduler(statement, inputs)]),
         *findings.on_keywords(statement, uptime_otherwise),
         *findings.on_other_nodes(statement, misnamed=misnamed),
         *findings.on_rulings(statement, unmatched_rulings(inputs, cases, period)),

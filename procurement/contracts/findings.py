@@ -10,6 +10,7 @@ from procurement.contracts.loss import Loss
 from procurement.contracts.period import Period
 from procurement.contracts.statement import MonthSnapshot, OutageRuling, Shortfall, StatementInputs
 from ratings.hardware.identity import NodeNames
+from ratings.readers.prometheus import NO_SCHEDULER_NOTE
 from ratings.records import FileStatus, Incident
 
 #: Providers round their figures, so a smaller gap in percentage points is no disagreement.
@@ -165,6 +166,20 @@ def remarks(
         )
     if unread := [file.name for file in inputs.logs.files if file.status is FileStatus.UNREAD]:
         yield msg("statement.unread", "These files could not be read: {names}.", names=unread[:20])
+
+
+def on_scheduler(statement: MonthSnapshot, inputs: StatementInputs) -> Message | None:
+    """A drained node still lists its GPUs, so monitoring alone would show it as up."""
+    blind = any(note.code == NO_SCHEDULER_NOTE for f in statement.files for note in f.notes)
+    told = (f for f in inputs.logs.files if {"slurm-events", "k8s-events"} & set(f.formats))
+    if not blind or any(f.tested_on and f.tested_on >= statement.month for f in told):
+        return None
+    return msg(
+        "statement.no_scheduler",
+        "For much of the time no scheduler's record names these nodes, so a drain or a cordon "
+        "would not show, and availability may be lower. Collect with the scheduler, or upload its "
+        "events.",
+    )
 
 
 def on_terms(inputs: StatementInputs, period: Period) -> Iterator[Message]:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from clustervet.i18n.messages import Message
 from procurement.contracts.build import build_statement
+from procurement.contracts.findings import on_scheduler
 from procurement.contracts.period import Period, Stretch, period_of, stretches_of
 from procurement.contracts.responses import Promise, promises
 from procurement.contracts.statement import Entry, MonthSnapshot, StatementInputs
@@ -52,6 +53,7 @@ class LiveMonth:
     #: Monitoring shows these, and they are in no tranche.
     unlisted: tuple[str, ...]
     surplus: Message | None
+    no_scheduler: Message | None
     promises: tuple[Promise, ...]
     #: For last month's faults that were still out when this one began, and may run late in it.
     carried_promises: tuple[Promise, ...]
@@ -96,6 +98,7 @@ def live_month(inputs: StatementInputs) -> LiveMonth:
         blind=_blind(watched, period),
         unlisted=tuple(node for node in watched if not period.days_of(node)),
         surplus=Surplus(inputs, period).doubt(),
+        no_scheduler=on_scheduler(so_far, inputs),
         promises=promises(faults, so_far.sla, inputs.logs.files, period.end),
         carried_promises=promises(carried, so_far.sla, inputs.logs.files, period.end),
     )

@@ -21,7 +21,8 @@ ROUTE = "api/collect/"
 #: With these, the next day would fare no better.
 _WHOLLY_DOWN = ("unreachable", "certificate", "slow", "unauthorised", "credentials", "moved")
 _ADVICE = {
-    "refused": "Give its address without a page, such as /graph.",
+    "refused": "Give its address without a page, such as /graph. It must also allow a pattern for "
+    "__name__, which Google's managed service does not.",
     "empty": "Check the address, --match and the exporters.",
 }
 TOKEN_PREFIX = "cvc_"

@@ -25,7 +25,8 @@ _MATCHER = r'\s*[A-Za-z_]\w*\s*(?:=~|!~|!=|=)\s*"(?:[^"\\]|\\.)*"\s*'
 
 _HOST = "exported_node, kubernetes_node, node, Hostname, hostname, nodename, instance, rack"
 _GPU = f"{_HOST}, UUID, gpu, gpu_id"
-_MODEL = "modelName, card_model"
+#: AMD's card_model is left out: it is a part number, which differs between boards of one model.
+_MODEL = "modelName"
 _NODE = "exported_node, node"
 #: dcgm-exporter 4.9 renamed its series.
 _LISTING = "DCGM_FI_DEV_GPU_TEMP(_CELSIUS)?|(amd_)?gpu_(health|package_power)"
@@ -46,18 +47,28 @@ def queries(match: str, step: int) -> list[str]:
         return f"last_over_time(({expression})[5m:{min(step, 60)}s])"
 
     def held(now: str, series: str, by: str, before: str = "") -> str:
-        """One failed scrape is no gap, so the last answer stands for five minutes after it."""
+        """One failed scrape is no gap, so the last answer stands for five minutes after it.
+
+        `before` is that answer, for a series whose labels say what holds.
+        """
         scraped = f"last_over_time({series}[5m])"
-        return f"({now} or on ({by}) ({before or last(now)} and on ({by}) {scraped}))"
+        earlier = f"{before or last(now)} and on ({by}) {scraped}"
+        if before:
+            # With "or on", VictoriaMetrics would fill one state's series from another's.
+            return f"({now} or ({earlier} unless on ({by}) {now}))"
+        return f"({now} or on ({by}) ({earlier}))"
 
     def least(series: str, by: str, kept: str = "") -> str:
         return held(f"min by (__name__, {by}{kept}) ({series})", series, by)
 
     gpus = select(_LISTING)
     whole, split = (select(_LISTING, f'{SPLIT_LABEL}{test}"{SPLIT}"') for test in ("!~", "=~"))
+    # Without a serial number, nothing says which parts are one card.
+    uncountable = select(_LISTING, f'{SPLIT_LABEL}=~"{SPLIT}"', 'serial_number=""')
     count = (
-        f"count by ({_HOST}, {_MODEL}) (count by ({_GPU}, {_MODEL}) ({whole}) "
-        f"or count by ({_HOST}, {_MODEL}, serial_number) ({split}))"
+        f"(count by ({_HOST}, {_MODEL}) (count by ({_GPU}, {_MODEL}) ({whole}) "
+        f"or count by ({_HOST}, {_MODEL}, serial_number) ({split})) "
+        f"unless on ({_HOST}) {uncountable})"
     )
     xids = select("DCGM_(FI_DEV_XID_ERRORS?|EXP_XID_ERRORS_(COUNT|TOTAL))")
     ready = select("kube_node_status_condition", 'condition="Ready"', 'status="true"')
@@ -75,7 +86,7 @@ def queries(match: str, step: int) -> list[str]:
         least(ready, _NODE, ", condition, status"),
         least(select("kube_node_spec_unschedulable"), _NODE),
         f"{_named('slurm_node_status', held(state, states, _NODE, newest))} "
-        f"or {held(reason, reasons, _NODE)}",
+        f"or {held(reason, reasons, _NODE, last(reason))}",
     ]
 
 

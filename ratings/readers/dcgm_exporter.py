@@ -8,9 +8,9 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from clustervet.intake.unwrap import Line
+from ratings.hardware.xid import xid_class
 from ratings.readers.node_runs import Run, begin, gather, report, uuid_label
 from ratings.readers.shared import known, quantity
-from ratings.readers.xid import xid_class
 from ratings.records import Measurement, Outcome
 
 _SAMPLE = re.compile(r"DCGM_(?:FI|EXP)_\w{1,80}\{")

@@ -2,7 +2,7 @@
 
 import re
 
-from ratings.readers.xid import blames_application
+from ratings.hardware.xid import blames_application
 from ratings.records import EventKind
 
 _PLANNED = re.compile(

@@ -12,9 +12,9 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader, signature
 from ratings.hardware.identity import NodeNames, count_nodes
+from ratings.hardware.xid import blames_application
 from ratings.readers.logs import Log, plain
 from ratings.readers.shared import dig, known, quantity
-from ratings.readers.xid import blames_application
 from ratings.records import FaultKind, Incident, Measurement
 
 _EVENT_TYPE = re.compile(r'"event_type" ?: ?"fault_(?:start|end)"')

@@ -11,9 +11,9 @@ from clustervet.intake.registry import Reader
 from clustervet.intake.tables import Column, Table, header_line, read_table
 from clustervet.provenance import Source
 from ratings.hardware.identity import count_nodes
+from ratings.hardware.xid import blames_application
 from ratings.readers.node_cells import nodes_by_row
 from ratings.readers.shared import known
-from ratings.readers.xid import blames_application
 from ratings.records import FaultKind, Incident, Observed, Window
 
 

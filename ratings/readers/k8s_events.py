@@ -11,9 +11,9 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
 from ratings.hardware.identity import count_nodes
+from ratings.hardware.xid import blames_application, is_harmless, names_xid
 from ratings.readers.logs import Log, iso_time, plain
 from ratings.readers.shared import known, whole
-from ratings.readers.xid import blames_application, is_harmless, names_xid
 from ratings.records import EventKind, Measurement
 
 _HEADER = re.compile(r"LAST ?SEEN {2}.{0,400}?\bREASON {2}.{0,400}?\bMESSAGE")

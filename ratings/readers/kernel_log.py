@@ -12,12 +12,12 @@ from clustervet.intake.document import Document
 from clustervet.intake.reading import Reading
 from clustervet.intake.registry import Metric, Reader
 from ratings.hardware.identity import count_nodes
+from ratings.hardware.xid import xid_class
 from ratings.kit.commands import DRILL_MARK
 from ratings.readers.kernel_messages import HUMAN_STEP, KernelMessage, kernel_messages
 from ratings.readers.kernel_signs import XID, Sign, other_sign, xid_sign
 from ratings.readers.logs import Log
 from ratings.readers.stamps import Clock, Stamp, host_of, stamp_of
-from ratings.readers.xid import xid_class
 from ratings.records import EventKind, Measurement
 from ratings.reliability.events import BURST, RESPONSE
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ratings.readers.xid import xid_class
+from ratings.hardware.xid import xid_class
 from ratings.records import EventKind
 
 #: Every message of interest holds one of these.

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from clustervet.i18n.messages import Message, msg
@@ -20,7 +21,7 @@ from ratings.readers.shared import known
 from ratings.records import Event, Measurement, Observed, Window
 from ratings.reliability.events import join_events
 
-STEP_NOTE = "prometheus.step"
+STEP_NOTE, NO_SCHEDULER_NOTE = "prometheus.step", "prometheus.no_scheduler"
 #: A sample tells of the five minutes before it, so a longer step leaves most of the time unseen.
 _LONGEST_WATCHING_STEP_S = 900
 _OPENING = re.compile(
@@ -45,6 +46,10 @@ _NO_GPUS = msg(
     "prometheus.no_gpus",
     "No series lists every GPU, as DCGM_FI_DEV_GPU_TEMP does, so this shows some faults and not "
     "that the other nodes worked.",
+)
+_NO_SCHEDULER = msg(
+    "prometheus.no_scheduler",
+    "For much of the time no scheduler's series names these nodes, so a drain would not show.",
 )
 
 
@@ -99,6 +104,7 @@ def _read(document: Document) -> Reading:
         *[_COARSE] * (answers.step > _LONGEST_WATCHING_STEP_S),
         *[_NO_GPUS] * (not sizes),
         *[_OLD_XID] * any(history.had_an_xid() for history in histories.values()),
+        *[_NO_SCHEDULER] * (watching and _lacks_a_scheduler(stretches)),
         *_on_sizes([name for name in nodes if listing[name] and not sizes.get(name, 1)]),
     ]
     models = sorted({node.model for node in nodes.values()} - {""})
@@ -149,12 +155,21 @@ def _sizes(
     for name, node in nodes.items():
         seen = peers[node.model]
         usual = max(seen, key=lambda size: (seen[size], size), default=0)
-        if rented and node.model == main and 2 * usual > rented:
-            known_node = (may_be_one(name, other) for other in own)
-            sizes[name] = rented if 2 * most[name] > rented or any(known_node) else None
+        is_rented = partial(any, (may_be_one(name, other) for other in own))
+        if rented and 2 * usual > rented and node.model == main:
+            sizes[name] = rented if 2 * most[name] > rented or is_rented() else None
+        elif rented and 2 * usual > rented and is_rented():
+            sizes[name] = rented
         else:
             sizes[name] = max(usual, most[name]) if 2 * most[name] > usual else None
     return sizes
+
+
+def _lacks_a_scheduler(stretches: dict[str, list[Stretch]]) -> bool:
+    """For over a tenth of the time in which GPUs were listed."""
+    listing = [each for own in stretches.values() for each in own if each.listed]
+    blind = (each for each in listing if not any(map(each.shows, ("ready", "cordoned", "slurm"))))
+    return 10 * sum(e.end - e.start for e in blind) > sum(e.end - e.start for e in listing)
 
 
 def _on_sizes(doubtful: list[str]) -> list[Message]:

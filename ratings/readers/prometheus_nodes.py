@@ -20,7 +20,11 @@ _NODE_LABELS = ("exported_node", "node")
 _HOST_LABELS = ("kubernetes_node", "Hostname", "hostname", "nodename")
 #: Unless it is told its host's name, an exporter in a container gives one of these.
 _NO_HOST = re.compile(r"[0-9a-f]{12}|localhost(?:\.localdomain)?")
-_GPU_LABELS = ("UUID", "gpu_id", "gpu")
+#: Some scrapes drop the UUID, and one GPU would then be two.
+_GPU_LABELS = ("gpu_id", "gpu", "UUID")
+#: A GPU that works may lack these, as in MIG mode, and one that is lost may keep them.
+_LISTS_NOTHING = re.compile(r"_UTIL$|_PROF_|_XID_|DCGM_EXP_")
+_PART_NUMBER = re.compile(r"\d{3}-\w+-\w+")
 _OF_A_GPU = re.compile(r"DCGM_(?:FI|EXP)_|(?:amd_)?gpu_")
 _GPU_EXPORTER = re.compile(r"(?i)dcgm|device-metrics|(?:amd|gpu)\w*[-_](?:metrics|exporter)")
 _XID = ("DCGM_FI_DEV_XID_ERRORS", "DCGM_FI_DEV_XID_ERROR")
@@ -61,7 +65,13 @@ class Node:
 
 
 def wants_values(labels: Labels) -> bool:
-    return labels.get("__name__") in _WITH_VALUES
+    return _metric_of(labels) in _WITH_VALUES
+
+
+def _metric_of(labels: Labels) -> str:
+    """Azure answers in lower case."""
+    name = labels.get("__name__", "")
+    return name.upper() if name.startswith("dcgm_") else name
 
 
 class Nodes:
@@ -73,7 +83,7 @@ class Nodes:
 
     def add(self, series: Series) -> None:
         labels, runs = series.labels, series.runs
-        metric, name = labels.get("__name__", ""), _node_of(labels)
+        metric, name = _metric_of(labels), _node_of(labels)
         gpu = next((labels[label] for label in _GPU_LABELS if labels.get(label)), "")
         if not name:
             return
@@ -83,7 +93,7 @@ class Nodes:
             self._targets[labels.get("instance", "")] = name
             self._gpu_jobs.add(labels.get("job", ""))
             _add_gpu(self._nodes[name], metric, gpu, labels, runs)
-        elif metric == _READY and labels.get("condition") == "Ready":
+        elif metric == _READY and labels.get("condition") in ("Ready", "ready"):
             if labels.get("status") == "true":
                 self._nodes[name].add(("ready", ""), runs)
             else:
@@ -116,14 +126,15 @@ class Nodes:
 
 def _add_gpu(node: Node, metric: str, gpu: str, labels: Labels, runs: list[Run]) -> None:
     node.has_gpus = True
-    node.model = node.model or plain(labels.get("modelName") or labels.get("card_model"))
+    model = plain(labels.get("modelName") or labels.get("card_model"))
+    node.model = node.model or ("" if _PART_NUMBER.fullmatch(model) else model)
     node.rack = node.rack or plain(labels.get("rack"))
     if metric == LISTED:
         node.add(("listed", ""), runs)
         return
-    # Newer exporters give an Xid series only to a GPU that has had one, so it lists nothing.
-    track = "gauge" if metric in (*_XID, *_XID_COUNT) else "gpu"
-    card = re.fullmatch(SPLIT, labels.get(SPLIT_LABEL, "")) and labels.get("serial_number")
+    split = re.fullmatch(SPLIT, labels.get(SPLIT_LABEL, ""))
+    card = labels.get("serial_number") if split else None
+    track = "gauge" if _LISTS_NOTHING.search(metric) or (split and not card) else "gpu"
     node.add((track, card or gpu), [Run(run.start, run.end, 1, run.lines) for run in runs])
     shown = plain(labels.get("gpu") or gpu, 60)
     if metric in _XID:

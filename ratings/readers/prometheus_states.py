@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from ratings.hardware.xid import passes_by_itself
 from ratings.readers.drain_reasons import removal_kind
 from ratings.readers.kernel_signs import xid_kind
 from ratings.readers.prometheus_nodes import Key, Node
 from ratings.readers.prometheus_series import Run
-from ratings.readers.xid import passes_by_itself
 from ratings.records import EventKind
 
 _TRACKS = ("gpu", "ready", "cordoned", "slurm")
@@ -195,7 +195,11 @@ def _rose(before: Stretch, key: Key, run: Run) -> bool:
 
 
 def _slurm_trouble(state: str, reason: str) -> _Trouble:
+    # Slurm marks a node in a maintenance reservation with a dollar sign.
+    whole = state.replace("$", "+maint")
+    if "maint" in whole.lower() and reason.lower() in ("", "not responding"):
+        return _Trouble("slurm", EventKind.PLANNED, state)
     if state.lower().startswith("down") and not reason:
         # With no reason it may be part of planned work, which only the scheduler's records show.
         return _Trouble("slurm", EventKind.DOWN, "Not responding" if "*" in state else "Node down")
-    return _Trouble("slurm", removal_kind(reason, state), reason or state)
+    return _Trouble("slurm", removal_kind(reason, whole), reason or state)

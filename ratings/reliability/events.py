@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from ratings.hardware.identity import CLOCKS_DIFFER, Host, NodeNames, Span, name_parts
+from ratings.hardware.xid import only_passes
 from ratings.records import Event, EventKind, FaultKind, Incident
 
 #: Lines no further apart than this are one burst.
@@ -17,7 +18,8 @@ BURST = timedelta(minutes=10)
 RESPONSE = timedelta(hours=24)
 # Slurm closes one row and opens the next when a node that is out changes state.
 _ADJACENT = timedelta(seconds=60)
-_SILENCE_COUNTS = timedelta(hours=1)
+_SILENCE_COUNTS = _PROMPTLY = timedelta(hours=1)
+_ON_A_GPU = re.compile(r"(?i)xid|gpu|ecc|dcgm|nvidia")
 
 _RANK = {kind: rank for rank, kind in enumerate(EventKind)}
 _SIGNS = {EventKind.FAULT, EventKind.GPU_LOST, EventKind.GPU_OUT}
@@ -76,7 +78,11 @@ class _Episode:
         if self.back is not None:
             return event.kind in REMOVALS and event.at - self.back <= _ADJACENT
         lasting = self.out or EventKind.GPU_LOST in self.kinds
-        return event.at - self.last <= (RESPONSE if lasting else within)
+        since = event.at - self.last
+        if not lasting and _PROMPTLY < since <= within and not _ON_A_GPU.search(event.cause):
+            # The node worked on after such an Xid, so this has some other cause.
+            return {only_passes(e.cause) for e in self.events if e.kind in _SIGNS} != {True}
+        return since <= (RESPONSE if lasting else within)
 
     def first(self, kinds: set[EventKind]) -> Event | None:
         return min((e for e in self.events if e.kind in kinds), key=_order, default=None)

@@ -202,3 +202,19 @@ def test_a_tranche_counts_from_the_day_that_it_arrives(monitor, fleet, clock, pr
     month = live_month_of(monitor).so_far
     assert (hours(month), month.contract_percent) == ({"n4": (1, None)}, pytest.approx(97.5))
     assert not mailoutbox
+
+
+@pytest.mark.parametrize(
+    ("series", "records", "blind"),
+    [(True, False, False), (False, False, True), (False, True, False)],
+)
+def test_a_month_says_when_no_scheduler_was_heard(monitor, fleet, clock, series, records, blind):
+    if not series:
+        fleet.set("n1 n2 n3 n4", "11-01 02:00", "11-02 00:00", state=None)
+    clock("11-01 08:00")
+    fleet.collect(
+        monitor, slurm_table(("n1", "11-01 03:00", "11-01 04:00", "bad fan")) if records else None
+    )
+    live = live_month_of(monitor)
+    said = [each for each in live.so_far.findings if each.code == "statement.no_scheduler"]
+    assert said == [live.no_scheduler] * blind

@@ -98,7 +98,11 @@ def test_polling_reads_amd_and_kubernetes_and_only_the_matching_cluster(contract
             # Each pod that takes a GPU gives it a new series.
             gpu = f'hostname="{node}",cluster="{cluster}",pod="job-{step // 7}",gpu_id='
             sick = node in ("n1", "x9") and 12 <= step < 24
-            values = {f'gpu_health{{{gpu}"{n}"}}': int(n != 3 or not sick) for n in range(8)}
+            # A board that was swapped has another part number.
+            values = {
+                f'gpu_health{{{gpu}"{n}",card_model="102-G1-0{n // 7}"}}': int(n != 3 or not sick)
+                for n in range(8)
+            }
             kube = f'node="{node}",cluster="{cluster}",instance="10.0.0.1:8080"'
             ready = f'kube_node_status_condition{{{kube},condition="Ready",status="true"}}'
             values[ready] = int(not (node == "n2" and 30 <= step < 36))
@@ -124,6 +128,8 @@ def test_a_failed_scrape_holds_each_last_value_and_no_older_one(tmp_path):
         card = 'hostname="a2",gpu_compute_partition_type="CPX",serial_number="7"'
         lines = [health, *(temperature % gpu for gpu in range(8 - stage))]
         lines += [f'amd_gpu_health{{{card},gpu_id="{part}"}} 1' for part in range(8)]
+        unnumbered = 'hostname="a3",gpu_compute_partition_type="DPX"'
+        lines += [f'amd_gpu_health{{{unnumbered},gpu_id="{part}"}} 1' for part in range(16)]
         lines += [f'slurm_node_status{{node="n1",status="{("drained", "idle")[stage]}"}} 1']
         lines += [f'kube_node_spec_unschedulable{{node="a1"}} {stage}']
         return "\n".join([*lines, ""]).encode()

@@ -4,7 +4,7 @@ import pytest
 
 from clustervet.errors import InputError
 from clustervet.provenance import Source
-from ratings.readers.xid import blames_application
+from ratings.hardware.xid import blames_application
 from ratings.records import FaultKind, Incident, Window
 
 

@@ -278,6 +278,58 @@ def test_an_amd_card_counts_once_however_it_is_split(read):
     assert (reading.summary["gpus"], outages(reading)) == (2, [("a", 2, 3, False)])
 
 
+@pytest.mark.parametrize(("later", "began"), [(6, 1), (260, 260)])
+def test_only_a_prompt_cordon_answers_an_xid_that_passes(read, later, began):
+    cordon = series("kube_node_spec_unschedulable", [0] * later + [1, 1, 0], node="a")
+    reading = read(answer(*gpus("a", [1] * (later + 3)), xids("a", [0, 94, 94]), cordon))
+    assert outages(reading)[-1] == ("a", began, later + 2, False)
+    assert (of(reading, Incident)[-1].kind is FaultKind.PLANNED) == (began > 1)
+
+
+def test_a_board_with_another_part_number_is_held_to_its_peers(read):
+    def cards(node, count, part):
+        labels = {"hostname": node, "card_model": f"102-G30211-{part}"}
+        return [series("gpu_health", [1, 1], gpu_id=str(n), **labels) for n in range(count)]
+
+    reading = read(answer(*cards("a", 8, "00"), *cards("b", 8, "00"), *cards("c", 7, "0C")))
+    assert outages(reading) == [("c", 0, 2, True)]
+
+
+def test_a_gpu_that_loses_its_uuid_is_still_one(read):
+    named = gpus("a", [8, 8, 0])
+    for each in named:
+        each["metric"]["UUID"] = f"GPU-{each['metric']['gpu']}"
+    reading = read(answer(*named, *gpus("a", [0, 8, 8])))
+    assert (reading.summary["gpus"], outages(reading)) == (8, [])
+
+
+def test_only_a_series_that_every_working_gpu_has_lists_it(read):
+    def second(name, values):
+        return series(name, values, Hostname="a", gpu="1")
+
+    first = series("DCGM_FI_DEV_GPU_UTIL", [9] * 3, Hostname="a", gpu="0")
+    assert outages(read(answer(first, second("DCGM_FI_DEV_GPU_UTIL", [9, _, 9])))) == []
+    health = second("DCGM_EXP_GPU_HEALTH_STATUS", [0, 20, 0])
+    assert outages(read(answer(*gpus("a", [2, 1, 2]), health))) == [("a", 1, 2, False)]
+
+
+@pytest.mark.parametrize("state", ["down$", "down|maint|not_responding"])
+@pytest.mark.parametrize(("reason", "planned"), [("", 1), ("Not responding", 1), ("bad fan", 0)])
+def test_a_node_may_be_switched_off_in_a_maintenance_reservation(read, state, reason, planned):
+    found = [series("slurm_node_status", [1, 1], node="a", status=state)]
+    found += [series("slurm_node_drain_reason_info", [1, 1], node="a", reason=reason)]
+    [incident] = of(read(answer(*gpus("a", [1, 1]), *found)), Incident)
+    assert (incident.kind is FaultKind.PLANNED) == planned
+
+
+def test_an_answer_in_lower_case_reads_alike(read):
+    ready = series(
+        "kube_node_status_condition", [1, 1, 1, 0, 1], node="a", condition="Ready", status="true"
+    )
+    text = json.dumps([*gpus("a", [2, 1, 2, 2, 2]), ready]).lower()
+    assert outages(read(text)) == [("a", 1, 2, False), ("a", 3, 4, False)]
+
+
 def test_a_log_that_is_pasted_after_an_answer_is_read_too(tmp_path):
     xid = "2026-03-01T00:07:00+00:00 a kernel: NVRM: Xid (PCI:0000:19:00): 79, pid=1"
     (tmp_path / "paste").write_text(f"{json.dumps(WHOLE)}\n$ journalctl -k\n{xid}\n")

@@ -42,6 +42,12 @@ def passes_by_itself(code: int) -> bool:
     return _rows().get(code, {}).get("immediate_action") == "RESTART_APP"
 
 
+def only_passes(cause: str) -> bool:
+    """The text names Xids, all of which pass by themselves."""
+    codes = _codes_in(cause)
+    return bool(codes) and all(map(passes_by_itself, codes))
+
+
 def names_xid(text: str) -> bool:
     return bool(_MENTION.search(text))
 
@@ -57,8 +63,13 @@ def blames_application(cause: str) -> bool:
 
 
 def _all_of_class(cause: str, wanted: str) -> bool:
+    codes = [] if _HARDWARE_SIGN.search(cause) else _codes_in(cause)
+    return bool(codes) and all(xid_class(code) == wanted for code in codes)
+
+
+def _codes_in(cause: str) -> list[int]:
+    """None at all if a switch's are among them, as those are numbered apart."""
     mentions = _MENTION.findall(cause)
-    if not mentions or any(switch for switch, _ in mentions) or _HARDWARE_SIGN.search(cause):
-        return False
-    codes = [int(code) for _, listed in mentions for code in re.findall(r"\d+", listed)]
-    return all(xid_class(code) == wanted for code in codes)
+    if any(switch for switch, _ in mentions):
+        return []
+    return [int(code) for _, listed in mentions for code in re.findall(r"\d+", listed)]
