@@ -15,8 +15,8 @@ from procurement.invoices.worded_days import may_name_others, range_named
 
 #: Headings that say who, where or which, and never how much or for which days.
 _HARMLESS = re.compile(
-    r"(?i)(?<!currency)(?<!currency[ _])(?:id|code|name)\W*$|^\W*(?:no|line|pos|po|ref\w*)\W*$"
-    r"|sku|region|zone|project|customer|cluster|due ?date|번호|상호"
+    r"(?i)(?!.*currency).*(?:\bid|_id|(?-i:[a-z]I[dD])|code|name|번호)"
+    r"|no|line|pos|po|ref|reference|sku|region|zone|project|customer|cluster|due ?date|상호"
 )
 _FEES = ("gpu_fee", "price")
 _COUNTED = (*_FEES, "hours", "storage", "egress", "addresses")
@@ -27,7 +27,7 @@ def is_caution(doubt: Message) -> bool:
 
 
 def on_columns(unread: Sequence[str]) -> Iterator[Message]:
-    if headings := [each[:60] for each in unread if not _HARMLESS.search(each)]:
+    if headings := [each[:60] for each in unread if not _HARMLESS.fullmatch(each.strip(" *.#"))]:
         yield msg(
             "invoice.caution.columns",
             "These columns were not read, and may change an amount or its days: {headings}.",

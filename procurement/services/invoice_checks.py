@@ -43,12 +43,13 @@ def recheck_invoices(contract: Contract, user: User | None = None) -> Check:
     return now
 
 
-def fresh_check(contract: Contract) -> Check:
+def fresh_check(contract: Contract, *, as_read: bool = False) -> Check:
+    """`as_read` holds back no difference for a doubt about the reading."""
     # The cost model loads numpy, which a web process seldom needs.
     from procurement.invoices.allowance import Agreed
     from procurement.invoices.check import check_invoices
 
-    if contract.is_withdrawn or not (charges := _charges(contract)):
+    if contract.is_withdrawn or not (charges := _charges(contract, as_read)):
         return Check()
     terms = contract.latest_terms.inputs
     agreed = Agreed(
@@ -69,7 +70,7 @@ def fresh_check(contract: Contract) -> Check:
     return check_invoices(charges, agreed, heading, _sent_claims(contract))
 
 
-def _charges(contract: Contract) -> list[Charge]:
+def _charges(contract: Contract, as_read: bool) -> list[Charge]:
     standing = contract.invoices.filter(withdrawn_at=None).select_related("file").order_by("id")
     return [
         Charge(
@@ -84,7 +85,7 @@ def _charges(contract: Contract) -> list[Charge]:
                 corrected=line.corrected,
             ),
             invoice.issued_on or contract.today(invoice.created_at),
-            _NOT_COMPARED if invoice.stored_doubts else None,
+            _NOT_COMPARED if invoice.stored_doubts and not as_read else None,
         )
         for invoice in standing
         for number, line in enumerate(invoice.lines, 1)

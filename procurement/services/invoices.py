@@ -168,7 +168,7 @@ def _add_doubts(invoice: Invoice, doubts: Iterable[Message]) -> None:
 
 def _weigh(contract: Contract, recorded: Sequence[tuple[Invoice, bool]], *, anyway: bool) -> None:
     """Whoever confirmed a repeat has been told that the same days are billed twice."""
-    check = fresh_check(contract)
+    check = fresh_check(contract, as_read=True)
     for invoice in (invoice for invoice, new in recorded if new):
         findings = check.on_invoice(invoice.pk)
         alone = [f for f in findings if all(c.invoice_id == invoice.pk for c in f.lines)]

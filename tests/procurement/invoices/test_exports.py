@@ -8,6 +8,7 @@ import pytest
 from openpyxl import Workbook
 
 from clustervet.jobs.embedded import run_until_idle
+from procurement.invoices.cautions import on_columns
 from procurement.services.invoices import correct_invoice
 from tests.procurement.contracts.deeds import WHY
 from tests.procurement.invoices.billing import bill, claimed, found, gpus, line, sign, upload
@@ -70,6 +71,17 @@ def test_a_difference_that_may_be_a_misreading_does_not_count(procurer, content,
     assert doubt in str(invoice.doubts[0])
     assert {outcome for _, outcome, _ in found(contract)} == {"unknown"}
     assert claimed(contract) == {}
+
+
+def test_only_a_heading_that_names_something_may_go_unread():
+    doubted = ["Amount paid", "Customer discount", "Projected cost", "Local currency code"]
+    [caution] = on_columns([*doubted, "SKU ID", "RateId", "*ContactName", "Due date", "No."])
+    assert list(caution.params["headings"]) == doubted
+
+
+def test_one_doubt_does_not_hide_another(procurer):
+    [(invoice, _)] = upload(sign(procurer), "Description,Amount,Paid\nGPUs,73728000,0\n", **APRIL)
+    assert [each.code.split(".")[-1] for each in invoice.doubts] == ["columns", "size"]
 
 
 def test_an_unread_column_matters_only_while_the_invoice_differs(procurer):
